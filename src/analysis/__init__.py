@@ -1,0 +1,1 @@
+"""Loadbook: a workbook for the day after a load test."""

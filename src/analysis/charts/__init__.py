@@ -1,0 +1,1 @@
+"""Results in, charts, figures and tables out. Nothing is calculated here."""

@@ -1,0 +1,32 @@
+"""Results go to standard output; progress and warnings go to standard error."""
+
+import json
+import re
+import sys
+from typing import TextIO
+
+PASSED, FAILED, BAD_INPUT, COULD_NOT_TELL = 0, 1, 2, 3
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str) -> None:
+    """Print a result."""
+    _write(text, sys.stdout)
+
+
+def say_json(document: object) -> None:
+    """Print a result as strict JSON, which has no NaN."""
+    say(json.dumps(document, indent=2, allow_nan=False))
+
+
+def warn(text: str) -> None:
+    """Print a warning or a line of progress."""
+    _write(text, sys.stderr)
+
+
+def _write(text: str, stream: TextIO) -> None:
+    # Names come from users' files: they may not steer the terminal, nor fail on its encoding.
+    encoding = stream.encoding or "utf-8"
+    printable = _CONTROL.sub("", text).encode(encoding, "backslashreplace").decode(encoding)
+    print(printable, file=stream, flush=True)

@@ -1,0 +1,54 @@
+"""Numbers and lists as they are written in sentences, so that every page spells them alike."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from math import floor, log10
+
+
+def number(value: float, digits: int = 3) -> str:
+    """At least `digits` significant digits, with thousands separated: 28.9, 357, 13,512."""
+    if value == round(value):
+        return f"{value:,.0f}"
+    return f"{value:,.{max(0, digits - 1 - floor(log10(abs(value))))}f}"
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """`1 run`, `3 runs`."""
+    return f"{number(count)} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percent(share: float, *, signed: bool = False) -> str:
+    """One decimal, except that a share which is not zero never reads as 0%."""
+    decimals = 1 if share == 0 else max(1, -floor(log10(abs(share) * 100)))
+    return f"{share * 100:{'+' if signed else ''},.{decimals}f}".removesuffix(".0") + "%"
+
+
+def size(size_bytes: float) -> str:
+    """Binary units, as df and Kubernetes use them: 7.94 KiB, 957 MiB."""
+    value = float(size_bytes)
+    for unit in ("bytes", "KiB", "MiB", "GiB"):
+        if abs(value) < 1024:
+            return f"{number(value)} {unit}"
+        value /= 1024
+    return f"{number(value)} TiB"
+
+
+def duration(seconds: float) -> str:
+    """Seconds up to ten minutes, then minutes, hours and days."""
+    for unit, unit_s, below_s in (("s", 1, 600), ("min", 60, 7200), ("h", 3600, 172800)):
+        if abs(seconds) < below_s:
+            return f"{number(round(seconds / unit_s, 3))} {unit}"
+    return f"{number(seconds / 86400)} days"
+
+
+def clock(time_s: float) -> str:
+    """`19:08:29 UTC`."""
+    return datetime.fromtimestamp(time_s, UTC).strftime("%H:%M:%S UTC")
+
+
+def listed(names: Iterable[str], most: int = 6, last: str = "and") -> str:
+    """`a, b and c`, or `a, b and 7 more` past `most` names."""
+    shown = list(names)
+    if len(shown) > most:
+        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

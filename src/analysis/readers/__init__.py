@@ -1,0 +1,1 @@
+"""One file in, samples out. Readers know nothing about runs."""

@@ -1,0 +1,84 @@
+"""The records that every reader yields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from analysis.readers.table import Table
+
+Phase = Literal["before", "after"]
+
+K6_RUN = "k6_run"
+"""The metric that carries facts about a whole k6 run. Its stats, each only where the file tells:
+
+`duration_ms` (setup included), `started_s` and `ended_s` (Unix), `interrupted` (iterations), `version`,
+`load_started_s` and `load_ended_s` (raw samples only), and per scenario, with the labels `scenario` and
+`executor`: `planned_rate_per_s` (constant arrival rate only), `planned_duration_s` and `max_vus`.
+"""
+
+
+class Sample(NamedTuple):
+    """One value, under the name its file gave it.
+
+    `stat` is k6's statistic (`count`, `p(95)`, `matches`), and `value` for everything else. `time` is in Unix
+    seconds. `value` is None where the file holds a dash or NaN, and text only for settings and versions.
+    """
+
+    metric: str
+    stat: str
+    labels: Mapping[str, str]
+    time: float | None
+    value: float | str | None
+
+
+class Threshold(NamedTuple):
+    """A threshold as the load tool judged it. `metric` keeps its `{tag:value}` part."""
+
+    metric: str
+    expression: str
+    passed: bool | None
+
+
+class Event(NamedTuple):
+    """Something that a log says happened. `note` is our wording, never the log's own text."""
+
+    kind: Literal["disk_full", "pool_timeout"]
+    time: float | None
+    note: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One output of one tool. A file holds several when a script gathered them under headings."""
+
+    format: str
+    samples: tuple[Sample, ...] = ()
+    thresholds: tuple[Threshold, ...] = ()
+    events: tuple[Event, ...] = ()
+    warnings: tuple[str, ...] = ()
+    phase: Phase | None = None
+    """From the heading above this output. File names are the session's business."""
+    time: float | None = None
+    """From the heading above this output."""
+    zoneless: bool = False
+    """Its times name no zone and none was given, so they were read as if they were UTC."""
+    problem: str | None = None
+    """Set when the format was recognised but the output is cut short or damaged. It then has no samples."""
+    table: "Table | None" = None
+
+
+@dataclass(frozen=True)
+class FileReading:
+    """What became of one file.
+
+    - `read`: `readings` holds its outputs.
+    - `bulk`: raw k6 samples, which only the store reads. `readings` holds just the format; `digest` is empty.
+    - `unreadable`: empty, damaged or past a limit. `reason` says which, and `readings` may name the format.
+    - `unknown`: no reader knows it.
+    """
+
+    state: Literal["read", "bulk", "unreadable", "unknown"]
+    digest: str
+    readings: tuple[Reading, ...] = ()
+    reason: str = ""

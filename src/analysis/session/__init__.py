@@ -1,0 +1,1 @@
+"""A folder and a manifest in, runs with their evidence out. Nothing is judged here."""

@@ -1,0 +1,1 @@
+"""Derived data on disk: Parquet with provenance, written atomically."""

@@ -1,0 +1,48 @@
+"""The manifest's `capture:` section. Only `record` and `pull` run or contact anything named in it."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from analysis.units import parse_seconds
+
+_Seconds = Annotated[float, BeforeValidator(lambda typed: parse_seconds(str(typed))), Field(gt=0)]
+_OneOrMany = Annotated[
+    tuple[str, ...], BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed)
+]
+
+
+class CaptureSection(BaseModel):
+    """Where the evidence comes from. Each key is also an option of `record` or `pull`, which outranks it."""
+
+    # A URL or a command may hold a password, so no error message repeats what was typed.
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    metrics: _OneOrMany = Field(default=(), description="The service's metrics URL, or one per replica.")
+    mysql: str | None = Field(
+        default=None, description="MySQL as [USER@]HOST[:PORT]. The password comes from MYSQL_PWD."
+    )
+    mysql_option_file: str | None = Field(
+        default=None, description="A MySQL option file whose [client] group gives the login."
+    )
+    disk: str | None = Field(default=None, description="MySQL's data directory, if it is on this machine.")
+    disk_command: str | None = Field(
+        default=None, description="A command that prints df -k or du -sk of the database's volume."
+    )
+    backlog_metric: str | None = Field(
+        default=None, description="The gauge in the service's metrics that counts queued work."
+    )
+    backlog_command: str | None = Field(
+        default=None, description="A command that prints the amount of queued work as one number."
+    )
+    interval_s: _Seconds = Field(default=1, alias="interval", description="The time between samples.")
+    step_timeout_s: _Seconds = Field(
+        default=10, alias="step_timeout", description="How long one scrape, query or command may take."
+    )
+    k6_timeout_s: _Seconds | None = Field(
+        default=None, alias="k6_timeout", description="How long k6 may run before it is stopped."
+    )
+    prometheus: str | None = Field(default=None, description="Prometheus' URL, for pull.")
+    select: _OneOrMany = Field(
+        default=(), description='Label matchers for pull, such as namespace="shop". A series must fit one.'
+    )

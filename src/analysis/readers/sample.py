@@ -66,6 +66,8 @@ class Reading:
     problem: str | None = None
     """Set when the format was recognised but the output is cut short or damaged. It then has no samples."""
     table: "Table | None" = None
+    printed: tuple[Sample, ...] = ()
+    """The values as the file shows them, where `samples` had to be worked out from differences."""
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,63 @@ from analysis.readers.sample import Sample
 # Ours: {theirs: factor to our unit}
 VOCABULARY: dict[str, dict[str, float]] = {
     # Label `pool`. Any other label, such as `instance`, tells replicas apart.
-    "pool.hold_ms_sum": {"hikaricp_connections_usage_seconds_sum": 1000},
-    "pool.hold_count": {"hikaricp_connections_usage_seconds_count": 1},
-    "pool.acquire_ms_sum": {"hikaricp_connections_acquire_seconds_sum": 1000},
-    "pool.acquire_count": {"hikaricp_connections_acquire_seconds_count": 1},
-    "pool.timeouts": {"hikaricp_connections_timeout_total": 1},
-    "pool.size": {"hikaricp_connections_max": 1},
-    "pool.active": {"hikaricp_connections_active": 1},
-    "pool.pending": {"hikaricp_connections_pending": 1},
-    "process.start_s": {"process_start_time_seconds": 1},
-    "process.uptime_s": {"process_uptime_seconds": 1},
+    "pool.hold_ms_sum": {
+        "hikaricp_connections_usage_seconds_sum": 1000,
+        "hikaricp_connection_usage_millis_sum": 1,
+        "db_client_connections_use_time_milliseconds_sum": 1,
+        "db_client_connections_use_time_sum": 1,
+        "db_client_connection_use_time_seconds_sum": 1000,
+    },
+    "pool.hold_count": {
+        "hikaricp_connections_usage_seconds_count": 1,
+        "hikaricp_connection_usage_millis_count": 1,
+        "db_client_connections_use_time_milliseconds_count": 1,
+        "db_client_connections_use_time_count": 1,
+        "db_client_connection_use_time_seconds_count": 1,
+    },
+    "pool.acquire_ms_sum": {
+        "hikaricp_connections_acquire_seconds_sum": 1000,
+        "hikaricp_connection_acquired_nanos_sum": 1e-6,
+        "db_client_connections_wait_time_milliseconds_sum": 1,
+        "db_client_connections_wait_time_sum": 1,
+        "db_client_connection_wait_time_seconds_sum": 1000,
+    },
+    "pool.acquire_count": {
+        "hikaricp_connections_acquire_seconds_count": 1,
+        "hikaricp_connection_acquired_nanos_count": 1,
+        "db_client_connections_wait_time_milliseconds_count": 1,
+        "db_client_connections_wait_time_count": 1,
+        "db_client_connection_wait_time_seconds_count": 1,
+    },
+    "pool.timeouts": {
+        "hikaricp_connections_timeout_total": 1,
+        "hikaricp_connections_timeout": 1,
+        "hikaricp_connection_timeout_total": 1,
+        "db_client_connections_timeouts_total": 1,
+        "db_client_connection_timeouts_total": 1,
+    },
+    "pool.size": {
+        "hikaricp_connections_max": 1,
+        "hikaricp_max_connections": 1,
+        "db_client_connections_max": 1,
+        "db_client_connection_max": 1,
+    },
+    "pool.active": {
+        "hikaricp_connections_active": 1,
+        "hikaricp_active_connections": 1,
+        "db_client_connections_usage{used}": 1,
+        "db_client_connection_count{used}": 1,
+    },
+    "pool.pending": {
+        "hikaricp_connections_pending": 1,
+        "hikaricp_pending_threads": 1,
+        "db_client_connections_pending_requests": 1,
+        "db_client_connection_pending_requests": 1,
+    },
+    # Connections open, in use or not.
+    "pool.total": {"hikaricp_connections": 1},
+    "process.start_s": {"process_start_time_seconds": 1, "process_start_time": 1},
+    "process.uptime_s": {"process_uptime_seconds": 1, "process_uptime": 1},
     "process.up": {"up": 1},
     # Label `pod`.
     "process.restarts": {"kube_pod_container_status_restarts_total": 1},
@@ -28,6 +75,7 @@ VOCABULARY: dict[str, dict[str, float]] = {
     # Label `volume`: df's mount point, or the claim's name.
     "disk.used_bytes": {"kubelet_volume_stats_used_bytes": 1},
     "disk.available_bytes": {"kubelet_volume_stats_available_bytes": 1},
+    "disk.size_bytes": {"kubelet_volume_stats_capacity_bytes": 1},
     # Label `path`: a line of du.
     "disk.path_bytes": {},
     # Label `queue`.
@@ -39,22 +87,90 @@ VOCABULARY: dict[str, dict[str, float]] = {
     "mysql.binlog_bytes": {"mysql_binlog_size_bytes": 1},
     # Labels `db` and `state`: threads at work in one snapshot of the process list.
     "mysql.threads": {},
+    # All threads in that snapshot, so that one with nobody at work still shows.
+    "mysql.threads_seen": {},
+    # Label `command`: all threads in that snapshot, where it has that column.
+    "mysql.threads_by_command": {},
+    # Label `query`: the range that an exported query looks back over.
+    "query.rate_window_s": {},
     # A times file. Its other keys are carried along under their own names.
     "run.start_s": {},
     "run.end_s": {},
     "run.exit_code": {},
     "run.stopped_short": {},
+    "run.rate_per_s": {},
+    "run.duration_s": {},
+    "run.role": {},
+    "run.group": {},
 }
 # MySQL's status and variables become `mysql.status.<name>` and `mysql.variable.<name>`, in lower case and
 # with ON and OFF as 1 and 0.
 
 _OURS = {theirs: (ours, factor) for ours, names in VOCABULARY.items() for theirs, factor in names.items()}
+_LABELS = {
+    "pool_name": "pool",
+    "db_client_connection_pool_name": "pool",
+    "persistentvolumeclaim": "volume",
+    "consumergroup": "group",
+}
+# OpenTelemetry counts used and idle connections under one name. `{used}` above picks by these labels.
+_STATE_LABELS = ("state", "db_client_connection_state")
+_MYSQL_FORMATS = {"mysql-status": "mysql.status.", "mysql-variables": "mysql.variable."}
+_MYSQL_EXPORTER = {"mysql_global_status_": "mysql.status.", "mysql_global_variables_": "mysql.variable."}
+# mysqld_exporter folds these prefixes into a label. Theirs: (MySQL's prefix, the label)
+_MYSQL_FOLDED = {
+    "commands_total": ("com_", "command"),
+    "handlers_total": ("handler_", "handler"),
+    "innodb_row_ops_total": ("innodb_rows_", "operation"),
+    "connection_errors_total": ("connection_errors_", "error"),
+    "buffer_pool_pages": ("innodb_buffer_pool_pages_", "state"),
+    "buffer_pool_page_changes_total": ("innodb_buffer_pool_pages_", "operation"),
+    "performance_schema_lost_total": ("performance_schema_", "instrumentation"),
+}
+_SWITCHES = {"ON": 1.0, "YES": 1.0, "OFF": 0.0, "NO": 0.0}
+
+
+def known_as(metric: str) -> str | None:
+    """Our name for an exporter's metric, where the name alone settles it."""
+    return _OURS[metric][0] if metric in _OURS else None
+
+
+def is_ours(metric: str) -> bool:
+    return metric in VOCABULARY or metric.startswith(tuple(_MYSQL_FORMATS.values()))
 
 
 def translate(sample: Sample, file_format: str) -> Sample:
     """The sample under our name, unit and labels. One that we have no name for comes back unchanged."""
-    if sample.metric not in _OURS:
+    metric, stat, labels, time, value = sample
+    if prefix := _MYSQL_FORMATS.get(file_format):
+        value = _SWITCHES.get(value.upper(), value) if isinstance(value, str) else value
+        return Sample(prefix + metric.lower(), stat, labels, time, value)
+    if stat != "value":
         return sample
-    ours, factor = _OURS[sample.metric]
-    value = sample.value * factor if isinstance(sample.value, float) else sample.value
-    return sample._replace(metric=ours, value=value)
+    if metric.startswith("mysql_global_"):
+        return _from_mysqld_exporter(sample)
+    if "." in metric and metric not in VOCABULARY:
+        # The actuator and OpenTelemetry spell with dots what Prometheus spells with underscores.
+        metric = metric.replace(".", "_")
+    if metric.startswith("db_client_") and any(labels.get(key) == "used" for key in _STATE_LABELS):
+        metric += "{used}"
+        labels = {key: text for key, text in labels.items() if key not in _STATE_LABELS}
+    if metric not in _OURS:
+        return sample
+    ours, factor = _OURS[metric]
+    if not _LABELS.keys().isdisjoint(labels):
+        labels = {_LABELS.get(key, key): text for key, text in labels.items()}
+    if ours == "queue.lag" and isinstance(value, float) and value < 0:
+        value = None  # kafka_exporter's word for a partition with no committed offset
+    return Sample(ours, stat, labels, time, value * factor if isinstance(value, float) else value)
+
+
+def _from_mysqld_exporter(sample: Sample) -> Sample:
+    for theirs, ours in _MYSQL_EXPORTER.items():
+        if sample.metric.startswith(theirs):
+            name, labels = sample.metric.removeprefix(theirs), dict(sample.labels)
+            prefix, label = _MYSQL_FOLDED.get(name, ("", ""))
+            if label in labels:
+                name = prefix + labels.pop(label)
+            return sample._replace(metric=ours + name, labels=labels)
+    return sample

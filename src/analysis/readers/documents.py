@@ -1,0 +1,68 @@
+"""JSON documents in an output, which may follow a shell's noise or one another."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from analysis.readers import limits
+from analysis.readers.output import Output
+from analysis.readers.sample import Reading
+
+Document = Mapping[str, Any]
+
+_START = re.compile(r'^[ \t]{0,8}(?=\{\s{0,99}(?:"|\Z)|\[\s{0,99}\{)', re.MULTILINE)
+_BETWEEN = re.compile(r"\s*(?=\{)")
+# What a document that does not parse was meant to be.
+_TRACES = {
+    "k6-handle-summary": r'"contains":\s*"\w+",\s*"(?:values|type|thresholds)"|"testRunDurationMs"',
+    "k6-machine-readable": r'"k6_?[vV]ersion"|"execution":',
+    "k6-summary-export": r'"root_group"|"metrics":\s*\{|"setup_data"',
+    "grafana-panel": r'"expr":.{0,2000}"result":',
+    "prometheus-api": r'"resultType"|"status":\s*"success"',
+    "hikari-actuator-json": r'"measurements"',
+    "perfscale": r'"perfscale_version"',
+}
+
+
+def parse(output: Output) -> tuple[list[Document], list[Reading]]:
+    """The documents, and a reading with a problem if the last is damaged. ValueError past a limit."""
+    text = output.text
+    start = _START.search(text, 0, 4096)
+    if not start:
+        return [], []
+    if text.count("[") + text.count("{") > limits.JSON_CONTAINERS:
+        raise ValueError(
+            f"has more than the limit of {limits.JSON_CONTAINERS:,} JSON lists and objects; "
+            "export a shorter range or a longer step"
+        )
+    documents: list[Document] = []
+    while start:
+        try:
+            value, end = json.JSONDecoder().raw_decode(text, start.end())
+        except RecursionError:
+            raise ValueError("is JSON nested too deeply to be a tool's output") from None
+        except ValueError as error:
+            return documents, _damaged(text[start.end() :], error, output.first_line)
+        documents += [
+            item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)
+        ]
+        start = _BETWEEN.match(text, end)
+    return documents, []
+
+
+def _damaged(text: str, error: ValueError, first_line: int) -> list[Reading]:
+    traced = (name for name, trace in _TRACES.items() if re.search(trace, text[:200_000], re.DOTALL))
+    line = getattr(error, "lineno", 1) + first_line - 1
+    problem = f"is JSON that is cut short or damaged at line {line}; save it again"
+    return [Reading(next(traced, "json"), problem=problem)]
+
+
+def mapping(value: object) -> Document:
+    """The value if it is a JSON object, else an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: object) -> list[Document]:
+    """The objects in a JSON list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,0 +1,116 @@
+"""The formats, in the order in which they are tried. A new one is a module and a row here.
+
+A reader returns nothing for what is not its format, and a reading with a `problem` for what is but is damaged.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
+
+from analysis.readers import (
+    disk,
+    documents,
+    harness,
+    k6_summary,
+    limits,
+    mysql_status,
+    prometheus_text,
+    series,
+)
+from analysis.readers.documents import Document
+from analysis.readers.output import Output, series_key, split_at_headings
+from analysis.readers.sample import Reading
+
+LOGS: list[Callable[[Output], list[Reading]]] = []
+"""Looked for in the whole file, since anything may stand between their lines."""
+
+DOCUMENTS: list[Callable[[Document], list[Reading]]] = [
+    k6_summary.read,
+]
+"""JSON."""
+
+OUTPUTS: list[Callable[[Output], list[Reading]]] = [
+    harness.read_failure,
+    disk.read_df,
+    mysql_status.read_binary_logs,
+    mysql_status.read,
+    harness.read_times,
+    harness.read_restarts,
+    prometheus_text.read,
+    disk.read_du,
+]
+"""Looked for under each heading. What none of them knows may still be a table."""
+
+_Input = TypeVar("_Input", Output, Document)
+
+
+def read_text(whole: Output) -> list[Reading]:
+    """Every output in a file's text. Raises ValueError past a limit."""
+    parts = list(islice(split_at_headings(whole), limits.HEADINGS + 1))
+    if len(parts) > limits.HEADINGS:
+        raise ValueError(f"has more than the limit of {limits.HEADINGS:,} headings; split it by run")
+    logs = [reading for read in LOGS for reading in read(whole)]
+    parts = [part for part in parts if part.lines and (part.heading or not logs)]
+    found = [(part, _read_output(part)) for part in parts]
+    if not logs and not any(readings or part.phase for part, readings in found):
+        # Its headings were only comments.
+        return series.read(whole)
+    placed = [
+        _under_heading(reading, part)
+        for part, readings in found
+        for reading in readings or (series.read(part) if part.heading and not logs else [])
+    ]
+    return logs + _joined(placed)
+
+
+def _read_output(output: Output) -> list[Reading]:
+    parsed, damaged = documents.parse(output)
+    if parsed or damaged:
+        return [reading for document in parsed for reading in _first(DOCUMENTS, document)] + damaged
+    return _first(OUTPUTS, output)
+
+
+def _first(readers: Iterable[Callable[[_Input], list[Reading]]], source: _Input) -> list[Reading]:
+    return next(filter(None, (read(source) for read in readers)), [])
+
+
+def _under_heading(reading: Reading, output: Output) -> Reading:
+    if output.time is None:
+        return replace(reading, phase=output.phase)
+    return replace(
+        reading,
+        samples=tuple(s._replace(time=output.time) if s.time is None else s for s in reading.samples),
+        phase=output.phase,
+        time=output.time,
+        zoneless=reading.zoneless or output.zoneless,
+    )
+
+
+def _joined(readings: list[Reading]) -> list[Reading]:
+    """Comments may part one scrape, and banners one list of consumer groups. Put the parts together again."""
+    groups: list[list[Reading]] = []
+    seen: set[object] = set()
+    for reading in readings:
+        joinable = len(readings) > 1 and _family(reading)
+        keys = {series_key(s.metric, s.labels) for s in reading.samples} if joinable else set()
+        if not (keys and groups and joinable == _family(groups[-1][-1]) and seen.isdisjoint(keys)):
+            groups.append([])
+            seen = set()
+        groups[-1].append(reading)
+        seen |= keys
+    return [
+        replace(
+            min(group, key=lambda reading: reading.format == "prometheus-text"),
+            samples=tuple(s for reading in group for s in reading.samples),
+            warnings=tuple(warning for reading in group for warning in reading.warnings),
+        )
+        for group in groups
+    ]
+
+
+def _family(reading: Reading) -> object:
+    kind = "prometheus-text" if reading.format == "hikari-prometheus" else reading.format
+    if reading.problem or kind not in ("prometheus-text", "kafka-consumer-groups"):
+        return None
+    return kind, reading.phase, reading.time

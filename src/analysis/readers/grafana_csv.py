@@ -1,0 +1,93 @@
+"""A Grafana panel saved as CSV: a column per legend, or the `Series;Time;Value` of version 6 and older."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+from analysis.readers.cells import parse_number
+from analysis.readers.output import Output
+from analysis.readers.prometheus_text import parse_labels
+from analysis.readers.redact import quoted, redact
+from analysis.readers.sample import Reading, Sample
+from analysis.readers.table import Table
+from analysis.readers.vocabulary import known_as
+
+_LEGEND = re.compile(r"([a-zA-Z_:][\w:]*)?\{(.*)\}")
+_WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,][^\d]*)")
+_BASE_UNITS = {
+    **{"B": 1, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12},
+    **{"KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40},
+    **{"ns": 1e-9, "µs": 1e-6, "μs": 1e-6, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "mins": 60},
+    **{"hour": 3600, "hours": 3600, "day": 86400, "days": 86400, "week": 604800, "weeks": 604800},
+    **{"%": 0.01, "K": 1e3, "k": 1e3, "M": 1e6, "Mil": 1e6, "Bil": 1e9},
+    **dict.fromkeys(["", "req", "ops", "io", "c", "rd", "wr", "msg", "p"], 1),
+}
+
+
+def read(table: Table, output: Output) -> list[Reading]:
+    long_form = table.header == ("Series", "Time", "Value")
+    if not long_form and not _is_export(table, output):
+        return []
+    try:
+        times = table.times("Time", output.zone)
+        samples = [
+            Sample(*_series(legend), time, value)
+            for column in (["Value"] if long_form else table.header[1:])
+            for legend, time, value in zip(
+                table.texts("Series") if long_form else [column] * len(times),
+                times,
+                _values(table, column),
+                strict=True,
+            )
+            if time is not None
+        ]
+    except ValueError as error:
+        return [Reading("grafana-csv", problem=str(error), table=table)]
+    warnings = table.warnings
+    if _is_formatted(table):
+        warnings += ("Grafana rounded these values. Export with Formatted data off to get exact ones.",)
+    zoneless = output.zone is None and table.zoneless("Time")
+    return [Reading("grafana-csv", tuple(samples), warnings=warnings, zoneless=zoneless, table=table)]
+
+
+def _is_export(table: Table, output: Output) -> bool:
+    if table.header[0].lower() != "time":
+        return False
+    # Grafana quotes its header and not its rows.
+    head = [line for line in output.lines[:3] if not line.startswith("sep=")]
+    quoted_header = head[0].startswith('"Time"') and not head[-1].startswith('"')
+    legends = any(_LEGEND.fullmatch(name) or known_as(name) for name in table.header[1:])
+    return quoted_header or legends or (table.header[0] == "Time" and _is_formatted(table))
+
+
+def _is_formatted(table: Table) -> bool:
+    units = (_WITH_UNIT.fullmatch(cell[:60]) for row in table.rows[:20] for cell in row[1:])
+    return any(unit and unit[2] in _BASE_UNITS for unit in units)
+
+
+def _series(legend: str) -> tuple[str, str, Mapping[str, str]]:
+    match = _LEGEND.fullmatch(legend)
+    try:
+        labels = dict(parse_labels(match[2])) if match else {}
+    except ValueError:
+        match, labels = None, {}
+    return (labels.pop("__name__", match[1] or "") if match else redact(legend)), "value", labels
+
+
+def _values(table: Table, column: str) -> list[float | None]:
+    mark = table.decimal_mark([_split(cell)[0] for cell in table.texts(column)])
+    return table.parsed(column, partial(_in_base_units, mark=mark))
+
+
+def _split(cell: str) -> tuple[str, str]:
+    match = _WITH_UNIT.fullmatch(cell[:60])
+    return (match[1], match[2].strip()) if match else (cell, "")
+
+
+def _in_base_units(cell: str, mark: str | None) -> float | None:
+    digits, unit = _split(cell)
+    factor = _BASE_UNITS.get(unit, _BASE_UNITS.get(unit.removesuffix("/s")))
+    if factor is None:
+        raise ValueError(f"{quoted(cell)} has an unknown unit; export with Formatted data off")
+    number = None if digits.lstrip("+-") in ("Inf", "Infinity", "∞") else parse_number(digits, mark)
+    return None if number is None else number * factor

@@ -1,0 +1,114 @@
+"""What a test's own scripts write: start and end times, restart counts, and captures that failed."""
+
+import re
+from datetime import tzinfo
+
+from analysis.readers.clock import parse_time, puts_day_first
+from analysis.readers.output import Output, cut_short, finite, sample
+from analysis.readers.redact import names_a_secret, redact
+from analysis.readers.sample import Reading, Sample
+from analysis.units import parse_seconds
+
+_PAIR = re.compile(r"\"?([A-Za-z][\w.-]*(?: (?i:time|code))?)\"?(?:\s*[\t=:,;]\s*|\s+|$)\"?(.*?)\"?[\t,;]*")
+_KEYS = {
+    **dict.fromkeys(["start", "t0", "started", "start_time", "started_at", "begin"], "run.start_s"),
+    **dict.fromkeys(["end", "t1", "ended", "end_time", "ended_at", "finished", "stop"], "run.end_s"),
+    **dict.fromkeys(["k6_exit", "exit", "exit_code", "k6_exit_code"], "run.exit_code"),
+    "stopped_short": "run.stopped_short",
+    "rate": "run.rate_per_s",
+    "duration_s": "run.duration_s",
+    "role": "run.role",
+    "group": "run.group",
+}
+_MOMENTS = ("run.start_s", "run.end_s")
+_POD_COUNT = re.compile(r"([a-z][a-z0-9./]*(?:-[a-z0-9./]+)+|[a-z][\w.-]*(?=\s+\d+$))\s+(\d{1,6})")
+_POD_ROW = re.compile(r"(?:\S+\s+)?(\S+)\s+\d+/\d+\s+\S+\s+(\d{1,6})\s.*")
+_FAILURES = {
+    r"loadbook: step failed: ?(.*)": "{}",
+    r"(?:.*\n){0,4}?.*?\b(curl: \(\d+\)).*\s*\Z": "holds an error of {} instead of a reply",
+    r"(?:mysql: .*\n)?(ERROR \d+) (?:\(\w+\)|at line)": "holds MySQL's {} instead of a result",
+    r"Error from server|error: (?:unable to|Internal error)": "holds an error of kubectl instead of a result",
+    r"(?is:\s*(?=<!doctype html|<html).{0,600}?(?:\b[45]\d\d\b|error|sign in|log ?in)).{0,999}": (
+        "is an error page instead of the data; check the address that was saved"
+    ),
+    r"(?:HTTP/\S+ )?([45]\d\d) [A-Za-z][a-zA-Z ]+(?:\n|\Z)": "holds an HTTP {} reply instead of the data",
+}
+
+
+def read_failure(output: Output) -> list[Reading]:
+    """An error that was saved in the place of the evidence."""
+    text = output.text.lstrip()
+    for pattern, problem in _FAILURES.items():
+        if (len(text) < 8192 or "step failed" in pattern) and (match := re.match(pattern, text[:8192])):
+            reason = problem.format(*map(redact, match.groups())) or "the step failed"
+            return [Reading("capture-failure", problem=reason)]
+    return []
+
+
+def read_times(output: Output) -> list[Reading]:
+    if len(output.lines) > 60:
+        return []
+    matches = [_PAIR.fullmatch(line[:500]) for line in output.lines]
+    pairs = [(_KEYS.get(re.sub(r"[ -]", "_", m[1].lower()), m[1]), m[2].strip()) for m in matches if m]
+    moments = [text for key, text in pairs if key in _MOMENTS]
+    if len(pairs) < len(matches) / 2 or not any(re.search(r"\d{4}", text) for text in moments):
+        return []
+    if len(moments) > len({key for key, _ in pairs if key in _MOMENTS}):
+        return [Reading("times", problem="gives a start or an end twice; keep one times file per run")]
+    habit = next((habit for habit in map(puts_day_first, moments) if habit is not None), None)
+    try:
+        values = [_entry(key, text, output.zone, habit) for key, text in pairs if not names_a_secret(key)]
+    except ValueError as error:
+        return [Reading("times", problem=f"is cut short or mistyped: {error}")]
+    known = {entry.metric: (entry.value, zoneless) for entry, zoneless in values}
+    start, end = (known.get(key, (None, False))[0] for key in _MOMENTS)
+    last_key, last_text = pairs[-1]
+    # The two times are written alike, so a shorter one has lost its end.
+    if output.open_ended and (not last_text or (last_key in _MOMENTS and _is_stump(last_text, moments[0]))):
+        return cut_short("times", "its last value is not whole; save it again")
+    if isinstance(start, float) and isinstance(end, float) and end < start:
+        return [Reading("times", problem="ends before it starts; check both times and their zones")]
+    whole = last_key in _MOMENTS or last_text == "0" or not last_key.startswith("run.")
+    return [
+        Reading(
+            "times",
+            tuple(entry for entry, _ in values),
+            warnings=() if whole else output.doubt_last_value(last_key),
+            zoneless=any(zoneless for _, zoneless in values),
+        )
+    ]
+
+
+def read_restarts(output: Output) -> list[Reading]:
+    """`kubectl get pods`, or a pod and its count on each line."""
+    headed = "RESTARTS" in output.lines[0].upper().split()
+    lines = output.lines[headed:]
+    if not lines or not (_POD_COUNT.fullmatch(lines[0]) or _POD_ROW.fullmatch(lines[0])):
+        return []
+    rows = [row for line in lines if (row := _POD_COUNT.fullmatch(line) or _POD_ROW.fullmatch(line))]
+    # A name and a number could be anything, so it takes a pod's name or a word about restarts.
+    named = all(re.search(r"-(?:[a-z0-9]{5}|\d+)$", row[1]) for row in rows)
+    if not (named or headed or "restart" in output.heading.lower()) or len(rows) < len(lines) - 1:
+        return []
+    if len(rows) < len(lines):
+        return cut_short("restarts", "a pod has no count; save the list again")
+    return [Reading("restarts", tuple(sample("process.restarts", float(r[2]), pod=r[1]) for r in rows))]
+
+
+def _is_stump(text: str, model: str) -> bool:
+    shape, model_shape = (re.sub(r"\d", "0", time) for time in (text, model))
+    return shape != model_shape and model_shape.startswith(shape)
+
+
+def _entry(key: str, text: str, zone: tzinfo | None, day_first: bool | None) -> tuple[Sample, bool]:
+    if text in ("", "-"):
+        return sample(key, None), False
+    if key in _MOMENTS:
+        time, zoneless = parse_time(text, zone, day_first)
+        return sample(key, time), zoneless
+    if key in ("run.role", "run.group"):
+        return sample(key, text), False
+    if key == "run.duration_s":
+        return sample(key, finite(parse_seconds(text))), False
+    number = {"true": 1.0, "false": 0.0}.get(text.lower(), finite(text))
+    return sample(key, number if number is not None or key.startswith("run.") else redact(text)), False

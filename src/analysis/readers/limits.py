@@ -1,0 +1,11 @@
+"""How much one file may hold. Raw k6 samples have no limit, because they are never held in memory."""
+
+FILE_BYTES = 64 * 2**20
+"""As stored, and again once unpacked."""
+LINES = 1_000_000
+HEADINGS = 50_000
+CELLS = 2_000_000
+"""Of a table, and points of a Prometheus reply."""
+JSON_CONTAINERS = 2_500_000
+WORKBOOK_BYTES = 16 * 2**20
+"""Unpacked."""

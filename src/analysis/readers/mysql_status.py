@@ -1,0 +1,151 @@
+"""SHOW STATUS, SHOW VARIABLES, mysqladmin's series of either, and SHOW BINARY LOGS."""
+
+import re
+from dataclasses import replace
+
+from analysis.readers.mysql_client import result_sets
+from analysis.readers.output import Output, cut_short, finite, sample
+from analysis.readers.redact import names_a_secret
+from analysis.readers.sample import Reading, Sample
+
+# Names that only one of the two lists has. Their letter case tells them apart too, but does not survive
+# information_schema or a spreadsheet.
+_STATUS = re.compile(
+    r"^[|\s\"]*(?:Variable_name: )?(?:com_\w+|handler_\w+|aborted_c\w+|bytes_(?:sent|received)|questions|uptime"
+    r"|threads_(?:running|connected|created)|slow_queries|max_used_connections|binlog_(?:bytes_written|cache_use)"
+    r"|innodb_(?:row_lock_\w+|rows_\w+|data_(?:fsyncs|writes|written)|os_log_\w+|log_waits|deadlocks"
+    r"|buffer_pool_(?:wait_free|reads|pages_\w+)))\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_VARIABLES = re.compile(
+    r"^[|\s\"]*(?:Variable_name: )?(?:log_bin|max_binlog_size|binlog_(?:expire_logs_seconds|format|row_image)"
+    r"|expire_logs_days|sync_binlog|max_connections|autocommit|auto_increment_increment|version_comment"
+    r"|innodb_(?:buffer_pool_size|flush_log_at_trx_commit|redo_log_capacity|lock_wait_timeout))\b(?! ?=)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NAME = re.compile(r"[A-Za-z][\w.]*")
+_WORD = re.compile(r"[\w.+-]{1,60}")
+_SESSION_STATUS = re.compile(r"show\s+(?:session\s+|local\s+)?status", re.IGNORECASE)
+_BINARY_LOG = re.compile(r"[\w./-]+\.\d{6,}")
+_Values = dict[str, float | str | None]
+
+
+def read(output: Output) -> list[Reading]:
+    head = "\n".join(output.lines[:700])
+    if not _STATUS.search(head) and not _VARIABLES.search(head):
+        return []
+    snapshots: list[tuple[_Values, bool]] = []
+    for rows, whole in result_sets(output):
+        pairs = [row for row in rows if _NAME.fullmatch(row[0] if row else "") and not any(row[2:])]
+        if len(pairs) < len(rows) / 2:
+            continue
+        parts = _snapshots(pairs)
+        snapshots += [(values, whole or values is not parts[-1]) for values in parts]
+    readings = [_reading(values, whole, output) for values, whole in snapshots]
+    if readings and not readings[-1].problem:
+        readings[-1] = _check_ending(readings[-1], output)
+    return _absolute(readings)
+
+
+def read_binary_logs(output: Output) -> list[Reading]:
+    if not re.search(r"(?i:log_name)|\.\d{6}\b", output.text[:2000]):
+        return []
+    readings = []
+    for rows, whole in result_sets(output):
+        headed = any("log_name" in row[0].lower() for row in rows[:3] if row)
+        cells = [" ".join(row).split() for row in rows if row and _BINARY_LOG.fullmatch(row[0])]
+        sized = [row for row in cells if len(row) > 1 and row[1].isdecimal()]
+        if not headed and (not sized or len(sized) < len(rows) - 1 or len(sized[0]) > 3):
+            continue
+        lost_column = output.open_ended and sized and len(sized[-1]) < len(" ".join(rows[0]).split())
+        if not whole or not sized or len(sized) < len(cells) or lost_column or _stray_end(rows, output):
+            return cut_short("mysql-binary-logs", "a binary log has no size; save the list again")
+        samples = tuple(sample("mysql.binlog_file_bytes", finite(row[1]), file=row[0]) for row in sized)
+        readings.append(Reading("mysql-binary-logs", samples, warnings=output.doubt_last_value(sized[-1][0])))
+    return readings
+
+
+def _stray_end(rows: list[list[str]], output: Output) -> bool:
+    return output.open_ended and len(rows[-1]) == 1
+
+
+def _snapshots(pairs: list[list[str]]) -> list[_Values]:
+    """A name that comes round again starts the next snapshot."""
+    snapshots: list[_Values] = [{}]
+    for name, *cells in pairs:
+        if name.lower() == "variable_name":
+            continue
+        if name in snapshots[-1]:
+            snapshots.append({})
+        snapshots[-1][name] = _value(name, cells[0] if cells else "")
+    return [values for values in snapshots if values]
+
+
+def _value(name: str, text: str) -> float | str | None:
+    """Of text, only single words are kept: the rest is keys, paths, SQL and passwords."""
+    number = finite(text)
+    if number is not None and name.islower() is False:
+        return number
+    if names_a_secret(name):
+        return None
+    if number is not None:
+        return number
+    return text if _WORD.fullmatch(text) and text != "NULL" else None
+
+
+def _reading(values: _Values, whole: bool, output: Output) -> Reading:
+    names = "\n".join(values)
+    is_status = bool(_STATUS.search(names)) or not _VARIABLES.search(names)
+    name = "mysql-status" if is_status else "mysql-variables"
+    # The full list runs in alphabetical order from Aborted_clients to Uptime.
+    lowered = names.lower()
+    unfinished = len(values) > 100 and lowered.startswith("aborted_clients") and "\nuptime" not in lowered
+    if not whole or unfinished:
+        return cut_short(name, "the list stops before its end; save it again")[0]
+    warnings: tuple[str, ...] = ()
+    if is_status and _SESSION_STATUS.search(output.heading + " " + output.text[:2000]):
+        warnings = ("This is one connection's status, not the server's. Save SHOW GLOBAL STATUS instead.",)
+    samples = tuple(Sample(metric, "value", {}, None, value) for metric, value in values.items())
+    return Reading(name, samples, warnings=warnings)
+
+
+def _check_ending(reading: Reading, output: Output) -> Reading:
+    last = reading.samples[-1].metric
+    if output.open_ended and _NAME.fullmatch(output.lines[-1]):
+        return cut_short(reading.format, "its last name has no value; save it again")[0]
+    if (
+        last.lower() == "uptime_since_flush_status"
+        and reading.samples[-2:][0].value == reading.samples[-1].value
+    ):
+        return reading
+    return replace(reading, warnings=reading.warnings + output.doubt_last_value(last))
+
+
+def _absolute(readings: list[Reading]) -> list[Reading]:
+    """`mysqladmin -r` prints differences after its first table. Add them up, and keep them as `printed`."""
+    whole = [reading for reading in readings if reading.format == "mysql-status" and not reading.problem]
+    if len(whole) < 2 or not _is_relative([{s.metric: s.value for s in r.samples} for r in whole[:3]]):
+        return readings
+    totals = {s.metric: s.value for s in whole[0].samples}
+    result = [whole[0]]
+    for reading in whole[1:]:
+        for s in reading.samples:
+            total = totals.get(s.metric)
+            if isinstance(total, float) and isinstance(s.value, float):
+                # A gauge that fell is printed as an unsigned 64-bit difference by some versions.
+                totals[s.metric] = total + s.value if s.value < 2**63 else None
+        true = [s._replace(value=totals.get(s.metric)) for s in reading.samples]
+        result.append(replace(reading, samples=tuple(true), printed=reading.samples))
+    return result + [reading for reading in readings if reading.problem]
+
+
+def _is_relative(snapshots: list[_Values]) -> bool:
+    """A restart also makes Uptime fall, but leaves the asking connection counted and text as text."""
+    first, second = snapshots[:2]
+    uptimes = [value for values in snapshots if isinstance(value := values.get("Uptime"), float)]
+    if len(uptimes) < 2 or uptimes[1] >= uptimes[0]:
+        return False
+    gauges = [second.get(name) for name in ("Threads_running", "Threads_connected", "Open_tables")]
+    text_zeroed = any(isinstance(value, str) and second.get(name) == 0 for name, value in first.items())
+    steady = len(uptimes) > 2 and abs(uptimes[2] - uptimes[1]) <= 1
+    return text_zeroed or steady or any(isinstance(gauge, float) and gauge <= 0 for gauge in gauges[:2])

@@ -1,0 +1,104 @@
+"""What a format's reader is handed: one tool's output, split from the rest of its file at headings."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from functools import cached_property
+from math import isfinite
+
+from analysis.readers.clock import find_time, without_times
+from analysis.readers.sample import Phase, Reading, Sample
+
+_HEADING = re.compile(
+    r"^(?:(#+)(?![ \t]*(?:HELP|TYPE|UNIT|EOF)\b)|(TS) (?=\d{9})|(={2,}>?|-{3,})(?=[ \t]*[^\W_]))(.*)\n?",
+    re.MULTILINE,
+)
+_BEFORE = re.compile(r"(?<![a-z])(?:before|pre)(?![a-z])", re.IGNORECASE)
+_AFTER = re.compile(r"(?<![a-z])(?:after|post)(?![a-z])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    zone: tzinfo | None = None
+    heading: str = ""
+    phase: Phase | None = None
+    time: float | None = None
+    zoneless: bool = False
+    first_line: int = 1
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The lines that hold anything, without the space around them."""
+        return [line for line in map(str.strip, self.text.split("\n")) if line]
+
+    @property
+    def open_ended(self) -> bool:
+        """The last line has no line end. Either an editor saved it so, or the file was cut there."""
+        return bool(self.text) and not self.text[-1].isspace()
+
+    def doubt_last_value(self, name: str) -> tuple[str, ...]:
+        """A warning, if the output ends in a number that could have lost digits."""
+        if not self.open_ended or not self.text[-1].isdigit():
+            return ()
+        return (f"The file stops right after the value of {name}, with no line end. Check that it is whole.",)
+
+
+def split_at_headings(whole: Output) -> Iterator[Output]:
+    """Each heading's output. A heading that names no phase or time takes them from the one it stands under."""
+    text, position, line = whole.text, 0, 1
+    current = above = replace(whole, text="")
+    above_marker = ""
+    for match in _HEADING.finditer(text):
+        yield replace(current, text=text[position : match.start()], first_line=line)
+        line += text.count("\n", position, match.end())
+        position = match.end()
+        marker, heading = match[1] or match[2] or match[3], match[4][:300].strip(" \t#=<-")
+        phase, found = _phase(heading), find_time(heading, whole.zone)
+        if marker == above_marker and (phase or found or _names_a_subject(above.heading)):
+            above, above_marker = replace(whole, text=""), ""
+        current = replace(above, heading=heading, phase=phase or above.phase)
+        if found:
+            current = replace(current, time=found[0], zoneless=found[1])
+        elif phase and above.phase not in (None, phase):
+            current = replace(current, time=None, zoneless=False)
+        if (phase or found) and not above_marker:
+            above, above_marker = current, marker
+    yield replace(current, text=text[position:], first_line=line)
+
+
+def _phase(heading: str) -> Phase | None:
+    before, after = _BEFORE.search(heading), _AFTER.search(heading)
+    if bool(before) == bool(after):
+        return None
+    return "before" if before else "after"
+
+
+def _names_a_subject(heading: str) -> bool:
+    """`status before` speaks for its own output only; a bare `before` for all that follows."""
+    return bool(re.search(r"[^\W\d_]", _AFTER.sub("", _BEFORE.sub("", without_times(heading)))))
+
+
+def sample(metric: str, value: float | str | None, time: float | None = None, **labels: str) -> Sample:
+    """A plain value, as every tool but k6 gives them."""
+    return Sample(metric, "value", labels, time, value)
+
+
+def finite(value: object) -> float | None:
+    """The number in a JSON value or a word. NaN, infinity and anything else are unknown."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if isfinite(number) else None
+
+
+def cut_short(file_format: str, detail: str) -> list[Reading]:
+    return [Reading(file_format, problem=f"is cut short: {detail}")]
+
+
+def series_key(metric: str, labels: Mapping[str, str]) -> tuple[str, frozenset[tuple[str, str]]]:
+    return metric, frozenset(labels.items())

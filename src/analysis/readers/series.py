@@ -1,0 +1,61 @@
+"""Tables, and the samples in those that have a row per moment."""
+
+import re
+from dataclasses import replace
+from datetime import tzinfo
+
+from analysis.readers import grafana_csv
+from analysis.readers.output import Output, sample
+from analysis.readers.sample import Reading, Sample
+from analysis.readers.table import Table, column_key
+from analysis.readers.table_search import table_in_text
+
+_TIME_COLUMNS = ("time", "epoch", "timestamp", "ts", "datetime", "time_utc", "epoch_s", "epoch_ms", "date")
+# Threads that wait for a connection, and a lag in seconds, are not messages in a queue.
+_NOT_MESSAGES = {"hikari", "hikaricp", "pool", "threads", "connections", "ms", "s", "seconds", "age"}
+
+
+def read(output: Output) -> list[Reading]:
+    try:
+        table = table_in_text(output.text, first_line=output.first_line)
+    except ValueError as error:
+        return [Reading("table", problem=str(error))]
+    if table is None:
+        return []
+    return grafana_csv.read(table, output) or [table_reading(table, output.zone)]
+
+
+def time_column(table: Table) -> str | None:
+    return next(filter(table.has, _TIME_COLUMNS), None)
+
+
+def table_reading(table: Table, zone: tzinfo | None) -> Reading:
+    reading = Reading("table", warnings=table.warnings, table=table)
+    clock = time_column(table)
+    series = {name: kind for name in table.header if (kind := _series(name))}
+    if not clock or not series:
+        return reading
+    try:
+        times = table.times(clock, zone)
+        samples = tuple(
+            kind._replace(time=time, value=value)
+            for name, kind in series.items()
+            for time, value in zip(times, table.numbers(name), strict=True)
+            if time is not None
+        )
+    except ValueError as error:
+        return replace(reading, problem=str(error))
+    return replace(reading, samples=samples, zoneless=zone is None and table.zoneless(clock))
+
+
+def _series(column: str) -> Sample | None:
+    """The series that a column's name stands for."""
+    if column_key(column) in ("usedbytes", "diskusedbytes"):
+        return sample("disk.used_bytes", None)
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower())
+    name = "_".join(words)
+    if _NOT_MESSAGES.intersection(words):
+        return None
+    if "pending" in words or "backlog" in words:
+        return sample("queue.backlog", None, queue=name)
+    return sample("queue.lag", None, group=name) if "lag" in words else None

@@ -1,0 +1,106 @@
+"""A file of any size as blocks of whole UTF-8 lines, hashed on the way."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO, Literal
+
+from analysis import phrases
+
+BLOCK_BYTES = 4 * 2**20
+LONGEST_LINE_BYTES = 8 * 2**20
+MOST_UNPACKED_PER_BYTE = 500
+"""k6's own output unpacks to about 25 times its size."""
+
+
+class Blocks:
+    """Iterate once. Afterwards `digest`, `ending` and `unfinished_line` describe the whole file."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._packed = file.read(2) == b"\x1f\x8b"
+        file.seek(0)
+        self._stored = _Hashed(file)
+        self.ending: Literal["whole", "cut", "corrupt"] = "whole"
+        """How the gzip stream ended."""
+        self.unfinished_line = b""
+        """What follows the last line break."""
+
+    @property
+    def stored_bytes_read(self) -> int:
+        return self._stored.count
+
+    @property
+    def digest(self) -> str:
+        while self._stored.read(BLOCK_BYTES):
+            pass
+        return self._stored.sha256.hexdigest()
+
+    def __iter__(self) -> Iterator[bytes]:
+        rest = b""
+        for chunk in _as_utf8(self._unpacked() if self._packed else self._plain()):
+            end = chunk.rfind(b"\n") + 1
+            if end:
+                block, rest = rest + memoryview(chunk)[:end], chunk[end:]
+                yield _valid(block)
+            else:
+                rest += chunk
+            if len(rest) > LONGEST_LINE_BYTES:
+                raise ValueError(f"it has a line longer than {phrases.size(LONGEST_LINE_BYTES)}")
+        self.unfinished_line = _valid(rest)
+
+    def _plain(self) -> Iterator[bytes]:
+        return iter(lambda: self._stored.read(BLOCK_BYTES), b"")
+
+    def _unpacked(self) -> Iterator[bytes]:
+        """In small reads, because a read that fails loses all that it had unpacked."""
+        held, total = io.BytesIO(), 0
+        try:
+            with gzip.GzipFile(fileobj=self._stored) as stream:
+                while piece := stream.read1(2**18):
+                    total += held.write(piece)
+                    if total > MOST_UNPACKED_PER_BYTE * self._stored.count + 16 * BLOCK_BYTES:
+                        raise ValueError(f"it unpacks to more than {MOST_UNPACKED_PER_BYTE} times its size")
+                    if held.tell() >= BLOCK_BYTES:
+                        yield held.getvalue()
+                        held = io.BytesIO()
+        except EOFError:
+            self.ending = "cut"
+        except (zlib.error, gzip.BadGzipFile) as error:
+            if "CRC" in str(error):
+                raise ValueError(
+                    "its gzip checksum is wrong, so any value in it may be; copy it again"
+                ) from error
+            self.ending = "corrupt"
+        yield held.getvalue()
+
+
+class _Hashed(io.RawIOBase):
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.sha256 = hashlib.sha256()
+        self.count = 0
+
+    def read(self, size: int = -1, /) -> bytes:
+        chunk = self._file.read(size)
+        self.sha256.update(chunk)
+        self.count += len(chunk)
+        return chunk
+
+
+def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """PowerShell writes UTF-16 when k6's output is redirected."""
+    first = next(chunks, b"")
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        decode = codecs.getincrementaldecoder("utf-16")(errors="replace").decode
+        yield decode(first).encode()
+        yield from (decode(chunk).encode() for chunk in chunks)
+    else:
+        yield first.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+
+
+def _valid(block: bytes) -> bytes:
+    return block if block.isascii() else block.decode(errors="replace").encode()

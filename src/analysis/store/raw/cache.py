@@ -1,0 +1,156 @@
+"""Converting each file once.
+
+Beside each Parquet file lies a small JSON note with the summary, so that a second `check` reads neither the
+samples nor the Parquet. The note holds while both files keep their size, inode and times.
+"""
+
+import hashlib
+import json
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from analysis import phrases
+from analysis.progress import progress
+from analysis.readers.sample import Reading, Sample
+from analysis.store.atomic import locked, replacing
+from analysis.store.raw.record import FORMAT_VERSION, Declaration, RawSamples, refuse_newer
+from analysis.store.raw.summary import summarise
+
+_PROGRESS_FROM_BYTES = 200 * 2**20
+_GZIP_RATIO = 25
+
+
+def open_raw(path: Path, file_format: str, derived: Path) -> RawSamples:
+    """The file's samples, converted under `derived` unless they already are.
+
+    Raises ValueError with the reason when nothing in the file can be read.
+    """
+    # Named after the whole path, because sessions in different places may share a name.
+    parquet = derived.absolute() / "raw" / f"{_hash(str(path.resolve()))[:20]}.parquet"
+    if kept := _kept(path, parquet):
+        return kept
+    with locked(parquet.parent):
+        return _kept(path, parquet) or _rebuild(path, parquet)
+
+
+def merged_summary(parts: Sequence[RawSamples]) -> Reading:
+    """The summary of several k6 instances as if one had run all their load, percentiles included."""
+    if len(parts) == 1:
+        return parts[0].summary
+    parts = sorted(parts, key=lambda part: part.digest)
+    digests = [part.digest for part in parts]
+    note = parts[0].parquet.with_name(
+        f"merged-{_hash(sorted(part.parquet.name for part in parts))[:20]}.json"
+    )
+    if kept := _read_note(note, digests):
+        return _reading(kept)
+    summary = summarise(parts)
+    with locked(note.parent):
+        _write_note(note, digests, asdict(summary))
+    return summary
+
+
+def summarise_file(path: Path) -> Reading:
+    """The summary of an NDJSON or CSV file, leaving nothing behind."""
+    with tempfile.TemporaryDirectory(prefix="loadbook-") as scratch:
+        return _converted(path, Path(scratch) / "samples.parquet").summary
+
+
+def _kept(path: Path, parquet: Path) -> RawSamples | None:
+    kept = _read_note(parquet.with_suffix(".json"), [_stamp(path), _stamp(parquet)])
+    if not kept:
+        return None
+    declared = {
+        name: Declaration(kind, tuple(submetrics)) for name, (kind, submetrics) in kept["declared"].items()
+    }
+    return RawSamples(
+        kept["digest"], parquet, _reading(kept["summary"]), declared, tuple(kept["hidden_tags"])
+    )
+
+
+def _rebuild(path: Path, parquet: Path) -> RawSamples:
+    from analysis.store.raw.convert import refuse_newer_parquet
+
+    refuse_newer_parquet(parquet)
+    stamp = _stamp(path)
+    _outwait_clock(path)
+    with replacing(parquet) as partial:
+        raw = replace(_converted(path, partial), parquet=parquet)
+    content = {
+        "digest": raw.digest,
+        "summary": asdict(raw.summary),
+        "declared": {name: [found.kind, found.submetrics] for name, found in raw.declared.items()},
+        "hidden_tags": raw.hidden_tags,
+    }
+    _write_note(parquet.with_suffix(".json"), [stamp, _stamp(parquet)], content)
+    return raw
+
+
+def _converted(path: Path, parquet: Path) -> RawSamples:
+    from analysis.store.raw.convert import convert
+
+    try:
+        with path.open("rb") as file:
+            size_bytes = path.stat().st_size
+            unpacked_bytes = size_bytes * (_GZIP_RATIO if file.read(2) == b"\x1f\x8b" else 1)
+    except OSError as error:
+        raise ValueError(f"it cannot be opened: {error.strerror}") from error
+    with ExitStack() as stack:
+        advance = (
+            stack.enter_context(progress()) if unpacked_bytes >= _PROGRESS_FROM_BYTES else lambda *_: None
+        )
+        doing = f"Converting {path.name} ({phrases.size(size_bytes)}), which happens once"
+        raw = convert(path, parquet, lambda read_bytes: advance(0.9 * min(1, read_bytes / size_bytes), doing))
+        advance(0.9, f"Summarising {path.name}")
+        return replace(raw, summary=summarise([raw]))
+
+
+def _stamp(path: Path) -> list[int] | None:
+    """The change time moves on every write, even one that puts the modification time back."""
+    with suppress(OSError):
+        status = path.stat()
+        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+    return None
+
+
+def _outwait_clock(path: Path) -> None:
+    """File times advance in ticks. A second write within the tick of the first would leave no trace."""
+    with suppress(OSError):
+        changed_ns = path.stat().st_ctime_ns
+        tick_s = 0.02 if changed_ns % 10**9 else 2.0
+        time.sleep(min(tick_s, max(0.0, changed_ns / 1e9 + tick_s - time.time())))
+
+
+def _read_note(note: Path, key: object) -> Any:
+    """Its content, unless it is missing, damaged, outdated or about something else."""
+    try:
+        kept = json.loads(note.read_bytes())
+        refuse_newer(kept["format"], note)
+        current = (kept["format"], kept["key"], kept["checksum"]) == (
+            FORMAT_VERSION,
+            key,
+            _hash(kept["content"]),
+        )
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    return kept["content"] if current else None
+
+
+def _write_note(note: Path, key: object, content: object) -> None:
+    kept = {"format": FORMAT_VERSION, "key": key, "checksum": _hash(content), "content": content}
+    with replacing(note) as partial:
+        partial.write_text(json.dumps(kept), encoding="utf-8")
+
+
+def _reading(kept: Any) -> Reading:
+    samples = tuple(Sample(*sample) for sample in kept["samples"])
+    return Reading(kept["format"], samples, warnings=tuple(kept["warnings"]))
+
+
+def _hash(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

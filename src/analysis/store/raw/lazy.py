@@ -1,0 +1,104 @@
+"""Raw samples for a notebook: nothing is loaded until it is asked for."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+from analysis import phrases
+from analysis.errors import InputError
+from analysis.readers.sample import K6_RUN
+from analysis.store.raw.database import literal, matching, over
+from analysis.store.raw.record import RawSamples
+from analysis.store.raw.tags import clean
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from duckdb import DuckDBPyConnection as Connection
+
+
+class Samples:
+    """One run's raw k6 samples, from all its k6 instances."""
+
+    def __init__(self, parts: Sequence[RawSamples]) -> None:
+        if not parts:
+            raise InputError(
+                "This run has no raw samples. Run k6 with --out json=samples.json.gz to save them."
+            )
+        self._parts = tuple(parts)
+
+    @property
+    def metrics(self) -> list[str]:
+        """The names of the metrics that have samples."""
+        return sorted({sample.metric for part in self._parts for sample in part.summary.samples} - {K6_RUN})
+
+    def frame(
+        self, metric: str, start_s: float | None = None, end_s: float | None = None, **tags: object
+    ) -> "pd.DataFrame":
+        """One metric's samples in clock order, optionally only those with these tags.
+
+        `start_s` (included) and `end_s` (not) count from the start of the load, as `elapsed_s` does.
+        """
+        if metric not in self.metrics:
+            nearest = get_close_matches(metric, self.metrics, 1)
+            hint = (
+                f"Did you mean {nearest[0]}?" if nearest else f"They have {phrases.listed(self.metrics, 30)}."
+            )
+            raise InputError(f"The samples have no metric {metric!r}. {hint}")
+        wanted = {
+            key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in tags.items()
+        }
+        conditions = [matching(metric, wanted)]
+        if start_s is not None:
+            conditions.append(f"elapsed_s >= {literal(str(float(start_s)))}")
+        if end_s is not None:
+            conditions.append(f"elapsed_s < {literal(str(float(end_s)))}")
+        with self._connect() as connection:
+            self._check_tags(connection, wanted)
+            query = f"SELECT * EXCLUDE (metric, time_s, tags) FROM samples WHERE {' AND '.join(conditions)}"
+            return connection.sql(f"{query} ORDER BY time, instance").df()
+
+    def sql(self, query: str) -> "pd.DataFrame":
+        """The answer to a DuckDB query on the view `samples`. `DESCRIBE samples` lists its columns."""
+        import duckdb
+
+        with self._connect() as connection:
+            try:
+                return connection.execute(query).df()
+            except duckdb.Error as error:
+                raise InputError(f"The query failed. {error}") from None
+
+    def __repr__(self) -> str:
+        points = phrases.counted(sum(part.fact("points") or 0 for part in self._parts), "sample")
+        instances = phrases.counted(len(self._parts), "k6 instance")
+        return (
+            f"<{points} of {phrases.counted(len(self.metrics), 'metric')} from {instances}, not loaded. "
+            "Use .frame(metric), .sql(query) or .metrics>"
+        )
+
+    def _connect(self) -> "Connection":
+        zero_s = min(part.fact("load_started_s") or part.fact("started_s") or 0 for part in self._parts)
+        connection = over([part.parquet for part in self._parts])
+        connection.execute(f"""
+            SET TimeZone = 'UTC';
+            CREATE OR REPLACE VIEW samples AS
+            SELECT metric, make_timestamptz(time_us) AS time, time_us / 1e6 AS time_s,
+                (time_us - {round(zero_s * 1e6)}) / 1e6 AS elapsed_s, value,
+                scenario, "group", name, status, stage, instance, tags
+            FROM points JOIN tag_sets USING (instance, tag_set)""")
+        return connection
+
+    def _check_tags(self, connection: "Connection", tags: dict[str, str]) -> None:
+        """An empty frame must mean that nothing matched, and not that the question could not be asked."""
+        query = "SELECT DISTINCT unnest(map_keys(tags)) FROM tag_sets ORDER BY 1"
+        known = [key for (key,) in connection.execute(query).fetchall()]
+        for key, value in tags.items():
+            if any(key in part.hidden_tags for part in self._parts):
+                raise InputError(
+                    f"The values of the tag {key} were not kept: they are too many, or may be secret."
+                )
+            if key not in known and value:
+                raise InputError(f"No sample has the tag {key!r}. They have {phrases.listed(known, 30)}.")
+            if clean(value) != value:
+                raise InputError(
+                    f"URLs are kept without ids and query strings. Ask for {key}={clean(value)!r}."
+                )

@@ -1,0 +1,231 @@
+"""What k6's end-of-test summary would say, worked out from the points."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from math import ceil
+from typing import TYPE_CHECKING, NamedTuple
+
+from analysis import phrases
+from analysis.readers.sample import K6_RUN, Reading, Sample
+from analysis.store.raw.database import literal, matching, over, row
+from analysis.store.raw.record import Declaration, RawSamples
+from analysis.store.raw.tags import ID, clean
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
+_PERCENTILES = {"med": 0.5, "p(90)": 0.9, "p(95)": 0.95, "p(99)": 0.99}
+_MOST_SORTED_AT_ONCE = 4_000_000
+_BUILT_IN = {
+    "counter": r"http_reqs|(dropped_)?iterations|data_(sent|received)|ws_(sessions|msgs_\w+)|grpc_streams\w*",
+    "gauge": r"vus|vus_max",
+    "rate": r"checks|(browser_)?http_req_failed",
+    "trend": r"(browser_)?http_req_\w+|(iteration|group|grpc_req|ws_session)_duration|ws_(connecting|ping)",
+}
+_ALWAYS_SPLIT = {"http_req_duration": ({"expected_response": "true"},)}
+_TOTALS = (
+    """count(*), sum(value), min(value), max(value), count_if(value <> 0), bool_and(value = floor(value))"""
+)
+
+
+class _Totals(NamedTuple):
+    points: int
+    sum: float
+    min: float
+    max: float
+    nonzero: int
+    whole: bool
+
+
+def summarise(parts: Sequence[RawSamples]) -> Reading:
+    """Over all of `parts`' points together. Of their own summaries it takes only the files' condition."""
+    declared = {name: found for part in parts for name, found in part.declared.items()}
+    hidden = {key for part in parts for key in part.hidden_tags}
+    with over([part.parquet for part in parts]) as connection:
+        facts = _clock(connection)
+        facts["cut_short"] = max(part.fact("cut_short") or 0 for part in parts)
+        facts["damaged_lines"] = sum(part.fact("damaged_lines") or 0 for part in parts)
+        seconds = facts["duration_ms"] / 1000
+        found = connection.execute(f"SELECT metric, {_TOTALS} FROM points GROUP BY 1 ORDER BY 1").fetchall()
+        totals = {metric: _Totals(*figures) for metric, *figures in found}
+        kinds = {metric: _kind(metric, declared, figures) for metric, figures in totals.items()}
+        trends = {metric: figures.points for metric, figures in totals.items() if kinds[metric] in _SORTED}
+        percentiles = _percentiles(connection, trends)
+        samples = []
+        for metric, kind in kinds.items():
+            own = _stats(
+                connection, matching(metric, {}), kind, seconds, totals[metric], percentiles.get(metric)
+            )
+            samples += _samples(metric, {}, own)
+            for tags in _submetrics(connection, metric, declared):
+                if not hidden & tags.keys():
+                    samples += _samples(
+                        metric, tags, _stats(connection, matching(metric, tags), kind, seconds)
+                    )
+    warnings = [warning for part in parts for warning in part.summary.warnings]
+    if unclear := [metric for metric, kind in kinds.items() if kind == "whole numbers"]:
+        warnings.append(
+            f"The file does not say what kind of metric {phrases.listed(unclear, last='or')} is, so its "
+            "whole numbers were read as a trend with no count. If it is a counter, save k6's summary too, "
+            "or use --out json."
+        )
+    samples += _samples(K6_RUN, {}, facts)
+    return Reading(parts[0].summary.format, tuple(samples), warnings=tuple(dict.fromkeys(warnings)))
+
+
+def statistic(parts: Sequence[RawSamples], metric: str, tags: Mapping[str, str], stat: str) -> float | None:
+    """One figure in k6's spelling, such as `p(99.9)`, over the points that carry `tags`.
+
+    None where no point does, the metric has no such figure, or the tags were not kept as k6 wrote them.
+    """
+    if not parts or any(key in part.hidden_tags for part in parts for key in tags):
+        return None
+    if any(clean(value) != value for value in tags.values()):
+        return None
+    if len(parts) == 1:
+        for sample in parts[0].summary.samples:
+            if sample[:3] == (metric, stat, tags) and isinstance(sample.value, float):
+                return sample.value
+    declared = {name: found for part in parts for name, found in part.declared.items()}
+    where = matching(metric, tags)
+    with over([part.parquet for part in parts]) as connection:
+        whole = _Totals(*row(connection, f"SELECT {_TOTALS} FROM points WHERE {matching(metric, {})}"))
+        if not whole.points:
+            return None
+        kind = _kind(metric, declared, whole)
+        if percentile := re.fullmatch(r"p\((\d+(?:\.\d+)?)\)", stat):
+            share = float(percentile[1]) / 100
+            if kind in ("counter", "gauge", "rate") or share > 1:
+                return None
+            query = f"SELECT quantile_cont(value, {share}::DOUBLE) FROM samples WHERE {where}"
+            value: float | None = row(connection, query)[0]
+            return value
+        if kind == "whole numbers" and stat in ("count", "value"):
+            kind = "counter" if stat == "count" else "gauge"  # k6 allows each on one kind only
+        (seconds,) = row(connection, "SELECT (max(time_us) - min(time_us)) / 1e6 FROM points")
+        return _stats(connection, where, kind, seconds).get(stat)
+
+
+_SORTED = ("trend", "whole numbers")
+
+
+def _kind(metric: str, declared: Mapping[str, Declaration], totals: _Totals) -> str:
+    """k6's type, or for a script's own metric in CSV, what its values look like."""
+    if metric in declared:
+        return declared[metric].kind
+    for kind, names in _BUILT_IN.items():
+        if re.fullmatch(names, metric):
+            return kind
+    if totals.whole and totals.min >= 0 and totals.max <= 1:
+        return "ones" if totals.min == 1 else "zeros and ones"
+    return "whole numbers" if totals.whole else "trend"
+
+
+def _stats(
+    connection: "Connection",
+    where: str,
+    kind: str,
+    seconds: float,
+    totals: _Totals | None = None,
+    percentiles: Sequence[float] | None = None,
+) -> dict[str, float]:
+    totals = totals or _Totals(*row(connection, f"SELECT {_TOTALS} FROM samples WHERE {where}"))
+    if not totals.points:
+        return {}
+    if kind in _SORTED:
+        query = f"SELECT quantile_cont(value, {list(_PERCENTILES.values())}) FROM samples WHERE {where}"
+        stats = {"avg": totals.sum / totals.points, "min": totals.min, "max": totals.max}
+        stats |= zip(_PERCENTILES, percentiles or row(connection, query)[0], strict=True)
+        return stats | ({"count": totals.points} if kind == "trend" else {})
+    if kind == "gauge":
+        return _gauge(connection, where, totals)
+    if kind in ("counter", "ones"):
+        return {"count": totals.sum} | (
+            {"rate": totals.sum / seconds} if seconds and kind == "counter" else {}
+        )
+    share = {"matches": totals.nonzero, "total": totals.points, "rate": totals.nonzero / totals.points}
+    return share | ({"count": totals.sum} if kind == "zeros and ones" else {})
+
+
+def _gauge(connection: "Connection", where: str, totals: _Totals) -> dict[str, float]:
+    figures = "arg_max(value, time_s), count(DISTINCT instance), any_value(metric)"
+    last, instances, metric = row(connection, f"SELECT {figures} FROM samples WHERE {where}")
+    if instances == 1 or metric not in ("vus", "vus_max"):
+        return {"value": last, "min": totals.min, "max": totals.max}
+    # Each instance reports its own VUs once a second, and they add up.
+    added = f"""
+        SELECT arg_max(value, second), min(value), max(value) FROM (SELECT second, sum(value) AS value FROM (
+            SELECT floor(time_s) AS second, max(value) AS value FROM samples WHERE {where}
+            GROUP BY second, instance
+        ) GROUP BY second)"""
+    return dict(zip(("value", "min", "max"), row(connection, added), strict=True))
+
+
+def _percentiles(connection: "Connection", points: Mapping[str, int]) -> dict[str, Sequence[float]]:
+    """Exact percentiles need a metric's values in memory, so take a few metrics at a time."""
+    batches: list[list[str]] = []
+    for metric, count in points.items():
+        if not batches or count + sum(points[other] for other in batches[-1]) > _MOST_SORTED_AT_ONCE:
+            batches.append([])
+        batches[-1].append(metric)
+    found: dict[str, Sequence[float]] = {}
+    for batch in batches:
+        found |= connection.execute(
+            f"""SELECT metric, quantile_cont(value, {list(_PERCENTILES.values())}) FROM points
+            WHERE metric IN ({", ".join(map(literal, batch))}) GROUP BY metric"""
+        ).fetchall()
+    return found
+
+
+def _submetrics(
+    connection: "Connection", metric: str, declared: Mapping[str, Declaration]
+) -> Iterator[Mapping[str, str]]:
+    """Those that k6's summary would show, and iterations by scenario."""
+    known = declared[metric].submetrics if metric in declared else _ALWAYS_SPLIT.get(metric, ())
+    yield from (tags for tags in known if not any(ID in value for value in tags.values()))
+    if metric in ("iterations", "dropped_iterations"):
+        query = "SELECT DISTINCT scenario FROM tag_sets WHERE scenario IS NOT NULL ORDER BY 1 LIMIT 100"
+        by_scenario = ({"scenario": scenario} for (scenario,) in connection.execute(query).fetchall())
+        yield from (tags for tags in by_scenario if tags not in known)
+
+
+def _samples(metric: str, tags: Mapping[str, str], stats: Mapping[str, float]) -> list[Sample]:
+    return [Sample(metric, stat, dict(tags), None, float(value)) for stat, value in stats.items()]
+
+
+def _clock(connection: "Connection") -> dict[str, float]:
+    points, first_s, last_s, whole_seconds = row(
+        connection,
+        """SELECT count(*), min(time_us) / 1e6, max(time_us) / 1e6, bool_and(time_us % 1000000 = 0)
+        FROM points""",
+    )
+    outside = "SELECT count(*) FROM samples WHERE stage IS NOT NULL"
+    facts = {"points": points, "setup_points": row(connection, outside)[0], "whole_seconds": whole_seconds}
+    if window := _load_window(connection, whole_seconds):
+        facts["load_started_s"], facts["load_ended_s"] = window
+        # The first iteration began before its first sample.
+        first_s = min(first_s, window[0])
+    return facts | {"started_s": first_s, "ended_s": last_s, "duration_ms": (last_s - first_s) * 1000}
+
+
+def _load_window(connection: "Connection", whole_seconds: bool) -> tuple[float, float] | None:
+    """From the first iteration that was started or dropped to the last. k6 stamps an iteration as it ends."""
+    took_s = "if(metric = 'iteration_duration', value / 1000, 0)"
+    count, start_s, end_s, finish_s = row(
+        connection,
+        f"""SELECT count(*), min(begun), max(begun), max(time_s) FROM (
+            SELECT time_s, time_s - round({took_s}, {0 if whole_seconds else 6}) AS begun FROM samples
+            WHERE metric IN ('iteration_duration', 'dropped_iterations') AND stage IS NULL)""",
+    )
+    if not count:
+        query = "SELECT min(time_s), max(time_s) FROM samples WHERE scenario IS NOT NULL"
+        start_s, end_s = row(connection, query)
+    elif end_s - start_s <= 0.1 * (finish_s - start_s):
+        end_s = finish_s  # every VU ran once, so the load was the iterations themselves
+    else:
+        # The last start falls up to one gap before the scenario's end, which is nearly always a whole second.
+        length_s, jitter_s = end_s - start_s, 0.02
+        whole_s = ceil(length_s - jitter_s)
+        if whole_s and whole_s - length_s <= length_s / (count - 1) + jitter_s:
+            end_s = start_s + whole_s
+    return (start_s, end_s) if start_s is not None and end_s > start_s else None

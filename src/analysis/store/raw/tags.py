@@ -1,0 +1,118 @@
+"""Tags made safe to keep: no credentials, query strings or ids, and never too many different ones."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+
+Tags = tuple[tuple[str, str], ...]
+
+ID = "{id}"
+MANY = "(many)"
+MOST_VALUES = 500
+"""A tag with more values than this, once URLs are cleaned, reads `(many)` throughout."""
+MOST_SIBLINGS = 50
+"""More different segments than this at one place in a path are ids, whatever they look like."""
+MOST_TAG_SETS = 20_000
+"""Past this many combinations, only the tags of `_ESSENTIAL` are kept."""
+
+_ESSENTIAL = frozenset({"scenario", "group", "name", "status", "expected_response"})
+_PER_ITERATION = frozenset({"vu", "iter"})
+_SECRET_KEY = re.compile(r"token|secret|passw|authori[sz]ation|cookie|credential|api.?key|session|jwt", re.I)
+_QUERY = re.compile(r"\?\S.*", re.DOTALL)
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+_PATH = re.compile(r"""(://[^/\s"]*|^|(?<=[\s:])(?=/[^/\s]))(/[^\s"]*)""")
+_WORD = re.compile(
+    r"(?:[^\W\d]|[-.]){0,40}|[A-Za-z_.-]{1,16}\d{1,2}[a-z_.-]{0,8}\d?|[$:]?\{\w*\}|:[a-z]\w*|\*"
+)
+_RANDOM_CASE = re.compile(r"[A-Z]{2}.*[a-z].*[A-Z]{2}|[A-Z_-]{12}|[A-Za-z]{28}")
+
+
+@lru_cache(maxsize=4096)
+def clean(value: str) -> str:
+    """`https://ann:pw@shop/orders/17?token=x` becomes `https://shop/orders/{id}`; other text stays."""
+    if "/" not in value and "=" not in value:
+        return value[:200]
+    return _PATH.sub(_without_ids, _CREDENTIALS.sub("", _QUERY.sub("", value)))[:200]
+
+
+def _without_ids(match: re.Match[str]) -> str:
+    return match[1] + "/".join(map(_word_or_id, match[2].split("/")))
+
+
+@lru_cache(maxsize=4096)
+def _word_or_id(segment: str) -> str:
+    return segment if _WORD.fullmatch(segment) and not _RANDOM_CASE.search(segment) else ID
+
+
+@lru_cache(maxsize=1024)
+def is_private(key: str) -> bool:
+    return key in _PER_ITERATION or clean(key) != key or bool(_SECRET_KEY.search(key))
+
+
+def cleaned(tags: Mapping[str, object]) -> Tags:
+    """In a fixed order, and without empty tags, which CSV cannot tell from absent ones."""
+    kept = [
+        (key, MANY if is_private(key) else clean(str(value)))
+        for key, value in tags.items()
+        if value not in ("", None)
+    ]
+    return tuple(sorted((clean(key), value) for key, value in kept))
+
+
+class TagSets:
+    """Numbers each combination of tags. Points carry the number, and the text is written last.
+
+    By then it is known which tags turned out to be ids, so their first values are not kept either.
+    """
+
+    def __init__(self) -> None:
+        self._numbers: dict[Tags, int] = {}
+        self._values: defaultdict[str, set[str]] = defaultdict(set)
+        self._siblings: defaultdict[str, set[str]] = defaultdict(set)
+        self._crowded_out: set[str] = set()
+        self.hidden: set[str] = set()
+
+    def number(self, tags: Tags) -> int:
+        if tags not in self._numbers:
+            tags = self._folded(tags)
+        if tags not in self._numbers and len(self._numbers) >= MOST_TAG_SETS:
+            self._crowded_out.update(key for key, _ in tags if key not in _ESSENTIAL)
+            tags = tuple(tag for tag in tags if tag[0] in _ESSENTIAL)
+            if max(len(self._numbers), len(self._crowded_out)) >= 5 * MOST_TAG_SETS:
+                raise ValueError(f"it has more than {5 * MOST_TAG_SETS:,} combinations of tags")
+        return self._numbers.setdefault(tags, len(self._numbers))
+
+    def table(self) -> list[dict[str, str]]:
+        """Each number's tags."""
+        self.hidden |= self._crowded_out
+        shortened = [{key: self._without_crowds(value) for key, value in tags} for tags in self._numbers]
+        return [
+            {key: MANY if key in self.hidden else value for key, value in tags.items()} for tags in shortened
+        ]
+
+    def _folded(self, tags: Tags) -> Tags:
+        folded = []
+        for key, value in tags:
+            if key not in self.hidden and value not in self._values[key]:
+                value = self._without_crowds(value)
+                self._values[key].add(value)
+                # A group's path is how setup and teardown are known, so it stays however many there are.
+                if value == MANY or (
+                    len(self._values[key]) > MOST_VALUES and key not in ("group", "scenario")
+                ):
+                    self.hidden.add(key)
+            folded.append((key, MANY if key in self.hidden else value))
+        return tuple(folded)
+
+    def _without_crowds(self, value: str) -> str:
+        return _PATH.sub(self._path_without_crowds, value) if "/" in value else value
+
+    def _path_without_crowds(self, match: re.Match[str]) -> str:
+        path = match[1]
+        for segment in match[2].split("/")[1:]:
+            siblings = self._siblings[path]
+            if len(siblings) <= MOST_SIBLINGS:
+                siblings.add(segment)
+            path += "/" + (ID if len(siblings) > MOST_SIBLINGS else segment)
+        return path

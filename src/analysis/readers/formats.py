@@ -9,12 +9,19 @@ from itertools import islice
 from typing import TypeVar
 
 from analysis.readers import (
+    actuator,
+    cgroup,
     disk,
     documents,
     harness,
+    k6_console,
     k6_summary,
+    kafka,
     limits,
+    logs,
     mysql_status,
+    mysql_threads,
+    prometheus_api,
     prometheus_text,
     series,
 )
@@ -22,17 +29,27 @@ from analysis.readers.documents import Document
 from analysis.readers.output import Output, series_key, split_at_headings
 from analysis.readers.sample import Reading
 
-LOGS: list[Callable[[Output], list[Reading]]] = []
+LOGS: list[Callable[[Output], list[Reading]]] = [
+    k6_console.read,
+    logs.read_hikari,
+    logs.read_mysql_errors,
+]
 """Looked for in the whole file, since anything may stand between their lines."""
 
 DOCUMENTS: list[Callable[[Document], list[Reading]]] = [
     k6_summary.read,
+    prometheus_api.read_reply,
+    prometheus_api.read_panel,
+    actuator.read,
 ]
 """JSON."""
 
 OUTPUTS: list[Callable[[Output], list[Reading]]] = [
     harness.read_failure,
     disk.read_df,
+    kafka.read,
+    cgroup.read,
+    mysql_threads.read,
     mysql_status.read_binary_logs,
     mysql_status.read,
     harness.read_times,
@@ -50,18 +67,18 @@ def read_text(whole: Output) -> list[Reading]:
     parts = list(islice(split_at_headings(whole), limits.HEADINGS + 1))
     if len(parts) > limits.HEADINGS:
         raise ValueError(f"has more than the limit of {limits.HEADINGS:,} headings; split it by run")
-    logs = [reading for read in LOGS for reading in read(whole)]
-    parts = [part for part in parts if part.lines and (part.heading or not logs)]
+    logged = [reading for read in LOGS for reading in read(whole)]
+    parts = [part for part in parts if part.lines and (part.heading or not logged)]
     found = [(part, _read_output(part)) for part in parts]
-    if not logs and not any(readings or part.phase for part, readings in found):
+    if not logged and not any(readings or part.phase for part, readings in found):
         # Its headings were only comments.
         return series.read(whole)
     placed = [
         _under_heading(reading, part)
         for part, readings in found
-        for reading in readings or (series.read(part) if part.heading and not logs else [])
+        for reading in readings or (series.read(part) if part.heading and not logged else [])
     ]
-    return logs + _joined(placed)
+    return logged + _joined(placed)
 
 
 def _read_output(output: Output) -> list[Reading]:

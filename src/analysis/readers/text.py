@@ -2,17 +2,20 @@
 
 import re
 
-# What UTF-8's ticks, blocks and micro sign look like after code page 437 or 1252.
-_GARBLED = re.compile("Γ[£ûö]|┬╡|â[œ–]|Âµ")
+# What UTF-8's ticks, blocks and micro sign look like once Windows has read them in one of its code pages.
+_GARBLED = {"cp437": re.compile("Γ[£ûå]|┬╡"), "sloppy-windows-1252": re.compile("â[œ–†]|Âµ")}
 
 
 def decode(data: bytes) -> str:
     """The text, with `\\n` line ends and no byte-order mark or colour codes. ValueError if it is not text."""
     text = _characters(data).replace("\ufeff", "")
-    if "\x1b" in text or (not text.isascii() and _GARBLED.search(text)):
-        from ftfy import fix_encoding, fixes
+    if "\x1b" in text:
+        from ftfy.fixes import remove_terminal_escapes
 
-        text = "\n".join(map(fix_encoding, fixes.remove_terminal_escapes(text).split("\n")))
+        text = remove_terminal_escapes(text)
+    for code_page, trace in _GARBLED.items():
+        if not text.isascii() and trace.search(text):
+            text = _ungarbled(text, code_page)
     return re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
 
 
@@ -26,3 +29,11 @@ def _characters(data: bytes) -> str:
     if best is None or "\0" in str(best):
         raise ValueError("is not text; save it as UTF-8")
     return str(best)
+
+
+def _ungarbled(text: str, code_page: str) -> str:
+    import ftfy.bad_codecs  # noqa: F401 (registers the sloppy code pages)
+
+    return re.sub(
+        r"[^\0-\x7f]+", lambda run: run[0].encode(code_page, "replace").decode(errors="replace"), text
+    )

@@ -69,6 +69,7 @@ VOCABULARY: dict[str, dict[str, float]] = {
     "cpu.used_share": {"process_cpu_usage": 1},
     "cpu.periods": {"container_cpu_cfs_periods_total": 1},
     "cpu.throttled_periods": {"container_cpu_cfs_throttled_periods_total": 1},
+    "cpu.throttled_s": {"container_cpu_cfs_throttled_seconds_total": 1},
     "cpu.quota_us": {"container_spec_cpu_quota": 1},
     "cpu.period_us": {"container_spec_cpu_period": 1},
     "cpu.limit_cores": {},

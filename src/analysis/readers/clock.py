@@ -78,7 +78,7 @@ def _unix_seconds(number: float) -> float:
 
 
 def _moment(typed: str, day_first: bool | None) -> datetime:
-    if len(typed) > 80 or re.fullmatch(r"[\d.,]*(?:[eE]\+?\d+)?", typed) and typed.count(".") < 2:
+    if len(typed) > 80 or (re.fullmatch(r"[\d.,]*(?:[eE]\+?\d+)?", typed) and typed.count(".") < 2):
         raise ValueError
     try:
         return datetime.fromisoformat(typed)

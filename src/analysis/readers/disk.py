@@ -66,7 +66,7 @@ def read_du(output: Output) -> list[Reading]:
 
 
 def _is_path(row: re.Match[str]) -> bool:
-    return row[2].startswith(("/", "./")) or " " not in row[2] or "\t" in row[0] and "/" in row[2]
+    return row[2].startswith(("/", "./")) or " " not in row[2] or ("\t" in row[0] and "/" in row[2])
 
 
 def _du_unit_bytes(options: str) -> float:

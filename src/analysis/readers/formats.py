@@ -3,6 +3,7 @@
 A reader returns nothing for what is not its format, and a reading with a `problem` for what is but is damaged.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
@@ -21,6 +22,7 @@ from analysis.readers import (
     logs,
     mysql_status,
     mysql_threads,
+    perfscale,
     prometheus_api,
     prometheus_text,
     series,
@@ -31,6 +33,7 @@ from analysis.readers.sample import Reading
 
 LOGS: list[Callable[[Output], list[Reading]]] = [
     k6_console.read,
+    perfscale.read_text,
     logs.read_hikari,
     logs.read_mysql_errors,
 ]
@@ -41,6 +44,7 @@ DOCUMENTS: list[Callable[[Document], list[Reading]]] = [
     prometheus_api.read_reply,
     prometheus_api.read_panel,
     actuator.read,
+    perfscale.read_export,
 ]
 """JSON."""
 
@@ -59,6 +63,7 @@ OUTPUTS: list[Callable[[Output], list[Reading]]] = [
 ]
 """Looked for under each heading. What none of them knows may still be a table."""
 
+_DOCUMENT_START = re.compile(r"\s*(?:<!doctype|<html|<\?xml|\{\s*\n)", re.IGNORECASE)
 _Input = TypeVar("_Input", Output, Document)
 
 
@@ -67,7 +72,9 @@ def read_text(whole: Output) -> list[Reading]:
     parts = list(islice(split_at_headings(whole), limits.HEADINGS + 1))
     if len(parts) > limits.HEADINGS:
         raise ValueError(f"has more than the limit of {limits.HEADINGS:,} headings; split it by run")
-    logged = [reading for read in LOGS for reading in read(whole)]
+    # A notebook or a page may quote a log without being one.
+    quoting = _DOCUMENT_START.match(whole.text)
+    logged = [] if quoting else [reading for read in LOGS for reading in read(whole)]
     parts = [part for part in parts if part.lines and (part.heading or not logged)]
     found = [(part, _read_output(part)) for part in parts]
     if not logged and not any(readings or part.phase for part, readings in found):

@@ -13,9 +13,12 @@ from analysis.units import parse_seconds
 
 FORMAT = "k6-console"
 
-_SIGN = re.compile(
-    r"(?:data_sent|http_reqs|iterations|vus_max|http_req_duration)\.{2,}: |scenarios: \(\d+\.\d\d%\)"
-    r"|TOTAL RESULTS|█ THRESHOLDS"
+_SIGNS = (
+    "data_received..",
+    "data_sent..",
+    "vus_max..",
+    "max duration (incl. graceful stop)",
+    "TOTAL RESULTS",
 )
 # What docker compose and CI logs put before each line.
 _LOG_PREFIX = re.compile(r"^(?:[\w.-]+ +\|(?: |$)|\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]?(?: |$))+")
@@ -35,10 +38,12 @@ _EXECUTORS = {
 _TICKS = {"✓": True, "✗": False}
 
 
+def is_k6(text: str) -> bool:
+    return any(sign in text for sign in _SIGNS) or "█ THRESHOLDS" in text
+
+
 def read(output: Output) -> list[Reading]:
-    if not any(word in output.text for word in ("..: ", "scenarios: (", "TOTAL RESULTS", "█ THRESHOLDS")):
-        return []
-    if not _SIGN.search(output.text) or output.lines[0].startswith('{"') or output.lines[0] == "{":
+    if not is_k6(output.text):
         return []
     lines = [_LOG_PREFIX.sub("", line).strip() for line in output.lines if len(line) < 2000]
     try:

@@ -40,7 +40,7 @@ def _boxed(lines: list[str]) -> list[ResultSet]:
     rows: list[list[str]] = []
     previous = ""
     for line in lines:
-        if line.startswith("+--") and previous.startswith("+--") or _NOISE.match(line):
+        if (line.startswith("+--") and previous.startswith("+--")) or _NOISE.match(line):
             sets += [ResultSet(rows)] if rows else []
             rows = []
         elif line.startswith("|"):

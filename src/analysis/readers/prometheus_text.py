@@ -40,7 +40,9 @@ def read(output: Output) -> list[Reading]:
         scrapes = _scrapes(found)
     except ValueError:
         return [Reading(name, problem="is damaged: a metric's labels cannot be read; save the scrape again")]
-    doubt = output.doubt_last_value(found[-1][2]) if matches[-1] else ()
+    doubt = (
+        output.doubt_last_value(found[-1][2]) if matches[-1] and not found[-1][2].endswith("_created") else ()
+    )
     return [Reading(name, scrape, warnings=doubt if scrape is scrapes[-1] else ()) for scrape in scrapes]
 
 

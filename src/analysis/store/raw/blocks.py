@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal
 
 from analysis import phrases
 
-BLOCK_BYTES = 4 * 2**20
+BLOCK_BYTES = 2 * 2**20
 LONGEST_LINE_BYTES = 8 * 2**20
 MOST_UNPACKED_PER_BYTE = 500
 """k6's own output unpacks to about 25 times its size."""
@@ -61,7 +61,7 @@ class Blocks:
             with gzip.GzipFile(fileobj=self._stored) as stream:
                 while piece := stream.read1(2**18):
                     total += held.write(piece)
-                    if total > MOST_UNPACKED_PER_BYTE * self._stored.count + 16 * BLOCK_BYTES:
+                    if total > MOST_UNPACKED_PER_BYTE * self._stored.count + 32 * BLOCK_BYTES:
                         raise ValueError(f"it unpacks to more than {MOST_UNPACKED_PER_BYTE} times its size")
                     if held.tell() >= BLOCK_BYTES:
                         yield held.getvalue()

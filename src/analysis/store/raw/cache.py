@@ -105,7 +105,9 @@ def _converted(path: Path, parquet: Path) -> RawSamples:
             stack.enter_context(progress()) if unpacked_bytes >= _PROGRESS_FROM_BYTES else lambda *_: None
         )
         doing = f"Converting {path.name} ({phrases.size(size_bytes)}), which happens once"
-        raw = convert(path, parquet, lambda read_bytes: advance(0.9 * min(1, read_bytes / size_bytes), doing))
+        raw = convert(
+            path, parquet, lambda read_bytes: advance(0.9 * min(1, read_bytes / (size_bytes or 1)), doing)
+        )
         advance(0.9, f"Summarising {path.name}")
         return replace(raw, summary=summarise([raw]))
 

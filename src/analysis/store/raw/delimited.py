@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from analysis.store.raw.database import engine, transform
-from analysis.store.raw.points import Parsed, Points, coded, metric_name, strings, to_numpy
+from analysis.store.raw.points import Parsed, Points, coded, coded_tags, metric_name, strings, to_numpy
 from analysis.store.raw.tags import Tags, cleaned
 
 _HEADER = re.compile(rb'^"?metric_name"?([,;\t])"?timestamp"?\1"?metric_value\b.*\n', re.I | re.M)
+_ROW_START = re.compile(rb'"?\w+"?[,;\t]"?\d{4}')
 _BETWEEN_TAGS = "\x1f"
 # Unix time in any of k6's four units, told apart by size, or RFC 3339. A spreadsheet's 1.7E+12 is neither.
 _CASTS = r"""
@@ -33,21 +34,20 @@ class Layout:
 
     def parse(self, block: bytes) -> Parsed:
         """A block of whole lines."""
-        misshapen: list[int] = []
+        misshapen: list[bool] = []
 
         def count(row: pyarrow.csv.InvalidRow) -> str:
-            misshapen.append(sum(bool(line.strip(" \t,;")) for line in row.text.split("\n")))
+            misshapen.append(bool(row.text.strip(" \t,;")))
             return "skip"
 
         if not block.strip():
             return Parsed(0)
+        block = _one_row_a_line(block) if b'"' in block else block
         names = [str(n) for n in range(len(self.columns))]
         table = pyarrow.csv.read_csv(
             pa.py_buffer(block),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-            pyarrow.csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=True, invalid_row_handler=count
-            ),
+            pyarrow.csv.ParseOptions(delimiter=self.separator, invalid_row_handler=count),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
         # Empty rows, and the header again where files were joined.
@@ -64,7 +64,7 @@ class Layout:
             coded(metric, metric_name),
             to_numpy(cast["time_us"].combine_chunks(), np.int64),
             to_numpy(cast["value"].combine_chunks(), np.float64),
-            coded(joined, lambda cells: _tags(self.columns[3:], cells)),
+            coded_tags(joined, lambda cells: _tags(self.columns[3:], cells)),
         )
 
 
@@ -76,6 +76,20 @@ def split_header(block: bytes) -> tuple[Layout, bytes] | None:
     separator = header[1].decode()
     columns = tuple(name.strip().strip('"').lower() for name in header[0].decode().split(separator))
     return Layout(separator, columns), block[header.end() :]
+
+
+def _one_row_a_line(block: bytes) -> bytes:
+    """Join a cell that runs over lines, and keep a stray quote from swallowing the rows after it."""
+    rows: list[list[bytes]] = []
+    open_rows: set[int] = set()
+    for line in block.split(b"\n"):
+        if len(rows) - 1 in open_rows and not _ROW_START.match(line):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+        if line.count(b'"') % 2:
+            open_rows ^= {len(rows) - 1}
+    return b"\n".join(b"damaged" if n in open_rows else b" ".join(row) for n, row in enumerate(rows)) + b"\n"
 
 
 def _is_in(column: pa.ChunkedArray, *texts: str) -> pa.ChunkedArray:

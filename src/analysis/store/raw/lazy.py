@@ -55,7 +55,7 @@ class Samples:
         with self._connect() as connection:
             self._check_tags(connection, wanted)
             query = f"SELECT * EXCLUDE (metric, time_s, tags) FROM samples WHERE {' AND '.join(conditions)}"
-            return connection.sql(f"{query} ORDER BY time, instance").df()
+            return connection.execute(f"{query} ORDER BY time, instance").df()
 
     def sql(self, query: str) -> "pd.DataFrame":
         """The answer to a DuckDB query on the view `samples`. `DESCRIBE samples` lists its columns."""

@@ -14,16 +14,27 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from analysis.store.raw.database import engine, transform
-from analysis.store.raw.points import Coded, Parsed, Points, coded, metric_name, slices, to_arrow, to_numpy
+from analysis.store.raw.points import (
+    Parsed,
+    Points,
+    coded,
+    coded_tags,
+    metric_name,
+    slices,
+    to_arrow,
+    to_numpy,
+)
 from analysis.store.raw.record import Declaration
 from analysis.store.raw.tags import Tags, clean, cleaned, is_private
 
 # {"metric":"vus","type":"Point","data":{"time":"2026-01-01T00:00:00.1Z","value":1,"tags":{}}}
 # |-- head ------------------------------------||-- time ------------||-- joint -||| tail --|
 _HEAD = re.compile(r'\{"metric":"([^"\\]*)","type":"Point","data":\{"time":"')
-_BEFORE_TIME, _JOINT = ',"data":{"time":"', '","value":'
+_BEFORE_TIME, _JOINT = ',"data":{"time":"', b'","value":'
+_BYTES = pa.binary()
 _ANY_LAYOUT = """
-    SELECT coalesce(point.metric, '') AS metric, coalesce(epoch_us(point.data.time), 0) AS time_us,
+    SELECT coalesce(if(point.type = 'Point', point.metric, NULL), '') AS metric,
+        coalesce(epoch_us(point.data.time), 0) AS time_us,
         coalesce(point.data.value, 'NaN') AS value,
         ',"tags":' || coalesce(point.data.tags, 'null') || '}}' AS tail,
         CASE WHEN point.type = 'Metric' THEN line END AS declaration
@@ -37,8 +48,6 @@ _ANY_LAYOUT = """
 
 def parse(block: bytes) -> Parsed:
     """A block of whole lines."""
-    if b"\n\n\n" in block[:4096] or len(block) < 3:
-        block = re.sub(rb"\n+", b"\n", block)
     data = np.frombuffer(block, np.uint8)
     starts = np.concatenate([[0], np.flatnonzero(data == ord("\n")) + 1])
     usual, left = _cut(block, starts, np.flatnonzero(data == ord(",")))
@@ -56,33 +65,44 @@ def _cut(
     every_line = np.arange(len(starts) - 1)
     lines = np.flatnonzero(np.diff(first) >= 4)
     second, third, fourth = (commas[first[lines] + n] for n in (1, 2, 3))
-    cuts = [starts[lines], second + len(_BEFORE_TIME), third - 1, third - 1 + len(_JOINT), fourth]
-    cuts.append(starts[lines + 1])
-    in_order = (cuts[1] < cuts[2]) & (cuts[3] < cuts[4])
-    if not in_order.any():
+    time, joint = second + len(_BEFORE_TIME), third - 1
+    cuts = np.stack([starts[lines], time, joint, joint + len(_JOINT), fourth, starts[lines + 1]])
+    fits = (cuts[1] < cuts[2]) & (cuts[3] < cuts[4])
+    if not fits.all():
+        lines, cuts = lines[fits], cuts[:, fits]
+    if not len(lines):
         return (), every_line
-    pieces = slices(block, np.column_stack(cuts)[in_order].ravel()).view(pa.binary())
-    heads = np.arange(in_order.sum()) * len(cuts)
-
-    def piece(n: int) -> pa.Array:
-        return pieces.take(to_arrow(heads + n))
-
-    codes, names = coded(piece(0), _name_in_head)
-    joint_codes, joints = coded(piece(2), lambda joint: joint == _JOINT.encode())
-    fits = np.array([name is not None for name in names])[codes] & np.array(joints)[joint_codes]
-    heads = heads[fits]
+    codes, names = coded(_between(block, cuts[0], cuts[1]), _name_in_head)
+    eight_bytes = np.ndarray(len(block) - 7, np.uint64, block, strides=(1,))
+    joined = eight_bytes[cuts[2]] == np.frombuffer(_JOINT[:8], np.uint64)
+    joined &= eight_bytes[cuts[3] - 8] == np.frombuffer(_JOINT[-8:], np.uint64)
+    codes = codes[::2]
+    fits = np.array([name is not None for name in names])[codes] & joined
+    if not fits.all():
+        lines, cuts, codes = lines[fits], cuts[:, fits], codes[fits]
+    if not len(lines):
+        return (), every_line
     try:
-        time_ns = piece(1).view(pa.string()).cast(pa.timestamp("ns", "UTC"))
-        values = piece(3).view(pa.string()).cast(pa.float64())
+        times = _between(block, cuts[1], cuts[2], pa.string()).dictionary_encode()
+        times_ns = times.dictionary.cast(pa.timestamp("ns", "UTC"))
+        values = _between(block, cuts[3], cuts[4], pa.string()).cast(pa.float64())
     except (pa.ArrowInvalid, UnicodeDecodeError):
         return (), every_line
-    points = Points(
-        (codes[fits], names),
-        to_numpy(time_ns, np.int64) // 1000,
-        to_numpy(values, np.float64),
-        _tags(piece(4)),
-    )
-    return (points,), np.delete(every_line, lines[in_order][fits])
+    tag_codes, tags = coded_tags(_between(block, cuts[4], cuts[5], pa.string()), _tags_in_tail)
+    time_us = (to_numpy(times_ns, np.int64) // 1000)[to_numpy(times.indices, np.int32)[::2]]
+    points = Points((codes, names), time_us, to_numpy(values, np.float64)[::2], (tag_codes[::2], tags))
+    return (points,), np.delete(every_line, lines)
+
+
+def _between(
+    block: bytes, starts: NDArray[np.int64], ends: NDArray[np.int64], kind: pa.DataType = _BYTES
+) -> pa.Array:
+    """The pieces at even positions, with the gaps between them as nulls, which saves copying them out."""
+    offsets = np.empty(2 * len(starts), np.int32)
+    offsets[::2], offsets[1::2] = starts, ends
+    every_other = b"\x55" * (len(starts) // 4 + 1)
+    buffers = [pa.py_buffer(part) for part in (every_other, offsets, block)]
+    return pa.Array.from_buffers(kind, len(offsets) - 1, buffers, len(starts) - 1)
 
 
 def _name_in_head(head: bytes) -> str | None:
@@ -99,7 +119,10 @@ def _any_layout(lines: pa.Array) -> Parsed:
     metric, time_us, value, tail, declaration = (column.combine_chunks() for column in table.columns)
     declarations = [found for line in declaration.drop_null().to_pylist() if (found := _declaration(line))]
     points = Points(
-        coded(metric, metric_name), to_numpy(time_us, np.int64), to_numpy(value, np.float64), _tags(tail)
+        coded(metric, metric_name),
+        to_numpy(time_us, np.int64),
+        to_numpy(value, np.float64),
+        coded_tags(tail, _tags_in_tail),
     )
     return Parsed(len(table) - len(declarations), (points,), dict(declarations))
 
@@ -119,13 +142,9 @@ def _declaration(line: str) -> tuple[str, Declaration] | None:
     return name, Declaration(kind, tuple(safe))
 
 
-def _tags(tails: pa.Array) -> Coded[Tags]:
-    return coded(tails.view(pa.binary()), _tags_in_tail)
-
-
 @lru_cache(maxsize=1024)
-def _tags_in_tail(tail: bytes) -> Tags | None:
+def _tags_in_tail(tail: str) -> Tags | None:
     try:
-        return cleaned(json.loads('{"data":{"value":0' + tail.decode())["data"].get("tags") or {})
+        return cleaned(json.loads('{"data":{"value":0' + tail)["data"].get("tags") or {})
     except (ValueError, AttributeError, RecursionError):
         return None

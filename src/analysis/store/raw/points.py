@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from analysis.store.raw.record import Declaration
-from analysis.store.raw.tags import Tags
+from analysis.store.raw.tags import BULK_BLANKS, Tags
 
 T = TypeVar("T")
 Coded = tuple[NDArray[np.int32], list[T | None]]
 """Each row's position in a list of the different values. None stands for one that could not be read."""
 
+_FEW_TAG_SETS = 40
 _EARLIEST_US, _LATEST_US = 1e15, 7e15  # the years 2001 and 2191
 
 
@@ -52,6 +53,17 @@ def coded(texts: pa.Array, read: Callable[[Any], T | None]) -> Coded[T]:
     return to_numpy(encoded.indices, np.int32), [read(text) for text in encoded.dictionary.to_pylist()]
 
 
+def coded_tags(texts: pa.Array, read: Callable[[str], Tags | None]) -> Coded[Tags]:
+    """As `coded`. Ids make every request's text differ, so the commonest are blanked in bulk first."""
+    encoded = pc.dictionary_encode(texts)
+    distinct = encoded.dictionary
+    if len(distinct) > _FEW_TAG_SETS:
+        for pattern, blank in BULK_BLANKS:
+            distinct = pc.replace_substring_regex(distinct, pattern, blank)
+    codes, tags = coded(distinct, read)
+    return codes.take(to_numpy(encoded.indices, np.int32), mode="clip"), tags
+
+
 def metric_name(text: str) -> str | None:
     return text if 0 < len(text) <= 128 and text.isprintable() and not set(text) & set('\ufffd"{}:') else None
 
@@ -60,7 +72,7 @@ def metric_name(text: str) -> str | None:
 
 
 def to_numpy(array: pa.Array, dtype: type[Any]) -> NDArray[Any]:
-    """Of an array that has no nulls."""
+    """A null becomes any number."""
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from math import ceil
+from math import floor
 from typing import TYPE_CHECKING, NamedTuple
 
 from analysis import phrases
@@ -225,7 +225,7 @@ def _load_window(connection: "Connection", whole_seconds: bool) -> tuple[float, 
     else:
         # The last start falls up to one gap before the scenario's end, which is nearly always a whole second.
         length_s, jitter_s = end_s - start_s, 0.02
-        whole_s = ceil(length_s - jitter_s)
-        if whole_s and whole_s - length_s <= length_s / (count - 1) + jitter_s:
+        whole_s = floor(length_s + length_s / (count - 1) + jitter_s)
+        if whole_s and whole_s >= length_s - jitter_s:
             end_s = start_s + whole_s
     return (start_s, end_s) if start_s is not None and end_s > start_s else None

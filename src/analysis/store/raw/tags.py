@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
+from analysis.readers.redact import names_a_secret, redact
+
 Tags = tuple[tuple[str, str], ...]
 
 ID = "{id}"
@@ -16,9 +18,16 @@ MOST_SIBLINGS = 50
 MOST_TAG_SETS = 20_000
 """Past this many combinations, only the tags of `_ESSENTIAL` are kept."""
 
+BULK_BLANKS = (
+    (r',"metadata":\{("[^"\\]*":"[^"\\]*",?)*\}', ""),
+    (r'\?\w+=([^"\\\x1f]|\\[^\x1f])*', "?_="),
+    (r'(://[^"\\\s\x1f?@]*/)[\w-]*\d{3}[\w-]*', r"\1000"),
+)
+"""RE2 replacements on a line's tags, as JSON or as joined cells, that do not change what `cleaned` gives."""
+
 _ESSENTIAL = frozenset({"scenario", "group", "name", "status", "expected_response"})
 _PER_ITERATION = frozenset({"vu", "iter"})
-_SECRET_KEY = re.compile(r"token|secret|passw|authori[sz]ation|cookie|credential|api.?key|session|jwt", re.I)
+_SECRET_KEY = re.compile(r"session|jwt|bearer", re.IGNORECASE)
 _QUERY = re.compile(r"\?\S.*", re.DOTALL)
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 _PATH = re.compile(r"""(://[^/\s"]*|^|(?<=[\s:])(?=/[^/\s]))(/[^\s"]*)""")
@@ -31,9 +40,9 @@ _RANDOM_CASE = re.compile(r"[A-Z]{2}.*[a-z].*[A-Z]{2}|[A-Z_-]{12}|[A-Za-z]{28}")
 @lru_cache(maxsize=4096)
 def clean(value: str) -> str:
     """`https://ann:pw@shop/orders/17?token=x` becomes `https://shop/orders/{id}`; other text stays."""
-    if "/" not in value and "=" not in value:
-        return value[:200]
-    return _PATH.sub(_without_ids, _CREDENTIALS.sub("", _QUERY.sub("", value)))[:200]
+    if "/" in value or "=" in value:
+        value = _PATH.sub(_without_ids, _QUERY.sub("", _CREDENTIALS.sub("", value[:2000])))
+    return redact(value[:2000])[:200]
 
 
 def _without_ids(match: re.Match[str]) -> str:
@@ -47,7 +56,7 @@ def _word_or_id(segment: str) -> str:
 
 @lru_cache(maxsize=1024)
 def is_private(key: str) -> bool:
-    return key in _PER_ITERATION or clean(key) != key or bool(_SECRET_KEY.search(key))
+    return key in _PER_ITERATION or clean(key) != key or names_a_secret(key) or bool(_SECRET_KEY.search(key))
 
 
 def cleaned(tags: Mapping[str, object]) -> Tags:

@@ -1,14 +1,19 @@
 """The manifest's `capture:` section. Only `record` and `pull` run or contact anything named in it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from analysis.units import parse_seconds
 
-_Seconds = Annotated[float, BeforeValidator(lambda typed: parse_seconds(str(typed))), Field(gt=0)]
+_WEEK_S = 7 * 86400
+_Wait = Annotated[
+    float, Field(le=_WEEK_S), BeforeValidator(lambda typed: parse_seconds(str(typed)), float | str)
+]
+_Seconds = Annotated[_Wait, Field(gt=0)]
 _OneOrMany = Annotated[
-    tuple[str, ...], BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed)
+    tuple[str, ...],
+    BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed, str | list[str]),
 ]
 
 
@@ -17,6 +22,14 @@ class CaptureSection(BaseModel):
 
     # A URL or a command may hold a password, so no error message repeats what was typed.
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any) -> Any:
+        """As in the other sections, keys may be in any letter case and an empty one is not set."""
+        if not isinstance(value, dict):
+            return value
+        return {str(key).lower(): item for key, item in value.items() if item is not None}
 
     metrics: _OneOrMany = Field(default=(), description="The service's metrics URL, or one per replica.")
     mysql: str | None = Field(
@@ -34,6 +47,9 @@ class CaptureSection(BaseModel):
     )
     backlog_command: str | None = Field(
         default=None, description="A command that prints the amount of queued work as one number."
+    )
+    settle_s: _Wait = Field(
+        default=10, alias="settle", description="How long the backlog must stay at zero after a run."
     )
     interval_s: _Seconds = Field(default=1, alias="interval", description="The time between samples.")
     step_timeout_s: _Seconds = Field(

@@ -1,0 +1,28 @@
+#!/bin/sh
+# Installs what the demo and the live tests need, on Debian or Ubuntu. What is already there is left alone.
+set -eu
+stack="$(cd "$(dirname "$0")/.." && pwd)/.stack"
+PATH="$stack/bin:$PATH"
+
+missing=""
+command -v javac >/dev/null || missing="default-jdk-headless"
+command -v prometheus >/dev/null || missing="$missing prometheus"
+[ -e /usr/share/java/HikariCP.jar ] || missing="$missing libhikaricp-java"
+[ -e /usr/share/java/slf4j-api.jar ] || missing="$missing libslf4j-java"
+[ -e /usr/share/java/mariadb-java-client.jar ] || missing="$missing libmariadb-java"
+if [ -n "$missing" ]; then
+    [ "$(id -u)" = 0 ] && sudo="" || sudo="sudo"
+    $sudo apt-get update -qq
+    # Where there is an init system, Debian's package also starts a Prometheus service. The demo does not use it.
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+fi
+
+# Debian has no k6, and its mysqld is MariaDB.
+if ! command -v k6 >/dev/null || ! mysqld --version 2>/dev/null | grep -q ' Ver 8\.0\.'; then
+    if ! command -v micromamba >/dev/null; then
+        echo "k6 and MySQL 8.0 come from conda-forge. Install micromamba, or put k6 and mysqld on PATH." >&2
+        exit 1
+    fi
+    [ -d "$stack/conda-meta" ] && action=install || action=create
+    micromamba "$action" --yes --quiet --prefix "$stack" -c conda-forge 'k6=1.2' 'mysql-server=8.0'
+fi

@@ -1,0 +1,48 @@
+"""Passwords and tokens: where they come from, and keeping them out of everything we write."""
+
+import os
+import re
+from base64 import b64encode
+from typing import Literal
+from urllib.parse import unquote, urlsplit
+
+Server = Literal["METRICS", "PROMETHEUS"]
+
+_OUR_VARIABLES = re.compile(r"LOADBOOK_(METRICS|PROMETHEUS)_(TOKEN|USER|PASSWORD)")
+_URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_secrets: set[str] = set()
+
+
+def secret(value: str) -> str:
+    """Remember a secret, so that `hide` removes it from any text. Gives it back."""
+    # Hiding a password such as 1234 would blank out measurements, and point at it too.
+    if len(value) >= 8 or (len(value) >= 4 and not value.isdecimal()):
+        _secrets.add(value)
+    return value
+
+
+def hide(text: str) -> str:
+    """The text without any secret that we know, nor the login of any URL."""
+    for value in sorted(_secrets, key=len, reverse=True):
+        # A short password such as "root" is also a part of innocent words.
+        pattern = re.escape(value) if len(value) >= 8 else rf"(?<!\w){re.escape(value)}(?!\w)"
+        text = re.sub(pattern, "[hidden]", text)
+    return _URL_LOGIN.sub("", text)
+
+
+def authorization(server: Server, url: str) -> dict[str, str]:
+    """The header for a bearer token or a basic login, from the environment or else from the URL."""
+    parts = urlsplit(url)
+    secret(parts.query)
+    if token := secret(os.environ.get(f"LOADBOOK_{server}_TOKEN", "").strip()):
+        return {"Authorization": f"Bearer {token}"}
+    user = os.environ.get(f"LOADBOOK_{server}_USER") or unquote(parts.username or "")
+    password = secret(os.environ.get(f"LOADBOOK_{server}_PASSWORD") or unquote(parts.password or ""))
+    if not (user or password):
+        return {}
+    return {"Authorization": "Basic " + secret(b64encode(f"{user}:{password}".encode()).decode())}
+
+
+def child_environment() -> dict[str, str]:
+    """Ours, without the logins that only we need. k6 hands its whole environment to the script."""
+    return {name: value for name, value in os.environ.items() if not _OUR_VARIABLES.fullmatch(name)}

@@ -1,0 +1,157 @@
+"""Running the user's k6 command under a watchdog, and keeping its console text and summary."""
+
+import json
+import os
+import re
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, NamedTuple
+
+from analysis import phrases
+from analysis.capture import processes
+from analysis.capture.credentials import hide
+from analysis.capture.interrupts import Interrupts
+from analysis.capture.run_folder import RunFolder
+from analysis.capture.steps import Outcome, failed
+from analysis.units import parse_seconds
+
+SETUP_ALLOWANCE_S = 600
+UNANNOUNCED_LIMIT_S = 24 * 3600
+_ECHO_PROGRESS_EVERY_S = 10
+_ANNOUNCED = re.compile(r"max VUs, (\S+) max duration")
+_PROGRESS_BAR = re.compile(r"\[ *\d+% \]")
+
+
+class Limits(NamedTuple):
+    """Without `timeout_s`, k6 gets the duration in its banner, and time for setup and teardown."""
+
+    timeout_s: float | None
+    planned_s: float | None
+    grace_s: float
+    """How long k6 may take to stop when asked."""
+
+
+class Ending(NamedTuple):
+    """How k6 ended. `stopped` says why, if it was we who ended it."""
+
+    ended_s: float
+    exit_code: int | None
+    stopped: str | None
+    summary: Outcome
+
+
+def run_k6(
+    command: Sequence[str],
+    folder: RunFolder,
+    limits: Limits,
+    interrupts: Interrupts,
+    echo: Callable[[str], None],
+) -> Ending:
+    """Run the command to its end. `{run}` in an argument stands for the run's folder."""
+    command = [argument.replace("{run}", str(folder.path)) for argument in command]
+    # k6 writes setup_data into its summary, so that goes to a private folder outside the session first.
+    with TemporaryDirectory(prefix="loadbook-") as private:
+        summary_file = _own_summary_file(command) or Path(private, "summary.json")
+        stale = _written_at(summary_file)
+        try:
+            process = processes.start(command, subprocess.STDOUT, {"K6_SUMMARY_EXPORT": str(summary_file)})
+        except OSError as error:
+            return Ending(
+                time.time(), None, "k6 did not start", failed(f"k6 did not start: {error.strerror}")
+            )
+        assert process.stdout
+        console = _Console(process.stdout, folder, echo)
+        try:
+            stopped = _watch(process, console, limits, interrupts)
+            ended_s = time.time()
+        finally:
+            processes.kill(process)
+        console.join(limits.grace_s)
+        if _written_at(summary_file) in (None, stale):
+            summary = failed(f"k6 wrote no summary, and exited with code {process.returncode}")
+        else:
+            summary = without_secrets(summary_file.read_text(encoding="utf-8", errors="replace"))
+    return Ending(ended_s, process.returncode, stopped, summary)
+
+
+def without_secrets(summary_json: str) -> Outcome:
+    """The summary without `setup_data`, where scripts keep logins, and without the script's source."""
+    try:
+        summary = json.loads(hide(summary_json))
+        summary.pop("setup_data", None)
+        summary.get("config", {}).pop("script", None)
+    except (ValueError, AttributeError, TypeError):
+        return failed("k6's summary is cut short, or is not JSON")
+    return Outcome(json.dumps(summary, indent=2, ensure_ascii=False) + "\n")
+
+
+class _Console(threading.Thread):
+    """Saves k6's output line by line, and shows it without the progress that a pipe gets every second."""
+
+    def __init__(self, output: IO[bytes], folder: RunFolder, echo: Callable[[str], None]) -> None:
+        super().__init__(daemon=True)
+        self._output, self._folder, self._echo = output, folder, echo
+        self._progress_shown_at = time.monotonic()
+        self.announced_s: float | None = None
+        self.start()
+
+    def run(self) -> None:
+        for raw_line in self._output:
+            line = hide(raw_line.decode(errors="replace"))
+            self._folder.append("k6.txt", line)
+            if banner := _ANNOUNCED.search(line):
+                with suppress(ValueError):
+                    self.announced_s = parse_seconds(banner[1])
+            if self._is_worth_showing(line):
+                self._echo(line.rstrip())
+
+    def _is_worth_showing(self, line: str) -> bool:
+        if not line.startswith("running ("):
+            return bool(line.strip()) and not _PROGRESS_BAR.search(line)
+        if time.monotonic() - self._progress_shown_at < _ECHO_PROGRESS_EVERY_S:
+            return False
+        self._progress_shown_at = time.monotonic()
+        return True
+
+
+def limit_s(limits: Limits, announced_s: float | None) -> float:
+    """How long k6 may run."""
+    expected_s = announced_s or limits.planned_s
+    return limits.timeout_s or (expected_s + SETUP_ALLOWANCE_S if expected_s else UNANNOUNCED_LIMIT_S)
+
+
+def _watch(
+    process: processes.Process, console: _Console, limits: Limits, interrupts: Interrupts
+) -> str | None:
+    started = time.monotonic()
+    while process.poll() is None:
+        allowed_s = limit_s(limits, console.announced_s)
+        if interrupts.count or time.monotonic() - started > allowed_s:
+            processes.interrupt(process)
+            deadline = time.monotonic() + limits.grace_s
+            while process.poll() is None and interrupts.count < 2 and time.monotonic() < deadline:
+                time.sleep(0.05)
+            if interrupts.count:
+                return "it was interrupted"
+            return f"k6 outlived its limit of {phrases.duration(allowed_s)}"
+        time.sleep(0.1)
+    return None
+
+
+def _own_summary_file(command: Sequence[str]) -> Path | None:
+    """Where the user already sends the summary. Their flag would outrank our variable."""
+    path = os.environ.get("K6_SUMMARY_EXPORT")
+    for argument, following in zip(command, [*command[1:], ""], strict=True):
+        flag, equals, value = argument.partition("=")
+        if flag == "--summary-export":
+            path = value if equals else following
+    return Path(path) if path else None
+
+
+def _written_at(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.is_file() else None

@@ -1,0 +1,118 @@
+"""Asking Prometheus for the samples that it scraped.
+
+An instant query of a range selector, `metric[600s]`, gives those samples with their own times. `query_range`
+would give evaluations instead, which repeat a dead target's last value for up to five minutes.
+"""
+
+import json
+import math
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from analysis.capture.steps import StepError
+from analysis.capture.web import Endpoint
+
+Labels = tuple[tuple[str, str], ...]
+Span = tuple[float, float]
+
+CHUNK_S = 10_000
+"""Under 11,000 points a series, even at one scrape a second."""
+_SMALLEST_CHUNK_S = 60
+_RETRY_AFTER_S = (0.5, 1, 2)
+_TRANSIENT = (408, 429, 500, 502, 503, 504)
+
+
+class UnreachableError(StepError):
+    """No other query would fare better."""
+
+
+class _TooLargeError(StepError):
+    pass
+
+
+@dataclass
+class Matrix:
+    """Series by their labels, each a value by time. A sample that arrives twice counts once."""
+
+    series: dict[Labels, dict[float, str]] = field(default_factory=dict)
+    warnings: dict[str, None] = field(default_factory=dict)
+
+    def add(self, reply: Any) -> bool:
+        """Take in a reply of the API, and say whether it had any sample."""
+        self.warnings |= dict.fromkeys(map(str, reply.get("warnings") or ()))
+        result = [series for series in reply["data"]["result"] or () if series.get("values")]
+        for series in result:
+            self.series.setdefault(tuple(sorted(series["metric"].items())), {}).update(series["values"])
+        return bool(result)
+
+    def reply(self, query: str) -> dict[str, Any]:
+        """In the shape of the API's reply, with the query added."""
+        result = [
+            {"metric": dict(labels), "values": sorted(values.items())}
+            for labels, values in sorted(self.series.items())
+        ]
+        warnings = {"warnings": list(self.warnings)} if self.warnings else {}
+        return {
+            "query": query,
+            "status": "success",
+            **warnings,
+            "data": {"resultType": "matrix", "result": result},
+        }
+
+
+def chunks(spans: Iterable[Span]) -> Iterator[Span]:
+    """Whole seconds that cover the spans, none longer than `CHUNK_S`."""
+    for start_s, end_s in spans:
+        for first_s in range(math.floor(start_s), math.ceil(end_s), CHUNK_S):
+            yield first_s, min(first_s + CHUNK_S, math.ceil(end_s))
+
+
+def fetch(server: Endpoint, selector: str, spans: Iterable[Span], into: Matrix) -> bool:
+    """Add the selector's samples to `into`, and say whether it had any. Raises StepError."""
+    found = False
+    pending = list(chunks(spans))
+    while pending:
+        start_s, end_s = pending.pop(0)
+        try:
+            # Prometheus 3 leaves out a sample on the range's left edge, so neighbouring ranges overlap.
+            found |= _ask(server, f"{selector}[{end_s - start_s + 1:.0f}s]", end_s, into)
+        except _TooLargeError:
+            if end_s - start_s <= _SMALLEST_CHUNK_S:
+                raise
+            middle_s = (start_s + end_s) // 2
+            pending[:0] = [(start_s, middle_s), (middle_s, end_s)]
+    return found
+
+
+def _ask(server: Endpoint, query: str, at_s: float, into: Matrix) -> bool:
+    status, text = _get_patiently(server, {"query": query, "time": f"{at_s:.0f}"})
+    try:
+        reply = json.loads(text)
+        if reply["status"] == "success":
+            return into.add(reply)
+        error = str(reply["error"])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        not_api = "the reply is not from Prometheus' API. Give its base URL, such as http://HOST:9090"
+        raise UnreachableError(not_api if status in (200, 404) else server.refusal(status)) from None
+    if status in (401, 403):
+        raise UnreachableError(server.refusal(status))
+    if status in _TRANSIENT and "timed out" not in error:
+        raise UnreachableError(error)
+    raise (_TooLargeError if "too many samples" in error else StepError)(error)
+
+
+def _get_patiently(server: Endpoint, params: dict[str, str]) -> tuple[int, str]:
+    for pause_s in _RETRY_AFTER_S:
+        try:
+            status, text = server.get("/api/v1/query", params)
+            if status not in _TRANSIENT:
+                return status, text
+        except StepError:
+            pass
+        time.sleep(pause_s)
+    try:
+        return server.get("/api/v1/query", params)
+    except StepError as error:
+        raise UnreachableError(str(error)) from None

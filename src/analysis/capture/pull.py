@@ -1,0 +1,210 @@
+"""Saving a session's series from Prometheus: what to ask for, over which times, and into which files."""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from analysis import phrases
+from analysis.capture.prometheus import Labels, Matrix, Span, UnreachableError, fetch
+from analysis.capture.service import exported_names
+from analysis.capture.steps import StepError, failed
+from analysis.capture.web import Endpoint
+from analysis.errors import InputError
+from analysis.progress import Advance
+from analysis.readers.vocabulary import VOCABULARY
+from analysis.store.atomic import locked, replacing
+
+FOLDER = "prometheus"
+LEAD_S = 180
+"""Enough before a run for an opening sample, at any usual scrape interval."""
+
+_FAMILIES = {
+    "pool": ("pool.",),
+    "mysql": ("mysql.",),
+    "volume": ("disk.",),
+    "lag": ("queue.",),
+    "cpu": ("cpu.",),
+    "restarts": ("process.",),
+}
+_MYSQL_STATUS = (
+    "uptime", "questions", "threads_running", "threads_connected", "innodb_row_lock_waits",
+    "innodb_row_lock_time", "innodb_data_fsyncs", "innodb_os_log_fsyncs", "innodb_os_log_written",
+    "innodb_log_waits", "innodb_buffer_pool_wait_free", "innodb_buffer_pool_reads",
+    "innodb_buffer_pool_read_requests",
+    'commands_total{command=~"commit|rollback|select|insert|update|delete"}',
+)  # fmt: skip
+_MATCHER = re.compile(
+    r"""\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*("(?:[^"\\]|\\.)*"|'[^'"]*'|[^\s,"'{}\\]+)\s*(?:,|$)"""
+)
+
+
+@dataclass
+class Family:
+    """The series of one file, and what became of the queries for them."""
+
+    name: str
+    matrix: Matrix = field(default_factory=Matrix)
+    answered: list[str] = field(default_factory=list)
+    empty: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    kept: int = 0
+    """Series that only an earlier pull found."""
+
+
+def matchers(typed: str) -> str:
+    """`job=shop` or `{job="shop"}` as the inside of a PromQL selector."""
+    text = typed.strip().removeprefix("{").removesuffix("}")
+    if not text.strip() or _MATCHER.sub("", text).strip():
+        raise InputError(f"""{typed!r} is not a label selector. Write it like --select 'namespace="shop"'.""")
+    quoted = (
+        (name, test, value if value[0] in "\"'" else f'"{value}"')
+        for name, test, value in _MATCHER.findall(text)
+    )
+    return ",".join(map("".join, quoted))
+
+
+def spans_around(runs: Iterable[Span], drain_s: float) -> list[Span]:
+    """From just before each run until its queues should have drained, joined where they touch."""
+    spans: list[Span] = []
+    for started_s, ended_s in sorted(runs):
+        start_s, end_s = started_s - LEAD_S, max(ended_s, min(ended_s + max(drain_s, LEAD_S), time.time()))
+        if spans and start_s <= spans[-1][1]:
+            start_s, earlier_end_s = spans.pop()
+            end_s = max(end_s, earlier_end_s)
+        spans.append((start_s, end_s))
+    return spans
+
+
+def pull(
+    server: Endpoint,
+    folder: Path,
+    spans: Sequence[Span],
+    selectors: Sequence[str],
+    backlogs: Sequence[str],
+    advance: Advance,
+) -> list[Family]:
+    """Fetch and save each family in turn, so that a server that goes away costs only the rest."""
+    families: list[Family] = []
+    for done, name in enumerate(_FAMILIES):
+        advance(done / len(_FAMILIES), f"Asking for {name} series")
+        family = Family(name)
+        try:
+            for spellings in _metrics_of(name, backlogs):
+                _ask_for(family, spellings, server, spans, selectors)
+        except UnreachableError as error:
+            saved = [f"{one.name}.json" for one in families if one.matrix.series]
+            so_far = (
+                f"{phrases.listed(saved)} can be kept; run it again for the rest"
+                if saved
+                else "Nothing was saved"
+            )
+            raise InputError(
+                f"Cannot query Prometheus at {server.shown}: {failed(str(error)).failure}. {so_far}."
+            ) from None
+        if name == "restarts":
+            _keep_our_targets(family, families)
+        if family.matrix.series:
+            _save(family, folder / f"{name}.json")
+        families.append(family)
+    return families
+
+
+def _metrics_of(family: str, backlogs: Sequence[str]) -> Iterator[list[str]]:
+    """Each metric, under every exporter's name for it. Some servers refuse a regex on the name."""
+    if family == "mysql":
+        yield from ([f"mysql_global_status_{name}"] for name in _MYSQL_STATUS)
+    if family == "lag":
+        yield from ([name] for name in backlogs)
+    yield from filter(
+        None, (exported_names(ours) for ours in VOCABULARY if ours.startswith(_FAMILIES[family]))
+    )
+
+
+def _ask_for(
+    family: Family,
+    spellings: Sequence[str],
+    server: Endpoint,
+    spans: Sequence[Span],
+    selectors: Sequence[str],
+) -> None:
+    queries = [_narrowed(metric, selector) for metric in spellings for selector in selectors or [""]]
+    before = len(family.answered), len(family.failures)
+    for query in queries:
+        try:
+            if fetch(server, query, spans, family.matrix):
+                family.answered.append(query)
+        except UnreachableError:
+            raise
+        except StepError as error:
+            family.failures.append(f"{query}: {failed(str(error)).failure}")
+    if before == (len(family.answered), len(family.failures)):
+        family.empty.append(spellings[0].partition("{")[0])
+
+
+def _narrowed(metric: str, selector: str) -> str:
+    name, _, own = metric.removesuffix("}").partition("{")
+    inside = ",".join(filter(None, [own, selector]))
+    return f"{name}{{{inside}}}" if inside else name
+
+
+def _keep_our_targets(restarts: Family, others: Sequence[Family]) -> None:
+    """Every target has `up` and a start time. Only the service's and MySQL's say anything about a run."""
+
+    def target(labels: Labels) -> Labels:
+        return tuple(label for label in labels if label[0] in ("job", "instance"))
+
+    ours = {target(labels) for one in others if one.name in ("pool", "mysql") for labels in one.matrix.series}
+    of_pods = {("__name__", name) for name in exported_names("process.restarts")}
+    restarts.matrix.series = {
+        labels: values
+        for labels, values in restarts.matrix.series.items()
+        if target(labels) in ours or not of_pods.isdisjoint(labels)
+    }
+
+
+def _save(family: Family, path: Path) -> None:
+    """Add to what an earlier pull saved: Prometheus may have forgotten that since."""
+    with locked(path.parent):
+        queries = family.answered
+        if path.exists():
+            fresh = len(family.matrix.series)
+            try:
+                earlier = json.loads(path.read_bytes())
+                queries = [*earlier["query"].split(" or "), *queries]
+                family.matrix.add(earlier)
+            except (ValueError, LookupError, TypeError, AttributeError):
+                raise InputError(
+                    f"{path} is not as an earlier pull left it. Move it away and pull again."
+                ) from None
+            family.kept = len(family.matrix.series) - fresh
+        with replacing(path) as partial:
+            reply = family.matrix.reply(" or ".join(dict.fromkeys(queries)))
+            partial.write_text(json.dumps(reply, separators=(",", ":")) + "\n", encoding="utf-8")
+
+
+def warnings_of(families: Sequence[Family], runs: dict[str, Span]) -> Iterator[str]:
+    """What the user should know before the cluster goes."""
+    for family in families:
+        yield from (f"Query failed: {failure}." for failure in family.failures)
+        yield from (
+            f"Prometheus warns about the {family.name} series: {text}" for text in family.matrix.warnings
+        )
+        if family.empty:
+            yield f"No {family.name} series for {', '.join(family.empty)}."
+        if family.kept:
+            yield f"{family.name}.json keeps {family.kept} series from an earlier pull."
+        times_s = {time_s for values in family.matrix.series.values() for time_s in values}
+        bare = [
+            run for run, (start_s, end_s) in runs.items() if not any(start_s <= t <= end_s for t in times_s)
+        ]
+        if times_s and bare:
+            yield f"The {family.name} series have no sample inside {phrases.listed(bare)}."
+    namespaces = {dict(labels).get("namespace") for one in families for labels in one.matrix.series}
+    if len(named := sorted(filter(None, namespaces))) > 1:
+        yield (
+            f"The series come from the namespaces {phrases.listed(named)}. "
+            f"""If some are not under test, delete {FOLDER}/ and pull with --select 'namespace="NAME"'."""
+        )

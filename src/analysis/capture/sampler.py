@@ -1,0 +1,40 @@
+"""Repeating one reading in the background, and saving each sample as it comes."""
+
+import threading
+import time
+
+from analysis.capture.run_folder import RunFolder, stamp
+from analysis.capture.sources import Watch
+from analysis.capture.steps import Outcome, attempt
+
+
+class Sampler(threading.Thread):
+    """Samples from `start` until `stop`. One that hangs delays no other."""
+
+    def __init__(self, watch: Watch, folder: RunFolder, timeout_s: float) -> None:
+        super().__init__(daemon=True)
+        self.watch = watch
+        self.samples: list[tuple[float, Outcome]] = []
+        """When each was asked for, in Unix seconds. Only a series keeps its text here."""
+        self._folder, self._timeout_s = folder, timeout_s
+        self._stopping = threading.Event()
+
+    def stop(self) -> None:
+        """Take no further sample. `join` waits for the one under way, which has its timeout."""
+        self._stopping.set()
+
+    def run(self) -> None:
+        started = time.monotonic()
+        while True:
+            asked_s = time.time()
+            [outcome] = attempt([self.watch.probe.step], self._timeout_s)
+            self._folder.append(self.watch.probe.file, self._record(asked_s, outcome))
+            self.samples.append((asked_s, outcome if self.watch.column else outcome._replace(text="")))
+            if self._stopping.wait(self.watch.every_s - (time.monotonic() - started) % self.watch.every_s):
+                return
+
+    def _record(self, time_s: float, outcome: Outcome) -> str:
+        if not self.watch.column:
+            return f"## sample {len(self.samples) + 1} {stamp(time_s)}\n{outcome.saved}"
+        header = "" if self.samples else f"time\t{self.watch.column}\tfailure\n"
+        return f"{header}{stamp(time_s)}\t{outcome.text or '-'}\t{outcome.failure or ''}\n"

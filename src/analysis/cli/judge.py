@@ -1,0 +1,67 @@
+"""What `record` asks of the analysis between runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis import phrases
+from analysis.capture.preflight import Outlook
+from analysis.capture.series import Verdict
+from analysis.errors import InputError
+from analysis.methods import Assessment, assess
+from analysis.session import read_session
+from analysis.session.settings import Manifest
+
+
+@dataclass
+class SessionJudge:
+    """Reads the session as `check` does, so that both give one verdict."""
+
+    folder: Path
+    manifest_file: Path | None
+    settings: Sequence[str]
+    manifest: Manifest
+    _latest: Assessment | None = None
+
+    def verdict(self, run_id: str) -> Verdict:
+        try:
+            self._latest = assessment = self._assess()
+        except InputError as error:
+            return Verdict("unknown", False, f"{run_id}: saved, but not judged. {error}")
+        # Discovery may shorten a folder's name, so the run is told by its files.
+        ids = [run.id for run in assessment.session.runs if f"{run_id}/times.tsv" in run.files]
+        load = next((load for load in assessment.load.runs if load.id in ids), None)
+        if load is None:
+            advice = "Add it to the manifest's `runs`, or remove that list."
+            return Verdict("unknown", False, f"{run_id}: saved, but not part of the session. {advice}")
+        pool = next(pool for pool in assessment.pool.runs if pool.id == load.id)
+        outcome = "valid, but failed" if load.verdict == "valid" and load.passed is False else load.verdict
+        facts = [load.reason[0].upper() + load.reason[1:]]
+        if load.accepted is not None:
+            facts.append(f"{phrases.number(load.accepted)} accepted")
+        if pool.hold_ms is not None:
+            facts.append(f"hold time {phrases.number(pool.hold_ms)} ms")
+        return Verdict(
+            # Repeating a run that did nothing, as when the script has an error, would change nothing.
+            load.verdict if load.iterations else "unknown",
+            ready=load.verdict == "valid" and load.rejections_hold is True,
+            sentence=f"{run_id}: {outcome}. {'; '.join(facts)}.",
+        )
+
+    def outlook(self) -> Outlook:
+        load, usable_bytes = self.manifest.load, self.manifest.disk.usable_bytes
+        orders = load.rate_per_s and load.duration_s and load.rate_per_s * load.duration_s
+        try:
+            earlier = self._latest or self._assess()
+        except InputError:  # No run yet.
+            return Outlook(orders, usable_bytes=usable_bytes)
+        return Outlook(
+            orders or earlier.disk.orders_per_run,
+            # The dearest run so far: a warning too many costs less than a full disk.
+            max(earlier.disk.bytes_per_order_range or (), default=earlier.disk.bytes_per_order),
+            usable_bytes,
+            has_warmup=any(run.role == "warmup" for run in earlier.session.runs),
+        )
+
+    def _assess(self) -> Assessment:
+        return assess(read_session(self.folder, self.manifest_file, self.settings))

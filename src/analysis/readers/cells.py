@@ -1,6 +1,7 @@
 """Numbers as spreadsheets write them, with either decimal mark."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from analysis.readers.output import finite
@@ -39,6 +40,8 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def parse_number(cell: str, mark: str | None) -> float | None:
     """None for a blank or a dash. `mark` settles `1,234` and `1.234`; without it they raise ValueError."""
+    if cell.isdecimal():
+        return finite(cell)
     if is_blank(cell):
         return None
     digits = _digits(cell)
@@ -56,5 +59,23 @@ def parse_number(cell: str, mark: str | None) -> float | None:
     return number / 100 if cell.endswith("%") else number
 
 
+def parse_count(cell: str) -> float | None:
+    """A whole number, in which a mark before three digits separates thousands. None if it is not one."""
+    if cell.isdecimal():
+        return finite(cell)
+    try:
+        number = parse_number(cell, counting_mark([cell]))
+    except ValueError:
+        return None
+    return number if number is not None and number.is_integer() else None
+
+
+def counting_mark(cells: list[str]) -> str:
+    """The decimal mark under which these cells are whole numbers."""
+    return decimal_mark(cells) or ("," if any("." in cell for cell in cells) else ".")
+
+
 def _digits(cell: str) -> str:
-    return _GROUP_SPACE.sub("", cell[:100].replace("−", "-").removesuffix("%").strip())
+    return _GROUP_SPACE.sub(
+        "", unicodedata.normalize("NFKC", cell[:100]).replace("−", "-").removesuffix("%").strip()
+    )

@@ -6,11 +6,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from analysis.phrases import counted
-from analysis.readers.cells import is_number
 from analysis.readers.redact import names_a_secret, redact
 from analysis.readers.sample import Reading, Sample
-from analysis.readers.series import time_column
-from analysis.readers.table import Table
+from analysis.readers.series import series_of, time_column
+from analysis.readers.table import Table, column_key
 from analysis.readers.vocabulary import is_ours, translate
 
 _ROWS_SHOWN = 20
@@ -73,13 +72,13 @@ def _rows(table: Table) -> tuple[list[list[object]], list[str]]:
     for index, name in enumerate(table.header):
         cells = ["" if names_a_secret(name) else row[index] for row in table.rows]
         columns.append(list(map(redact, cells)))
-        is_clock = False
-        with suppress(ValueError):
-            is_clock = clock is not None and table.texts(clock) == cells
-        if is_clock or sum(map(is_number, cells)) > sum(map(bool, cells)) / 2:
-            try:
-                columns[-1] = table.times(name, None) if is_clock else table.numbers(name)
-            except ValueError as error:
+        try:
+            if clock and column_key(clock) == column_key(name):
+                columns[-1] = table.times(name, None)
+            elif any(cells):
+                columns[-1] = table.counts(name) if series_of(name) else table.numbers(name)
+        except ValueError as error:
+            if sum(cell[:1].isdigit() for cell in cells) > sum(map(bool, cells)) / 2:
                 unclear.append(f"Shown as text, because of {error}.")
     return [list(row) for row in zip(*columns, strict=True)], unclear
 

@@ -8,26 +8,26 @@ from analysis.readers.sample import Reading, Sample
 
 _AMOUNT = r"\d{1,20}(?:[.,]\d+)?(?:[KMGTPk]i?B?|Bi?)?"
 _DF_HEADER = re.compile(
-    r"\S+(?: de fichiers)?\s+(?:(?:Type|Typ)\s+)?(?:(\d+)([KMG]?)B?-bl\S+|Size|Größe|Taille)\s+\S+\s+\S+\s+\S+",
+    r"\S+(?: de fichiers)?\s+(?:Type?\s+)?(?:(\d{1,9})([KMG]?)B?-bl\S+|Size|Größe|Taille)(?:\s+\S+){3}",
     re.IGNORECASE,
 )
 _DF_ROW = re.compile(
     rf"(?:(\S.{{0,300}}?)\s+)?({_AMOUNT})\s+({_AMOUNT})\s+(-?{_AMOUNT})\s+(?:(\d+) ?%|-)"
     r"(?:\s+\S+\s+\S+\s+(?:\d+%|-))?\s+(\S.*)"
 )
-_DU_ROW = re.compile(rf"({_AMOUNT})\s+([^\t{{]*[^\t{{\d\s.,:-][^\t{{]*|\.+)")
+_DU_ROW = re.compile(rf"({_AMOUNT})\s++((?![\d\s.,:-]*+$)[^\t{{]++|\.+)")
 _DU_COMMAND = re.compile(r"(?:^|[\s$])du((?: +-\S+(?: \d+[KMG]?\b)?)*)(?: |$)")
 _ROUNDED = "Sizes are rounded by -h, so small changes do not show. Save {} next time."
 
 
 def read_df(output: Output) -> list[Reading]:
-    if not any(map(_DF_HEADER.match, output.lines[:10])):
+    if not any(_DF_HEADER.match(line) for line in output.lines[:10] if "%" in line or "Capacity" in line):
         return []
     base = 1000 if re.search(r"df +(?:-\w*H|--si)", f"{output.heading} {output.text[:300]}") else 1024
     snapshots: list[list[Sample]] = []
     block_bytes, wrapped, rounded, row = 1.0, "", False, None
     for line in output.lines:
-        row = _DF_ROW.fullmatch(line)
+        row = _DF_ROW.fullmatch(line[:1000])
         if not row and (header := _DF_HEADER.match(line)):
             snapshots.append([])
             block_bytes = _bytes(header[1] + header[2], 1, 1024) if header[1] else 1

@@ -15,8 +15,8 @@ _START = re.compile(r'^[ \t]{0,8}(?=\{\s{0,99}(?:"|\Z)|\[\s{0,99}\{)', re.MULTIL
 _BETWEEN = re.compile(r"\s*(?=\{)")
 # What a document that does not parse was meant to be.
 _TRACES = {
-    "k6-handle-summary": r'"contains":\s*"\w+",\s*"(?:values|type|thresholds)"|"testRunDurationMs"',
-    "k6-machine-readable": r'"k6_?[vV]ersion"|"execution":',
+    "k6-machine-readable": r'"k6_?[vV]ersion"|"execution":\s*"',
+    "k6-handle-summary": r'"contains":|"groups":\s*\[|"isStd\w+TTY"|"summaryTrendStats"|"testRunDurationMs"',
     "k6-summary-export": r'"root_group"|"metrics":\s*\{|"setup_data"',
     "grafana-panel": r'"expr":.{0,2000}"result":',
     "prometheus-api": r'"resultType"|"status":\s*"success"',
@@ -31,11 +31,7 @@ def parse(output: Output) -> tuple[list[Document], list[Reading]]:
     start = _START.search(text, 0, 4096)
     if not start:
         return [], []
-    if text.count("[") + text.count("{") > limits.JSON_CONTAINERS:
-        raise ValueError(
-            f"has more than the limit of {limits.JSON_CONTAINERS:,} JSON lists and objects; "
-            "export a shorter range or a longer step"
-        )
+    limits.check(text.count("[") + text.count("{"), limits.JSON_CONTAINERS, "JSON lists and objects")
     documents: list[Document] = []
     while start:
         try:

@@ -6,11 +6,12 @@ import stat
 import zlib
 from collections.abc import Collection
 from datetime import tzinfo
+from functools import partial
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
-from analysis.phrases import size
 from analysis.readers import limits, spreadsheet
 from analysis.readers.formats import read_text
 from analysis.readers.output import Output
@@ -75,17 +76,18 @@ def _read_file(path: Path, zone: tzinfo | None) -> FileReading:
         head = b""
     if raw_format := _raw_k6_format(head):
         return FileReading("bulk", "", (Reading(raw_format),))
-    binary = _is_binary(head) and not spreadsheet.is_workbook(head)
-    if binary or status.st_size > limits.FILE_BYTES:
-        digest = sha256(b"%d %b" % (status.st_size, head)).hexdigest()
-        if binary:
-            return FileReading("unknown", digest, reason="is not text")
-        return FileReading("unreadable", digest, reason=_too_large())
-    digest = sha256(path.read_bytes()).hexdigest()
+    digest = sha256(b"%d %b" % (status.st_size, head)).hexdigest()
+    if _is_binary(head) and not spreadsheet.is_workbook(head):
+        return FileReading("unknown", digest, reason="is not text")
+    if status.st_size <= limits.FILE_BYTES:
+        digest = sha256(path.read_bytes()).hexdigest()
     if _NOT_EVIDENCE.fullmatch(path.name):
         return FileReading("unknown", digest, reason="is a note, a script or a settings file")
     try:
         readings = tuple(_readings(_unpacked(path), zone))
+    except limits.LimitError as error:
+        stray = not spreadsheet.is_workbook(head) and not _starts_like_evidence(head)
+        return FileReading("unknown" if stray else "unreadable", digest, reason=str(error))
     except ValueError as error:
         return FileReading("unreadable", digest, reason=str(error))
     if not readings:
@@ -101,9 +103,15 @@ def _readings(data: bytes, zone: tzinfo | None) -> list[Reading]:
     text = decode(data)
     if not text.strip():
         raise ValueError("is empty")
-    if text.count("\n") > limits.LINES:
-        raise ValueError(f"has more than the limit of {limits.LINES:,} lines; keep the part around the test")
+    limits.check(text.count("\n"), limits.LINES, "lines")
     return read_text(Output(text, zone))
+
+
+def _starts_like_evidence(head: bytes) -> bool:
+    try:
+        return bool(read_text(Output(head.decode(errors="ignore"))))
+    except ValueError:
+        return True
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -113,20 +121,13 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _unpacked(path: Path) -> bytes:
-    chunks = []
     try:
         with _open(path) as stream:
-            while chunk := stream.read(2**20):
-                chunks.append(chunk)
-                if len(chunks) * 2**20 > limits.FILE_BYTES:
-                    raise ValueError(_too_large())
+            data = b"".join(islice(iter(partial(stream.read, 2**20), b""), limits.FILE_BYTES // 2**20 + 1))
     except _UNPACKING_ERRORS:
         raise ValueError("is a gzip file that is cut short or damaged; copy it again") from None
-    return b"".join(chunks)
-
-
-def _too_large() -> str:
-    return f"holds more than the limit of {size(limits.FILE_BYTES)}; keep the part around the test"
+    limits.check(len(data) / 2**20, limits.FILE_BYTES // 2**20, "MiB")
+    return data
 
 
 def _is_binary(head: bytes) -> bool:

@@ -1,9 +1,10 @@
 """The formats, in the order in which they are tried. A new one is a module and a row here.
 
-A reader returns nothing for what is not its format, and a reading with a `problem` for what is but is damaged.
+A reader returns nothing for what is not its format, and a reading with a `problem` for what is damaged.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
@@ -29,6 +30,7 @@ from analysis.readers import (
 )
 from analysis.readers.documents import Document
 from analysis.readers.output import Output, series_key, split_at_headings
+from analysis.readers.redact import redact
 from analysis.readers.sample import Reading
 
 LOGS: list[Callable[[Output], list[Reading]]] = [
@@ -45,6 +47,7 @@ DOCUMENTS: list[Callable[[Document], list[Reading]]] = [
     prometheus_api.read_panel,
     actuator.read,
     perfscale.read_export,
+    harness.read_document,
 ]
 """JSON."""
 
@@ -64,28 +67,33 @@ OUTPUTS: list[Callable[[Output], list[Reading]]] = [
 """Looked for under each heading. What none of them knows may still be a table."""
 
 _DOCUMENT_START = re.compile(r"\s*(?:<!doctype|<html|<\?xml|\{\s*\n)", re.IGNORECASE)
+_SCRAPES = ("hikari-prometheus", "prometheus-text")
 _Input = TypeVar("_Input", Output, Document)
 
 
 def read_text(whole: Output) -> list[Reading]:
     """Every output in a file's text. Raises ValueError past a limit."""
     parts = list(islice(split_at_headings(whole), limits.HEADINGS + 1))
-    if len(parts) > limits.HEADINGS:
-        raise ValueError(f"has more than the limit of {limits.HEADINGS:,} headings; split it by run")
+    limits.check(len(parts), limits.HEADINGS, "headings")
     # A notebook or a page may quote a log without being one.
     quoting = _DOCUMENT_START.match(whole.text)
     logged = [] if quoting else [reading for read in LOGS for reading in read(whole)]
     parts = [part for part in parts if part.lines and (part.heading or not logged)]
     found = [(part, _read_output(part)) for part in parts]
-    if not logged and not any(readings or part.phase for part, readings in found):
-        # Its headings were only comments.
-        return series.read(whole)
+    if not logged:
+        tables = [[] if readings else _tables_under(part) for part, readings in found]
+        if not any(readings for _, readings in found) and not (len(parts) > 1 and all(tables)):
+            # Its headings were only comments.
+            return series.read(whole)
+        found = [(part, readings or table) for (part, readings), table in zip(found, tables, strict=True)]
     placed = [
-        _under_heading(reading, part)
-        for part, readings in found
-        for reading in readings or (series.read(part) if part.heading and not logged else [])
+        _under_heading(reading, part) for part, readings in _replicas_apart(found) for reading in readings
     ]
     return logged + _joined(placed)
+
+
+def _tables_under(part: Output) -> list[Reading]:
+    return series.read(part) if part.phase or part.time else []
 
 
 def _read_output(output: Output) -> list[Reading]:
@@ -111,6 +119,24 @@ def _under_heading(reading: Reading, output: Output) -> Reading:
     )
 
 
+def _replicas_apart(found: list[tuple[Output, list[Reading]]]) -> list[tuple[Output, list[Reading]]]:
+    """Where scrapes of one moment repeat a series under different headings, those name the instances."""
+    placed = [(part, readings) for part, readings in found if (part.phase or part.time) and part.subject]
+    scrapes = [(part, r) for part, readings in placed for r in readings if r.format in _SCRAPES]
+    subjects = defaultdict(set)
+    for part, reading in scrapes:
+        for s in reading.samples:
+            subjects[part.phase, part.time, series_key(s.metric, s.labels)].add(part.subject)
+    if all(len(names) == 1 for names in subjects.values()):
+        return found
+
+    def labelled(reading: Reading, instance: str) -> Reading:
+        samples = (s._replace(labels={"instance": instance, **s.labels}) for s in reading.samples)
+        return replace(reading, samples=tuple(samples)) if reading.format in _SCRAPES else reading
+
+    return [(part, [labelled(r, redact(part.subject)) for r in readings]) for part, readings in found]
+
+
 def _joined(readings: list[Reading]) -> list[Reading]:
     """Comments may part one scrape, and banners one list of consumer groups. Put the parts together again."""
     groups: list[list[Reading]] = []
@@ -134,7 +160,7 @@ def _joined(readings: list[Reading]) -> list[Reading]:
 
 
 def _family(reading: Reading) -> object:
-    kind = "prometheus-text" if reading.format == "hikari-prometheus" else reading.format
+    kind = "prometheus-text" if reading.format in _SCRAPES else reading.format
     if reading.problem or kind not in ("prometheus-text", "kafka-consumer-groups"):
         return None
     return kind, reading.phase, reading.time

@@ -32,7 +32,7 @@ def read(table: Table, output: Output) -> list[Reading]:
         times = table.times("Time", output.zone)
         samples = [
             Sample(*_series(legend), time, value)
-            for column in (["Value"] if long_form else table.header[1:])
+            for column in (["Value"] if long_form else _legends(table))
             for legend, time, value in zip(
                 table.texts("Series") if long_form else [column] * len(times),
                 times,
@@ -50,18 +50,31 @@ def read(table: Table, output: Output) -> list[Reading]:
     return [Reading("grafana-csv", tuple(samples), warnings=warnings, zoneless=zoneless, table=table)]
 
 
+def _legends(table: Table) -> list[str]:
+    """The columns that hold values."""
+    return [
+        name
+        for index, name in enumerate(table.header)
+        if name.lower() != "time" and any(_has_digit(row[index]) for row in table.rows)
+    ]
+
+
+def _has_digit(cell: str) -> bool:
+    return cell.lstrip("+-")[:1].isdigit()
+
+
 def _is_export(table: Table, output: Output) -> bool:
-    if table.header[0].lower() != "time":
+    if not table.has("Time"):
         return False
     # Grafana quotes its header and not its rows.
     head = [line for line in output.lines[:3] if not line.startswith("sep=")]
     quoted_header = head[0].startswith('"Time"') and not head[-1].startswith('"')
-    legends = any(_LEGEND.fullmatch(name) or known_as(name) for name in table.header[1:])
-    return quoted_header or legends or (table.header[0] == "Time" and _is_formatted(table))
+    legends = any(_LEGEND.fullmatch(name) or (known_as(name) and "_" in name) for name in table.header)
+    return quoted_header or legends or ("Time" in table.header and _is_formatted(table))
 
 
 def _is_formatted(table: Table) -> bool:
-    units = (_WITH_UNIT.fullmatch(cell[:60]) for row in table.rows[:20] for cell in row[1:])
+    units = (_WITH_UNIT.fullmatch(cell[:60]) for row in table.rows[:20] for cell in row)
     return any(unit and unit[2] in _BASE_UNITS for unit in units)
 
 
@@ -75,7 +88,9 @@ def _series(legend: str) -> tuple[str, str, Mapping[str, str]]:
 
 
 def _values(table: Table, column: str) -> list[float | None]:
-    mark = table.decimal_mark([_split(cell)[0] for cell in table.texts(column)])
+    # Grafana itself writes a point and no thousands; only a spreadsheet changes that.
+    cells = [_split(cell)[0] for cell in table.texts(column)]
+    mark = table.decimal_mark(cells) or (None if any("," in cell for cell in cells) else ".")
     return table.parsed(column, partial(_in_base_units, mark=mark))
 
 

@@ -4,12 +4,13 @@ import re
 from datetime import tzinfo
 
 from analysis.readers.clock import parse_time, puts_day_first
+from analysis.readers.documents import Document
 from analysis.readers.output import Output, cut_short, finite, sample
-from analysis.readers.redact import names_a_secret, redact
+from analysis.readers.redact import names_a_secret, quoted, redact
 from analysis.readers.sample import Reading, Sample
 from analysis.units import parse_seconds
 
-_PAIR = re.compile(r"\"?([A-Za-z][\w.-]*(?: (?i:time|code))?)\"?(?:\s*[\t=:,;]\s*|\s+|$)\"?(.*?)\"?[\t,;]*")
+_PAIR = re.compile(r"\"?([A-Za-z][\w.-]*(?: (?i:time|code))?)\"?(?:[\s=:,;]+|$)\"?(.*?)\"?[\t,;]*")
 _KEYS = {
     **dict.fromkeys(["start", "t0", "started", "start_time", "started_at", "begin"], "run.start_s"),
     **dict.fromkeys(["end", "t1", "ended", "end_time", "ended_at", "finished", "stop"], "run.end_s"),
@@ -21,7 +22,8 @@ _KEYS = {
     "group": "run.group",
 }
 _MOMENTS = ("run.start_s", "run.end_s")
-_POD_COUNT = re.compile(r"([a-z][a-z0-9./]*(?:-[a-z0-9./]+)+|[a-z][\w.-]*(?=\s+\d+$))\s+(\d{1,6})")
+_POD_COUNT = re.compile(r'"?([a-z][\w./-]*)"?[\s,;]+"?(\d{1,6})(?:\.0)?"?')
+_POD_NAME = re.compile(r"[a-z][a-z0-9./-]*-(?:[a-z0-9]{5}|\d+)")
 _POD_ROW = re.compile(r"(?:\S+\s+)?(\S+)\s+\d+/\d+\s+\S+\s+(\d{1,6})\s.*")
 _FAILURES = {
     r"loadbook: step failed: ?(.*)": "{}",
@@ -68,7 +70,7 @@ def read_times(output: Output) -> list[Reading]:
         return cut_short("times", "its last value is not whole; save it again")
     if isinstance(start, float) and isinstance(end, float) and end < start:
         return [Reading("times", problem="ends before it starts; check both times and their zones")]
-    whole = last_key in _MOMENTS or last_text == "0" or not last_key.startswith("run.")
+    whole = (last_key in _MOMENTS and len(moments) > 1) or last_text == "0" or not last_key.startswith("run.")
     return [
         Reading(
             "times",
@@ -79,20 +81,46 @@ def read_times(output: Output) -> list[Reading]:
     ]
 
 
+def read_document(document: Document) -> list[Reading]:
+    """Times saved as a flat JSON object, or Spring's error reply saved in the place of its metrics."""
+    if isinstance(status := document.get("status"), int) and status >= 400 and "error" in document:
+        return [Reading("capture-failure", problem=f"holds an HTTP {status} reply instead of the data")]
+    if any(isinstance(value, dict | list) for value in document.values()):
+        return []
+    return read_times(
+        Output("".join(f"{key}\t{'-' if value is None else value}\n" for key, value in document.items()))
+    )
+
+
 def read_restarts(output: Output) -> list[Reading]:
     """`kubectl get pods`, or a pod and its count on each line."""
-    headed = "RESTARTS" in output.lines[0].upper().split()
-    lines = output.lines[headed:]
-    if not lines or not (_POD_COUNT.fullmatch(lines[0]) or _POD_ROW.fullmatch(lines[0])):
+    if len(output.lines) > 5000:
         return []
-    rows = [row for line in lines if (row := _POD_COUNT.fullmatch(line) or _POD_ROW.fullmatch(line))]
+    lines = [line[:300] for line in output.lines]
+    matches = [_POD_COUNT.fullmatch(line) or _POD_ROW.fullmatch(line) for line in lines]
+    rows = [row for row in matches if row and row[1].lower() != "total"]
     # A name and a number could be anything, so it takes a pod's name or a word about restarts.
-    named = all(re.search(r"-(?:[a-z0-9]{5}|\d+)$", row[1]) for row in rows)
-    if not (named or headed or "restart" in output.heading.lower()) or len(rows) < len(lines) - 1:
+    announced = "restart" in f"{output.heading} {'' if matches[0] else lines[0]}".lower()
+    named = matches[0] or output.phase or "pod" in lines[0].lower()
+    if not rows or not (announced or (named and all(_POD_NAME.fullmatch(row[1]) for row in rows))):
         return []
-    if len(rows) < len(lines):
+    strays = [line for line, match in zip(lines, matches, strict=True) if not match]
+    if len(strays) > len(rows) + 1:
+        return []
+    if (output.open_ended and not matches[-1]) or any(
+        _POD_NAME.fullmatch(line.split()[0]) for line in strays
+    ):
         return cut_short("restarts", "a pod has no count; save the list again")
-    return [Reading("restarts", tuple(sample("process.restarts", float(r[2]), pod=r[1]) for r in rows))]
+    samples = tuple(sample("process.restarts", float(row[2]), pod=row[1]) for row in rows)
+    if len({row[1] for row in rows}) < len(rows):
+        return [
+            Reading("restarts", problem="lists a pod twice; put `## before` and `## after` above the lists")
+        ]
+    return [
+        Reading(
+            "restarts", samples, warnings=output.doubt_last_value(rows[-1][1]) if rows[-1][2] != "0" else ()
+        )
+    ]
 
 
 def _is_stump(text: str, model: str) -> bool:
@@ -105,6 +133,8 @@ def _entry(key: str, text: str, zone: tzinfo | None, day_first: bool | None) -> 
         return sample(key, None), False
     if key in _MOMENTS:
         time, zoneless = parse_time(text, zone, day_first)
+        if not re.search(r"\d:\d\d|\d{6}", text):
+            raise ValueError(f"{quoted(text)} has no time of day; write it like 2024-02-01T18:30:00Z")
         return sample(key, time), zoneless
     if key in ("run.role", "run.group"):
         return sample(key, text), False

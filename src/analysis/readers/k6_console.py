@@ -62,6 +62,8 @@ def read(output: Output) -> list[Reading]:
     ]
     last = _ROW.fullmatch(lines[-1])
     doubt = output.doubt_last_value(last[2]) if last and last[2] != "vus_max" else ()
+    if "data_sent" not in metrics:
+        doubt += ("Part of k6's summary is missing, and some metrics with it. Save all that k6 prints.",)
     return [Reading(FORMAT, (*samples, *facts), tuple(thresholds), warnings=doubt)]
 
 
@@ -102,9 +104,9 @@ def _metrics(lines: list[str]) -> dict[str, Stats]:
 
 
 def _is_whole(lines: list[str], metrics: dict[str, Stats]) -> bool:
-    """k6 leaves out a metric that has no samples, so absence means zero only if the summary reaches its end."""
+    """k6 leaves out a metric with no samples, so absence means zero only if the summary is whole."""
     if "vus_max" in metrics:
-        return True
+        return "data_sent" in metrics or "EXECUTION" in lines
     if any(line.endswith("TOTAL RESULTS") for line in lines):
         return "data_sent" in metrics
     # A run of under a second has no VU gauges.
@@ -131,12 +133,14 @@ def _thresholds(lines: list[str], metrics: dict[str, Stats]) -> Iterator[Thresho
 
 
 def _scenarios(lines: list[str]) -> Iterator[Sample]:
-    for name, plan in dict(match.groups() for match in map(_SCENARIO.fullmatch, lines) if match).items():
+    for name, plan in {match[1]: match[2] for match in map(_SCENARIO.fullmatch, lines) if match}.items():
         for executor, pattern in _EXECUTORS.items():
             if match := re.match(pattern, plan):
                 found = match.groupdict()
                 most = re.search(r"maxVUs: (?:\d+-)?(\d+)[,)]", plan)
+                delay = re.search(r"startTime: ([\w.]+)[,)]", plan)
                 facts = run_facts(
+                    start_offset_s=parse_seconds(delay[1]) if delay else None,
                     planned_rate_per_s=parse_amount(found["rate"]) if "rate" in found else None,
                     planned_duration_s=parse_seconds(found["time"]) if "time" in found else None,
                     max_vus=float(vus) if (vus := most[1] if most else found.get("vus")) else None,

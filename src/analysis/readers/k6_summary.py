@@ -1,4 +1,4 @@
-"""k6's three JSON summaries. Only named parts are read, so `setup_data` and the script never leave the file."""
+"""k6's three JSON summaries. Only named parts are read, so `setup_data` and the script stay in the file."""
 
 import re
 from collections.abc import Iterator
@@ -78,9 +78,9 @@ def _machine_readable(document: Document, results: Document) -> Reading:
 def _reading(shape: str, samples: list[Sample], thresholds: list[Threshold]) -> Reading:
     for s in samples:
         # An unreadable count of dropped iterations must not pass for an absent one, which means zero.
-        if s.metric in ("iterations", "dropped_iterations") and s.stat == "count":
-            if not isinstance(s.value, float) or s.value < 0:
-                return Reading(shape, problem=f"is damaged: the count of {s.metric} is not a count")
+        counted = s.stat == "count" and s.metric in ("iterations", "dropped_iterations")
+        if counted and not (isinstance(s.value, float) and s.value >= 0):
+            return Reading(shape, problem=f"is damaged: the count of {s.metric} is not a count")
     return Reading(shape, tuple(samples), tuple(thresholds))
 
 

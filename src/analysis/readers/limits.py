@@ -5,7 +5,15 @@ FILE_BYTES = 64 * 2**20
 LINES = 1_000_000
 HEADINGS = 50_000
 CELLS = 2_000_000
-"""Of a table, and points of a Prometheus reply."""
 JSON_CONTAINERS = 2_500_000
 WORKBOOK_BYTES = 16 * 2**20
 """Unpacked."""
+
+
+class LimitError(ValueError):
+    """The message continues a sentence that starts with the file's name."""
+
+
+def check(amount: float, limit: int, unit: str) -> None:
+    if amount > limit:
+        raise LimitError(f"holds more than the limit of {limit:,} {unit}; keep only the part around the test")

@@ -1,5 +1,6 @@
 """Result sets as the mysql client prints them: in batch, boxed or vertical form."""
 
+import csv
 import re
 from typing import NamedTuple
 
@@ -8,8 +9,9 @@ from analysis.readers.output import Output
 _ROW_MARK = re.compile(r"\*{3,} (\d+)\. row \*{3,}")
 _FIELD = re.compile(r"(\w[\w()*]*):(?: (.*))?")
 _NOISE = re.compile(
-    r"mysql(?:admin)?: \[|Warning: Using a password|\d+ rows? in set|Empty set|(?:mysql|MariaDB \[.*\])>|[$+] "
-    r"|Defaulted container|(?i:show (?:global|session|full|status|variables|binary|master|processlist))|-{5,}$"
+    r"mysql(?:admin)?: \[|Warning: Using a password|\d+ rows? in set|Empty set|Defaulted container|-{5,}$"
+    r"|(?:mysql|MariaDB \[.*\])>|[$+] "
+    r"|(?i:show (?:global|session|full|status|variables|binary|master|process))"
 )
 
 
@@ -25,14 +27,31 @@ def result_sets(output: Output) -> list[ResultSet]:
         return _vertical(output.lines)
     if any(line.startswith("+--") for line in output.lines[:20]):
         return _boxed(output.lines)
-    lines = [line for line in output.lines if not _NOISE.match(line)]
+    # Tabs at either end of a line stand for empty cells.
+    lines = [
+        line.strip(" ")
+        for line in output.text.split("\n")
+        if line.strip() and ("\t" in line or not _NOISE.match(line))
+    ]
     separator = next((mark for mark in "\t;," if sum(mark in line for line in lines) > len(lines) / 2), None)
     if separator is None:
         return [ResultSet([line.split(None, 1) for line in lines])]
-    rows = [line.split(separator) for line in lines]
-    if '"' in output.text or " \t" in output.text or "\t " in output.text or separator != "\t":
-        rows = [[cell.strip(' "') for cell in row] for row in rows]
-    return [ResultSet(rows)]
+    if separator == "\t" and not any(mark in output.text for mark in ('"', " \t", "\t ")):
+        return [ResultSet([line.split("\t") for line in lines])]
+    # It has been through a spreadsheet. Read line by line, so that a stray quote spoils one row only.
+    rows = (next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)) for line in lines)
+    return [ResultSet([[cell.strip() for cell in row] for row in rows if any(row)])]
+
+
+def columns(rows: list[list[str]], *names: str) -> list[list[str]]:
+    """Just these columns of the rows below a header that has them all. With no such header, all rows."""
+    for start, row in enumerate(rows[:10]):
+        header = [cell.lower().replace(" ", "_").replace("variable_value", "value") for cell in row]
+        if set(names) <= set(header):
+            places = list(map(header.index, names))
+            body = (row for row in rows[start + 1 :] if row != rows[start])
+            return [[row[place] for place in places if place < len(row)] for row in body]
+    return rows
 
 
 def _boxed(lines: list[str]) -> list[ResultSet]:

@@ -3,25 +3,27 @@
 import re
 from dataclasses import replace
 
-from analysis.readers.mysql_client import result_sets
+from analysis.readers.cells import is_number, parse_count
+from analysis.readers.mysql_client import columns, result_sets
 from analysis.readers.output import Output, cut_short, finite, sample
 from analysis.readers.redact import names_a_secret
 from analysis.readers.sample import Reading, Sample
 
-# Names that only one of the two lists has. Their letter case tells them apart too, but does not survive
+# Names that only one of the two lists has. Letter case tells the lists apart too, but does not survive
 # information_schema or a spreadsheet.
 _STATUS = re.compile(
-    r"^[|\s\"]*(?:Variable_name: )?(?:com_\w+|handler_\w+|aborted_c\w+|bytes_(?:sent|received)|questions|uptime"
-    r"|threads_(?:running|connected|created)|slow_queries|max_used_connections|binlog_(?:bytes_written|cache_use)"
-    r"|innodb_(?:row_lock_\w+|rows_\w+|data_(?:fsyncs|writes|written)|os_log_\w+|log_waits|deadlocks"
-    r"|buffer_pool_(?:wait_free|reads|pages_\w+)))\b",
-    re.IGNORECASE | re.MULTILINE,
+    r"com_\w+|handler_\w+|aborted_c\w+|bytes_(?:sent|received)|questions|uptime|slow_queries"
+    r"|threads_(?:running|connected|created)|max_used_connections|binlog_(?:bytes_written|cache_use)"
+    r"|innodb_(?:row_lock_\w+|rows_\w+|data_(?:fsyncs|writes|written)|os_log_\w+|log_waits|deadlocks)"
+    r"|innodb_buffer_pool_(?:wait_free|reads|pages_\w+)"
 )
 _VARIABLES = re.compile(
-    r"^[|\s\"]*(?:Variable_name: )?(?:log_bin|max_binlog_size|binlog_(?:expire_logs_seconds|format|row_image)"
-    r"|expire_logs_days|sync_binlog|max_connections|autocommit|auto_increment_increment|version_comment"
-    r"|innodb_(?:buffer_pool_size|flush_log_at_trx_commit|redo_log_capacity|lock_wait_timeout))\b(?! ?=)",
-    re.IGNORECASE | re.MULTILINE,
+    r"log_bin|max_binlog_size|binlog_(?:expire_logs_seconds|format|row_image)|expire_logs_days|sync_binlog"
+    r"|max_connections|autocommit|auto_increment_increment|version_comment"
+    r"|innodb_(?:buffer_pool_size|flush_log_at_trx_commit|redo_log_capacity|lock_wait_timeout)"
+)
+_SIGN = re.compile(
+    rf'variable.name|^[|\s"]*(?:{_STATUS.pattern}|{_VARIABLES.pattern})\b(?! ?=|:)', re.MULTILINE
 )
 _NAME = re.compile(r"[A-Za-z][\w.]*")
 _WORD = re.compile(r"[\w.+-]{1,60}")
@@ -31,13 +33,15 @@ _Values = dict[str, float | str | None]
 
 
 def read(output: Output) -> list[Reading]:
-    head = "\n".join(output.lines[:700])
-    if not _STATUS.search(head) and not _VARIABLES.search(head):
+    if not _SIGN.search(output.text[:20_000].lower()):
         return []
     snapshots: list[tuple[_Values, bool]] = []
-    for rows, whole in result_sets(output):
-        pairs = [row for row in rows if _NAME.fullmatch(row[0] if row else "") and not any(row[2:])]
-        if len(pairs) < len(rows) / 2:
+    for result in result_sets(output):
+        rows, whole = columns(result.rows, "variable_name", "value"), result.whole
+        pairs = [row for row in rows if row and _NAME.fullmatch(row[0]) and not any(row[2:])]
+        # A line by itself is a name with an empty value, or part of a public key.
+        pairs = [row for row in pairs if len(row) > 1 or "_" in row[0]]
+        if len(pairs) < len(rows) / 2 or not pairs or (whole and all(len(row) == 1 for row in pairs)):
             continue
         parts = _snapshots(pairs)
         snapshots += [(values, whole or values is not parts[-1]) for values in parts]
@@ -51,22 +55,31 @@ def read_binary_logs(output: Output) -> list[Reading]:
     if not re.search(r"(?i:log_name)|\.\d{6}\b", output.text[:2000]):
         return []
     readings = []
-    for rows, whole in result_sets(output):
-        headed = any("log_name" in row[0].lower() for row in rows[:3] if row)
-        cells = [" ".join(row).split() for row in rows if row and _BINARY_LOG.fullmatch(row[0])]
-        sized = [row for row in cells if len(row) > 1 and row[1].isdecimal()]
-        if not headed and (not sized or len(sized) < len(rows) - 1 or len(sized[0]) > 3):
+    for result in result_sets(output):
+        rows = columns(result.rows, "log_name", "file_size")
+        headed = rows is not result.rows or any("log_name" in row[0].lower() for row in rows[:3] if row)
+        if all(len(row) <= 2 for row in rows) and "\t" not in output.text:
+            rows = [[row[0], *re.split(r"\s+(?=[A-Za-z])", "".join(row[1:]))] for row in rows if row]
+        listed = [[*row, ""] for row in rows if row and _BINARY_LOG.fullmatch(row[0])]
+        sizes = {row[0]: parse_count(row[1]) for row in listed}
+        if not headed and (not any(sizes.values()) or len(listed) < len(rows) - 1):
             continue
-        lost_column = output.open_ended and sized and len(sized[-1]) < len(" ".join(rows[0]).split())
-        if not whole or not sized or len(sized) < len(cells) or lost_column or _stray_end(rows, output):
-            return cut_short("mysql-binary-logs", "a binary log has no size; save the list again")
-        samples = tuple(sample("mysql.binlog_file_bytes", finite(row[1]), file=row[0]) for row in sized)
-        readings.append(Reading("mysql-binary-logs", samples, warnings=output.doubt_last_value(sized[-1][0])))
+        # A last row with fewer cells than the first has lost its end.
+        stump = output.open_ended and len(" ".join(result.rows[-1]).split()) < len(
+            " ".join(result.rows[0]).split()
+        )
+        if not result.whole or not sizes or None in sizes.values() or stump:
+            problem = "is cut short or damaged: a binary log has no size; save the list again"
+            return [Reading("mysql-binary-logs", problem=problem)]
+        if len(sizes) < len(listed):
+            return [
+                Reading("mysql-binary-logs", problem="lists a binary log twice; save each list by itself")
+            ]
+        samples = tuple(sample("mysql.binlog_file_bytes", size, file=name) for name, size in sizes.items())
+        readings.append(
+            Reading("mysql-binary-logs", samples, warnings=output.doubt_last_value(listed[-1][0]))
+        )
     return readings
-
-
-def _stray_end(rows: list[list[str]], output: Output) -> bool:
-    return output.open_ended and len(rows[-1]) == 1
 
 
 def _snapshots(pairs: list[list[str]]) -> list[_Values]:
@@ -83,24 +96,28 @@ def _snapshots(pairs: list[list[str]]) -> list[_Values]:
 
 def _value(name: str, text: str) -> float | str | None:
     """Of text, only single words are kept: the rest is keys, paths, SQL and passwords."""
-    number = finite(text)
-    if number is not None and name.islower() is False:
-        return number
+    if text.isdecimal() and not name.islower():
+        return finite(text)
     if names_a_secret(name):
         return None
-    if number is not None:
+    if _STATUS.fullmatch(name.lower()):
+        return finite(text) if text.startswith("-") else parse_count(text)
+    if (number := finite(text)) is not None:
         return number
+    if is_number(text) and "version" not in name.lower() and (count := parse_count(text)):
+        return count
     return text if _WORD.fullmatch(text) and text != "NULL" else None
 
 
 def _reading(values: _Values, whole: bool, output: Output) -> Reading:
-    names = "\n".join(values)
-    is_status = bool(_STATUS.search(names)) or not _VARIABLES.search(names)
+    names = [name.lower() for name in values]
+    is_status = any(map(_STATUS.fullmatch, names)) or not (
+        any(map(_VARIABLES.fullmatch, names)) or all(name.islower() for name in values)
+    )
     name = "mysql-status" if is_status else "mysql-variables"
     # The full list runs in alphabetical order from Aborted_clients to Uptime.
-    lowered = names.lower()
-    unfinished = len(values) > 100 and lowered.startswith("aborted_clients") and "\nuptime" not in lowered
-    if not whole or unfinished:
+    full_list = names[0] == "aborted_clients" and (len(names) > 100 or "com_alter_db" in names)
+    if not whole or (full_list and "uptime" not in names):
         return cut_short(name, "the list stops before its end; save it again")[0]
     warnings: tuple[str, ...] = ()
     if is_status and _SESSION_STATUS.search(output.heading + " " + output.text[:2000]):
@@ -110,15 +127,13 @@ def _reading(values: _Values, whole: bool, output: Output) -> Reading:
 
 
 def _check_ending(reading: Reading, output: Output) -> Reading:
-    last = reading.samples[-1].metric
+    last = reading.samples[-1]
     if output.open_ended and _NAME.fullmatch(output.lines[-1]):
         return cut_short(reading.format, "its last name has no value; save it again")[0]
-    if (
-        last.lower() == "uptime_since_flush_status"
-        and reading.samples[-2:][0].value == reading.samples[-1].value
-    ):
+    # A full list ends with two uptimes, of which the second is of no use to us.
+    if not isinstance(last.value, float) or last.metric.lower() == "uptime_since_flush_status":
         return reading
-    return replace(reading, warnings=reading.warnings + output.doubt_last_value(last))
+    return replace(reading, warnings=reading.warnings + output.doubt_last_value(last.metric))
 
 
 def _absolute(readings: list[Reading]) -> list[Reading]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from analysis.readers.cells import parse_count
 from analysis.readers.mysql_client import ResultSet, result_sets
 from analysis.readers.output import Output, cut_short, sample
 from analysis.readers.redact import redact
@@ -11,16 +12,14 @@ from analysis.readers.sample import Reading
 FORMAT = "mysql-processlist"
 
 _COLUMNS = ["id", "user", "host", "db", "command", "time", "state", "info"]
-_SIGN = re.compile(
-    r"\bcommand\b|\bstate\b|\t(?:Sleep|Query|Daemon)\t|waiting (?:for|on) |\texecuting\t|\tupdating\t|1\. row",
-    re.IGNORECASE,
-)
+_SIGNS = ("command", "state", "\tsleep\t", "\tquery\t", "waiting for ", "waiting on ", "executing", "1. row")
 _AT_WORK = {"query", "execute", "prepare", "fetch", "killed"}
 _SERVER_USERS = {"system user", "event_scheduler"}
 _SAMPLING = re.compile(r"\s*(?:show|select)\b.{0,2000}?\bprocesslist\b", re.IGNORECASE)
 _IDLE_STATE = re.compile(
     r"|null|sleep|suspending|waiting on empty queue|waiting for next activation|.*has (?:sent|read) all .*"
-    r"|waiting for (?:master|source) to send event|waiting for an event from coordinator|innodb (?:purge|shutdown).*"
+    r"|waiting for (?:master|source) to send event|waiting for an event from coordinator"
+    r"|innodb (?:purge|shutdown).*"
 )
 _SAMPLING_STATES = ("executing", "filling schema table", "sending data", "init", "starting")
 
@@ -29,7 +28,8 @@ _Threads = Counter[tuple[str, str]]
 
 def read(output: Output) -> list[Reading]:
     announced = "processlist" in output.heading.lower().replace(" ", "")
-    if not announced and not _SIGN.search(output.text, 0, 2000):
+    opening = output.text[:2000].lower()
+    if not announced and not any(sign in opening for sign in _SIGNS):
         return []
     readings = []
     for result in result_sets(output):
@@ -58,7 +58,7 @@ def _full_lists(result: ResultSet, output: Output) -> list[Reading]:
     snapshots: list[dict[str, dict[str, str]]] = [{}]
     for row in rows:
         thread = dict(zip(header, row, strict=False))
-        if thread.get("id", "").isdecimal() and "command" in thread:
+        if parse_count(thread.get("id", "")) and "command" in thread:
             if thread["id"] in snapshots[-1]:
                 snapshots.append({})
             snapshots[-1][thread["id"]] = thread

@@ -11,7 +11,8 @@ from analysis.readers.clock import find_time, without_times
 from analysis.readers.sample import Phase, Reading, Sample
 
 _HEADING = re.compile(
-    r"^(?:(#+)(?![ \t]*(?:HELP|TYPE|UNIT|EOF)\b)|(TS) (?=\d{9})|(={2,}>?|-{3,})(?=[ \t]*[^\W_]))(.*)\n?",
+    r"^(?:(#++)(?![ \t]*(?:HELP|TYPE|UNIT|EOF)\b)|(TS) (?=\d{9})|"
+    r"(={2,}+>?|-{3,}+)(?!BEGIN |END )(?=[ \t]*[^\W_]))(.*)\n?",
     re.MULTILINE,
 )
 _BEFORE = re.compile(r"(?<![a-z])(?:before|pre)(?![a-z])", re.IGNORECASE)
@@ -33,6 +34,11 @@ class Output:
         """The lines that hold anything, without the space around them."""
         return [line for line in map(str.strip, self.text.split("\n")) if line]
 
+    @cached_property
+    def subject(self) -> str:
+        """What the heading says besides a phase and a time."""
+        return " ".join(_AFTER.sub("", _BEFORE.sub("", without_times(self.heading))).split()).strip(" :,()@-")
+
     @property
     def open_ended(self) -> bool:
         """The last line has no line end. Either an editor saved it so, or the file was cut there."""
@@ -40,13 +46,13 @@ class Output:
 
     def doubt_last_value(self, name: str) -> tuple[str, ...]:
         """A warning, if the output ends in a number that could have lost digits."""
-        if not self.open_ended or not self.text[-1].isdigit():
+        if not self.open_ended or not re.search(r"\d\.?$", self.text[-2:]):
             return ()
         return (f"The file stops right after the value of {name}, with no line end. Check that it is whole.",)
 
 
 def split_at_headings(whole: Output) -> Iterator[Output]:
-    """Each heading's output. A heading that names no phase or time takes them from the one it stands under."""
+    """Each heading's output. One that names no phase or time takes them from the heading it stands under."""
     text, position, line = whole.text, 0, 1
     current = above = replace(whole, text="")
     above_marker = ""
@@ -56,7 +62,8 @@ def split_at_headings(whole: Output) -> Iterator[Output]:
         position = match.end()
         marker, heading = match[1] or match[2] or match[3], match[4][:300].strip(" \t#=<-")
         phase, found = _phase(heading), find_time(heading, whole.zone)
-        if marker == above_marker and (phase or found or _names_a_subject(above.heading)):
+        # `status before` speaks for its own output only, a bare `before` for all that follows.
+        if marker == above_marker and (phase or found or above.subject):
             above, above_marker = replace(whole, text=""), ""
         current = replace(above, heading=heading, phase=phase or above.phase)
         if found:
@@ -73,11 +80,6 @@ def _phase(heading: str) -> Phase | None:
     if bool(before) == bool(after):
         return None
     return "before" if before else "after"
-
-
-def _names_a_subject(heading: str) -> bool:
-    """`status before` speaks for its own output only; a bare `before` for all that follows."""
-    return bool(re.search(r"[^\W\d_]", _AFTER.sub("", _BEFORE.sub("", without_times(heading)))))
 
 
 def sample(metric: str, value: float | str | None, time: float | None = None, **labels: str) -> Sample:

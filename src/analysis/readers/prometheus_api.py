@@ -27,7 +27,7 @@ def read_reply(document: Document) -> list[Reading]:
         [f"Prometheus warned: {_text(note)[:300]}" for note in notes] if isinstance(notes, list) else []
     )
     result = data.get("result")
-    series = [{"value": result}] if data["resultType"] == "scalar" else objects(result)
+    series: list[Document] = [{"value": result}] if data["resultType"] == "scalar" else objects(result)
     return [_reading("prometheus-api", [(query, "", series)], "", warnings)]
 
 

@@ -1,10 +1,11 @@
-"""A scrape: Prometheus or OpenMetrics text, whole or grepped, perhaps with instance columns before each line."""
+"""A scrape: Prometheus or OpenMetrics text, whole or grepped, with or without instance columns."""
 
+import csv
 import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from analysis.readers.output import Output, cut_short, finite
+from analysis.readers.output import Output, cut_short, finite, series_key
 from analysis.readers.redact import names_a_secret, redact
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.vocabulary import known_as
@@ -20,14 +21,14 @@ _COUNTER = ("_total", "_count", "_sum", "_bucket")
 
 
 def read(output: Output) -> list[Reading]:
-    lines = [line for line in output.lines if not line.startswith("#")]
+    lines = [_unquoted(line) for line in output.lines if not line.startswith(("#", '"#'))]
     declared = bool(_DECLARATION.search(output.text))
     if not declared and not _looks_like_series(lines[:50]):
         return []
     matches = [_LINE.fullmatch(line) for line in lines]
     found = [match for match in matches if match]
     name = "hikari-prometheus" if any(map(_is_pool_metric, {m[2] for m in found})) else "prometheus-text"
-    if not found or (output.open_ended and _stops_early(output.lines[-1], found)):
+    if not found or (output.open_ended and _stops_early(_unquoted(output.lines[-1]), found)):
         return cut_short(name, "it stops in the middle of the metrics; save the scrape again")
     if len(found) < len(lines) / 2 and not declared:
         return []
@@ -40,9 +41,9 @@ def read(output: Output) -> list[Reading]:
         scrapes = _scrapes(found)
     except ValueError:
         return [Reading(name, problem="is damaged: a metric's labels cannot be read; save the scrape again")]
-    doubt = (
-        output.doubt_last_value(found[-1][2]) if matches[-1] and not found[-1][2].endswith("_created") else ()
-    )
+    last = found[-1]
+    harmless = last[2].endswith("_created") or (last[4].endswith(".0") and not _matters(last[2]))
+    doubt = output.doubt_last_value(last[2]) if matches[-1] and not harmless else ()
     return [Reading(name, scrape, warnings=doubt if scrape is scrapes[-1] else ()) for scrape in scrapes]
 
 
@@ -64,10 +65,22 @@ def safe_labels(labels: Mapping[str, object]) -> dict[str, str]:
     return {key: "" if names_a_secret(key) else redact(str(value)) for key, value in labels.items()}
 
 
+def _unquoted(line: str) -> str:
+    """A spreadsheet wraps a cell that holds quotes in more of them."""
+    if not line.endswith('"'):
+        return line
+    return "\t".join(next(csv.reader([line[:100_000]], delimiter="\t"))) if '""' in line else line
+
+
 def _looks_like_series(lines: list[str]) -> bool:
     """Without declarations, a bare `name 1` could be anything."""
     matches = filter(None, map(_LINE.fullmatch, lines))
-    return any(m[3] or (not m[1] and (m[2].endswith(_COUNTER) or known_as(m[2]))) for m in matches)
+    return any(m[3] or (not m[1] and _matters(m[2])) for m in matches)
+
+
+def _matters(metric: str) -> bool:
+    """Whether any figure could be worked out from it."""
+    return metric.endswith(_COUNTER) or metric.startswith("mysql_global_") or bool(known_as(metric))
 
 
 def _meant_as_series(line: str) -> bool:
@@ -99,21 +112,23 @@ def _stops_early(last_line: str, found: list[re.Match[str]]) -> bool:
 
 def _scrapes(found: list[re.Match[str]]) -> list[tuple[Sample, ...]]:
     """A series that comes round again starts the next scrape."""
-    scrapes: list[list[Sample]] = [[]]
-    seen: dict[tuple[str, ...], str] = {}
+    scrapes: list[dict[object, Sample]] = [{}]
+    seen: set[tuple[str, ...]] = set()
     for match in found:
-        columns, metric, label_text, value, stamp = match.groups("")
-        key = (columns, metric, label_text, stamp)
-        if key in seen:
-            if len(scrapes) == 1 and scrapes[0][-1].metric == metric and seen[key] == value:
-                continue
-            scrapes.append([])
-            seen = {}
-        seen[key] = value
-        labels = parse_labels(label_text)
+        columns, metric, label_text, text, stamp = match.groups("")
+        if (columns, metric, label_text, stamp) in seen:
+            scrapes.append({})
+            seen = set()
+        seen.add((columns, metric, label_text, stamp))
+        labels, value = parse_labels(label_text), finite(text)
         if columns:
             labels = {**labels, "instance": redact("/".join(columns.split()))}
         # Prometheus stamps are in milliseconds, OpenMetrics' in seconds.
         time = float(stamp) / (1000 if float(stamp) > 1e11 else 1) if stamp else None
-        scrapes[-1].append(Sample(metric, "value", labels, time, finite(value)))
-    return [tuple(scrape) for scrape in scrapes]
+        key = series_key(metric, labels), time
+        if twin := scrapes[-1].get(key):
+            # The two differed only in what was redacted. Counts add up; anything else is no longer known.
+            earlier = finite(twin.value) if metric.endswith(_COUNTER) else None
+            value = None if value is None or earlier is None else value + earlier
+        scrapes[-1][key] = Sample(metric, "value", labels, time, value)
+    return [tuple(scrape.values()) for scrape in scrapes]

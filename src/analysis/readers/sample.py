@@ -14,7 +14,8 @@ K6_RUN = "k6_run"
 
 `duration_ms` (setup included), `started_s` and `ended_s` (Unix), `interrupted` (iterations), `version`,
 `load_started_s` and `load_ended_s` (raw samples only), and per scenario, with the labels `scenario` and
-`executor`: `planned_rate_per_s` (constant arrival rate only), `planned_duration_s` and `max_vus`.
+`executor`: `planned_rate_per_s` (constant arrival rate only), `planned_duration_s`, `max_vus` and
+`start_offset_s` (where it has a startTime).
 """
 
 

@@ -32,7 +32,7 @@ def time_column(table: Table) -> str | None:
 def table_reading(table: Table, zone: tzinfo | None) -> Reading:
     reading = Reading("table", warnings=table.warnings, table=table)
     clock = time_column(table)
-    series = {name: kind for name in table.header if (kind := _series(name))}
+    series = {name: kind for name in table.header if (kind := series_of(name))}
     if not clock or not series:
         return reading
     try:
@@ -40,7 +40,7 @@ def table_reading(table: Table, zone: tzinfo | None) -> Reading:
         samples = tuple(
             kind._replace(time=time, value=value)
             for name, kind in series.items()
-            for time, value in zip(times, table.numbers(name), strict=True)
+            for time, value in zip(times, table.counts(name), strict=True)
             if time is not None
         )
     except ValueError as error:
@@ -48,7 +48,7 @@ def table_reading(table: Table, zone: tzinfo | None) -> Reading:
     return replace(reading, samples=samples, zoneless=zone is None and table.zoneless(clock))
 
 
-def _series(column: str) -> Sample | None:
+def series_of(column: str) -> Sample | None:
     """The series that a column's name stands for."""
     if column_key(column) in ("usedbytes", "diskusedbytes"):
         return sample("disk.used_bytes", None)

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Collection, Iterable
 from datetime import date
 
-from analysis.phrases import size
 from analysis.readers import limits
 from analysis.readers.table import Table
 from analysis.readers.table_search import Row, table_in_rows
@@ -22,15 +21,11 @@ def tables_in_workbook(data: bytes, wanted: Collection[str]) -> list[Table]:
     """Raises ValueError for a workbook that is damaged or past a limit."""
     try:
         sheets = _sheets(data)
-    except _TooLargeError as error:
-        raise ValueError(f"is a workbook past the limit of {error}; save the one sheet as CSV") from None
+    except limits.LimitError:
+        raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
         raise ValueError("is a workbook that is cut short or damaged; save it again") from error
     return [table for rows in sheets if (table := table_in_rows(rows, wanted, ""))]
-
-
-class _TooLargeError(Exception):
-    pass
 
 
 def _sheets(data: bytes) -> list[list[Row]]:
@@ -39,8 +34,8 @@ def _sheets(data: bytes) -> list[list[Row]]:
     with ZipFile(io.BytesIO(data)) as archive:
         if not any(name.startswith("xl/") for name in archive.namelist()):
             return []
-        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
-            raise _TooLargeError(f"{size(limits.WORKBOOK_BYTES)} unpacked")
+        unpacked_mib = sum(member.file_size for member in archive.infolist()) / 2**20
+        limits.check(unpacked_mib, limits.WORKBOOK_BYTES // 2**20, "MiB of sheets")
     from openpyxl import load_workbook
 
     with warnings.catch_warnings(action="ignore"):
@@ -54,8 +49,7 @@ def _rows(values: Iterable[tuple[object, ...]]) -> list[Row]:
     rows, cell_count = [], 0
     for line, row in enumerate(values, 1):
         cell_count += len(row) + 1
-        if cell_count > limits.CELLS:
-            raise _TooLargeError(f"{limits.CELLS:,} cells")
+        limits.check(cell_count, limits.CELLS, "cells")
         cells = list(map(_text, row))
         if any(cells) and not cells[0].startswith("# "):
             rows.append((line, cells))

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from analysis.phrases import listed
-from analysis.readers.cells import decimal_mark, is_blank, parse_number
+from analysis.readers.cells import counting_mark, decimal_mark, is_blank, parse_number
 from analysis.readers.clock import parse_time, puts_day_first
 
 _Value = TypeVar("_Value")
@@ -39,9 +39,15 @@ class Table:
         return [row[index] for row in self.rows]
 
     def numbers(self, name: str) -> list[float | None]:
-        """A blank, a dash and n/a are None."""
-        cells = self.texts(name)
-        mark = self.decimal_mark(cells)
+        """A blank, a dash and n/a are None. A cell may repeat the unit that ends its column's name."""
+        unit = re.findall(r"[^\W_]+", name)[-1:]
+        suffix = re.compile(rf"(?<=\d) ?{re.escape(''.join(unit))}$", re.IGNORECASE)
+        mark = self.decimal_mark([suffix.sub("", cell) for cell in self.texts(name)])
+        return self.parsed(name, lambda cell: parse_number(suffix.sub("", cell), mark))
+
+    def counts(self, name: str) -> list[float | None]:
+        """Numbers of things, among which `1,234` and `1.234` are both over a thousand."""
+        mark = counting_mark(self.texts(name))
         return self.parsed(name, lambda cell: parse_number(cell, mark))
 
     def times(self, name: str, zone: tzinfo | None) -> list[float | None]:
@@ -62,11 +68,11 @@ class Table:
         return values
 
     def decimal_mark(self, cells: list[str]) -> str | None:
-        """What the column proves, else the table. Failing both, `1.234` has a point unless semicolons hint not."""
+        """What the column proves, else what the table does. None leaves `1,234` and `1.234` open."""
         proven = decimal_mark(cells) or self._proven_mark
-        if proven or self.separator == ";" or any("," in cell for cell in cells):
-            return proven
-        return "."
+        # Tools print `1.234` with a point, but then give every value its decimals.
+        doubtful = self.separator == ";" or any("," in cell or cell.isdecimal() for cell in cells)
+        return proven or (None if doubtful else ".")
 
     @cached_property
     def _proven_mark(self) -> str | None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -18,15 +19,22 @@ _HEADER_WITHIN_ROWS = 50
 _TOTAL = re.compile(
     r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|average|avg|mean|median|합계|평균):?", re.I
 )
-_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?:\d\d")
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|.{0,25}?\b\d\d?:\d\d\b")
+_UNIT = re.compile(
+    r"[(\[]?(?:[nµum]?s|sec|min|[kmgt]?i?b|bytes|%|count|\w{0,8}/s(?:ec)?)[)\]]?", re.IGNORECASE
+)
 _RULE = re.compile(r"[-=:+| ]*---[-=:+| ]*")
 
 
 def table_in_text(text: str, wanted: Collection[str] = (), first_line: int = 1) -> Table | None:
     """The table in CSV-like text, whatever its separator. ValueError if it is one, but damaged."""
+    text = unicodedata.normalize("NFC", text)
+    opening = text[: csv.field_size_limit() - 1]
     candidates = []
     for separator in "\t;,| ":
-        head = list(islice(_rows(text[:200_000], separator, first_line), 2 * _HEADER_WITHIN_ROWS))
+        if separator not in opening and separator != ",":
+            continue
+        head = list(islice(_rows(opening, separator, first_line), 2 * _HEADER_WITHIN_ROWS))
         if found := _header(head, wanted):
             (hits, width, _), index = found
             body = head[index + 1 :]
@@ -41,8 +49,7 @@ def table_in_text(text: str, wanted: Collection[str] = (), first_line: int = 1) 
     if not candidates:
         return None
     separator = max(candidates, key=lambda candidate: candidate[0])[1]
-    if (text.count(separator) if separator != " " else len(text) // 8) > limits.CELLS:
-        raise ValueError(f"has more than the limit of {limits.CELLS:,} cells; keep the rows around the test")
+    limits.check(text.count(separator) if separator != " " else len(text) // 8, limits.CELLS, "cells")
     rows = list(_rows(text, separator, first_line))
     table = table_in_rows(rows, wanted, separator)
     return table if table is None or text[-1].isspace() else _check_ending(table, rows)
@@ -54,8 +61,9 @@ def table_in_rows(rows: list[Row], wanted: Collection[str], separator: str) -> T
         return None
     titles = rows[found[1]][1]
     body = [(line, cells) for line, cells in rows[found[1] + 1 :] if _is_data(cells, titles)]
-    if len(body) * len(titles) > 2 * limits.CELLS:
-        raise ValueError(f"has more than the limit of {limits.CELLS:,} cells; keep the rows around the test")
+    if body and _gives_units(body[0][1]):
+        body = body[1:]
+    limits.check(len(body) * len(titles), limits.CELLS, "cells")
     for line, cells in body:
         if separator and _width(cells) > len(titles):
             raise ValueError(
@@ -110,7 +118,11 @@ def _is_value(cell: str) -> bool:
 def _is_data(cells: list[str], titles: list[str]) -> bool:
     filled = [cell for cell in cells if cell]
     note = len(filled) == 1 and " " in filled[0] and not _is_value(filled[0])
-    return not (note or cells == titles or _TOTAL.fullmatch(filled[0]))
+    return not (note or cells == titles or _TOTAL.fullmatch(filled[0]) or all(map(is_blank, filled)))
+
+
+def _gives_units(cells: list[str]) -> bool:
+    return any(map(_UNIT.fullmatch, cells[1:])) and not any(map(_is_value, cells))
 
 
 def _width(cells: list[str]) -> int:
@@ -120,13 +132,15 @@ def _width(cells: list[str]) -> int:
 def _check_ending(table: Table, rows: list[Row]) -> Table:
     """Many editors write no final line end, so only a last row unlike the others is doubted."""
     line, cells = rows[-1]
-    if line != table.lines[-1] or len(table.rows) < 2:
+    if line != table.lines[-1]:
         return table
     data_lines = set(table.lines[:-1])
-    if len(cells) < min(len(other) for number, other in rows if number in data_lines):
+    if len(cells) < min((len(other) for number, other in rows if number in data_lines), default=0):
         raise ValueError(f"is cut short: line {line} has too few cells; complete the row or remove it")
     last, others = table.rows[-1][-1], [row[-1] for row in table.rows[-6:-1] if is_number(row[-1])]
-    if last != "0" and is_number(last) and others and len(last) < min(map(len, others)):
-        doubt = f"The file stops right after a short value on line {line}. Check that it is whole."
+    if last != "0" and is_number(last) and all(len(last) < len(other) for other in others):
+        doubt = (
+            f"The file stops right after a value on line {line}, with no line end. Check that it is whole."
+        )
         return replace(table, warnings=(doubt,))
     return table

@@ -35,6 +35,7 @@ _KINDS = {
     "rate": ["http_req_failed", "checks"],
     "gauge": ["vus", "vus_max"],
 }
+_SUBMETRICS = '[{"name":"http_req_duration{expected_response:true}","tags":{"expected_response":"true"}}]'
 _SCENARIO = '"group":"","scenario":"orders"'
 
 
@@ -49,10 +50,8 @@ def write(path: Path, size_bytes: int) -> None:
 def _run(chance: random.Random) -> Iterator[str]:
     for kind, names in _KINDS.items():
         for name in names:
-            split = (
-                '[{"name":"http_req_duration{expected_response:true}","tags":{"expected_response":"true"}}]'
-            )
-            data = f'"name":"{name}","type":"{kind}","submetrics":{split if name == "http_req_duration" else "null"}'
+            split = _SUBMETRICS if name == "http_req_duration" else "null"
+            data = f'"name":"{name}","type":"{kind}","submetrics":{split}'
             yield f'{{"type":"Metric","data":{{{data}}},"metric":"{name}"}}\n'
     for number in count():
         begun_s = number / RATE_PER_S

@@ -73,6 +73,7 @@ def test_damage_never_raises(read, path, data):
         json.dumps(describe.as_document(found.readings), allow_nan=False)
     else:
         assert found.reason
+        assert "made a reader fail" not in found.reason
 
 
 def test_the_digest_is_of_the_bytes_alone(saved):
@@ -159,7 +160,7 @@ URL = "https://ann:hunter2@shop.test/pay?token=hunter2&a=1,hunter2"
             }
         ),
         (FIXTURES / "k6-full.txt").read_text(encoding="utf-8").replace("pay now", URL),
-        f'requests_total{{uri="{URL}",db="mysql://db/x;password=hunter2",sql="SELECT \'hunter2\'"}} 1\n',
+        f'hits_total{{uri="{URL}",db="mysql://db/x;password=hunter2",sql="SELECT \'hunter2\'"}} 1\n',
         json.dumps({"query": f'up{{u="{URL}"}}', "data": {"resultType": "vector", "result": []}}),
         "log_bin\tON\nreport_password\thunter2\ninit_connect\tSET @k = 'hunter2'\nwsrep_sst_auth\tann:hunter2\n",
         f"start\t1772359200\nbase_url\t{URL}\napi_token\thunter2\n",

@@ -190,5 +190,5 @@ def test_grafana_six(read):
 
 
 def test_numbered_samples_are_not_taken_for_replicas(read):
-    readings = read(f"## sample 1\n{SCRAPE}## sample 2\n{SCRAPE}").readings
+    readings = read(f"## before\n# sample 1\n{SCRAPE}# sample 2\n{SCRAPE}").readings
     assert [reading.samples for reading in readings] == [only(read(SCRAPE)).samples] * 2

@@ -42,7 +42,7 @@ def warnings_of(readings: Sequence[Reading]) -> list[str]:
     warnings += [f"One {r.format} output cannot be read: {r.problem}." for r in readings if r.problem]
     warnings += [text for r in readings if r.table and r.format == "table" for text in _rows(r.table)[1]]
     if any(reading.zoneless for reading in readings):
-        warnings.append("Its times name no zone and are shown as if UTC. Give the zone in the manifest.")
+        warnings.append("Its times name no zone and are shown as if UTC. Set `timezone` in the manifest.")
     if any(reading.printed for reading in readings):
         warnings.append("Tables after the first hold differences (mysqladmin -r), which were added up.")
     return list(dict.fromkeys(warnings))
@@ -87,7 +87,7 @@ def _lines(reading: Reading) -> Iterator[str]:
     about = [reading.format, reading.phase, reading.time and _moment(reading.time)]
     if reading.table:
         about.append(counted(len(reading.table.rows), "row"))
-    if reading.samples or not reading.table:
+    if reading.samples or not (reading.table or reading.events):
         about.append(reading.problem or counted(len(reading.samples), "sample"))
     yield ", ".join(str(part) for part in about if part)
     if reading.table and reading.format == "table":

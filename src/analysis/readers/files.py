@@ -1,5 +1,6 @@
 """From a path to its readings: limits, gzip, the digest, and what is not evidence at all."""
 
+import csv
 import gzip
 import re
 import stat
@@ -90,6 +91,9 @@ def _read_file(path: Path, zone: tzinfo | None) -> FileReading:
         return FileReading("unknown" if stray else "unreadable", digest, reason=str(error))
     except ValueError as error:
         return FileReading("unreadable", digest, reason=str(error))
+    except (ArithmeticError, LookupError, csv.Error) as error:
+        # One odd file must not cost the whole report.
+        return FileReading("unreadable", digest, reason=f"made a reader fail ({type(error).__name__})")
     if not readings:
         return FileReading("unknown", digest, reason="is in no format that Loadbook reads")
     if all(reading.problem for reading in readings):

@@ -98,9 +98,13 @@ def _tables_under(part: Output) -> list[Reading]:
 
 def _read_output(output: Output) -> list[Reading]:
     parsed, damaged = documents.parse(output)
-    if parsed or damaged:
-        return [reading for document in parsed for reading in _first(DOCUMENTS, document)] + damaged
-    return _first(OUTPUTS, output)
+    if not parsed and not damaged:
+        return _first(OUTPUTS, output)
+    # A log of JSON lines is long, and its first lines show that it is not ours.
+    readings = [reading for document in parsed[:20] for reading in _first(DOCUMENTS, document)]
+    if readings:
+        readings += [reading for document in parsed[20:] for reading in _first(DOCUMENTS, document)]
+    return readings + damaged if readings or not parsed else []
 
 
 def _first(readers: Iterable[Callable[[_Input], list[Reading]]], source: _Input) -> list[Reading]:
@@ -121,7 +125,12 @@ def _under_heading(reading: Reading, output: Output) -> Reading:
 
 def _replicas_apart(found: list[tuple[Output, list[Reading]]]) -> list[tuple[Output, list[Reading]]]:
     """Where scrapes of one moment repeat a series under different headings, those name the instances."""
-    placed = [(part, readings) for part, readings in found if (part.phase or part.time) and part.subject]
+    placed = [
+        (part, readings)
+        for part, readings in found
+        if (part.phase or part.time)
+        and not re.fullmatch(r"(?i)(?:(?:sample|snapshot|scrape)\W*)?\d*", part.subject)
+    ]
     scrapes = [(part, r) for part, readings in placed for r in readings if r.format in _SCRAPES]
     subjects = defaultdict(set)
     for part, reading in scrapes:

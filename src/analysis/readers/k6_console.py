@@ -24,7 +24,7 @@ _SIGNS = (
 _LOG_PREFIX = re.compile(r"^(?:[\w.-]+ +\|(?: |$)|\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]?(?: |$))+")
 _ROW = re.compile(r"(?:([✓✗?])\s+)?(\{ .* \}|[^\s.][^\s{]*?)\.{2,}:\s*(.*)")
 _THRESHOLD = re.compile(r"(\S{1,3}) '(.*)'(?: ([\w().]+)=(.*))?")
-_PROGRESS = re.compile(r"running \(([\dhms.d]+)\), \d+/\d+ VUs, \d+ complete and (\d+) interrupted")
+_PROGRESS = re.compile(r"running \(([\ddhms.]{1,20})\), \d+/\d+ VUs, \d+ complete and (\d{1,12}) interrupted")
 _BLOCK = re.compile(r"(?:\S{1,3} )?(THRESHOLDS|TOTAL RESULTS|SCENARIO|GROUP)(?::.*)?")
 _SCENARIO = re.compile(r"\* ([\w-]+): (.*)")
 _EXECUTORS = {

@@ -17,6 +17,8 @@ _TREND_STAT = re.compile(rf"(avg|min|med|max|count|p\(?[\d.]+\)?)=({_AMOUNT})\s*
 
 def parse_row(text: str) -> Stats:
     """A counter, gauge, rate or trend under k6's names for its statistics. Raises ValueError."""
+    if re.search(r"\d{25}", text):
+        raise ValueError(text)
     if rate := _RATE.fullmatch(text):
         if not (rate[2] or rate[4]):
             return {"rate": float(rate[1]) / 100}

@@ -54,7 +54,8 @@ def stat_name(key: str) -> str:
 
 
 def run_facts(**facts: float | str | None) -> list[Sample]:
-    return [Sample(K6_RUN, stat, {}, None, value) for stat, value in facts.items() if value is not None]
+    known = {stat: value if isinstance(value, str) else finite(value) for stat, value in facts.items()}
+    return [Sample(K6_RUN, stat, {}, None, value) for stat, value in known.items() if value is not None]
 
 
 def _machine_readable(document: Document, results: Document) -> Reading:

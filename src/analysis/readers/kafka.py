@@ -26,7 +26,7 @@ def read(output: Output) -> list[Reading]:
         row = dict(zip(header, line.replace(",", " ").split(), strict=False))
         is_last = output.open_ended and line is output.lines[-1]
         if not row.get("PARTITION", "").isdecimal():
-            if is_last and header and len(row) <= header.index("LAG") and not line.endswith("."):
+            if is_last and header and "LAG" not in row and not line.endswith("."):
                 return cut_short(FORMAT, "its last row is not whole; save the output again")
             continue
         offsets = [row.get(name, "") for name in ("CURRENT-OFFSET", "LOG-END-OFFSET", "LAG")]

@@ -60,7 +60,7 @@ def read_hikari(output: Output) -> list[Reading]:
     if not samples and not timeouts and not any(find_time(line, None) for line in output.lines[:50]):
         return []
     events = tuple(
-        Event("pool_timeout", time, f"A request gave up after {waited_ms:,} ms of waiting for {pool}.")
+        Event("pool_timeout", time, f"A request gave up after {waited_ms:,} ms of waiting for pool {pool}.")
         for pool, waited_ms, time in timeouts
     )
     return [Reading("hikari-log", tuple(samples), events=events, zoneless=zoneless)]

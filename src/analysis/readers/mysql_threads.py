@@ -88,7 +88,7 @@ def _grouped_list(result: ResultSet, output: Output, announced: bool) -> list[Re
     else:
         return []
     groups = [dict(zip(reversed(header), reversed(row), strict=False)) for row in rows]
-    counted = [group.get("count", "").isdecimal() and len(group) > 1 for group in groups]
+    counted = [bool(re.fullmatch(r"\d{1,9}", group.get("count", ""))) and len(group) > 1 for group in groups]
     if not any(counted) or not all(counted[:-1]) or max(map(len, rows)) > len(header):
         return []
     if not counted[-1] or not result.whole:

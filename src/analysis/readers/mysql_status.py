@@ -23,7 +23,7 @@ _VARIABLES = re.compile(
     r"|innodb_(?:buffer_pool_size|flush_log_at_trx_commit|redo_log_capacity|lock_wait_timeout)"
 )
 _SIGN = re.compile(
-    rf'variable.name|^[| \t"]{0, 20}(?:{_STATUS.pattern}|{_VARIABLES.pattern})\b(?! ?=|:)', re.MULTILINE
+    rf'variable.name|^[| \t"]{{0,20}}(?:{_STATUS.pattern}|{_VARIABLES.pattern})\b(?! ?=|:)', re.MULTILINE
 )
 _NAME = re.compile(r"[A-Za-z][\w.]*")
 _WORD = re.compile(r"[\w.+-]{1,60}")

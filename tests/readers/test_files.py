@@ -155,14 +155,14 @@ URL = "https://ann:hunter2@shop.test/pay?token=hunter2&a=1,hunter2"
                 "setup_data": {"token": "hunter2"},
                 "metrics": {
                     "iterations": {"count": 1},
-                    f"http_reqs{{url:{URL}}}": {"count": 1, "thresholds": {"count>0": False}},
+                    f"http_reqs{{url:{URL}}}": {"thresholds": {"count>0": False}},
                 },
             }
         ),
         (FIXTURES / "k6-full.txt").read_text(encoding="utf-8").replace("pay now", URL),
         f'hits_total{{uri="{URL}",db="mysql://db/x;password=hunter2",sql="SELECT \'hunter2\'"}} 1\n',
         json.dumps({"query": f'up{{u="{URL}"}}', "data": {"resultType": "vector", "result": []}}),
-        "log_bin\tON\nreport_password\thunter2\ninit_connect\tSET @k = 'hunter2'\nwsrep_sst_auth\tann:hunter2\n",
+        "log_bin\tON\nreport_password\thunter2\ninit_connect\tDO 'hunter2'\nwsrep_sst_auth\thunter2\n",
         f"start\t1772359200\nbase_url\t{URL}\napi_token\thunter2\n",
         f"run\turl\ttoken\tn\na\t{URL}\thunter2\t1\n",
         f"loadbook: step failed: no answer from {URL}\n",

@@ -156,3 +156,9 @@ def test_the_error_log_says_when_the_disk_filled():
     assert [event[:2] for event in only(FIXTURES / "mysql-error.log").events] == [
         ("disk_full", 1772360405.25)
     ]
+
+
+def test_threads_grouped_with_their_command(read):
+    rows = "NULL\tQuery\texecuting\t1\nstore\tQuery\tupdating\t3\nstore\tSleep\t\t6\n"
+    reading = only(read(f"## sample 1 2026-03-01T10:00:00Z\ndb\tcommand\tstate\tcount\n{rows}"))
+    assert (threads(reading), values(reading, "mysql.threads_seen")) == ({("store", "updating"): 3}, [10])

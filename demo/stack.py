@@ -90,7 +90,7 @@ class Stack:
         self.sql(f"""
             CREATE USER shop IDENTIFIED WITH mysql_native_password BY '{self.password}';
             GRANT ALL ON shop.* TO shop;
-            CREATE USER loadbook IDENTIFIED WITH mysql_native_password BY '{self.password}';
+            CREATE USER loadbook IDENTIFIED BY '{self.password}';
             GRANT PROCESS, REPLICATION CLIENT ON *.* TO loadbook""")
 
     def start_service(self, pool_size: int = 10, *, warm: bool = False) -> None:

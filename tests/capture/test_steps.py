@@ -144,3 +144,26 @@ def test_an_option_file_as_mysql_reads_it():
     )
 
     assert _client_options(Path("my.cnf")) == {"user": "me", "password": "a#b c", "ssl_ca": "ca.pem"}
+
+
+@posix_only
+def test_a_full_disk_leaves_no_half_written_record():
+    script = """
+import resource
+from pathlib import Path
+from analysis.capture.run_folder import RunFolder
+resource.setrlimit(resource.RLIMIT_FSIZE, (8, 8))
+folder = RunFolder(Path("m1"))
+for text in ("1200\\n", "13000000\\n"):
+    folder.append("series", text)
+    folder.save("reading", text)
+print(*folder.lost)
+"""
+
+    lost = subprocess.check_output([sys.executable, "-B", "-c", script], text=True)
+
+    assert lost.split() == ["series", "reading"]
+    assert {path.name: path.read_text() for path in Path("m1").iterdir()} == {
+        "series": "1200\n",
+        "reading": "1200\n",
+    }

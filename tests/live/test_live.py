@@ -65,7 +65,7 @@ def check(session):
     return {
         "run": run,
         "gaps": {gap["field"]: gap["state"] for gap in run["missing"]},
-        "findings": {finding["code"]: finding["message"] for finding in result["findings"]},
+        "findings": [finding["message"] for finding in result["findings"]],
     }
 
 
@@ -146,6 +146,36 @@ def test_pull_agrees_with_record(stack, healthy):
         assert pulled[key] == pytest.approx(recorded[key], rel=0.05), key
 
 
+def test_a_day_is_pulled_in_parts_that_prometheus_accepts(stack):
+    a_day_ago_s = int(time.time()) - 86400
+
+    done = loadbook(
+        "pull", "s", "--prometheus", stack.prometheus_url, "--start", a_day_ago_s, env=stack.environment
+    )
+
+    assert done.returncode == 0, done.stderr
+    assert read_file(Path("s/prometheus/pool.json")).state == "read"
+
+
+def test_k6_does_not_outlive_a_recorder_that_is_killed(stack):
+    command = [sys.executable, "-m", "analysis", "record", "s", "--", *stack.k6(1, 60, vus=1)]
+    process = psutil.Popen(command, env={**stack.environment, "TMPDIR": str(Path.cwd())})
+    console = Path("s/m1/k6.txt")
+    while process.poll() is None and not (console.exists() and "running (" in console.read_text()):
+        time.sleep(0.2)
+    [k6] = process.children()
+
+    process.kill()
+
+    process.wait()
+    deadline = time.monotonic() + 20
+    with suppress(psutil.NoSuchProcess):
+        while k6.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+    assert check("s")["run"]["verdict"] == "unknown"
+
+
 def test_a_wrong_password_stops_the_run_before_any_load(stack):
     done = loadbook(
         "record",
@@ -161,7 +191,7 @@ def test_a_wrong_password_stops_the_run_before_any_load(stack):
 
 
 def test_a_login_without_privileges_leaves_out_what_it_cannot_see(stack):
-    stack.sql(f"CREATE USER guest IDENTIFIED WITH mysql_native_password BY '{stack.password}#x'")
+    stack.sql(f"CREATE USER guest IDENTIFIED BY '{stack.password}#x'")
     port = stack.mysql_address.rpartition(":")[2]
     Path("my.cnf").write_text(
         f'[client]\nhost=127.0.0.1\nport={port}\nuser=guest\npassword="{stack.password}#x"\n'
@@ -190,7 +220,7 @@ def test_a_service_that_is_killed_and_comes_back(stack):
     result = record(stack, Path("s"), lambda _: stack.start_service(warm=True))
 
     assert (result.run["verdict"], result.gaps["pool.hold_ms"]) == ("invalid", "void")
-    assert "restart" in result.findings
+    assert any("service restarted" in message for message in result.findings)
 
 
 def test_a_service_that_is_killed_for_good(stack, fresh_service):
@@ -211,7 +241,7 @@ def test_a_metrics_port_that_closes(stack, fresh_service):
 
     assert (result.run["pool"]["hold_ms"], result.gaps["pool.hold_ms"]) == (None, "unreadable")
     assert result.run["load"]["accepted"] > 0
-    assert any("app-after.prom" in message and "refused" in message for message in result.findings.values())
+    assert any("app-after.prom" in message and "refused" in message for message in result.findings)
 
 
 def test_a_mysql_that_freezes(stack):
@@ -224,6 +254,4 @@ def test_a_mysql_that_freezes(stack):
     assert Path("s/m1/mysql-status-after.tsv").read_text() == "loadbook: step failed: no answer within 3 s\n"
     assert result.run["mysql"]["commits_per_s"] is None
     assert result.run["passed"] is not True
-    assert any(
-        "mysql-status-after.tsv" in message and "no answer" in message for message in result.findings.values()
-    )
+    assert any("mysql-status-after.tsv" in message and "no answer" in message for message in result.findings)

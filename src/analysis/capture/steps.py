@@ -1,5 +1,6 @@
 """A step is one scrape, query or command. It ends in time, with its text or the reason why there is none."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -29,7 +30,8 @@ class Outcome(NamedTuple):
 
 def failed(reason: str) -> Outcome:
     """A failure, on one line and without our secrets."""
-    return Outcome(failure=" ".join(hide(reason).split())[:400].rstrip("."))
+    words = re.sub(r"\[Errno -?\d+\]", "", hide(reason)).split()
+    return Outcome(failure=" ".join(words)[:400].rstrip(".") or "no reason was given")
 
 
 def too_slow(timeout_s: float) -> str:

@@ -179,7 +179,7 @@ def test_after_a_kill_what_was_saved_is_readable(serve, k6):
 @pytest.mark.parametrize("run_id", ["m1", "M1", "c2", "../m9", "a/b", ".m9"])
 def test_an_id_that_is_taken_or_leaves_the_session_is_refused(k6, run_id):
     (SESSION / "m1").mkdir()
-    (SESSION / "c2-summary.json").touch()
+    (SESSION / "c2-summary.json").write_text("{}")
 
     done = loadbook("record", SESSION, "--until-warm", "--repeat", 1, "--id", run_id, *k6(0))
 

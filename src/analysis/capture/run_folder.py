@@ -14,12 +14,17 @@ def stamp(time_s: float) -> str:
 
 
 def is_taken(session: Path, run_id: str) -> bool:
-    """Whether the session has a folder of that name, or files with that stem, in any letter case."""
+    """Whether the session has a folder of that name, or a file with that stem, in any letter case."""
     stem = re.compile(rf"{re.escape(run_id)}(?:$|[._-])", re.IGNORECASE)
     return any(
-        path.name.lower() == run_id.lower() if path.is_dir() else stem.match(path.name)
+        path.name.lower() == run_id.lower() if path.is_dir() else stem.match(path.name) and _has_content(path)
         for path in session.glob("*")
     )
+
+
+def _has_content(path: Path) -> bool:
+    """`loadbook record … > m1.log` makes an empty file before we start."""
+    return path.is_file() and path.stat().st_size > 0
 
 
 def check_id(session: Path, run_id: str) -> None:
@@ -28,7 +33,7 @@ def check_id(session: Path, run_id: str) -> None:
         raise InputError(f"{run_id!r} cannot name a run's folder. Use letters, digits and dashes, as in m1.")
     if is_taken(session, run_id):
         raise InputError(
-            f"{session / run_id} already exists, and a run is never overwritten. Use another --id."
+            f"{session} already has a run {run_id}, which is never overwritten. Use another --id."
         )
 
 

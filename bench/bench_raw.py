@@ -47,9 +47,7 @@ def measure(scratch: Path) -> Iterator[Row]:
 
     start_up_s = wall_s([BIN / "loadbook", "check", "summary"], scratch, repeats=5)
     # In turns, so that a busy moment of the machine does not fall on one side only.
-    rounds = [
-        (_first_check("raw", scratch), wall_s([sys.executable, "-c", _BY_HAND], scratch)) for _ in range(3)
-    ]
+    rounds = [(_first_check("raw", scratch), wall_s([sys.executable, "-c", _BY_HAND], scratch)) for _ in range(3)]
     first_s, peak_mib = min(ours for ours, _ in rounds)
     by_hand_s = min(theirs for _, theirs in rounds)
     second_s = wall_s([BIN / "loadbook", "check", "raw"], scratch, repeats=5)

@@ -45,11 +45,7 @@ class _Noise(NamedTuple):
 
     def variance_of_mean(self, count: int) -> float:
         rho = self.autocorrelation
-        return (
-            self.sd**2
-            / count
-            * ((1 + rho) / (1 - rho) - 2 * rho * (1 - rho**count) / (count * (1 - rho) ** 2))
-        )
+        return self.sd**2 / count * ((1 + rho) / (1 - rho) - 2 * rho * (1 - rho**count) / (count * (1 - rho) ** 2))
 
     @property
     def long_run_variance(self) -> float:
@@ -78,9 +74,7 @@ def steady_state(values: Iterable[float | None], tolerance: float = TOLERANCE) -
     known = _known(values)
     if len(known) < FEWEST_POINTS:
         have = phrases.counted(len(known), "measurement")
-        return SteadyState(
-            "unknown", None, f"Too short to judge: it has {have}, and {FEWEST_POINTS} would do."
-        )
+        return SteadyState("unknown", None, f"Too short to judge: it has {have}, and {FEWEST_POINTS} would do.")
     # PELT is quadratic on a flat series, so a long one is judged on medians of its stretches.
     stride = ceil(len(known) / _MOST_POINTS)
     series = np.array(list(known.values()))
@@ -107,7 +101,8 @@ def _as_shares(series: Values) -> Values:
     import numpy as np
 
     if np.quantile(series, 0.05) > 0:
-        return np.log(series.clip(float(series[series > 0].min())))
+        logarithms: Values = np.log(np.maximum(series, series[series > 0].min()))
+        return logarithms
     level = np.median(np.abs(series[len(series) // 2 :])) or np.abs(series).max() or 1.0
     return series / float(level)
 
@@ -149,9 +144,7 @@ def _steady_part(series: Values, noise: _Noise, tolerance: float) -> tuple[int, 
         # The opening is one place to look. Anywhere else is one of many, where noise finds its extremes.
         errors = _STANDARD_ERRORS if begin == 0 and end < count - start else sqrt(2 * log(count)) + 1.5
         lasts = abs(trend[begin:end].mean() - level) > 0.75 * tolerance
-        return (
-            int(copysign(1, difference)) if lasts and abs(difference) > max(tolerance, errors * error) else 0
-        )
+        return int(copysign(1, difference)) if lasts and abs(difference) > max(tolerance, errors * error) else 0
 
     *earlier, (start, _) = pairwise(cuts)
     while earlier and not side(*earlier[-1], start):
@@ -180,7 +173,7 @@ def _without_spikes(series: Values, tolerance: float) -> Values:
 
     reach = 2.5 * _noise(series, tolerance).sd
     near = np.pad(median_filter(series, 5)[2:-2], 2, mode="edge")
-    series = np.clip(series, near - reach, near + reach)
+    series = np.where(np.abs(series - near) > 2 * reach, near, np.clip(series, near - reach, near + reach))
     trend = _trend(series)
     return np.where(np.abs(series - trend) > reach, trend, series)
 
@@ -226,9 +219,7 @@ def _still_drifts(series: Values, cuts: list[int], noise: _Noise, tolerance: flo
         as_a_ramp = min(line(np.minimum(time, end), begin)[2] for end in np.arange(0.1, 0.72, 0.05))
         steps = np.split(series[begin:], [cut - begin for cut in cuts if cut > begin])
         as_steps = sum(float(step.var()) * len(step) for step in steps)
-        return as_a_line < min(
-            as_a_ramp, as_steps + noise.long_run_variance * log(count) * max(0, len(steps) - 2)
-        )
+        return as_a_line < min(as_a_ramp, as_steps + noise.long_run_variance * log(count) * max(0, len(steps) - 2))
 
     slope, error, _ = line(time, max(cuts[-1], count // 2))
     if abs(slope) > max(2.5 * tolerance, (_STANDARD_ERRORS + 1) * error):

@@ -31,27 +31,20 @@ def opened(source):
 
 
 def slowest_ms(raw):
-    assert (
-        Samples([raw]).frame("http_req_duration").value.max()
-        == stats(raw.summary, "http_req_duration")["max"]
-    )
+    assert Samples([raw]).frame("http_req_duration").value.max() == stats(raw.summary, "http_req_duration")["max"]
     return stats(raw.summary, "http_req_duration")["max"]
 
 
 def in_a_new_process(source, code, **options):
     start = "import sys, pathlib; from analysis.store.raw import *; p = pathlib.Path(sys.argv[1])\n"
-    return subprocess.run(
-        [sys.executable, "-c", start + code, source], capture_output=True, text=True, **options
-    )
+    return subprocess.run([sys.executable, "-c", start + code, source], capture_output=True, text=True, **options)
 
 
 def test_opening_again_needs_no_data_library(source):
     first = opened(source)
     code = """raw = open_raw(p, "k6-ndjson", p.parents[1] / "derived")
 print(raw.digest, {"duckdb", "numpy", "pandas", "pyarrow"} & set(sys.modules))"""
-    assert (
-        in_a_new_process(source, code).stdout == f"{hashlib.sha256(source.read_bytes()).hexdigest()} set()\n"
-    )
+    assert in_a_new_process(source, code).stdout == f"{hashlib.sha256(source.read_bytes()).hexdigest()} set()\n"
     assert opened(source) == first == pickle.loads(pickle.dumps(first))
     assert pq.read_metadata(first.parquet).metadata[b"digest"] == first.digest.encode()
     assert list(source.parent.iterdir()) == [source]

@@ -41,9 +41,7 @@ def by_a_spreadsheet(content):
     out = io.StringIO()
     rows = list(csv.reader(io.StringIO(content.decode())))
     rows = [[name.upper() for name in rows[0]], *([*r[:2], r[2].replace(".", ","), *r[3:]] for r in rows[1:])]
-    csv.writer(out, delimiter=";", quoting=csv.QUOTE_ALL).writerows(
-        [["Friday's test"], [], *rows, [""] * len(rows[0])]
-    )
+    csv.writer(out, delimiter=";", quoting=csv.QUOTE_ALL).writerows([["Friday's test"], [], *rows, [""] * len(rows[0])])
     return out.getvalue().encode("utf-8-sig")
 
 

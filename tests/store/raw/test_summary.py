@@ -121,17 +121,12 @@ def test_a_figure_that_cannot_be_had_is_none(instances, metric, tags, stat):
 
 def test_counters_add_values_not_lines(tmp_path):
     assert (
-        stats(summary_of(point("iterations", 0, 2) + point("iterations", 1, 3), tmp_path), "iterations")[
-            "count"
-        ]
-        == 5
+        stats(summary_of(point("iterations", 0, 2) + point("iterations", 1, 3), tmp_path), "iterations")["count"] == 5
     )
 
 
 def test_an_undeclared_metric_of_whole_numbers_gets_no_count(tmp_path):
-    (tmp_path / "a.csv").write_text(
-        "metric_name,timestamp,metric_value\nitems,1790000000,2\nitems,1790000001,3\n"
-    )
+    (tmp_path / "a.csv").write_text("metric_name,timestamp,metric_value\nitems,1790000000,2\nitems,1790000001,3\n")
     raw = open_raw(tmp_path / "a.csv", "k6-csv", tmp_path)
     assert "count" not in stats(raw.summary, "items")
     assert "what kind of metric items is" in raw.summary.warnings[0]
@@ -157,9 +152,7 @@ def test_an_undeclared_metric_of_whole_numbers_gets_no_count(tmp_path):
 )
 def test_the_load_window(lines, window_s, tmp_path):
     run = stats(summary_of("".join(lines), tmp_path), K6_RUN)
-    assert (run["load_started_s"] - START_S, run["load_ended_s"] - START_S) == pytest.approx(
-        window_s, abs=1e-3
-    )
+    assert (run["load_started_s"] - START_S, run["load_ended_s"] - START_S) == pytest.approx(window_s, abs=1e-3)
 
 
 def test_a_run_that_never_left_setup_has_no_window(tmp_path):

@@ -64,9 +64,7 @@ def test_unique_urls_become_a_few_names(tmp_path):
     words = ["".join(letters) for letters in itertools.product(string.ascii_lowercase, repeat=2)]
     digests = [hashlib.sha256(word.encode()).hexdigest() for word in words]
     lines = [iteration(0, 5, name=f"http://shop/users/zz{word}/cart") for word in words]
-    lines += [
-        iteration(1, 5, name=f'http://shop/orders/{d}?q="a"&t={d}', trace=d, api_key="hush") for d in digests
-    ]
+    lines += [iteration(1, 5, name=f'http://shop/orders/{d}?q="a"&t={d}', trace=d, api_key="hush") for d in digests]
     raw = opened(lines, tmp_path)
     counts = Samples([raw]).frame("http_reqs").name.value_counts().to_dict()
     assert counts == {"http://shop/users/{id}/cart": 676, "http://shop/orders/{id}": 676}
@@ -80,9 +78,7 @@ def test_unique_urls_become_a_few_names(tmp_path):
 def test_ever_new_combinations_keep_the_tags_that_matter(monkeypatch):
     monkeypatch.setattr(tags, "MOST_TAG_SETS", 100)
     sets = TagSets()
-    numbers = [
-        sets.number((("a", str(a)), ("b", str(b)), ("status", "200"))) for a in range(99) for b in range(99)
-    ]
+    numbers = [sets.number((("a", str(a)), ("b", str(b)), ("status", "200"))) for a in range(99) for b in range(99)]
     assert max(numbers) == 100
     assert {found["status"] for found in sets.table()} == {"200"}
     assert sets.hidden == {"a", "b"}

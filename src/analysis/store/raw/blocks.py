@@ -70,9 +70,7 @@ class Blocks:
             self.ending = "cut"
         except (zlib.error, gzip.BadGzipFile) as error:
             if "CRC" in str(error):
-                raise ValueError(
-                    "its gzip checksum is wrong, so any value in it may be; copy it again"
-                ) from error
+                raise ValueError("its gzip checksum is wrong, so any value in it may be; copy it again") from error
             self.ending = "corrupt"
         yield held.getvalue()
 

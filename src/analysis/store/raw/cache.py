@@ -44,9 +44,7 @@ def merged_summary(parts: Sequence[RawSamples]) -> Reading:
         return parts[0].summary
     parts = sorted(parts, key=lambda part: part.digest)
     digests = [part.digest for part in parts]
-    note = parts[0].parquet.with_name(
-        f"merged-{_hash(sorted(part.parquet.name for part in parts))[:20]}.json"
-    )
+    note = parts[0].parquet.with_name(f"merged-{_hash(sorted(part.parquet.name for part in parts))[:20]}.json")
     if kept := _read_note(note, digests):
         return _reading(kept)
     summary = summarise(parts)
@@ -65,12 +63,8 @@ def _kept(path: Path, parquet: Path) -> RawSamples | None:
     kept = _read_note(parquet.with_suffix(".json"), [_stamp(path), _stamp(parquet)])
     if not kept:
         return None
-    declared = {
-        name: Declaration(kind, tuple(submetrics)) for name, (kind, submetrics) in kept["declared"].items()
-    }
-    return RawSamples(
-        kept["digest"], parquet, _reading(kept["summary"]), declared, tuple(kept["hidden_tags"])
-    )
+    declared = {name: Declaration(kind, tuple(submetrics)) for name, (kind, submetrics) in kept["declared"].items()}
+    return RawSamples(kept["digest"], parquet, _reading(kept["summary"]), declared, tuple(kept["hidden_tags"]))
 
 
 def _rebuild(path: Path, parquet: Path) -> RawSamples:
@@ -101,13 +95,9 @@ def _converted(path: Path, parquet: Path) -> RawSamples:
     except OSError as error:
         raise ValueError(f"it cannot be opened: {error.strerror}") from error
     with ExitStack() as stack:
-        advance = (
-            stack.enter_context(progress()) if unpacked_bytes >= _PROGRESS_FROM_BYTES else lambda *_: None
-        )
+        advance = stack.enter_context(progress()) if unpacked_bytes >= _PROGRESS_FROM_BYTES else lambda *_: None
         doing = f"Converting {path.name} ({phrases.size(size_bytes)}), which happens once"
-        raw = convert(
-            path, parquet, lambda read_bytes: advance(0.9 * min(1, read_bytes / (size_bytes or 1)), doing)
-        )
+        raw = convert(path, parquet, lambda read_bytes: advance(0.9 * min(1, read_bytes / (size_bytes or 1)), doing))
         advance(0.9, f"Summarising {path.name}")
         return replace(raw, summary=summarise([raw]))
 

@@ -56,12 +56,9 @@ def over(parquets: Sequence[Path]) -> "Connection":
             raise InputError(f"{parquet} is gone. Open the session again, and it will be rebuilt.")
     # DuckDB reads every path as a pattern.
     files = list(enumerate((literal(re.sub(r"[*?[]", r"[\g<0>]", str(path))) for path in parquets), 1))
-    points = (
-        f"SELECT {n} AS instance, * FROM read_parquet({file}, hive_partitioning = false)" for n, file in files
-    )
+    points = (f"SELECT {n} AS instance, * FROM read_parquet({file}, hive_partitioning = false)" for n, file in files)
     sets = (
-        f"SELECT {n} AS instance, value FROM parquet_kv_metadata({file}) WHERE key = 'tag_sets'"
-        for n, file in files
+        f"SELECT {n} AS instance, value FROM parquet_kv_metadata({file}) WHERE key = 'tag_sets'" for n, file in files
     )
     connection = engine()
     connection.execute(f"CREATE VIEW points AS {' UNION ALL '.join(points)}")

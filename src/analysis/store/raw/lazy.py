@@ -21,9 +21,7 @@ class Samples:
 
     def __init__(self, parts: Sequence[RawSamples]) -> None:
         if not parts:
-            raise InputError(
-                "This run has no raw samples. Run k6 with --out json=samples.json.gz to save them."
-            )
+            raise InputError("This run has no raw samples. Run k6 with --out json=samples.json.gz to save them.")
         self._parts = tuple(parts)
 
     @property
@@ -40,13 +38,9 @@ class Samples:
         """
         if metric not in self.metrics:
             nearest = get_close_matches(metric, self.metrics, 1)
-            hint = (
-                f"Did you mean {nearest[0]}?" if nearest else f"They have {phrases.listed(self.metrics, 30)}."
-            )
+            hint = f"Did you mean {nearest[0]}?" if nearest else f"They have {phrases.listed(self.metrics, 30)}."
             raise InputError(f"The samples have no metric {metric!r}. {hint}")
-        wanted = {
-            key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in tags.items()
-        }
+        wanted = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in tags.items()}
         conditions = [matching(metric, wanted)]
         if start_s is not None:
             conditions.append(f"elapsed_s >= {literal(str(float(start_s)))}")
@@ -93,12 +87,8 @@ class Samples:
         known = [key for (key,) in connection.execute(query).fetchall()]
         for key, value in tags.items():
             if any(key in part.hidden_tags for part in self._parts):
-                raise InputError(
-                    f"The values of the tag {key} were not kept: they are too many, or may be secret."
-                )
+                raise InputError(f"The values of the tag {key} were not kept: they are too many, or may be secret.")
             if key not in known and value:
                 raise InputError(f"No sample has the tag {key!r}. They have {phrases.listed(known, 30)}.")
             if clean(value) != value:
-                raise InputError(
-                    f"URLs are kept without ids and query strings. Ask for {key}={clean(value)!r}."
-                )
+                raise InputError(f"URLs are kept without ids and query strings. Ask for {key}={clean(value)!r}.")

@@ -94,9 +94,7 @@ def _cut(
     return (points,), np.delete(every_line, lines)
 
 
-def _between(
-    block: bytes, starts: NDArray[np.int64], ends: NDArray[np.int64], kind: pa.DataType = _BYTES
-) -> pa.Array:
+def _between(block: bytes, starts: NDArray[np.int64], ends: NDArray[np.int64], kind: pa.DataType = _BYTES) -> pa.Array:
     """The pieces at even positions, with the gaps between them as nulls, which saves copying them out."""
     offsets = np.empty(2 * len(starts), np.int32)
     offsets[::2], offsets[1::2] = starts, ends
@@ -132,9 +130,7 @@ def _declaration(line: str) -> tuple[str, Declaration] | None:
         data = json.loads(line)["data"]
         name, kind = metric_name(data["name"]), data["type"]
         submetrics = [dict(submetric["tags"]) for submetric in data.get("submetrics") or ()]
-        safe = [
-            tags for tags in submetrics if all(clean(v) == v and not is_private(k) for k, v in tags.items())
-        ]
+        safe = [tags for tags in submetrics if all(clean(v) == v and not is_private(k) for k, v in tags.items())]
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
         return None
     if name is None or kind not in ("counter", "gauge", "rate", "trend"):

@@ -23,9 +23,7 @@ _BUILT_IN = {
     "trend": r"(browser_)?http_req_\w+|(iteration|group|grpc_req|ws_session)_duration|ws_(connecting|ping)",
 }
 _ALWAYS_SPLIT = {"http_req_duration": ({"expected_response": "true"},)}
-_TOTALS = (
-    """count(*), sum(value), min(value), max(value), count_if(value <> 0), bool_and(value = floor(value))"""
-)
+_TOTALS = """count(*), sum(value), min(value), max(value), count_if(value <> 0), bool_and(value = floor(value))"""
 
 
 class _Totals(NamedTuple):
@@ -53,15 +51,11 @@ def summarise(parts: Sequence[RawSamples]) -> Reading:
         percentiles = _percentiles(connection, trends)
         samples = []
         for metric, kind in kinds.items():
-            own = _stats(
-                connection, matching(metric, {}), kind, seconds, totals[metric], percentiles.get(metric)
-            )
+            own = _stats(connection, matching(metric, {}), kind, seconds, totals[metric], percentiles.get(metric))
             samples += _samples(metric, {}, own)
             for tags in _submetrics(connection, metric, declared):
                 if not hidden & tags.keys():
-                    samples += _samples(
-                        metric, tags, _stats(connection, matching(metric, tags), kind, seconds)
-                    )
+                    samples += _samples(metric, tags, _stats(connection, matching(metric, tags), kind, seconds))
     warnings = [warning for part in parts for warning in part.summary.warnings]
     if unclear := [metric for metric, kind in kinds.items() if kind == "whole numbers"]:
         warnings.append(
@@ -140,9 +134,7 @@ def _stats(
     if kind == "gauge":
         return _gauge(connection, where, totals)
     if kind in ("counter", "ones"):
-        return {"count": totals.sum} | (
-            {"rate": totals.sum / seconds} if seconds and kind == "counter" else {}
-        )
+        return {"count": totals.sum} | ({"rate": totals.sum / seconds} if seconds and kind == "counter" else {})
     share = {"matches": totals.nonzero, "total": totals.points, "rate": totals.nonzero / totals.points}
     return share | ({"count": totals.sum} if kind == "zeros and ones" else {})
 

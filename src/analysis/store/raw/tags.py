@@ -31,9 +31,7 @@ _SECRET_KEY = re.compile(r"session|jwt|bearer", re.IGNORECASE)
 _QUERY = re.compile(r"\?\S.*", re.DOTALL)
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 _PATH = re.compile(r"""(://[^/\s"]*|^|(?<=[\s:])(?=/[^/\s]))(/[^\s"]*)""")
-_WORD = re.compile(
-    r"(?:[^\W\d]|[-.]){0,40}|[A-Za-z_.-]{1,16}\d{1,2}[a-z_.-]{0,8}\d?|[$:]?\{\w*\}|:[a-z]\w*|\*"
-)
+_WORD = re.compile(r"(?:[^\W\d]|[-.]){0,40}|[A-Za-z_.-]{1,16}\d{1,2}[a-z_.-]{0,8}\d?|[$:]?\{\w*\}|:[a-z]\w*|\*")
 _RANDOM_CASE = re.compile(r"[A-Z]{2}.*[a-z].*[A-Z]{2}|[A-Z_-]{12}|[A-Za-z]{28}")
 
 
@@ -62,9 +60,7 @@ def is_private(key: str) -> bool:
 def cleaned(tags: Mapping[str, object]) -> Tags:
     """In a fixed order, and without empty tags, which CSV cannot tell from absent ones."""
     kept = [
-        (key, MANY if is_private(key) else clean(str(value)))
-        for key, value in tags.items()
-        if value not in ("", None)
+        (key, MANY if is_private(key) else clean(str(value))) for key, value in tags.items() if value not in ("", None)
     ]
     return tuple(sorted((clean(key), value) for key, value in kept))
 
@@ -96,9 +92,7 @@ class TagSets:
         """Each number's tags."""
         self.hidden |= self._crowded_out
         shortened = [{key: self._without_crowds(value) for key, value in tags} for tags in self._numbers]
-        return [
-            {key: MANY if key in self.hidden else value for key, value in tags.items()} for tags in shortened
-        ]
+        return [{key: MANY if key in self.hidden else value for key, value in tags.items()} for tags in shortened]
 
     def _folded(self, tags: Tags) -> Tags:
         folded = []
@@ -107,9 +101,7 @@ class TagSets:
                 value = self._without_crowds(value)
                 self._values[key].add(value)
                 # A group's path is how setup and teardown are known, so it stays however many there are.
-                if value == MANY or (
-                    len(self._values[key]) > MOST_VALUES and key not in ("group", "scenario")
-                ):
+                if value == MANY or (len(self._values[key]) > MOST_VALUES and key not in ("group", "scenario")):
                     self.hidden.add(key)
             folded.append((key, MANY if key in self.hidden else value))
         return tuple(folded)

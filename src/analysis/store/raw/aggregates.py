@@ -1,0 +1,138 @@
+"""A run's samples boiled down to what a chart or a method can hold, however many there are."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from analysis.store.raw.database import literal, over, row
+from analysis.store.raw.record import RawSamples
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Connection
+
+DIMENSIONS = ("scenario", "name", "status")
+_MOST_PARTS = 8
+_MOST_BANDS = 12
+# Round latencies, from coarse to fine.
+_BAND_STEPS = ((1,), (1, 3), (1, 2, 5), (1, 1.5, 2, 3, 5, 7), (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8))
+_LATENCY = "count(*), median(value), quantile_cont(value, 0.95), quantile_cont(value, 0.99), max(value)"
+
+
+class Latency(NamedTuple):
+    samples: int
+    median_ms: float
+    p95_ms: float
+    p99_ms: float
+    max_ms: float
+
+
+class Counts(NamedTuple):
+    """What happened in one stretch of time. VUs are None where k6 did not report them in it."""
+
+    started: float = 0
+    dropped: float = 0
+    accepted: float = 0
+    failed: float = 0
+    vus: float | None = None
+    vus_max: float | None = None
+
+
+class Part(NamedTuple):
+    """The requests that share a tag's value. `value` is None for all the rarer values together."""
+
+    dimension: str
+    value: str | None
+    latency: Latency
+    failed: float | None
+
+
+class Aggregates:
+    """Queries on one run. Times count from the start of its load, and setup and teardown are left out.
+
+    Results by time are keyed by the number of the step, and lack the steps in which nothing happened.
+    """
+
+    def __init__(self, connection: "Connection", accepted_metric: str, latency_metric: str) -> None:
+        self._connection = connection
+        self._accepted, self._latency = literal(accepted_metric), literal(latency_metric)
+        connection.execute(f"CREATE TABLE latency AS SELECT at_s, value FROM run WHERE metric = {self._latency}")
+
+    def counts(self, step_s: float, *, whole_seconds: bool) -> dict[int, Counts]:
+        """Iterations count where they started, everything else where k6 stamped it."""
+        took_s = f"round(if(metric = 'iteration_duration', value / 1000, 0), {0 if whole_seconds else 6})"
+        found = self._all(f"""
+            SELECT step, sum(started), sum(dropped), sum(accepted), sum(failed), sum(vus), sum(vus_max) FROM (
+                SELECT floor((at_s - {took_s} + 1e-6) / {step_s})::BIGINT AS step,
+                    count_if(metric = 'iteration_duration') AS started,
+                    sum(if(metric = 'dropped_iterations', value, 0)) AS dropped,
+                    sum(if(metric = {self._accepted}, value, 0)) AS accepted,
+                    count_if(metric = 'http_req_failed' AND value <> 0) AS failed,
+                    max(value) FILTER (metric = 'vus') AS vus, max(value) FILTER (metric = 'vus_max') AS vus_max
+                FROM run
+                WHERE metric IN ('iteration_duration', 'dropped_iterations', 'http_req_failed', 'vus', 'vus_max',
+                    {self._accepted})
+                GROUP BY step, instance
+            ) GROUP BY step""")
+        return {step: Counts(*figures) for step, *figures in found}
+
+    def latency(self, step_s: float, from_s: float = 0) -> dict[int, Latency]:
+        step = f"floor((at_s - {from_s}) / {step_s})::BIGINT"
+        found = self._all(f"SELECT {step}, {_LATENCY} FROM latency WHERE at_s >= {from_s} GROUP BY 1")
+        return {step: Latency(*figures) for step, *figures in found}
+
+    def latency_from(self, from_s: float) -> Latency | None:
+        found = Latency(*row(self._connection, f"SELECT {_LATENCY} FROM latency WHERE at_s >= {from_s}"))
+        return found if found.samples else None
+
+    def histograms(self, step_s: float) -> tuple[list[float], dict[tuple[int, int], int]]:
+        """The edges of round latency bands, and the samples by step and band. The lowest band is open."""
+        low, high = row(self._connection, "SELECT min(value), max(value) FROM latency WHERE value > 0")
+        if low is None:
+            return [], {}
+        edges = _band_edges(max(low, high / 1e6), high)
+        band = " + ".join(["0", *(f"(value >= {edge})::INTEGER" for edge in edges[1:-1])])
+        found = self._all(f"SELECT floor(at_s / {step_s})::BIGINT, {band}, count(*) FROM latency GROUP BY ALL")
+        return edges, {(step, band): samples for step, band, samples in found}
+
+    def parts(self, metric: str) -> Iterator[Part]:
+        """`metric` by scenario, request name and status, the commonest values first."""
+        for dimension in DIMENSIONS:
+            tagged = f"FROM run WHERE {dimension} IS NOT NULL AND metric ="
+            by_count = f"GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {_MOST_PARTS}"
+            commonest = self._all(f"SELECT {dimension} {tagged} {literal(metric)} {by_count}")
+            values: list[str | None] = [value for (value,) in commonest]
+            if not values:
+                continue
+            named = ", ".join(literal(value) for (value,) in commonest)
+            key = f"if({dimension} IN ({named}), {dimension}, NULL)"
+            failed = dict(self._all(f"SELECT {key}, count_if(value <> 0) {tagged} 'http_req_failed' GROUP BY 1"))
+            found = self._all(f"SELECT {key}, {_LATENCY} {tagged} {literal(metric)} GROUP BY 1")
+            for value, *figures in sorted(found, key=lambda part: [*values, None].index(part[0])):
+                yield Part(dimension, value, Latency(*figures), failed.get(value))
+
+    def _all(self, query: str) -> list[Any]:
+        return self._connection.execute(query).fetchall()
+
+
+@contextmanager
+def aggregates(
+    parts: Sequence[RawSamples], start_s: float, accepted_metric: str, latency_metric: str
+) -> Iterator[Aggregates]:
+    """`start_s` is when the load started, in Unix seconds."""
+    with over([part.parquet for part in parts]) as connection:
+        connection.execute(f"""
+            CREATE VIEW run AS SELECT *, (time_us - {round(start_s * 1e6)}) / 1e6 AS at_s
+            FROM points JOIN tag_sets USING (instance, tag_set) WHERE stage IS NULL""")
+        yield Aggregates(connection, accepted_metric, latency_metric)
+
+
+def _band_edges(low: float, high: float) -> list[float]:
+    """The finest round edges that cover `low` to `high` in at most `_MOST_BANDS` bands."""
+    edges = [low, high]
+    for steps in _BAND_STEPS:
+        ladder = [float(f"{step}e{power}") for power in range(-9, 16) for step in steps]
+        covering = ladder[max(0, bisect_right(ladder, low) - 1) : bisect_right(ladder, high) + 1]
+        if 2 <= len(covering) <= _MOST_BANDS + 1:
+            edges = covering
+    return edges

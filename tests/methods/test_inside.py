@@ -1,0 +1,181 @@
+import random
+import shutil
+
+import pytest
+from support import LAB_ORDERS
+from support.raw import RECORDED, iteration, point
+
+from analysis.methods import assess
+from analysis.methods.inside import assess_inside
+from analysis.methods.inside_figures import estimate
+from analysis.methods.inside_words import describe
+from analysis.session import read_session
+
+
+def inside(folder):
+    session = read_session(folder)
+    return assess_inside(session, assess(session))
+
+
+def run_of(latency_ms, seconds, rate=20, from_s=0):
+    """A constant arrival rate, with 5% of noise on `latency_ms(second)`."""
+    chance = random.Random(1)
+    starts_s = (n / rate for n in range(seconds * rate))
+    return "".join(iteration(from_s + at_s, latency_ms(at_s) * chance.gauss(1, 0.05)) for at_s in starts_s)
+
+
+def session_of(folder, **runs):
+    for name, lines in runs.items():
+        (folder / name).mkdir()
+        (folder / name / "samples.json").write_text(lines)
+    return inside(folder)
+
+
+def codes(result):
+    return [finding.code for finding in result.findings]
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("lab"))
+        return inside(LAB_ORDERS)
+
+
+def test_the_seconds_add_up_to_the_runs_own_counts(lab):
+    for run, accepted, dropped in zip(lab.runs, (1499, 3001), (1502, 0), strict=True):
+        moments = run.timeline.moments
+        assert (sum(m.accepted for m in moments), sum(m.dropped for m in moments)) == (accepted, dropped)
+        assert sum(map(sum, run.timeline.histograms)) == accepted
+        assert [m.offered for m in moments[:20]] == pytest.approx([150] * 20, abs=2)
+        assert run.whole.accepted_per_s.value == pytest.approx(accepted / 20)
+        assert [part.latency.samples for part in run.parts] == [accepted] * 3  # without setup's request
+
+
+def test_the_recorded_runs_steady_states(lab):
+    w1, m1 = lab.runs
+    assert (m1.steady.kind, m1.bucket_s, m1.creep) == ("flat", 0.25, None)
+    assert m1.whole.median_ms.value == pytest.approx(59.264851)
+    # Its plot shows the median falling from 600 to 450 ms, and never rising.
+    assert (w1.steady.kind, w1.creep < -0.1) == ("warmup", True)
+    assert "so a longer run may tell otherwise" in describe(w1)
+    assert lab.end_to_end.steady_from == ("m1", 0)
+    assert any("That leaves out w2, w3 and w4" in note for note in lab.notes)
+    assert {"pool.active", "queue.backlog", "mysql.status.threads_running"} < {c.metric for c in m1.companions}
+
+
+def test_dropped_iterations_flatter_the_percentiles(lab):
+    # 1,502 of 3,000 dropped, and 95% of the other 49.9% is 47.4%.
+    assert [finding.message for finding in lab.findings] == [
+        "Run w1 dropped 50.1% of its iterations, so its percentiles look better than users would have found "
+        "them: its p95 of 968 ms vouches for only 47.4% of the planned load. Give k6 more VUs to measure the rest."
+    ]
+
+
+def test_a_warm_up_is_cut_off_the_steady_figures(tmp_path):
+    result = session_of(tmp_path, a=run_of(lambda s: 200 if s < 30 else 100, 90))
+    (run,) = result.runs
+    assert (run.steady.kind, run.steady_from_s, codes(result)) == ("warmup", 30, ["warmup_inside_run"])
+    low, high = run.steady_part.median_ms.interval
+    assert 98 < low < 100 < high < 102
+    assert run.steady_part.p95_ms.value < 115 < 200 < run.whole.p95_ms.value
+    assert run.steady_part.accepted_per_s.value == pytest.approx(20, abs=0.1)
+
+
+def test_a_run_that_keeps_slowing_gets_no_steady_figures(tmp_path):
+    result = session_of(tmp_path, a=run_of(lambda s: 100 + 3 * s, 60))
+    assert (result.runs[0].steady_part, codes(result)) == (None, ["not_steady"])
+
+
+def test_a_stall_is_named_and_survives_shortening(tmp_path):
+    result = session_of(tmp_path, a=run_of(lambda s: 900 if 100 <= s < 101 else 20, 200, rate=50))
+    (run,) = result.runs
+    assert (run.steady.kind, [stall[:2] for stall in run.stalls]) == ("flat", [(100, 102)])
+    assert result.findings[0].message.startswith("Run a stalled from 100 to 102 s")
+    short = run.timeline.shortened(10)
+    assert [moment.latency.p95_ms > 800 for moment in short.moments].count(True) == 1
+    assert min(moment.accepted for moment in short.moments[:-1]) < 15
+
+
+def test_too_short_a_run_says_how_long_would_do(tmp_path):
+    assert session_of(tmp_path, a=run_of(lambda _: 50, 10, rate=5)).answer == (
+        "Run a is too short to tell whether latency settled. About 30 s of this load would do."
+    )
+
+
+def test_warm_up_across_runs(tmp_path):
+    first, second = run_of(lambda _: 200, 40), run_of(lambda s: 200 if s < 10 else 100, 40, from_s=100)
+    assert session_of(tmp_path, a=first, b=second).end_to_end.steady_from == ("b", 10)
+
+
+def scrape(held, seconds):
+    return (
+        f'hikaricp_connections_usage_seconds_count{{pool="p"}} {held}\n'
+        f'hikaricp_connections_usage_seconds_sum{{pool="p"}} {seconds}\nhikaricp_connections_max{{pool="p"}} 2\n'
+    )
+
+
+def test_the_knee_of_a_real_ramp_stands_beside_the_pools_capacity(tmp_path):
+    # The server had two connections, each held for 50 ms: 40 a second.
+    shutil.copy(RECORDED / "ramp.json.gz", tmp_path)
+    (tmp_path / "ramp-before.prom").write_text(scrape(0, 0))
+    (tmp_path / "ramp-after.prom").write_text(scrape(996, 49.8))
+    result = inside(tmp_path)
+    knee = result.runs[0].knee
+    assert knee.range_per_s[0] <= 40 <= knee.range_per_s[1] < 45
+    assert knee.predicted_per_s == pytest.approx(40)
+    assert result.answer.endswith("The pool's N/W allows 40 orders/s, which fits the pool being the limit.")
+    assert result.runs[0].whole.median_ms.interval is None
+
+
+def test_a_ramp_that_the_system_carries_has_no_knee(tmp_path):
+    lines = "".join(iteration(second + n / (10 + second), 30) for second in range(40) for n in range(10 + second))
+    assert "without a lasting knee" in session_of(tmp_path, a=lines).answer
+
+
+def test_a_fixed_crowd_of_vus_that_speeds_up_is_no_ramp(tmp_path):
+    lines = [point("vus", second + 0.5, 2) for second in range(60)]
+    lines += [iteration(n / 5, 200) * 2 for n in range(100)] + [iteration(20 + n / 10, 100) * 2 for n in range(400)]
+    (run,) = session_of(tmp_path, a="".join(lines)).runs
+    assert (run.knee, run.steady.kind) == (None, "warmup")
+
+
+@pytest.mark.parametrize(
+    ("files", "instances"), [(["first.json.gz", "first-unix.csv.gz"], 1), (["first.json.gz", "second.json.gz"], 2)]
+)
+def test_instances_add_up_and_two_formats_of_one_do_not(files, instances, tmp_path):
+    (tmp_path / "a").mkdir()
+    for number, file in enumerate(files, 1):
+        shutil.copy(
+            RECORDED / file, tmp_path / "a" / f"samples{number if instances > 1 else ''}.{file.partition('.')[2]}"
+        )
+    (tmp_path / "session.yml").write_text("runs: [{id: a, files: a/*}]")
+    (run,) = inside(tmp_path).runs
+    assert sum(moment.accepted for moment in run.timeline.moments) == run.load.accepted
+    assert max(moment.vus_max or 0 for moment in run.timeline.moments) == 6 * instances
+    failed = {part.value: part.failed / part.latency.samples for part in run.parts if part.dimension == "status"}
+    assert failed == {"200": 0, "404": 1}
+
+
+def test_rare_names_are_gathered(tmp_path):
+    lines = "".join(iteration(n / 10, 5, name=f"page {n % 20}") for n in range(100))
+    names = [part for part in session_of(tmp_path, a=lines).runs[0].parts if part.dimension == "name"]
+    assert [part.latency.samples for part in names] == [5] * 8 + [60]
+    assert names[-1].value is None
+
+
+def test_without_raw_samples_it_says_what_to_collect(tmp_path):
+    shutil.copy(RECORDED / "first-summary.json", tmp_path)
+    result = inside(tmp_path)
+    assert not result.known
+    assert "--out json=samples.json.gz" in result.answer
+
+
+def test_a_run_that_never_left_setup_is_explained(tmp_path):
+    result = session_of(tmp_path, a=point("http_reqs", 0, 1, group="::setup") * 3)
+    assert result.answer.startswith("Run a has no timeline: its samples hold no load")
+
+
+def test_an_interval_by_hand():
+    assert estimate(10, [9, 10, 11]).interval == pytest.approx((7.516, 12.484), abs=1e-3)
+    assert estimate(10, [9, 11]).interval is None

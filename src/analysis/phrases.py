@@ -52,3 +52,20 @@ def listed(names: Iterable[str], most: int = 6, last: str = "and") -> str:
     if len(shown) > most:
         shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def span(values: Iterable[float], digits: int = 3) -> str:
+    """The lowest and highest, as `26.4–28.7`, or one number when they read the same."""
+    ordered = sorted(values)
+    return "–".join(dict.fromkeys(number(value, digits) for value in (ordered[0], ordered[-1])))
+
+
+def runs_named(ids: Iterable[str], most: int = 6) -> str:
+    """`run m1` or `runs m1 and m2`: an id alone, such as `restart`, may read as an ordinary word."""
+    shown = list(ids)
+    return f"{'run' if len(shown) == 1 else 'runs'} {listed(shown, most)}"
+
+
+def sentence(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]

@@ -16,9 +16,7 @@ def k6(readings):
     (reading,) = readings
     run = stats(reading, K6_RUN)
     plans = [s for s in reading.samples if s.metric == K6_RUN and s.labels]
-    found = {
-        name: stats(reading, name).get("count") for name in ("iterations", "dropped_iterations", "http_reqs")
-    }
+    found = {name: stats(reading, name).get("count") for name in ("iterations", "dropped_iterations", "http_reqs")}
     return found | {
         "http_failed_requests": stats(reading, "http_req_failed").get("matches"),
         "http_req_duration_p95_ms": stats(reading, "http_req_duration").get("p(95)"),
@@ -51,11 +49,7 @@ def scrape(readings):
             "timeouts": value("timeouts"),
         }
 
-    return {
-        "pools": list(
-            map(pool, sorted({s.labels["pool"] for s in readings[0].samples if "hikari" in s.metric}))
-        )
-    }
+    return {"pools": list(map(pool, sorted({s.labels["pool"] for s in readings[0].samples if "hikari" in s.metric})))}
 
 
 def actuator(readings):
@@ -90,9 +84,7 @@ def series(readings):
         **dict.fromkeys(["points_per_series", "rows"], len(times)),
         "step_s": times[1] - times[0],
         "first_timestamp_s": times[0],
-        "max_by_instance": {
-            i: max(s.value for s in samples if s.labels.get("instance") == i) for i in instances
-        },
+        "max_by_instance": {i: max(s.value for s in samples if s.labels.get("instance") == i) for i in instances},
         "first_ram_used_bytes_approx": next(iter(values(readings[0], "RAM Used")), None),
         "first_swap_used_bytes": next(iter(values(readings[0], "SWAP Used")), None),
     }
@@ -126,9 +118,7 @@ def process_lists(readings):
         "snapshots": len(readings),
         "timestamps_s": [round(reading.time, 3) for reading in readings],
         "rows": [values(reading, "mysql.threads_seen")[0] for reading in readings],
-        "commands": [
-            {s.labels["command"]: s.value for s in r.samples if "command" in s.labels} for r in readings
-        ],
+        "commands": [{s.labels["command"]: s.value for s in r.samples if "command" in s.labels} for r in readings],
     }
 
 
@@ -186,9 +176,7 @@ def test_expected_values(file_format):
                 assert [pool.pop("pool") for pool in found[key]] == [pool.pop("pool") for pool in expected]
                 assert found[key] == [approx(pool, rel=1e-4) for pool in expected], entry["file"]
             else:
-                close = (
-                    approx(expected, rel=1e-5) if isinstance(expected, float) or "approx" in key else expected
-                )
+                close = approx(expected, rel=1e-5) if isinstance(expected, float) or "approx" in key else expected
                 assert found[key] == close, (entry["file"], key)
         assert "REDACTED" not in str(describe.as_document(readings))
 

@@ -65,9 +65,7 @@ def test_damage_never_raises(read, path, data):
     content = path.read_bytes()
     start = data.draw(st.integers(0, len(content)))
     end = data.draw(st.integers(start, min(len(content), start + 40)))
-    filler = data.draw(
-        st.binary(max_size=6) | st.sampled_from([b"\n", b"null", b"[]", b"9" * 400, b"1e999", b'"'])
-    )
+    filler = data.draw(st.binary(max_size=6) | st.sampled_from([b"\n", b"null", b"[]", b"9" * 400, b"1e999", b'"']))
     found = read(content[:start] + filler + content[end:])
     if found.state == "read":
         json.dumps(describe.as_document(found.readings), allow_nan=False)
@@ -166,10 +164,7 @@ URL = "https://ann:hunter2@shop.test/pay?token=hunter2&a=1,hunter2"
         f"start\t1772359200\nbase_url\t{URL}\napi_token\thunter2\n",
         f"run\turl\ttoken\tn\na\t{URL}\thunter2\t1\n",
         f"loadbook: step failed: no answer from {URL}\n",
-        *(
-            (FIXTURES / name).read_text()
-            for name in ("k6-machine-readable.json", "processlist.tsv", "hikari.log")
-        ),
+        *((FIXTURES / name).read_text() for name in ("k6-machine-readable.json", "processlist.tsv", "hikari.log")),
     ],
     ids=range(11),
 )

@@ -14,12 +14,8 @@ def by_name(reading):
 def test_df_with_a_wrapped_name_and_spaces():
     reading = only(FIXTURES / "df.txt")
     long_name = "/dev/mapper/a-very-long-volume-name"
-    assert values(reading, "disk.available_bytes", volume="/var/lib/mysql", filesystem=long_name) == [
-        350 * 1024
-    ]
-    assert values(reading, "disk.used_bytes", volume="/mnt/team share", filesystem="//nas/team share") == [
-        512_000
-    ]
+    assert values(reading, "disk.available_bytes", volume="/var/lib/mysql", filesystem=long_name) == [350 * 1024]
+    assert values(reading, "disk.used_bytes", volume="/mnt/team share", filesystem="//nas/team share") == [512_000]
 
 
 @pytest.mark.parametrize(

@@ -56,9 +56,7 @@ def test_an_unreadable_count_of_dropped_iterations_is_not_an_absent_one(read, dr
 
 
 def test_json_after_a_shells_noise(read):
-    assert (
-        only(read("$ cat summary.json\n" + (M1 / "summary.json").read_text())).format == "k6-summary-export"
-    )
+    assert only(read("$ cat summary.json\n" + (M1 / "summary.json").read_text())).format == "k6-summary-export"
 
 
 def test_old_console_layout():

@@ -14,15 +14,11 @@ def boxed(*rows):
 
 def vertical(*rows):
     mark = "*************************** {}. row ***************************\n"
-    return "".join(
-        f"{mark.format(i)}Variable_name: {n}\n        Value: {v}\n" for i, (n, v) in enumerate(rows, 1)
-    )
+    return "".join(f"{mark.format(i)}Variable_name: {n}\n        Value: {v}\n" for i, (n, v) in enumerate(rows, 1))
 
 
 def threads(reading):
-    return {
-        (s.labels["db"], s.labels["state"]): s.value for s in reading.samples if s.metric == "mysql.threads"
-    }
+    return {(s.labels["db"], s.labels["state"]): s.value for s in reading.samples if s.metric == "mysql.threads"}
 
 
 @pytest.mark.parametrize(
@@ -134,9 +130,7 @@ def test_a_file_of_several_outputs():
 
 
 def test_a_bare_phase_covers_the_headings_below_it(read):
-    text = (
-        "## before 2026-03-01T10:00:00Z\n## status\nUptime\t5\n## du\n8\t/data\n## after\n## du\n9\t/data\n"
-    )
+    text = "## before 2026-03-01T10:00:00Z\n## status\nUptime\t5\n## du\n8\t/data\n## after\n## du\n9\t/data\n"
     assert [(r.format, r.phase, r.time) for r in read(text).readings] == [
         ("mysql-status", "before", 1772359200),
         ("du", "before", 1772359200),
@@ -153,9 +147,7 @@ def test_a_failed_step_spoils_only_its_own_section(read):
 
 
 def test_the_error_log_says_when_the_disk_filled():
-    assert [event[:2] for event in only(FIXTURES / "mysql-error.log").events] == [
-        ("disk_full", 1772360405.25)
-    ]
+    assert [event[:2] for event in only(FIXTURES / "mysql-error.log").events] == [("disk_full", 1772360405.25)]
 
 
 def test_threads_grouped_with_their_command(read):

@@ -21,8 +21,7 @@ def ours(reading):
     [
         'hikaricp_connections_usage_seconds_sum{pool="P",} 2.5E0\n'
         'hikaricp_connections_usage_seconds_count{pool="P",} 100.0\n',
-        'hikaricp_connection_usage_millis_sum{pool="P"} 2500\n'
-        'hikaricp_connection_usage_millis_count{pool="P"} 100\n',
+        'hikaricp_connection_usage_millis_sum{pool="P"} 2500\nhikaricp_connection_usage_millis_count{pool="P"} 100\n',
         'db_client_connections_use_time_milliseconds_sum{pool_name="P"} 2500\n'
         'db_client_connections_use_time_milliseconds_count{pool_name="P"} 100\n',
         'db_client_connection_use_time_seconds_sum{db_client_connection_pool_name="P"} 2.5\n'
@@ -76,9 +75,7 @@ def test_openmetrics_times_exemplars_and_unknown_values(read):
 
 
 def test_instance_columns_become_one_label(read):
-    reading = only(
-        read('store\tstore-1\tjobs_total{kind="a"} 5.0\nstore\tstore-2\tjobs_total{kind="a"} 7.0\n')
-    )
+    reading = only(read('store\tstore-1\tjobs_total{kind="a"} 5.0\nstore\tstore-2\tjobs_total{kind="a"} 7.0\n'))
     assert values(reading, "jobs_total", instance="store/store-2") == [7]
     assert read('5\tstore\tjobs_total{kind="a"}\n7\tstore\tjobs_total{kind="b"}\n').state == "unknown"
 
@@ -183,9 +180,7 @@ def test_formatted_grafana_export_needs_a_zone(read):
 
 
 def test_grafana_six(read):
-    reading = only(
-        read('Series;Time;Value\n"up";2026-03-01T11:00:00+01:00;1\n"up";2026-03-01T11:00:15+01:00;null\n')
-    )
+    reading = only(read('Series;Time;Value\n"up";2026-03-01T11:00:00+01:00;1\n"up";2026-03-01T11:00:15+01:00;null\n'))
     assert [(s.time, s.value) for s in reading.samples] == [(1772359200, 1), (1772359215, None)]
 
 

@@ -23,9 +23,7 @@ def values(reading, metric, stat="value", **labels):
     """Of the samples that have this name, theirs or ours, and at least these labels."""
     ours = (translate(sample, reading.format) for sample in reading.samples)
     for samples in (reading.samples, ours):
-        matching = [
-            s.value for s in samples if s[:2] == (metric, stat) and labels.items() <= s.labels.items()
-        ]
+        matching = [s.value for s in samples if s[:2] == (metric, stat) and labels.items() <= s.labels.items()]
         if matching:
             return matching
     return []

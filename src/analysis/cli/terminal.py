@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import sys
+import textwrap
 from typing import TextIO
 
 PASSED, FAILED, BAD_INPUT, COULD_NOT_TELL = 0, 1, 2, 3
@@ -23,6 +25,19 @@ def say_json(document: object) -> None:
 def warn(text: str) -> None:
     """Print a warning or a line of progress."""
     _write(text, sys.stderr)
+
+
+def wrapped(label: str, text: str, indent: int = 10) -> str:
+    """A paragraph that hangs beside its label, as wide as the terminal but still easy to read."""
+    width = min(shutil.get_terminal_size((110, 0)).columns, 110)
+    return textwrap.fill(
+        text,
+        width,
+        initial_indent=label.ljust(indent),
+        subsequent_indent=" " * indent,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
 
 
 def _write(text: str, stream: TextIO) -> None:

@@ -50,8 +50,7 @@ def parse_number(cell: str, mark: str | None) -> float | None:
     if mark is None:
         whole, part = re.split("[.,]", digits)
         raise ValueError(
-            f"{quoted(cell)} could be {whole}{part} or a little over {whole}; "
-            f"write {whole}{part} or {whole}.{part}0"
+            f"{quoted(cell)} could be {whole}{part} or a little over {whole}; write {whole}{part} or {whole}.{part}0"
         )
     number = finite(digits.replace("," if mark == "." else ".", "").replace(",", ".")) if mark else None
     if number is None:
@@ -76,6 +75,4 @@ def counting_mark(cells: list[str]) -> str:
 
 
 def _digits(cell: str) -> str:
-    return _GROUP_SPACE.sub(
-        "", unicodedata.normalize("NFKC", cell[:100]).replace("−", "-").removesuffix("%").strip()
-    )
+    return _GROUP_SPACE.sub("", unicodedata.normalize("NFKC", cell[:100]).replace("−", "-").removesuffix("%").strip())

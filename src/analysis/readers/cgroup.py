@@ -26,15 +26,9 @@ def read(output: Output) -> list[Reading]:
         return []
     last = output.lines[-1]
     # The kernel always writes another line after each of these.
-    if output.open_ended and (
-        last.startswith(("usage_usec", "nr_periods", "nr_throttled")) or " " not in last
-    ):
+    if output.open_ended and (last.startswith(("usage_usec", "nr_periods", "nr_throttled")) or " " not in last):
         return cut_short("cpu-stat", "it stops in the middle of the counters; save cpu.stat again")
-    samples = [
-        sample(ours, counters[theirs] / per)
-        for theirs, (ours, per) in _COUNTERS.items()
-        if theirs in counters
-    ]
+    samples = [sample(ours, counters[theirs] / per) for theirs, (ours, per) in _COUNTERS.items() if theirs in counters]
     if limit:
         samples.append(sample("cpu.period_us", float(limit[2])))
     if limit and limit[1] != "max":

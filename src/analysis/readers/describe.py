@@ -20,9 +20,7 @@ def as_document(readings: Sequence[Reading]) -> dict[str, object]:
     """`outputs` lists the parts of the file, and each sample's `output` is an index into it."""
     document: dict[str, object] = {
         "format": next(reading.format for reading in readings if not reading.problem),
-        "outputs": [
-            {"format": r.format, "phase": r.phase, "time": r.time, "problem": r.problem} for r in readings
-        ],
+        "outputs": [{"format": r.format, "phase": r.phase, "time": r.time, "problem": r.problem} for r in readings],
         "samples": [entry for index, reading in enumerate(readings) for entry in _entries(reading, index)],
         "thresholds": [threshold._asdict() for reading in readings for threshold in reading.thresholds],
         "events": [event._asdict() for reading in readings for event in reading.events],
@@ -101,9 +99,7 @@ def _lines(reading: Reading) -> Iterator[str]:
         series[sample.metric + (f"{{{labels}}}" if labels else "")].append(sample)
     for name, samples in series.items():
         ours = _known_as(samples[0], reading)
-        yield f"  {name}  {_summary(samples)}" + (
-            f"  ({ours})" if ours not in ("", samples[0].metric) else ""
-        )
+        yield f"  {name}  {_summary(samples)}" + (f"  ({ours})" if ours not in ("", samples[0].metric) else "")
     for metric, expression, passed in reading.thresholds:
         yield " ".join(filter(None, ["  threshold", metric, expression, _OUTCOMES[passed]]))
     for event in reading.events:

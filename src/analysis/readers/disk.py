@@ -36,9 +36,7 @@ def read_df(output: Output) -> list[Reading]:
             # df puts a long name on a line of its own.
             labels = {"volume": row[6], "filesystem": (row[1] or wrapped).split("  ")[0]}
             for metric, text in zip(("size", "used", "available"), row.group(2, 3, 4), strict=True):
-                snapshots[-1].append(
-                    sample(f"disk.{metric}_bytes", _bytes(text, block_bytes, base), None, **labels)
-                )
+                snapshots[-1].append(sample(f"disk.{metric}_bytes", _bytes(text, block_bytes, base), None, **labels))
         wrapped = line
     if not snapshots or not snapshots[-1] or (output.open_ended and not row):
         return cut_short("df", "a volume's figures are missing; save df -k again") if snapshots else []

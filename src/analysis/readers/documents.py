@@ -40,9 +40,7 @@ def parse(output: Output) -> tuple[list[Document], list[Reading]]:
             raise ValueError("is JSON nested too deeply to be a tool's output") from None
         except ValueError as error:
             return documents, _damaged(text[start.end() :], error, output.first_line)
-        documents += [
-            item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)
-        ]
+        documents += [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
         start = _BETWEEN.match(text, end)
     return documents, []
 

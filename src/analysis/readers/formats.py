@@ -86,9 +86,7 @@ def read_text(whole: Output) -> list[Reading]:
             # Its headings were only comments.
             return series.read(whole)
         found = [(part, readings or table) for (part, readings), table in zip(found, tables, strict=True)]
-    placed = [
-        _under_heading(reading, part) for part, readings in _replicas_apart(found) for reading in readings
-    ]
+    placed = [_under_heading(reading, part) for part, readings in _replicas_apart(found) for reading in readings]
     return logged + _joined(placed)
 
 
@@ -128,8 +126,7 @@ def _replicas_apart(found: list[tuple[Output, list[Reading]]]) -> list[tuple[Out
     placed = [
         (part, readings)
         for part, readings in found
-        if (part.phase or part.time)
-        and not re.fullmatch(r"(?i)(?:(?:sample|snapshot|scrape)\W*)?\d*", part.subject)
+        if (part.phase or part.time) and not re.fullmatch(r"(?i)(?:(?:sample|snapshot|scrape)\W*)?\d*", part.subject)
     ]
     scrapes = [(part, r) for part, readings in placed for r in readings if r.format in _SCRAPES]
     subjects = defaultdict(set)

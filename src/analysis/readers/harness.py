@@ -87,9 +87,7 @@ def read_document(document: Document) -> list[Reading]:
         return [Reading("capture-failure", problem=f"holds an HTTP {status} reply instead of the data")]
     if any(isinstance(value, dict | list) for value in document.values()):
         return []
-    return read_times(
-        Output("".join(f"{key}\t{'-' if value is None else value}\n" for key, value in document.items()))
-    )
+    return read_times(Output("".join(f"{key}\t{'-' if value is None else value}\n" for key, value in document.items())))
 
 
 def read_restarts(output: Output) -> list[Reading]:
@@ -107,20 +105,12 @@ def read_restarts(output: Output) -> list[Reading]:
     strays = [line for line, match in zip(lines, matches, strict=True) if not match]
     if len(strays) > len(rows) + 1:
         return []
-    if (output.open_ended and not matches[-1]) or any(
-        _POD_NAME.fullmatch(line.split()[0]) for line in strays
-    ):
+    if (output.open_ended and not matches[-1]) or any(_POD_NAME.fullmatch(line.split()[0]) for line in strays):
         return cut_short("restarts", "a pod has no count; save the list again")
     samples = tuple(sample("process.restarts", float(row[2]), pod=row[1]) for row in rows)
     if len({row[1] for row in rows}) < len(rows):
-        return [
-            Reading("restarts", problem="lists a pod twice; put `## before` and `## after` above the lists")
-        ]
-    return [
-        Reading(
-            "restarts", samples, warnings=output.doubt_last_value(rows[-1][1]) if rows[-1][2] != "0" else ()
-        )
-    ]
+        return [Reading("restarts", problem="lists a pod twice; put `## before` and `## after` above the lists")]
+    return [Reading("restarts", samples, warnings=output.doubt_last_value(rows[-1][1]) if rows[-1][2] != "0" else ())]
 
 
 def _is_stump(text: str, model: str) -> bool:

@@ -155,9 +155,7 @@ def _ending(lines: list[str], metrics: dict[str, Stats]) -> list[Sample]:
     duration_s = counter["count"] / counter["rate"] if counter.get("count") and counter.get("rate") else None
     last = next(filter(None, map(_PROGRESS.match, reversed(lines))), None)
     elapsed_s = parse_seconds(last[1]) if last else None
-    final = (
-        last and re.search(r", 0+/", last[0]) and abs((elapsed_s or 0) - (duration_s or elapsed_s or 0)) < 1
-    )
+    final = last and re.search(r", 0+/", last[0]) and abs((elapsed_s or 0) - (duration_s or elapsed_s or 0)) < 1
     if final:
         duration_s = duration_s or elapsed_s
     return run_facts(

@@ -19,9 +19,7 @@ def read(output: Output) -> list[Reading]:
     header: list[str] = []
     for line in output.lines:
         if re.search("LOG.END.OFFSET", line, re.IGNORECASE):
-            header = (
-                re.sub(r"(CURRENT|LOG|END) (?=END|OFFSET)", r"\1-", line.upper()).replace(",", " ").split()
-            )
+            header = re.sub(r"(CURRENT|LOG|END) (?=END|OFFSET)", r"\1-", line.upper()).replace(",", " ").split()
             continue
         row = dict(zip(header, line.replace(",", " ").split(), strict=False))
         is_last = output.open_ended and line is output.lines[-1]
@@ -42,7 +40,5 @@ def read(output: Output) -> list[Reading]:
         return [Reading(FORMAT, problem="lists no partitions, so the lag is unknown; check the group's name")]
     readings = [Reading(FORMAT, tuple(rows.values())) for rows in snapshots]
     if re.search("^Error: ", output.text, re.MULTILINE):
-        readings[-1] = replace(
-            readings[-1], warnings=("Kafka reported an error, so a group may be missing.",)
-        )
+        readings[-1] = replace(readings[-1], warnings=("Kafka reported an error, so a group may be missing.",))
     return readings

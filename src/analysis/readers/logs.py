@@ -8,9 +8,7 @@ from analysis.readers.clock import find_time
 from analysis.readers.output import Output, sample
 from analysis.readers.sample import Event, Reading, Sample
 
-_HIKARI = re.compile(
-    r"(?:DEBUG|INFO|WARN) .{0,200}?Hikari\w+\b.{0,200}? - |stats \(total=|Connection is not avail"
-)
+_HIKARI = re.compile(r"(?:DEBUG|INFO|WARN) .{0,200}?Hikari\w+\b.{0,200}? - |stats \(total=|Connection is not avail")
 _POOL = r"([\w.-]{1,99}+) [-–] "
 _STATS = re.compile(_POOL + r"[A-Za-z ,]{0,60}?stats \((total=[^)]{0,99})\)")
 _TIMEOUT = re.compile(_POOL + r"Connection is not available, request timed out after (\d{1,9})ms(.{0,99})")

@@ -29,9 +29,7 @@ def result_sets(output: Output) -> list[ResultSet]:
         return _boxed(output.lines)
     # Tabs at either end of a line stand for empty cells.
     lines = [
-        line.strip(" ")
-        for line in output.text.split("\n")
-        if line.strip() and ("\t" in line or not _NOISE.match(line))
+        line.strip(" ") for line in output.text.split("\n") if line.strip() and ("\t" in line or not _NOISE.match(line))
     ]
     separator = next((mark for mark in "\t;," if sum(mark in line for line in lines) > len(lines) / 2), None)
     if separator is None:

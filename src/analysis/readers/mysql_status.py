@@ -65,20 +65,14 @@ def read_binary_logs(output: Output) -> list[Reading]:
         if not headed and (not any(sizes.values()) or len(listed) < len(rows) - 1):
             continue
         # A last row with fewer cells than the first has lost its end.
-        stump = output.open_ended and len(" ".join(result.rows[-1]).split()) < len(
-            " ".join(result.rows[0]).split()
-        )
+        stump = output.open_ended and len(" ".join(result.rows[-1]).split()) < len(" ".join(result.rows[0]).split())
         if not result.whole or not sizes or None in sizes.values() or stump:
             problem = "is cut short or damaged: a binary log has no size; save the list again"
             return [Reading("mysql-binary-logs", problem=problem)]
         if len(sizes) < len(listed):
-            return [
-                Reading("mysql-binary-logs", problem="lists a binary log twice; save each list by itself")
-            ]
+            return [Reading("mysql-binary-logs", problem="lists a binary log twice; save each list by itself")]
         samples = tuple(sample("mysql.binlog_file_bytes", size, file=name) for name, size in sizes.items())
-        readings.append(
-            Reading("mysql-binary-logs", samples, warnings=output.doubt_last_value(listed[-1][0]))
-        )
+        readings.append(Reading("mysql-binary-logs", samples, warnings=output.doubt_last_value(listed[-1][0])))
     return readings
 
 

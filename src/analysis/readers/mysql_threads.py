@@ -109,10 +109,7 @@ def _grouped_list(result: ResultSet, output: Output, announced: bool) -> list[Re
 
 def _reading(working: _Threads, seen: int, commands: Counter[str], grouped: Output | None = None) -> Reading:
     samples = [
-        *(
-            sample("mysql.threads", float(n), db=db, state=redact(state))
-            for (db, state), n in working.items()
-        ),
+        *(sample("mysql.threads", float(n), db=db, state=redact(state)) for (db, state), n in working.items()),
         *(sample("mysql.threads_by_command", float(n), command=name) for name, n in commands.items()),
         sample("mysql.threads_seen", float(seen)),
     ]

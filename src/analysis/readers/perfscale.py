@@ -79,11 +79,7 @@ def read_export(document: Document) -> list[Reading]:
     with suppress(ValueError):
         duration_ms = finite(parse_seconds(str(about.get("duration"))) * 1000)
     facts = run_facts(duration_ms=duration_ms, ended_s=ended_s, version=str(about["perfscale_version"]))
-    warnings = (
-        ()
-        if summary
-        else ("This export has no figures, as after a pub/sub run. Save the printed summary too.",)
-    )
+    warnings = () if summary else ("This export has no figures, as after a pub/sub run. Save the printed summary too.",)
     return [_reading([*_samples(metrics), *facts], [mapping(document.get("thresholds"))], warnings)]
 
 

@@ -23,9 +23,7 @@ def read_reply(document: Document) -> list[Reading]:
     if "resultType" not in data:
         return []
     notes = document.get("warnings")
-    warnings = (
-        [f"Prometheus warned: {_text(note)[:300]}" for note in notes] if isinstance(notes, list) else []
-    )
+    warnings = [f"Prometheus warned: {_text(note)[:300]}" for note in notes] if isinstance(notes, list) else []
     result = data.get("result")
     series: list[Document] = [{"value": result}] if data["resultType"] == "scalar" else objects(result)
     return [_reading("prometheus-api", [(query, "", series)], "", warnings)]

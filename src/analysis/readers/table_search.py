@@ -16,13 +16,9 @@ Row = tuple[int, list[str]]
 """A line number and its cells."""
 
 _HEADER_WITHIN_ROWS = 50
-_TOTAL = re.compile(
-    r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|average|avg|mean|median|합계|평균):?", re.I
-)
+_TOTAL = re.compile(r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|average|avg|mean|median|합계|평균):?", re.I)
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|.{0,25}?\b\d\d?:\d\d\b")
-_UNIT = re.compile(
-    r"[(\[]?(?:[nµum]?s|sec|min|[kmgt]?i?b|bytes|%|count|\w{0,8}/s(?:ec)?)[)\]]?", re.IGNORECASE
-)
+_UNIT = re.compile(r"[(\[]?(?:[nµum]?s|sec|min|[kmgt]?i?b|bytes|%|count|\w{0,8}/s(?:ec)?)[)\]]?", re.IGNORECASE)
 _RULE = re.compile(r"[-=:+| ]*---[-=:+| ]*")
 
 
@@ -38,9 +34,7 @@ def table_in_text(text: str, wanted: Collection[str] = (), first_line: int = 1) 
         if found := _header(head, wanted):
             (hits, width, _), index = found
             body = head[index + 1 :]
-            even = sum(_width(cells) <= len(head[index][1]) <= len(cells) + 1 for _, cells in body) / len(
-                body
-            )
+            even = sum(_width(cells) <= len(head[index][1]) <= len(cells) + 1 for _, cells in body) / len(body)
             numeric = sum(any(map(_is_value, cells)) for _, cells in body) / len(body)
             # Prose and logs have spaces and commas too.
             aligned = even == numeric == 1 and index == 0 and len(body) > 1
@@ -91,9 +85,7 @@ def _rows(text: str, separator: str, first_line: int) -> Iterator[Row]:
 
 def _is_comment(line: str) -> bool:
     numbering = line[1:2] in (",", ";", "\t")
-    return (line.startswith(("#", "//", "sep=")) and not numbering) or bool(
-        _RULE.fullmatch(line[:300].strip())
-    )
+    return (line.startswith(("#", "//", "sep=")) and not numbering) or bool(_RULE.fullmatch(line[:300].strip()))
 
 
 def _header(rows: list[Row], wanted: Collection[str]) -> tuple[tuple[int, int, bool], int] | None:
@@ -139,8 +131,6 @@ def _check_ending(table: Table, rows: list[Row]) -> Table:
         raise ValueError(f"is cut short: line {line} has too few cells; complete the row or remove it")
     last, others = table.rows[-1][-1], [row[-1] for row in table.rows[-6:-1] if is_number(row[-1])]
     if last != "0" and is_number(last) and all(len(last) < len(other) for other in others):
-        doubt = (
-            f"The file stops right after a value on line {line}, with no line end. Check that it is whole."
-        )
+        doubt = f"The file stops right after a value on line {line}, with no line end. Check that it is whole."
         return replace(table, warnings=(doubt,))
     return table

@@ -39,6 +39,4 @@ def _characters(data: bytes) -> str:
 def _ungarbled(text: str, code_page: str) -> str:
     import ftfy.bad_codecs  # noqa: F401 (registers the sloppy code pages)
 
-    return re.sub(
-        r"[^\0-\x7f]+", lambda run: run[0].encode(code_page, "replace").decode(errors="replace"), text
-    )
+    return re.sub(r"[^\0-\x7f]+", lambda run: run[0].encode(code_page, "replace").decode(errors="replace"), text)

@@ -7,9 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from analysis.units import parse_seconds
 
 _WEEK_S = 7 * 86400
-_Wait = Annotated[
-    float, Field(le=_WEEK_S), BeforeValidator(lambda typed: parse_seconds(str(typed)), float | str)
-]
+_Wait = Annotated[float, Field(le=_WEEK_S), BeforeValidator(lambda typed: parse_seconds(str(typed)), float | str)]
 _Seconds = Annotated[_Wait, Field(gt=0)]
 _OneOrMany = Annotated[
     tuple[str, ...],

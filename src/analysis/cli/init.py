@@ -1,0 +1,25 @@
+"""`loadbook init`: discovery's guesses as a manifest to edit."""
+
+from analysis.cli.options import ManifestFile, SessionFolder, Settings
+from analysis.cli.terminal import say
+from analysis.errors import InputError
+
+
+def init(session: SessionFolder, manifest: ManifestFile = None, settings: Settings = None) -> None:
+    """Write what discovery found as a commented session.yml, or to --manifest. Never overwrites one."""
+    from analysis.session import read_session
+    from analysis.session.draft import draft_manifest
+    from analysis.session.manifest import NAMES, find_manifest
+
+    path = manifest or find_manifest(session) or session / NAMES[0]
+    if path.exists():
+        raise InputError(f"{path} exists, and is left as it is. Move it away, or name a new file with --manifest.")
+    text = draft_manifest(read_session(session, None, settings or ()))
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        if not isinstance(error, FileExistsError) and path.exists():
+            path.unlink()
+        raise InputError(f"Cannot write {path}: {error.strerror}. Name another place with --manifest.") from None
+    say(str(path))

@@ -1,0 +1,51 @@
+"""A session's rules as JUnit XML: a test case per rule and run.
+
+The file agrees with the exit code. Only what decides the session is a failure, or an error when it cannot be told;
+a run that merely does not count, such as a cold warm-up, is skipped with its reason.
+"""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from analysis.errors import InputError
+from analysis.methods import Assessment
+
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def write_junit(assessment: Assessment, path: Path) -> None:
+    """Write the file, making its folder if needed."""
+    suite = ElementTree.Element("testsuite", name=_text(assessment.session.title))
+    outcome = {"pass": None, "fail": "failure", "unknown": "error"}[assessment.verdict]
+    _case(suite, "session", "verdict", outcome, assessment.headline)
+    for run in assessment.load.runs:
+        decides = run.role == "measured" and outcome
+        for rule in run.rules:
+            counts = run.verdict == "valid" or rule is run.rules[0]
+            broken = {False: "failure", None: "error"}[rule.held] if not rule.held else None
+            excused = broken and not (decides and counts and broken == outcome and not run.faults)
+            _case(suite, f"run.{run.id}", rule.name, "skipped" if excused else broken, rule.reason)
+    totals = {name: str(len(suite.findall(f"testcase/{tag}"))) for name, tag in _TOTALS.items()}
+    suite.attrib |= {"tests": str(len(suite)), **totals}
+    root = ElementTree.Element("testsuites", suite.attrib)
+    root.append(suite)
+    ElementTree.indent(root)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Give --junit a place that you can write to."
+        ) from None
+
+
+def _case(suite: ElementTree.Element, group: str, name: str, outcome: str | None, message: str) -> None:
+    case = ElementTree.SubElement(suite, "testcase", classname=_text(group), name=_text(name))
+    if outcome:
+        ElementTree.SubElement(case, outcome, message=_text(message))
+
+
+def _text(text: str) -> str:
+    return _NOT_XML.sub("", text)

@@ -1,0 +1,68 @@
+"""`loadbook plan`: sizes the next session."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from analysis.cli.options import AsJson, ManifestFile, Settings
+from analysis.cli.terminal import COULD_NOT_TELL, say, say_json, wrapped
+from analysis.errors import InputError
+
+_FIGURES = "Without a session, or to override it"
+
+
+def plan(
+    session: Annotated[Path | None, typer.Argument(metavar="[SESSION]", help="A past session's folder.")] = None,
+    rate: Annotated[str | None, typer.Option(help="Orders per second.")] = None,
+    duration: Annotated[str | None, typer.Option(help="Of one run's load, as in 60s.")] = None,
+    pool_size: Annotated[int | None, typer.Option(help="Connections, over all replicas.")] = None,
+    runs: Annotated[int | None, typer.Option(help="Runs, warm-ups included. The allowed retries are added.")] = None,
+    volume: Annotated[str | None, typer.Option(help="The usable size of the volume, as in 10Gi.")] = None,
+    utilisation: Annotated[str | None, typer.Option(help="How busy the pool may be. Default: 80%.")] = None,
+    price_per_hour: Annotated[str | None, typer.Option(help="What the environment costs.")] = None,
+    hold_ms: Annotated[str | None, typer.Option(help="Mean hold time.", rich_help_panel=_FIGURES)] = None,
+    acquisitions_per_order: Annotated[
+        str | None, typer.Option(help="Borrows by one order.", rich_help_panel=_FIGURES)
+    ] = None,
+    bytes_per_order: Annotated[str | None, typer.Option(help="As in 13kB.", rich_help_panel=_FIGURES)] = None,
+    iteration_p95: Annotated[str | None, typer.Option(help="As in 800ms.", rich_help_panel=_FIGURES)] = None,
+    as_json: AsJson = False,
+    manifest: ManifestFile = None,
+    settings: Settings = None,
+) -> None:
+    """Size the next session: pool, VUs, disk, time and a checklist. Exits 3 if nothing can be sized."""
+    from analysis.methods import assess
+    from analysis.methods.document import FORMAT, pick, plain
+    from analysis.methods.plan import PLAN_KEYS, make_plan
+    from analysis.session import read_session
+
+    if session is None and (manifest or settings or not (rate or hold_ms)):
+        raise InputError("Give a past session's folder, or figures such as --rate 170 --duration 60s. See --help.")
+    result = make_plan(
+        assess(read_session(session, manifest, settings or ())) if session else None,
+        rate=rate,
+        duration=duration,
+        pool_size=pool_size,
+        runs=runs,
+        volume=volume,
+        utilisation=utilisation,
+        price_per_hour=price_per_hour,
+        hold_ms=hold_ms,
+        acquisitions_per_order=acquisitions_per_order,
+        bytes_per_order=bytes_per_order,
+        iteration_p95=iteration_p95,
+    )
+    if as_json:
+        say_json(plain({"format": FORMAT, **pick(result, PLAN_KEYS)}))
+    else:
+        say(wrapped("", result.answer, 0))
+        for heading, bullet, lines in (
+            ("", "-", result.notes),
+            ("Assumptions\n", "-", result.assumptions),
+            ("Before the session\n", "[ ]", result.checklist),
+        ):
+            if lines:
+                say(f"\n{heading}" + "\n".join(wrapped(bullet, line, len(bullet) + 1) for line in lines))
+    if not (result.known or result.session_s):
+        raise typer.Exit(COULD_NOT_TELL)

@@ -1,0 +1,80 @@
+"""Everything that the methods say about one session."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from analysis.methods.counters import CountersResult, assess_counters
+from analysis.methods.database import DatabaseResult, assess_database
+from analysis.methods.disk import DiskResult, assess_disk
+from analysis.methods.faults import Fault, find_faults
+from analysis.methods.finding import Chapter, Finding
+from analysis.methods.load import LoadResult, Verdict, assess_load
+from analysis.methods.pool import PoolResult, assess_pool
+from analysis.methods.queues import QueuesResult, assess_queues
+from analysis.methods.run_load import judge_runs
+from analysis.methods.run_pool import measure_pool
+from analysis.methods.saturation import SaturationResult, assess_saturation
+from analysis.methods.trust import TrustResult, assess_trust
+from analysis.methods.volume import read_volume
+from analysis.methods.warmup import WarmupResult, assess_warmup
+from analysis.session.model import Session
+
+_SEVERITIES = ("error", "warning", "info")
+_LEADING = ("environment_fault", "pool_saturated", "run_failed", "disk_filled", "run_undecided", "marginal")
+
+
+@dataclass(frozen=True)
+class Assessment:
+    session: Session
+    faults: tuple[Fault, ...]
+    load: LoadResult
+    pool: PoolResult
+    warmup: WarmupResult
+    disk: DiskResult
+    database: DatabaseResult
+    saturation: SaturationResult
+    counters: CountersResult
+    queues: QueuesResult
+    trust: TrustResult
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.load.verdict
+
+    @property
+    def headline(self) -> str:
+        return self.load.headline
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """Every chapter's, in order of consequence."""
+        found = [one for part in vars(self).values() if isinstance(part, Chapter) for one in part.findings]
+        return tuple(sorted(found, key=_consequence))
+
+
+def assess(session: Session) -> Assessment:
+    """Apply every method. This reads no file and needs no kernel."""
+    volume = read_volume(session)
+    faults = find_faults(session, volume)
+    loads = judge_runs(session, faults)
+    pools = [measure_pool(run, load, faults) for run, load in zip(session.runs, loads, strict=True)]
+    warmup = assess_warmup(session, loads, pools, faults)
+    disk = assess_disk(session, loads, volume, faults)
+    queues = assess_queues(session)
+    return Assessment(
+        session=session,
+        faults=faults,
+        load=assess_load(session, loads, pools, warmup.warm),
+        pool=assess_pool(session, loads, pools, warmup.warm),
+        warmup=warmup,
+        disk=disk,
+        database=assess_database(session, loads, disk, faults, warmup.warm),
+        saturation=assess_saturation(session, pools, faults, warmup.warm),
+        counters=assess_counters(session, loads, faults),
+        queues=queues,
+        trust=assess_trust(session, loads, pools, faults, queues.drains),
+    )
+
+
+def _consequence(finding: Finding) -> tuple[int, int]:
+    return _SEVERITIES.index(finding.severity), (*_LEADING, finding.code).index(finding.code)

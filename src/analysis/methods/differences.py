@@ -1,0 +1,125 @@
+"""How much a counter grew over a run, by raw difference per series and instance.
+
+A series that a good opening scrape lacks started at zero. A failed scrape is unknown. A decrease or a changed
+set of instances voids the difference. Example: 158 before and 247 after is 89; absent before and 6 after is 6.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from analysis.phrases import duration, listed
+from analysis.session.model import ORIGIN, Bracket, Gap, Labels, Run, Series, Snapshot, instance_of
+
+Keep = Callable[[Labels], bool]
+
+
+class Growth(NamedTuple):
+    """A series' growth between two of its points. `whole` is False when they cover only part of the load."""
+
+    amount: float
+    interval_s: float
+    whole: bool
+
+
+def sides(bracket: Bracket, what: str) -> tuple[Snapshot, Snapshot] | Gap:
+    """Both readings, or why one is missing."""
+    if bracket.before and bracket.after:
+        return bracket.before, bracket.after
+    if bracket.damaged:
+        return next(iter(bracket.damaged.values()))
+    side = "closing " if bracket.before else "opening " if bracket.after else ""
+    return Gap("absent", f"there is no {side}{what}", bracket.sources)
+
+
+def difference(bracket: Bracket, metric: str, what: str, keep: Keep | None = None) -> dict[Labels, float] | Gap:
+    """The growth of each series of `metric` between the bracket's readings, which are called `what`."""
+    pair = sides(bracket, what)
+    if isinstance(pair, Gap):
+        return pair
+    before, after = (
+        {labels: value for labels, value in side.values.get(metric, {}).items() if not keep or keep(labels)}
+        for side in pair
+    )
+    if gap := _instances_changed(bracket, pair, {instance_of(labels) for labels in (*before, *after)}):
+        return gap
+    if not (before or after):
+        return Gap("absent", f"the {what} does not have it", bracket.sources)
+    growth = {}
+    for labels in before | after:
+        opening, closing = before.get(labels, 0.0), after.get(labels)
+        if opening is None or closing is None:
+            side = "opening" if opening is None else "closing"
+            return Gap("unreadable", f"the {side} {what} has lost a value that the other has", bracket.sources)
+        if closing < opening:
+            return Gap("void", f"a counter is lower in the closing {what} than in the opening one", bracket.sources)
+        growth[labels] = closing - opening
+    return growth
+
+
+def _instances_changed(bracket: Bracket, pair: tuple[Snapshot, Snapshot], wanted: set[Labels]) -> Gap | None:
+    before, after = (side.instances for side in pair)
+    origins = {dict(instance).get(ORIGIN) for instance in before | after}
+    for origin, gap in bracket.damaged.items():
+        # With both of its files lost, nothing says that it was not one of the instances wanted.
+        if origin not in origins or any((ORIGIN, origin) in instance for instance in wanted):
+            return gap
+    if changed := sorted(wanted - (before & after)):
+        named = listed(instance[0][1] or "one" for instance in changed)
+        return Gap("void", f"the instances changed: {named} is on one side only", bracket.sources)
+    return None
+
+
+def values_of(snapshot: Snapshot | None, metric: str) -> Mapping[Labels, float]:
+    """A metric's known values in one reading."""
+    series = snapshot.values.get(metric, {}) if snapshot else {}
+    return {labels: value for labels, value in series.items() if value is not None}
+
+
+def series_growth(series: Series, run: Run, *, born_at_zero: bool = False) -> Growth | Gap:
+    """From the last point before the load to the first ones after it, without reaching into another run.
+
+    A range query repeats the latest scrape, so the second point after the load is the first that surely has all
+    of it. Where no point falls between two runs, the points inside the load give a part.
+    """
+    if not run.load_span_s:
+        return Gap("absent", "the run has no times to cut the series to", (series.source,))
+    start_s, end_s = run.load_span_s
+    end_s = max(end_s, run.ended_s or end_s)
+    step_s = series.step_s or 0
+    before = series.between(max(run.quiet_from_s, start_s - 2 * step_s), start_s)[-1:]
+    inside = [point for point in series.between(start_s, end_s) if start_s < point[0] < end_s]
+    after = series.between(end_s, min(run.quiet_until_s, end_s + 2 * step_s))[:2]
+    if born_at_zero and series.times_s[0] > start_s:
+        before = [(start_s, 0.0)]
+    points = [*before, *inside, *after]
+    if len(points) < 2:
+        reason = f"{series.source} has under two points in or beside the run (its step is {duration(step_s)})"
+        return Gap("void" if points or series.times_s[-1] > end_s else "absent", reason, (series.source,))
+    if any(later[1] < earlier[1] for earlier, later in pairwise(points)):
+        return Gap("void", f"a counter in {series.source} falls during the run", (series.source,))
+    return Growth(points[-1][1] - points[0][1], points[-1][0] - points[0][0], bool(before and after))
+
+
+def from_one_source(series: Sequence[Series], run: Run) -> list[Series]:
+    """The series that reach the run's load. Where several files hold the same one, the most detailed."""
+    if not run.load_span_s:
+        return []
+    start_s, end_s = run.load_span_s
+    best: dict[Labels, tuple[int, Series]] = {}
+    for one in series:
+        margin_s = one.step_s or 0
+        if points := len(one.between(start_s - margin_s, end_s + margin_s)):
+            # Files of the run's own are replicas, even when their labels are alike.
+            key = (*one.labels, (ORIGIN, one.source)) if one.source in run.files else one.labels
+            best[key] = max(best.get(key, (0, one)), (points, one), key=lambda scored: scored[0])
+    found = [one for _, one in best.values()]
+    own = [one for one in found if one.source in run.files]
+    labelled = [one for one in found if instance_of(one.labels) and one.source not in run.files]
+    return (
+        max(
+            [own, labelled],
+            key=lambda group: max((len(one.between(start_s, end_s)) for one in group), default=-1),
+        )
+        or found
+    )

@@ -1,0 +1,35 @@
+"""What every method gives back: findings in plain words, and a chapter's answer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning", "info"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something worth knowing, and what to do about it. `run` is set when it is about exactly one run."""
+
+    code: str
+    severity: Severity
+    message: str
+    run: str | None = None
+    sources: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chapter:
+    """One question's result. Without evidence `known` is False, and `answer` says what to collect."""
+
+    known: bool
+    title: str
+    """The finding in a few words, for a figure's title."""
+    answer: str
+    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+def about(runs: Sequence[str], code: str, severity: Severity, message: str, sources: Iterable[str] = ()) -> Finding:
+    """One finding for several runs, so that a long session does not repeat itself."""
+    return Finding(code, severity, message, runs[0] if len(runs) == 1 else None, tuple(dict.fromkeys(sources)))

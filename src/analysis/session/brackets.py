@@ -1,0 +1,179 @@
+"""Pairing a run's opening and closing readings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from posixpath import commonpath
+
+from analysis.phrases import listed
+from analysis.readers.sample import Phase, Reading
+from analysis.session import names
+from analysis.session.folder import File
+from analysis.session.model import ORIGIN, Bracket, Doubt, Family, Gap, Labels, Snapshot
+
+_FAMILY_OF_METRIC: dict[str, Family] = {
+    "mysql.status.": "status",
+    "mysql.binlog": "binlogs",
+    "disk.path_bytes": "du",
+    "disk.": "df",
+    "process.restarts": "restarts",
+    "queue.lag": "lag",
+}
+_FAMILY_OF_FORMAT: dict[str, Family] = {
+    "hikari-prometheus": "scrape",
+    "prometheus-text": "scrape",
+    "hikari-actuator-json": "scrape",
+    "prometheus-api": "scrape",
+    "cpu-stat": "scrape",
+    "mysql-status": "status",
+    "mysql-binary-logs": "binlogs",
+    "du": "du",
+    "df": "df",
+    "restarts": "restarts",
+    "kafka-consumer-groups": "lag",
+}
+_FAMILY_OF_WORD: dict[str, Family] = {
+    **dict.fromkeys(["prom", "metrics", "scrape", "hikari"], "scrape"),
+    **dict.fromkeys(["binlog", "binlogs"], "binlogs"),
+    "status": "status",
+    "du": "du",
+    "df": "df",
+    "restarts": "restarts",
+    "lag": "lag",
+}
+_UPTIMES = ("process.uptime_s", "mysql.status.uptime")
+
+
+@dataclass
+class _Part:
+    """What one output holds of one family."""
+
+    source: str
+    origin: str
+    phase: Phase | None
+    time_s: float | None
+    values: dict[str, dict[Labels, float | None]] = field(default_factory=dict)
+
+    def only(self, *metrics: str) -> float | None:
+        found = [value for metric in metrics for value in self.values.get(metric, {}).values()]
+        return found[0] if len(found) == 1 else None
+
+
+def is_snapshot(reading: Reading) -> bool:
+    """Whether it shows one moment, rather than a series."""
+    if reading.format not in _FAMILY_OF_FORMAT:
+        return False
+    timed = [(sample.metric, *sample.labels.items()) for sample in reading.samples if sample.time is not None]
+    return len(timed) == len(set(timed))
+
+
+def pair(run_id: str, files: Sequence[File], guesses: list[str], doubts: list[Doubt]) -> dict[Family, Bracket]:
+    """Before and after are told by heading or name, else by order within a file, else by uptime."""
+    parts: dict[Family, list[_Part]] = defaultdict(list)
+    top = commonpath([file.name.rpartition("/")[0] for file in files] or [""])
+    named = {file: names.phase_and_origin(file.name.removeprefix(f"{top}/"), run_id) for file in files}
+    for file, (phase, origin) in named.items():
+        for reading in filter(is_snapshot, file.readings):
+            for family, part in _split(reading, file.name, origin, reading.phase or phase).items():
+                parts[family].append(part)
+    _drop_second_opinions(parts["scrape"], files)
+    damaged = _damaged(named, parts)
+    brackets = {}
+    for family in dict.fromkeys([*parts, *damaged]):
+        if family == "lag" and len(parts[family]) == 1:
+            parts[family][0].phase = parts[family][0].phase or "after"
+        if not any(part.phase for part in parts[family]):
+            _tell_apart(run_id, parts[family], damaged[family], guesses, doubts)
+        before, after = (_side(parts[family], phase) for phase in ("before", "after"))
+        if len(before) == len(after) == 1 and not damaged[family]:
+            after[0].origin = before[0].origin
+        brackets[family] = Bracket(_snapshot(before), _snapshot(after), damaged[family])
+    return brackets
+
+
+@cache
+def _family(metric: str, file_format: str) -> Family | None:
+    by_metric = next((family for start, family in _FAMILY_OF_METRIC.items() if metric.startswith(start)), None)
+    return by_metric or ("scrape" if _FAMILY_OF_FORMAT[file_format] == "scrape" else None)
+
+
+def _split(reading: Reading, source: str, origin: str, phase: Phase | None) -> dict[Family, _Part]:
+    parts: dict[Family, _Part] = {}
+    for metric, _, labels, time_s, value in reading.samples:
+        family = _family(metric, reading.format)
+        if family and not isinstance(value, str):
+            if family not in parts:
+                parts[family] = _Part(source, origin, phase, reading.time or time_s)
+            parts[family].values.setdefault(metric, {})[tuple(sorted(labels.items())) if labels else ()] = value
+    return parts
+
+
+def _drop_second_opinions(parts: list[_Part], files: Sequence[File]) -> None:
+    """A pool that was both scraped and asked through an API is one pool, not two replicas."""
+    scrapes = {file.name for file in files if file.format == "hikari-prometheus"}
+    if any(part.source in scrapes and part.phase for part in parts):
+        asked = {file.name for file in files if file.format in ("hikari-actuator-json", "prometheus-api")}
+        for part in (part for part in parts if part.source in asked):
+            part.values = {metric: one for metric, one in part.values.items() if not metric.startswith("pool.")}
+
+
+def _damaged(
+    named: dict[File, tuple[Phase | None, str]], parts: dict[Family, list[_Part]]
+) -> dict[Family, dict[str, Gap]]:
+    """A file that cannot be read shows its family by its format, by its partner or by its name."""
+    damaged: dict[Family, dict[str, Gap]] = defaultdict(dict)
+    for file, (phase, origin) in named.items():
+        broken = [reading for reading in file.content.readings if reading.problem and reading.phase]
+        if not (broken or (phase and not file.readings)):
+            continue
+        by_format = {_FAMILY_OF_FORMAT.get(one.format) for one in broken or file.content.readings} - {None}
+        by_partner = {family for family, known in parts.items() if any(part.origin == origin for part in known)}
+        by_name = {_FAMILY_OF_WORD.get(word) for word in names.words(file.name.rpartition("/")[2])}
+        for family in filter(None, by_format or by_partner or by_name):
+            damaged[family][origin] = Gap("unreadable", file.complaint, (file.name,))
+    return damaged
+
+
+def _tell_apart(
+    run_id: str, parts: list[_Part], damaged: dict[str, Gap], guesses: list[str], doubts: list[Doubt]
+) -> None:
+    by_source: dict[str, list[_Part]] = defaultdict(list)
+    for part in parts:
+        by_source[part.source].append(part)
+    if repeated := [own for own in by_source.values() if len(own) > 1]:
+        # Timed snapshots are a series, and are cut to the run by the clock.
+        for own in repeated:
+            if own[0].time_s is None and own[0].only(*_UPTIMES) is not None:
+                own[0].phase, own[-1].phase = "before", "after"
+        return
+    if len(parts) < 2 or all(part.time_s for part in parts):
+        return
+    uptimes_s = [uptime_s for part in parts if (uptime_s := part.only(*_UPTIMES)) is not None]
+    one_process = len({part.only("process.start_s") for part in parts}) == 1
+    if one_process and len(set(uptimes_s)) == len(parts) == 2:
+        first, last = parts if uptimes_s[0] < uptimes_s[1] else reversed(parts)
+        first.phase, last.phase = "before", "after"
+        guesses.append(f"By their uptimes, {first.source} was taken before run {run_id} and {last.source} after it.")
+    elif any(metric in part.values for part in parts for metric in ("pool.hold_count", *_UPTIMES, "disk.path_bytes")):
+        reason = f"nothing says which of {listed(by_source)} came before the load and which after"
+        damaged[parts[0].origin] = Gap("void", reason, tuple(by_source))
+        message = f"In run {run_id}, {reason}. Put `before` and `after` in their names."
+        doubts.append(Doubt("ambiguous_pairing", message, run_id, tuple(by_source)))
+
+
+def _side(parts: Sequence[_Part], phase: str) -> list[_Part]:
+    return [part for part in parts if part.phase == phase]
+
+
+def _snapshot(parts: Sequence[_Part]) -> Snapshot | None:
+    if not parts:
+        return None
+    values: dict[str, dict[Labels, float | None]] = defaultdict(dict)
+    for part in parts:
+        origin = ((ORIGIN, part.origin),)
+        for metric, series in part.values.items():
+            for labels, value in series.items():
+                values[metric][labels + origin] = value
+    time_s = next((part.time_s for part in parts if part.time_s is not None), None)
+    return Snapshot(dict(values), time_s, tuple(dict.fromkeys(part.source for part in parts)))

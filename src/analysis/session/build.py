@@ -1,0 +1,199 @@
+"""Putting a session together from its folder and manifest."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.phrases import counted, listed
+from analysis.session import names
+from analysis.session.clocks import in_order, typed_time, with_neighbours, with_window
+from analysis.session.discovery import Discovery, discover
+from analysis.session.folder import File, read_folder
+from analysis.session.guesses import guess_accepted, guess_plan
+from analysis.session.manifest import load_manifest
+from analysis.session.model import Doubt, Run, Series, Session, SessionEvent
+from analysis.session.pools import with_pools
+from analysis.session.provenance import describe_sources, digest, file_doubts
+from analysis.session.roster import Member, discovered_runs, entry_for, listed_runs
+from analysis.session.runs import Notes, gather, threads_in
+from analysis.session.series import series_in, with_series
+from analysis.session.settings import Manifest
+from analysis.session.tables import Row, Tables, read_tables
+
+DERIVED = Path("data", "derived")
+_LOOSE = (
+    "mysql.variable.",
+    "disk.used_bytes",
+    "disk.available_bytes",
+    "query.rate_window_s",
+    "cpu.limit_cores",
+)
+
+
+def read_session(folder: Path | str, manifest_file: Path | str | None = None, settings: Sequence[str] = ()) -> Session:
+    """Read a session's folder. `settings` are `key=value` overrides of the manifest. Raises InputError."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        cause = "is a file. Give the folder that holds it" if folder.exists() else "does not exist. Check the path"
+        raise InputError(f"The session folder {folder} {cause}.")
+    name = folder.resolve().name or "session"
+    manifest = load_manifest(folder, Path(manifest_file) if manifest_file else None, settings)
+    files = read_folder(folder, manifest.zone, DERIVED / name)
+    tables = read_tables(manifest, folder, files)
+    discovery = discover(files)
+    notes = Notes(doubts=list(tables.doubts))
+
+    members = _members(manifest, folder, files, discovery, tables, notes)
+    runs = [gather(member, tables.rows.get(member.entry.id, Row()), manifest, notes) for member in members]
+    runs, by_clock = in_order([with_window(run) for run in guess_plan(runs, notes.guesses)])
+    order_is_known = by_clock or bool(manifest.runs) or not discovery.runs
+    if not order_is_known:
+        notes.guesses.append("Runs with no times were ordered by name. List them under `runs` if that is wrong.")
+    runs = with_neighbours(runs, _unlisted_starts_s(files, runs))
+
+    zoneless = len(notes.zoneless_runs) * 2 > sum(run.started_s is not None for run in runs)
+    series = _series(files, tables, manifest, zoneless, notes)
+    of_any_run = {file.name for run in discovery.runs for file in run.files} | {n for run in runs for n in run.files}
+    shared = [file for file in files if file.name not in of_any_run]
+    runs = _with_defaults([_with_shared(run, series, shared, of_any_run) for run in runs], notes)
+    events = (*_logged_events(files, zoneless, notes), *_typed_events(manifest, runs, zoneless))
+    loose = tuple(
+        (file.name, sample)
+        for file in files
+        for reading in file.readings
+        for sample in reading.samples
+        if sample.metric.startswith(_LOOSE)
+    )
+    session = Session(
+        name=name,
+        title=manifest.title or name,
+        digest="",
+        manifest=manifest.model_copy(update={"tables": tuple(tables.entries)}),
+        runs=tuple(runs),
+        series=tuple(series),
+        loose=loose,
+        events=events,
+        guesses=tuple(notes.guesses),
+        order_is_known=order_is_known,
+        zoneless=zoneless,
+    )
+    sources = describe_sources(session, files, tables)
+    doubts = (*notes.doubts, *file_doubts(files, sources))
+    session = replace(session, sources=sources, doubts=tuple(dict.fromkeys(doubts)))
+    return replace(session, digest=digest(session))
+
+
+def _members(
+    manifest: Manifest,
+    folder: Path,
+    files: Sequence[File],
+    discovery: Discovery,
+    tables: Tables,
+    notes: Notes,
+) -> list[Member]:
+    if manifest.runs:
+        members = listed_runs(manifest.runs, folder, files, discovery)
+        if empty := [member.entry.id for member in members if not member.files and member.entry.id not in tables.rows]:
+            raise InputError(f"Nothing in {folder} belongs to the manifest's run {empty[0]!r}. Give it `files`.")
+        claimed = {file.name for member in members for file in member.files}
+        notes.doubts += [doubt for doubt in discovery.doubts if claimed.isdisjoint(doubt.sources)]
+        return members
+    members = discovered_runs(discovery)
+    found = {member.entry.id for member in members}
+    rows = {run_id: row for run_id, row in tables.rows.items() if run_id not in found}
+    # Beside k6 results, a row with no counts of its own is more likely a misspelt name than another run.
+    own = [run_id for run_id, row in rows.items() if not found or row.cells.keys() & {"iterations", "accepted"}]
+    members += [Member(entry_for(run_id), named_role=names.role(run_id)) for run_id in own]
+    if not members:
+        causes = [doubt.message for doubt in tables.doubts] or [
+            f"{file.complaint}." for file in files if file.content.state == "unreadable"
+        ]
+        raise InputError(
+            f"No run was found among the {counted(len(files), 'file')} in {folder}. {' '.join([*causes[:3], ''])}A "
+            "run needs a k6 result, or a row in a table with a `run` column. `loadbook inspect FILE` says what a "
+            "file is."
+        )
+    if strays := [run_id for run_id in rows if run_id not in own]:
+        message = f"The table rows {listed(strays)} match no run, and are not used. Name the runs under `runs`."
+        notes.doubts.append(Doubt("ambiguous_pairing", message, sources=tuple(sorted(f.name for f in tables.files))))
+    notes.guesses += discovery.guesses
+    notes.doubts += discovery.doubts
+    if found:
+        notes.guesses.append("Runs, and roles that no file states, come from the names of files and folders.")
+    if tables.files and not manifest.tables:
+        notes.guesses.append(
+            f"{listed(sorted(file.name for file in tables.files))}: rows were matched to runs by name."
+        )
+    return members
+
+
+def _unlisted_starts_s(files: Sequence[File], runs: Sequence[Run]) -> list[float]:
+    claimed = {name for run in runs for name in run.files}
+    return [
+        sample.value
+        for file in files
+        if file.name not in claimed and file.format == "times"
+        for reading in file.readings
+        for sample in reading.samples
+        if sample.metric == "run.start_s" and isinstance(sample.value, float)
+    ]
+
+
+def _series(files: Sequence[File], tables: Tables, manifest: Manifest, zoneless: bool, notes: Notes) -> list[Series]:
+    found = [one for file in files if file not in tables.files for one in series_in(file, manifest.queues.backlog)]
+    found += tables.series
+    _doubt_zones({series.source for series, its_zoneless in found if its_zoneless != zoneless}, zoneless, notes)
+    return [series for series, its_zoneless in found if its_zoneless == zoneless]
+
+
+def _doubt_zones(sources: Iterable[str], zoneless: bool, notes: Notes) -> None:
+    if sources := sorted(sources):
+        culprit = "The runs' times" if zoneless else f"The times in {listed(sources)}"
+        message = (
+            f"{culprit} name no zone, so {listed(sources) if zoneless else 'they'} cannot be matched to the runs. "
+            "Set `timezone` in the manifest, such as UTC or Asia/Seoul."
+        )
+        notes.doubts.append(Doubt("time_zone_needed", message, sources=tuple(sources)))
+
+
+def _with_shared(run: Run, series: Sequence[Series], shared: Sequence[File], of_any_run: set[str]) -> Run:
+    run = with_series(run, series, of_any_run)
+    if run.threads or not run.load_span_s:
+        return run
+    start_s, end_s = run.load_span_s
+    threads = (sample for sample in threads_in(shared) if sample.time and start_s <= sample.time <= end_s)
+    return replace(run, threads=tuple(threads))
+
+
+def _with_defaults(runs: Sequence[Run], notes: Notes) -> list[Run]:
+    accepted = guess_accepted([run.k6 for run in runs if run.k6 and not run.accepted_metric], notes.guesses)
+    return [replace(run, accepted_metric=run.accepted_metric or accepted) for run in with_pools(runs, notes.guesses)]
+
+
+def _logged_events(files: Sequence[File], zoneless: bool, notes: Notes) -> list[SessionEvent]:
+    logs = [(file.name, reading) for file in files for reading in file.readings if reading.events]
+    _doubt_zones({source for source, reading in logs if reading.zoneless != zoneless}, zoneless, notes)
+    return [
+        SessionEvent(event.kind, event.time if reading.zoneless == zoneless else None, None, event.note, source)
+        for source, reading in logs
+        for event in reading.events
+    ]
+
+
+def _typed_events(manifest: Manifest, runs: Sequence[Run], zoneless: bool) -> list[SessionEvent]:
+    events = []
+    for event in manifest.events:
+        time_s, its_zoneless = typed_time(event.at, manifest.zone, "`events`") if event.at else (None, zoneless)
+        if its_zoneless != zoneless:
+            raise InputError(
+                f"The manifest's event at {event.at} cannot be placed, because "
+                f"{'the times of the runs name' if zoneless else 'it names'} no zone. Set `timezone`, such as UTC."
+            )
+        if event.run and all(run.id != event.run for run in runs):
+            raise InputError(
+                f"The manifest has an event for the run {event.run!r}, but the runs are "
+                f"{listed((run.id for run in runs), 20)}. Correct its `run`."
+            )
+        events.append(SessionEvent(event.kind, time_s, event.run, event.note, "manifest"))
+    return events

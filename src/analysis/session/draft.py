@@ -1,0 +1,96 @@
+"""What discovery found, as a commented manifest that gives the same result."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from analysis.session.model import Run, Session
+
+_LOAD = {
+    "rate": ("rate_per_s", "150", "planned iterations per second"),
+    "duration": ("duration_s", "60s", "how long the load lasts, without setup"),
+    "accepted": ("accepted_metric", "", "the k6 counter of accepted orders"),
+    "latency": ("latency_metric", "", "the k6 trend to report"),
+}
+_POOL = {
+    "name": ("pool_name", "HikariPool-1", "when scrapes hold several pools"),
+    "size": ("pool_size", "10", "used where the evidence has no size"),
+    "acquisitions_per_order": ("baseline_per_order", "2", "default: the mean of the runs compared"),
+}
+_EXAMPLES = {
+    "timezone": "UTC  # for times that name no zone",
+    "disk": "{usable: 10Gi}  # default: Used + Available from df",
+    "thresholds": '{http_req_duration: ["p(95)<1000"]}',
+    "events": "[{run: RUN, kind: deviation, note: What was done differently.}]",
+}
+
+
+def draft_manifest(session: Session) -> str:
+    """The text of a `session.yml` for this session."""
+    lines = ["# Written by `loadbook init`. Check the guesses, and fill in what the files cannot say."]
+    for guess in session.guesses:
+        lines += textwrap.wrap(" ".join(guess.split()), 100, initial_indent="# - ", subsequent_indent="#   ")
+    lines += ["format: 1", *([] if session.manifest.title else [f"# title: {_scalar(session.title)}"])]
+    lines += [*_shared("load", _LOAD, session.runs), *_shared("pool", _POOL, session.runs), ""]
+    stated = session.manifest.model_dump(
+        mode="json",
+        by_alias=True,
+        exclude_defaults=True,
+        exclude={"format", "load", "pool", "runs", "capture"},
+    )
+    lines += [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in stated.items()]
+    lines += [f"# {key}: {example}" for key, example in _EXAMPLES.items() if key not in stated]
+    lines += ["", "runs:  # the whole list; role is warmup, measured or control"]
+    for run in session.runs:
+        lines += _run(run, session)
+    return "\n".join(lines) + "\n"
+
+
+def _shared(section: str, keys: dict[str, tuple[str, str, str]], runs: Sequence[Run]) -> Iterator[str]:
+    yield from ("", f"{section}:")
+    for key, (attribute, example, meaning) in keys.items():
+        value = _common(runs, attribute)
+        yield (f"  # {key}: {example}  # {meaning}" if value is None else f"  {key}: {_scalar(value)}  # {meaning}")
+
+
+def _common(runs: Sequence[Run], attribute: str) -> object:
+    values = {getattr(run, attribute) for run in runs}
+    return values.pop() if len(values) == 1 else None
+
+
+def _run(run: Run, session: Session) -> Iterator[str]:
+    yield f"  - id: {_scalar(run.id)}"
+    entry = next((entry for entry in session.manifest.runs if entry.id == run.id), None)
+    stated = {
+        "role": run.role,
+        "group": run.group,
+        "start": entry and entry.start,
+        "end": entry and entry.end,
+    }
+    yield from (f"    {key}: {_scalar(value)}" for key, value in stated.items() if value)
+    for section, keys in (("load", _LOAD), ("pool", _POOL)):
+        own = [
+            f"{key}: {_scalar(getattr(run, attribute))}"
+            for key, (attribute, _, _) in keys.items()
+            if getattr(run, attribute) is not None and _common(session.runs, attribute) is None
+        ]
+        if own:
+            yield f"    {section}: {{{', '.join(own)}}}"
+    if run.files:
+        yield f"    files: [{', '.join(map(_scalar, _patterns(run, session)))}]"
+
+
+def _patterns(run: Run, session: Session) -> Sequence[str]:
+    """Its folder, if the run is all that the folder holds."""
+    folder = run.files[0].rpartition("/")[0]
+    inside = tuple(source.path for source in session.sources if source.path.startswith(f"{folder}/"))
+    return [folder] if folder and inside == run.files else run.files
+
+
+def _scalar(value: object) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    text = str(value)
+    plain = re.fullmatch(r"\w[\w./-]*", text) and text.lower() != "null"
+    return text if plain else json.dumps(text, ensure_ascii=False)

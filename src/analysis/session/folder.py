@@ -1,0 +1,162 @@
+"""Every file in a session folder, read once."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from functools import cached_property
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from analysis.errors import InputError
+from analysis.readers import read_file
+from analysis.readers.sample import FileReading, Reading
+from analysis.readers.vocabulary import translate
+from analysis.session.manifest import NAMES as MANIFEST_NAMES
+from analysis.store.raw import RawSamples, open_raw
+
+MAX_FILES = 20_000
+MAX_DEPTH = 32
+REPORT_MARKER = ".loadbook-report"
+_CONTINUES = re.compile(r"(is|has|holds|was|ends|unpacks|cannot) ")
+_LITTER = {"__pycache__", "__macosx", "node_modules", "thumbs.db", "desktop.ini"}
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """A file under its name relative to the session folder."""
+
+    name: str
+    path: Path
+    content: FileReading
+    raw: RawSamples | None = None
+
+    @property
+    def format(self) -> str | None:
+        return self.content.readings[0].format if self.content.readings else None
+
+    @property
+    def is_k6(self) -> bool:
+        return any(is_k6(reading) for reading in self.content.readings)
+
+    @property
+    def problem(self) -> str:
+        """Why all or part of it cannot be used."""
+        problems = (reading.problem for reading in self.content.readings if reading.problem)
+        return self.content.reason or next(problems, "")
+
+    @property
+    def complaint(self) -> str:
+        """Its problem as a clause that starts with its name."""
+        problem = self.problem.rstrip(".") or "is in no format that Loadbook reads"
+        return f"{self.name} {problem}" if _CONTINUES.match(problem) else f"{self.name} is unreadable ({problem})"
+
+    @cached_property
+    def readings(self) -> tuple[Reading, ...]:
+        """Its whole outputs, in our vocabulary."""
+        return tuple(
+            replace(reading, samples=tuple(translate(sample, reading.format) for sample in reading.samples))
+            for reading in self.content.readings
+            if self.content.state == "read" and not reading.problem
+        )
+
+
+def is_k6(reading: Reading) -> bool:
+    """Whether it is a load tool's result."""
+    return reading.format.startswith(("k6-", "perfscale"))
+
+
+def read_folder(folder: Path, zone: tzinfo | None, derived: Path) -> list[File]:
+    """The folder's files by name. Hidden files, the manifest and our own output are not evidence."""
+    entries: list[tuple[Path, str]] = []
+    for entry in _walk(folder, (folder.resolve(),)):
+        entries.append(entry)
+        if len(entries) > MAX_FILES:
+            raise InputError(
+                f"{folder} holds more than {MAX_FILES:,} files, which is the limit. "
+                "Point Loadbook at one session's folder."
+            )
+    files = (
+        File(_name(path, folder), path, FileReading("unknown", "", reason=skipped))
+        if skipped
+        else _read(_name(path, folder), path, zone, derived)
+        for path, skipped in entries
+    )
+    return sorted(files, key=lambda file: file.name)
+
+
+def matching(pattern: str, folder: Path, files: Sequence[File], key: str) -> list[File]:
+    """The files that a manifest's pattern names. A folder stands for all that it holds."""
+    typed = PurePosixPath(unicodedata.normalize("NFC", pattern).replace("\\", "/"))
+    if PureWindowsPath(pattern).anchor or ".." in typed.parts:
+        raise InputError(f"The manifest's {key} names {pattern!r}. Paths must stay inside the session folder.")
+    if not typed.parts:
+        return list(files)
+    found = _at_or_under({str(typed)}, files)
+    if not found:
+        wildcard = "/".join(part if part == "**" else part.replace("**", "*") for part in typed.parts)
+        found = _at_or_under({_name(path, folder) for path in folder.glob(wildcard)}, files)
+    if not found:
+        raise InputError(
+            f"The manifest's {key} names {pattern!r}, which matches no file in {folder}. "
+            "Patterns are relative to the session folder; correct it or remove it."
+        )
+    return found
+
+
+def _at_or_under(names: set[str], files: Sequence[File]) -> list[File]:
+    folders = tuple("" if name == "." else f"{name}/" for name in names)
+    return [file for file in files if file.name in names or file.name.startswith(folders)]
+
+
+def _name(path: Path, folder: Path) -> str:
+    # One spelling on every system, so that the digest does not depend on where the folder is.
+    relative = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
+    return unicodedata.normalize("NFC", relative)
+
+
+def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[tuple[Path, str]]:
+    """Each path, with the reason if it must not be opened."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except OSError as error:
+        raise InputError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+    for entry in entries:
+        path, name = Path(entry.path), entry.name.lower()
+        if name.startswith((".", "~$")) or name in _LITTER or (len(ancestors) == 1 and name in MANIFEST_NAMES):
+            continue
+        if entry.is_symlink() and not path.exists():
+            yield path, "is a link that leads nowhere"
+        elif entry.is_file():
+            yield path, ""
+        elif not entry.is_dir():
+            yield path, "is not a regular file"
+        elif _is_our_output(path):
+            continue
+        elif entry.is_symlink() and _repeats(path.resolve(), ancestors):
+            yield path, "is a link to a folder that is already read"
+        elif len(ancestors) > MAX_DEPTH:
+            yield path, f"is nested more than {MAX_DEPTH} folders deep, which is the limit"
+        else:
+            yield from _walk(path, (*ancestors, path.resolve()))
+
+
+def _repeats(target: Path, ancestors: tuple[Path, ...]) -> bool:
+    return any(target.is_relative_to(seen) or seen.is_relative_to(target) for seen in ancestors)
+
+
+def _is_our_output(folder: Path) -> bool:
+    return folder.absolute().parts[-2:] == ("data", "derived") or (folder / REPORT_MARKER).exists()
+
+
+def _read(name: str, path: Path, zone: tzinfo | None, derived: Path) -> File:
+    content = read_file(path, zone)
+    if content.state != "bulk":
+        return File(name, path, content)
+    try:
+        raw = open_raw(path, content.readings[0].format, derived)
+    except ValueError as error:
+        return File(name, path, replace(content, state="unreadable", reason=str(error)))
+    return File(name, path, FileReading("read", raw.digest, (raw.summary,)), raw)

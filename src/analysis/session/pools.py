@@ -1,0 +1,99 @@
+"""Which pool a session is about. Replicas of one service share a pool; services that share its name do not."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import cache
+
+from analysis.errors import InputError
+from analysis.phrases import listed
+from analysis.session import names
+from analysis.session.model import ORIGIN, Labels, Run
+
+PoolKey = tuple[str, str]
+
+_SERVICE_LABELS = ("application", "service_name", "service", "app", "container", "job")
+_SAYS_NO_SERVICE = re.compile(
+    r".?|hikari(cp)?|connections?|actuator|metrics?|prom(etheus)?|scrape|pool|usage|acquire|max|active|pending|timeout"
+)
+
+
+@cache
+def pool_key(labels: Labels) -> PoolKey:
+    """(service, pool). With no label for it, the service is the first word of the instance's or file's name."""
+    known = dict(labels)
+    service = next((known[label] for label in _SERVICE_LABELS if known.get(label)), None)
+    if service is None:
+        words = names.words(re.sub(r"\d", "", known.get("pod") or known.get("instance") or known.get(ORIGIN, "")))
+        service = next((word for word in words if not _SAYS_NO_SERVICE.fullmatch(word)), "")
+    return service, known.get("pool", "")
+
+
+def with_pools(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
+    """Give each run the pool that the manifest names, as `name` or `service/name`, or else the busiest."""
+    rankings = [ranking for ranking in (_scraped(runs), _charted(runs)) if ranking]
+    if not rankings:
+        return list(runs)
+    chosen = {name: _choose(name, rankings, guesses) for name in dict.fromkeys(run.pool_name for run in runs)}
+    return [replace(run, pool_name=chosen[run.pool_name][0], pool_keys=chosen[run.pool_name][1]) for run in runs]
+
+
+def _choose(
+    wanted: str | None, rankings: Sequence[list[PoolKey]], guesses: list[str]
+) -> tuple[str | None, frozenset[PoolKey]]:
+    known = {key: _spelling(key, ranking) for ranking in reversed(rankings) for key in ranking}
+    ranked = [key for ranking in rankings for key in ranking]
+    fitting = [key for key in ranked if not wanted or key[1] in (wanted, "") or fnmatchcase("/".join(key), wanted)]
+    if not fitting:
+        raise InputError(
+            f"The manifest names the pool {wanted!r}, but the evidence has {listed(sorted(set(known.values())))}. "
+            "Correct `pool.name`."
+        )
+    if wanted and "*" in wanted:
+        return wanted, frozenset(fitting)
+    best = fitting[0]
+    # Scrapes and Prometheus may call one service by two names.
+    namesakes = ([key for key in ranking if key[1] in (best[1], "") or not best[1]] for ranking in rankings)
+    keys = frozenset(best if best in same else same[0] for same in namesakes if same)
+    keys |= {("", best[1])} - known.keys()
+    others = sorted({known[key] for key in fitting if key not in keys})
+    if others:
+        adding = f", or to '*/{best[1]}' to add them up as replicas" if "/" in known[best] else ""
+        guesses.append(
+            f"The pool is {known[best]}, which was busier than {listed(others)}. Set `pool.name` to another{adding}."
+        )
+    elif not wanted and best[1]:
+        guesses.append(f"The pool is {best[1]}, the only one in the evidence.")
+    return known[best] or wanted, keys
+
+
+def _spelling(key: PoolKey, ranking: Sequence[PoolKey]) -> str:
+    return "/".join(key) if sum(pool == key[1] for _, pool in ranking) > 1 else key[1]
+
+
+def _scraped(runs: Sequence[Run]) -> list[PoolKey]:
+    acquisitions: Counter[PoolKey] = Counter()
+    for scrapes in (run.bracket("scrape") for run in runs):
+        before, after = (side.values if side else {} for side in (scrapes.before, scrapes.after))
+        for side in (before, after):
+            acquisitions.update(dict.fromkeys(map(pool_key, side.get("pool.hold_count", side.get("pool.size", {}))), 0))
+        for labels, count in after.get("pool.hold_count", {}).items():
+            if before:
+                acquisitions[pool_key(labels)] += max(
+                    0, round((count or 0) - (before.get("pool.hold_count", {}).get(labels) or 0))
+                )
+    return sorted(acquisitions, key=lambda key: (-acquisitions[key], key))
+
+
+def _charted(runs: Sequence[Run]) -> list[PoolKey]:
+    swing: dict[PoolKey, float] = {}
+    for series in dict.fromkeys(series for run in runs for series in run.series):
+        if series.metric in ("pool.hold_count", "pool.active", "pool.pending"):
+            values = [value for value in series.values if value is not None] or [0]
+            key = pool_key(series.labels)
+            swing[key] = swing.get(key, 0) + max(values) - min(values)
+    # A log names no service: it is taken to be of the one that a series names.
+    named = {pool for service, pool in swing if service}
+    return sorted((key for key in swing if key[0] or key[1] not in named), key=lambda key: (-swing[key], key))

@@ -1,0 +1,79 @@
+"""What became of each file, and the digest of everything that a result rests on."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+
+from analysis.phrases import listed
+from analysis.session.folder import File
+from analysis.session.model import Doubt, Session, Source
+from analysis.session.tables import Tables
+
+_RUN_SETTINGS = (
+    "id", "role", "group", "rate_per_s", "duration_s", "accepted_metric", "latency_metric", "pool_name",
+    "pool_size", "baseline_per_order", "started_s", "ended_s",
+)  # fmt: skip
+
+
+def describe_sources(session: Session, files: Sequence[File], tables: Tables) -> tuple[Source, ...]:
+    """Each file as used, unused or unreadable, with the reason."""
+    owners = {name: run.id for run in session.runs for name in run.files}
+    used = {file.name for file in tables.files} | {source for source, _ in session.loose}
+    used |= {event.source for event in session.events}
+    used |= {series.source for series in session.series if series.metric == "disk.used_bytes"}
+    lost = set()
+    for run in session.runs:
+        used |= {series.source for series in run.series} | set(run.k6.sources if run.k6 else ())
+        lost |= set(run.k6_gap.sources if run.k6_gap else ())
+        for bracket in run.brackets.values():
+            used |= set(bracket.sources)
+            lost |= {name for gap in bracket.damaged.values() if gap.state == "unreadable" for name in gap.sources}
+
+    def describe(file: File) -> Source:
+        run, digest = owners.get(file.name), file.content.digest
+        formats = {reading.format for reading in file.readings}
+        if (
+            file not in tables.files
+            and not file.readings
+            and (file.name in lost or ((file.format or run) and file.content.state != "unknown"))
+        ):
+            return Source(file.name, file.format, "unreadable", run, file.problem or "not in a known format", digest)
+        if file.name in used or (run and "times" in formats) or (session.runs and "mysql-processlist" in formats):
+            return Source(file.name, file.format or "table", "used", run, file.problem, digest)
+        return Source(file.name, file.format, "unused", None, _why_unused(file, run), digest)
+
+    return tuple(map(describe, files))
+
+
+def _why_unused(file: File, run: str | None) -> str:
+    if not file.readings:
+        return file.problem or "no reader knows it"
+    if file.format == "table":
+        return "no column is mapped; name it under `tables`"
+    if run:
+        return "nothing says when in the run it was taken"
+    return "it belongs to no run"
+
+
+def file_doubts(files: Sequence[File], sources: Sequence[Source]) -> Iterator[Doubt]:
+    """Damaged files, the readers' warnings, and readings that found no run."""
+    warned: dict[str, list[Source]] = {}
+    for file, source in zip(files, sources, strict=True):
+        if source.use == "unreadable" or (source.use == "used" and source.note):
+            message = f"{file.complaint}. No value is taken from {'it' if source.use == 'unreadable' else 'that part'}."
+            yield Doubt("unreadable_file", message, source.run, (file.name,))
+        for reading in file.readings if source.use == "used" or not any(r.samples for r in file.readings) else ():
+            for warning in reading.warnings:
+                warned.setdefault(warning, []).append(source)
+    for warning, about in warned.items():
+        paths = tuple(dict.fromkeys(source.path for source in about))
+        message = f"{listed(paths, 3)}: {warning.rstrip('.')}."
+        yield Doubt("file_warning", message, about[0].run if len(paths) == 1 else None, paths)
+
+
+def digest(session: Session) -> str:
+    """Of the evidence's content and the settings as they apply, so a manifest from `init` leaves it unchanged."""
+    settings = {key: value for key, value in session.settings.items() if key not in ("load", "pool", "runs")}
+    runs = [[getattr(run, key) for key in _RUN_SETTINGS] for run in session.runs]
+    evidence = [(source.path, source.run, source.digest) for source in session.sources if source.use != "unused"]
+    return hashlib.sha256(json.dumps([settings, runs, evidence], sort_keys=True).encode()).hexdigest()

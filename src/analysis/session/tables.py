@@ -1,0 +1,179 @@
+"""Spreadsheets and home-made TSVs: a row per run, or a row per moment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from math import isclose
+from pathlib import Path
+from typing import cast, get_args
+
+from analysis.errors import InputError
+from analysis.phrases import listed, number
+from analysis.readers import read_table
+from analysis.readers.table import Table
+from analysis.session.folder import File, matching
+from analysis.session.model import Cell, Doubt, Gap, Series
+from analysis.session.settings import Column, ColumnEntry, Manifest, Role, TableEntry
+from analysis.units import parse_bytes, parse_seconds
+
+AGREEMENT = 0.01
+"""Two figures for one thing agree within this share: tables are often rounded."""
+
+_TEXT = ("run", "role", "group")
+_COUNTS = ("iterations", "dropped", "accepted", "backlog", "disk_before_bytes", "disk_after_bytes", "disk_used_bytes")
+_PER_MOMENT = {"disk_used_bytes": "disk.used_bytes", "backlog": "queue.backlog"}
+_FIGURES = [name for name in get_args(Column) if name not in (*_TEXT, "time", *_PER_MOMENT)]
+
+
+@dataclass
+class Row:
+    """What the tables say about one run."""
+
+    role: Role | None = None
+    group: str | None = None
+    cells: dict[str, Cell] = field(default_factory=dict)
+    gaps: dict[str, Gap] = field(default_factory=dict)
+    extra: dict[str, Cell] = field(default_factory=dict)
+
+
+@dataclass
+class Tables:
+    rows: dict[str, Row] = field(default_factory=dict)
+    series: list[tuple[Series, bool]] = field(default_factory=list)
+    """Each with whether its times name no zone."""
+    entries: list[TableEntry] = field(default_factory=list)
+    files: set[File] = field(default_factory=set)
+    doubts: list[Doubt] = field(default_factory=list)
+
+
+def read_tables(manifest: Manifest, folder: Path, files: Sequence[File]) -> Tables:
+    """The manifest's tables. If it names none, every table whose headers are our own column names."""
+    tables = Tables(entries=list(manifest.tables) or [_entry(file) for file in files if _maps_itself(file)])
+    for entry in tables.entries:
+        for file in matching(entry.file, folder, files, "`tables`"):
+            tables.files.add(file)
+            wanted = [header for column in entry.columns.values() for header in column.column]
+            try:
+                table = read_table(file.path, [*wanted, *entry.extra] if wanted else get_args(Column))
+            except ValueError as error:
+                message = f"{file.name} is unreadable ({error}), so its figures are unknown. Save it again."
+                tables.doubts.append(Doubt("unreadable_file", message, sources=(file.name,)))
+                continue
+            columns = _columns(entry, table, file.name)
+            if "run" in columns:
+                _add_rows(tables, table, columns, entry.extra, file.name)
+            else:
+                _add_series(tables, table, columns, file.name, manifest.zone)
+    return tables
+
+
+def _entry(file: File) -> TableEntry:
+    return TableEntry.model_validate({"file": file.name})
+
+
+def _maps_itself(file: File) -> bool:
+    tables = [reading.table for reading in file.readings if reading.format == "table" and reading.table]
+    return any(table.has("run") and any(map(table.has, _FIGURES)) for table in tables)
+
+
+def _columns(entry: TableEntry, table: Table, source: str) -> dict[str, ColumnEntry]:
+    own = {name: ColumnEntry.model_validate({"column": name}) for name in get_args(Column) if table.has(name)}
+    columns = {str(name): column for name, column in entry.columns.items()} or own
+    key = "time" if columns.keys() & _PER_MOMENT else "run"
+    if key not in columns and key in own:
+        columns[key] = own[key]
+    headers = [*(header for column in columns.values() for header in column.column), *entry.extra]
+    if absent := [header for header in headers if not table.has(header)]:
+        raise InputError(
+            f"{source} has no column {absent[0]!r}. Its columns are {listed(table.header, 20)}. "
+            "Correct the name under `tables` in the manifest."
+        )
+    if key not in columns or len(columns) + len(entry.extra) < 2:
+        raise InputError(
+            f"{source} needs a `{key}` column and a column of figures. Its columns are {listed(table.header, 20)}. "
+            "Name them under `columns` in the manifest."
+        )
+    return columns
+
+
+def _figures(table: Table, name: str, column: ColumnEntry, source: str) -> list[float | None]:
+    """The sum of the named columns in our unit. A sum with an unknown part is unknown."""
+    factor = _factor(name, column.unit, source) if column.unit else 1.0
+    read = table.counts if name in _COUNTS and not column.unit else table.numbers
+    rows = zip(*(read(header) for header in column.column), strict=True)
+    figures = [None if None in row else factor * sum(filter(None, row)) for row in rows]
+    for line, figure in zip(table.lines, figures, strict=True):
+        if figure is not None and figure < 0:
+            raise ValueError(f"line {line}: {name} is {number(figure)}, and cannot be negative. Correct it")
+    return figures
+
+
+def _factor(name: str, unit: str, source: str) -> float:
+    try:
+        if name.endswith("_bytes"):
+            return parse_bytes(f"1{unit}")
+        if name.endswith("_ms"):
+            return parse_seconds(f"1{unit}") * 1000
+    except ValueError:
+        pass
+    raise InputError(f"The manifest gives {name} of {source} the unit {unit!r}, which does not fit it. Correct it.")
+
+
+def _add_rows(tables: Tables, table: Table, columns: dict[str, ColumnEntry], extra: Sequence[str], source: str) -> None:
+    texts = {name: table.texts(columns[name].column[0]) for name in _TEXT if name in columns}
+    ids = texts["run"]
+    if repeated := next((run_id for run_id in ids if run_id and ids.count(run_id) > 1), None):
+        raise InputError(f"{source} has two rows for the run {repeated!r}. Give each run its own name.")
+    rows = [tables.rows.setdefault(run_id, Row()) if run_id else Row() for run_id in ids]
+    for row, line, text in zip(rows, table.lines, texts.get("role", ()), strict=False):
+        row.role = row.role or _role(text, f"{source}, line {line}")
+    for row, text in zip(rows, texts.get("group", ()), strict=False):
+        row.group = row.group or text or None
+    for name in [*(name for name in _FIGURES if name in columns), *extra]:
+        try:
+            figures = table.numbers(name) if name in extra else _figures(table, name, columns[name], source)
+        except ValueError as error:
+            gap = _unreadable_column(tables, name, source, error)
+            for row in rows:
+                row.gaps[name] = gap
+            continue
+        for run_id, row, figure in zip(ids, rows, figures, strict=True):
+            if figure is None:
+                continue
+            kept = (row.extra if name in extra else row.cells).setdefault(name, Cell(figure, source))
+            if not isclose(kept.value, figure, rel_tol=AGREEMENT):
+                message = (
+                    f"For {name} of run {run_id}, {kept.source} says {number(kept.value)} and {source} says "
+                    f"{number(figure)}. The first is used; correct one of them."
+                )
+                tables.doubts.append(Doubt("table_disagrees", message, run_id, (kept.source, source)))
+
+
+def _role(text: str, where: str) -> Role | None:
+    word = "".join(filter(str.isalpha, text.lower()))
+    if word and word not in get_args(Role):
+        raise InputError(f"{where}: {text!r} is not a role. Write warmup, measured or control.")
+    return cast(Role, word) or None
+
+
+def _add_series(
+    tables: Tables, table: Table, columns: dict[str, ColumnEntry], source: str, zone: tzinfo | None
+) -> None:
+    clock = columns["time"].column[0]
+    for name in filter(columns.__contains__, _PER_MOMENT):
+        try:
+            points = zip(table.times(clock, zone), _figures(table, name, columns[name], source), strict=True)
+            timed = sorted(((time_s, value) for time_s, value in points if time_s is not None), key=lambda p: p[0])
+        except ValueError as error:
+            _unreadable_column(tables, name, source, error)
+            continue
+        if timed:
+            times_s, values = zip(*timed, strict=True)
+            series = Series(_PER_MOMENT[name], (), source, times_s, values)
+            tables.series.append((series, zone is None and table.zoneless(clock)))
+
+
+def _unreadable_column(tables: Tables, name: str, source: str, error: ValueError) -> Gap:
+    reason = f"{name} in {source} is unreadable ({str(error).rstrip('.')})"
+    tables.doubts.append(Doubt("unreadable_file", f"The column {reason}.", sources=(source,)))
+    return Gap("unreadable", reason, (source,))

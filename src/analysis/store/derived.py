@@ -1,0 +1,47 @@
+"""A session's tables as Parquet, each with its format version and the digests of its sources."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from analysis.errors import InputError
+from analysis.store.atomic import locked, replacing
+
+FORMAT = 1
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+def write_tables(
+    folder: Path, tables: Mapping[str, Callable[[], Rows]], digest: str, sources: Mapping[str, str]
+) -> None:
+    """Write each table that is missing, damaged or made from other evidence. `sources` maps files to digests."""
+    stamp = {"format": FORMAT, "loadbook": version("loadbook"), "digest": digest, "sources": dict(sources)}
+    with locked(folder):
+        paths = {folder / f"{name}.parquet": rows for name, rows in tables.items()}
+        for path in [path for path in paths if read_stamp(path) != stamp]:
+            table = pa.Table.from_pylist(list(paths[path]())).replace_schema_metadata({"loadbook": json.dumps(stamp)})
+            with replacing(path) as partial, partial.open("wb") as sink:
+                pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
+
+
+def read_stamp(path: Path) -> dict[str, Any] | None:
+    """Where a table came from, or None if it is missing or damaged."""
+    try:
+        with path.open("rb") as source:
+            table = pq.ParquetFile(source, page_checksum_verification=True).read(use_threads=False)
+        stamp = dict(json.loads(table.schema.metadata[b"loadbook"]))
+        newer = stamp["format"] > FORMAT
+    except (OSError, pa.ArrowException, KeyError, TypeError, ValueError):
+        return None
+    if newer:
+        raise InputError(
+            f"{path} is in format {stamp['format']}, and this Loadbook reads format {FORMAT}. "
+            f"Upgrade Loadbook, or delete {path.parent}: it is rebuilt from the session's files."
+        )
+    return stamp

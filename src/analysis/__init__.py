@@ -1,1 +1,34 @@
-"""Loadbook: a workbook for the day after a load test."""
+"""Loadbook: a workbook for the day after a load test.
+
+>>> from analysis import open_session
+>>> book = open_session("data/raw/lab-orders")
+>>> book.pool.what_if(pool_size=12)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from analysis.errors import InputError
+    from analysis.methods.steady import steady_state
+    from analysis.workbook import Workbook, open_session
+
+__all__ = ["InputError", "Workbook", "open_session", "steady_state"]
+
+# Imported on first use, so that commands which draw nothing start fast.
+_MODULES = {
+    "InputError": "errors",
+    "Workbook": "workbook",
+    "open_session": "workbook",
+    "steady_state": "methods.steady",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,49 @@
+"""`loadbook figure`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from analysis.cli.options import ManifestFile, SessionFolder, Settings
+from analysis.cli.terminal import say, warn
+from analysis.errors import InputError
+
+
+def figure(
+    session: SessionFolder,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The figure, as in a report's figures/: pool.")],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", help="A .png, .svg, .pdf, .html or .json (Vega-Lite) file; NAME.png if left out."),
+    ] = None,
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="Width and height in inches: 8x5.")] = None,
+    title: Annotated[str | None, typer.Option(help="Replace the title.")] = None,
+    theme: Annotated[str, typer.Option(help="light, dark or grey.")] = "light",
+    what_if: Annotated[
+        list[str] | None,
+        typer.Option("--what-if", metavar="KEY=VALUE", help="Change an assumption, as in pool_size=12."),
+    ] = None,
+    manifest: ManifestFile = None,
+    settings: Settings = None,
+) -> None:
+    """Redraw one figure with another size, title, theme or what-if, and print its path."""
+    from analysis.report.redraw import chapter_with, save
+    from analysis.workbook import open_session
+
+    inches = _inches(size) if size else None
+    chapter = chapter_with(open_session(session, manifest=manifest, settings=settings), name)
+    if what_if:
+        chapter = chapter.what_if(**dict(each.partition("=")[::2] for each in what_if))
+        warn(chapter.answer)
+    path = out or Path(f"{name}.png")
+    save(chapter, name, path, size=inches, title=title, theme=theme)
+    say(str(path))
+
+
+def _inches(size: str) -> tuple[float, float]:
+    try:
+        width, height = map(float, size.lower().replace("×", "x").split("x"))
+    except ValueError:
+        raise InputError(f"--size {size} is not a width and a height in inches. Write it like 8x5.") from None
+    return width, height

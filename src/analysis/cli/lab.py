@@ -1,0 +1,34 @@
+"""`loadbook lab`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from analysis.cli.options import ManifestFile, Settings
+from analysis.cli.terminal import warn
+from analysis.resources import EXAMPLE_SESSION
+
+
+def lab(
+    session: Annotated[
+        Path | None,
+        typer.Argument(metavar="[SESSION]", help="The session's folder; the example if left out."),
+    ] = None,
+    manifest: ManifestFile = None,
+    settings: Settings = None,
+) -> None:
+    """Open JupyterLab on your own copy of the notebooks, in workbooks/. Your edits are never overwritten."""
+    from analysis.report import notebooks
+    from analysis.session import read_session
+
+    # A wrong path or key is better met here than in the first cell.
+    read_session(session or EXAMPLE_SESSION, manifest, settings or ())
+    values = notebooks.parameters(session or EXAMPLE_SESSION, manifest, settings or ())
+    folder = notebooks.editable_copy(Path("workbooks"), values)
+    warn(f"Your notebooks are in {folder}. Starting JupyterLab; Ctrl-C stops it.")
+
+    from jupyterlab.labapp import main  # type: ignore[import-untyped]
+
+    sys.exit(main([str(folder / f"{notebooks.OVERVIEW}.ipynb")]))

@@ -1,0 +1,132 @@
+"""The steps of one session's report."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from analysis.charts import overview, text
+from analysis.errors import InputError
+from analysis.progress import Advance
+from analysis.report import Outcome, Request, cells, exports, folder, notebooks, page, vega
+from analysis.report.kernel import Executed, Kernel
+from analysis.report.notebooks import OVERVIEW, Notebook
+from analysis.workbook import Workbook, opening
+
+_FINDINGS_FIRST = 4
+
+
+def build(request: Request, advance: Advance) -> Outcome:
+    chosen = notebooks.choose(request.notebooks)
+    with ExitStack() as stack:
+        try:
+            kernel = stack.enter_context(Kernel())
+            scratch = Path(stack.enter_context(TemporaryDirectory(prefix="loadbook-")))
+            advance(0, "Reading the session")
+            book = opening.read(opening.Address(request.session, request.manifest_file, request.settings))
+            target = request.out / (request.name or book.session.name)
+            folder.check_replaceable(target)
+            values = notebooks.parameters(request.session, request.manifest_file, request.settings)
+            prelude = opening.share(_address(values), book, scratch / "reading")
+        except OSError as error:
+            raise InputError(
+                f"Cannot write a temporary file: {error.strerror or error}. Any earlier report is unchanged. "
+                "Free some space, or set TMPDIR to a folder that you can write to."
+            ) from error
+        # The notebooks run in the kernel's process, so this one is free to draw the figures meanwhile.
+        drawing = stack.enter_context(ThreadPoolExecutor(1)).submit(exports.export, book)
+        executed = dict(_execute(chosen, kernel, values, prelude, advance))
+        advance(0.8, "Drawing the figures")
+        made = drawing.result()
+
+    advance(0.9, "Writing the report")
+    sections = [_section(book, notebook, run) for notebook, run in executed.items()]
+    failures = [*_failures(sections), *made.failures]
+    files = made.files | _notebook_files(executed)
+    charts = {block.name: block.spec for section in sections for block in section.charts if block.name}
+    for name, spec in charts.items():
+        files |= exports.embeddable(name, spec or {})
+    if charts:
+        files["figures/vega.js"] = vega.runtime().encode()
+    context = _context(book, sections, made) | {"failures": failures}
+    files["index.html"] = page.render("report.html", files=files, **context).encode()
+    files["report.md"] = page.render("report.md", files=files, **context).encode()
+    files["result.json"] = (json.dumps(book.result, indent=2, allow_nan=False) + "\n").encode()
+    folder.publish(target, files)
+    session = book.session
+    return Outcome(target / "index.html", session.title, book.verdict, book.headline, session.digest, (*failures,))
+
+
+def _address(values: Mapping[str, Any]) -> opening.Address:
+    manifest_file = Path(values["manifest"]) if values["manifest"] else None
+    return opening.Address(Path(values["session"]), manifest_file, tuple(values["settings"]))
+
+
+def _execute(
+    chosen: Sequence[Notebook], shared: Kernel, values: Mapping[str, Any], prelude: str, advance: Advance
+) -> Iterator[tuple[Notebook, Executed]]:
+    """Ours share a kernel. Each of the user's gets its own, in its own folder, as it would in JupyterLab."""
+    contents = [notebook.read() for notebook in chosen]
+    for index, (notebook, content) in enumerate(zip(chosen, contents, strict=True)):
+        advance(0.1 + 0.7 * index / len(chosen), f"Running the {notebook.name} notebook")
+        with ExitStack() as stack:
+            kernel = stack.enter_context(Kernel(notebook.path.parent)) if notebook.own else shared
+            yield notebook, kernel.run(content, values, prelude)
+
+
+def _section(book: Workbook, notebook: Notebook, run: Executed) -> page.Section:
+    """A chapter without evidence keeps no blocks, and so shrinks to a line, unless the user has edited it."""
+    chapters = {chapter.topic.name: chapter for chapter in book.chapters}
+    chapter, heading = chapters.get(notebook.name), cells.heading(run.notebook) or notebook.name
+    label = chapter.topic.label if chapter else "Overview" if notebook.name == OVERVIEW else notebook.name
+    blocks = []
+    for block in cells.blocks(run.notebook) if notebook.own or not chapter or chapter.result.known else ():
+        if block.kind == "chapter" and block.name in chapters:
+            # Findings and the leading answers are on the first screen already.
+            shown = chapters[block.name]
+            answer = "" if shown.topic.leading else shown.answer
+            blocks.append(replace(block, html=text.snippets().chapter(answer, shown.result.notes)))
+        elif not (run.error and block.kind == "error"):
+            blocks.append(block)
+    return page.Section(notebook.name, label, heading, blocks, run.error and cells.without_paths(run.error))
+
+
+def _failures(sections: Sequence[page.Section]) -> Iterator[str]:
+    for section in sections:
+        if section.error:
+            yield f"The {section.label} chapter failed, in {section.name}.ipynb: {section.error}"
+        for block in section.blocks:
+            if block.kind == "error":
+                yield f"A part of the {section.label} chapter could not be drawn: {block.html.unescape()}"
+
+
+def _notebook_files(executed: Mapping[Notebook, Executed]) -> dict[str, bytes]:
+    import nbformat
+
+    return {f"notebooks/{each.name}.ipynb": nbformat.writes(run.notebook).encode() for each, run in executed.items()}
+
+
+def _context(book: Workbook, sections: Sequence[page.Section], made: exports.Exports) -> dict[str, Any]:
+    findings = book.assessment.findings
+    pressing = [finding for finding in findings if finding.severity != "info"][:_FINDINGS_FIRST]
+    shown = [section for section in sections if section.blocks or section.error]
+    return {
+        "book": book,
+        "version": version("loadbook"),
+        "sections": shown,
+        "unmeasured": [
+            chapter
+            for chapter in book.chapters
+            if not chapter.result.known and chapter.topic.name not in {section.name for section in shown}
+        ],
+        "broken": made.broken,
+        "pressing": pressing,
+        "other_findings": [finding for finding in findings if finding not in pressing],
+        "sources": overview.sources(book.session),
+        "settings": overview.settings(book.session),
+    }

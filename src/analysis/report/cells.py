@@ -1,0 +1,100 @@
+"""An executed notebook as part of a page: its prose and outputs, and none of its code.
+
+Cells tagged `workbook-only` are left out, and prose tagged `method` is folded away.
+"""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+_LEFT_OUT = {"workbook-only", "parameters", "injected-parameters"}
+_TITLE = re.compile(r"\A\s*# +(.+)\n*")
+_ABSOLUTE_FOLDERS = re.compile(r"(?<![\w.:/])(?:[A-Za-z]:\\|/)(?:[^/\\\n'\"]+[/\\]+)+")
+
+
+@dataclass(frozen=True)
+class Block:
+    """A piece of a section. `name` is the chart, table or chapter that it shows, if it is one of ours."""
+
+    kind: Literal["html", "method", "chart", "table", "chapter", "error"]
+    html: Markup = field(default_factory=Markup)
+    name: str = ""
+    spec: Mapping[str, Any] | None = None
+
+
+def heading(notebook: Mapping[str, Any]) -> str | None:
+    """The title with which the notebook's prose opens."""
+    prose = next((cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "markdown"), "")
+    return found[1].strip() if (found := _TITLE.match(prose)) else None
+
+
+def blocks(notebook: Mapping[str, Any]) -> Iterator[Block]:
+    """What a reader sees of the notebook, without its title."""
+    prose = [cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"]
+    for cell in notebook["cells"]:
+        tags = set(cell["metadata"].get("tags", ()))
+        if tags & _LEFT_OUT:
+            continue
+        if cell["cell_type"] == "markdown":
+            source = _TITLE.sub("", cell["source"]) if cell is prose[0] else cell["source"]
+            for name, bundle in cell.get("attachments", {}).items():
+                source = source.replace(f"attachment:{name}", _image_uri(bundle) or "")
+            if source.strip():
+                yield Block("method" if "method" in tags else "html", _prose(source))
+        yield from filter(None, map(_output, cell.get("outputs", ())))
+
+
+def without_paths(message: str) -> str:
+    """An error as a shared page may show it: files keep their names and lose their folders."""
+    return _ABSOLUTE_FOLDERS.sub("", message)[:500]
+
+
+def data_uri(content: bytes, mime_type: str) -> str:
+    return f"data:{mime_type};base64,{b64encode(content).decode()}"
+
+
+def _output(output: Mapping[str, Any]) -> Block | None:
+    if output["output_type"] == "error":
+        return Block("error", Markup.escape(without_paths(f"{output['ename']}: {output['evalue']}")))
+    if output["output_type"] == "stream":
+        return Block("html", _preformatted(output["text"])) if output["name"] == "stdout" else None
+    data, ours = output["data"], output["metadata"].get("loadbook", {})
+    if spec := next((data[kind] for kind in data if kind.startswith("application/vnd.vegalite.")), None):
+        return Block("chart", name=spec.get("usermeta", {}).get("loadbook", {}).get("name", ""), spec=spec)
+    if "text/html" in data:
+        return (
+            Block(ours.get("kind", "html"), Markup(data["text/html"]), ours.get("name", ""))
+            if data["text/html"]
+            else None
+        )
+    if uri := _image_uri(data):
+        return Block("html", Markup('<img src="{}" alt="{}">').format(uri, data.get("text/plain", "A figure")))
+    if "text/markdown" in data:
+        return Block("html", _prose(data["text/markdown"]))
+    return Block("html", _preformatted(data["text/plain"])) if data.get("text/plain") else None
+
+
+def _image_uri(bundle: Mapping[str, str]) -> str | None:
+    if "image/svg+xml" in bundle:
+        return data_uri(bundle["image/svg+xml"].encode(), "image/svg+xml")
+    kind = next((kind for kind in ("image/png", "image/jpeg", "image/gif") if kind in bundle), None)
+    return f"data:{kind};base64,{''.join(bundle[kind].split())}" if kind else None
+
+
+def _preformatted(printed: str) -> Markup:
+    return Markup('<pre tabindex="0">{}</pre>').format(printed)
+
+
+def _prose(source: str) -> Markup:
+    """Markdown as HTML, with headings a level down, since the page has a title of its own."""
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    tokens = parser.parse(source)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(6, max(3, int(token.tag[1]) + 1))}"
+    return Markup(parser.renderer.render(tokens, parser.options, {}))

@@ -1,0 +1,69 @@
+"""The files that a report offers for write-ups: figures, tables and charts to embed."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from analysis.charts.table import Table
+from analysis.report import page
+from analysis.report.cells import without_paths
+from analysis.workbook import ChapterView, Workbook
+
+
+@dataclass
+class Exports:
+    """Files by their path in the report folder, and a sentence for each thing that could not be made."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+    broken: set[str] = field(default_factory=set)
+    """Chapters whose plots and tables could not even be described."""
+
+
+def export(book: Workbook) -> Exports:
+    """Every table and figure. One that fails costs only itself."""
+    made = Exports()
+    _table(book.table(), made)
+    for chapter in book.chapters:
+        try:
+            exhibits = chapter.exhibits
+        except Exception as error:
+            made.broken.add(chapter.topic.name)
+            made.failures.append(_failure(f"The figures of the {chapter.topic.label} chapter", error))
+            continue
+        for table in exhibits.tables:
+            _table(table, made)
+        for plot in exhibits.plots:
+            _figure(chapter, plot.name, made)
+    return made
+
+
+def embeddable(name: str, spec: Mapping[str, Any]) -> dict[str, bytes]:
+    """An interactive chart as a Vega-Lite spec, and as a page that loads `vega.js` from beside it."""
+    return {
+        f"figures/{name}.vl.json": json.dumps(spec, ensure_ascii=False).encode(),
+        f"figures/{name}.html": page.chart_page(spec, runtime_file="vega.js").encode(),
+    }
+
+
+def _table(table: Table, made: Exports) -> None:
+    if table.rows:
+        # The byte order mark has Excel read the file as UTF-8.
+        csv = table.csv()
+        made.files[f"tables/{table.name}.csv"] = csv.encode("utf-8" if csv.isascii() else "utf-8-sig")
+        made.files[f"tables/{table.name}.md"] = table.markdown().encode()
+
+
+def _figure(chapter: ChapterView, name: str, made: Exports) -> None:
+    try:
+        from analysis.charts.figure import FORMATS
+
+        drawing = chapter.figure(name)
+        made.files |= {f"figures/{name}.{kind}": drawing.to_bytes(kind) for kind in FORMATS}
+    except Exception as error:
+        made.failures.append(_failure(f"The {name} figure", error))
+
+
+def _failure(what: str, error: Exception) -> str:
+    return f"{what} could not be drawn: {without_paths(f'{type(error).__name__}: {error}')}"

@@ -1,0 +1,147 @@
+"""An open session."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from analysis.charts import overview, text
+from analysis.charts.chapters import CHAPTERS
+from analysis.charts.table import Table
+from analysis.methods import Assessment
+from analysis.methods.document import result_document
+from analysis.methods.finding import Finding
+from analysis.session.build import DERIVED
+from analysis.store.raw import Samples
+from analysis.workbook import rows
+from analysis.workbook.chapter import ChapterView
+from analysis.workbook.inside import InsideView, samples_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Workbook:
+    """A load-test session with its answers. In a cell it shows the verdict and the four answers.
+
+    Chapters  .load  .pool  .warmup  .disk, and the rest of .chapters; `book.pool?` says what each can do
+    Frames    .runs  .findings  .thresholds  .missing  .samples  .series  .sources
+    To read   .table()  .show_findings()
+    Raw k6    .inside  .raw_samples(run)
+    Values    .title  .verdict  .headline  .result
+
+    Unknown values are missing in frames, never zero. Each frame is a fresh copy, yours to change.
+    """
+
+    load: ChapterView
+    pool: ChapterView
+    warmup: ChapterView
+    disk: ChapterView
+    inside: InsideView
+
+    def __init__(self, assessment: Assessment) -> None:
+        self.assessment, self.session = assessment, assessment.session
+        self.title, self.verdict, self.headline = self.session.title, assessment.verdict, assessment.headline
+        source = f"Source: {self.title}; Loadbook, digest {self.session.digest.rpartition(':')[2][:12]}."
+        self.chapters = tuple(
+            (InsideView if topic.name == "inside" else ChapterView)(topic, assessment, source, {}) for topic in CHAPTERS
+        )
+        for chapter in self.chapters:
+            setattr(self, chapter.topic.name, chapter)
+
+    @cached_property
+    def result(self) -> dict[str, Any]:
+        """Every number, as in `result.json`."""
+        return result_document(self.assessment)
+
+    @property
+    def runs(self) -> "pd.DataFrame":
+        """A row for each run, in the order in which they ran: its verdict, load, pool, disk and database."""
+        return _frame(rows.runs(self.result, self.session))
+
+    @property
+    def findings(self) -> "pd.DataFrame":
+        """The findings, in order of consequence."""
+        return _frame(self.result["findings"], ("severity", "code", "run", "message", "sources"))
+
+    @property
+    def thresholds(self) -> "pd.DataFrame":
+        """Each run's thresholds, and whether they held."""
+        return _frame(rows.per_run(self.result, "thresholds"), ("run", "metric", "expression", "passed"))
+
+    @property
+    def missing(self) -> "pd.DataFrame":
+        """Why each unknown value is unknown: absent, unreadable or void, with the reason."""
+        return _frame(rows.per_run(self.result, "missing"), ("run", "field", "state", "reason"))
+
+    @property
+    def samples(self) -> "pd.DataFrame":
+        """The evidence by run: k6's statistics, and readings whose `stat` is `before` or `after`."""
+        return _frame(rows.samples(self.session), rows.SAMPLE_KEYS)
+
+    @property
+    def series(self) -> "pd.DataFrame":
+        """The evidence over time, such as Prometheus exports and backlogs: a row for each moment."""
+        return _frame(rows.series(self.session), rows.SERIES_KEYS)
+
+    @property
+    def sources(self) -> "pd.DataFrame":
+        """Every file in the session's folder, and what became of it."""
+        return _frame(self.result["sources"])
+
+    def raw_samples(self, run: str) -> Samples:
+        """A run's raw k6 samples, not loaded until asked: `.frame(metric, start_s, end_s, **tags)` or `.sql(query)`."""
+        return samples_of(self.session, run)
+
+    def table(self) -> Table:
+        """The runs' main figures, rounded for reading. `.runs` has them all, for pandas."""
+        return overview.runs(self.assessment)
+
+    def show_findings(self) -> "_Findings":
+        """The findings as a list to read, with their sources."""
+        return _Findings(self.assessment.findings)
+
+    def _repr_html_(self) -> str:
+        return str(text.snippets().session(self.title, self.headline, self._answers()))
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, self.headline, *map(": ".join, self._answers())])
+
+    def _answers(self) -> list[tuple[str, str]]:
+        return [(chapter.topic.label, chapter.answer) for chapter in self.chapters if chapter.topic.leading]
+
+
+def write_derived(book: Workbook) -> None:
+    """Keep the main frames as Parquet in `data/derived/<session>/`."""
+    from analysis.store.derived import write_tables
+
+    session = book.session
+    tables = {
+        "runs": lambda: rows.runs(book.result, session),
+        "findings": lambda: book.result["findings"],
+        "samples": lambda: rows.samples(session),
+        "series": lambda: rows.series(session),
+    }
+    write_tables(DERIVED / session.name, tables, session.digest, {one.path: one.digest for one in session.sources})
+
+
+class _Findings:
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self._findings = findings
+
+    def _repr_html_(self) -> str:
+        return str(text.snippets().findings(self._findings)) if self._findings else repr(self)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{one.severity}: {one.message}" for one in self._findings) or "There are no findings."
+
+
+def _frame(records: Sequence[rows.Row], columns: Sequence[str] | None = None) -> "pd.DataFrame":
+    import pandas as pd
+
+    frame = pd.DataFrame(records, columns=columns)
+    # A figure that no run has is still a number, so that arithmetic on it gives missing values.
+    empty = [name for name in frame if len(frame) and frame[name].isna().all() and name not in _TEXT]
+    return frame.astype(dict.fromkeys(empty, float))
+
+
+_TEXT = ("run", "group", "format", "hold_source", "passed")

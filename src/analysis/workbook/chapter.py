@@ -1,0 +1,141 @@
+"""One chapter of an open session: its answer, charts, figures, tables and what-ifs."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from analysis import phrases
+from analysis.charts import text
+from analysis.charts.chapters import Exhibits, Topic
+from analysis.charts.plot import Plot
+from analysis.charts.table import Table
+from analysis.charts.theme import THEMES, Theme
+from analysis.errors import InputError
+from analysis.methods import Assessment
+from analysis.methods.finding import Chapter
+
+if TYPE_CHECKING:
+    import altair as alt
+    import pandas as pd
+
+    from analysis.charts.figure import Drawing
+
+_Named = TypeVar("_Named", Plot, Table)
+_INCHES = (3, 30)
+
+
+class ChapterView:
+    """One question about a session. In a cell it shows its answer, notes and findings.
+
+    .chart()      an Altair chart with tooltips
+    .figure()     the same as a matplotlib figure, for a write-up
+    .table()      the numbers behind it; .frame() gives them to pandas
+    .what_if(...) the chapter under other assumptions
+    .result       the method's frozen result, with every number
+    """
+
+    def __init__(self, topic: Topic, assessment: Assessment, source: str, what_ifs: dict[str, Any]) -> None:
+        self.topic = topic
+        self._assessment, self._source, self._what_ifs = assessment, source, what_ifs
+        self.result: Chapter = getattr(assessment, topic.name)
+        self.__doc__ = "\n\n".join(
+            inspect.cleandoc(part or "") for part in (topic.present.__doc__, ChapterView.__doc__)
+        )
+
+    @property
+    def answer(self) -> str:
+        """The chapter's answer in a sentence; without evidence, what to collect."""
+        return (self._what_ifs and self.exhibits.what_if) or self.result.answer
+
+    @cached_property
+    def exhibits(self) -> Exhibits:
+        """The descriptions of the chapter's plots and tables, each with its `name`."""
+        return self.topic.present(self._assessment, **self._what_ifs) if self.result.known else Exhibits()
+
+    def what_if(self, **assumptions: Any) -> "ChapterView":
+        """The chapter under other assumptions, which its own help (`book.pool?`) lists.
+
+        >>> book.pool.what_if(pool_size=12)
+        >>> book.disk.what_if(volume="5Gi", runs=10).figure()
+        """
+        options = inspect.signature(self.topic.present).parameters
+        supported = list(options)[1:]
+        checked = {}
+        for name, value in assumptions.items():
+            if name not in supported:
+                takes = f"It takes {phrases.listed(supported)}" if supported else "It has none"
+                raise InputError(f"The {self.topic.name} chapter has no what-if called {name!r}. {takes}.")
+            try:
+                checked[name] = TypeAdapter(options[name].annotation).validate_python(value)
+            except ValidationError as error:
+                cause = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input ", "it ")
+                raise InputError(f"{name}={value!r} cannot be used: {cause}.") from None
+        return ChapterView(self.topic, self._assessment, self._source, self._what_ifs | checked)
+
+    def chart(
+        self, name: str | None = None, *, title: str | None = None, theme: Theme = "light"
+    ) -> "alt.VConcatChart | None":
+        """An Altair chart: the chapter's first, or the one called `name`. None if the evidence is missing."""
+        from analysis.charts.interactive import chart
+
+        plot = _pick(self.exhibits.plots, name)
+        return chart(_titled(plot, title), _checked(theme)) if plot else None
+
+    def figure(
+        self,
+        name: str | None = None,
+        *,
+        size: tuple[float, float] | None = None,
+        title: str | None = None,
+        theme: Theme = "light",
+    ) -> "Drawing":
+        """A matplotlib figure, `size` inches wide and high, in the theme `light`, `dark` or `grey`.
+
+        >>> book.pool.figure(size=(7, 6), theme="dark").savefig("pool.svg")
+        """
+        from analysis.charts.figure import figure
+
+        plot = _pick(self.exhibits.plots, name)
+        if plot is None:
+            names = phrases.listed(each.name for each in self.exhibits.plots)
+            hint = f"The chapter has {names}." if names else self.answer
+            raise InputError(f"This session has no {name or self.topic.name} figure. {hint}")
+        if size and not (len(size) == 2 and all(_INCHES[0] <= side <= _INCHES[1] for side in size)):
+            raise InputError("A figure's size is its width and height in inches, from 3 to 30, such as 8 by 5.")
+        return figure(_titled(plot, title), self._source, size=size, theme=_checked(theme))
+
+    def table(self, name: str | None = None) -> Table:
+        """The chapter's first table, or the one called `name`. It has no rows if the evidence is missing."""
+        return _pick(self.exhibits.tables, name) or Table(name or self.topic.name, "")
+
+    def frame(self, name: str | None = None) -> "pd.DataFrame":
+        """The raw values of `.table(name)`, with units in the column names."""
+        return self.table(name).frame()
+
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, object]]:
+        if self._what_ifs:
+            return {"text/html": str(text.snippets().chapter(self.answer))}, {}
+        shown = text.snippets().chapter(self.answer, self.result.notes, self.result.findings)
+        return {"text/html": str(shown)}, {"loadbook": {"kind": "chapter", "name": self.topic.name}}
+
+    def __repr__(self) -> str:
+        return "\n".join([self.answer, *(() if self._what_ifs else self.result.notes)])
+
+
+def _pick(exhibits: Sequence[_Named], name: str | None) -> _Named | None:
+    """Which exhibits there are depends on the evidence, so a notebook may ask for one that is not there."""
+    return next((each for each in exhibits if name in (None, each.name)), None)
+
+
+def _titled(plot: Plot, title: str | None) -> Plot:
+    return plot if title is None else replace(plot, title=title)
+
+
+def _checked(theme: Theme) -> Theme:
+    if theme not in THEMES:
+        raise InputError(f"There is no theme {theme!r}. Choose {phrases.listed(THEMES, last='or')}.")
+    return theme

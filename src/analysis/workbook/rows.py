@@ -1,0 +1,70 @@
+"""A session as tidy rows, for frames and for the derived Parquet tables."""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from analysis.session.model import Labels, Session
+
+Row = dict[str, Any]
+_UNPREFIXED = ("load", "pool", "disk")
+
+
+def runs(document: Mapping[str, Any], session: Session) -> list[Row]:
+    """`result.json`'s figures for each run, flat, and then the manifest's `extra` columns."""
+    extra = dict.fromkeys(name for run in session.runs for name in run.extra)
+    rows = []
+    for entry, run in zip(document["runs"], session.runs, strict=True):
+        row = {"run" if key == "id" else key: value for key, value in entry.items() if _is_scalar(value)}
+        for section, figures in entry.items():
+            for key, value in figures.items() if isinstance(figures, Mapping) else ():
+                name = key if section in _UNPREFIXED and key != "size" else f"{section}_{key}"
+                row |= {name: value} if key != "states" else {}
+        cells = {name: run.extra[name].value if name in run.extra else None for name in extra}
+        rows.append(row | {f"extra_{name}" if name in row else name: value for name, value in cells.items()})
+    return rows
+
+
+def per_run(document: Mapping[str, Any], key: str) -> list[Row]:
+    """One of the lists that each run has in `result.json`, such as its thresholds."""
+    return [{"run": run["id"]} | item for run in document["runs"] for item in run[key]]
+
+
+def samples(session: Session) -> list[Row]:
+    """k6's statistics, and the readings before and after each run."""
+    return [dict(zip(SAMPLE_KEYS, values, strict=True)) for values in _samples(session)]
+
+
+SAMPLE_KEYS = ("run", "family", "metric", "stat", "labels", "value")
+SERIES_KEYS = ("metric", "labels", "time", "value", "source")
+
+
+def series(session: Session) -> list[Row]:
+    """Every measure over time, once, whichever runs it reaches."""
+    distinct = {id(one): one for owner in (session, *session.runs) for one in owner.series}
+    return [
+        dict(
+            zip(SERIES_KEYS, (one.metric, labels, datetime.fromtimestamp(time_s, UTC), value, one.source), strict=True)
+        )
+        for one in distinct.values()
+        for labels in [_labels(one.labels)]
+        for time_s, value in zip(one.times_s, one.values, strict=True)
+    ]
+
+
+def _samples(session: Session) -> Iterator[tuple[object, ...]]:
+    for run in session.runs:
+        for (metric, tags), stats in run.k6.stats.items() if run.k6 else ():
+            yield from ((run.id, "k6", metric, stat, _labels(tags), float(value)) for stat, value in stats.items())
+        for family, bracket in run.brackets.items():
+            for side, snapshot in (("before", bracket.before), ("after", bracket.after)):
+                for metric, values in snapshot.values.items() if snapshot else ():
+                    yield from ((run.id, family, metric, side, _labels(key), value) for key, value in values.items())
+
+
+def _labels(labels: Labels) -> str:
+    return ", ".join(f"{name}={value}" for name, value in labels)
+
+
+def _is_scalar(value: object) -> bool:
+    return not isinstance(value, Mapping | list)

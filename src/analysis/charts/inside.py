@@ -9,7 +9,7 @@ from analysis.charts.plot import Axis, Band, Datum, Panel, Plot, Rule, Series
 from analysis.charts.table import Column, Table
 from analysis.errors import InputError
 from analysis.methods import Assessment
-from analysis.methods.inside import EndToEnd, end_to_end_headline, inspected
+from analysis.methods.inside import MOST_CHARTED, EndToEnd, end_to_end_headline, inspected
 from analysis.methods.inside_figures import Estimate, Figures
 from analysis.methods.inside_knee import Knee
 from analysis.methods.inside_run import RunInside
@@ -19,16 +19,12 @@ from analysis.phrases import listed, number
 from analysis.store.raw.aggregates import Part
 
 TIMELINE = "inside-run-"
-MOST_CHARTED = 6
 _MOMENTS_IN_ALL, _MOST_MOMENTS = 1500, 600
 _MOST_BOUNDARIES = 30
 
 
 def present(assessment: Assessment, *, run: str | None = None) -> Exhibits:
-    """Inside the runs. The six with most to show are charted; `what_if(run="c7")` charts any other.
-
-    .charts()     every chart, each timeline on one zoomable axis
-    """
+    """Inside the runs. The six with most to show are charted; `what_if(run="c7")` charts any other."""
     result = inspected(assessment).inside
     charted = result.most_telling(MOST_CHARTED) if run is None else [r for r in result.runs if r.id == run]
     if not charted:

@@ -14,6 +14,7 @@ from analysis.phrases import counted, listed, number
 from analysis.session.model import Session
 
 COLLECT = "To see each run second by second, run k6 with `--out json=samples.json.gz` and keep that file."
+MOST_CHARTED = 6
 _MOST_TOLD = 4
 _STILL_SETTLING = 0.1
 
@@ -84,6 +85,10 @@ def assess_inside(session: Session, assessment: Assessment) -> InsideResult:
         *_caveats(runs, session),
         *skipped[:_MOST_TOLD],
     ]
+    if len(runs) > MOST_CHARTED:
+        notes.append(
+            f"The {MOST_CHARTED} runs with most to show are charted; `book.inside.what_if(run=...)` charts any."
+        )
     answer = " ".join(map(describe, told))
     if len(runs) > len(told):
         kinds = Counter("ramp" if run.knee else run.steady.kind for run in runs)

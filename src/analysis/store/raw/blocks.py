@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal
 
 from analysis import phrases
 
-BLOCK_BYTES = 2 * 2**20
+BLOCK_BYTES = 4 * 2**20
 LONGEST_LINE_BYTES = 8 * 2**20
 MOST_UNPACKED_PER_BYTE = 500
 """k6's own output unpacks to about 25 times its size."""
@@ -22,7 +22,7 @@ class Blocks:
     def __init__(self, file: BinaryIO) -> None:
         self._packed = file.read(2) == b"\x1f\x8b"
         file.seek(0)
-        self._stored = _Hashed(file)
+        self._file, self._stored = file, _Hashed(file)
         self.ending: Literal["whole", "cut", "corrupt"] = "whole"
         """How the gzip stream ended."""
         self.unfinished_line = b""
@@ -42,7 +42,9 @@ class Blocks:
         rest = b""
         for chunk in _as_utf8(self._unpacked() if self._packed else self._plain()):
             end = chunk.rfind(b"\n") + 1
-            if end:
+            if end == len(chunk) and not rest:
+                yield _valid(chunk)
+            elif end:
                 block, rest = rest + memoryview(chunk)[:end], chunk[end:]
                 yield _valid(block)
             else:
@@ -52,7 +54,14 @@ class Blocks:
         self.unfinished_line = _valid(rest)
 
     def _plain(self) -> Iterator[bytes]:
-        return iter(lambda: self._stored.read(BLOCK_BYTES), b"")
+        """Looks ahead for the end of a line, so that a block is used as it was read, with no copy."""
+        while True:
+            self._file.seek(self._stored.count + BLOCK_BYTES)
+            size = BLOCK_BYTES + len(self._file.readline(2**16))
+            self._file.seek(self._stored.count)
+            if not (chunk := self._stored.read(size)):
+                return
+            yield chunk
 
     def _unpacked(self) -> Iterator[bytes]:
         """In small reads, because a read that fails loses all that it had unpacked."""
@@ -61,7 +70,7 @@ class Blocks:
             with gzip.GzipFile(fileobj=self._stored) as stream:
                 while piece := stream.read1(2**18):
                     total += held.write(piece)
-                    if total > MOST_UNPACKED_PER_BYTE * self._stored.count + 32 * BLOCK_BYTES:
+                    if total > MOST_UNPACKED_PER_BYTE * self._stored.count + 16 * BLOCK_BYTES:
                         raise ValueError(f"it unpacks to more than {MOST_UNPACKED_PER_BYTE} times its size")
                     if held.tell() >= BLOCK_BYTES:
                         yield held.getvalue()

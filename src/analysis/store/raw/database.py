@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +47,8 @@ def engine(threads: int = THREADS) -> "Connection":
             "threads": threads,
         }
     )
-    connection.execute("SET enable_progress_bar = false")
+    with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, where it has no bar anyway
+        connection.execute("SET enable_progress_bar = false")
     return connection
 
 
@@ -83,10 +86,19 @@ def row(connection: "Connection", query: str) -> tuple[Any, ...]:
     return connection.execute(query).fetchall()[0]
 
 
-def transform(connection: "Connection", table: "pa.Table", query: str) -> "pa.Table":
-    """Run a query on an Arrow table, which it knows as `lines`."""
+def transform(table: "pa.Table", query: str) -> "pa.Table":
+    """Run a query on an Arrow table, which it knows as `lines`, in the calling thread."""
     import pyarrow as pa
 
-    # As a bare stream, because for a table DuckDB imports pyarrow.dataset and with it pandas.
-    lines = connection.from_arrow(table.__arrow_c_stream__())
-    return pa.RecordBatchReader.from_stream(lines.query("lines", query)).read_all()
+    with _parser().cursor() as cursor:
+        # As a bare stream, because for a table DuckDB imports pyarrow.dataset and with it pandas.
+        lines = cursor.from_arrow(table.__arrow_c_stream__())
+        return pa.RecordBatchReader.from_stream(lines.query("lines", query)).read_all()
+
+
+@cache
+def _parser() -> "Connection":
+    """Starting a database takes longer than parsing a block."""
+    connection = engine(threads=1)
+    connection.execute("SET GLOBAL TimeZone = 'UTC'")
+    return connection

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from analysis.store.raw.database import engine, transform
+from analysis.store.raw.database import transform
 from analysis.store.raw.points import Parsed, Points, coded, coded_tags, metric_name, strings, to_numpy
 from analysis.store.raw.tags import Tags, cleaned
 
@@ -57,8 +57,7 @@ class Layout:
 
     def _points(self, table: pa.Table) -> Points:
         metric, time, value, *tags = (column.combine_chunks() for column in table.columns)
-        with engine(threads=1) as connection:
-            cast = transform(connection, pa.Table.from_arrays([time, value], ["time", "value"]), _CASTS)
+        cast = transform(pa.Table.from_arrays([time, value], ["time", "value"]), _CASTS)
         joined = pc.binary_join_element_wise(*(tags or [metric]), strings([_BETWEEN_TAGS])[0])
         return Points(
             coded(metric, metric_name),

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from analysis.store.raw.database import engine, transform
+from analysis.store.raw.database import transform
 from analysis.store.raw.points import (
     Parsed,
     Points,
@@ -42,15 +42,18 @@ _ANY_LAYOUT = """
         SELECT line, json_transform(CASE WHEN json_valid(line) THEN line END, '{
             "type": "VARCHAR", "metric": "VARCHAR",
             "data": {"time": "TIMESTAMPTZ", "value": "DOUBLE", "tags": "JSON"}}') AS point
-        FROM lines WHERE regexp_matches(line, '\\S')
+        FROM lines WHERE starts_with(line, '{') OR regexp_matches(line, '\\S')
     )"""
 
 
 def parse(block: bytes) -> Parsed:
     """A block of whole lines."""
     data = np.frombuffer(block, np.uint8)
-    starts = np.concatenate([[0], np.flatnonzero(data == ord("\n")) + 1])
-    usual, left = _cut(block, starts, np.flatnonzero(data == ord(",")))
+    found = data == ord("\n")
+    starts = np.concatenate([[0], np.flatnonzero(found) + 1])
+    if b'{"metric":"' not in block[: 2**16]:
+        return _any_layout(slices(block, starts))
+    usual, left = _cut(block, starts, np.flatnonzero(np.equal(data, ord(","), out=found)))
     if not len(left):
         return Parsed(len(starts) - 1, usual)
     others = _any_layout(slices(block, starts).take(to_arrow(left)))
@@ -109,9 +112,7 @@ def _name_in_head(head: bytes) -> str | None:
 
 
 def _any_layout(lines: pa.Array) -> Parsed:
-    with engine(threads=1) as connection:
-        connection.execute("SET TimeZone = 'UTC'")
-        table = transform(connection, pa.Table.from_arrays([lines], ["line"]), _ANY_LAYOUT)
+    table = transform(pa.Table.from_arrays([lines], ["line"]), _ANY_LAYOUT)
     if not len(table):
         return Parsed(0)
     metric, time_us, value, tail, declaration = (column.combine_chunks() for column in table.columns)

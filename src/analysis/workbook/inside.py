@@ -1,0 +1,70 @@
+"""The chapter on raw samples, which is worked out only when it is looked at."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from analysis import phrases
+from analysis.charts.chapters import Topic
+from analysis.charts.inside import TIMELINE
+from analysis.charts.theme import Theme
+from analysis.errors import InputError
+from analysis.methods import Assessment
+from analysis.methods.inside import InsideResult, inspected
+from analysis.methods.inside_run import instances
+from analysis.session.model import Session
+from analysis.store.raw import Samples
+from analysis.workbook.chapter import ChapterView
+
+if TYPE_CHECKING:
+    import altair as alt
+
+
+class InsideView(ChapterView):
+    """The runs that saved raw k6 samples, second by second.
+
+    .charts()           every chart: a zoomable timeline for each run, knees, and the runs end to end
+    .chart(name)        one of them, such as "inside-run-m1"; .figure(name) is the same in matplotlib
+    .table(name)        "inside-steady" or "inside-breakdown"; .frame(name) gives it to pandas
+    .what_if(run="c7")  the chapter for one run, at more detail
+    .result             the method's frozen result, with every number
+    """
+
+    def __init__(self, topic: Topic, assessment: Assessment, source: str, what_ifs: dict[str, Any]) -> None:
+        self.topic = topic
+        self._given, self._source, self._what_ifs = assessment, source, what_ifs
+
+    @cached_property
+    def _assessment(self) -> Assessment:  # type: ignore[override]
+        return inspected(self._given)
+
+    @cached_property
+    def result(self) -> InsideResult:  # type: ignore[override]
+        """A failure here must not take the verdict with it. Asking for a chart or table raises it."""
+        try:
+            return inspected(self._assessment).inside
+        except Exception as error:
+            answer = f"The raw samples could not be analysed ({type(error).__name__})."
+            return InsideResult(known=True, title="Not analysed", answer=answer)
+
+    def what_if(self, **assumptions: Any) -> "InsideView":
+        return InsideView(self.topic, self._assessment, self._source, super().what_if(**assumptions)._what_ifs)
+
+    def chart(
+        self, name: str | None = None, *, title: str | None = None, theme: Theme = "light"
+    ) -> "alt.VConcatChart | None":
+        from analysis.charts.inside_zoom import zoomable
+
+        drawn = super().chart(name, title=title, theme=theme)
+        return zoomable(drawn) if drawn is not None and (name or TIMELINE).startswith(TIMELINE) else drawn
+
+    def charts(self, *, theme: Theme = "light") -> "list[alt.VConcatChart]":
+        """Every chart of the chapter, in reading order."""
+        drawn = (self.chart(plot.name, theme=theme) for plot in self.exhibits.plots)
+        return [chart for chart in drawn if chart is not None]
+
+
+def samples_of(session: Session, run_id: str) -> Samples:
+    sampled = {run.id: run for run in session.runs if run.raw}
+    if sampled and str(run_id) not in sampled:
+        raise InputError(f"Run {run_id!r} has no raw samples. Choose {phrases.listed(sampled, 20, 'or')}.")
+    return Samples(instances(sampled[str(run_id)]) if sampled else ())

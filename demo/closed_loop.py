@@ -23,9 +23,7 @@ def main() -> None:
     with demo_stack(warm=True) as stack:
         full = new_session("full-pool")
         record(stack, full, "--until-warm", "--repeat", "3")
-        plan = json.loads(
-            subprocess.check_output([*LOADBOOK, "plan", full, f"--pool-size={HALF_POOL}", "--json"])
-        )
+        plan = json.loads(subprocess.check_output([*LOADBOOK, "plan", full, f"--pool-size={HALF_POOL}", "--json"]))
         predicted, (low, high) = plan["max_orders_per_s"], plan["max_orders_per_s_range"]
         print(
             f"Predicted for a pool of {HALF_POOL}: {predicted:.1f} orders/s ({low:.1f}–{high:.1f}).",

@@ -37,9 +37,7 @@ if play == "gossip":
     play = "0"
 if play == "deaf":
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Path("k6-child").write_text(
-        str(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(99)"]).pid)
-    )
+    Path("k6-child").write_text(str(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(99)"]).pid))
 if play == "hang":
     signal.signal(signal.SIGINT, lambda *_: finish(0, 40, 105))
 if play in ("hang", "deaf"):

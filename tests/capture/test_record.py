@@ -152,9 +152,7 @@ def test_ctrl_c_takes_the_closing_readings_and_makes_no_further_run(serve, k6, s
 
 @posix_only
 def test_the_watchdog_ends_a_k6_that_will_not_stop_and_what_it_started(k6):
-    done = loadbook(
-        "record", SESSION, "--k6-timeout", "3s", "--step-timeout", "300ms", *k6("deaf"), timeout=60
-    )
+    done = loadbook("record", SESSION, "--k6-timeout", "3s", "--step-timeout", "300ms", *k6("deaf"), timeout=60)
 
     assert done.returncode == 3
     assert "because k6 outlived its limit of 3 s" in done.stdout
@@ -226,9 +224,7 @@ def test_the_wait_outlasts_a_backlog_that_rebounds(serve, k6):
     after_load = chain([9, 9, 9, 0, 4, 4, "NaN"], repeat(0))
     url = serve(lambda request: (200, scrape(next(after_load) if Path("k6-done").exists() else 9)))
 
-    done = loadbook(
-        "record", SESSION, "--metrics", url, "--backlog-metric", "queued", "--settle", "1s", *k6(0)
-    )
+    done = loadbook("record", SESSION, "--metrics", url, "--backlog-metric", "queued", "--settle", "1s", *k6(0))
 
     assert done.returncode == 0
     values = [line.split("\t")[1] for line in (SESSION / "m1/backlog.tsv").read_text().splitlines()[1:]]

@@ -72,10 +72,7 @@ def test_gauges_lose_their_own_timestamps_and_neighbours():
         "process_start_time_seconds 1.7E9"
     )
 
-    assert (
-        gauges_in(scrape)
-        == 'hikaricp_connections_active{pool="a b",} 3.0\nprocess_start_time_seconds 1.7E9\n'
-    )
+    assert gauges_in(scrape) == 'hikaricp_connections_active{pool="a b",} 3.0\nprocess_start_time_seconds 1.7E9\n'
 
 
 def test_of_several_volumes_one_must_be_named():

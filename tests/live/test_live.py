@@ -5,7 +5,7 @@ import shutil
 import signal
 import sys
 import time
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -26,7 +26,7 @@ capture: {{settle: 1s, step_timeout: 3s}}
 BOUND_S = 90
 
 
-def record(stack, session, mishap=None, sources=None):
+def record(stack, session, mishap=None, sources=None, wrapper=()):
     """Record the run m1, with the mishap a second into its load, and see that no process outlives it."""
     session.mkdir(exist_ok=True)
     (session / "session.yml").write_text(MANIFEST)
@@ -34,7 +34,7 @@ def record(stack, session, mishap=None, sources=None):
     console, log = session / "m1/k6.txt", session.with_suffix(".log")
     with log.open("w") as output:
         process = psutil.Popen(
-            [*command, "--", *stack.k6(RATE, DURATION_S, vus=60)],
+            [*command, "--", *wrapper, *stack.k6(RATE, DURATION_S, vus=60)],
             env=stack.environment,
             stdout=output,
             stderr=output,
@@ -81,17 +81,10 @@ def healthy(stack, tmp_path_factory):
 
     # The relay holds a connection four times a second, so both clocks must cover the same time. Reading the
     # service's just outside k6 puts it within moments of the scrapes.
-    k6 = stack.k6
-    read_clock = (
-        f"import urllib.request as r; print(r.urlopen('{stack.service_url}/admin/held').read().decode())"
-    )
+    read_clock = f"import urllib.request as r; print(r.urlopen('{stack.service_url}/admin/held').read().decode())"
     around = f'"{sys.executable}" -S -c "{read_clock}" >> "{session}.held"'
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(session.parent)
-        patch.setattr(
-            stack, "k6", lambda *a, **k: ["sh", "-c", f'{around}; "$@"; {around}', "sh", *k6(*a, **k)]
-        )
-        recorded = record(stack, session)
+    with chdir(session.parent):
+        recorded = record(stack, session, wrapper=["sh", "-c", f'{around}; "$@"; {around}', "sh"])
     before, after = [json.loads(line) for line in Path(f"{session}.held").read_text().splitlines()]
     recorded.session, recorded.orders = session, orders(stack) - orders_before
     recorded.own_hold_ms = (after["held_ms"] - before["held_ms"]) / (after["holds"] - before["holds"])
@@ -117,9 +110,7 @@ def test_hold_time_is_within_a_millisecond_of_the_services_own_clock(healthy):
 def test_every_file_is_read_and_none_holds_sql(healthy):
     files = sorted(healthy.session.glob("m1/*"))
 
-    assert {path.name: read_file(path).state for path in files} == dict.fromkeys(
-        [p.name for p in files], "read"
-    )
+    assert {path.name: read_file(path).state for path in files} == dict.fromkeys([p.name for p in files], "read")
     assert len(files) == 16
     assert healthy.run["disk"]["binlog_bytes"] > 1024 * healthy.orders  # each order logs a receipt of 1–2 KiB
     assert healthy.run["drain"]["first_zero_s"] is not None
@@ -149,9 +140,7 @@ def test_pull_agrees_with_record(stack, healthy):
 def test_a_day_is_pulled_in_parts_that_prometheus_accepts(stack):
     a_day_ago_s = int(time.time()) - 86400
 
-    done = loadbook(
-        "pull", "s", "--prometheus", stack.prometheus_url, "--start", a_day_ago_s, env=stack.environment
-    )
+    done = loadbook("pull", "s", "--prometheus", stack.prometheus_url, "--start", a_day_ago_s, env=stack.environment)
 
     assert done.returncode == 0, done.stderr
     assert read_file(Path("s/prometheus/pool.json")).state == "read"
@@ -193,13 +182,9 @@ def test_a_wrong_password_stops_the_run_before_any_load(stack):
 def test_a_login_without_privileges_leaves_out_what_it_cannot_see(stack):
     stack.sql(f"CREATE USER guest IDENTIFIED BY '{stack.password}#x'")
     port = stack.mysql_address.rpartition(":")[2]
-    Path("my.cnf").write_text(
-        f'[client]\nhost=127.0.0.1\nport={port}\nuser=guest\npassword="{stack.password}#x"\n'
-    )
+    Path("my.cnf").write_text(f'[client]\nhost=127.0.0.1\nport={port}\nuser=guest\npassword="{stack.password}#x"\n')
 
-    done = loadbook(
-        "record", "s", "--mysql-option-file", "my.cnf", "--", *stack.k6(1, 1), env=stack.environment
-    )
+    done = loadbook("record", "s", "--mysql-option-file", "my.cnf", "--", *stack.k6(1, 1), env=stack.environment)
 
     assert done.returncode == 0, done.stderr
     assert "MySQL process list: left out" in done.stdout and "MySQL binary logs: left out" in done.stdout

@@ -25,9 +25,7 @@ def of_directory(path: Path) -> str:
         volume = shutil.disk_usage(path)
         used_bytes = volume.used if os.path.ismount(path) else _allocated_bytes(path)
     except OSError as error:
-        advice = (
-            ". Use a --disk-command such as 'sudo du -sk PATH'" if isinstance(error, PermissionError) else ""
-        )
+        advice = ". Use a --disk-command such as 'sudo du -sk PATH'" if isinstance(error, PermissionError) else ""
         raise StepError(f"{error.filename}: {error.strerror}{advice}") from None
     used, free = used_bytes // 1024, volume.free // 1024
     return (

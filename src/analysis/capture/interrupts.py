@@ -26,9 +26,7 @@ class Interrupts:
 def counting_interrupts() -> Iterator[Interrupts]:
     """While the block runs, signals to stop are only counted. Under nohup, SIGHUP stays ignored."""
     interrupts = Interrupts()
-    wanted = [
-        number for number in _SIGNALS if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN
-    ]
+    wanted = [number for number in _SIGNALS if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN]
     previous = {number: signal.signal(number, interrupts.note) for number in wanted}
     try:
         yield interrupts

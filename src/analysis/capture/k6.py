@@ -61,9 +61,7 @@ def run_k6(
         try:
             process = processes.start(command, subprocess.STDOUT, {"K6_SUMMARY_EXPORT": str(summary_file)})
         except OSError as error:
-            return Ending(
-                time.time(), None, "k6 did not start", failed(f"k6 did not start: {error.strerror}")
-            )
+            return Ending(time.time(), None, "k6 did not start", failed(f"k6 did not start: {error.strerror}"))
         assert process.stdout
         console = _Console(process.stdout, folder, echo)
         try:
@@ -125,9 +123,7 @@ def limit_s(limits: Limits, announced_s: float | None) -> float:
     return limits.timeout_s or (expected_s + SETUP_ALLOWANCE_S if expected_s else UNANNOUNCED_LIMIT_S)
 
 
-def _watch(
-    process: processes.Process, console: _Console, limits: Limits, interrupts: Interrupts
-) -> str | None:
+def _watch(process: processes.Process, console: _Console, limits: Limits, interrupts: Interrupts) -> str | None:
     started = time.monotonic()
     while process.poll() is None:
         allowed_s = limit_s(limits, console.announced_s)

@@ -13,9 +13,7 @@ from analysis.capture.steps import StepError, too_slow
 from analysis.errors import InputError
 from analysis.readers.redact import names_a_secret
 
-_ADDRESS = re.compile(
-    r"(?:mysql://)?(?:(?P<user>[^:]+)@)?(?P<host>\[[\da-f:]+\]|[\w.-]+)(?::(?P<port>\d+))?/?"
-)
+_ADDRESS = re.compile(r"(?:mysql://)?(?:(?P<user>[^:]+)@)?(?P<host>\[[\da-f:]+\]|[\w.-]+)(?::(?P<port>\d+))?/?")
 _OPTION = re.compile(r"""\s*([\w-]+)\s*=\s*(?:"(.*)"|'(.*)'|([^#]*?))\s*(?:#.*)?""")
 _LOGIN_OPTIONS = ("host", "port", "user", "password", "socket", "ssl_ca", "ssl_cert", "ssl_key", "ssl_mode")
 _MAY_HOLD_A_SECRET = re.compile(r"pwd|^init_|^wsrep_provider_options")
@@ -54,9 +52,7 @@ class MySql:
         return self._table("SHOW GLOBAL STATUS")
 
     def variables(self) -> str:
-        rows = (
-            line.partition("\t") for line in self._table("SHOW GLOBAL VARIABLES").splitlines(keepends=True)
-        )
+        rows = (line.partition("\t") for line in self._table("SHOW GLOBAL VARIABLES").splitlines(keepends=True))
         return "".join(
             "".join(row) for row in rows if not (names_a_secret(row[0]) or _MAY_HOLD_A_SECRET.search(row[0]))
         )
@@ -116,9 +112,7 @@ def _client_options(path: Path) -> dict[str, str]:
     try:
         lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     except OSError as error:
-        raise InputError(
-            f"Cannot read the MySQL option file {path}: {error.strerror}. Check the path."
-        ) from None
+        raise InputError(f"Cannot read the MySQL option file {path}: {error.strerror}. Check the path.") from None
     options, group = {}, ""
     for line in lines:
         if heading := re.match(r"\s*\[(.*?)\]", line):

@@ -47,9 +47,7 @@ def preflight(sources: Sources, timeout_s: float, volume: str | None = None) -> 
         mysql=[probe for probe in sources.mysql if probe not in failures],
         during_load=[watch for watch in sources.during_load if watch.probe not in failures],
     )
-    left_out = (
-        f"{probe.what}: left out, for want of {probe.needs} ({why})." for probe, why in failures.items()
-    )
+    left_out = (f"{probe.what}: left out, for want of {probe.needs} ({why})." for probe, why in failures.items())
     space = space_in(outcomes[sources.disk].text, volume) if sources.disk else None
     return Preflight(working, outcomes, tuple(left_out), space)
 
@@ -100,9 +98,7 @@ def disk_outlook(space: Space, outlook: Outlook) -> tuple[bool | None, str]:
 def _missing_answers(checked: Preflight, outlook: Outlook) -> Iterator[str]:
     if not checked.sources.scrapes:
         yield "The pool answer will be missing. Give --metrics URL, or use `loadbook pull` afterwards."
-    elif blind := [
-        probe.what for probe in checked.sources.scrapes if not has_hold_time(checked.outcomes[probe].text)
-    ]:
+    elif blind := [probe.what for probe in checked.sources.scrapes if not has_hold_time(checked.outcomes[probe].text)]:
         yield (
             f"The pool answer will be missing. {phrases.listed(blind)}: no HikariCP usage timer. "
             "Turn on the pool's metrics, or send one request if the pool starts lazily."

@@ -59,9 +59,7 @@ def output_of(command: str, timeout_s: float) -> str:
     """What a shell command prints. Raises StepError if it fails, hangs or prints nothing."""
     process = start(command, stderr=subprocess.PIPE)
     try:
-        printed, complaint = (
-            part.decode(errors="replace") for part in process.communicate(timeout=timeout_s)
-        )
+        printed, complaint = (part.decode(errors="replace") for part in process.communicate(timeout=timeout_s))
     except subprocess.TimeoutExpired:
         raise StepError(too_slow(timeout_s)) from None
     finally:

@@ -50,8 +50,7 @@ class Matrix:
     def reply(self, query: str) -> dict[str, Any]:
         """In the shape of the API's reply, with the query added."""
         result = [
-            {"metric": dict(labels), "values": sorted(values.items())}
-            for labels, values in sorted(self.series.items())
+            {"metric": dict(labels), "values": sorted(values.items())} for labels, values in sorted(self.series.items())
         ]
         warnings = {"warnings": list(self.warnings)} if self.warnings else {}
         return {

@@ -36,9 +36,7 @@ _MYSQL_STATUS = (
     "innodb_buffer_pool_read_requests",
     'commands_total{command=~"commit|rollback|select|insert|update|delete"}',
 )  # fmt: skip
-_MATCHER = re.compile(
-    r"""\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*("(?:[^"\\]|\\.)*"|'[^'"]*'|[^\s,"'{}\\]+)\s*(?:,|$)"""
-)
+_MATCHER = re.compile(r"""\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*("(?:[^"\\]|\\.)*"|'[^'"]*'|[^\s,"'{}\\]+)\s*(?:,|$)""")
 
 
 @dataclass
@@ -60,8 +58,7 @@ def matchers(typed: str) -> str:
     if not text.strip() or _MATCHER.sub("", text).strip():
         raise InputError(f"""{typed!r} is not a label selector. Write it like --select 'namespace="shop"'.""")
     quoted = (
-        (name, test, value if value[0] in "\"'" else f'"{value}"')
-        for name, test, value in _MATCHER.findall(text)
+        (name, test, value if value[0] in "\"'" else f'"{value}"') for name, test, value in _MATCHER.findall(text)
     )
     return ",".join(map("".join, quoted))
 
@@ -96,11 +93,7 @@ def pull(
                 _ask_for(family, spellings, server, spans, selectors)
         except UnreachableError as error:
             saved = [f"{one.name}.json" for one in families if one.matrix.series]
-            so_far = (
-                f"{phrases.listed(saved)} can be kept; run it again for the rest"
-                if saved
-                else "Nothing was saved"
-            )
+            so_far = f"{phrases.listed(saved)} can be kept; run it again for the rest" if saved else "Nothing was saved"
             raise InputError(
                 f"Cannot query Prometheus at {server.shown}: {failed(str(error)).failure}. {so_far}."
             ) from None
@@ -118,9 +111,7 @@ def _metrics_of(family: str, backlogs: Sequence[str]) -> Iterator[list[str]]:
         yield from ([f"mysql_global_status_{name}"] for name in _MYSQL_STATUS)
     if family == "lag":
         yield from ([name] for name in backlogs)
-    yield from filter(
-        None, (exported_names(ours) for ours in VOCABULARY if ours.startswith(_FAMILIES[family]))
-    )
+    yield from filter(None, (exported_names(ours) for ours in VOCABULARY if ours.startswith(_FAMILIES[family])))
 
 
 def _ask_for(
@@ -176,9 +167,7 @@ def _save(family: Family, path: Path) -> None:
                 queries = [*earlier["query"].split(" or "), *queries]
                 family.matrix.add(earlier)
             except (ValueError, LookupError, TypeError, AttributeError):
-                raise InputError(
-                    f"{path} is not as an earlier pull left it. Move it away and pull again."
-                ) from None
+                raise InputError(f"{path} is not as an earlier pull left it. Move it away and pull again.") from None
             family.kept = len(family.matrix.series) - fresh
         with replacing(path) as partial:
             reply = family.matrix.reply(" or ".join(dict.fromkeys(queries)))
@@ -189,17 +178,13 @@ def warnings_of(families: Sequence[Family], runs: dict[str, Span]) -> Iterator[s
     """What the user should know before the cluster goes."""
     for family in families:
         yield from (f"Query failed: {failure}." for failure in family.failures)
-        yield from (
-            f"Prometheus warns about the {family.name} series: {text}" for text in family.matrix.warnings
-        )
+        yield from (f"Prometheus warns about the {family.name} series: {text}" for text in family.matrix.warnings)
         if family.empty:
             yield f"No {family.name} series for {', '.join(family.empty)}."
         if family.kept:
             yield f"{family.name}.json keeps {family.kept} series from an earlier pull."
         times_s = {time_s for values in family.matrix.series.values() for time_s in values}
-        bare = [
-            run for run, (start_s, end_s) in runs.items() if not any(start_s <= t <= end_s for t in times_s)
-        ]
+        bare = [run for run, (start_s, end_s) in runs.items() if not any(start_s <= t <= end_s for t in times_s)]
         if times_s and bare:
             yield f"The {family.name} series have no sample inside {phrases.listed(bare)}."
     namespaces = {dict(labels).get("namespace") for one in families for labels in one.matrix.series}

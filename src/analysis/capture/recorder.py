@@ -135,9 +135,7 @@ def _save_times(folder: RunFolder, times: Mapping[str, object]) -> None:
     folder.save("times.tsv", "".join(f"{key}\t{value}\n" for key, value in times.items()))
 
 
-def _problems(
-    folder: RunFolder, closing: Mapping[Probe, Outcome], samplers: Iterable[Sampler]
-) -> Iterator[str]:
+def _problems(folder: RunFolder, closing: Mapping[Probe, Outcome], samplers: Iterable[Sampler]) -> Iterator[str]:
     for probe, outcome in closing.items():
         if outcome.failure:
             yield f"{probe.what}: the closing reading failed: {outcome.failure}."

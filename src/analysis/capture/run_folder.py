@@ -32,9 +32,7 @@ def check_id(session: Path, run_id: str) -> None:
     if not re.fullmatch(r"\w[\w .+=@-]{0,79}(?<![ .])", run_id):
         raise InputError(f"{run_id!r} cannot name a run's folder. Use letters, digits and dashes, as in m1.")
     if is_taken(session, run_id):
-        raise InputError(
-            f"{session} already has a run {run_id}, which is never overwritten. Use another --id."
-        )
+        raise InputError(f"{session} already has a run {run_id}, which is never overwritten. Use another --id.")
 
 
 class RunFolder:

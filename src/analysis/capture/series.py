@@ -106,9 +106,7 @@ class Series:
             return None
 
         recorder.tell(f"Recording {self.session / run_id}")
-        recorded = recorder.record(
-            self.session / run_id, checked, {**self.facts, **({"role": role} if role else {})}
-        )
+        recorded = recorder.record(self.session / run_id, checked, {**self.facts, **({"role": role} if role else {})})
         for problem in recorded.problems:
             recorder.tell(problem)
         verdict = self.judge.verdict(run_id)

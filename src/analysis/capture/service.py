@@ -55,9 +55,7 @@ class Replica:
         if status != 200:
             raise StepError(self._endpoint.refusal(status))
         if text.lstrip().startswith(("<", "{")) or not _ANY_SAMPLE.search(text):
-            raise StepError(
-                "the reply holds no Prometheus metrics. Spring serves them at /actuator/prometheus"
-            )
+            raise StepError("the reply holds no Prometheus metrics. Spring serves them at /actuator/prometheus")
         return text
 
     def gauges(self) -> str:

@@ -68,17 +68,13 @@ def sources_of(capture: CaptureSection, volume: str | None = None) -> Sources:
     if capture.backlog_metric and not capture.metrics:
         raise InputError("The backlog metric is read from the service's metrics. Give --metrics URL too.")
     if len(set(capture.metrics)) < len(capture.metrics):
-        raise InputError(
-            "A metrics URL is given twice, which would double the pool. Give each replica's own."
-        )
+        raise InputError("A metrics URL is given twice, which would double the pool. Give each replica's own.")
     sources = Sources()
     replicas = [Replica(url, capture.step_timeout_s, capture.interval_s / 2) for url in capture.metrics]
     for number, replica in enumerate(replicas, start=1):
         stem = f"app-{number}" if len(replicas) > 1 else "app"
         sources.scrapes.append(Probe(f"Metrics at {replica.shown}", stem + "-{phase}.prom", replica.scrape))
-        gauges = Probe(
-            f"Pool gauges at {replica.shown}", f"{stem}-gauges.prom", replica.gauges, "pool metrics"
-        )
+        gauges = Probe(f"Pool gauges at {replica.shown}", f"{stem}-gauges.prom", replica.gauges, "pool metrics")
         sources.during_load.append(Watch(gauges, capture.interval_s))
     if capture.mysql or capture.mysql_option_file:
         _add_mysql(sources, capture)
@@ -87,9 +83,7 @@ def sources_of(capture: CaptureSection, volume: str | None = None) -> Sources:
     if metric := capture.backlog_metric:
         # Replicas that share one queue each report all of it, so they are not added.
         largest = _as_text(lambda: max(replica.total(metric) for replica in replicas))
-        sources.backlog = Watch(
-            Probe(f"Backlog in {metric}", "backlog.tsv", largest), capture.interval_s, "backlog"
-        )
+        sources.backlog = Watch(Probe(f"Backlog in {metric}", "backlog.tsv", largest), capture.interval_s, "backlog")
     if command := capture.backlog_command:
         printed = _as_text(lambda: _one_number(output_of(command, capture.step_timeout_s)))
         every_s = capture.interval_s * _SLOW_STEPS_EVERY
@@ -125,9 +119,7 @@ def _add_disk(sources: Sources, capture: CaptureSection, volume: str | None) -> 
     what = f"Disk use of {capture.disk}" if capture.disk else "Disk command"
     sources.disk = Probe(what, "disk-{phase}.txt", read, grows_after_load=True)
     used = _as_text(lambda: disk.space_in(read(), volume).used_bytes)
-    sources.disk_use = Watch(
-        Probe(what, "disk.tsv", used), capture.interval_s * _SLOW_STEPS_EVERY, "used_bytes"
-    )
+    sources.disk_use = Watch(Probe(what, "disk.tsv", used), capture.interval_s * _SLOW_STEPS_EVERY, "used_bytes")
 
 
 def _as_text(measure: Callable[[], float]) -> Step:
@@ -138,10 +130,6 @@ def _one_number(printed: str) -> float:
     """A number alone, or under the one line of header that database clients print."""
     *header, last = printed.strip().splitlines()
     number = r"\s*(?:\(integer\) )?(\d+(?:\.\d+)?)\s*"
-    if (
-        (match := re.fullmatch(number, last))
-        and len(header) < 2
-        and not re.fullmatch(number, "".join(header))
-    ):
+    if (match := re.fullmatch(number, last)) and len(header) < 2 and not re.fullmatch(number, "".join(header)):
         return float(match[1])
     raise StepError("the command must print one number, and printed something else")

@@ -44,7 +44,7 @@ class SessionJudge:
         return Verdict(
             # Repeating a run that did nothing, as when the script has an error, would change nothing.
             load.verdict if load.iterations else "unknown",
-            ready=load.verdict == "valid" and load.rejections_hold is True,
+            ready=load.delivered,
             sentence=f"{run_id}: {outcome}. {'; '.join(facts)}.",
         )
 

@@ -78,9 +78,7 @@ def _spans_of_runs(folder: Path, manifest_file: Path | None, settings: list[str]
 
     session = read_session(folder, manifest_file, settings)
     if session.zoneless:
-        raise InputError(
-            "The runs' times name no zone. Add --set timezone=UTC, or the zone that they are in."
-        )
+        raise InputError("The runs' times name no zone. Add --set timezone=UTC, or the zone that they are in.")
     spans = {
         # A run whose recorder was killed has a start and no end.
         run.id: (run.started_s, run.ended_s or run.started_s + (run.duration_s or 0))
@@ -88,9 +86,7 @@ def _spans_of_runs(folder: Path, manifest_file: Path | None, settings: list[str]
         if run.started_s is not None
     }
     if not spans:
-        raise InputError(
-            f"No run in {folder} has a start time. Give --start and --end, as in 2026-10-25T19:00Z."
-        )
+        raise InputError(f"No run in {folder} has a start time. Give --start and --end, as in 2026-10-25T19:00Z.")
     if untimed := [run.id for run in session.runs if run.id not in spans]:
         warn(f"No times are known for {phrases.listed(untimed)}. Pull again with --start and --end.")
     return spans

@@ -88,9 +88,7 @@ def record(
     judge = SessionJudge(session, manifest_file, settings or [], manifest)
     with counting_interrupts() as interrupts:
         recorder = Recorder(command, manifest, interrupts, _tell)
-        series = Series(
-            session, sources, recorder, judge, _say, {key: fact for key, fact in facts.items() if fact}
-        )
+        series = Series(session, sources, recorder, judge, _say, {key: fact for key, fact in facts.items() if fact})
         result: Result = "done"
         if run_id:
             series.check_first(run_id, numbered=(repeat or 1) > 1)

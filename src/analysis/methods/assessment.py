@@ -20,7 +20,7 @@ from analysis.methods.warmup import WarmupResult, assess_warmup
 from analysis.session.model import Session
 
 _SEVERITIES = ("error", "warning", "info")
-_LEADING = ("environment_fault", "pool_saturated", "run_failed", "disk_filled", "run_undecided", "marginal")
+_LEADING = ("pool_saturated", "run_failed", "environment_fault", "disk_filled", "run_undecided", "marginal")
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,14 @@ class Assessment:
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """Every chapter's, in order of consequence."""
+        """Every chapter's, in order of consequence. A fault that kept the session from a verdict outranks the rest."""
+        leading = ("environment_fault", *_LEADING) if self.verdict == "unknown" else _LEADING
+
+        def consequence(finding: Finding) -> tuple[int, int]:
+            return _SEVERITIES.index(finding.severity), (*leading, finding.code).index(finding.code)
+
         found = [one for part in vars(self).values() if isinstance(part, Chapter) for one in part.findings]
-        return tuple(sorted(found, key=_consequence))
+        return tuple(sorted(found, key=consequence))
 
 
 def assess(session: Session) -> Assessment:
@@ -74,7 +79,3 @@ def assess(session: Session) -> Assessment:
         queues=queues,
         trust=assess_trust(session, loads, pools, faults, queues.drains),
     )
-
-
-def _consequence(finding: Finding) -> tuple[int, int]:
-    return _SEVERITIES.index(finding.severity), (*_LEADING, finding.code).index(finding.code)

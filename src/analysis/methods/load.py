@@ -43,6 +43,11 @@ def assess_load(session: Session, loads: Sequence[RunLoad], pools: Sequence[RunP
         {pool.id: pool.size for pool in pools},
     )
     tally = f"{len(valid)} of {counted(len(measured), 'measured run')} {'was' if len(valid) == 1 else 'were'} valid"
+    if len(measured) == 1:
+        tally = (
+            "the one measured run was "
+            f"{'valid' if valid else 'invalid' if measured[0].verdict == 'invalid' else 'not judged'}"
+        )
     opening = {"pass": "A marginal pass" if mixed else "Pass", "fail": "Fail", "unknown": "Cannot tell"}[verdict]
     counting = [load.id for load in loads if load.verdict == "valid"]
     findings = [
@@ -109,7 +114,7 @@ def _answer(loads: Sequence[RunLoad], max_dropped: float) -> str:
         groups[_kind(load, max_dropped)].append(load.id)
     valid = groups.pop("valid", [])
     if not groups:
-        return f"All {len(loads)} runs delivered the planned load."
+        return f"{'Both' if len(loads) == 2 else f'All {len(loads)}'} runs delivered the planned load."
     lead = f"{len(valid)} of {len(loads)} runs delivered the planned load ({listed(valid, 8)})"
     rest = listed(f"{runs_named(ids) if len(ids) < 3 else len(ids)} {what}" for what, ids in groups.items())
     return f"{lead if valid else 'No run is known to have delivered the planned load'}; {rest}."

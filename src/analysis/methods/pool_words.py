@@ -45,7 +45,7 @@ def answer(pool: "PoolResult", warm: set[str]) -> tuple[str, str]:
     boundary = f"{number(pool.boundary_hold_ms)} ms"
     short = [run.id for run in pool.compared if (run.capacity_per_s or 0) < pool.common_demand_per_s]
     kind = "warm run" if all(run.id in warm for run in pool.compared) else "cold or faulty run"
-    every = f"all {len(pool.compared)} {kind}s" if len(pool.compared) > 1 else f"the one {kind}"
+    every = {1: f"the one {kind}", 2: f"both {kind}s"}.get(len(pool.compared), f"all {len(pool.compared)} {kind}s")
     if not short:
         spare = percent(min(capacities) / pool.common_demand_per_s - 1)
         return (

@@ -150,7 +150,9 @@ def _first_run_after(time_s: float | None, runs: Sequence[Run]) -> str | None:
 
 def _count(run: Run, counters: set[str]) -> Counts:
     k6 = run.k6
-    absent = run.k6_gap or Gap("absent", "k6's result has no iterations: none was completed", k6.sources if k6 else ())
+    absent = run.k6_gap or Gap(
+        "absent", "the result has no count of iterations, as when none was completed", k6.sources if k6 else ()
+    )
     gaps = {"*": absent, **run.cell_gaps}
     iterations = k6.stat("iterations", "count") if k6 else None
     if k6 and (iterations is not None or k6.stat("dropped_iterations", "count")):

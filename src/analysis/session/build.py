@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from analysis.errors import InputError
-from analysis.phrases import counted, listed
+from analysis.phrases import counted, listed, runs_named
 from analysis.session import names
 from analysis.session.clocks import in_order, typed_time, with_neighbours, with_window
 from analysis.session.discovery import Discovery, discover
@@ -14,7 +14,7 @@ from analysis.session.guesses import guess_accepted, guess_plan
 from analysis.session.manifest import load_manifest
 from analysis.session.model import Doubt, Run, Series, Session, SessionEvent
 from analysis.session.pools import with_pools
-from analysis.session.provenance import describe_sources, digest, file_doubts
+from analysis.session.provenance import describe_sources, digest, file_doubts, orphan_doubts
 from analysis.session.roster import Member, discovered_runs, entry_for, listed_runs
 from analysis.session.runs import Notes, gather, threads_in
 from analysis.session.series import series_in, with_series
@@ -52,7 +52,7 @@ def read_session(folder: Path | str, manifest_file: Path | str | None = None, se
         notes.guesses.append("Runs with no times were ordered by name. List them under `runs` if that is wrong.")
     runs = with_neighbours(runs, _unlisted_starts_s(files, runs))
 
-    zoneless = len(notes.zoneless_runs) * 2 > sum(run.started_s is not None for run in runs)
+    zoneless = _clock_is_zoneless(runs, notes)
     series = _series(files, tables, manifest, zoneless, notes)
     of_any_run = {file.name for run in discovery.runs for file in run.files} | {n for run in runs for n in run.files}
     shared = [file for file in files if file.name not in of_any_run]
@@ -79,7 +79,9 @@ def read_session(folder: Path | str, manifest_file: Path | str | None = None, se
         zoneless=zoneless,
     )
     sources = describe_sources(session, files, tables)
-    doubts = (*notes.doubts, *file_doubts(files, sources))
+    doubted = {name for doubt in notes.doubts for name in doubt.sources}
+    orphans = orphan_doubts([file for file in shared if file.name not in doubted])
+    doubts = (*notes.doubts, *orphans, *file_doubts(files, sources))
     session = replace(session, sources=sources, doubts=tuple(dict.fromkeys(doubts)))
     return replace(session, digest=digest(session))
 
@@ -138,6 +140,17 @@ def _unlisted_starts_s(files: Sequence[File], runs: Sequence[Run]) -> list[float
         for sample in reading.samples
         if sample.metric == "run.start_s" and isinstance(sample.value, float)
     ]
+
+
+def _clock_is_zoneless(runs: Sequence[Run], notes: Notes) -> bool:
+    timed = sum(run.started_s is not None for run in runs)
+    if 0 < len(notes.zoneless_runs) < timed:
+        message = (
+            f"The times of {runs_named(sorted(notes.zoneless_runs))} name no zone and the others' do, so the order of "
+            "the runs may be wrong. They were read as UTC; set `timezone` in the manifest."
+        )
+        notes.doubts.append(Doubt("time_zone_needed", message))
+    return len(notes.zoneless_runs) * 2 > timed
 
 
 def _series(files: Sequence[File], tables: Tables, manifest: Manifest, zoneless: bool, notes: Notes) -> list[Series]:

@@ -122,7 +122,10 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[tuple[Path, str
         with os.scandir(folder) as listing:
             entries = list(listing)
     except OSError as error:
-        raise InputError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+        if len(ancestors) == 1:
+            raise InputError(f"Cannot list {folder}: {error.strerror}. Check its permissions.") from None
+        yield folder, f"cannot be listed ({error.strerror})"
+        return
     for entry in entries:
         path, name = Path(entry.path), entry.name.lower()
         if name.startswith((".", "~$")) or name in _LITTER or (len(ancestors) == 1 and name in MANIFEST_NAMES):
@@ -148,7 +151,7 @@ def _repeats(target: Path, ancestors: tuple[Path, ...]) -> bool:
 
 
 def _is_our_output(folder: Path) -> bool:
-    return folder.absolute().parts[-2:] == ("data", "derived") or (folder / REPORT_MARKER).exists()
+    return folder.absolute().parts[-2:] == ("data", "derived") or os.path.lexists(folder / REPORT_MARKER)
 
 
 def _read(name: str, path: Path, zone: tzinfo | None, derived: Path) -> File:

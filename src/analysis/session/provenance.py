@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterator, Sequence
 
 from analysis.phrases import listed
+from analysis.session import names
+from analysis.session.brackets import is_snapshot
 from analysis.session.folder import File
 from analysis.session.model import Doubt, Session, Source
 from analysis.session.tables import Tables
@@ -69,6 +71,22 @@ def file_doubts(files: Sequence[File], sources: Sequence[Source]) -> Iterator[Do
         paths = tuple(dict.fromkeys(source.path for source in about))
         message = f"{listed(paths, 3)}: {warning.rstrip('.')}."
         yield Doubt("file_warning", message, about[0].run if len(paths) == 1 else None, paths)
+
+
+def orphan_doubts(files: Sequence[File]) -> Iterator[Doubt]:
+    """Opening and closing readings among the files that belong to no run."""
+    orphans = tuple(
+        file.name
+        for file in files
+        if any(is_snapshot(one) and (one.phase or names.phase_and_origin(file.name, "")[0]) for one in file.readings)
+    )
+    if orphans:
+        message = (
+            f"Nothing says which run {listed(orphans, 4)} came before or after, so no difference is taken from "
+            f"{'it' if len(orphans) == 1 else 'them'}. Put the run's name in each file's, or list them under its "
+            "`files`."
+        )
+        yield Doubt("ambiguous_pairing", message, sources=orphans)
 
 
 def digest(session: Session) -> str:

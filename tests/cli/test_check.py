@@ -1,0 +1,71 @@
+import json
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from support import loadbook
+from support.sessions import Folder
+
+BAD = {"iterations": 500, "dropped": 500}
+
+
+def test_the_whole_message_of_a_healthy_session(tmp_path):
+    folder = Folder(
+        tmp_path / "금요일 test", "load: {rate: 100, duration: 10s, accepted: orders_ok}\npool: {name: Main}\n"
+    )
+    folder.run("w1", grows_kib=1000).run("m1", grows_kib=1000)
+    done = loadbook("check", folder.path, "--set", "disk.usable=1Gi")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert " ".join(done.stdout.split()) == (
+        "금요일 test Pass: the one measured run was valid, and it passed. Load Both runs delivered the planned load. "
+        "Pool The pool of 10 met the demand of 200 acquisitions/s in both warm runs, with 100% or more to spare: "
+        "connections were held 25 ms, and the boundary is 50 ms. Warm-up The system was warm after w1, the first "
+        "warm-up run to deliver the planned load. Disk An order costs 1,024 bytes on disk, so the 1 GiB volume holds "
+        "about 1,050,000 orders, or 1,048 full runs. run role verdict accepted dropped pool hold ms capacity/s w1 "
+        "warmup valid, passed 1,000 0 10 25 400 m1 measured valid, passed 1,000 0 10 25 400 guess Runs, and roles "
+        "that no file states, come from the names of files and folders."
+    )
+
+
+@pytest.mark.parametrize(
+    ("k6", "settings", "code", "tag"),
+    [({}, [], 0, None), (BAD, [], 1, "failure"), ({}, ["--set", "thresholds.nothing=count<1"], 3, "error")],
+)
+def test_exit_code_json_and_junit_agree(tmp_path, k6, settings, code, tag):
+    folder = Folder(tmp_path / "s").run("w1", **BAD).run("<m&1>\x07", **k6)
+    done = loadbook("check", folder.path, "--json", "--junit", tmp_path / "out/junit.xml", *settings)
+    assert (done.returncode, json.loads(done.stdout)["verdict"]) == (code, {0: "pass", 1: "fail", 3: "unknown"}[code])
+    suite = ElementTree.parse(tmp_path / "out/junit.xml").find("testsuite")
+    outcomes = {(case.get("classname"), case.get("name")): case[0].tag if len(case) else None for case in suite}
+    assert (outcomes["session", "verdict"], outcomes["run.w1", "max_dropped"]) == (tag, "skipped")
+    assert outcomes["run.<m&1>", "nothing count<1" if settings else "max_dropped"] == tag
+    assert (int(suite.get("tests")), int(suite.get("failures")) + int(suite.get("errors"))) == (
+        len(suite),
+        2 if tag else 0,
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["gone"], "gone does not exist"),
+        (["."], "No run was found"),
+        ([".", "--manifest", "no.yml"], "Cannot read the manifest no.yml"),
+    ],
+)
+def test_bad_input_exits_2_with_the_cause(arguments, cause):
+    done = loadbook("check", *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_check_imports_no_kernel_chart_or_frame_library(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "analysis", "check", Folder(tmp_path).run("m1").path]
+    imported = {
+        line.split("|")[-1].strip()
+        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert "analysis.methods.pool" in imported
+    assert not imported & {"pandas", "numpy", "scipy", "altair", "matplotlib", "nbformat", "duckdb", "pyarrow", "httpx"}

@@ -1,0 +1,130 @@
+import pytest
+from pytest import approx
+from support.sessions import START_S, Folder, codes, finding, iso, missing
+
+KIB = 1024
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """1,000 KiB in use, then runs of 1,000 orders that cost 1 and 3 KiB each."""
+    return Folder(tmp_path / "s").run("m1", grows_kib=1000).run("m2", grows_kib=3000)
+
+
+def growth_kib(document):
+    return [run["disk"]["growth_bytes"] and run["disk"]["growth_bytes"] / KIB for run in document["runs"]]
+
+
+def df(used, available, others=""):
+    return f"Filesystem 1K-blocks Used Available Use% Mounted on\n{others}/dev/sdb 99999 {used} {available} 9% /data\n"
+
+
+def test_cost_fit_and_forecast(folder):
+    disk = folder.result("disk.usable=12000KiB")["disk"]
+    assert (disk["fixed_bytes"], disk["bytes_per_order"], disk["bytes_per_order_range"]) == (
+        1000 * KIB,
+        2 * KIB,
+        [KIB, 3 * KIB],
+    )
+    assert (disk["orders_that_fit"], disk["runs_that_fit"]) == (5500, 5.5)
+    # 7,000 KiB are left after run 2, which is three runs and half of run 6.
+    assert (disk["filled_in_run"], disk["fills_in_run_number"]) == (None, 6)
+    assert folder.assess("disk.usable=12000KiB").disk.fills_in_run_range == (5, 10)
+
+
+def test_a_volume_about_to_fill_is_a_finding(folder):
+    assert "fills in run 4" in finding(folder.result("disk.usable=8000KiB"), "disk_nearly_full")["message"]
+    assert "disk_nearly_full" not in codes(folder.result("disk.usable=10000KiB"))
+
+
+def test_growth_runs_on_to_the_next_opening_reading_but_never_back(folder):
+    assert growth_kib(folder.write("m2/du-before.txt", "2500\t/var/lib/mysql\n").result()) == [1500, 2500]
+    assert growth_kib(folder.write("m2/du-before.txt", "1500\t/var/lib/mysql\n").result()) == [1000, 3500]
+
+
+def test_a_run_that_the_manifest_leaves_out_is_not_charged_to_its_neighbour(folder):
+    folder.run("m3", grows_kib=500)
+    assert growth_kib(folder.result("runs=[{id: m1, files: m1}, {id: m3, files: m3}]")) == [1000, 500]
+
+
+@pytest.mark.parametrize("grows_kib", [0, -700])
+def test_use_that_does_not_grow_is_never_free_space(folder, grows_kib):
+    document = folder.run("m3", grows_kib=grows_kib).result()
+    assert document["disk"]["bytes_per_order"] == 2 * KIB
+    assert finding(document, "disk_did_not_grow")["run"] == "m3"
+    assert missing(document["runs"][2], "disk.bytes_per_order")[0] == "void"
+
+
+def test_an_empty_reading_is_unreadable_and_not_zero(folder):
+    document = folder.write("m2/du-after.txt", "").result()
+    assert growth_kib(document) == [1000, None]
+    assert missing(document["runs"][1], "disk.growth_bytes") == ("unreadable", "m2/du-after.txt is empty")
+
+
+@pytest.mark.parametrize(("after_s", "verdict"), [(65, "invalid"), (90, "valid")])
+def test_the_run_in_which_it_filled_is_left_out(folder, after_s, verdict):
+    line = (
+        f"{iso(START_S + after_s)} 9 [ERROR] [MY-000035] [Server] Disk is full writing './binlog.000002' (OS errno "
+        "28)\n"
+    )
+    document = folder.write("mysqld.log", line).result("disk.usable=5000KiB")
+    disk = document["disk"]
+    assert (disk["filled_in_run"], disk["bytes_per_order"], disk["bytes_per_order_until_full"]) == ("m2", KIB, 2 * KIB)
+    assert document["runs"][1]["verdict"] == verdict
+
+
+def test_a_series_alone_gives_growth_and_the_moment_it_filled(tmp_path):
+    used = {0: 1000, 20: 1800, 40: 2000, 60: 2000, 80: 2700, 100: 3000, 120: 3000}
+    rows = "".join(f"{START_S + after_s},{kib * KIB}\n" for after_s, kib in used.items())
+    document = (
+        Folder(tmp_path)
+        .run("m1")
+        .run("m2")
+        .write("volume.csv", f"time,used_bytes\n{rows}")
+        .result("disk.usable=3000Ki")
+    )
+    assert (growth_kib(document), document["disk"]["filled_in_run"]) == ([1000, 1000], "m2")
+    assert (
+        "between 08:01:20 and 08:01:40 UTC, after the load window of m2" in finding(document, "disk_filled")["message"]
+    )
+
+
+def test_df_gives_the_usable_size_without_reserved_space_and_the_volume_that_grew(tmp_path):
+    root = "/dev/sda 500000 300000 150000 67% /\n"
+    folder = (
+        Folder(tmp_path)
+        .run("m1")
+        .write("m1/df-before.txt", df(1000, 9000, root))
+        .write("m1/df-after.txt", df(3000, 7000, root))
+    )
+    disk = folder.result()["disk"]
+    assert (disk["usable_bytes"], disk["bytes_per_order"], disk["runs_that_fit"]) == (10_000 * KIB, 2 * KIB, 4.5)
+
+
+def test_two_volumes_that_grew_need_a_choice(tmp_path):
+    folder = Folder(tmp_path).run("m1")
+    folder.write("m1/df-before.txt", df(1000, 9000, "/dev/sda 500000 3000 150000 2% /\n"))
+    folder.write("m1/df-after.txt", df(3000, 7000, "/dev/sda 500000 8000 145000 5% /\n"))
+    assert folder.result()["disk"]["bytes_per_order"] is None
+    assert "Set `disk.path`" in finding(folder.result(), "volume_unclear")["message"]
+    assert folder.result("disk.path=/data/mysql")["disk"]["bytes_per_order"] == 2 * KIB
+
+
+def test_du_parents_include_their_children(folder):
+    folder.write("m2/du-after.txt", "4000\t/var/lib/mysql/shop\n5000\t/var/lib/mysql\n")
+    assert growth_kib(folder.result()) == [1000, 3000]
+
+
+def test_binary_logs_are_subtracted_by_file_so_a_purge_does_not_hide_writes(folder):
+    folder.write("m1/binlogs-before.tsv", "Log_name\tFile_size\nbinlog.000001\t900000\nbinlog.000002\t1000\n")
+    folder.write("m1/binlogs-after.tsv", "Log_name\tFile_size\nbinlog.000002\t501000\nbinlog.000003\t12000\n")
+    assert folder.result()["runs"][0]["disk"]["binlog_bytes"] == 512_000
+    assert folder.assess().disk.binlog_share == approx(0.5)
+    folder.write("m1/binlogs-after.tsv", "Log_name\tFile_size\nbinlog.000003\t12000\n")
+    assert missing(folder.result()["runs"][0], "disk.binlog_bytes")[0] == "void"
+
+
+def test_du_outranks_a_table(folder):
+    document = folder.write("runs.csv", "run,disk_before_bytes\nm1,1000\nm2,2000\n").result()
+    assert document["disk"]["fixed_bytes"] == 1000 * KIB
+    assert "check the table's unit" in finding(document, "table_disagrees")["message"]

@@ -1,0 +1,56 @@
+import pytest
+from support.sessions import Folder, finding, missing
+
+from analysis.errors import InputError
+
+
+def figures(document):
+    return [(run["id"], run["role"], run["verdict"], run["pool"]["capacity_per_s"]) for run in document["runs"]]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "run,role,iterations,dropped,hold_ms,pool_size\nb,warmup,1000,0,12.5,10\na,,900,100,62.5,10\n",
+        "Friday\n\nRun;Role;Iterations;Dropped;Hold ms;Pool "
+        "size\r\nb;Warm-up;1.000;0;12,5;10\r\n;;;;;\r\na;;900;100;62,5;10\r\n",
+        'RUN\tROLE\tITERATIONS\tDROPPED\tHOLD_MS\tPOOL_SIZE\nb\tWARMUP\t"1,000"\t0\t12.5\t10\na\t\t900\t100\t62.5\t10'.encode(
+            "utf-16"
+        ),
+    ],
+)
+def test_one_spreadsheet_is_a_session_in_its_own_order(tmp_path, table):
+    document = Folder(tmp_path).write("runs.csv", table).result()
+    assert figures(document) == [("b", "warmup", "valid", 800), ("a", "measured", "invalid", 160)]
+
+
+def test_columns_take_units_and_lists_are_summed(tmp_path):
+    columns = "{run: name, accepted: [web, app], dropped: lost, hold_ms: {column: held, unit: s}}"
+    folder = Folder(tmp_path).write("t.csv", "name,web,app,lost,held,hold_ms\na,600,400,0,0.025,99\nb,600,,0,0.05,99\n")
+    runs = folder.result(f"tables=[{{file: t.csv, columns: {columns}}}]")["runs"]
+    assert [(run["load"]["accepted"], run["pool"]["hold_ms"], run["verdict"]) for run in runs] == [
+        (1000, 25, "valid"),
+        (None, 50, "unknown"),
+    ]
+
+
+def test_a_blank_is_not_zero_dropped(tmp_path):
+    (run,) = Folder(tmp_path).write("runs.csv", "run,iterations,dropped\na,1000,\n").result()["runs"]
+    assert (run["verdict"], missing(run, "load.dropped")[0]) == ("unknown", "absent")
+
+
+@pytest.mark.parametrize("cell", ["slow", "-4"])
+def test_a_bad_cell_makes_its_column_unreadable_and_leaves_the_rest(tmp_path, cell):
+    document = (
+        Folder(tmp_path).write("runs.csv", f"run,iterations,dropped,hold_ms\na,1000,0,25\nb,1000,0,{cell}\n").result()
+    )
+    assert (document["verdict"], missing(document["runs"][1], "pool.hold_ms")[0]) == ("pass", "unreadable")
+    assert "line 3" in finding(document, "unreadable_file")["message"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"), [("a,,1\na,,2", "two rows for the run 'a'"), ("a,spare,1", "line 2: 'spare' is not a role")]
+)
+def test_rows_that_make_no_sense_are_refused(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        Folder(tmp_path).write("runs.csv", f"run,role,accepted\n{rows}\n").result()

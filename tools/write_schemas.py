@@ -1,0 +1,90 @@
+"""Write the JSON Schemas in docs/schemas from the manifest's model and the results' type annotations."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, get_type_hints
+
+from pydantic import BaseModel, create_model
+
+from analysis.methods import document
+from analysis.methods.counters import Count
+from analysis.methods.database import RunDatabase
+from analysis.methods.disk import DiskResult, RunDisk
+from analysis.methods.finding import Finding
+from analysis.methods.load import Verdict
+from analysis.methods.messaging import Exchange
+from analysis.methods.pool import PoolResult
+from analysis.methods.queues import Drain, RunDrain
+from analysis.methods.run_load import RunLoad
+from analysis.methods.run_pool import RunPool
+from analysis.methods.saturation import Cpu, RunSaturation
+from analysis.methods.thresholds import Judged
+from analysis.methods.warmup import WarmupResult
+from analysis.session.model import Source
+from analysis.session.settings import Manifest
+
+FOLDER = Path(__file__).resolve().parents[1] / "docs" / "schemas"
+
+_RUN_SECTIONS = {"load": RunLoad, "pool": RunPool, "disk": RunDisk, "mysql": RunDatabase, "drain": RunDrain}
+_RUN_LISTS = {"counters": Count, "thresholds": Judged, "cpu": Cpu, "queues": Drain, "messaging": Exchange}
+_SECTIONS = {"pool": PoolResult, "warmup": WarmupResult, "disk": DiskResult}
+
+
+def fields(record: type, keys: tuple[str, ...]) -> dict[str, Any]:
+    hints = get_type_hints(record)
+    return {key: hints.get(key) or get_type_hints(getattr(record, key).fget)["return"] for key in keys}
+
+
+def model(record: type, keys: tuple[str, ...]) -> type[BaseModel]:
+    return create_model(record.__name__, **fields(record, keys))
+
+
+def result_model() -> type[BaseModel]:
+    missing = create_model("Missing", field=str, state=Literal["absent", "unreadable", "void"], reason=str)
+    run = create_model(
+        "Run",
+        **fields(RunLoad, document.RUN_KEYS),
+        warm=bool,
+        **{name: model(_RUN_SECTIONS[name], keys) for name, keys in document.RUN_SECTIONS.items()},
+        gauges=model(RunSaturation, document.GAUGE_KEYS),
+        **{name: list[model(_RUN_LISTS[name], keys)] for name, keys in document.RUN_LISTS.items()},
+        missing=list[missing],
+    )
+    return create_model(
+        "Result",
+        __doc__="Loadbook's result.json. Later releases may add keys. An unknown value is null.",
+        format=Literal[document.FORMAT],
+        session=str,
+        title=str,
+        digest=str,
+        verdict=Verdict,
+        headline=str,
+        answers=dict[str, str],
+        runs=list[run],
+        **{name: model(_SECTIONS[name], keys) for name, keys in document.SECTIONS.items()},
+        findings=list[Finding],
+        guesses=list[str],
+        sources=list[model(Source, document.SOURCE_KEYS)],
+    )
+
+
+def manifest_schema() -> dict[str, Any]:
+    schema = Manifest.model_json_schema()
+    for section in (schema, *schema["$defs"].values()):
+        for key in section.get("properties", {}).values():
+            if isinstance(key.get("default"), dict):
+                del key["default"]  # a section's defaults stand with its own keys
+    return schema
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {
+        "session.schema.json": dialect | manifest_schema(),
+        "result.schema.json": dialect | result_model().model_json_schema(),
+    }
+
+
+if __name__ == "__main__":
+    for name, schema in schemas().items():
+        (FOLDER / name).write_text(json.dumps(schema, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -29,7 +29,7 @@ _Threads = Counter[tuple[str, str]]
 def read(output: Output) -> list[Reading]:
     announced = "processlist" in output.heading.lower().replace(" ", "")
     opening = output.text[:2000].lower()
-    if not announced and not any(sign in opening for sign in _SIGNS):
+    if not announced and (opening.startswith("variable_name") or not any(sign in opening for sign in _SIGNS)):
         return []
     readings = []
     for result in result_sets(output):

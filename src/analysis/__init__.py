@@ -12,13 +12,15 @@ if TYPE_CHECKING:
     from analysis.errors import InputError
     from analysis.methods.steady import steady_state
     from analysis.workbook import Workbook, open_session
+    from analysis.workbook.compare import compare_sessions
 
-__all__ = ["InputError", "Workbook", "open_session", "steady_state"]
+__all__ = ["InputError", "Workbook", "compare_sessions", "open_session", "steady_state"]
 
 # Imported on first use, so that commands which draw nothing start fast.
 _MODULES = {
     "InputError": "errors",
     "Workbook": "workbook",
+    "compare_sessions": "workbook.compare",
     "open_session": "workbook",
     "steady_state": "methods.steady",
 }

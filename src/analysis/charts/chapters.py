@@ -2,7 +2,8 @@
 
 A chapter called NAME is a row in `CHAPTERS`, the notebook `notebooks/NAME.ipynb`, and the module
 `analysis.charts.NAME`, whose `present(assessment, *, what_ifs...)` returns its `Exhibits`. Its result is
-`assessment.NAME`. `present` is called only for a known result, and its docstring is the help for what-ifs.
+`assessment.NAME`, unless the module has a function `result(assessment)`.
+`present` is called only for a known result, and its docstring is the help for what-ifs.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,6 +12,8 @@ from importlib import import_module
 
 from analysis.charts.plot import Plot
 from analysis.charts.table import Table
+from analysis.methods import Assessment
+from analysis.methods.finding import Chapter
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ class Topic:
     def present(self) -> Callable[..., Exhibits]:
         present: Callable[..., Exhibits] = import_module(f"analysis.charts.{self.name}").present
         return present
+
+    def result(self, assessment: Assessment) -> Chapter:
+        module = import_module(f"analysis.charts.{self.name}")
+        result: Chapter = module.result(assessment) if hasattr(module, "result") else getattr(assessment, self.name)
+        return result
 
 
 CHAPTERS = (

@@ -1,7 +1,7 @@
 """The disk chapter's chart and table."""
 
 from dataclasses import dataclass
-from math import ceil, floor, log10
+from math import ceil
 from typing import Annotated
 
 from pydantic import Field
@@ -113,7 +113,7 @@ def _use(disk: DiskResult, forecast: _Forecast | None, unit: str, per: int) -> P
     marks: list[Series | Rule | Band] = [
         *stretches((run.filled for run in disk.runs), "the volume filled", "invalid"),
         Series("bars", [Datum(at, before, tip=_tip(run)) for at, run, before in read], "muted", "use before the run"),
-        Series("bars", growth, "main", "its growth"),
+        Series("bars", growth, "main", "growth"),
     ]
     names = [run.id for run in disk.runs]
     volume_bytes = forecast.volume_bytes if forecast else disk.usable_bytes
@@ -128,12 +128,12 @@ def _use(disk: DiskResult, forecast: _Forecast | None, unit: str, per: int) -> P
     start = Datum(last, used, used, values={"ahead": 0})
 
     def end(y: float, label: str = "") -> Datum:
-        return Datum(last + forecast.runs, y, low, label, {"Runs ahead": ""}, {"ahead": 1})
+        return Datum(last + forecast.runs, y, low, label, {"Runs ahead": str(forecast.runs)}, {"ahead": 1})
 
     told = f"{{'Runs ahead': planned_runs, 'Forecast ({unit})': format(datum.y, ',.4~r')}}"
     if low < high:
         wide = ahead | {"y": f"{used} + datum.ahead * added[2]", "tip": "null"}
-        marks.append(Series("area", [start, end(high)], "second", "its range", live=wide))
+        marks.append(Series("area", [start, end(high)], "second", "forecast range", live=wide))
     marks += [
         Series("dashed", [start, end(mean)], "second", "forecast", live=ahead | {"tip": "null"}),
         Series("points", [end(mean, size(mean * per))], "second", live=ahead | {"tip": told}),
@@ -153,14 +153,14 @@ def _controls(forecast: _Forecast, unit: str, per: int) -> Controls:
     volume, most_runs = (forecast.volume_bytes or 0) / per, max(forecast.runs, _MOST_RUNS_AHEAD)
     per_run = [cost * forecast.orders_per_run / per for cost in forecast.costs]
     largest = max(2 * volume, forecast.used_bytes / per + most_runs * per_run[2])
-    step = 10 ** (floor(log10(largest)) - 3)
-    slider = Slider("volume_set", f"Volume ({unit})", volume, 0, ceil(largest), step)
+    slider = Slider("volume_set", f"Volume ({unit})", volume, 0, ceil(largest), 1 if per == _MIB else 0.1)
 
     def line(opening: str, from_bytes: float) -> str:
         low, mean, high = (f"format({from_bytes / per} + added[{at}], ',.4~r')" for at in range(3))
         bounds = f" + ' (' + {low} + ' to ' + {high} + ')'" if per_run[0] < per_run[2] else ""
         fit = f"format(max(0, volume - {from_bytes / per}) / {per_run[1]}, ',.1f')"
-        return f"{opening} + {mean} + ' {unit}'{bounds} + (volume > 0 ? '; ' + {fit} + ' runs fit.' : '.')"
+        room = f"volume > {from_bytes / per} ? '; ' + {fit} + ' runs fit.' : '; the volume has no room left.'"
+        return f"{opening} + {mean} + ' {unit}'{bounds} + (volume > 0 ? {room} : '.')"
 
     fixed = forecast.disk.fixed_bytes
     return Controls(

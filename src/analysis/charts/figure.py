@@ -164,7 +164,7 @@ def _scale(axes: Axes, panel: Panel, direction: Direction, *, room_pt: float, la
         drawn.set_ticks(range(0, len(names), step), names[::step], **lean)
     else:
         drawn.set_major_locator(
-            MaxNLocator(max(3, round(room_pt / (70 if direction == "x" else 38))), steps=[1, 2, 5, 10])
+            MaxNLocator(max(4, round(room_pt / (70 if direction == "x" else 34))), steps=[1, 2, 5, 10])
         )
         if axis.ticks:
             drawn.set_ticks(axis.ticks)

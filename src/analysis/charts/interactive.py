@@ -158,7 +158,7 @@ class _Layers:
         else:
             look |= {"tickCount": alt.ExprRef("ceil(width / 90)"), "labelFlush": False, "titlePadding": 8}
         if axis.ticks:
-            look |= {"values": list(axis.ticks), "labelOverlap": False}
+            look |= {"values": list(axis.ticks), "tickCount": 2 * len(axis.ticks), "labelOverlap": False}
         if axis.names:
             look |= self._named_ticks(direction, [labels.shortened(name) for name in axis.names])
         if direction == "x" and not self._plot.shows_x(self._index):

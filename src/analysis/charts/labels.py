@@ -65,8 +65,10 @@ def place(panel: Panel, width: float, height: float) -> list[Label]:
     rules = [mark for mark in panel.marks if isinstance(mark, Rule) and mark.label]
     placed = [canvas.take(min(_along(rule), key=canvas.cost)) for rule in rules]
     data = [datum for mark in panel.marks if isinstance(mark, Series) for datum in mark.data if datum.label]
+    # Beside a column of marks, a label could be taken for the next column's.
+    offsets = [offset for offset in _AROUND_A_POINT if offset[2] == "center" or not panel.x.names or len(data) == 1]
     for datum in data if len(data) <= _MOST_POINT_LABELS else ():
-        around = (Label(shortened(datum.label), datum.x, datum.y, *offset) for offset in _AROUND_A_POINT)
+        around = (Label(shortened(datum.label), datum.x, datum.y, *offset) for offset in offsets)
         if free := next((label for label in around if not canvas.cost(label)), None):
             placed.append(canvas.take(free))
     return placed

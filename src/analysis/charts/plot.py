@@ -17,6 +17,7 @@ Kind = Literal["points", "line", "dashed", "bars", "ticks", "spans", "area", "st
 
 HALF_BAR = 0.36
 PANEL_HEIGHT_PX = 220
+_FEWEST_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,8 @@ class Panel:
         if axis.limits:
             return axis.limits
         if axis.names:
-            return -0.6, len(axis.names) - 0.4
+            spare = max(0, _FEWEST_COLUMNS - len(axis.names)) / 2 if direction == "x" else 0
+            return -0.6 - spare, len(axis.names) - 0.4 + spare
         values = [*self._values(direction), *([0] if axis.zero else [])] or [0]
         low, high = min(values), max(values)
         span = high - low or abs(high) or 1

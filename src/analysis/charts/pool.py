@@ -64,14 +64,14 @@ def _with_demand(scenario: Scenario) -> Panel:
     low, high = _hold_limits(pool, scenario.boundary_ms)
     shortest_ms = min(run.hold_ms or 0 for run in scenario.runs)
     capacities = [capacity_per_s(scenario.size, shortest_ms), *(run.capacity_per_s or 0 for run in pool.runs)]
-    top = 1.25 * max(scenario.demand_per_s, *capacities)
+    rates = [scenario.demand_per_s, *filter(None, capacities)]
     live_low, live_high = f"min({low}, 0.95 * boundary)", f"max({high}, 1.05 * boundary)"
     moving = {"x": f"{live_low} + datum.along * ({live_high} - {live_low})", "y": "pool_size * 1000 / datum.x"}
     own = [run.acquisitions_per_order or 0 for run in scenario.runs]
     own_range = {"start": f"own ? rate * {min(own)} : 0", "end": f"own ? rate * {max(own)} : 0"}
     shown = scenario.rate_per_s * (scenario.demand == "own")
     marks: list[Series | Rule | Band] = [
-        Band("x", scenario.boundary_ms, high, "short of demand", "invalid", {"start": "boundary", "end": live_high}),
+        Band("x", scenario.boundary_ms, high, "past the boundary", "invalid", {"start": "boundary", "end": live_high}),
         Band("y", shown * min(own), shown * max(own), "per-run demand" if shown else "", "second", own_range),
         *_other_curves(pool, low, high, scenario.size),
         Series("line", _curve(scenario.size, low, high), "main", "capacity N/W", live=moving),
@@ -91,8 +91,13 @@ def _with_demand(scenario: Scenario) -> Panel:
         *_points(pool),
     ]
     x = Axis("Hold time W (ms)", limits=(low, high), live_low=live_low, live_high=live_high)
-    needed = f"1.1 * max(demand, pool_size * 1000 / {shortest_ms})"
-    return Panel(x, Axis("Capacity (acquisitions/s)", limits=(0, top), live_high=needed), marks, 280)
+    y = Axis(
+        "Capacity (acquisitions/s)",
+        limits=(0.75 * min(rates), 1.2 * max(rates)),
+        live_low=f"0.9 * min(demand, pool_size * 1000 / {shortest_ms})",
+        live_high=f"1.1 * max(demand, pool_size * 1000 / {shortest_ms})",
+    )
+    return Panel(x, y, marks, 280)
 
 
 def _without_demand(pool: PoolResult) -> Panel:
@@ -167,7 +172,7 @@ def _points(pool: PoolResult) -> list[Series]:
 
     measured = [run for run in pool.runs if run.capacity_per_s]
     others = by_verdict((point(run) for run in measured if run not in pool.compared), hollow=True)
-    named = [replace(series, name=f"{series.tone}, not compared") for series in others]
+    named = [replace(series, name=f"other {series.tone} run") for series in others]
     return [*by_verdict(point(run) for run in measured if run in pool.compared), *named]
 
 
@@ -189,6 +194,6 @@ def _table(pool: PoolResult, scenario: Scenario | None) -> Table:
         measure("acquisitions_per_order", "Acquisitions per order", decimals(3)),
         measure("demand_per_s", "Own demand (/s)", decimals(1)),
         measure("utilisation", "Busy", lambda share: "saturated" if share >= 1 else f"{share:.0%}"),
-        Column("headroom", f"Headroom at pool {scenario and scenario.size}", spare, lambda share: f"{share:+,.1%}"),
+        Column("headroom", f"Headroom (pool\u00a0{scenario and scenario.size})", spare, lambda share: f"{share:+,.1%}"),
     ]
     return Table.of("pool", "Capacity and demand by run", pool.runs, columns)

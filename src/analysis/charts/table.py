@@ -91,7 +91,9 @@ class Table:
         return text.snippets().table(self, self._shown()) if self.rows else Markup()
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, object]]:
-        return {"text/html": str(self._repr_html_())}, {"loadbook": {"kind": "table", "name": self.name}}
+        return {"text/html": str(self._repr_html_())}, {
+            "loadbook": {"kind": "table", "name": self.name, "title": self.title}
+        }
 
     def __repr__(self) -> str:
         return self.markdown()

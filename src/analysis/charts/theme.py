@@ -48,7 +48,7 @@ THEMES: tuple[Theme, ...] = ("light", "dark", "grey")
 PALETTES: Mapping[Theme, Mapping[str, str]] = {
     theme: {name: colours[index] for name, colours in _COLOURS.items()} for index, theme in enumerate(THEMES)
 }
-SHADE = 0.13
+SHADE = 0.11
 """The opacity of bands and areas."""
 
 

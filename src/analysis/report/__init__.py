@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from analysis.progress import Advance
+
+if TYPE_CHECKING:
+    from analysis.report.batch_stamp import Summary
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,7 @@ class Outcome:
     """A report that was written. It is whole when there are no `failures`, each of which is a sentence."""
 
     page: Path
-    title: str
-    verdict: str
-    headline: str
-    digest: str
+    summary: "Summary"
     failures: tuple[str, ...] = ()
 
 

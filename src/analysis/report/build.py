@@ -13,7 +13,7 @@ from typing import Any
 from analysis.charts import overview, text
 from analysis.errors import InputError
 from analysis.progress import Advance
-from analysis.report import Outcome, Request, cells, exports, folder, notebooks, page, vega
+from analysis.report import Outcome, Request, batch_stamp, cells, exports, folder, notebooks, page, vega
 from analysis.report.kernel import Executed, Kernel
 from analysis.report.notebooks import OVERVIEW, Notebook
 from analysis.workbook import Workbook, opening
@@ -28,7 +28,9 @@ def build(request: Request, advance: Advance) -> Outcome:
             kernel = stack.enter_context(Kernel())
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="loadbook-")))
             advance(0, "Reading the session")
-            book = opening.read(opening.Address(request.session, request.manifest_file, request.settings))
+            address = opening.Address(request.session, request.manifest_file, request.settings)
+            book = opening.read(address, request.name)
+            inputs = batch_stamp.inputs_of(book.assessment, chosen)
             target = request.out / (request.name or book.session.name)
             folder.check_replaceable(target)
             values = notebooks.parameters(request.session, request.manifest_file, request.settings)
@@ -46,8 +48,8 @@ def build(request: Request, advance: Advance) -> Outcome:
 
     advance(0.9, "Writing the report")
     sections = [_section(book, notebook, run) for notebook, run in executed.items()]
-    failures = [*_failures(sections), *made.failures]
-    files = made.files | _notebook_files(executed)
+    failures = [*failures_in(sections), *made.failures]
+    files = made.files | notebook_files(executed)
     charts = {block.name: block.spec for section in sections for block in section.charts if block.name}
     for name, spec in charts.items():
         files |= exports.embeddable(name, spec or {})
@@ -57,9 +59,10 @@ def build(request: Request, advance: Advance) -> Outcome:
     files["index.html"] = page.render("report.html", files=files, **context).encode()
     files["report.md"] = page.render("report.md", files=files, **context).encode()
     files["result.json"] = (json.dumps(book.result, indent=2, allow_nan=False) + "\n").encode()
+    if not failures:
+        files[batch_stamp.STAMP] = batch_stamp.stamp(inputs, files)
     folder.publish(target, files)
-    session = book.session
-    return Outcome(target / "index.html", session.title, book.verdict, book.headline, session.digest, (*failures,))
+    return Outcome(target / "index.html", batch_stamp.summary_of(book.assessment), (*failures,))
 
 
 def _address(values: Mapping[str, Any]) -> opening.Address:
@@ -96,7 +99,7 @@ def _section(book: Workbook, notebook: Notebook, run: Executed) -> page.Section:
     return page.Section(notebook.name, label, heading, blocks, run.error and cells.without_paths(run.error))
 
 
-def _failures(sections: Sequence[page.Section]) -> Iterator[str]:
+def failures_in(sections: Sequence[page.Section]) -> Iterator[str]:
     for section in sections:
         if section.error:
             yield f"The {section.label} chapter failed, in {section.name}.ipynb: {section.error}"
@@ -105,7 +108,7 @@ def _failures(sections: Sequence[page.Section]) -> Iterator[str]:
                 yield f"A part of the {section.label} chapter could not be drawn: {block.html.unescape()}"
 
 
-def _notebook_files(executed: Mapping[Notebook, Executed]) -> dict[str, bytes]:
+def notebook_files(executed: Mapping[Notebook, Executed]) -> dict[str, bytes]:
     import nbformat
 
     return {f"notebooks/{each.name}.ipynb": nbformat.writes(run.notebook).encode() for each, run in executed.items()}

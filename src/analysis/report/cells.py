@@ -24,6 +24,7 @@ class Block:
     kind: Literal["html", "method", "chart", "table", "chapter", "error"]
     html: Markup = field(default_factory=Markup)
     name: str = ""
+    title: str = ""
     spec: Mapping[str, Any] | None = None
 
 
@@ -67,11 +68,7 @@ def _output(output: Mapping[str, Any]) -> Block | None:
     if spec := next((data[kind] for kind in data if kind.startswith("application/vnd.vegalite.")), None):
         return Block("chart", name=spec.get("usermeta", {}).get("loadbook", {}).get("name", ""), spec=spec)
     if "text/html" in data:
-        return (
-            Block(ours.get("kind", "html"), Markup(data["text/html"]), ours.get("name", ""))
-            if data["text/html"]
-            else None
-        )
+        return Block(**{"kind": "html", **ours}, html=Markup(data["text/html"])) if data["text/html"] else None
     if uri := _image_uri(data):
         return Block("html", Markup('<img src="{}" alt="{}">').format(uri, data.get("text/plain", "A figure")))
     if "text/markdown" in data:

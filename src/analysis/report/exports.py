@@ -26,17 +26,21 @@ def export(book: Workbook) -> Exports:
     made = Exports()
     _table(book.table(), made)
     for chapter in book.chapters:
-        try:
-            exhibits = chapter.exhibits
-        except Exception as error:
-            made.broken.add(chapter.topic.name)
-            made.failures.append(_failure(f"The figures of the {chapter.topic.label} chapter", error))
-            continue
-        for table in exhibits.tables:
-            _table(table, made)
-        for plot in exhibits.plots:
-            _figure(chapter, plot.name, made)
+        add_chapter(chapter, made)
     return made
+
+
+def add_chapter(chapter: ChapterView, made: Exports) -> None:
+    try:
+        exhibits = chapter.exhibits
+    except Exception as error:
+        made.broken.add(chapter.topic.name)
+        made.failures.append(_failure(f"The figures of the {chapter.topic.label} chapter", error))
+        return
+    for table in exhibits.tables:
+        _table(table, made)
+    for plot in exhibits.plots:
+        _figure(chapter, plot.name, made)
 
 
 def embeddable(name: str, spec: Mapping[str, Any]) -> dict[str, bytes]:

@@ -110,8 +110,8 @@ class Workbook:
         return [(chapter.topic.label, chapter.answer) for chapter in self.chapters if chapter.topic.leading]
 
 
-def write_derived(book: Workbook) -> None:
-    """Keep the main frames as Parquet in `data/derived/<session>/`."""
+def write_derived(book: Workbook, name: str | None = None) -> None:
+    """Keep the main frames as Parquet in `data/derived/<name>/`. The name defaults to the session's."""
     from analysis.store.derived import write_tables
 
     session = book.session
@@ -121,7 +121,8 @@ def write_derived(book: Workbook) -> None:
         "samples": lambda: rows.samples(session),
         "series": lambda: rows.series(session),
     }
-    write_tables(DERIVED / session.name, tables, session.digest, {one.path: one.digest for one in session.sources})
+    folder = DERIVED / (name or session.name)
+    write_tables(folder, tables, session.digest, {one.path: one.digest for one in session.sources})
 
 
 class _Findings:

@@ -41,10 +41,14 @@ class ChapterView:
     def __init__(self, topic: Topic, assessment: Assessment, source: str, what_ifs: dict[str, Any]) -> None:
         self.topic = topic
         self._assessment, self._source, self._what_ifs = assessment, source, what_ifs
-        self.result: Chapter = getattr(assessment, topic.name)
         self.__doc__ = "\n\n".join(
             inspect.cleandoc(part or "") for part in (topic.present.__doc__, ChapterView.__doc__)
         )
+
+    @cached_property
+    def result(self) -> Chapter:
+        """The method's frozen result, with every number."""
+        return self.topic.result(self._assessment)
 
     @property
     def answer(self) -> str:

@@ -54,12 +54,12 @@ def open_session(
     return _shared.get(address) or read(address)
 
 
-def read(address: Address) -> Workbook:
+def read(address: Address, name: str | None = None) -> Workbook:
     """Read and assess a session, and keep its derived tables where that is possible."""
     session = read_session(*address)
     book = Workbook(assess(session))
     try:
-        write_derived(book)
+        write_derived(book, name)
     except InputError as error:
         logging.getLogger("loadbook").warning("The derived tables were not saved. %s", error)
     return book

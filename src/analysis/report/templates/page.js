@@ -15,9 +15,13 @@ async function draw(figure) {
   const { view } = await vegaEmbed(part(".view"), spec, options);
   if (!ours) return;
 
+  // The legend and the axes rearrange for the width that is left to them, so the chart is measured twice.
   let width = figure.clientWidth;
-  new ResizeObserver(() => {
-    if (figure.clientWidth !== width) view.width((width = figure.clientWidth)).runAsync();
+  await view.resize().runAsync();
+  new ResizeObserver(async () => {
+    if (figure.clientWidth === width) return;
+    await view.width((width = figure.clientWidth)).runAsync();
+    await view.resize().runAsync();
   }).observe(figure);
 
   for (const group of figure.querySelectorAll(".vega-bind:has(.vega-bind-radio)")) {

@@ -1,0 +1,125 @@
+"""Reports on awkward sessions, with the user's own notebooks and with parts that fail."""
+
+import csv
+import json
+import os
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from support import LAB_ORDERS, ONE_SPREADSHEET, loadbook
+
+from analysis import InputError, open_session
+from analysis.report import Request, build_report, cells, exports, notebooks
+from analysis.workbook import ChapterView
+
+MARKUP = "</script><img src=x onerror=alert(1)>"
+NAMES = [MARKUP, "=1+1", "$x^$ 주문", "../up 'a' \"b\""]
+OPEN = "from analysis import open_session\nbook = open_session(session, manifest=manifest, settings=settings)"
+
+
+def write_notebook(path, title, *cells):
+    parameters = new_code_cell("session = None\nmanifest = None\nsettings = None", metadata={"tags": ["parameters"]})
+    path.parent.mkdir(exist_ok=True)
+    nbformat.write(new_notebook(cells=[new_markdown_cell(f"# {title}"), parameters, *cells]), path)
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """One report with odd names, an unusable home, an own notebook, and two edited ones that fail."""
+    cwd = tmp_path_factory.mktemp("awkward")
+    session = cwd / "부하 {test} 1"
+    shutil.copytree(ONE_SPREADSHEET, session)
+    with (session / "runs.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.reader(file))
+    for row, name in zip(rows[-4:], NAMES, strict=True):
+        row[0] = name
+    with (session / "runs.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    own_chart = "import altair as alt\nalt.Chart(book.runs).mark_point().encode(x='hold_ms', y='dropped')"
+    fragile = new_code_cell("1 / 0", metadata={"tags": ["raises-exception"]})
+    write_notebook(cwd / "mine/extra.ipynb", "My question", new_code_cell(OPEN), fragile, new_code_cell(own_chart))
+    write_notebook(cwd / "mine/warmup.ipynb", "Warm?", new_code_cell("open(session + '/absent.txt')"))
+    write_notebook(cwd / "mine/dies.ipynb", "Dies", new_code_cell("import os\nos._exit(1)"))
+    (cwd / "file").touch()
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    done = loadbook(
+        *("report", session, "--notebook", "mine", "--set", f"title={MARKUP}"),
+        *("--set", "capture.prometheus=http://user:hunter2@localhost/"),
+        cwd=cwd,
+        env=environment | {"HOME": str(cwd / "file" / "home")},
+    )
+    assert done.stdout, done.stderr
+    return done, (cwd / done.stdout.strip()).parent
+
+
+def test_failures_are_named_and_the_rest_stands(awkward, visit):
+    done, folder = awkward
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert json.loads((folder / "result.json").read_bytes())["verdict"] == "pass"
+    page = visit((folder / "index.html").as_uri())
+    page.wait_for_selector("html[data-drawn]", state="attached", timeout=90_000)
+    notice = page.inner_text("main > .failure")
+    assert "The Warm-up chapter failed, in warmup.ipynb: FileNotFoundError" in notice
+    assert "The dies chapter failed" in notice and "ZeroDivisionError" in notice
+    assert page.inner_text("#chapter-extra h2") == "My question"
+    assert page.locator("#chapter-extra .chart svg .mark-symbol path").count() == 10
+    assert page.locator("#chapter-disk .chart svg").count() == 1
+
+    assert page.inner_text("h1") == MARKUP and not page.locator("img").count()
+    assert page.locator("#runs tbody th").all_inner_texts()[-4:] == NAMES
+    assert "$x^$ 주문" in page.locator("#chapter-load svg text").all_text_contents()
+    assert page.complaints == page.blocked == []
+
+
+def test_names_stay_text_and_secrets_and_paths_stay_out(awkward):
+    _, folder = awkward
+    assert "'=1+1" in (folder / "tables/runs.csv").read_text(encoding="utf-8")
+    assert "<img" not in (folder / "report.md").read_text(encoding="utf-8")
+    assert not [path for path in folder.rglob("*.*") if b"hunter2" in path.read_bytes()]
+    for name in ("index.html", "report.md", "result.json"):
+        assert str(folder.parents[1]) not in (folder / name).read_text(encoding="utf-8")
+
+
+def test_a_lone_summary_reported_on_in_place_gives_the_same_short_report_twice():
+    shutil.copy(LAB_ORDERS / "m1" / "summary.json", ".")
+    results = []
+    for _ in range(2):
+        outcome = build_report(Request(Path()))
+        results.append((outcome, outcome.page.with_name("result.json").read_bytes()))
+    assert results[0] == results[1] and not outcome.failures
+    written = outcome.page.read_text(encoding="utf-8")
+    assert '<p id="chapter-pool">' in written and '<section id="chapter-load">' in written
+    assert not list(outcome.page.parent.glob("figures/pool.*"))
+
+
+def test_a_figure_that_fails_costs_only_itself(monkeypatch):
+    class Drawn:
+        def to_bytes(self, kind):
+            return b"drawn"
+
+    monkeypatch.setattr(ChapterView, "figure", lambda _, name: 1 / 0 if name == "pool" else Drawn())
+    made = exports.export(open_session(ONE_SPREADSHEET))
+    assert made.failures == ["The pool figure could not be drawn: ZeroDivisionError: division by zero"]
+    assert {"figures/disk.png", "tables/pool.csv"} <= set(made.files) and "figures/pool.png" not in made.files
+
+
+def test_a_missing_session_exits_2_and_writes_nothing():
+    done = loadbook("report", "nowhere")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "nowhere does not exist" in done.stderr and not Path("reports").exists()
+
+
+def test_what_is_no_notebook_is_refused():
+    with pytest.raises(InputError, match=r"There is no notebook at absent\.ipynb"):
+        notebooks.choose([Path("absent.ipynb")])
+    Path("cut.ipynb").write_text('{"cells": [')
+    with pytest.raises(InputError, match="is not a readable notebook"):
+        notebooks.choose([Path("cut.ipynb")])[-1].read()
+
+
+def test_errors_lose_their_folders_and_keep_their_ratios():
+    assert cells.without_paths("No file: '/home/a b/x.json' at 3/4") == "No file: 'x.json' at 3/4"
+    assert cells.without_paths(r"No file: C:\Users\a\x.json") == "No file: x.json"

@@ -1,0 +1,143 @@
+"""The example's report, made by the real command and opened in Chromium with no network."""
+
+import json
+import re
+from itertools import combinations
+
+import nbformat
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from support import LAB_ORDERS, ROOT, loadbook
+
+from analysis import open_session
+from analysis.charts.chapters import CHAPTERS
+
+CORE = ("load", "pool", "warmup", "disk")
+PHONE = {"width": 375, "height": 700}
+BOXES = "texts => texts.filter(t => t.getAttribute('opacity') != 0).map(t => t.getBoundingClientRect().toJSON())"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    cwd = tmp_path_factory.mktemp("example")
+    done = loadbook("example", cwd=cwd)
+    assert done.returncode == 0, done.stderr
+    assert (cwd / "data/raw/lab-orders/session.yml").exists()
+    return (cwd / done.stdout.strip()).parent
+
+
+@pytest.fixture
+def show(visit, folder):
+    def shown(name="index.html", **options):
+        page = visit((folder / name).as_uri(), **options)
+        page.wait_for_selector("html[data-drawn]", state="attached", timeout=90_000)
+        return page
+
+    return shown
+
+
+def numbers(text):
+    return re.findall(r"[-+]?\d[\d,]*\.?\d*", text.replace("−", "-"))
+
+
+def test_the_folder_holds_what_a_write_up_needs(folder):
+    for name in CORE:
+        assert all((folder / f"figures/{name}.{kind}").exists() for kind in ("png", "svg", "pdf", "vl.json", "html"))
+        assert all((folder / f"tables/{name}.{kind}").exists() for kind in ("csv", "md"))
+    links = re.findall(r"\]\(([^)]+)\)", (folder / "report.md").read_text(encoding="utf-8"))
+    assert len(links) >= 8 and all((folder / link).exists() for link in links)
+    assert json.loads((folder / "result.json").read_bytes()) == open_session(LAB_ORDERS).result
+
+
+def test_every_notebook_ran_without_an_error(folder):
+    for name in ("overview", *(topic.name for topic in CHAPTERS)):
+        cells = [cell for cell in nbformat.read(folder / f"notebooks/{name}.ipynb", 4).cells if "outputs" in cell]
+        assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+        assert not [output for cell in cells for output in cell.outputs if output.output_type == "error"]
+
+
+def test_nothing_to_be_shared_names_a_path_of_this_machine(folder):
+    for name in ("index.html", "report.md", "result.json"):
+        written = (folder / name).read_text(encoding="utf-8")
+        assert str(folder.parents[1]) not in written and str(ROOT) not in written
+
+
+def test_the_first_screen_has_the_verdict_and_every_chart_draws_quietly(show):
+    page = show(viewport={"width": 1366, "height": 768})
+    assert "marginal pass" in page.inner_text(".verdict")
+    assert page.locator(".answers dd").count() == 4
+    assert page.locator(".findings li").first.bounding_box()["y"] < 700
+    assert all(page.locator(f"#chapter-{name} .chart svg .role-mark path").count() > 10 for name in CORE)
+    assert "open_session" not in page.inner_text("body")
+    assert page.complaints == page.blocked == []
+
+
+def test_the_pool_sliders_work_by_keyboard_and_agree_with_python(show):
+    page, pool = show("figures/pool.html"), open_session(LAB_ORDERS).pool
+    readout = page.locator(".readout")
+
+    def agrees(**assumptions):
+        wanted = pool.what_if(**assumptions).answer
+        met, least, most = re.search(r"in (\d+) of .* headroom of (\S+)% to (\S+)%", wanted).groups()
+        true_met, worst = re.search(r"it is (\d+) of \d+, and (\S+)% at worst", wanted).groups()
+        lines = [[float(each) for each in numbers(line)] for line in readout.locator("> *").all_inner_texts()]
+        assert lines[0] == pytest.approx([float(least), float(most), assumptions["pool_size"], int(met), 6], abs=0.06)
+        assert lines[2] == pytest.approx([int(true_met), 6, float(worst)], abs=0.06)
+
+    agrees(pool_size=10)
+    assert "not measured" not in readout.inner_text()
+    curve = page.locator(".mark-line path").last.get_attribute("d")
+    for _ in range(2):
+        page.get_by_label("Pool size").press("ArrowRight")
+    agrees(pool_size=12)
+    assert "A pool of 12 was not measured: this assumes the same hold time." in readout.inner_text()
+    assert page.locator(".mark-line path").last.get_attribute("d") != curve
+    page.get_by_label("Target rate").fill("200")
+    page.get_by_label("Acquisitions per order").fill("2.5")
+    agrees(pool_size=12, rate=200, acquisitions_per_order=2.5)
+    page.get_by_label("common").press("ArrowRight")
+    agrees(pool_size=12, rate=200, demand="own")
+    assert page.complaints == page.blocked == []
+
+
+def test_the_disk_sliders_agree_with_python(show):
+    page = show("figures/disk.html")
+    assert "No volume size is set" in page.inner_text(".readout")
+    page.get_by_label("Volume (MiB)").fill("1000")
+    page.get_by_label("Planned runs", exact=False).last.fill("12")
+    wanted = numbers(open_session(LAB_ORDERS).disk.what_if(volume="1000Mi", runs=12).answer)
+    expected = [float(each) for each in wanted if each != "1,000"]
+    assert [float(each) for each in numbers(page.inner_text(".readout"))] == pytest.approx(expected, rel=0.002)
+
+
+def test_a_point_has_a_tooltip_with_its_units(show):
+    page = show("figures/load.html")
+    page.locator(".role-mark.mark-rect path").nth(2).hover(force=True)
+    assert "Accepted" in page.inner_text("#vg-tooltip-element")
+
+
+@pytest.mark.parametrize("options", [{"viewport": PHONE, "color_scheme": "dark"}, {"color_scheme": "light"}])
+def test_it_fits_the_screen_labels_stay_apart_and_axe_finds_nothing_serious(show, options):
+    page = show(**options)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    for name in CORE:
+        chart = page.locator(f"#chapter-{name} .chart svg")
+        top = chart.evaluate("svg => svg.getBoundingClientRect().top")
+        boxes = chart.locator(".role-mark text, .role-legend text, .role-axis-title text").evaluate_all(BOXES)
+        assert min(box["top"] for box in boxes) >= top - 1, name
+        for a, b in combinations(boxes, 2):
+            across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+            assert across < 1 or min(a["bottom"], b["bottom"]) - max(a["top"], b["top"]) < 2, name
+    page.evaluate("document.querySelectorAll('details:not(.lengthy)').forEach(details => details.open = true)")
+    violations = Axe().run(page).response["violations"]
+    assert [
+        (each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")
+    ] == []
+
+
+def test_paper_is_light_even_from_a_dark_screen(show):
+    page = show("figures/load.html", color_scheme="dark")
+    ink = "getComputedStyle(document.querySelector('.role-axis-title text')).fill"
+    assert page.evaluate(ink) == "rgb(231, 235, 240)"
+    page.emulate_media(media="print")
+    assert page.evaluate(ink) == "rgb(28, 36, 48)"

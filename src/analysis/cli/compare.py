@@ -1,0 +1,94 @@
+"""`loadbook compare`: better or worse, as a gate."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from analysis.cli.options import AsJson, ManifestFile, Settings
+from analysis.cli.terminal import COULD_NOT_TELL, FAILED, PASSED, say, say_json, warn, wrapped
+from analysis.errors import InputError
+
+if TYPE_CHECKING:
+    from analysis.charts.table import Table
+    from analysis.workbook.compare import ComparisonView
+
+_EXIT_CODES = {"better": PASSED, "no material change": PASSED, "worse": FAILED, "cannot tell": COULD_NOT_TELL}
+
+Sides = Annotated[
+    list[str],
+    typer.Argument(metavar="SESSION...", help="Oldest first. SESSION:GROUP takes one group of a session's runs."),
+]
+Groups = Annotated[
+    list[str] | None,
+    typer.Option("--group", help="A group, a role, or runs between commas. Repeat it to compare within one session."),
+]
+
+
+def compare(
+    sessions: Sides,
+    groups: Groups = None,
+    gate: Annotated[str | None, typer.Option(help="The measure that decides. Default: hold_ms, else latency.")] = None,
+    smallest_change: Annotated[str, typer.Option(help="The smallest change that matters.")] = "10%",
+    as_json: AsJson = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown for a pull request.")] = False,
+    out: Annotated[Path | None, typer.Option(help="Also write a report, in a folder under this one.")] = None,
+    manifest: ManifestFile = None,
+    settings: Settings = None,
+) -> None:
+    """Compare the last session with the first. Exits 1 if it is worse, 3 if it cannot tell, and otherwise 0."""
+    if as_json and markdown:
+        raise InputError("Choose --json or --markdown. With --out, the report's folder holds both.")
+    from analysis.workbook.compare import compare_sessions
+
+    view = compare_sessions(
+        *sessions, groups=groups, gate=gate, smallest_change=smallest_change, manifest=manifest, settings=settings
+    )
+    if as_json:
+        say_json(view.document)
+    else:
+        say(view.markdown() if markdown else "\n".join(_lines(view)))
+    if out:
+        from analysis.progress import progress
+        from analysis.report.compare import build_comparison
+        from analysis.report.notebooks import parameters
+
+        asked = {"baseline": sessions[:-1], "groups": groups, "gate": gate, "smallest_change": smallest_change}
+        with progress() as advance:
+            page, failures = build_comparison(
+                view, parameters(Path(sessions[-1]), manifest, settings or ()) | asked, out, advance
+            )
+        for failure in failures:
+            warn(f"loadbook: {failure}")
+        warn(f"The report is {page}")
+    raise typer.Exit(_EXIT_CODES[view.verdict])
+
+
+def _lines(view: "ComparisonView") -> Iterator[str]:
+    from analysis.methods.compare_words import left_out
+    from analysis.phrases import listed
+
+    yield from (wrapped("", view.answer, 0), "")
+    for table in (view.table("changes"), view.table("trend")):
+        yield from (*_aligned(table), "") if table.rows else ()
+    yield from (wrapped("warning", finding.message) for finding in view.result.findings)
+    for side in view.comparison.sides:
+        used = listed((run.id for run in side.used), 12) or "none"
+        yield wrapped("runs", f"{side.label}: {used}." + (f" Left out: {left_out(side)}." if side.left_out else ""))
+    yield from (wrapped("note", note) for note in view.result.notes)
+
+
+def _aligned(table: "Table") -> Iterator[str]:
+    """Reasons are long, so they stand under the table as numbered notes."""
+    rows = [list(table.headings), *([cell.shown for cell in row] for row in table.rows)]
+    reasons: list[str] = []
+    if table.keys[-1] == "reason":
+        reasons = list(dict.fromkeys(row[-1] for row in rows[1:] if row[-1]))
+        rows = [
+            [*row[:-2], row[-2] + (f" [{reasons.index(row[-1]) + 1}]" if row[-1] in reasons else "")] for row in rows
+        ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for first, *figures, last in rows:
+        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), last]).rstrip()
+    yield from (wrapped(f"[{number}]", reason, 4) for number, reason in enumerate(reasons, 1))

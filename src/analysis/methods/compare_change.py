@@ -1,0 +1,131 @@
+"""How far a measure moved between two sets of runs, and whether that matters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import exp, log, sqrt
+from statistics import fmean, stdev
+from typing import Literal, NamedTuple
+
+from scipy.special import stdtrit
+
+CONFIDENCE = 0.9
+"""Every verdict rests on one end of the interval, which errs 5% of the time."""
+SMALLEST_CHANGE = 0.1
+LEAST_NOISE = 0.01
+"""Runs that agree more closely than this were lucky, rounded or capped by the plan."""
+ASSUMED_NOISE = 0.05
+"""Only for saying how many runs would do, when a single run shows no spread."""
+MOST_RUNS = 100
+
+Interval = tuple[float, float]
+Move = Literal["up", "down", "level"]
+
+
+class Spread(NamedTuple):
+    """A measure over one side's runs. `deviation` is the standard deviation between them."""
+
+    mean: float
+    deviation: float
+    runs: int
+
+
+@dataclass(frozen=True)
+class Shift:
+    """`change` and `interval` are shares of the earlier mean. `move` is None when the runs cannot tell."""
+
+    move: Move | None = None
+    change: float | None = None
+    interval: Interval | None = None
+    difference_interval: Interval | None = None
+    """In the measure's own unit, for a rise from zero, which is no share of anything."""
+    runs_needed: int | None = None
+    """On each side, to settle it if the means and spreads stay as they are. None past `MOST_RUNS`."""
+
+
+def spread_of(values: Sequence[float], grain: float = 0) -> Spread:
+    """`grain` is what one event adds to a counter's value. Counts vary at least as a Poisson variable does."""
+    mean = fmean(values)
+    seen = stdev(values) if len(values) > 1 else ASSUMED_NOISE * mean
+    return Spread(mean, max(seen, LEAST_NOISE * mean, sqrt(mean * grain)), len(values))
+
+
+def shift(before: Spread, after: Spread, smallest_change: float = SMALLEST_CHANGE) -> Shift:
+    """The ratio of the means, with Welch's t interval for its logarithm.
+
+        ln(after ÷ before) ± t × √(c₁² ÷ n₁ + c₂² ÷ n₂), where c = deviation ÷ mean
+
+    It is level when the whole interval is within `smallest_change` (two one-sided tests; Schuirmann, 1987). It is up
+    or down when the interval excludes zero and the change is at least that large. A run is one observation, and runs
+    are taken to be independent. Four runs a side at 25 and 30 ms, with c = 5%, have t = 1.943 on 6 degrees of
+    freedom: 1.2 × exp(± 1.943 × 0.0354) is +12.0% to +28.5%.
+    """
+    found = _shift(before, after, smallest_change)
+    if found.move:
+        return found
+    # A lone run is taken to vary as the other side's runs do.
+    noise = max((side.deviation / side.mean for side in (before, after) if side.mean), default=0)
+    before, after = (side._replace(deviation=noise * side.mean) if side.runs < 2 else side for side in (before, after))
+    more = range(min(before.runs, after.runs) + 1, MOST_RUNS + 1)
+    enough = (n for n in more if _shift(before._replace(runs=n), after._replace(runs=n), smallest_change).move)
+    # Two runs give the first idea of the spread, and are seldom enough to act on it.
+    return replace(found, runs_needed=next((max(runs, 3) for runs in enough), None))
+
+
+def mean_interval(spread: Spread) -> Interval | None:
+    """Student's interval for one side's mean."""
+    if spread.runs < 2:
+        return None
+    reach = _t(spread.runs - 1) * spread.deviation / sqrt(spread.runs)
+    return max(0, spread.mean - reach), spread.mean + reach
+
+
+def drift(means: Sequence[tuple[int, float]]) -> tuple[float, Interval] | None:
+    """The change per step, from a line through the logarithms of three or more (position, mean) points.
+
+    A session is one observation here, since its runs share the day's conditions. 100, 110 and 121 is +10% a step.
+    """
+    if len(means) < 3 or not all(mean > 0 for _, mean in means):
+        return None
+    from scipy.stats import linregress
+
+    positions, logs = [position for position, _ in means], [log(mean) for _, mean in means]
+    least_error = LEAST_NOISE / (stdev(positions) * sqrt(len(means) - 1))
+    slope, error = 0.0, least_error
+    if len(set(logs)) > 1:
+        line = linregress(positions, logs)
+        slope, error = float(line.slope), max(float(line.stderr), least_error)
+    reach = _t(len(means) - 2) * error
+    return exp(slope) - 1, (exp(slope - reach) - 1, exp(slope + reach) - 1)
+
+
+def _shift(before: Spread, after: Spread, smallest_change: float) -> Shift:
+    change = after.mean / before.mean - 1 if before.mean else None if after.mean else 0.0
+    if min(before.runs, after.runs) < 2:
+        return Shift(change=change)
+    if not (before.mean or after.mean):
+        return Shift("level", change)
+    if change is None:
+        reach = _reach(before, after)
+        return Shift("up" if after.mean > reach else None, difference_interval=(after.mean - reach, after.mean + reach))
+    if after.mean:
+        reach = _reach(*(Spread(1, side.deviation / side.mean, side.runs) for side in (before, after)))
+        low, high = (1 + change) * exp(-reach) - 1, (1 + change) * exp(reach) - 1
+    else:
+        low, high = -1, _reach(before, after) / before.mean - 1
+    move: Move | None = None
+    if max(-low, high) < smallest_change:
+        move = "level"
+    elif abs(change) >= smallest_change - 1e-9 and low * high > 0:
+        move = "up" if change > 0 else "down"
+    return Shift(move, change, (low, high))
+
+
+def _reach(*sides: Spread) -> float:
+    """Half the interval of a difference of means, with the Welch–Satterthwaite degrees of freedom."""
+    variances = [side.deviation**2 / side.runs for side in sides]
+    freedom = sum(variances) ** 2 / sum(each**2 / (side.runs - 1) for each, side in zip(variances, sides, strict=True))
+    return _t(freedom) * sqrt(sum(variances))
+
+
+def _t(freedom: float) -> float:
+    return float(stdtrit(freedom, (1 + CONFIDENCE) / 2))

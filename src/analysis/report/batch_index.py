@@ -1,0 +1,109 @@
+"""A batch's index page: each session's verdict, and the sessions' trends."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from analysis.charts.plot import Axis, Datum, Panel, Plot, Series
+from analysis.charts.theme import Tone
+from analysis.phrases import counted, listed, number, span
+from analysis.report import folder
+from analysis.report.batch import INDEX_FOLDER, Entry
+from analysis.report.batch_stamp import STAMP, Summary, fingerprint, stamp, stamped_inputs
+from analysis.store.atomic import locked, replacing
+
+VERDICTS: Mapping[str, tuple[str, Tone]] = {
+    "pass": ("pass", "valid"),
+    "fail": ("fail", "invalid"),
+    "unknown": ("cannot tell", "unknown"),
+}
+
+
+def write_index(entries: Sequence[Entry], out: Path) -> Path:
+    """Write `out/index.html`, unless it is up to date, and return its path.
+
+    `out` may lie inside a session, so it is marked as no evidence. That marker is a folder, and `publish` replaces
+    only what a file marks. Where `out` holds more than reports, it is not ours to mark, and the page goes a level down.
+    """
+    entries = _in_order([replace(entry, skipped=False) for entry in entries])
+    inputs = fingerprint([(entry.name, entry.summary, entry.failures) for entry in entries])
+    home = out if _holds_only_reports(out) else out / INDEX_FOLDER
+    marker, page = home / folder.MARKER, home / "index.html"
+    if stamped_inputs(marker / STAMP, home) != inputs:
+        content = _page(entries, "" if home == out else "../")
+        with locked(home):
+            marker.mkdir(exist_ok=True)
+            with replacing(page) as partial:
+                partial.write_bytes(content)
+            (marker / STAMP).write_bytes(stamp(inputs, {page.name: content}))
+    return page
+
+
+def tally(entries: Sequence[Entry]) -> str:
+    """`4 sessions: 2 passed, 1 failed and 1 got no report.`"""
+    counts = Counter(entry.summary and entry.summary.verdict for entry in entries)
+    outcomes = {"pass": "passed", "fail": "failed", "unknown": "could not be judged", None: "got no report"}
+    parts = (f"{counts[verdict]} {outcome}" for verdict, outcome in outcomes.items() if counts[verdict])
+    return f"{counted(len(entries), 'session')}: {listed(parts)}."
+
+
+def _holds_only_reports(out: Path) -> bool:
+    with locked(out):
+        shown = (path for path in out.iterdir() if not path.name.startswith("."))
+        return (out / folder.MARKER).is_dir() or all((path / folder.MARKER).is_file() for path in shown)
+
+
+def _in_order(entries: Sequence[Entry]) -> list[Entry]:
+    """By the clock where every session has one, else as given. Those with no report come last."""
+    starts_s = {entry.name: entry.summary.started_s for entry in entries if entry.summary}
+    by_clock = all(starts_s.values())
+    return sorted(entries, key=lambda entry: (not entry.summary, by_clock * (starts_s.get(entry.name) or 0)))
+
+
+def _page(entries: Sequence[Entry], up: str) -> bytes:
+    from analysis.report.imports import import_jsonschema
+
+    import_jsonschema()
+    from analysis.charts.interactive import chart, portable
+    from analysis.report import cells, page
+
+    summaries = {entry.name: entry.summary for entry in entries if entry.summary}
+    panels = list(_panels(summaries)) if len(summaries) > 1 else []
+    alt = "Each session's share of valid runs, mean hold time and median latency, as in the table above."
+    plot = Plot("trends", "From session to session", alt, panels)
+    return page.render(
+        "batch.html",
+        entries=entries,
+        tally=tally(entries),
+        up=up,
+        verdicts=VERDICTS,
+        spec=portable(chart(plot).to_dict()) if panels else None,
+        span=span,
+        day=lambda time_s: datetime.fromtimestamp(time_s, UTC).strftime("%Y-%m-%d %H:%M"),
+        without_paths=cells.without_paths,
+        version=version("loadbook"),
+    ).encode()
+
+
+def _panels(summaries: Mapping[str, Summary]) -> Iterator[Panel]:
+    figures: dict[str, list[float | None]] = {
+        "Valid runs (%)": [
+            100 * s.valid_runs / s.measured_runs if s.measured_runs else None for s in summaries.values()
+        ],
+        "Hold time (ms)": [summary.hold_ms for summary in summaries.values()],
+        "Median latency (ms)": [summary.latency_median_ms for summary in summaries.values()],
+    }
+    for title, values in figures.items():
+        points = [
+            (summary.verdict, Datum(at, value, tip={"Session": name, title: number(value)}))
+            for at, ((name, summary), value) in enumerate(zip(summaries.items(), values, strict=True))
+            if value is not None
+        ]
+        marks = [Series("line", [point for _, point in points], "muted")]
+        for verdict, (word, tone) in VERDICTS.items():
+            marks += [Series("points", own, tone, word)] if (own := [p for v, p in points if v == verdict]) else []
+        if points:
+            yield Panel(Axis(names=list(summaries)), Axis(title), marks, 130)

@@ -1,0 +1,77 @@
+"""What a report was made from, and what it held, so that an unchanged one need not be made again."""
+
+import json
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from analysis.methods import Assessment
+from analysis.methods.compare_sides import HOLD, MEDIAN, Measure, side_of
+from analysis.methods.document import result_document
+from analysis.report.notebooks import Notebook
+
+STAMP = ".loadbook-stamp"
+
+
+class Summary(NamedTuple):
+    """A session's line in an index. The figures are means over the runs that `compare` would use."""
+
+    title: str
+    verdict: str
+    headline: str
+    started_s: float | None
+    valid_runs: int
+    measured_runs: int
+    rates_per_s: list[float]
+    pool_sizes: list[int]
+    hold_ms: float | None
+    latency_median_ms: float | None
+
+
+def summary_of(assessment: Assessment) -> Summary:
+    session, side = assessment.session, side_of(assessment, "")
+
+    def mean(measure: Measure) -> float | None:
+        return fmean(values) if (values := side.values(measure)) else None
+
+    started_s = min((run.started_s for run in session.runs if run.started_s), default=None)
+    return Summary(
+        session.title, assessment.verdict, assessment.headline, started_s, side.valid_runs, len(side.tried),
+        side.rates_per_s, side.pool_sizes, mean(HOLD), mean(MEDIAN),
+    )  # fmt: skip
+
+
+def inputs_of(assessment: Assessment, notebooks: Sequence[Notebook]) -> str:
+    """Of the content alone. The result stands in too, since it lists the unused files that the digest leaves out."""
+    contents = [(notebook.name, notebook.own, _file_digest(notebook.path)) for notebook in notebooks]
+    return fingerprint([result_document(assessment), assessment.session.settings, contents])
+
+
+def fingerprint(inputs: Any) -> str:
+    return sha256(json.dumps([version("loadbook"), inputs], sort_keys=True).encode()).hexdigest()
+
+
+def stamp(inputs: str, files: Mapping[str, bytes]) -> bytes:
+    """Only a whole report gets one."""
+    digests = {name: sha256(content).hexdigest() for name, content in files.items()}
+    return json.dumps({"inputs": inputs, "files": digests}, indent=1).encode()
+
+
+def stamped_inputs(file: Path, folder: Path) -> str | None:
+    """What the folder's files were made from, provided that each is still as it was written."""
+    try:
+        stamped = json.loads(file.read_bytes())
+        intact = all(_file_digest(folder / name) == digest for name, digest in stamped["files"].items())
+        return str(stamped["inputs"]) if intact and "index.html" in stamped["files"] else None
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return None
+
+
+def _file_digest(path: Path) -> str | None:
+    try:
+        return sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return None

@@ -1,0 +1,54 @@
+"""A comparison's report."""
+
+import json
+import re
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from analysis.charts.compare import TONES
+from analysis.errors import InputError
+from analysis.progress import Advance
+from analysis.report import build, cells, exports, folder, page, vega
+from analysis.report.kernel import Kernel
+from analysis.report.notebooks import Notebook
+from analysis.resources import NOTEBOOKS
+from analysis.workbook.compare import ComparisonView, hand_over
+
+_LONGEST_LABEL = 30
+
+
+def build_comparison(
+    view: ComparisonView, parameters: Mapping[str, Any], out: Path, advance: Advance
+) -> tuple[Path, list[str]]:
+    """Write `out/compare-A-vs-B/`. Returns its page, and a sentence for each part that failed."""
+    ends = (view.comparison.baseline, view.comparison.candidate)
+    target = out / "compare-{}-vs-{}".format(*(re.sub(r"[^\w.]+", "-", end.label)[-_LONGEST_LABEL:] for end in ends))
+    folder.check_replaceable(target)
+    notebook, made = Notebook("compare", NOTEBOOKS / "compare.ipynb", own=False), exports.Exports()
+    try:
+        with Kernel() as kernel, TemporaryDirectory(prefix="loadbook-") as scratch:
+            advance(0.1, "Drawing the figures")
+            exports.add_chapter(view, made)
+            advance(0.5, "Running the compare notebook")
+            run = kernel.run(notebook.read(), parameters, hand_over(view, Path(scratch) / "comparison"))
+    except OSError as error:
+        raise InputError(
+            f"Cannot write a temporary file: {error.strerror or error}. Set TMPDIR to a folder that you can write to."
+        ) from error
+    blocks = list(cells.blocks(run.notebook))
+    section = page.Section(
+        "compare", "Comparison", "What changed", blocks, run.error and cells.without_paths(run.error)
+    )
+    failures = [*build.failures_in([section]), *made.failures]
+    files = made.files | build.notebook_files({notebook: run})
+    for block in section.charts:
+        files |= exports.embeddable(block.name, block.spec or {}) | {"figures/vega.js": vega.runtime().encode()}
+    context = {"view": view, "tone": TONES[view.verdict], "section": section, "failures": failures}
+    files["index.html"] = page.render("compare.html", files=files, version=version("loadbook"), **context).encode()
+    files["report.md"] = view.markdown().encode()
+    files["result.json"] = (json.dumps(view.document, indent=2, allow_nan=False) + "\n").encode()
+    folder.publish(target, files)
+    return target / "index.html", failures

@@ -1,0 +1,165 @@
+"""Sessions, or groups of runs, side by side."""
+
+import pickle
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from analysis.charts import text
+from analysis.charts.chapters import Exhibits, Topic
+from analysis.charts.compare import present
+from analysis.errors import InputError
+from analysis.methods import assess, compare_words
+from analysis.methods.compare import Comparison, compare
+from analysis.methods.compare_change import SMALLEST_CHANGE
+from analysis.methods.compare_document import comparison_document
+from analysis.methods.compare_sides import side_of
+from analysis.methods.finding import Chapter
+from analysis.phrases import listed
+from analysis.resources import EXAMPLE_SESSION
+from analysis.session import read_session
+from analysis.session.folder_names import distinct_names
+from analysis.units import parse_share
+from analysis.workbook.chapter import ChapterView
+from analysis.workbook.parameters import Settings, assignments, cells_run, refuse_misspelt
+
+_adopted: list[Comparison] = []
+
+
+class ComparisonView(ChapterView):
+    """A comparison. In a cell it shows its verdict and warnings.
+
+    .table(name)   "sides", "changes", "counters" or "trend"; .frame(name) gives it to pandas
+    .chart(name)   "changes" or "runs" in Altair; .figure(name) is the same in matplotlib
+    .what_if(gate="latency_p95_ms", smallest_change="5%")
+    .markdown()    the summary for a pull request
+    Values         .verdict  .answer  .document
+    """
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.topic = Topic("compare", "Comparison", "Did it get better or worse?")
+        self.comparison, self.verdict = comparison, comparison.verdict
+        sessions = listed(dict.fromkeys(side.session for side in comparison.sides))
+        self._source, self._what_ifs = f"Source: {sessions}; Loadbook.", {}
+
+    @cached_property
+    def result(self) -> Chapter:
+        """The comparison in words."""
+        comparison = self.comparison
+        return Chapter(
+            known=True,
+            title=f"{comparison.candidate.label} against {comparison.baseline.label}",
+            answer=compare_words.headline(comparison),
+            notes=tuple(filter(None, [compare_words.trend(comparison), compare_words.basis(comparison)])),
+            findings=compare_words.findings(comparison),
+        )
+
+    @cached_property
+    def exhibits(self) -> Exhibits:
+        """The descriptions of the plots and tables, each with its `name`."""
+        return present(self.comparison)
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """Every number, as `loadbook compare --json` prints it."""
+        return comparison_document(self.comparison)
+
+    def what_if(  # type: ignore[override]
+        self, *, gate: str | None = None, smallest_change: str | float | None = None
+    ) -> "ComparisonView":
+        """The same sides under another gate or smallest change."""
+        was = self.comparison
+        share = was.smallest_change if smallest_change is None else _share(smallest_change)
+        return ComparisonView(compare(was.sides, gate or was.gate.measure.key, share))
+
+    def markdown(self) -> str:
+        """The verdict, warnings and tables, for a pull request."""
+        return text.environment("analysis.charts").get_template("compare.md").render(view=self)
+
+
+def compare_sessions(
+    *sessions: str | PathLike[str] | None,
+    groups: Sequence[str] | str | None = None,
+    gate: str | None = None,
+    smallest_change: str | float | None = None,
+    manifest: str | PathLike[str] | None = None,
+    settings: Settings = None,
+) -> ComparisonView:
+    """Compare the last session with the first. Three or more also give a trend.
+
+    sessions         folders, oldest first, each perhaps as "folder:group"; None is the bundled example
+    groups           groups, roles or runs ("c1,c2"): several within one session, or one within each
+    gate             the measure that decides; by default "hold_ms", else latency
+    smallest_change  the smallest change that matters; by default "10%"
+    manifest, settings  as for `open_session`; they apply to every session
+
+    >>> compare_sessions("results/monday", "results/friday").verdict
+    >>> compare_sessions("results/friday", groups=["before", "after"]).chart()
+    """
+    if (cells := cells_run()) is not None:
+        from analysis.charts.interactive import show_offline
+
+        refuse_misspelt(cells)
+        show_offline()
+    if _adopted:
+        return ComparisonView(_adopted[0])
+    smallest = _share(smallest_change)
+    wanted = _wanted(sessions, [groups] if isinstance(groups, str) else [str(group) for group in groups or ()])
+    manifest_file = Path(manifest) if manifest else None
+    # Only the latest reading is kept, so that a long trend takes no more memory than one session.
+    read = lru_cache(1)(lambda folder: assess(read_session(folder, manifest_file, assignments(settings))))
+    sides = [
+        side_of(read(folder), label, group) for (folder, group), label in zip(wanted, _labels(wanted), strict=True)
+    ]
+    return ComparisonView(compare(sides, gate, smallest))
+
+
+def hand_over(view: ComparisonView, file: Path) -> str:
+    """Save a comparison, and return the code that has a report's kernel use it instead of reading again."""
+    file.write_bytes(pickle.dumps(view.comparison))
+    return f"__import__('importlib').import_module({__name__!r}).adopt({str(file)!r})"
+
+
+def adopt(file: str) -> None:
+    _adopted[:] = [pickle.loads(Path(file).read_bytes())]
+
+
+def _locate(given: str | PathLike[str] | None) -> tuple[Path, str | None]:
+    """A folder and its group. A colon starts the group only where no folder has the whole name."""
+    if given is None:
+        return EXAMPLE_SESSION, None
+    typed = str(given)
+    if not typed:
+        raise InputError("A session's folder is an empty text. Give its path.")
+    splits = [(typed, ""), *((typed[:at], typed[at + 1 :]) for at in range(len(typed) - 1, 0, -1) if typed[at] == ":")]
+    folder, group = next((split for split in splits if Path(split[0]).expanduser().is_dir()), splits[0])
+    return Path(folder).expanduser(), group or None
+
+
+def _wanted(sessions: Sequence[str | PathLike[str] | None], groups: Sequence[str]) -> list[tuple[Path, str | None]]:
+    wanted = [_locate(session) for session in sessions]
+    if len(groups) > 1 and (len(wanted) != 1 or wanted[0][1]):
+        raise InputError("Several groups need exactly one session. Otherwise write each side as SESSION:GROUP.")
+    if groups:
+        wanted = [(folder, own or group) for folder, own in wanted for group in groups]
+    if len(wanted) < 2:
+        raise InputError("A comparison needs two sides: two sessions, or one with --group A --group B.")
+    return wanted
+
+
+def _labels(wanted: Sequence[tuple[Path, str | None]]) -> list[str]:
+    names = distinct_names([folder for folder, _ in wanted])
+    within_one = len(names) == 1 and all(group for _, group in wanted)
+    return [":".join(filter(None, ["" if within_one else names[folder.resolve()], group])) for folder, group in wanted]
+
+
+def _share(typed: str | float | None) -> float:
+    try:
+        share = SMALLEST_CHANGE if typed is None else parse_share(str(typed))
+    except ValueError as error:
+        raise InputError(f"The smallest change cannot be used: {error}.") from None
+    if not share:
+        raise InputError("The smallest change must be above zero, since no runs can show that nothing changed. Try 5%.")
+    return share

@@ -44,6 +44,8 @@ def test_whatever_is_known_is_drawn(session):
     for chapter in known:
         assert "mark-" in vl_convert.vegalite_to_svg(chapter.chart().to_dict())
         assert chapter.figure().axes and len(chapter.frame())
+        asked = {"pool": {"pool_size": 12}, "disk": {"runs": 3}}.get(chapter.topic.name)
+        assert not asked or chapter.what_if(**asked).answer != chapter.answer
 
 
 def test_the_names_of_130_runs_are_thinned_until_they_are_legible():

@@ -47,7 +47,7 @@ def awkward(tmp_path_factory):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
     done = loadbook(
         *("report", session, "--notebook", "mine", "--set", f"title={MARKUP}"),
-        *("--set", "capture.prometheus=http://user:hunter2@localhost/"),
+        *("--set", "capture.metrics=http://user:hunter2@localhost/"),
         cwd=cwd,
         env=environment | {"HOME": str(cwd / "file" / "home")},
     )
@@ -72,6 +72,11 @@ def test_failures_are_named_and_the_rest_stands(awkward, visit):
     assert page.locator("#runs tbody th").all_inner_texts()[-4:] == NAMES
     assert "$x^$ 주문" in page.locator("#chapter-load svg text").all_text_contents()
     assert page.complaints == page.blocked == []
+
+
+def test_notebooks_use_the_reports_reading_and_make_none_of_their_own(awkward):
+    cwd = awkward[1].parents[1]
+    assert (cwd / "data" / "derived").exists() and not (cwd / "mine" / "data").exists()
 
 
 def test_names_stay_text_and_secrets_and_paths_stay_out(awkward):

@@ -106,4 +106,3 @@ def test_jupyterlab_draws_our_charts_and_the_users_with_no_network(lab, visit):
     assert chart.screenshot() != before
     assert page.blocked == []
     assert not [said for said in page.complaints if re.search("vega|WARN", said, re.IGNORECASE)]
-    page.screenshot(path="/tmp/pres/lab.png")

@@ -37,7 +37,7 @@ def show(visit, folder):
 
 
 def numbers(text):
-    return re.findall(r"[-+]?\d[\d,]*\.?\d*", text.replace("−", "-"))
+    return re.findall(r"[-+]?\d+(?:,\d{3})*(?:\.\d+)?", text.replace("−", "-"))
 
 
 def test_the_folder_holds_what_a_write_up_needs(folder):

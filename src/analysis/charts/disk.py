@@ -10,13 +10,13 @@ from analysis.charts.chapters import Exhibits
 from analysis.charts.plot import Axis, Band, Controls, Datum, Panel, Plot, Rule, Series, Slider
 from analysis.charts.runs import RUN, measure, stretches, tip
 from analysis.charts.table import Table, decimals
-from analysis.errors import InputError
 from analysis.methods import Assessment
 from analysis.methods.disk import DiskResult, RunDisk, bytes_needed, runs_that_fit
 from analysis.phrases import counted, number, size
 from analysis.session.settings import Bytes
 
 _RUNS_AHEAD, _MOST_RUNS_AHEAD = 5, 50
+_NO_FORECAST = "A forecast needs the cost of an order, the size of a run and a recent reading of the disk."
 _MIB, _GIB = 2**20, 2**30
 
 
@@ -68,9 +68,9 @@ def present(
     """
     disk, asked = assessment.disk, bool(volume or runs)
     forecast = _forecast(disk, volume, runs)
-    if asked and not forecast:
-        raise InputError(f"A what-if needs the cost of an order and the size of a run. {disk.answer}")
-    answer = forecast.sentence if forecast and asked else disk.answer
+    answer = disk.answer
+    if asked:
+        answer = forecast.sentence if forecast else f"{_NO_FORECAST} {answer}"
     highest = max(volume or disk.usable_bytes or 0, *(run.after_bytes or 0 for run in disk.runs))
     unit = ("GiB", _GIB) if highest >= 8 * _GIB else ("MiB", _MIB)
     plot = Plot(

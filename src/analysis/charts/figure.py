@@ -172,7 +172,8 @@ def _scale(axes: Axes, panel: Panel, direction: Direction, *, room_pt: float, la
         drawn.grid(True)
     if direction == "y":
         axes.set_ylim((high, low) if axis.names else (low, high))
-        axes.set_title(axis.title, loc="left", fontsize=_FONT_PT, fontweight="bold")
+        # A fixed `y` spares matplotlib measuring the axes again at every save.
+        axes.set_title(axis.title, loc="left", y=1, fontsize=_FONT_PT, fontweight="bold")
     else:
         axes.set_xlim(low, high)
         axes.set_xlabel(axis.title if labelled else "", fontweight="bold")

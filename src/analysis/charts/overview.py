@@ -51,7 +51,7 @@ def runs(assessment: Assessment) -> Table:
 
 def sources(session: Session) -> Table:
     """Every file and what became of it, those that need a look first."""
-    uses = Counter(source.use for source in session.sources)
+    uses = Counter[str](source.use for source in session.sources)
     tally = ", ".join(f"{uses[use]:,} {use}" for use in reversed(_USES) if uses[use])
     columns: list[Column[Source]] = [
         Column("path", "File", lambda source: source.path),

@@ -14,7 +14,7 @@ from analysis.errors import InputError
 from analysis.methods import Assessment
 from analysis.methods.pool import PoolResult
 from analysis.methods.run_pool import RunPool, capacity_per_s
-from analysis.phrases import number, percent
+from analysis.phrases import listed, number, percent
 from analysis.session.settings import Positive
 
 _CURVE_STEPS = 48
@@ -41,10 +41,10 @@ def present(
     per_order = acquisitions_per_order or pool.baseline_per_order
     scenario = Scenario(pool, size, rate, per_order, demand) if size and rate and per_order else None
     if not (scenario and scenario.runs):
-        if asked:
-            raise InputError(f"A what-if needs pool_size, rate and acquisitions_per_order here. {pool.answer}")
-        alt = f"Each run's hold time. {pool.answer}"
-        return Exhibits([Plot("pool", pool.title, alt, [_without_demand(pool)])], [_table(pool, None)])
+        given = {"`pool_size`": size, "`rate`": rate, "`acquisitions_per_order`": per_order}
+        lacking = listed(name for name, value in given.items() if not value) or "a hold time above zero"
+        plot = Plot("pool", pool.title, f"Each run's hold time. {pool.answer}", [_without_demand(pool)])
+        return Exhibits([plot], [_table(pool, None)], f"This what-if also needs {lacking}." if asked else "")
     if demand == "own" and not scenario.has_own_demand:
         raise InputError("Not every run compared has its own acquisitions per order. Use the common demand.")
     answer = scenario.sentence if asked else pool.answer

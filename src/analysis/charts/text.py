@@ -10,7 +10,8 @@ from markupsafe import Markup, escape
 from analysis import phrases
 
 _CODE = re.compile(r"`([^`\n<>|]+)`")
-_MARKDOWN = re.compile(r"[\\`*\[\]|#~$@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )|(?<=:)/(?=/)")
+_MARKDOWN = re.compile(r"[\\`*\[\]|#~$@]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/(?=/)")
+_LIST_OR_RULE = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]\D|[-+=]$))(.)")
 
 
 def html(sentence: str) -> Markup:
@@ -23,7 +24,8 @@ def html(sentence: str) -> Markup:
 def markdown(sentence: str) -> str:
     """One line that GitHub shows as it was written."""
     parts = _CODE.split(" ".join(sentence.split()))
-    return "".join(f"`{part}`" if index % 2 else _plain(part) for index, part in enumerate(parts))
+    line = "".join(f"`{part}`" if index % 2 else _plain(part) for index, part in enumerate(parts))
+    return _LIST_OR_RULE.sub(r"\1\\\2", line)
 
 
 def _plain(text: str) -> str:

@@ -29,6 +29,6 @@ def lab(
     folder = notebooks.editable_copy(Path("workbooks"), values)
     warn(f"Your notebooks are in {folder}. Starting JupyterLab; Ctrl-C stops it.")
 
-    from jupyterlab.labapp import main  # type: ignore[import-untyped]
+    from jupyterlab.labapp import main
 
-    sys.exit(main([str(folder / f"{notebooks.OVERVIEW}.ipynb")]))
+    sys.exit(main([str(folder / f"{notebooks.OVERVIEW}.ipynb")]))  # type: ignore[no-untyped-call]

@@ -53,9 +53,14 @@ def build(request: Request, advance: Advance) -> Outcome:
     charts = {block.name: block.spec for section in sections for block in section.charts if block.name}
     for name, spec in charts.items():
         files |= exports.embeddable(name, spec or {})
-    if charts:
-        files["figures/vega.js"] = vega.runtime().encode()
-    context = _context(book, sections, made) | {"failures": failures}
+    runtime = ""
+    if any(section.charts for section in sections):
+        try:
+            runtime = vega.runtime()
+            files["figures/vega.js"] = runtime.encode()
+        except Exception as error:
+            failures.append(exports.failure("The interactive charts", error))
+    context = _context(book, sections, made) | {"failures": failures, "has_charts": bool(runtime)}
     files["index.html"] = page.render("report.html", files=files, **context).encode()
     files["report.md"] = page.render("report.md", files=files, **context).encode()
     files["result.json"] = (json.dumps(book.result, indent=2, allow_nan=False) + "\n").encode()

@@ -35,7 +35,7 @@ def add_chapter(chapter: ChapterView, made: Exports) -> None:
         exhibits = chapter.exhibits
     except Exception as error:
         made.broken.add(chapter.topic.name)
-        made.failures.append(_failure(f"The figures of the {chapter.topic.label} chapter", error))
+        made.failures.append(failure(f"The figures of the {chapter.topic.label} chapter", error))
         return
     for table in exhibits.tables:
         _table(table, made)
@@ -66,8 +66,8 @@ def _figure(chapter: ChapterView, name: str, made: Exports) -> None:
         drawing = chapter.figure(name)
         made.files |= {f"figures/{name}.{kind}": drawing.to_bytes(kind) for kind in FORMATS}
     except Exception as error:
-        made.failures.append(_failure(f"The {name} figure", error))
+        made.failures.append(failure(f"The {name} figure", error))
 
 
-def _failure(what: str, error: Exception) -> str:
+def failure(what: str, error: Exception) -> str:
     return f"{what} could not be drawn: {without_paths(f'{type(error).__name__}: {error}')}"

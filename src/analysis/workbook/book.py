@@ -136,7 +136,7 @@ class _Findings:
         return "\n".join(f"{one.severity}: {one.message}" for one in self._findings) or "There are no findings."
 
 
-def _frame(records: Sequence[rows.Row], columns: Sequence[str] | None = None) -> "pd.DataFrame":
+def _frame(records: Sequence[rows.Row], columns: tuple[str, ...] | None = None) -> "pd.DataFrame":
     import pandas as pd
 
     frame = pd.DataFrame(records, columns=columns)

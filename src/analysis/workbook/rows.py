@@ -41,7 +41,7 @@ SERIES_KEYS = ("metric", "labels", "time", "value", "source")
 
 def series(session: Session) -> list[Row]:
     """Every measure over time, once, whichever runs it reaches."""
-    distinct = {id(one): one for owner in (session, *session.runs) for one in owner.series}
+    distinct = {id(one): one for owned in (session.series, *(run.series for run in session.runs)) for one in owned}
     return [
         dict(
             zip(SERIES_KEYS, (one.metric, labels, datetime.fromtimestamp(time_s, UTC), value, one.source), strict=True)

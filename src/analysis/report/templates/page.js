@@ -13,6 +13,10 @@ async function draw(figure) {
     for (const panel of spec.vconcat) panel.width = figure.clientWidth;
   }
   const { view } = await vegaEmbed(part(".view"), spec, options);
+  // The chart is one image, which its container describes.
+  part(".view > svg").setAttribute("aria-hidden", "true");
+  part(".view").setAttribute("role", "img");
+  part(".view").setAttribute("aria-label", spec.description ?? "A chart");
   if (!ours) return;
 
   // The legend and the axes rearrange for the width that is left to them, so the chart is measured twice.

@@ -24,7 +24,7 @@ from matplotlib.transforms import ScaledTranslation, Transform
 
 from analysis.charts import labels
 from analysis.charts.fonts import families_for
-from analysis.charts.plot import HALF_BAR, Band, Direction, Panel, Plot, Rule, Series
+from analysis.charts.plot import CROWD, HALF_BAR, Band, Direction, Panel, Plot, Rule, Series
 from analysis.charts.theme import LOOKS, PALETTES, SHADE, Theme
 from analysis.errors import InputError
 
@@ -122,12 +122,12 @@ def _draw(axes: Axes, mark: Series | Rule | Band, panel: Panel, colours: Mapping
     if not mark.data:
         return None
     x, y, start = np.array([(datum.x, datum.y, datum.start) for datum in mark.data]).T
-    crowded = max(len(x), 0 if panel.x.live_high else len(panel.x.names)) >= 40
+    crowded = max(len(x), 0 if panel.x.live_high else len(panel.x.names)) >= CROWD
     match mark.kind:
         case "points":
             face = colours["paper"] if mark.hollow else colour
-            size = 3.8 if crowded else 7.5
-            return axes.plot(x, y, look.marker, color=colour, mfc=face, ms=size, clip_on=False, zorder=3)[0]
+            size, edge = (4.6, 0.2) if crowded and not mark.hollow else (7.5, 1)
+            return axes.plot(x, y, look.marker, color=colour, mfc=face, ms=size, mew=edge, clip_on=False, zorder=3)[0]
         case "line" | "dashed":
             dashes = (0, look.dash) if mark.kind == "dashed" else "-"
             return axes.plot(x, y, color=colour, linestyle=dashes, linewidth=1.7)[0]
@@ -157,7 +157,7 @@ def _scale(axes: Axes, panel: Panel, direction: Direction, *, room_pt: float, la
         rescale("function", functions=(lambda value: np.sqrt(np.maximum(value, 0)), np.square))
     if axis.names:
         names = [labels.shortened(name) for name in axis.names[: floor(high) + 1]]
-        step = ceil(len(names) * 16 / room_pt)
+        step = ceil(len(names) * (30 if len(names) > CROWD else 16) / room_pt)
         widest_pt = max(labels.text_width(name, _FONT_PT) for name in names)
         leaning = direction == "x" and room_pt / len(names) < widest_pt
         lean: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if leaning else {}

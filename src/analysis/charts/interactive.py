@@ -14,7 +14,7 @@ import altair as alt
 from altair.utils.schemapi import debug_mode
 
 from analysis.charts import labels
-from analysis.charts.plot import HALF_BAR, Band, Controls, Direction, Panel, Plot, Rule, Series, Slider
+from analysis.charts.plot import CROWD, HALF_BAR, Band, Controls, Direction, Panel, Plot, Rule, Series, Slider
 from analysis.charts.theme import LOOKS, PALETTES, SHADE, Theme, tint
 
 MIME_TYPE = "application/vnd.vegalite.v5+json"
@@ -170,7 +170,9 @@ class _Layers:
         count = f"min({len(names)}, floor({self._high(direction)}) + 1)"
         room = "width" if direction == "x" else self._panel.height_px
         look: dict[str, Any] = {
-            "values": alt.ExprRef(f"sequence(0, {count}, ceil({count} * 18 / max({room}, 1)))"),
+            "values": alt.ExprRef(
+                f"sequence(0, {count}, ceil({count} * ({count} > {CROWD} ? 36 : 18) / max({room}, 1)))"
+            ),
             "labelExpr": f"{json.dumps(names)}[datum.value]",
             "labelOverlap": False,
             "tickCount": len(names),
@@ -190,12 +192,12 @@ class _Layers:
             for datum in series.data
         ]
         box = {"type": "rect", "fill": colour, "fillOpacity": 0 if series.hollow else look.fill}
-        box |= {"stroke": colour, "strokeWidth": 1 if len(rows) < 40 else 0.4}
+        box |= {"stroke": colour, "strokeWidth": 1 if len(rows) < CROWD else 0.4}
         stroke = {"stroke": colour, "strokeWidth": 2}
         wide = {"from": f"datum.x - {HALF_BAR}", "to": f"datum.x + {HALF_BAR}"}
         tall = {"from": f"datum.y - {HALF_BAR}", "to": f"datum.y + {HALF_BAR}"}
         crowd = max(len(rows), len(self._panel.x.names) if not self._panel.x.live_high else 0)
-        point = {"type": "point", "shape": look.shape, "opacity": 1, "size": 80 if crowd < 40 else 22}
+        point = {"type": "point", "shape": look.shape, "opacity": 1, "size": 80 if crowd < CROWD else 22}
         point |= {"fill": self._colours["paper"] if series.hollow else colour, "stroke": colour}
         drawn: dict[str, tuple[Row, dict[str, str], dict[str, str]]] = {
             "points": (point | {"strokeWidth": 1.4 if series.hollow else 0.5}, {}, {}),

@@ -6,10 +6,9 @@ from math import sqrt
 from typing import Literal, NamedTuple
 from unicodedata import east_asian_width
 
-from analysis.charts.plot import HALF_BAR, Direction, Panel, Rule, Series
+from analysis.charts.plot import CROWD, HALF_BAR, Direction, Panel, Rule, Series
 
 FONT_PX = 12
-_MOST_POINT_LABELS = 40
 _POINT_RADIUS = 5
 _LINE_SAMPLES = 60
 Align = Literal["left", "center", "right"]
@@ -67,7 +66,7 @@ def place(panel: Panel, width: float, height: float) -> list[Label]:
     data = [datum for mark in panel.marks if isinstance(mark, Series) for datum in mark.data if datum.label]
     # Beside a column of marks, a label could be taken for the next column's.
     offsets = [offset for offset in _AROUND_A_POINT if offset[2] == "center" or not panel.x.names or len(data) == 1]
-    for datum in data if len(data) <= _MOST_POINT_LABELS else ():
+    for datum in data if max(len(data), 0 if panel.x.live_high else len(panel.x.names)) < CROWD else ():
         around = (Label(shortened(datum.label), datum.x, datum.y, *offset) for offset in offsets)
         if free := next((label for label in around if not canvas.cost(label)), None):
             placed.append(canvas.take(free))

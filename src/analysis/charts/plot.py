@@ -16,6 +16,8 @@ Kind = Literal["points", "line", "dashed", "bars", "ticks", "spans", "area", "st
 `ticks` are level dashes, as wide as a bar."""
 
 HALF_BAR = 0.36
+CROWD = 40
+"""From this many marks on, they are drawn finer and labelled more sparingly."""
 PANEL_HEIGHT_PX = 220
 _FEWEST_COLUMNS = 4
 

@@ -97,12 +97,14 @@ class Scenario:
             "least": "format(extent(rooms)[0], '+,.1%')",
             "greatest": "format(extent(rooms)[1], '+,.1%')",
         }
-        count = len(self.runs)
+        count, holds_ms = len(self.runs), sorted((run.hold_ms or 0 for run in self.runs), reverse=True)
+        ends_ms = dict.fromkeys((holds_ms[0], holds_ms[-1]))
+        capacity = " + '–' + ".join(f"format(pool_size * 1000 / {hold_ms}, ',.0f')" for hold_ms in ends_ms)
         readout = [
             "'Headroom ' + least + (least == greatest ? '' : ' to ' + greatest) + ': a pool of ' + pool_size"
             f" + ' meets demand in ' + rooms_met + ' of {counted(count, 'run')}.'",
-            "own ? 'Each run is held against its own acquisitions per order.' : 'Demand is '"
-            " + format(demand, ',.0f') + ' acquisitions/s, and the boundary ' + format(boundary, ',.1f') + ' ms.'",
+            f"'Capacity is ' + {capacity} + ' acquisitions/s against ' + (own ? 'the demand of each run itself.'"
+            " : 'a demand of ' + format(demand, ',.0f') + '; the boundary is ' + format(boundary, ',.1f') + ' ms.')",
             f"'With the half millisecond that Hikari cuts off: ' + true_rooms_met + ' of {count}, and '"
             " + format(extent(true_rooms)[0], '+,.1%') + ' at worst.'",
             f"pool_size == {self.pool.size} ? '' : indexof({list(self.pool.measured_sizes)}, pool_size) >= 0"

@@ -13,6 +13,7 @@ from analysis.phrases import number, percent
 
 _signed = partial(percent, signed=True)
 _SMALL_PX = 90
+_FEWEST_SHOWN, _WARM_SHOWN = 20, 6
 
 
 def present(assessment: Assessment) -> Exhibits:
@@ -34,8 +35,12 @@ def present(assessment: Assessment) -> Exhibits:
 
 
 def _panels(warmup: WarmupResult) -> Iterator[Panel]:
-    runs, ids = list(enumerate(warmup.runs)), [run.id for run in warmup.runs]
-    x = Axis(names=ids)
+    # In a long session, the warm-up would be a sliver beside the runs that follow it.
+    warming = [at for at, run in enumerate(warmup.runs) if run.role == "warmup" or not run.warm]
+    counted = next(at for at, run in enumerate(warmup.runs) if run.accepted is not None)
+    shown = warmup.runs[: max(_FEWEST_SHOWN, max([counted, *warming]) + _WARM_SHOWN)]
+    runs, ids = list(enumerate(shown)), [run.id for run in shown]
+    x = Axis("" if shown == warmup.runs else f"The first {len(shown)} of {len(warmup.runs)} runs", ids)
     cold: list[Band | Rule] = [
         band for state in ("cold", "probably cold") for band in stretches((r.state == state for _, r in runs), state)
     ]
@@ -55,13 +60,18 @@ def _panels(warmup: WarmupResult) -> Iterator[Panel]:
     if changes:
         stop, limit = warmup.change_rule_after, warmup.change_limit * 100
         rule = f"{percent(warmup.change_limit)} rule"
-        marks = [Band("y", -limit, limit, f"within the {rule}", "warning"), Series("points", changes, "second")]
+        marks = [
+            Band("y", -limit, limit, f"within {percent(warmup.change_limit)}", "warning"),
+            Series("points", changes, "second"),
+        ]
         marks.append(
             Rule("x", ids.index(stop) + 0.5, f"{rule} stops here", "warning")
             if stop
             else Rule("y", limit, f"{rule} never fires", "warning")
         )
-        yield Panel(x, Axis("Change in accepted (%)"), marks, _SMALL_PX)
+        low, high = min(-limit, *(each.y for each in changes)), max(limit, *(each.y for each in changes))
+        room = 0.4 * (high - low) or 1
+        yield Panel(x, Axis("Change in accepted (%)", limits=(low - room / 2, high + room)), marks, _SMALL_PX)
 
     for key, title in (("hold_ms", "Hold time (ms)"), ("latency_median_ms", "Median latency (ms)")):
         points = [

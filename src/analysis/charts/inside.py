@@ -19,7 +19,7 @@ from analysis.phrases import listed, number
 from analysis.store.raw.aggregates import Part
 
 TIMELINE = "inside-run-"
-_MOMENTS_IN_ALL, _MOST_MOMENTS = 1500, 600
+_MOMENTS_IN_ALL, _MOST_MOMENTS = 1000, 600
 _MOST_BOUNDARIES = 30
 
 

@@ -12,7 +12,7 @@ from analysis.phrases import duration, number, percent
 
 _BAND_PX = 20
 _HEAT: tuple[tuple[float, str, Tone, bool], ...] = (
-    (0.25, "over 25% of requests", "main", False),
+    (0.25, "share over 25%", "main", False),
     (0.05, "5–25%", "muted", False),
     (0, "under 5%", "muted", True),
 )
@@ -25,9 +25,11 @@ _OTHERS = {
 
 def timeline_plot(run: RunInside, name: str, most_moments: int) -> Plot:
     line = run.timeline.shortened(most_moments)
-    shortened = f"; each point is the worst of {duration(line.step_s)}" if line.step_s > run.timeline.step_s else ""
-    x = Axis(f"Seconds since the load began{shortened}", limits=(0, line.end_s))
-    panels = [_load(run, line, x), _latency(run, line, x), _heat(line, x), _vus(line, x)]
+    shortened = f" (worst of each {duration(line.step_s)})" if line.step_s > run.timeline.step_s else ""
+    x = Axis(f"Seconds of load{shortened}", limits=(0, line.end_s))
+    # The stack is taller than a screen, so the axis is labelled halfway down as well.
+    upper = Axis(limits=x.limits) if line.edges_ms else x
+    panels = [_load(run, line, upper), _latency(run, line, upper), _heat(line, x), _vus(line, x)]
     panels += _system(run, x, most_moments)
     alt = f"Load, latency and VUs of run {run.id} over {duration(run.load_s)}. {describe(run)}"
     return Plot(name, headline(run), alt, [panel for panel in panels if panel])
@@ -128,9 +130,7 @@ def _heat(line: Timeline, x: Axis) -> Panel | None:
     marks = [
         Series("strips", data, tone, name, hollow) for data, (_, name, tone, hollow) in zip(cells, _HEAT, strict=True)
     ]
-    y = Axis(
-        "Requests by latency: each row's upper edge, ms", names=[f"{high_ms:,g}" for _, high_ms in reversed(bands)]
-    )
+    y = Axis("Share of requests by latency, ms", names=[f"< {high_ms:,g}" for _, high_ms in reversed(bands)])
     return Panel(x, y, marks, max(60, _BAND_PX * len(bands)))
 
 
@@ -140,7 +140,7 @@ def _vus(line: Timeline, x: Axis) -> Panel | None:
         return None
     limit = _series(line, lambda m: m.vus_max, "dashed", "muted")
     return Panel(
-        x, Axis("VUs in use, and allocated (dashed)"), [limit, _series(line, lambda m: m.vus, "line", "ink"), used], 70
+        x, Axis("VUs in use (allocated dashed)"), [limit, _series(line, lambda m: m.vus, "line", "ink"), used], 70
     )
 
 
@@ -154,7 +154,7 @@ def _system(run: RunInside, x: Axis, most: int) -> Iterator[Panel]:
 
     if "pool.active" in found:
         size = [Datum(round(at_s, 2), value) for at_s, value in found.get("pool.size", ())]
-        title = "Connections in use" + (", and the pool's size (dashed)" if size else "")
+        title = "Connections in use" + (" (size dashed)" if size else "")
         yield Panel(x, Axis(title), [Series("dashed", size, "muted"), *drawn("pool.active", "In use", "ink")], 60)
     for metric, title in {"pool.pending": "Threads waiting for a connection", **_OTHERS}.items():
         if metric in found:

@@ -4,7 +4,7 @@ import string
 
 import pyarrow.parquet as pq
 import pytest
-from support.raw import RECORDED, iteration
+from support.raw import RECORDED, iteration, point
 
 from analysis.errors import InputError
 from analysis.store.raw import Samples, open_raw, statistic, tags
@@ -23,13 +23,13 @@ def everything_kept(raw):
 @pytest.mark.parametrize(
     ("given", "kept"),
     [
-        ("https://ann:p@ss?w@shop:8443/v1/orders/17?token=a b&c=d", "https://shop:8443/v1/orders/{id}"),
+        ("https://ann:p@ssw@shop:8443/v1/orders/17?token=a b&c=d", "https://shop:8443/v1/orders/{id}"),
         ("http://10.0.0.1/u/550e8400-e29b-41d4-a716-446655440000/cart", "http://10.0.0.1/u/{id}/cart"),
         ("http://shop/reset/eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.abc", "http://shop/reset/{id}"),
         ("http://shop/reset/QWxhZGRpbjpvcGVuIHNlcZFtZQ", "http://shop/reset/{id}"),
         ("http://shop/users/ann@example.com", "http://shop/users/{id}"),
         ("http://shop/cb#access_token=x", "http://shop/{id}"),
-        ("http://shop?key=x", "http://shop"),
+        ("http://shop?to=ann@example.com&key=x", "http://shop"),
         ("GET /orders/42?key=x", "GET /orders/{id}"),
         ('Get "http://shop/a?key=x": EOF', 'Get "http://shop/a'),
     ],
@@ -73,6 +73,14 @@ def test_unique_urls_become_a_few_names(tmp_path):
     assert statistic([raw], "http_reqs", {"trace": "x"}, "count") is None
     with pytest.raises(InputError, match="trace were not kept"):
         Samples([raw]).frame("http_reqs", trace=digests[0])
+
+
+def test_groups_named_after_ids_still_tell_setup_apart(tmp_path):
+    lines = [point("http_reqs", 0, 1, group="::setup::login")]
+    lines += [iteration(1 + n / 100, 5, group=f"::order {n}") for n in range(600)]
+    requests = Samples([opened(lines, tmp_path)]).frame("http_reqs")
+    assert requests.group.value_counts().to_dict() == {"(many)": 600, "::setup": 1}
+    assert requests.stage.count() == 1
 
 
 def test_ever_new_combinations_keep_the_tags_that_matter(monkeypatch):

@@ -28,6 +28,7 @@ _GZIP_RATIO = 25
 def open_raw(path: Path, file_format: str, derived: Path) -> RawSamples:
     """The file's samples, converted under `derived` unless they already are.
 
+    The header settles whether it is CSV, whatever `file_format` says.
     Raises ValueError with the reason when nothing in the file can be read.
     """
     # Named after the whole path, because sessions in different places may share a name.

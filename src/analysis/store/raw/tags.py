@@ -28,8 +28,9 @@ BULK_BLANKS = (
 _ESSENTIAL = frozenset({"scenario", "group", "name", "status", "expected_response"})
 _PER_ITERATION = frozenset({"vu", "iter"})
 _SECRET_KEY = re.compile(r"session|jwt|bearer", re.IGNORECASE)
+_STAGE = re.compile(r"::(setup|teardown)(?=::|$)")
 _QUERY = re.compile(r"\?\S.*", re.DOTALL)
-_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+_CREDENTIALS = re.compile(r"(?<=://)[^/?#]*@")
 _PATH = re.compile(r"""(://[^/\s"]*|^|(?<=[\s:])(?=/[^/\s]))(/[^\s"]*)""")
 _WORD = re.compile(r"(?:[^\W\d]|[-.]){0,40}|[A-Za-z_.-]{1,16}\d{1,2}[a-z_.-]{0,8}\d?|[$:]?\{\w*\}|:[a-z]\w*|\*")
 _RANDOM_CASE = re.compile(r"[A-Z]{2}.*[a-z].*[A-Z]{2}|[A-Z_-]{12}|[A-Za-z]{28}")
@@ -92,7 +93,7 @@ class TagSets:
         """Each number's tags."""
         self.hidden |= self._crowded_out
         shortened = [{key: self._without_crowds(value) for key, value in tags} for tags in self._numbers]
-        return [{key: MANY if key in self.hidden else value for key, value in tags.items()} for tags in shortened]
+        return [{key: self._shown(key, value) for key, value in tags.items()} for tags in shortened]
 
     def _folded(self, tags: Tags) -> Tags:
         folded = []
@@ -100,11 +101,17 @@ class TagSets:
             if key not in self.hidden and value not in self._values[key]:
                 value = self._without_crowds(value)
                 self._values[key].add(value)
-                # A group's path is how setup and teardown are known, so it stays however many there are.
-                if value == MANY or (len(self._values[key]) > MOST_VALUES and key not in ("group", "scenario")):
+                if value == MANY or len(self._values[key]) > MOST_VALUES:
                     self.hidden.add(key)
-            folded.append((key, MANY if key in self.hidden else value))
+            folded.append((key, self._shown(key, value)))
         return tuple(folded)
+
+    def _shown(self, key: str, value: str) -> str:
+        if key not in self.hidden:
+            return value
+        # The group is how setup and teardown are known.
+        stage = _STAGE.match(value) if key == "group" else None
+        return stage[0] if stage else MANY
 
     def _without_crowds(self, value: str) -> str:
         return _PATH.sub(self._path_without_crowds, value) if "/" in value else value

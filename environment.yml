@@ -27,6 +27,7 @@ dependencies:
   - pyarrow>=18.1
   - pydantic>=2.11
   - pymysql>=1.1.1
+  - cryptography  # pymysql needs it for the default login of MySQL 8
   - python-dateutil>=2.9
   - pyyaml>=6.0.2
   - rich>=13.9

@@ -174,3 +174,31 @@ def test_waiting_comes_from_the_acquire_timer(folder):
     pool = document["runs"][0]["pool"]
     assert (pool["acquire_ms"], pool["waiting_threads"], pool["timeouts"]) == (15, 3, 3)
     assert "3 in m1" in finding(document, "pool_timeouts")["message"]
+
+
+def gauges(active, timeouts):
+    values = {"active": active, "timeout_total": timeouts}
+    return "".join(f'hikaricp_connections_{name}{{pool="Main"}} {value}\n' for name, value in values.items())
+
+
+def test_holds_that_never_ended_void_the_hold_time(folder):
+    folder.run("m1", iterations=300, dropped=700).write("m1/app-after.prom", scrape(700, 16, extra=gauges(10, 40)))
+    document = folder.result()
+    assert missing(document["runs"][0], "pool.hold_ms") == (
+        "void",
+        "10 of 10 connections had not come back, and Hikari times only holds that end",
+    )
+    assert {"pool_saturated", "pool_timeouts"} <= set(codes(document))
+
+
+def test_a_pool_that_is_full_and_working_at_the_closing_scrape_keeps_its_hold_time(folder):
+    assert (
+        only_pool(folder.run("m1").write("m1/app-after.prom", scrape(2100, 99, extra=gauges(10, 40))))["hold_ms"] == 49
+    )
+
+
+def test_a_stall_is_not_answered_with_the_mean_headroom(folder):
+    folder.run("m1", iterations=800, dropped=200).write("m1/app-after.prom", scrape(1700, 41, extra=gauges(0, 40)))
+    document = folder.result()
+    assert document["answers"]["pool"].endswith("yet it ran out in the invalid run m1: do not quote its headroom.")
+    assert "look for a stall" in finding(document, "pool_saturated")["message"]

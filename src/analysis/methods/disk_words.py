@@ -44,12 +44,13 @@ def notes(disk: "DiskResult") -> Iterator[str]:
     if disk.bytes_per_order_range:
         fit = f", which would fit {span(disk.runs_that_fit_range, 2)} runs" if disk.runs_that_fit_range else ""
         yield (
-            f"Single runs cost {span(disk.bytes_per_order_range)} bytes an order{fit}: MySQL grows its files in steps."
+            f"Single runs cost {span(disk.bytes_per_order_range)} bytes an order{fit}. Some scatter is usual, since "
+            "MySQL grows its files in steps."
         )
     elif disk.bytes_per_order:
         yield "The cost rests on one run and has no range. MySQL grows its files in steps, so measure several."
     if disk.fixed_bytes is not None:
-        yield f"{size(disk.fixed_bytes)} was in use before the first run, by {disk.basis}."
+        yield f"{size(disk.fixed_bytes)} was in use before the first run. The readings come from {disk.basis}."
     if disk.basis == "du" and disk.usable_bytes:
         yield "du sees the data directory alone, so anything else on the volume leaves less room than this."
     if disk.binlog_share is not None:

@@ -191,7 +191,7 @@ def _about_plans(session: Session, loads: Sequence[RunLoad]) -> Iterator[Finding
             "drops proves nothing there. Use an arrival-rate executor, and set `load.rate` and `load.duration`."
         )
         yield about(ids, "no_planned_rate", "warning", message)
-    if over := [load for load in loads if (load.short_share or 0) < -0.02]:
+    if over := [load for load in loads if (load.short_share or 0) < -max(0.02, 2 / (load.planned or 1))]:
         message = (
             f"k6 offered {runs_named(load.id for load in over)} up to "
             f"{percent(-min(load.short_share or 0 for load in over))} more iterations than rate × duration, so demand "

@@ -46,6 +46,12 @@ def answer(pool: "PoolResult", warm: set[str]) -> tuple[str, str]:
     short = [run.id for run in pool.compared if (run.capacity_per_s or 0) < pool.common_demand_per_s]
     kind = "warm run" if all(run.id in warm for run in pool.compared) else "cold or faulty run"
     every = {1: f"the one {kind}", 2: f"both {kind}s"}.get(len(pool.compared), f"all {len(pool.compared)} {kind}s")
+    if not short and (queued := [run.id for run in pool.compared if run.verdict == "invalid" and run.saturated]):
+        return (
+            f"The pool of {pool.size} met demand on average, and still ran out",
+            f"On average the pool of {pool.size} met {demand} ({held}, and the boundary is {boundary}), yet it ran "
+            f"out in the invalid {runs_named(queued)}: do not quote its headroom.",
+        )
     if not short:
         spare = percent(min(capacities) / pool.common_demand_per_s - 1)
         return (
@@ -163,9 +169,14 @@ def _saturated(rows: Sequence[RunPool], loads: Sequence[RunLoad]) -> Finding:
     dropped = span([100 * (load.dropped_share or 0) for load in loads], 2)
     busy = [(row.demand_per_s or 0) * ((row.hold_ms or 0) + TRUNCATION_MS) / 1000 for row in rows if row.hold_ms]
     advice = "Measure hold time, to learn what size would do."
-    if any(busy):
+    needed = ceil(max(busy, default=0) / TARGET_UTILISATION)
+    if 0 < needed <= max(row.size or 0 for row in rows):
         advice = (
-            f"Shorten the holds, or try a pool of {ceil(max(busy) / TARGET_UTILISATION)}, which would be "
+            "The mean hold time does not explain it, so look for a stall or a burst rather than enlarging the pool."
+        )
+    elif needed:
+        advice = (
+            f"Shorten the holds, or try a pool of {needed}, which would be "
             f"{percent(TARGET_UTILISATION)} busy if hold time stays as it was."
         )
     message = (

@@ -9,6 +9,7 @@ from typing import Literal
 from analysis.methods.differences import difference, from_one_source, series_growth, values_of
 from analysis.methods.faults import Fault, void_by_restart
 from analysis.methods.run_load import RunLoad, RunVerdict
+from analysis.phrases import number
 from analysis.session.model import Gap, Labels, Run, Series, instance_of
 from analysis.session.pools import pool_key
 from analysis.session.settings import Role
@@ -57,8 +58,8 @@ class RunPool:
 
     @property
     def saturated(self) -> bool:
-        """The connections were nearly always busy, or on average a thread was waiting for one."""
-        return (self.utilisation or 0) >= SATURATED or (self.waiting_threads or 0) >= 1
+        """The connections were nearly always busy, on average a thread was waiting for one, or some gave up."""
+        return (self.utilisation or 0) >= SATURATED or (self.waiting_threads or 0) >= 1 or bool(self.timeouts)
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ def measure_pool(run: Run, load: RunLoad, faults: Sequence[Fault]) -> RunPool:
         utilisation=per_s * hold_ms / 1000 / size if per_s and hold_ms and size and rate_is_sound else None,
         acquire_ms=waited_ms / waits if waits and waited_ms is not None else tabled.get("acquire_ms"),
         waiting_threads=_first_known(queued, run.cell("waiting_threads"), mean_in_load(run, "pool.pending")),
-        timeouts=usage.total("pool.timeouts"),
+        timeouts=_first_known(usage.total("pool.timeouts"), None if restart else _scraped_timeouts(run)),
         replicas=max(1, len(sizes), len(usage.growth.get("pool.hold_count", ()))),
         hold_source=None if hold_ms is None else "table" if not count else "series" if usage.step_s else "scrapes",
         step_s=usage.step_s,
@@ -143,6 +144,16 @@ def mean_in_load(run: Run, metric: str) -> float | None:
     return sum(fmean(value for _, value in points) for points in replicas) if replicas and all(replicas) else None
 
 
+def _scraped_timeouts(run: Run) -> float | None:
+    """Timeouts count even where the hold time is void."""
+    growth = _scraped_growth(run, "pool.timeouts")
+    return None if isinstance(growth, Gap) else sum(growth.values())
+
+
+def _scraped_growth(run: Run, metric: str) -> dict[Labels, float] | Gap:
+    return difference(run.bracket("scrape"), metric, "scrape", lambda labels: pool_key(labels) in run.pool_keys)
+
+
 def _first_known(*values: float | None) -> float | None:
     return next((value for value in values if value is not None), None)
 
@@ -156,7 +167,7 @@ def _from_scrapes(run: Run) -> _Usage | Gap:
     scrapes = run.bracket("scrape")
     growth = {}
     for metric in _COUNTERS:
-        found = difference(scrapes, metric, "scrape", lambda labels: pool_key(labels) in run.pool_keys)
+        found = _scraped_growth(run, metric)
         if not isinstance(found, Gap):
             growth[metric] = _by_replica(found)
         elif metric in _COUNTERS[:2]:
@@ -165,7 +176,23 @@ def _from_scrapes(run: Run) -> _Usage | Gap:
     # Hikari registers its timers as the pool starts, so a scrape without them is partial rather than zero.
     if growth["pool.hold_count"].keys() - set(map(instance_of, opening)) and not _started_lazily(run):
         return Gap("unreadable", "the opening scrape lacks the pool's usage timer", scrapes.sources)
-    return _checked(_Usage(growth, scrapes.sources))
+    usage = _Usage(growth, scrapes.sources)
+    return _still_held(run, usage) or _checked(usage)
+
+
+def _still_held(run: Run, usage: _Usage) -> Gap | None:
+    """Hikari times a hold when it ends, so connections stuck on a frozen database leave only the quick holds."""
+    scrapes = run.bracket("scrape")
+    size, held, pending = (
+        sum(value for labels, value in values_of(scrapes.after, metric).items() if pool_key(labels) in run.pool_keys)
+        for metric in ("pool.size", "pool.active", "pool.pending")
+    )
+    timed_s = (usage.total("pool.hold_ms_sum") or 0) / 1000
+    stuck = (pending or usage.total("pool.timeouts")) and 0 < size <= 2 * held
+    if stuck and run.load_s and timed_s < TARGET_UTILISATION * size * run.load_s:
+        reason = f"{number(held)} of {number(size)} connections had not come back, and Hikari times only holds that end"
+        return Gap("void", reason, scrapes.sources)
+    return None
 
 
 def _started_lazily(run: Run) -> bool:

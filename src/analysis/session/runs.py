@@ -26,7 +26,7 @@ class Notes:
 
 
 def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
-    """The manifest outranks the run's own files, which outrank a table, which outranks a name."""
+    """What is stated for this run outranks what is stated for all, which outranks k6's banner and any name."""
     entry, files = member.entry, member.files
     merged = merge_k6(entry.id, files, notes.doubts)
     k6 = merged if isinstance(merged, K6Result) else None
@@ -43,12 +43,12 @@ def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
         role=entry.role or recorded_role or row.role or member.named_role,
         group=entry.group or str(stated.get("run.group") or "") or row.group or member.named_group,
         rate_per_s=entry.load.rate_per_s
-        or manifest.load.rate_per_s
         or figures.get("run.rate_per_s")
+        or manifest.load.rate_per_s
         or banner.get("planned_rate_per_s"),
         duration_s=entry.load.duration_s
-        or manifest.load.duration_s
         or figures.get("run.duration_s")
+        or manifest.load.duration_s
         or banner.get("planned_duration_s"),
         accepted_metric=entry.load.accepted or manifest.load.accepted or "",
         latency_metric=entry.load.latency or manifest.load.latency or "http_req_duration",

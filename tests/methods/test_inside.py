@@ -8,7 +8,7 @@ from support.raw import RECORDED, iteration, point
 from analysis.methods import assess
 from analysis.methods.inside import assess_inside
 from analysis.methods.inside_figures import estimate
-from analysis.methods.inside_words import describe
+from analysis.methods.inside_words import between, describe
 from analysis.session import read_session
 
 
@@ -179,3 +179,4 @@ def test_a_run_that_never_left_setup_is_explained(tmp_path):
 def test_an_interval_by_hand():
     assert estimate(10, [9, 10, 11]).interval == pytest.approx((7.516, 12.484), abs=1e-3)
     assert estimate(10, [9, 11]).interval is None
+    assert (between((58.12, 60.44)), between((121.9, 122.3))) == ("58.1–60.4", "121.9–122.3")

@@ -14,7 +14,7 @@ from analysis.methods.inside_figures import Estimate, Figures
 from analysis.methods.inside_knee import Knee
 from analysis.methods.inside_run import RunInside
 from analysis.methods.inside_timeline import peaks
-from analysis.methods.inside_words import describe, headline, seconds
+from analysis.methods.inside_words import between, describe, headline, seconds
 from analysis.phrases import listed, number
 from analysis.store.raw.aggregates import Part
 
@@ -112,7 +112,7 @@ def _steady(runs: Sequence[RunInside]) -> Table:
         def of(show: Callable[[Estimate], float | str | None]) -> Callable[[Row], float | str | None]:
             return lambda row: show(found) if (found := getattr(row[2], key)) else None
 
-        interval = of(lambda found: found.interval and "–".join(map(number, found.interval)))
+        interval = of(lambda found: found.interval and between(found.interval))
         return [
             Column(key, heading, of(lambda found: found.value)),
             Column(f"{key}_interval", "95% interval", interval),

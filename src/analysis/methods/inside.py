@@ -164,16 +164,16 @@ def _caveats(runs: Sequence[RunInside], session: Session) -> Iterator[str]:
     wanted = {run.id: run.latency_metric for run in session.runs}
     if other := [run for run in runs if run.latency_metric != wanted[run.id]]:
         yield (
-            f"The samples of {listed(run.id for run in other)} lack the trend {wanted[other[0].id]}, "
+            f"The raw samples of {listed(run.id for run in other)} lack the trend {wanted[other[0].id]}, "
             f"so latency there is {other[0].latency_metric}."
         )
     if coarse := [run.id for run in runs if run.whole_seconds]:
         yield (
-            f"The samples of {listed(coarse)} are timed to whole seconds, which blurs the start and end of the "
-            "load. Set K6_CSV_TIME_FORMAT=unix_micro next time."
+            f"The raw samples of {listed(coarse)} are timed to whole seconds, which blurs the start and end of "
+            "the load. Set K6_CSV_TIME_FORMAT=unix_micro next time."
         )
     if cut := [run.id for run in session.runs if any(p.fact("cut_short") or p.fact("damaged_lines") for p in run.raw)]:
-        yield f"The samples of {listed(cut)} are cut short or damaged, so a dip there may be the file's."
+        yield f"The raw samples of {listed(cut)} are cut short or damaged, so a dip there may be the file's."
     if without := [run.id for run in session.runs if not run.raw]:
         yield f"{counted(len(without), 'other run')} saved no raw samples. {COLLECT}"
 

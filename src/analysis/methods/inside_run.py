@@ -22,7 +22,7 @@ from analysis.store.raw.aggregates import Aggregates, Counts, Part, aggregates
 
 BUCKETS_S = (1.0, 0.5, 0.25, 0.1)
 _ENOUGH_BUCKETS = 60
-_SAMPLES_PER_BUCKET = 10
+_SAMPLES_PER_BUCKET = 5
 _MOST_MOMENTS = 20_000
 _LONGEST_TAIL_S = 600
 _STALL_FACTOR = 5
@@ -173,7 +173,7 @@ def _timeline(
 
 
 def _bucket_s(during: Sequence[Moment], load_s: float) -> float:
-    """A second, or for a short run the finer bucket that makes enough of them and still holds ten samples."""
+    """A second, or for a short run the finer bucket that makes enough of them and still holds five samples."""
     samples_per_s = sum(moment.latency.samples for moment in during if moment.latency) / load_s
     allowed = [size_s for size_s in BUCKETS_S if size_s == 1 or samples_per_s * size_s >= _SAMPLES_PER_BUCKET]
     return next((size_s for size_s in allowed if load_s / size_s >= _ENOUGH_BUCKETS), allowed[-1])

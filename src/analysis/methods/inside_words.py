@@ -44,17 +44,23 @@ def seconds(time_s: float) -> str:
     return f"{round(time_s, 2):,g} s"
 
 
+def between(ends: tuple[float, float]) -> str:
+    """`58.1–60.4`, with a digit or two more where the ends would read alike."""
+    digits = next((digits for digits in (3, 4) if number(ends[0], digits) != number(ends[1], digits)), 5)
+    return "–".join(number(end, digits) for end in ends)
+
+
 def with_interval(estimate: Estimate, unit: str = "") -> str:
     """`59.3 ms (58.1–60.4)`."""
-    interval = f" ({'–'.join(map(number, estimate.interval))})" if estimate.interval else ""
+    interval = f" ({between(estimate.interval)})" if estimate.interval else ""
     return f"{number(estimate.value)}{unit}{interval}"
 
 
 def _about_knee(run: str, knee: Knee) -> str:
     top = number(max((level.offered_per_s for level in knee.levels), default=0), 2)
     if knee.rate_per_s and knee.range_per_s:
-        between = "–".join(number(rate, 2) for rate in knee.range_per_s)
-        told = f"In {run}, latency took off past {number(knee.rate_per_s, 2)} iterations/s ({between})."
+        rates = "–".join(number(rate, 2) for rate in knee.range_per_s)
+        told = f"In {run}, latency took off past {number(knee.rate_per_s, 2)} iterations/s ({rates})."
     elif knee.strained_throughout:
         told = f"Run {run} dropped iterations at every rate of its ramp, so any knee lies lower."
     else:

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from analysis.methods.steady import steady_state
     from analysis.workbook import Workbook, open_session
     from analysis.workbook.compare import compare_sessions
+    from analysis.workbook.plan import plan
 
-__all__ = ["InputError", "Workbook", "compare_sessions", "open_session", "steady_state"]
+__all__ = ["InputError", "Workbook", "compare_sessions", "open_session", "plan", "steady_state"]
 
 # Imported on first use, so that commands which draw nothing start fast.
 _MODULES = {
@@ -22,6 +23,7 @@ _MODULES = {
     "Workbook": "workbook",
     "compare_sessions": "workbook.compare",
     "open_session": "workbook",
+    "plan": "workbook.plan",
     "steady_state": "methods.steady",
 }
 

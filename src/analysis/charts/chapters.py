@@ -50,5 +50,11 @@ CHAPTERS = (
     Topic("pool", "Pool", "Could the connection pool carry it?", leading=True),
     Topic("warmup", "Warm-up", "When was the system warm?", leading=True),
     Topic("disk", "Disk", "What does an order cost on disk, and how many runs fit?", leading=True),
+    Topic("database", "Database", "What did MySQL do, and where did its threads wait?"),
+    Topic("saturation", "Saturation", "Was the pool or a CPU at its limit?"),
+    Topic("counters", "Counters", "How often did the application meet trouble?"),
+    Topic("queues", "Queues", "Did the queues drain, and the messages arrive?"),
     Topic("inside", "Inside a run", "What happened within each run?"),
+    Topic("trust", "Trust", "Can the measurement be believed?"),
+    Topic("plan", "Plan", "What does the next session need?"),
 )

@@ -37,6 +37,7 @@ def runs(assessment: Assessment) -> Table:
         of("load", "id", "Run", called="run"),
         of("load", "role", "Role"),
         Column("verdict", "Verdict", outcome, tone=lambda run: "warning" if "," in outcome(run) else outcome(run)),
+        Column("deviations", "Deviation", lambda run: " ".join(run.load.deviations)),
         of("load", "accepted", "Accepted"),
         of("load", "dropped", "Dropped"),
         of("load", "latency_p95_ms", "Latency p95 (ms)"),
@@ -70,7 +71,7 @@ def settings(session: Session) -> Table:
         Column("key", "Key", lambda row: row[0]),
         Column("value", "Value", lambda row: row[1]),
     ]
-    return Table.of("settings", "Settings, with the defaults", _flattened(session.settings), columns)
+    return Table.of("settings", "Settings and defaults (times in seconds, sizes in bytes)", _flattened(session.settings), columns)
 
 
 def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

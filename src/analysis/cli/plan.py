@@ -37,7 +37,9 @@ def plan(
     from analysis.methods.plan import PLAN_KEYS, make_plan
     from analysis.session import read_session
 
-    if session is None and (manifest or settings or not (rate or hold_ms)):
+    if session is None and (manifest or settings):
+        raise InputError("--manifest and --set describe a past session. Give its folder too.")
+    if session is None and not (rate or hold_ms):
         raise InputError("Give a past session's folder, or figures such as --rate 170 --duration 60s. See --help.")
     result = make_plan(
         assess(read_session(session, manifest, settings or ())) if session else None,

@@ -9,6 +9,7 @@ from analysis.methods.disk import DiskResult, assess_disk
 from analysis.methods.faults import Fault, find_faults
 from analysis.methods.finding import Chapter, Finding
 from analysis.methods.load import LoadResult, Verdict, assess_load
+from analysis.methods.plan import Plan, make_plan
 from analysis.methods.pool import PoolResult, assess_pool
 from analysis.methods.queues import QueuesResult, assess_queues
 from analysis.methods.run_load import judge_runs
@@ -44,6 +45,11 @@ class Assessment:
     @property
     def headline(self) -> str:
         return self.load.headline
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The next session, if it is to be like this one."""
+        return make_plan(self)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:

@@ -4,20 +4,25 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 
-from analysis.methods.differences import difference, from_one_source, series_growth, sides
+from analysis.methods.differences import across_instances, difference, from_one_source, series_growth, sides
 from analysis.methods.faults import Fault, void_by_restart
 from analysis.methods.finding import Chapter, Finding, about
 from analysis.methods.run_load import RunLoad
 from analysis.phrases import clock, listed, number, runs_named
-from analysis.session.model import INSTANCE_LABELS, Gap, Labels, Run, Series, Session
+from analysis.session.model import Gap, Labels, Run, Series, Session, instance_of
 
 COLLECT = "Save the service's metrics before and after each run"
 
 _PLATFORM = re.compile(r"(jvm|process|system|go|promhttp|python|mysql|node|container|kube|tomcat|executor|hikaricp)_")
-_TROUBLE = re.compile(r"(?i)fail|error|conflict|retr(y|ies)|dead|dl[qt]|timeout|reject|lock|recover|rollback")
+_TROUBLE = re.compile(
+    r"(?i)fail|error|conflict|retr(y|ie[sd])|dead|dl[qt]|timeout|reject|(?<![bc])lock|recover|rollback"
+)
+_SERVICE_LABELS = ("application", "job")
 
 Key = tuple[str, Labels]
+Totals = dict[Key, float]
 
 
 @dataclass(frozen=True)
@@ -30,15 +35,23 @@ class Count:
     per_thousand_orders: float | None
 
     @property
+    def key(self) -> Key:
+        return self.metric, tuple(self.labels.items())
+
+    @property
     def name(self) -> str:
-        tags = ", ".join(
-            f"{label}={value}" for label, value in self.labels.items() if label not in ("application", "job")
-        )
+        tags = ", ".join(f"{label}={value}" for label, value in self.labels.items() if label not in _SERVICE_LABELS)
         return f"{self.metric}{{{tags}}}" if tags else self.metric
 
     @property
+    def service(self) -> str:
+        return _service(self.key[1])
+
+    @property
     def is_trouble(self) -> bool:
-        return bool(_TROUBLE.search(self.name))
+        """By its name or its labels' values. Micrometer gives healthy counters the label `error="none"`."""
+        values = (value for label, value in self.labels.items() if label not in _SERVICE_LABELS)
+        return any(map(_TROUBLE.search, (self.metric, *values)))
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,8 @@ class RunCounters:
     counts: tuple[Count, ...]
     gap: Gap | None
     """Why some or all of its counters are unknown."""
+    void_metric: str | None = None
+    """The counter that could not be differenced, although both scrapes were read."""
 
 
 @dataclass(frozen=True)
@@ -57,48 +72,43 @@ class GroupCounters:
     runs: tuple[str, ...]
     accepted: float
     counts: tuple[Count, ...]
+    services: frozenset[str]
+    """Those that were scraped in every run."""
+
+    def per_thousand(self, wanted: Count) -> float | None:
+        """A counter that good scrapes of its service lack never counted. Of another service, it is unknown."""
+        if wanted.service and wanted.service not in self.services:
+            return None
+        return sum(count.per_thousand_orders or 0 for count in self.counts if count.key == wanted.key)
 
 
 @dataclass(frozen=True, kw_only=True)
 class CountersResult(Chapter):
     runs: tuple[RunCounters, ...]
     groups: tuple[GroupCounters, ...]
+    ranked: tuple[Count, ...]
+    """Each counter that grew, from the group where it grew most: trouble first, then the most frequent."""
 
 
 def assess_counters(session: Session, loads: Sequence[RunLoad], faults: Sequence[Fault]) -> CountersResult:
     """Per 1,000 orders = 1,000 × Σ growth ÷ Σ accepted: 89 failures in 10,194 orders is 8.73."""
-    first_s: dict[str, float] = {}
-    for series in session.series:
-        first_s[series.source] = min(first_s.get(series.source, series.times_s[0]), series.times_s[0])
-    born = {one for one in session.series if _is_counter(one.metric) and one.times_s[0] > first_s[one.source]}
-    rows = [_measure(run, load, faults, born) for run, load in zip(session.runs, loads, strict=True)]
-    groups = _by_group(rows, loads)
-    ranked = sorted(
-        ((count, group) for group in groups for count in group.counts if count.delta),
-        key=lambda pair: (not pair[0].is_trouble, -(pair[0].per_thousand_orders or 0)),
-    )
-    title, answer = "No application counter", f"No application counter could be differenced. {COLLECT}."
-    if ranked and ranked[0][0].is_trouble:
-        worst = ranked[0][0]
-        rates = listed(f"{number(_rate_in(group, worst))} in {group.group}" for group in groups)
-        title = f"{worst.metric} led the counters of trouble"
-        answer = f"The most frequent trouble was {worst.name}: per 1,000 orders, {rates}."
-    elif groups and any(group.counts for group in groups):
-        title, answer = (
-            "No counter of trouble grew",
-            "No counter that is named for failures, retries or conflicts grew.",
-        )
+    born = _born_in_export(session)
+    rows = [_measure(run, load, faults, set(born)) for run, load in zip(session.runs, loads, strict=True)]
+    groups = _by_group(session, rows, loads)
+    ranked = _ranked(groups)
+    known = any(group.counts for group in groups)
+    title, answer = _answer(groups, ranked, rows) if known else _no_answer(rows)
     unknown = [row.id for row in rows if row.gap]
+    left_out = f"Counters are unknown, wholly or in part, in {runs_named(unknown)}, which the groups leave out."
     return CountersResult(
-        known=any(group.counts for group in groups),
+        known=known,
         title=title,
         answer=answer,
-        notes=(f"Counters are unknown or partly so in {runs_named(unknown)}, which the groups leave out.",)
-        if unknown and groups
-        else (),
-        findings=(*_about_gaps(rows), *_about_increase([one for one in session.series if one in born])),
+        notes=(left_out,) if unknown and known else (),
+        findings=(*_about_void(rows), *_about_increase(born)),
         runs=tuple(rows),
         groups=groups,
+        ranked=ranked,
     )
 
 
@@ -106,45 +116,75 @@ def _is_counter(metric: str) -> bool:
     return metric.endswith("_total") and not _PLATFORM.match(metric) and "(" not in metric
 
 
-def _across_instances(labels: Labels) -> Labels:
-    return tuple(pair for pair in labels if pair[0] not in INSTANCE_LABELS)
+def _service(labels: Labels) -> str:
+    return next((value for label, value in labels if label in _SERVICE_LABELS), "")
+
+
+def _born_in_export(session: Session) -> list[Series]:
+    """Counters that had no series until their first count.
+
+    Their instance was answering before they appeared, or they appear at 1 during the session. Any other late start
+    may be a target that was down, with all its past in the first sample.
+    """
+    answering_s: dict[tuple[str, Labels], float] = defaultdict(lambda: inf)
+    for series in session.series:
+        instance = series.source, instance_of(series.labels)
+        if series.metric != "process.up":
+            answering_s[instance] = min(answering_s[instance], series.times_s[0])
+    began_s = min((run.started_s for run in session.runs if run.started_s is not None), default=inf)
+
+    def is_born(series: Series) -> bool:
+        first_s = series.times_s[0]
+        seen_before = answering_s[series.source, instance_of(series.labels)] < first_s
+        return seen_before or (series.values[0] == 1 and first_s > began_s)
+
+    return [series for series in session.series if _is_counter(series.metric) and is_born(series)]
 
 
 def _measure(run: Run, load: RunLoad, faults: Sequence[Fault], born: set[Series]) -> RunCounters:
+    """An export stands in where there are no scrapes, or they were cut down to other metrics."""
+    pair = void_by_restart(run, "scrape", faults) or sides(run.bracket("scrape"), "scrape")
+    if isinstance(pair, Gap):
+        if pair.state != "absent":
+            return RunCounters(run.id, (), pair)
+        scraped = RunCounters(run.id, (), Gap("absent", f"{pair.reason}. {COLLECT}"))
+    else:
+        metrics = dict.fromkeys(filter(_is_counter, [*pair[0].values, *pair[1].values]))
+        scraped = _from_scrapes(run, load, list(metrics), all("process.start_s" in side.values for side in pair))
+        if metrics or scraped.gap:
+            return scraped
+    exported = _from_series(run, born)
+    if isinstance(exported, Gap):
+        return RunCounters(run.id, (), exported)
+    return RunCounters(run.id, _counts(exported, load.accepted), None) if exported else scraped
+
+
+def _from_scrapes(run: Run, load: RunLoad, metrics: Sequence[str], has_start_time: bool) -> RunCounters:
     scrapes = run.bracket("scrape")
-    pair = void_by_restart(run, "scrape", faults) or sides(scrapes, "scrape")
-    totals: dict[Key, float] = defaultdict(float)
-    gap = pair if isinstance(pair, Gap) else next(iter(scrapes.damaged.values()), None)
-    if not isinstance(pair, Gap):
-        for metric in filter(_is_counter, dict.fromkeys([*pair[0].values, *pair[1].values])):
-            growth = difference(scrapes, metric, "scrape")
-            if isinstance(growth, Gap):
-                gap = gap or growth._replace(reason=f"for {metric}, {growth.reason}")
-                continue
+    totals: Totals = defaultdict(float)
+    gap, void_metric = next(iter(scrapes.damaged.values()), None), None
+    for metric in metrics:
+        growth = difference(scrapes, metric, "scrape")
+        if not isinstance(growth, Gap):
             for labels, amount in growth.items():
-                totals[metric, _across_instances(labels)] += amount
-        if gap and gap.state == "void" and not all("process.start_s" in side.values for side in pair):
-            totals.clear()  # it may have been a restart, which hides behind the counters that did grow
-    elif pair.state == "absent":
-        found = _from_series(run, born)
-        totals, gap = (
-            (totals, found)
-            if isinstance(found, Gap)
-            else (found, None if found else pair._replace(reason=f"{pair.reason}. {COLLECT}"))
-        )
-    return RunCounters(run.id, _counts(totals, load.accepted), gap)
+                totals[metric, across_instances(labels)] += amount
+        elif not gap:
+            gap, void_metric = growth, metric
+    if gap and gap.state == "void" and not has_start_time:
+        totals.clear()  # it may have been a restart, which hides behind the counters that did grow
+    return RunCounters(run.id, _counts(totals, load.accepted), gap, void_metric)
 
 
-def _from_series(run: Run, born: set[Series]) -> dict[Key, float] | Gap:
-    totals: dict[Key, float] = defaultdict(float)
+def _from_series(run: Run, born: set[Series]) -> Totals | Gap:
+    totals: Totals = defaultdict(float)
     for metric in dict.fromkeys(series.metric for series in run.series if _is_counter(series.metric)):
         for series in from_one_source(run.series_of(metric), run):
             growth = series_growth(series, run, born_at_zero=series in born)
             if isinstance(growth, Gap):
                 return growth
             if not growth.whole:
-                return Gap("void", f"{series.source} covers only part of the run", (series.source,))
-            totals[metric, _across_instances(series.labels)] += growth.amount
+                return Gap("void", f"{metric} in {series.source} covers only part of the run", (series.source,))
+            totals[metric, across_instances(series.labels)] += growth.amount
     return totals
 
 
@@ -155,45 +195,78 @@ def _counts(totals: Mapping[Key, float], accepted: float | None) -> tuple[Count,
     )
 
 
-def _by_group(rows: Sequence[RunCounters], loads: Sequence[RunLoad]) -> tuple[GroupCounters, ...]:
-    members: dict[str, list[tuple[RunCounters, float]]] = defaultdict(list)
-    for row, load in zip(rows, loads, strict=True):
-        if not row.gap and load.accepted:
-            members["warm-up" if load.role == "warmup" else load.group or load.role].append((row, load.accepted))
+def _services_seen(run: Run, row: RunCounters) -> frozenset[str]:
+    after = run.bracket("scrape").after
+    scraped = {labels for series in after.values.values() for labels in series} if after else set()
+    return frozenset({*map(_service, scraped), *(count.service for count in row.counts)})
+
+
+def _by_group(session: Session, rows: Sequence[RunCounters], loads: Sequence[RunLoad]) -> tuple[GroupCounters, ...]:
+    members: dict[str, list[int]] = defaultdict(list)
+    for position, load in enumerate(loads):
+        if load.accepted and not rows[position].gap:
+            members["warm-up" if load.role == "warmup" else load.group or load.role].append(position)
     groups = []
-    for name, runs in members.items():
-        totals: dict[Key, float] = defaultdict(float)
-        for count in (count for row, _ in runs for count in row.counts):
-            totals[count.metric, tuple(count.labels.items())] += count.delta
-        accepted = sum(accepted for _, accepted in runs)
-        groups.append(GroupCounters(name, tuple(row.id for row, _ in runs), accepted, _counts(totals, accepted)))
+    for name, positions in members.items():
+        totals: Totals = defaultdict(float)
+        for count in (count for at in positions for count in rows[at].counts):
+            totals[count.key] += count.delta
+        accepted = sum(loads[at].accepted or 0 for at in positions)
+        services = frozenset.intersection(*(_services_seen(session.runs[at], rows[at]) for at in positions))
+        counts = tuple(count for count in _counts(totals, accepted) if not count.service or count.service in services)
+        groups.append(GroupCounters(name, tuple(rows[at].id for at in positions), accepted, counts, services))
     return tuple(groups)
 
 
-def _rate_in(group: GroupCounters, wanted: Count) -> float:
-    """A counter that a group's good scrapes lack never counted."""
-    return sum(
-        count.per_thousand_orders or 0
-        for count in group.counts
-        if (count.metric, count.labels) == (wanted.metric, wanted.labels)
+def _ranked(groups: Sequence[GroupCounters]) -> tuple[Count, ...]:
+    grown = [count for group in groups for count in group.counts if count.delta]
+    ranked: dict[Key, Count] = {}
+    for count in sorted(grown, key=lambda count: (not count.is_trouble, -(count.per_thousand_orders or 0))):
+        ranked.setdefault(count.key, count)
+    return tuple(ranked.values())
+
+
+def _answer(groups: Sequence[GroupCounters], ranked: Sequence[Count], rows: Sequence[RunCounters]) -> tuple[str, str]:
+    if not (ranked and ranked[0].is_trouble):
+        named = runs_named(run for group in groups for run in group.runs)
+        return "No counter of trouble grew", f"No counter named for failures, retries or conflicts grew in {named}."
+    worst = ranked[0]
+    known = [(rate, group.group) for group in groups if (rate := group.per_thousand(worst)) is not None]
+    (most, where), *others = sorted(known, key=lambda pair: -pair[0])
+    against = f", against {listed(f'{number(rate)} in {group}' for rate, group in others)}" if others else ""
+    alone = "" if others or len(rows) == len(groups[0].runs) else " No other group has it measured, to compare with."
+    return (
+        f"{worst.metric} reached {number(most)} per 1,000 orders",
+        f"The most frequent trouble was {worst.name}: {number(most)} per 1,000 orders in the {where} runs{against}."
+        f"{alone}",
     )
 
 
-def _about_gaps(rows: Sequence[RunCounters]) -> Iterator[Finding]:
+def _no_answer(rows: Sequence[RunCounters]) -> tuple[str, str]:
+    if any(row.counts and not row.gap for row in rows):
+        return "No orders to count by", "Counters were read, but no run with them has a count of accepted orders."
+    return "No application counter", f"No application counter could be differenced. {COLLECT}."
+
+
+def _about_void(rows: Sequence[RunCounters]) -> Iterator[Finding]:
     for row in rows:
-        if row.gap and row.gap.reason.startswith("for "):
-            message = f"In run {row.id}, {row.gap.reason}, so it is left out. Check for a restart or a rescheduled pod."
+        if row.gap and row.void_metric:
+            message = (
+                f"In run {row.id}, {row.void_metric} cannot be differenced: {row.gap.reason}. Check for a restart or "
+                "a rescheduled pod."
+            )
             yield Finding("counter_void", "warning", message, row.id, row.gap.sources)
 
 
 def _about_increase(born: Sequence[Series]) -> Iterator[Finding]:
     """Prometheus' increase() starts from a series' first sample, and so loses whatever that sample had counted."""
-    if missed := [(one, first) for one in born if (first := one.values[0])]:
-        one, first = max(missed, key=lambda pair: pair[1])
+    missed = {series: first for series in born if (first := series.values[0])}
+    if missed:
+        largest = max(missed, key=lambda series: missed[series])
         others = f" across {len(missed)} such series" if len(missed) > 1 else ""
         message = (
-            f"{one.metric} first appears at {number(first)}, at {clock(one.times_s[0])}. increase() would miss "
-            f"{number(sum(first for _, first in missed))} of the count{others}; raw differences, as used here, do not. "
+            f"{largest.metric} first appears at {number(missed[largest])}, at {clock(largest.times_s[0])}. increase() "
+            f"would miss {number(sum(missed.values()))} of the count{others}; raw differences, as used here, do not. "
             "Register counters at zero when the service starts."
         )
-        yield about([], "increase_would_miss", "info", message, (one.source for one, _ in missed))
+        yield about([], "increase_would_miss", "info", message, (series.source for series in missed))

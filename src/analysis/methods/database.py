@@ -1,21 +1,22 @@
-"""What MySQL did in each run, where its threads waited, and what its settings mean for the disk."""
+"""What MySQL did in each run, and where its threads waited."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from statistics import fmean
+from typing import NamedTuple
 
+from analysis.methods.database_binlogs import Variables, about_binlogs, variables_of
 from analysis.methods.differences import from_one_source, series_growth, sides, values_of
 from analysis.methods.disk import DiskResult
 from analysis.methods.faults import Fault, void_by_restart
 from analysis.methods.finding import Chapter, Finding, about
 from analysis.methods.run_load import RunLoad, RunVerdict
-from analysis.phrases import counted, duration, listed, number, percent, runs_named, size, span
-from analysis.session.model import Gap, Labels, Run, Session, Snapshot
+from analysis.phrases import counted, listed, number, percent, runs_named, sentence, span
+from analysis.session.model import Gap, Labels, Run, Session, instance_of
 
-WAITS = ("commit", "lock", "executing")
+WAITS = {"commit": "waiting for commit", "lock": "waiting for a lock", "executing": "executing"}
 COLLECT = "Save SHOW GLOBAL STATUS before and after each run, and SHOW PROCESSLIST a few times during it"
 
 _STATUS = "mysql.status."
@@ -24,6 +25,7 @@ _COUNTERS = (
     "innodb_buffer_pool_wait_free", "innodb_log_waits",
 )  # fmt: skip
 _NOTABLE_SHARE = 0.2
+_FEW_THREADS, _THREADS_TO_COMPARE = 4, 20
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,23 @@ class RunDatabase:
     sources: tuple[str, ...]
     gaps: Mapping[str, Gap] = field(repr=False)
 
+    @property
+    def measured(self) -> bool:
+        return bool(self.sources) or self.waits is not None
+
 
 @dataclass(frozen=True, kw_only=True)
 class DatabaseResult(Chapter):
     runs: tuple[RunDatabase, ...]
-    variables: Mapping[str, float | str | None]
+    variables: Variables
+
+
+class _Work(NamedTuple):
+    """The growth of one server's status counters."""
+
+    growth: Mapping[str, float]
+    interval_s: float | None = None
+    sources: tuple[str, ...] = ()
 
 
 def assess_database(
@@ -63,51 +77,47 @@ def assess_database(
 ) -> DatabaseResult:
     """By difference: Com_commit from 1,000 to 4,000 while Uptime goes from 100 to 120 is 150 commits a second."""
     rows = [_measure(run, load, faults) for run, load in zip(session.runs, loads, strict=True)]
-    variables = {
-        sample.metric.removeprefix("mysql.variable."): sample.value
-        for _, sample in session.loose
-        if sample.metric.startswith("mysql.variable.")
-    }
-    sound = [row for row, load in zip(rows, loads, strict=True) if row.id in warm and not load.faults]
-    shown = [row for row in sound if row.sources or row.waits] or rows
-    title, answer = _answer(shown)
+    measured = [row for row in rows if row.measured]
+    faulted = {load.id for load in loads if load.faults}
+    sound = [row for row in measured if row.id in warm - faulted]
+    variables = variables_of(session)
+    title, answer = _answer(sound or measured)
     return DatabaseResult(
-        known=any(row.sources or row.waits is not None for row in rows),
+        known=bool(measured),
         title=title,
         answer=answer,
-        notes=tuple(_valid_against_invalid(sound)),
-        findings=(*_about_waits(rows), *_about_binlogs(session, variables, disk)),
+        notes=(*_waits_compared(sound), *_work_compared(sound), *_row_locks(sound or measured)),
+        findings=(*_about_waits(rows), *_about_void(rows), *about_binlogs(session, variables, disk)),
         runs=tuple(rows),
         variables=variables,
     )
 
 
 def wait_of(state: str) -> str:
-    """What a thread in this process-list state is waiting for."""
-    if re.search(r"(?i)commit|query end|semi-sync", state):
-        return "commit"
-    return "lock" if re.search(r"(?i)\block\b|^locked", state) else "executing"
+    """What a thread in this process-list state is waiting for. A wait for a row lock reads as executing."""
+    if re.search(r"(?i)\block\b|^locked|table flush", state):
+        return "lock"
+    return "commit" if re.search(r"(?i)commit|query end|semi-sync", state) else "executing"
 
 
 def _measure(run: Run, load: RunLoad, faults: Sequence[Fault]) -> RunDatabase:
     found = void_by_restart(run, "status", faults) or _from_readings(run)
     if isinstance(found, Gap) and found.state == "absent":
         found = _from_series(run) or Gap("absent", f"{found.reason}. {COLLECT}")
-    growth, interval_s, sources = ({}, None, ()) if isinstance(found, Gap) else found
+    growth, interval_s, sources = _Work({}) if isinstance(found, Gap) else found
+    lock_waits = growth.get("innodb_row_lock_waits")
+    states = _states(run)
 
     def per(counter: str, divisor: float | None) -> float | None:
         return growth[counter] / divisor if counter in growth and divisor else None
 
-    gaps = {"*": found if isinstance(found, Gap) else Gap("absent", "the status readings lack it, or Uptime", sources)}
-    gaps["states"] = Gap("absent", "there is no process list. Save SHOW PROCESSLIST a few times during the load")
-    if growth.get("innodb_row_lock_waits") == 0:
-        gaps["row_lock_wait_ms"] = Gap("void", "there were no waits to average", sources)
-    states: dict[str, Counter[str]] = defaultdict(Counter)
-    waits = dict.fromkeys(WAITS, 0)
-    for sample in run.threads:
-        if sample.metric == "mysql.threads" and isinstance(sample.value, float):
-            states[sample.labels.get("db", "")][sample.labels.get("state", "")] += round(sample.value)
-            waits[wait_of(sample.labels.get("state", ""))] += round(sample.value) if sample.labels.get("db") else 0
+    lacking = Gap("absent", "it needs that status counter, Uptime and the accepted orders", sources)
+    gaps = {
+        "*": found if isinstance(found, Gap) else lacking,
+        "states": Gap("absent", "there is no process list. Save SHOW PROCESSLIST a few times during the load"),
+    }
+    if lock_waits == 0:
+        gaps["row_lock_wait_ms"] = Gap("absent", "there were no waits to average", sources)
     return RunDatabase(
         id=run.id,
         verdict=load.verdict,
@@ -118,111 +128,160 @@ def _measure(run: Run, load: RunLoad, faults: Sequence[Fault]) -> RunDatabase:
         statements_per_order=per("questions", load.accepted),
         fsyncs_per_s=per("innodb_data_fsyncs", interval_s),
         fsyncs_per_order=per("innodb_data_fsyncs", load.accepted),
-        row_lock_waits=growth.get("innodb_row_lock_waits"),
-        row_lock_wait_ms=per("innodb_row_lock_time", growth.get("innodb_row_lock_waits")),
+        row_lock_waits=lock_waits,
+        row_lock_wait_ms=per("innodb_row_lock_time", lock_waits),
         buffer_pool_waits=growth.get("innodb_buffer_pool_wait_free"),
         log_waits=growth.get("innodb_log_waits"),
-        states={schema: dict(seen.most_common()) for schema, seen in sorted(states.items())} if run.threads else None,
-        waits=waits if run.threads else None,
+        states=states,
+        waits=None if states is None else _by_wait(states.values()),
         sources=sources,
         gaps=gaps,
     )
 
 
-_Growth = tuple[dict[str, float], float | None, tuple[str, ...]]
+def _states(run: Run) -> dict[str, dict[str, int]] | None:
+    states: dict[str, Counter[str]] = defaultdict(Counter)
+    for sample in run.threads:
+        if sample.metric == "mysql.threads" and isinstance(sample.value, float):
+            states[sample.labels.get("db", "")][sample.labels.get("state", "")] += round(sample.value)
+    return {schema: dict(seen.most_common()) for schema, seen in sorted(states.items())} if run.threads else None
 
 
-def _from_readings(run: Run) -> _Growth | Gap:
+def _by_wait(schemas: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    waits = dict.fromkeys(WAITS, 0)
+    for states in schemas:
+        for state, threads in states.items():
+            waits[wait_of(state)] += threads
+    return waits
+
+
+def _from_readings(run: Run) -> _Work | Gap:
     bracket = run.bracket("status")
     pair = sides(bracket, "SHOW GLOBAL STATUS")
     if isinstance(pair, Gap):
         return pair
-    by_server: dict[Labels, dict[str, float]] = defaultdict(dict)
+    servers: dict[Labels, dict[str, float]] = defaultdict(dict)
     for counter in (*_COUNTERS, "uptime"):
-        for server, amount in _growth(*pair, counter).items():
-            by_server[server][counter] = amount
-    # One server may be read twice, by the client and by its exporter; a replica is not the one under test.
-    growth = max(by_server.values(), key=lambda one: (one.get("com_commit", 0), len(one)), default={})
-    if not growth:
+        old, new = (values_of(side, _STATUS + counter) for side in pair)
+        for server in sorted(old.keys() & new.keys()):
+            servers[server][counter] = new[server] - old[server]
+    growth = max(servers.values(), key=_activity, default={})
+    if growth.keys() <= {"uptime"}:
         return Gap("absent", "the status readings have none of the counters", bracket.sources)
     if min(growth.values()) < 0:
         return Gap("void", "a status counter fell, as after FLUSH STATUS or a restart", bracket.sources)
     before_s, after_s = (side.time_s for side in pair)
-    by_clock_s = after_s - before_s if before_s is not None and after_s is not None else None
-    return growth, growth.get("uptime") or by_clock_s or None, bracket.sources
+    by_clock_s = None if before_s is None or after_s is None or after_s <= before_s else after_s - before_s
+    return _Work(growth, growth.get("uptime") or by_clock_s, bracket.sources)
 
 
-def _growth(before: Snapshot, after: Snapshot, counter: str) -> dict[Labels, float]:
-    old, new = values_of(before, _STATUS + counter), values_of(after, _STATUS + counter)
-    return {server: new[server] - old[server] for server in old.keys() & new.keys()}
-
-
-def _from_series(run: Run) -> _Growth | None:
-    found = {
-        counter: (growth, series.source)
-        for counter in _COUNTERS
-        for series in from_one_source(run.series_of(_STATUS + counter), run)[:1]
-        if not isinstance(growth := series_growth(series, run), Gap) and growth.whole
-    }
-    if not found:
+def _from_series(run: Run) -> _Work | None:
+    servers: dict[tuple[Labels, float, str], dict[str, float]] = defaultdict(dict)
+    for counter in _COUNTERS:
+        for series in from_one_source(run.series_of(_STATUS + counter), run):
+            growth = series_growth(series, run)
+            if not isinstance(growth, Gap) and growth.whole:
+                servers[instance_of(series.labels), growth.interval_s, series.source][counter] = growth.amount
+    if not servers:
         return None
-    first, source = next(iter(found.values()))
-    alike = {counter: growth.amount for counter, (growth, _) in found.items() if growth.interval_s == first.interval_s}
-    return alike, first.interval_s, (source,)
+    _, interval_s, _ = busiest = max(servers, key=lambda server: _activity(servers[server]))
+    alike = [server for server in servers if server[:2] == busiest[:2]]
+    amounts = {counter: amount for server in alike for counter, amount in servers[server].items()}
+    return _Work(amounts, interval_s, tuple(source for *_, source in alike))
 
 
-def _answer(rows: Sequence[RunDatabase]) -> tuple[str, str]:
-    parts = []
-    if commits := [row for row in rows if row.commits_per_s is not None]:
-        each = [row.commits_per_order for row in commits if row.commits_per_order is not None]
-        per_order = f", {span(each, 2)} for each order" if each else ""
-        parts.append(f"MySQL made {span(row.commits_per_s or 0 for row in commits)} commits a second{per_order}")
-    elif statements := [row.statements_per_s for row in rows if row.statements_per_s is not None]:
-        parts.append(f"MySQL ran {span(statements)} statements a second")
-    waits = _summed_waits(rows)
-    if waits.total():
-        wait, seen = waits.most_common(1)[0]
-        doing = {"commit": "waiting for commit", "lock": "waiting for a lock", "executing": "executing"}[wait]
-        parts.append(f"{seen} of {counted(waits.total(), 'thread')} seen at work in a schema were {doing}")
-    if not parts:
-        return "MySQL's work is unknown", f"MySQL's work was not measured. {COLLECT}."
-    measured = [row.id for row in rows if row.sources or row.waits]
-    return parts[0].split(", ")[0], f"In {runs_named(measured, 4)}, {'; '.join(parts)}."
+def _activity(growth: Mapping[str, float]) -> tuple[float, int, float]:
+    """One server may be read twice, by the client and by its exporter; a replica is not the one under test."""
+    return abs(growth.get("com_commit", 0)), len(growth), abs(growth.get("questions", 0))
 
 
-def _summed_waits(rows: Sequence[RunDatabase]) -> Counter[str]:
+def _known(rows: Iterable[RunDatabase], name: str) -> list[float]:
+    return [value for row in rows if (value := getattr(row, name)) is not None]
+
+
+def _summed_waits(rows: Iterable[RunDatabase]) -> Counter[str]:
     return sum((Counter(row.waits) for row in rows if row.waits), Counter[str]())
 
 
-def _valid_against_invalid(rows: Sequence[RunDatabase]) -> Iterator[str]:
-    """Commit waits dominate healthy runs too, so only a difference between the two says anything."""
-    valid, invalid = ([row for row in rows if row.verdict == verdict] for verdict in ("valid", "invalid"))
-    ours, theirs = _summed_waits(valid), _summed_waits(invalid)
-    if ours.total() and theirs.total():
-        shares = listed(f"{wait} {ours[wait]} against {theirs[wait]}" for wait in WAITS if ours[wait] or theirs[wait])
-        apart = max(abs(ours[wait] / ours.total() - theirs[wait] / theirs.total()) for wait in WAITS)
-        reading = (
-            "That is too few to compare" if min(ours.total(), theirs.total()) < 20
-            else "The mix differs, which is worth following up" if apart > _NOTABLE_SHARE
-            else "The mix is alike, so it does not explain the invalid runs"
-        )  # fmt: skip
-        yield f"Threads seen in valid against invalid warm runs: {shares}. {reading}."
-    elif ours.total() or theirs.total():
+def _answer(rows: Sequence[RunDatabase]) -> tuple[str, str]:
+    if not rows:
+        return "MySQL's work is unknown", f"MySQL's work was not measured. {COLLECT}."
+    told = [part for part in (_work(rows), _commonest_wait(rows)) if part]
+    named = runs_named((row.id for row in rows), 4)
+    if not told:
+        return "MySQL's work by run", f"The readings of {named} give no rate of commits or statements. {COLLECT}."
+    answer = "; ".join(claim + detail for claim, detail in told)
+    return sentence(told[0][0]), f"In {named}, {answer}."
+
+
+def _work(rows: Sequence[RunDatabase]) -> tuple[str, str] | None:
+    """Com_commit leaves out statements that commit by themselves, so with none of it statements say more."""
+    for noun, verb in (("commits", "made"), ("statements", "ran")):
+        per_s, per_order = _known(rows, f"{noun}_per_s"), _known(rows, f"{noun}_per_order")
+        if any(per_s):
+            detail = f", {span(per_order, 2)} for each order" if per_order else ""
+            return f"MySQL {verb} {span(per_s)} {noun} a second", detail
+        if any(per_order):
+            return f"MySQL {verb} {span(per_order, 2)} {noun} for each order", ""
+    return None
+
+
+def _commonest_wait(rows: Sequence[RunDatabase]) -> tuple[str, str] | None:
+    waits = _summed_waits(rows)
+    if not waits.total():
+        return ("no process list shows a thread at work", "") if any(row.waits for row in rows) else None
+    wait, seen = waits.most_common(1)[0]
+    schemas: dict[str, Counter[str]] = defaultdict(Counter)
+    for schema, states in (item for row in rows for item in (row.states or {}).items()):
+        schemas[schema].update(_by_wait([states]))
+    name, busiest = max(schemas.items(), key=lambda item: item[1].total())
+    detail = f" ({busiest[wait]} of {busiest.total()} in the schema {name})" if name and len(schemas) > 1 else ""
+    return f"{seen} of {counted(waits.total(), 'thread')} seen at work were {WAITS[wait]}", detail
+
+
+def _by_verdict(rows: Sequence[RunDatabase]) -> list[list[RunDatabase]]:
+    return [[row for row in rows if row.verdict == verdict] for verdict in ("valid", "invalid")]
+
+
+def _waits_compared(rows: Sequence[RunDatabase]) -> Iterator[str]:
+    """Commit waits dominate healthy runs too, so only a difference between valid and invalid runs says anything."""
+    valid, invalid = map(_summed_waits, _by_verdict(rows))
+    if valid.total() and invalid.total():
+        apart = max(abs(valid[wait] / valid.total() - invalid[wait] / invalid.total()) for wait in WAITS)
+        if min(valid.total(), invalid.total()) < _THREADS_TO_COMPARE:
+            reading = "That is too few to compare: sample the process list more often"
+        elif apart > _NOTABLE_SHARE:
+            reading = "The mix differs, which is worth following up"
+        else:
+            reading = "The mix is alike, so it does not explain the invalid runs"
+        yield f"In valid warm runs, {_mix(valid)}. In invalid ones, {_mix(invalid)}. {reading}."
+    elif valid.total() or invalid.total():
         yield (
-            f"No {'invalid' if ours.total() else 'valid'} warm run shows a thread at work, so these waits explain no "
-            "verdict: commit waits dominate healthy runs too. Sample the process list in every run."
+            f"Only {'valid' if valid.total() else 'invalid'} runs show threads at work, so these waits explain no "
+            "verdict: commit waits dominate healthy runs too."
         )
-    for name, label in (("statements_per_order", "statements"), ("fsyncs_per_order", "fsyncs")):
-        good, bad = ([value for row in side if (value := getattr(row, name)) is not None] for side in (valid, invalid))
-        if good and bad:
-            yield (
-                f"An order took {number(fmean(good))} {label} in valid warm runs, and {number(fmean(bad))} in invalid "
-                "ones."
-            )
-    if locked := [row for row in rows if row.row_lock_waits and row.row_lock_wait_ms is not None]:
+
+
+def _mix(waits: Counter[str]) -> str:
+    shares = listed(f"{percent(waits[wait] / waits.total())} {doing}" for wait, doing in WAITS.items() if waits[wait])
+    return f"of {counted(waits.total(), 'thread')} seen, {shares}"
+
+
+def _work_compared(rows: Sequence[RunDatabase]) -> Iterator[str]:
+    costs = []
+    for noun in ("commits", "statements", "fsyncs"):
+        valid, invalid = (_known(side, f"{noun}_per_order") for side in _by_verdict(rows))
+        if valid and invalid:
+            costs.append(f"{number(fmean(valid))} against {number(fmean(invalid))} {noun}")
+    if costs:
+        yield f"In valid against invalid warm runs, an order took {listed(costs)}."
+
+
+def _row_locks(rows: Sequence[RunDatabase]) -> Iterator[str]:
+    if locked := [row for row in rows if row.row_lock_wait_ms is not None]:
         yield (
-            f"In {runs_named(row.id for row in locked)}, {span(row.row_lock_waits or 0 for row in locked)} statements "
-            f"waited for a row lock, {span(row.row_lock_wait_ms or 0 for row in locked)} ms on average."
+            f"In {runs_named(row.id for row in locked)}, statements waited {span(_known(locked, 'row_lock_waits'))} "
+            f"times for a row lock, {span(_known(locked, 'row_lock_wait_ms'))} ms on average."
         )
 
 
@@ -232,75 +291,23 @@ def _about_waits(rows: Sequence[RunDatabase]) -> Iterator[Finding]:
         ("log_waits", "room in the log buffer", "innodb_log_buffer_size"),
     ):
         if waited := [row for row in rows if getattr(row, name)]:
-            ids, times = (
-                [row.id for row in waited],
-                counted(sum(getattr(row, name) for row in waited), "time"),
-            )
+            ids, times = [row.id for row in waited], counted(sum(_known(waited, name)), "time")
             message = f"InnoDB waited {times} for {what} in {runs_named(ids)}. Try a larger {setting}."
             yield about(ids, name, "warning", message, (source for row in waited for source in row.sources))
-    if locked := [
-        row.id for row in rows if row.waits and row.waits["lock"] > max(4, _NOTABLE_SHARE * sum(row.waits.values()))
-    ]:
+    if locked := [row.id for row in rows if row.waits and _is_held_up_by_locks(row.waits)]:
         message = (
             f"Over {percent(_NOTABLE_SHARE)} of the threads seen in {runs_named(locked)} were waiting for a lock. "
             "Find what holds it, in performance_schema's lock tables, before enlarging the pool."
         )
         yield about(locked, "lock_waits", "warning", message)
-    if void := [row for row in rows if not row.sources and row.gaps["*"].state == "void"]:
-        ids = [row.id for row in void]
-        message = f"MySQL's counters are void in {runs_named(ids)}: {void[0].gaps['*'].reason}."
-        yield about(ids, "status_void", "info", message, void[0].gaps["*"].sources)
 
 
-def binlog_expiry_s(variables: Mapping[str, float | str | None]) -> float | None:
-    """How long binary logs are kept. Zero means for ever."""
-    seconds, days = (variables.get(name) for name in ("binlog_expire_logs_seconds", "expire_logs_days"))
-    if variables.get("binlog_expire_logs_auto_purge") == 0:
-        return 0.0
-    if isinstance(days, float) and not seconds:
-        return days * 86400
-    return seconds if isinstance(seconds, float) else None
+def _is_held_up_by_locks(waits: Mapping[str, int]) -> bool:
+    return waits["lock"] > max(_FEW_THREADS, _NOTABLE_SHARE * sum(waits.values()))
 
 
-def _about_binlogs(
-    session: Session, variables: Mapping[str, float | str | None], disk: DiskResult
-) -> Iterator[Finding]:
-    if not variables.get("log_bin"):
-        return
-    expiry_s, limit = binlog_expiry_s(variables), variables.get("max_binlog_size")
-    first_s, last_s = session.runs[0].started_s, session.runs[-1].ended_s
-    length_s = last_s - first_s if first_s is not None and last_s is not None else 86400
-    expires = expiry_s is not None and 0 < expiry_s < length_s
-    facts = ["Binary logs are on"]
-    if expiry_s is not None:
-        kept = f"are kept for {duration(expiry_s)}" if expiry_s else "never expire"
-        facts.append(f"{kept}, so {'some may be' if expires else 'none is'} purged within a session")
-    rotation = ""
-    if isinstance(limit, float):
-        written = sum(run.binlog_growth_bytes or run.binlog_bytes or 0 for run in disk.runs)
-        outcome = (
-            ", more than the volume holds, so they never will" if disk.usable_bytes and limit > disk.usable_bytes
-            else f", and this session wrote {size(written)}" if written
-            else ""
-        )  # fmt: skip
-        rotation = f" They rotate at {size(limit)}{outcome}."
-    message = (
-        f"{' and '.join(facts)}.{rotation} A DELETE between runs writes more of them and frees "
-        f"nothing{_deletes(session)}. Use TRUNCATE and PURGE BINARY LOGS, or budget for them."
-    )
-    sources = dict.fromkeys(source for source, sample in session.loose if sample.metric == "mysql.variable.log_bin")
-    yield Finding(
-        "binlogs_kept",
-        "warning" if disk.filled_in_run and not expires else "info",
-        message,
-        None,
-        tuple(sources),
-    )
-
-
-def _deletes(session: Session) -> str:
-    between = [
-        (earlier.bracket("status").after, later.bracket("status").before) for earlier, later in pairwise(session.runs)
-    ]
-    deletes = sum(max([0, *_growth(last, first, "com_delete").values()]) for last, first in between if last and first)
-    return f" (this session ran {number(deletes)})" if deletes else ""
+def _about_void(rows: Sequence[RunDatabase]) -> Iterator[Finding]:
+    for row in rows:
+        if (gap := row.gaps["*"]).state == "void":
+            message = f"MySQL's counters are void in run {row.id}: {gap.reason}. Repeat the run if you need them."
+            yield Finding("status_void", "info", message, row.id, gap.sources)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from analysis.phrases import duration, listed
-from analysis.session.model import ORIGIN, Bracket, Gap, Labels, Run, Series, Snapshot, instance_of
+from analysis.session.model import INSTANCE_LABELS, ORIGIN, Bracket, Gap, Labels, Run, Series, Snapshot, instance_of
 
 Keep = Callable[[Labels], bool]
 
@@ -20,6 +20,11 @@ class Growth(NamedTuple):
     amount: float
     interval_s: float
     whole: bool
+
+
+def across_instances(labels: Labels) -> Labels:
+    """The labels that replicas of one series share."""
+    return tuple(pair for pair in labels if pair[0] not in INSTANCE_LABELS)
 
 
 def sides(bracket: Bracket, what: str) -> tuple[Snapshot, Snapshot] | Gap:

@@ -32,6 +32,7 @@ RUN_LISTS = {
     "thresholds": ("metric", "expression", "passed"),
     "cpu": ("target", "used_cores", "limit_cores", "used_share", "throttled_share"),
     "queues": ("queue", "peak", "drain_per_s", "first_zero_s", "settled_s", "confirmed", "cleared_in_s"),
+    "closing_lag": ("group", "messages"),
     "messaging": ("name", "published", "received", "latency_median_ms", "latency_p95_ms", "failed_share"),
 }
 GAUGE_KEYS = ("gauge_samples", "active_mean", "full_share", "pending_mean", "pending_max")
@@ -97,6 +98,7 @@ def _run(assessment: Assessment, position: int) -> dict[str, Any]:
         "thresholds": load.thresholds,
         "cpu": saturation.cpu,
         "queues": [drain for drain in queues.drains if drain.run == load.id],
+        "closing_lag": queues.runs[position].closing_lag,
         "messaging": [exchange for exchange in queues.exchanges if exchange.run == load.id],
     }
     missing = [one for name, keys in RUN_SECTIONS.items() for one in _missing(name, rows[name], keys)]

@@ -4,49 +4,45 @@ from collections.abc import Iterator
 from math import ceil
 from typing import TYPE_CHECKING
 
-from analysis.methods.assessment import Assessment
-from analysis.methods.database import binlog_expiry_s
-from analysis.phrases import counted, duration, listed, number, percent, runs_named, sentence, size, span
+from analysis.methods.database_binlogs import binlog_expiry_s, kept_for
+from analysis.methods.run_pool import TRUNCATION_MS
+from analysis.phrases import counted, duration, listed, number, percent, runs_named, size, span
 from analysis.session.settings import Rules
 
 if TYPE_CHECKING:
+    from analysis.methods.assessment import Assessment
     from analysis.methods.plan import Plan
 
 SETUP_TIMEOUT_S = 60
 """k6's default `setupTimeout`."""
 _ROUNDED_TO_S = 30
+_USUAL_LOAD_S, _USUAL_SCRAPE_S = 60, 15
+_PROBE_PERIOD_S, _PROBE_FAILURES = 10, 3
+
+
+def runs_and_retries(plan: "Plan") -> str:
+    return f"{counted(plan.runs, 'run')} and {counted(plan.retries, 'retry', 'retries')}"
 
 
 def answer(plan: "Plan") -> tuple[str, str]:
     """The figure's title, and what the next session needs in a sentence."""
-    needs = [
-        *(
-            [f"a pool of {plan.pool_size_needed} to stay {percent(plan.utilisation)} busy or less"]
-            if plan.pool_size_needed
-            else []
-        ),
-        *([f"{plan.vus:,} VUs"] if plan.vus else []),
-        *(
-            [
-                (
-                    f"{size(plan.disk_needed_bytes)} of disk for {counted(plan.runs, 'run')} and "
-                    f"{counted(plan.retries, 'retry', 'retries')}"
-                )
-            ]
-            if plan.disk_needed_bytes
-            else []
-        ),
-    ]
-    title = (
-        f"A pool of {plan.pool_size} carries at most {number(plan.max_orders_per_s)} orders/s"
-        if plan.max_orders_per_s
-        else "The next session"
-    )
+    needs = []
+    if plan.pool_size_needed:
+        needs.append(f"a pool of {plan.pool_size_needed:,} to stay {percent(plan.utilisation)} busy or less")
+    if plan.vus:
+        needs.append(f"{plan.vus:,} VUs")
+    if plan.disk_needed_bytes:
+        needs.append(f"{size(plan.disk_needed_bytes)} of disk for {runs_and_retries(plan)}")
+    title = "The most orders a second that each pool size carries"
+    if plan.max_orders_per_s is not None:
+        title = f"A pool of {plan.pool_size} carries at most {number(plan.max_orders_per_s)} orders/s"
     if needs:
-        load = f"At {number(plan.rate_per_s)} orders/s, the" if plan.rate_per_s else "The"
-        return title, f"{load} next session needs {listed(needs)}."
-    if plan.max_orders_per_s:
-        return title, f"{title}. Give a rate to size the rest."
+        opening = f"At {number(plan.rate_per_s)} orders/s, the" if plan.rate_per_s else "The"
+        return title, f"{opening} next session needs {listed(needs)}."
+    if plan.model and plan.rate_per_s:
+        return title, f"No pool carries {number(plan.rate_per_s)} orders/s with room to spare."
+    if plan.model:
+        return title, f"{title}. Give a rate to size the rest." if plan.pool_size else "Give a rate or a pool size."
     return title, (
         "There is too little to size the next session. Give its rate and duration, with a hold time, a p95 iteration "
         "time or bytes per order, or a past session that measured them."
@@ -55,102 +51,126 @@ def answer(plan: "Plan") -> tuple[str, str]:
 
 def notes(plan: "Plan") -> Iterator[str]:
     """Each figure with its range, and what is unknown."""
-    if plan.max_orders_per_s and plan.max_orders_per_s_range:
-        yield _about_pool(plan, plan.max_orders_per_s, plan.max_orders_per_s_range)
-    elif plan.known:
-        yield "The most orders a second is unknown: it needs a pool size, a hold time and the acquisitions per order."
+    if plan.known:
+        yield from _about_pool(plan)
+        yield _about_vus(plan)
+        yield from _about_disk(plan)
+    if plan.session_s:
+        cost = f" and costs {plan.cost:,.2f}" if plan.cost else ""
+        yield f"The session takes about {duration(plan.session_s)}{cost}."
+
+
+def _about_pool(plan: "Plan") -> Iterator[str]:
+    rate, bounds = plan.rate_per_s, plan.max_orders_per_s_range
+    if plan.max_orders_per_s is None or bounds is None:
+        needs = "a pool size" if plan.model else "a pool size, a hold time and the acquisitions per order"
+        yield f"The most orders a second is unknown: it needs {needs}."
+    else:
+        verdict = ""
+        if rate:
+            word = "enough" if bounds[0] >= rate else "too little" if bounds[1] < rate else "marginal"
+            verdict = f", which is {word} for {number(rate)}"
+        most = f"at most {number(plan.max_orders_per_s)} orders/s (range {span(bounds)})"
+        yield f"A pool of {plan.pool_size} carries {most}{verdict}."
     if plan.boundary_hold_ms:
-        yield f"That pool meets demand while the mean hold time stays under {number(plan.boundary_hold_ms)} ms."
-    if plan.model and plan.rate_per_s and not plan.pool_size_needed:
-        yield "No pool is large enough: at the sizes measured, hold time rose as fast as the pool grew."
-    if plan.setup_s is not None:
-        over = plan.setup_s > SETUP_TIMEOUT_S
-        outcome = (
-            f"past k6's {SETUP_TIMEOUT_S} s timeout, so set `setupTimeout`"
-            if over
-            else f"within k6's {SETUP_TIMEOUT_S} s timeout"
+        recorded = number(max(0, plan.boundary_hold_ms - TRUNCATION_MS))
+        yield (
+            f"It meets demand while the mean hold time stays under {number(plan.boundary_hold_ms)} ms, which Hikari "
+            f"would report as {recorded} ms."
         )
-        yield f"With {plan.vus} VUs, setup would take about {duration(plan.setup_s)}: {outcome}."
-    if plan.disk_needed_bytes_range:
-        low, high = map(size, plan.disk_needed_bytes_range)
-        yield f"If every run cost as little or as much as the extremes seen, the disk needed would be {low} to {high}."
-    elif plan.known and not plan.disk_needed_bytes:
+    if plan.model and rate and not plan.pool_size_needed:
+        yield "No pool is large enough: hold time rose too fast with the sizes measured. Shorten the holds instead."
+
+
+def _about_vus(plan: "Plan") -> str:
+    if not plan.vus:
+        return "The VUs needed are unknown: they need the rate and the p95 iteration time."
+    timeout = f"k6's {SETUP_TIMEOUT_S} s timeout"
+    if plan.setup_s is None:
+        each = f"{number(1000 * SETUP_TIMEOUT_S / plan.vus, 2)} ms"
+        return f"A setup that prepares each of the {plan.vus:,} VUs in turn has {each} for each within {timeout}."
+    outcome = f"past {timeout}, so set `setupTimeout`" if plan.setup_times_out else f"within {timeout}"
+    return f"With {plan.vus:,} VUs, setup would take about {duration(plan.setup_s)}: {outcome}."
+
+
+def _about_disk(plan: "Plan") -> Iterator[str]:
+    if not plan.disk_needed_bytes:
         yield "The disk needed is unknown: it needs the bytes per order, the rate and the duration."
+    low, high = map(size, plan.disk_needed_bytes_range or (0, 0))
+    if low != high:
+        yield f"The disk needed ranges from {low} to {high}, were every run like the cheapest or the dearest one seen."
     if plan.runs_that_fit is not None and plan.volume_bytes:
         enough = "enough" if plan.runs_that_fit >= plan.runs + plan.retries else "too few"
-        yield (
-            f"A volume of {size(plan.volume_bytes)} holds {number(plan.runs_that_fit, 2)} such runs, which is {enough}."
-        )
+        yield f"A volume of {size(plan.volume_bytes)} holds {number(plan.runs_that_fit)} such runs, which is {enough}."
     if plan.fills_in_run_number:
         yield f"Had the past session gone on, its volume would have filled in run {plan.fills_in_run_number}."
-    if plan.session_s:
-        yield f"The session takes about {duration(plan.session_s)}" + (
-            f" and costs {plan.cost:,.2f}." if plan.cost else "."
-        )
 
 
-def _about_pool(plan: "Plan", most: float, bounds: tuple[float, float]) -> str:
-    carries = f"a pool of {plan.pool_size} carries at most {number(most)} orders/s (range {span(bounds)})"
-    if not plan.rate_per_s:
-        return f"{sentence(carries)}."
-    verdict = (
-        "enough across the whole range" if bounds[0] >= plan.rate_per_s
-        else "too little" if bounds[1] < plan.rate_per_s
-        else "marginal"
-    )  # fmt: skip
-    return f"{sentence(carries)}: {verdict} for {number(plan.rate_per_s)} orders/s."
-
-
-def checklist(plan: "Plan", past: Assessment | None) -> Iterator[str]:
-    """What loses sessions, with this one's numbers in it."""
+def checklist(plan: "Plan", past: "Assessment | None") -> Iterator[str]:
+    """What loses sessions, with this one's numbers in it. Each item opens with its subject and a colon."""
     rules = past.session.manifest.rules if past else Rules.model_validate({})
-    unmeasured = [run.id for run in past.pool.runs if run.hold_source != "scrapes"] if past else []
-    lacked = f" Last time they gave no hold time for {runs_named(unmeasured, 4)}." if unmeasured else ""
-    yield (
-        "Metrics: scrape once before any load, and find hikaricp_connections_usage_seconds_count and _max in "
-        f"it.{lacked}"
-    )
-    load_s = plan.duration_s or 60
+    load_s = plan.duration_s or _USUAL_LOAD_S
+    yield f"Metrics: {_metrics(past)}"
     yield (
         f"Rate window: Grafana's is max(interval + scrape, 4 × scrape). To fit a load of {duration(load_s)}, scrape "
-        f"every {duration(min(15, load_s / 4))} or faster."
+        f"every {duration(min(_USUAL_SCRAPE_S, load_s / 4))} or faster."
     )
-    restarts = sum(fault.kind == "restart" for fault in past.faults) if past else 0
-    seen = f" Last time there {'was' if restarts == 1 else 'were'} {counted(restarts, 'restart')}." if restarts else ""
-    yield (
-        "Probes: Kubernetes' defaults restart a slow JVM in about 30 s. Let liveness fail for longer than the load, "
-        f"{duration(load_s)}.{seen}"
-    )
-    expiry_s = binlog_expiry_s(past.database.variables) if past else None
-    kept = (
-        "are kept for 30 days by default"
-        if expiry_s is None
-        else f"are kept for {duration(expiry_s)}"
-        if expiry_s
-        else "never expire"
-    )
-    share = f", and were {percent(past.disk.binlog_share)} of the growth" if past and past.disk.binlog_share else ""
-    room = f" Have {size(plan.disk_needed_bytes)} usable." if plan.disk_needed_bytes else ""
-    yield f"Binary logs: they {kept}{share}. Purge them between runs or budget for them; DELETE adds to them.{room}"
-    k6_s = ceil(2 * (load_s + (plan.setup_s or SETUP_TIMEOUT_S)) / _ROUNDED_TO_S) * _ROUNDED_TO_S
-    setup = (
-        f" Set `setupTimeout` to {ceil(2 * (plan.setup_s or 0))} s."
-        if (plan.setup_s or 0) > SETUP_TIMEOUT_S / 2
-        else ""
-    )
-    yield (
-        f"Timeouts: stop k6 after {duration(k6_s)}, any query or scrape after 10 s, and a drain after "
-        f"{duration(rules.max_drain_s)}.{setup}"
-    )
-    warmups = [run.id for run in past.warmup.runs if run.role == "warmup"] if past else []
-    took = (
-        f" Last time it took {warmups.index(past.warmup.ready_after) + 1}." if past and past.warmup.ready_after else ""
-    )
-    yield (
-        f"Warm-up: repeat until a run is valid, at most {counted(rules.max_warmups, 'time')}, rather than until "
-        f"throughput stops changing.{took}"
-    )
+    yield f"Probes: {_probes(load_s, past)}"
+    yield f"Binary logs: {_binlogs(plan, past)}"
+    yield f"Timeouts: {_timeouts(plan, load_s, rules)}"
+    yield f"Warm-up: {_warmup(rules, past)}"
     yield (
         "Before teardown: export raw Hikari, MySQL, volume, restart and lag series (`loadbook pull`) and MySQL's "
         "error log, then run `loadbook check` and read what is missing."
+    )
+
+
+def _metrics(past: "Assessment | None") -> str:
+    unmeasured = [run.id for run in past.pool.runs if run.hold_source != "scrapes"] if past else []
+    lacked = f" Last time, scrapes gave no hold time for {runs_named(unmeasured, 4)}." if unmeasured else ""
+    wanted = "`hikaricp_connections_usage_seconds_count` and `hikaricp_connections_max`"
+    return f"scrape once before any load, and see that {wanted} exist.{lacked}"
+
+
+def _probes(load_s: float, past: "Assessment | None") -> str:
+    restarts = sum(fault.kind == "restart" for fault in past.faults) if past else 0
+    seen = f" The last session had {counted(restarts, 'restart')}." if restarts else ""
+    failures = max(_PROBE_FAILURES, ceil(load_s / _PROBE_PERIOD_S)) + 1
+    return (
+        f"Kubernetes' defaults restart a slow JVM in about {_PROBE_PERIOD_S * _PROBE_FAILURES} s. To outlast a load "
+        f"of {duration(load_s)}, give the liveness probe a `failureThreshold` of {failures} or more.{seen}"
+    )
+
+
+def _binlogs(plan: "Plan", past: "Assessment | None") -> str:
+    room = f" Have {size(plan.disk_needed_bytes)} usable." if plan.disk_needed_bytes else ""
+    variables = past.database.variables if past else {}
+    if variables.get("log_bin") == 0:
+        return f"they were off. If they are turned on, an order will cost more disk.{room}"
+    expiry_s = binlog_expiry_s(variables)
+    kept = "are kept for 30 days by default" if expiry_s is None else kept_for(expiry_s)
+    share = f", and were {percent(past.disk.binlog_share)} of the growth" if past and past.disk.binlog_share else ""
+    return f"they {kept}{share}. Purge them between runs or budget for them; DELETE adds to them.{room}"
+
+
+def _timeouts(plan: "Plan", load_s: float, rules: Rules) -> str:
+    """Twice what is expected, so that only a hung step is stopped."""
+    setup_s = SETUP_TIMEOUT_S if plan.setup_s is None else plan.setup_s
+    k6_s = ceil(2 * (load_s + setup_s) / _ROUNDED_TO_S) * _ROUNDED_TO_S
+    is_tight = plan.setup_s is not None and 2 * setup_s > SETUP_TIMEOUT_S
+    setup = f" Set `setupTimeout` to {ceil(2 * setup_s)} s." if is_tight else ""
+    return (
+        f"stop k6 after {duration(k6_s)}, any query or scrape after 10 s, and a drain after "
+        f"{duration(rules.max_drain_s)}.{setup}"
+    )
+
+
+def _warmup(rules: Rules, past: "Assessment | None") -> str:
+    took = ""
+    if past and past.warmup.ready_after:
+        warmups = [run.id for run in past.session.runs if run.role == "warmup"]
+        took = f" Last time it took {warmups.index(past.warmup.ready_after) + 1}."
+    return (
+        f"repeat until a run is valid, at most {counted(rules.max_warmups, 'time')}, rather than until throughput "
+        f"stops changing.{took}"
     )

@@ -4,25 +4,15 @@ Most orders per second = (N − connections held by background work) ÷ connecti
 borrows twice for 24.5 ms as recorded, so 25 ms in truth, holds 50 ms: ten connections carry 200 a second.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count, pairwise
-from statistics import fmean, linear_regression
+from itertools import pairwise
+from math import ceil
 from typing import NamedTuple
 
-from analysis.errors import InputError
-from analysis.methods.assessment import Assessment
-from analysis.methods.differences import difference, values_of
-from analysis.methods.load import same_rate
-from analysis.methods.run_pool import TRUNCATION_MS, RunPool
-from analysis.phrases import listed, number, runs_named
-from analysis.session.model import Bracket, Gap
-from analysis.session.pools import pool_key
+from analysis.phrases import listed, number
 
-_LARGEST_POOL = 100_000
-_IDLE_SHARE = 0.1
-"""A pool that lends more than this share of its rate under load, between runs, is still working off orders."""
+ROUNDING = 1e-9
 
 
 class Background(NamedTuple):
@@ -41,10 +31,19 @@ class Cost(NamedTuple):
     high_ms: float
 
 
+class Stretch(NamedTuple):
+    """From the pool size `start` to `end`, the typical cost is `base_ms` + `slope_ms` × size."""
+
+    start: float
+    end: float
+    base_ms: float
+    slope_ms: float
+
+
 @dataclass(frozen=True)
 class PoolModel:
     costs: Mapping[int, Cost]
-    """By measured pool size."""
+    """By measured pool size. The size 0 stands for one that is not known."""
     acquisitions_per_order: float
     """Without background acquisitions, where those could be told apart."""
     background: Background
@@ -59,12 +58,21 @@ class PoolModel:
         lower, upper = next((pair for pair in pairwise(sizes) if size <= pair[1]), sizes[-2:])
         share = (size - lower) / (upper - lower)
         line = Cost(*(a + share * (b - a) for a, b in zip(self.costs[lower], self.costs[upper], strict=True)))
-        last = self.costs[upper]
         if size <= upper:
             return line
-        return Cost(
-            max(line.typical_ms, last.typical_ms), last.low_ms, max(line.high_ms, last.high_ms, line.typical_ms)
-        )
+        last = self.costs[upper]
+        typical_ms = max(line.typical_ms, last.typical_ms)
+        return Cost(typical_ms, last.low_ms, last.high_ms * typical_ms / last.typical_ms)
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        """The straight pieces of the typical cost, from the smallest pool on."""
+        stretches = []
+        for start, end in pairwise([0, *sorted(filter(None, self.costs)), float("inf")]):
+            start_ms = self.cost_at(start).typical_ms
+            slope_ms = self.cost_at(start + 1).typical_ms - start_ms
+            stretches.append(Stretch(start, end, start_ms - slope_ms * start, slope_ms))
+        return stretches
 
     def max_orders_per_s(self, size: float) -> float:
         return self._orders_per_s(size, self.cost_at(size).typical_ms)
@@ -77,142 +85,32 @@ class PoolModel:
         return rate_per_s * self.acquisitions_per_order + self.background.per_s
 
     def size_needed(self, rate_per_s: float, utilisation: float) -> int | None:
-        """The smallest pool that is at most this busy. None if hold time rises faster than the pool grows."""
-        for size in count(1):
-            busy = rate_per_s * self.cost_at(size).typical_ms / 1000 + self.background.connections
-            if busy <= size * utilisation + 1e-9 or size > _LARGEST_POOL:
-                break
-        return size if size <= _LARGEST_POOL else None
+        """The smallest N with rate × cost(N) + background ≤ utilisation × N. None if cost rises faster than N.
+
+        160 orders/s at 50 ms keep 8 connections busy, which is 80% of 10.
+        """
+        for start, end, base_ms, slope_ms in self.stretches:
+            gain = utilisation - rate_per_s * slope_ms / 1000
+            if gain > 0:
+                busy = rate_per_s * base_ms / 1000 + self.background.connections
+                size = max(1, start, ceil(busy / gain - ROUNDING))
+                if size <= end:
+                    return int(size)
+        return None
 
     def assumptions(self, size: int | None) -> list[str]:
         sizes = sorted(filter(None, self.costs))
         if len(sizes) > 1:
             costs = listed(f"{number(self.costs[one].typical_ms)} ms at {one}" for one in sizes)
-            beyond = (
-                f" A pool of {size} is outside them: run it once." if size and not sizes[0] <= size <= sizes[-1] else ""
-            )
+            is_outside = size and not sizes[0] <= size <= sizes[-1]
+            beyond = f" A pool of {size} is outside them: run it once." if is_outside else ""
             return [*self.basis, f"Connection time per order follows the measured pool sizes: {costs}.{beyond}"]
         trial = size if size and size not in sizes else 2 * (size or 10)
         return [
             *self.basis,
-            "Hold time is assumed to be the same at every pool size, which fails once the database is the bottleneck. "
-            f"One warm run at the same rate with a pool of {trial} would test it.",
+            "Hold time is assumed constant, the same at every pool size, which fails once the database is the "
+            f"bottleneck. One warm run at the same rate with a pool of {trial} would test it.",
         ]
 
     def _orders_per_s(self, size: float, cost_ms: float) -> float:
         return max(0.0, size - self.background.connections) * 1000 / cost_ms
-
-
-def stated_pool(hold_ms: float, per_order: float | None, past: Assessment | None) -> PoolModel:
-    """From a hold time as Hikari would report it."""
-    per_order = per_order or (past.pool.baseline_per_order if past else None)
-    if not per_order:
-        raise InputError("A hold time needs the acquisitions per order too. Give --acquisitions-per-order, such as 1.")
-    basis = (
-        f"An order borrows {number(per_order)} times for {number(hold_ms)} ms, as given, plus the half millisecond "
-        "that Hikari cuts off. The range is that truncation alone, not the spread between runs."
-    )
-    return PoolModel({0: _cost([(hold_ms, per_order, 0)])}, per_order, Background(), (basis,))
-
-
-def fit_pool(past: Assessment, per_order: float | None = None) -> PoolModel | None:
-    """From the warm runs that met no fault, at every size that was measured."""
-    load_of = {load.id: load for load in past.load.runs}
-    compared = past.pool.compared
-    others = [
-        run
-        for run in past.pool.runs
-        if compared and run.size != past.pool.size and run.id in past.warmup.warm and not load_of[run.id].faults
-    ]
-    runs = [
-        run
-        for run in (*compared, *others)
-        if run.hold_ms is not None and (per_order or run.acquisitions_per_order or past.pool.baseline_per_order)
-    ]
-    if not runs:
-        return None
-    background = Background() if per_order else _between_runs(past, runs) or _by_rate(past, runs) or Background()
-    by_size: dict[int, list[tuple[float, float, float]]] = defaultdict(list)
-    own = []
-    for run in runs:
-        borrows = per_order or run.acquisitions_per_order or past.pool.baseline_per_order or 0
-        orders_per_s = load_of[run.id].accepted_per_s or float("inf")
-        by_size[run.size or 0].append((run.hold_ms or 0, borrows, 1000 * background.connections / orders_per_s))
-        own.append(borrows - background.per_s / orders_per_s)
-    costs = {size: _cost(rows) for size, rows in by_size.items() if size or len(by_size) == 1}
-    # A size that was run once varies between runs as much as the size that was run most.
-    best = costs[max(costs, key=lambda size: len(by_size[size]))]
-    for size in (size for size in costs if len(by_size[size]) == 1):
-        costs[size] = Cost(*(costs[size].typical_ms * bound / best.typical_ms for bound in best))
-    cold = "" if all(run.id in past.warmup.warm for run in runs) else " None of them was warm, so this is pessimistic."
-    spread = (
-        "the fastest and slowest run, and the truncation"
-        if len(runs) > len(by_size)
-        else "the truncation alone; runs differ by more"
-    )
-    basis = (
-        f"Pool figures rest on {runs_named(run.id for run in runs)}, with the half millisecond that Hikari cuts from "
-        f"each hold put back. The range covers {spread}.{cold}",
-        (
-            f"Background work takes {number(background.per_s, 2)} acquisitions a second ({background.basis}), and is "
-            f"kept apart from the {number(fmean(own))} that an order makes."
-        )
-        if background.basis
-        else (
-            f"All {number(fmean(own))} acquisitions per order are charged to orders: these runs cannot tell "
-            "background work apart."
-        ),
-    )
-    return PoolModel(costs, fmean(own), background, basis)
-
-
-def _cost(rows: Sequence[tuple[float, float, float]]) -> Cost:
-    """Each row is (recorded hold time, acquisitions per order, background's ms per order). Truncation is 0 to 1 ms."""
-
-    def per_order_ms(lost_ms: float) -> list[float]:
-        return [max(1e-3, (hold_ms + lost_ms) * borrows - idle_ms) for hold_ms, borrows, idle_ms in rows]
-
-    return Cost(fmean(per_order_ms(TRUNCATION_MS)), min(per_order_ms(0)), max(per_order_ms(2 * TRUNCATION_MS)))
-
-
-def _between_runs(past: Assessment, runs: Sequence[RunPool]) -> Background | None:
-    """What the pool lent from one run's closing scrape to the next one's opening scrape, in the quietest pause."""
-    pauses = []
-    for earlier, later in pairwise(past.session.runs):
-        pause = Bracket(earlier.bracket("scrape").after, later.bracket("scrape").before)
-        lent, held_ms = (
-            difference(pause, metric, "scrape", lambda labels: pool_key(labels) in later.pool_keys)  # noqa: B023
-            for metric in ("pool.hold_count", "pool.hold_ms_sum")
-        )
-        old, new = (
-            max(values_of(side, "process.uptime_s").values(), default=0) for side in (pause.before, pause.after)
-        )
-        pause_s = new - old if old and new else (later.started_s or 0) - (earlier.ended_s or float("inf"))
-        if not (isinstance(lent, Gap) or isinstance(held_ms, Gap)) and pause_s >= 5:
-            lends = sum(lent.values())
-            pauses.append((lends / pause_s, (sum(held_ms.values()) + TRUNCATION_MS * lends) / 1000 / pause_s))
-    under_load = min((run.acquisitions_per_s for run in runs if run.acquisitions_per_s), default=0)
-    if pauses and min(pauses)[0] <= _IDLE_SHARE * under_load:
-        return Background(*min(pauses), "measured between runs")
-    return None
-
-
-def _by_rate(past: Assessment, runs: Sequence[RunPool]) -> Background | None:
-    """Where runs differ in rate, the line through acquisitions against orders meets the axis at the background."""
-    measured = [
-        (load, run.acquisitions_per_s)
-        for load, run in zip(past.load.runs, past.pool.runs, strict=True)
-        if run.id in past.warmup.warm and load.accepted_per_s and run.acquisitions_per_s and not load.faults
-    ]
-    orders = [load.accepted_per_s or 0 for load, _ in measured]
-    if (
-        len(measured) < 3
-        or max(orders) < 1.5 * min(orders)
-        or all(same_rate(measured[0][0], load) for load, _ in measured)
-    ):
-        return None
-    slope, per_s = linear_regression(orders, [acquisitions for _, acquisitions in measured])
-    if slope <= 0 or per_s <= 0:
-        return None
-    hold_ms = fmean(run.hold_ms or 0 for run in runs) + TRUNCATION_MS
-    return Background(per_s, per_s * hold_ms / 1000, "fitted across rates, and taken to hold as long as any other")

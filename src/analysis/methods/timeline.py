@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from analysis.methods.faults import Fault
-from analysis.methods.queues import Drain
+from analysis.methods.queues_drain import Drain
 from analysis.methods.run_load import RunLoad, RunVerdict
 from analysis.session.model import Session
 
@@ -38,7 +38,7 @@ def spans_of(session: Session, loads: Sequence[RunLoad], drains: Sequence[Drain]
         if run.started_s is not None and run.started_s < start_s:
             yield Span("setup", run.id, load.verdict, run.started_s, start_s)
         yield Span("load", run.id, load.verdict, start_s, end_s)
-        quiet_s = max([end_s, *((one.load_ended_s or end_s) + one.at_least_s for one in drains if one.run == run.id)])
+        quiet_s = max([end_s, *((one.load_ended_s or end_s) + one.took_s for one in drains if one.run == run.id)])
         if quiet_s > (run.ended_s or end_s):
             yield Span("drain", run.id, load.verdict, end_s, quiet_s)
         next_s = following.started_s if following and run.next_is_adjacent else None

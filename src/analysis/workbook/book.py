@@ -15,15 +15,20 @@ from analysis.store.raw import Samples
 from analysis.workbook import rows
 from analysis.workbook.chapter import ChapterView
 from analysis.workbook.inside import InsideView, samples_of
+from analysis.workbook.plan import PlanView
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_VIEWS: dict[str, type[ChapterView]] = {"inside": InsideView, "plan": PlanView}
 
 
 class Workbook:
     """A load-test session with its answers. In a cell it shows the verdict and the four answers.
 
     Chapters  .load  .pool  .warmup  .disk, and the rest of .chapters; `book.pool?` says what each can do
+    And why   .database  .saturation  .counters  .queues  .trust
+    Next time .plan
     Frames    .runs  .findings  .thresholds  .missing  .samples  .series  .sources
     To read   .table()  .show_findings()
     Raw k6    .inside  .raw_samples(run)
@@ -36,14 +41,20 @@ class Workbook:
     pool: ChapterView
     warmup: ChapterView
     disk: ChapterView
+    database: ChapterView
+    saturation: ChapterView
+    counters: ChapterView
+    queues: ChapterView
     inside: InsideView
+    trust: ChapterView
+    plan: PlanView
 
     def __init__(self, assessment: Assessment) -> None:
         self.assessment, self.session = assessment, assessment.session
         self.title, self.verdict, self.headline = self.session.title, assessment.verdict, assessment.headline
         source = f"Source: {self.title}; Loadbook, digest {self.session.digest.rpartition(':')[2][:12]}."
         self.chapters = tuple(
-            (InsideView if topic.name == "inside" else ChapterView)(topic, assessment, source, {}) for topic in CHAPTERS
+            _VIEWS.get(topic.name, ChapterView)(topic, assessment, source, {}) for topic in CHAPTERS
         )
         for chapter in self.chapters:
             setattr(self, chapter.topic.name, chapter)

@@ -1,0 +1,141 @@
+"""Each container's CPU use and throttling in one run, from cAdvisor, `process_cpu_usage` or `cpu.stat`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+from analysis.methods.differences import difference, from_one_source, series_growth, values_of
+from analysis.methods.faults import Fault, void_by_restart
+from analysis.session.model import ORIGIN, Gap, Labels, Run, Series
+
+_COUNTERS = ("cpu.used_s", "cpu.periods", "cpu.throttled_periods")
+_LIMITS = ("cpu.quota_us", "cpu.period_us", "cpu.limit_cores")
+_DEFAULT_PERIOD_US = 100_000
+_SAYS_NO_NAME = re.compile(r"cpu|stat|max|cgroup|txt|")
+
+
+@dataclass(frozen=True)
+class Cpu:
+    """One container or process in one run.
+
+    Use = Δseconds ÷ Δtime, against quota ÷ period. 15 s of CPU in 10 s is 1.5 cores, or 75% of a limit of two.
+    """
+
+    target: str
+    used_cores: float | None
+    limit_cores: float | None
+    used_share: float | None
+    """Of its limit."""
+    throttled_share: float | None
+    """Of the scheduler's periods."""
+    in_load: bool
+    """False for a mean between two readings, which also covers k6's setup and so runs low."""
+
+
+class _Target(NamedTuple):
+    pod: str
+    name: str
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, self))
+
+
+_Facts = dict[_Target | None, dict[str, float]]
+
+
+def cpu_in(run: Run, faults: Sequence[Fault], only_limit_cores: float | None) -> Iterator[Cpu]:
+    """Series outrank readings. `only_limit_cores` is the session's one `cpu.max`, which fits a lone container."""
+    interval_s = _between_readings_s(run)
+    read = {} if void_by_restart(run, "scrape", faults) else _from_readings(run, interval_s or 1)
+    charted = _from_series(run)
+    facts = {target: read.get(target, {}) | charted.get(target, {}) for target in read | charted}
+    active = {target: known for target, known in facts.items() if target and known.keys() - set(_LIMITS)}
+    for target, known in active.items():
+        if not target.name and any(other.pod == target.pod and other.name for other in active):
+            continue  # the sum over a pod whose containers are there too
+        in_load = bool(charted.get(target, {}).keys() - set(_LIMITS))
+        limit = _limit_cores(known)
+        if len(active) == 1 and not any(metric in known for metric in _LIMITS):
+            limit = only_limit_cores
+        cores = known.get("cpu.used_s") if in_load or interval_s else None
+        used = cores / limit if cores is not None and limit else known.get("cpu.used_share")
+        periods, throttled_periods = known.get("cpu.periods"), known.get("cpu.throttled_periods")
+        throttled = throttled_periods / periods if periods and throttled_periods is not None else None
+        if (cores, used, throttled) != (None, None, None):
+            yield Cpu(str(target), cores, limit, used, throttled, in_load)
+
+
+def _target(labels: Labels) -> _Target | None:
+    """None for cAdvisor's sandbox containers and its sums over a machine."""
+    known = defaultdict(str, labels)
+    pod, container = known["pod"] or known["pod_name"], known["container"] or known["container_name"]
+    if container == "POD" or (pod and not container and (known["image"] or known["name"])):
+        return None
+    if pod or container or known["name"]:
+        return _Target(pod, container or known["name"])
+    if known["id"]:
+        return None
+    file = "-".join(word for word in known[ORIGIN].split("-") if not _SAYS_NO_NAME.fullmatch(word))
+    return _Target("", known["instance"] or known["application"] or file or "the container")
+
+
+def _limit_cores(known: Mapping[str, float]) -> float | None:
+    quota_us, period_us = known.get("cpu.quota_us", 0), known.get("cpu.period_us") or _DEFAULT_PERIOD_US
+    return known.get("cpu.limit_cores") or (quota_us / period_us if quota_us > 0 else None)
+
+
+def _between_readings_s(run: Run) -> float | None:
+    """By their own times, else k6's whole run. The load alone would be charged with the setup's work."""
+    scrapes = run.bracket("scrape")
+    stamped = [side.time_s if side else None for side in (scrapes.before, scrapes.after)]
+    for start_s, end_s in (stamped, (run.started_s, run.ended_s)):
+        if start_s is not None and end_s is not None and end_s > start_s:
+            return end_s - start_s
+    return (run.k6.facts.get("duration_ms", 0) / 1000 if run.k6 else None) or None
+
+
+def _from_readings(run: Run, interval_s: float) -> _Facts:
+    facts: _Facts = defaultdict(lambda: defaultdict(float))
+    scrapes = run.bracket("scrape")
+    for metric in _COUNTERS:
+        growth = difference(scrapes, metric, "reading")
+        for labels, amount in () if isinstance(growth, Gap) else growth.items():
+            # A container that the opening reading lacks may have been running for any length of time.
+            if labels in values_of(scrapes.before, metric):
+                facts[_target(labels)][metric] += amount / interval_s
+    for metric in _LIMITS:
+        for labels, value in {**values_of(scrapes.before, metric), **values_of(scrapes.after, metric)}.items():
+            facts[_target(labels)][metric] = value
+    return facts
+
+
+def _from_series(run: Run) -> _Facts:
+    facts: _Facts = defaultdict(lambda: defaultdict(float))
+    if not run.load_span_s:
+        return facts
+    start_s, end_s = run.load_span_s
+    for metric in (*_COUNTERS, "cpu.used_share", *_LIMITS):
+        for series in from_one_source(run.series_of(metric), run):
+            margin_s = (series.step_s or 0) if metric in _LIMITS else 0
+            points = series.between(start_s - margin_s, end_s + margin_s)
+            if metric not in _COUNTERS and points:
+                facts[_target(series.labels)][metric] = fmean(value for _, value in points)
+            elif metric in _COUNTERS and (per_s := _per_s(series, points, run)) is not None:
+                facts[_target(series.labels)][metric] += per_s  # old cAdvisors have a series for each core
+    return facts
+
+
+def _per_s(series: Series, inside: Sequence[tuple[float, float]], run: Run) -> float | None:
+    """Between the points inside the load or, where there are too few, those around it."""
+    if any(later[1] < earlier[1] for earlier, later in pairwise(inside)):
+        return None
+    if len(inside) > 1 and inside[-1][1] > inside[0][1]:
+        return (inside[-1][1] - inside[0][1]) / (inside[-1][0] - inside[0][0])
+    if len(inside) > 1 and series.metric != "cpu.used_s":
+        return 0.0
+    growth = series_growth(series, run)
+    return None if isinstance(growth, Gap) or not growth.whole else growth.amount / growth.interval_s

@@ -71,7 +71,9 @@ def settings(session: Session) -> Table:
         Column("key", "Key", lambda row: row[0]),
         Column("value", "Value", lambda row: row[1]),
     ]
-    return Table.of("settings", "Settings and defaults (times in seconds, sizes in bytes)", _flattened(session.settings), columns)
+    return Table.of(
+        "settings", "Settings and defaults (times in seconds, sizes in bytes)", _flattened(session.settings), columns
+    )
 
 
 def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

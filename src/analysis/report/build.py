@@ -41,7 +41,8 @@ def build(request: Request, advance: Advance) -> Outcome:
                 "Free some space, or set TMPDIR to a folder that you can write to."
             ) from error
         # The notebooks run in the kernel's process, so this one is free to draw the figures meanwhile.
-        drawing = stack.enter_context(ThreadPoolExecutor(1)).submit(exports.export, book)
+        meanwhile = stack.enter_context(ThreadPoolExecutor(2))
+        drawing, bundling = meanwhile.submit(exports.export, book), meanwhile.submit(vega.runtime)
         executed = dict(_execute(chosen, kernel, values, prelude, advance))
         advance(0.8, "Drawing the figures")
         made = drawing.result()
@@ -56,7 +57,7 @@ def build(request: Request, advance: Advance) -> Outcome:
     runtime = ""
     if any(section.charts for section in sections):
         try:
-            runtime = vega.runtime()
+            runtime = bundling.result()
             files["figures/vega.js"] = runtime.encode()
         except Exception as error:
             failures.append(exports.failure("The interactive charts", error))

@@ -1,5 +1,7 @@
 """The script that draws charts in a page with no network."""
 
+import subprocess
+import sys
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -8,6 +10,8 @@ from platformdirs import user_cache_path
 
 from analysis.errors import InputError
 from analysis.store.atomic import locked, replacing
+
+_BUNDLE = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())"
 
 
 @cache
@@ -18,9 +22,11 @@ def runtime() -> str:
         script = kept.read_bytes().decode()
         if "window.vegaEmbed" in script[-200:]:
             return script
-    import vl_convert
-
-    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    # Bundling holds the interpreter's lock throughout, and so would stop the figures being drawn meanwhile.
+    bundling = subprocess.run([sys.executable, "-P", "-c", _BUNDLE], capture_output=True, stdin=subprocess.DEVNULL)
+    if bundling.returncode:
+        raise RuntimeError(f"vl-convert failed: {bundling.stderr.decode(errors='replace').strip()[-200:]}")
+    script = bundling.stdout.decode()
     with suppress(InputError), locked(kept.parent), replacing(kept) as partial:
         partial.write_bytes(script.encode())
     return script

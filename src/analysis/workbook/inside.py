@@ -38,7 +38,7 @@ class InsideView(ChapterView):
         return inspected(self._given)
 
     @cached_property
-    def result(self) -> InsideResult:  # type: ignore[override]
+    def result(self) -> InsideResult:
         """A failure here must not take the verdict with it. Asking for a chart or table raises it."""
         try:
             return inspected(self._assessment).inside

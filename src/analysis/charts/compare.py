@@ -23,6 +23,8 @@ TONES: dict[Outcome, Tone] = {
 }
 _INTERVAL = f"{percent(CONFIDENCE)} interval"
 _MOST_COUNTERS = 8
+_TOP = 1.0
+"""Latency under saturation grows many times over, which would flatten every other change."""
 
 
 def present(comparison: Comparison) -> Exhibits:
@@ -116,11 +118,12 @@ def _changes_plot(comparison: Comparison) -> Iterator[Plot]:
         for at, change in ((at, change) for at, change in enumerate(shown) if change.verdict == verdict):
             share, (low, high) = change.shift.change or 0, change.shift.interval or (0, 0)
             about = {"Change": sentence(words.movement(change)), "Verdict": verdict}
-            points.append(Datum(at, share * 100, label=words.signed(share), tip=about))
-            spans.append(Datum(at, high * 100, low * 100, tip=about))
+            points.append(Datum(at, min(share, _TOP) * 100, label=words.signed(share), tip=about))
+            spans.append(Datum(at, min(high, _TOP) * 100, min(low, _TOP) * 100, tip=about))
         marks += [Series("spans", spans, tone), Series("points", points, tone, verdict)] if points else []
     names = [sentence(change.measure.name) for change in shown]
-    panel = Panel(Axis(names=names), Axis(f"Change (%), with its {_INTERVAL}"), marks, 260)
+    cut = f", cut at {words.signed(_TOP)}" * any(max(change.shift.interval or ()) > _TOP for change in shown)
+    panel = Panel(Axis(names=names), Axis(f"Change (%), with its {_INTERVAL}{cut}"), marks, 260)
     title = f"{sentence(comparison.verdict)}: {comparison.candidate.label} against {comparison.baseline.label}"
     alt = f"The change in each measure, with its interval. {words.headline(comparison)}"
     yield Plot("changes", title, alt, [panel])

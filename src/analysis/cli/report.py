@@ -71,8 +71,10 @@ def write_report(request: Request, *, force: bool = False) -> None:
 
 def _write_batch(sessions: Sequence[Path], like: Request, force: bool, jobs: int | None, scheduler: str | None) -> None:
     from analysis.report import batch, batch_index, notebooks
+    from analysis.store.atomic import locked
 
-    notebooks.choose(like.notebooks)  # a wrong path is said once, not for every session
+    with locked(like.out):  # what would fail every session is said once, and at once
+        notebooks.choose(like.notebooks)
     requests = batch.requests_for(sessions, like)
     done: dict[str | None, Entry] = {}
     workers = batch.cluster(scheduler) if scheduler else batch.ProcessPool(jobs or min(os.cpu_count() or 1, _MOST_JOBS))

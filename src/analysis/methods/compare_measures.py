@@ -100,11 +100,9 @@ def _judged(measure: Measure, moved: Shift, runs: tuple[int, int]) -> tuple[Outc
         return "better" if moved.move == measure.good else "worse", ""
     if moved.move:
         return "cannot tell", f"it went {moved.move}, but its name does not say whether that is good"
-    enough = f"about {moved.runs_needed}" if moved.runs_needed else f"over {MOST_RUNS}"
-    if max(runs) < 2:
-        enough = enough if moved.runs_needed else "at least 4"
-        return (
-            "cannot tell",
-            f"one run shows no spread; at {percent(ASSUMED_NOISE)} noise it takes {enough} runs a side",
-        )
-    return "cannot tell", f"{'one run shows no spread; ' * (min(runs) < 2)}it takes {enough} runs a side to settle it"
+    enough = f"about {moved.runs_needed} runs a side would do"
+    if min(runs) > 1:
+        return "cannot tell", enough if moved.runs_needed else f"it would take over {MOST_RUNS} runs a side"
+    assumed = f" at {percent(ASSUMED_NOISE)} noise" * (max(runs) < 2)
+    advice = enough + assumed if moved.runs_needed else "start with 4 runs a side"
+    return "cannot tell", f"one run shows no spread; {advice}"

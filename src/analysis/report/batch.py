@@ -1,13 +1,14 @@
 """Reports on many sessions, on any `concurrent.futures` executor."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from pathlib import Path
-from threading import get_ident
+from threading import Lock, Thread, get_ident
 from typing import Any, TypeVar
 
 from analysis.errors import InputError
@@ -21,6 +22,8 @@ from analysis.session.folder_names import distinct_names
 
 INDEX_FOLDER = "loadbook-index"
 _CONNECT_S = 10
+_ONE_AT_A_TIME = Lock()
+"""In each process: a Dask worker may have several threads, and matplotlib's style is global."""
 _Result = TypeVar("_Result")
 
 
@@ -77,7 +80,8 @@ def run_batch(requests: Sequence[Request], executor: Executor, *, force: bool = 
 
 def _attempt(request: Request, force: bool) -> Entry:
     try:
-        return refresh(request, force=force)
+        with _ONE_AT_A_TIME:
+            return refresh(request, force=force)
     except InputError as error:
         return Entry(request.name or "", None, (str(error),), bad_input=True)
     except Exception as error:
@@ -106,12 +110,23 @@ class ProcessPool(ThreadPoolExecutor):
     def _in_own_process(self, task: Callable[[], _Result]) -> _Result:
         thread = get_ident()
         if thread not in self._processes:
-            self._processes[thread] = ProcessPoolExecutor(1, get_context("spawn"))
+            self._processes[thread] = ProcessPoolExecutor(1, get_context("spawn"), _end_with_parent)
         try:
             return self._processes[thread].submit(task).result()
         except BrokenExecutor:
             self._processes.pop(thread).shutdown()
             raise
+
+
+def _end_with_parent() -> None:
+    """A pool's process would otherwise wait for ever once the command is killed."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -102,7 +102,7 @@ def _panels(summaries: Mapping[str, Summary]) -> Iterator[Panel]:
             for at, ((name, summary), value) in enumerate(zip(summaries.items(), values, strict=True))
             if value is not None
         ]
-        marks = [Series("line", [point for _, point in points], "muted")]
+        marks: list[Series] = []
         for verdict, (word, tone) in VERDICTS.items():
             marks += [Series("points", own, tone, word)] if (own := [p for v, p in points if v == verdict]) else []
         if points:

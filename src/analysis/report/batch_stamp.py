@@ -22,6 +22,7 @@ class Summary(NamedTuple):
     title: str
     verdict: str
     headline: str
+    marginal: bool
     started_s: float | None
     valid_runs: int
     measured_runs: int
@@ -37,10 +38,10 @@ def summary_of(assessment: Assessment) -> Summary:
     def mean(measure: Measure) -> float | None:
         return fmean(values) if (values := side.values(measure)) else None
 
-    started_s = min((run.started_s for run in session.runs if run.started_s), default=None)
+    started_s = min((run.started_s for run in session.runs if run.started_s and not session.zoneless), default=None)
     return Summary(
-        session.title, assessment.verdict, assessment.headline, started_s, side.valid_runs, len(side.tried),
-        side.rates_per_s, side.pool_sizes, mean(HOLD), mean(MEDIAN),
+        session.title, assessment.verdict, assessment.headline, assessment.load.marginal, started_s,
+        side.valid_runs, len(side.tried), side.rates_per_s, side.pool_sizes, mean(HOLD), mean(MEDIAN),
     )  # fmt: skip
 
 

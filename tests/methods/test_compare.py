@@ -1,0 +1,190 @@
+import runpy
+from math import log
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from support import LAB_ORDERS, ROOT
+from support.sessions import PLAN, Folder, assessed, codes, scrape
+
+from analysis.errors import InputError
+from analysis.methods.compare import compare
+from analysis.methods.compare_change import Spread, drift, shift, spread_of
+from analysis.methods.compare_document import comparison_document
+from analysis.methods.compare_sides import side_of
+
+SHARES = runpy.run_path(str(ROOT / "bench" / "compare_simulation.py"))["shares"]
+STEADY = (24.5, 25, 25.5, 25)
+SLOWER = (29.4, 30, 30.6, 30)
+
+
+@pytest.fixture
+def session(tmp_path):
+    def written(name, holds_ms=STEADY, manifest=PLAN, **each):
+        folder = Folder(tmp_path / name, manifest)
+        for number, hold_ms in enumerate(holds_ms, 1):
+            folder.run(f"m{number}", hold_ms=hold_ms, **{"whole_s": 12 + len(name) / 100, **each})
+        return folder
+
+    return written
+
+
+def compared(*folders, **options):
+    return comparison_document(compare([side_of(one.assess(), one.path.name) for one in folders], **options))
+
+
+def measure(document, key):
+    return next(one for one in document["measures"] if one["measure"] == key)
+
+
+def test_an_unchanged_system_is_seldom_worse_and_a_regression_nearly_always():
+    assert SHARES(0, 4, 500)["worse"] <= 0.05
+    assert SHARES(0.2, 4, 500)["worse"] >= 0.9
+
+
+def test_the_interval_is_the_one_worked_out_by_hand():
+    found = shift(Spread(25, 1.25, 4), Spread(30, 1.5, 4))
+    assert (found.move, found.change) == ("up", pytest.approx(0.2))
+    assert found.interval == pytest.approx((0.120, 0.285), abs=5e-4)
+
+
+def test_with_unequal_spreads_the_interval_is_scipys_welch_interval():
+    before, after = [90, 100, 110], [100, 150, 120, 130, 125]
+    welch = stats.ttest_ind([x / 125 for x in after], [x / 100 for x in before], equal_var=False)
+    found = shift(spread_of(before), spread_of(after))
+    assert [log((1 + end) / 1.25) for end in found.interval] == pytest.approx(list(welch.confidence_interval(0.9)))
+
+
+@given(*[st.lists(st.just(0.0) | st.floats(0.001, 1e6), min_size=1, max_size=5)] * 2)
+def test_any_values_give_an_interval_around_the_change_and_never_the_same_move_both_ways(before, after):
+    there, back = shift(spread_of(before), spread_of(after)), shift(spread_of(after), spread_of(before))
+    assert not there.interval or -1 <= there.interval[0] <= there.change <= there.interval[1]
+    assert there.move != back.move or there.move in (None, "level")
+    assert there.move is None or min(len(before), len(after)) > 1
+
+
+def test_the_runs_said_to_be_needed_are_the_fewest_that_settle_it():
+    needed = shift(Spread(100, 10, 3), Spread(101, 10, 3)).runs_needed
+    moves = [shift(Spread(100, 10, runs), Spread(101, 10, runs)).move for runs in (needed - 1, needed)]
+    assert moves == [None, "level"]
+
+
+@pytest.mark.parametrize(
+    ("holds_ms", "verdict"),
+    [
+        (SLOWER, "worse"),
+        ((19.6, 20, 20.4, 20), "better"),
+        ((25.5, 26, 26.5, 26), "no material change"),
+        ((20, 35, 24, 31), "cannot tell"),
+        ((60,), "cannot tell"),
+    ],
+)
+def test_the_gate_rests_on_hold_time(session, holds_ms, verdict):
+    document = compared(session("old"), session("newer", holds_ms))
+    assert (document["format"], document["gate"], document["verdict"]) == (1, "hold_ms", verdict)
+    assert bool(measure(document, "hold_ms")["runs_needed"]) == (verdict == "cannot tell")
+
+
+def test_a_regression_in_words(session):
+    document = compared(session("old"), session("newer", SLOWER))
+    assert document["headline"] == (
+        "Worse: 4 of 4 runs were valid in newer, against 4 of 4 in old. "
+        "Hold time went from 25 to 30 ms (+20%; 90% interval +17% to +22.7%)."
+    )
+    capacity = measure(document, "capacity_per_s")
+    assert (capacity["verdict"], capacity["change"]) == ("worse", pytest.approx(-1 / 6))
+    assert measure(document, "bytes_per_order")["baseline"] is None and not document["findings"]
+
+
+def test_runs_that_agree_exactly_still_get_an_interval(session):
+    hold = measure(compared(session("old", (25, 25)), session("newer", (25, 25))), "hold_ms")
+    assert hold["verdict"] == "no material change" and hold["interval"] == pytest.approx([-0.029, 0.03], abs=1e-3)
+
+
+def test_a_copy_is_called_the_same_runs(session):
+    document = compared(session("old", (20, 30)), session("new", (20, 30)))
+    assert (document["verdict"], codes(document)) == ("no material change", ["same_runs"])
+
+
+def test_holds_near_hikaris_resolution_decide_nothing(session):
+    document = compared(session("old", (0.1,) * 4), session("newer", (0.13,) * 4))
+    assert document["verdict"] == "cannot tell" and "half millisecond" in document["headline"]
+    assert compared(session("a", (0,) * 4), session("bb", (0,) * 4))["gate"] == "latency_median_ms"
+
+
+def test_without_hold_time_the_gate_rests_on_latency(session):
+    old, new = session("old"), session("newer", (None,) * 4, median_ms=70)
+    document = compared(old, new)
+    assert (document["gate"], document["verdict"], codes(document)) == ("latency_median_ms", "worse", ["gate_fallback"])
+    assert compared(old, new, gate="hold_ms")["verdict"] == "cannot tell"
+    with pytest.raises(InputError, match=r"cannot rest on 'speed'.*latency_p95_ms"):
+        compared(old, new, gate="speed")
+
+
+def test_a_side_with_no_valid_run_is_the_worse_whatever_the_gate_says(session):
+    good, bad = session("old"), session("newer", (10,) * 4, iterations=800, dropped=200)
+    assert [compared(*pair)["verdict"] for pair in ((good, bad), (bad, good))] == ["worse", "better"]
+    assert compared(good, bad)["decided_by"] == "valid_runs"
+
+
+def test_a_side_that_only_met_faults_is_neither_worse_nor_passed(session):
+    faulted = session("newer", (25, 25), PLAN + "events: [{run: m1, kind: fault}, {run: m2, kind: fault}]")
+    assert compared(session("old"), faulted)["verdict"] == "cannot tell"
+
+
+def test_other_rates_and_pool_sizes_are_warned_of(session):
+    faster = session("newer", manifest="load: {rate: 200, duration: 10s}", iterations=2000, size=20)
+    document = compared(session("old"), faster)
+    assert codes(document) == ["rate_differs", "pool_size_differs"]
+    assert measure(document, "accepted_per_s")["verdict"] == "cannot tell"
+
+
+def test_a_pass_says_what_else_got_worse(session):
+    document = compared(session("old"), session("newer", median_ms=80).run("m5", iterations=900, dropped=100))
+    assert (document["verdict"], codes(document)) == ("no material change", ["fewer_valid_runs", "also_worse"])
+
+
+@pytest.mark.parametrize(("failures", "verdict"), [(1, "cannot tell"), (40, "worse")])
+def test_a_counter_that_rises_from_zero_has_no_percentage(session, failures, verdict):
+    old, new = session("old"), session("newer")
+    for run in range(1, 5):
+        for phase, done in (("before", run - 1), ("after", run)):
+            grown = f"pay_failures_total {failures * done}\nbaskets_total {900 * done}\n"
+            for folder, counters in ((old, f"baskets_total {500 * done}\n"), (new, grown)):
+                folder.write(f"m{run}/app-{phase}.prom", scrape(2000 * done, 50 * done, extra=counters))
+    document = compared(old, new)
+    counter = measure(document, "pay_failures_total")
+    assert (counter["baseline"], counter["candidate"], counter["change"]) == (0, failures, None)
+    assert counter["verdict"] == verdict and counter["difference_interval"]
+    assert "does not say whether that is good" in measure(document, "baskets_total")["reason"]
+
+
+def test_the_runs_used_are_the_warm_ones_valid_or_not():
+    assessment = assessed(LAB_ORDERS)
+    whole, few = side_of(assessment, "whole"), side_of(assessment, "few", "M1, m3")
+    assert [run.id for run in whole.used] == ["w4", "m1", "m2", "m3", "m4", "m5", "p5", "p20"]
+    assert (whole.valid_runs, len(whole.tried), few.valid_share) == (5, 9, 0.5)
+    assert (whole.left_out["restart"], whole.left_out["w3"]) == ("environment fault", "cold")
+
+    document = comparison_document(
+        compare([side_of(assessment, "some", "m1,m2"), side_of(assessment, "all", "measured")])
+    )
+    assert document["verdict"] == "cannot tell" and {"shared_runs", "mixed_pool_sizes"} <= set(codes(document))
+    assert "mixes pool sizes" in measure(document, "capacity_per_s")["reason"]
+    with pytest.raises(InputError, match=r"called 'nope'\. Choose warmup or measured"):
+        side_of(assessment, "none", "nope")
+
+
+def test_a_trend_catches_a_creep_that_no_step_shows(session):
+    document = compared(*(session("s" * (at + 1), [ms * 1.06**at for ms in STEADY]) for at in range(4)))
+    trend = next(one for one in document["trend"] if one["measure"] == "hold_ms")
+    assert (document["verdict"], trend["direction"]) == ("worse", "rising")
+    assert trend["change_per_step"] == pytest.approx(0.06, abs=1e-4)
+    assert {step["verdict"] for step in trend["steps"]} == {"no material change"}
+    assert drift([(0, 5), (1, 5), (2, 5)])[0] == 0 and drift([(0, 5), (1, 0), (2, 5)]) is None
+
+
+def test_a_trend_warns_when_the_last_step_undoes_a_gain(session):
+    document = compared(session("a", SLOWER), session("bb"), session("ccc", SLOWER))
+    assert (document["verdict"], codes(document)) == ("no material change", ["last_step_worse"])

@@ -1,4 +1,4 @@
-"""Where the notebooks and example sessions are: inside a wheel, or at the top of a checkout."""
+"""Our own files: the notebooks and examples, in a wheel or a checkout, and the markers of our output."""
 
 from pathlib import Path
 
@@ -7,3 +7,7 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 NOTEBOOKS = _ROOT / "notebooks"
 EXAMPLE_SESSION = _ROOT / "data" / "raw" / "lab-orders"
+
+# A folder that holds one of these is our own output, and never evidence.
+REPORT_MARKER = ".loadbook-report"
+WORKBOOK_MARKER = ".loadbook-workbook"

@@ -27,7 +27,7 @@ def test_ten_connections_held_25_ms_allow_400_a_second(folder):
     assert expected.items() <= document["runs"][0]["pool"].items()
     assert (document["pool"]["common_demand_per_s"], document["pool"]["boundary_hold_ms"]) == (200, 50)
     assert document["answers"]["pool"] == (
-        "The pool of 10 met the demand of 200 acquisitions/s in the one warm run, with 100% or more to spare: "
+        "The pool of 10 met the demand of 200 acquisitions/s in the one run, with 100% or more to spare: "
         "connections were held 25 ms, and the boundary is 50 ms."
     )
     assert document["findings"] == []
@@ -97,8 +97,8 @@ def test_a_replica_that_was_not_scraped_again_leaves_the_pool_unknown(folder):
 @pytest.mark.parametrize(("second", "labels"), [("billing", ""), ("app-2", 'application="billing",')])
 def test_services_that_share_a_pool_name_stay_apart(folder, second, labels):
     replicas(folder, second, labels)
-    assert (only_pool(folder)["size"], only_pool(folder)["hold_ms"]) == (10, 25)
-    assert only_pool(folder, "pool.name=billing/Main")["hold_ms"] == 50
+    assert (only_pool(folder)["size"], only_pool(folder)["hold_ms"]) == (10, 50)
+    assert only_pool(folder, "pool.name=app/Main")["hold_ms"] == 25
     assert only_pool(folder, "pool.name=*/Main")["size"] == 20
 
 

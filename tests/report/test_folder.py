@@ -6,14 +6,15 @@ from pathlib import Path
 import pytest
 
 from analysis.errors import InputError
-from analysis.report.folder import MARKER, publish
+from analysis.report.folder import publish
+from analysis.resources import REPORT_MARKER
 
 REPORT = Path("reports/friday")
 OLD = {"index.html": b"old", "figures/gone.png": b"old"}
 
 
 def contents(folder=REPORT):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name != MARKER)
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != REPORT_MARKER)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 

@@ -69,7 +69,8 @@ class Folder:
 
     def run(self, name, *, hold_ms=25, size=10, per_order=2, grows_kib=None, timed=True, **k6):
         """A folder with a summary, times, scrapes (unless `hold_ms` is None) and du (if `grows_kib` is given)."""
-        self.write(f"{name}/summary.json", summary(**k6))
+        sent = {"count": 5000 + self._runs, "rate": 400}  # no two real summaries are the same bytes
+        self.write(f"{name}/summary.json", summary(**k6, data_sent=sent))
         start_s = START_S + 60 * self._runs
         self._runs += 1
         if timed:

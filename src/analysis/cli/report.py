@@ -13,6 +13,7 @@ from analysis.errors import InputError
 from analysis.phrases import counted, listed
 from analysis.progress import progress
 from analysis.report import Request
+from analysis.resources import REPORT_MARKER
 
 if TYPE_CHECKING:
     from analysis.report.batch import Entry
@@ -95,9 +96,7 @@ def _write_batch(sessions: Sequence[Path], like: Request, force: bool, jobs: int
 
 def _without_strays(paths: Sequence[Path]) -> Sequence[Path]:
     """A pattern such as `results/*` also matches a README, and the reports of last time."""
-    from analysis.report.folder import MARKER
-
-    strays = [path for path in paths if os.path.isfile(path) or os.path.exists(path / MARKER)]  # noqa: PTH110, PTH113
+    strays = [path for path in paths if os.path.isfile(path) or os.path.exists(path / REPORT_MARKER)]  # noqa: PTH110, PTH113
     if len(strays) == len(paths):
         raise InputError(f"None of {listed(map(str, paths), 4)} is a session's folder. Give the folders of evidence.")
     if strays:

@@ -76,7 +76,7 @@ def assess(session: Session) -> Assessment:
         session=session,
         faults=faults,
         load=assess_load(session, loads, pools, warmup.warm),
-        pool=assess_pool(session, loads, pools, warmup.warm),
+        pool=assess_pool(session, loads, pools, warmup),
         warmup=warmup,
         disk=disk,
         database=assess_database(session, loads, disk, faults, warmup.warm),

@@ -4,6 +4,7 @@ A series that a good opening scrape lacks started at zero. A failed scrape is un
 set of instances voids the difference. Example: 158 before and 247 after is 89; absent before and 6 after is 6.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -118,13 +119,8 @@ def from_one_source(series: Sequence[Series], run: Run) -> list[Series]:
             # Files of the run's own are replicas, even when their labels are alike.
             key = (*one.labels, (ORIGIN, one.source)) if one.source in run.files else one.labels
             best[key] = max(best.get(key, (0, one)), (points, one), key=lambda scored: scored[0])
-    found = [one for _, one in best.values()]
-    own = [one for one in found if one.source in run.files]
-    labelled = [one for one in found if instance_of(one.labels) and one.source not in run.files]
-    return (
-        max(
-            [own, labelled],
-            key=lambda group: max((len(one.between(start_s, end_s)) for one in group), default=-1),
-        )
-        or found
-    )
+    # Replicas are labelled alike. Series with other labels are another export of the same thing.
+    exports: dict[tuple[str, ...], list[Series]] = defaultdict(list)
+    for key, (_, one) in best.items():
+        exports[tuple(name for name, _ in instance_of(key))].append(one)
+    return max(exports.values(), key=lambda export: max(len(one.between(start_s, end_s)) for one in export), default=[])

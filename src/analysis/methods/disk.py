@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import floor
+from math import floor, isclose
 from statistics import median_high
 
 from analysis.methods import disk_words
@@ -12,6 +12,8 @@ from analysis.methods.finding import Chapter
 from analysis.methods.run_load import RunLoad, RunVerdict
 from analysis.methods.volume import Use, Volume, missing_reading
 from analysis.session.model import Gap, Run, Session, Snapshot
+
+_OTHER_LOAD = 0.25
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,11 @@ def bytes_needed(used_bytes: float, bytes_per_order: float, orders_per_run: floa
 
 
 def assess_disk(session: Session, loads: Sequence[RunLoad], volume: Volume, faults: Sequence[Fault]) -> DiskResult:
-    """Bytes per order = Σ growth ÷ Σ accepted, without a run in which the volume filled or use did not grow."""
+    """Bytes per order = Σ growth ÷ Σ accepted, without a run in which the volume filled or use shrank."""
     fault = next((fault for fault in faults if fault.kind == "disk_full"), None)
     rows = _rows(session, loads, volume, faults)
-    counted = [row for row in rows if row.bytes_per_order]
-    costs = [row.bytes_per_order or 0 for row in counted]
+    counted = _counted(rows)
+    costs = [row.bytes_per_order for row in counted if row.bytes_per_order]
     cost = _total(counted, "growth_bytes") / _total(counted, "accepted") if counted else None
     cost_range = (min(costs), max(costs)) if len(costs) > 1 else None
     split = [row for row in counted if row.binlog_growth_bytes is not None]
@@ -126,6 +128,33 @@ def assess_disk(session: Session, loads: Sequence[RunLoad], volume: Volume, faul
     return replace(result, title=title, answer=answer, notes=tuple(disk_words.notes(result)), findings=findings)
 
 
+def _counted(rows: Sequence[RunDisk]) -> list[RunDisk]:
+    """A flat run's writes show in a later reading, if one grew. Where most are flat, the readings are too coarse."""
+    grown = [row for row in rows if row.bytes_per_order]
+    flat = [row for row in rows if row.growth_bytes == 0 and row.accepted and not row.filled]
+    if len(flat) > len(grown) or not grown:
+        return []
+    return [row for row in rows[: rows.index(grown[-1]) + 1] if row in grown or row in flat]
+
+
+def _other_load_between(run: Run, following: Run, accepted: float | None) -> bool:
+    """A run that was not kept shows in a counter that follows the orders: it grew between the two runs as well."""
+    verdicts = []
+    for family in ("scrape", "status"):
+        own, opening = run.bracket(family), following.bracket(family).before
+        for metric in own.after.values if own.before and own.after and opening and accepted else ():
+            if metric.endswith("_total") or metric in ("pool.hold_count", "mysql.status.com_commit"):
+                before, after, later = (
+                    sum(values_of(side, metric).values()) for side in (own.before, own.after, opening)
+                )
+                if accepted and isclose(after - before, accepted, rel_tol=0.01):
+                    verdicts.append((1, later - after > _OTHER_LOAD * accepted))
+                elif metric == "pool.hold_count" and after > before:
+                    verdicts.append((0, later - after > 0.9 * (after - before)))
+    surest = [grew for rank, grew in verdicts if rank == max(verdicts)[0]]
+    return bool(surest) and all(surest)
+
+
 def _total(rows: Sequence[RunDisk], name: str) -> float:
     return float(sum(getattr(row, name) for row in rows))
 
@@ -151,7 +180,10 @@ def _rows(session: Session, loads: Sequence[RunLoad], volume: Volume, faults: Se
     full = _runs_that_filled(session, faults)
     rows: list[RunDisk] = []
     for run, load, following in zip(runs, loads, [*runs[1:], None], strict=True):
-        following = following if in_order and run.next_is_adjacent else None
+        if following and not (
+            in_order and run.next_is_adjacent and not _other_load_between(run, following, load.accepted)
+        ):
+            following = None
         use = volume.use[run.id]
         ends = [use.after_bytes, volume.use[following.id].before_bytes if following else None]
         end = max((value for value in ends if value is not None), default=None)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from analysis.methods.disk import DiskResult
 
 _FEW_RUNS_LEFT = 2
+_LIKELY_BYTES = (100, 500_000)
 
 
 def answer(disk: "DiskResult") -> tuple[str, str]:
@@ -19,6 +20,7 @@ def answer(disk: "DiskResult") -> tuple[str, str]:
     filled = f"; it filled in {disk.filled_in_run}" if disk.filled_in_run else ""
     if not disk.bytes_per_order:
         gaps = [run.gaps.get("bytes_per_order", run.gaps["*"]) for run in disk.runs]
+        gaps = [gap for gap, run in zip(gaps, disk.runs, strict=True) if not run.bytes_per_order]
         if gap := next((gap for gap in gaps if gap.state != "absent" or disk.known), None):
             return "An order's cost on disk is unknown", f"An order's cost on disk is unknown: {gap.reason}."
         return "Disk use is unknown", (
@@ -52,13 +54,15 @@ def notes(disk: "DiskResult") -> Iterator[str]:
     if disk.fixed_bytes is not None:
         yield f"{size(disk.fixed_bytes)} was in use before the first run. The readings come from {disk.basis}."
     if disk.basis == "du" and disk.usable_bytes:
-        yield "du sees the data directory alone, so anything else on the volume leaves less room than this."
+        yield "du sees the data directory alone. Anything else on the volume is counted only where df showed it."
     if disk.binlog_share is not None:
         yield f"Binary logs make up {percent(disk.binlog_share)} of the growth."
     closed = [run for run in disk.runs if run.bytes_per_order and run.late_bytes is not None]
     if late_bytes := sum(run.late_bytes or 0 for run in closed):
         share = late_bytes / sum(run.growth_bytes or 0 for run in closed)
         yield f"{percent(share)} of the growth came after a run's closing reading, and is counted with that run."
+    elif closed:
+        yield "No reading shows what queues wrote after the load, so the cost may be too low."
     if disk.bytes_per_order_until_full:
         yield (
             f"The room ÷ the orders accepted up to and including {disk.filled_in_run} is "
@@ -94,6 +98,12 @@ def findings(disk: "DiskResult", session: Session, fault: Fault | None) -> Itera
             f"{size(disk.usable_bytes)}. Check `disk.usable`."
         )
         yield Finding("usable_too_small", "warning", message)
+    if disk.basis == "du" and disk.bytes_per_order and not _LIKELY_BYTES[0] < disk.bytes_per_order < _LIKELY_BYTES[1]:
+        message = (
+            f"{number(disk.bytes_per_order)} bytes an order is unlikely. du states no unit and was read as KiB: if it "
+            "ran with -b or -m, put its command on the first line of each file."
+        )
+        yield Finding("du_unit_unlikely", "warning", message)
     if flat := [
         run
         for run in disk.runs
@@ -102,8 +112,8 @@ def findings(disk: "DiskResult", session: Session, fault: Fault | None) -> Itera
         verb = "shrank" if all(run.growth_bytes for run in flat) else "did not grow"
         message = (
             f"Disk use {verb} in {runs_named(run.id for run in flat)} although orders were accepted. That is a purge, "
-            "reused space or a stale or rounded reading, not free writes, so it is left out of the cost. Check which "
-            "path was measured."
+            "reused space or a stale or rounded reading, not free writes, so it gives no cost of its own. Check which "
+            "path was measured, and save `df -k` rather than `-h`."
         )
         yield about(
             [run.id for run in flat],

@@ -114,6 +114,8 @@ def _restarts_in(run: Run, zoneless: bool) -> Iterator[Fault]:
         restarted, at_s = _restarted(before, after, run.window.length_s if run.window else 0)
         if not restarted:
             continue
+        if family == "scrape" and not any(metric.startswith("process.") for metric in after.values):
+            what = f"the counters fell, so {what} (or its scrapes are swapped)"
         if at_s is not None and not zoneless and at_s >= (run.started_s or at_s) - 3600:
             yield Fault("restart", what, at_s, at_s, run.id, bracket.sources, family)
         else:

@@ -108,7 +108,7 @@ def _answer(loads: Sequence[RunLoad], max_dropped: float) -> str:
     if len(loads) == 1:
         state = {"valid": "is valid", "invalid": "is invalid", "unknown": "cannot be judged"}[loads[0].verdict]
         reason = loads[0].reason
-        return f"Run {loads[0].id} {state}: {'it ' if reason.startswith(('dropped', 'stopped')) else ''}{reason}."
+        return f"The run {state}: {'it ' if reason.startswith(('dropped', 'stopped')) else ''}{reason}."
     groups: dict[str, list[str]] = defaultdict(list)
     for load in loads:
         groups[_kind(load, max_dropped)].append(load.id)
@@ -180,6 +180,14 @@ def _about_plans(session: Session, loads: Sequence[RunLoad]) -> Iterator[Finding
             "too low. Set `load.duration`."
         )
         yield about([run.id for run in whole], "window_includes_setup", "warning", message)
+    if ids := [
+        run.id for run, load in pairs if run.window and run.duration_s and not run.load_s and load.verdict == "valid"
+    ]:
+        message = (
+            f"k6 ended sooner than `load.duration` in {runs_named(ids)}, yet with all the planned iterations. "
+            "The rate was higher than `load.rate`, so demand is understated: correct both."
+        )
+        yield about(ids, "plan_disagrees", "warning", message)
     any_dropped = any(load.dropped for load in loads)
     if ids := [
         run.id

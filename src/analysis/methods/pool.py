@@ -10,6 +10,7 @@ from analysis.methods.load import same_rate
 from analysis.methods.run_load import RunLoad
 from analysis.methods.run_pool import TRUNCATION_MS, RunPool, capacity_per_s
 from analysis.methods.separation import Separation, by_demand, by_range
+from analysis.methods.warmup import WarmupResult
 from analysis.session.model import Session
 
 
@@ -45,9 +46,11 @@ def headroom(size: float, hold_ms: float, rate_per_s: float, acquisitions_per_or
     return capacity_per_s(size, hold_ms) / (rate_per_s * acquisitions_per_order) - 1
 
 
-def assess_pool(session: Session, loads: Sequence[RunLoad], pools: Sequence[RunPool], warm: set[str]) -> PoolResult:
+def assess_pool(
+    session: Session, loads: Sequence[RunLoad], pools: Sequence[RunPool], warmup: WarmupResult
+) -> PoolResult:
     """Common demand = planned rate × the baseline acquisitions per order. Boundary hold time = N ÷ common demand."""
-    load_of = {load.id: load for load in loads}
+    load_of, warm = {load.id: load for load in loads}, warmup.warm
     compared = _comparable(pools, load_of, warm)
     runs = [run for run in session.runs if any(run.id == pool.id for pool in compared)]
     size = compared[0].size if compared else None
@@ -94,7 +97,7 @@ def assess_pool(session: Session, loads: Sequence[RunLoad], pools: Sequence[RunP
             for pool in compared
         ),
     )
-    title, answer = pool_words.answer(result, warm)
+    title, answer = pool_words.answer(result, warm, warmup.ready_after is not None)
     notes, findings = pool_words.notes(result), pool_words.findings(result, session, loads, warm)
     return replace(result, title=title, answer=answer, notes=tuple(notes), findings=tuple(findings))
 

@@ -22,8 +22,8 @@ MIN_STEPS = 4
 _NAMES = {"hold_ms": "hold time", "own_demand": "each run's own demand", "common_demand": "common demand"}
 
 
-def answer(pool: "PoolResult", warm: set[str]) -> tuple[str, str]:
-    """The figure's title, and the answer in a sentence."""
+def answer(pool: "PoolResult", warm: set[str], proven: bool) -> tuple[str, str]:
+    """The figure's title, and the answer in a sentence. `proven` is whether a warm-up run showed the system warm."""
     if not pool.compared:
         lost = next((run.gaps["*"] for run in pool.runs if run.gaps["*"].state != "absent"), None)
         cause = f"no run has a usable hold time ({lost.reason})" if lost else "hold time was never measured"
@@ -44,7 +44,7 @@ def answer(pool: "PoolResult", warm: set[str]) -> tuple[str, str]:
     demand = f"the demand of {number(pool.common_demand_per_s)} acquisitions/s"
     boundary = f"{number(pool.boundary_hold_ms)} ms"
     short = [run.id for run in pool.compared if (run.capacity_per_s or 0) < pool.common_demand_per_s]
-    kind = "warm run" if all(run.id in warm for run in pool.compared) else "cold or faulty run"
+    kind = ("warm run" if proven else "run") if all(run.id in warm for run in pool.compared) else "cold or faulty run"
     every = {1: f"the one {kind}", 2: f"both {kind}s"}.get(len(pool.compared), f"all {len(pool.compared)} {kind}s")
     if not short and (queued := [run.id for run in pool.compared if run.verdict == "invalid" and run.saturated]):
         return (
@@ -180,7 +180,7 @@ def _saturated(rows: Sequence[RunPool], loads: Sequence[RunLoad]) -> Finding:
             f"{percent(TARGET_UTILISATION)} busy if hold time stays as it was."
         )
     message = (
-        f"{sentence(runs_named(row.id for row in rows))} dropped {dropped}% of the load while warm, with the pool "
+        f"{sentence(runs_named(row.id for row in rows))} dropped {dropped}% of the load with the pool "
         f"saturated. That is the system's doing, not the test's. {advice}"
     )
     return about(
@@ -201,7 +201,11 @@ def _about_evidence(pool: "PoolResult", session: Session) -> Iterator[Finding]:
         if gap.state == "absent":
             absent[gap._replace(sources=())].append(row.id)
         elif row.hold_ms is None:
-            advice = "Repeat the run." if gap.state == "void" else "Check each scrape as you save it."
+            advice = (
+                "Check the files; if they are right, repeat the run."
+                if gap.state == "void"
+                else "Check each scrape as you save it."
+            )
             message = f"Run {row.id} has no hold time: {gap.reason}. {advice}"
             yield Finding(f"hold_time_{gap.state}", "warning", message, row.id, gap.sources)
         else:
@@ -218,6 +222,13 @@ def _about_evidence(pool: "PoolResult", session: Session) -> Iterator[Finding]:
         ids = [row.id for row in from_series]
         message = f"Hold time for {runs_named(ids)} comes from a Prometheus series, and is approximate. {COLLECT}."
         yield about(ids, "hold_time_stand_in", "info", message, (name for row in from_series for name in row.sources))
+    if ids := [row.id for row in pool.runs if row.overreaches]:
+        message = (
+            f"The scrapes of {runs_named(ids)} hold more connection time than the load had, so they span other work "
+            "too: the hold time is a blend, and demand is unknown. Scrape right before and after k6, and check "
+            "`load.duration`."
+        )
+        yield about(ids, "scrapes_span_more", "warning", message)
     windows_s = {run.id: run.window.length_s for run in session.runs if run.window}
     if coarse := [row for row in pool.runs if row.step_s and row.step_s * MIN_STEPS > windows_s.get(row.id, 0) * 1.02]:
         message = (

@@ -30,6 +30,7 @@ EXIT_CODES = {
     110: "the script marked the test as failed",
 }
 _RAN_TO_THE_END = (None, 0, 99, 101, 110)
+_ALL_FAILED = 0.99  # setup may have made a few good requests
 _ROUNDING = 1e-9
 
 
@@ -162,7 +163,8 @@ def _count(run: Run, counters: set[str]) -> Counts:
         accepted = k6.stat(run.accepted_metric, "count")
         if accepted is None:
             accepted = k6.stat(run.accepted_metric, "matches")
-        if accepted is None and run.accepted_metric in counters | {"iterations"}:
+        all_failed = (k6.stat("http_req_failed", "rate") or 0) > _ALL_FAILED
+        if accepted is None and (all_failed or run.accepted_metric in counters | {"iterations"}):
             accepted = 0.0
         elif accepted is None:
             choice = listed(sorted(counters - {"dropped_iterations"}) or ["iterations"], last="or")
@@ -173,7 +175,10 @@ def _count(run: Run, counters: set[str]) -> Counts:
         if accepted is None and "accepted" not in run.cell_gaps and run.accepted_metric == "iterations":
             accepted = iterations
         if run.cells and absent.state == "absent":
-            gaps["*"] = next(iter(run.cell_gaps.values()), Gap("absent", "no k6 result or table gives it"))
+            gaps["*"] = next(
+                iter(run.cell_gaps.values()),
+                Gap("absent", "there is no k6 result, and the table lacks its iterations or dropped"),
+            )
 
     planned = round(run.rate_per_s * run.duration_s, 6) if run.rate_per_s and run.duration_s else None
     if planned is None and iterations is not None and dropped is not None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Literal
 
@@ -20,6 +20,7 @@ SATURATED = 0.95
 TARGET_UTILISATION = 0.8
 COLLECT = "Save the service's HikariCP metrics right before and right after each run"
 
+_OVERREACH, _TAIL_S = 1.2, 3  # requests still queued when the load ends go on for a little while
 _COUNTERS = (
     "pool.hold_count",
     "pool.hold_ms_sum",
@@ -52,6 +53,8 @@ class RunPool:
     hold_source: Literal["scrapes", "series", "table"] | None
     step_s: float | None
     """Of the series that stood in for the scrapes."""
+    overreaches: bool
+    """Its readings hold more connection time than the load had, so they span other work too."""
     scrape_gap: Gap | None
     sources: tuple[str, ...]
     gaps: Mapping[str, Gap] = field(repr=False)
@@ -92,6 +95,8 @@ def measure_pool(run: Run, load: RunLoad, faults: Sequence[Fault]) -> RunPool:
     scrape_gap = scraped if isinstance(scraped, Gap) else None
     measured = _from_series(run) if scrape_gap and scrape_gap.state != "void" else scraped
     usage = measured if isinstance(measured, _Usage) else _Usage({}, ())
+    if overreaches := _overreaches(run, usage):
+        usage = replace(usage, whole=False)
     gap = _why_unknown(run, scrape_gap, measured)
     count, held_ms = usage.total("pool.hold_count"), usage.total("pool.hold_ms_sum")
     tabled = {} if restart else {name: cell.value for name, cell in run.cells.items()}
@@ -131,6 +136,7 @@ def measure_pool(run: Run, load: RunLoad, faults: Sequence[Fault]) -> RunPool:
         replicas=max(1, len(sizes), len(usage.growth.get("pool.hold_count", ()))),
         hold_source=None if hold_ms is None else "table" if not count else "series" if usage.step_s else "scrapes",
         step_s=usage.step_s,
+        overreaches=overreaches,
         scrape_gap=scrape_gap,
         sources=usage.sources or tuple({cell.source for name, cell in run.cells.items() if name == "hold_ms"}),
         gaps=_gaps(gap, hold_ms, size, usage),
@@ -142,6 +148,11 @@ def mean_in_load(run: Run, metric: str) -> float | None:
     span_s = run.load_span_s
     replicas = [one.between(*span_s) for one in pool_series(run, metric)] if span_s else []
     return sum(fmean(value for _, value in points) for points in replicas) if replicas and all(replicas) else None
+
+
+def _overreaches(run: Run, usage: _Usage) -> bool:
+    available_s = sum(_sizes(run, usage).values()) * ((run.load_s + _TAIL_S) if run.load_s else 0)
+    return 0 < _OVERREACH * available_s < (usage.total("pool.hold_ms_sum") or 0) / 1000
 
 
 def _scraped_timeouts(run: Run) -> float | None:
@@ -247,6 +258,8 @@ def _sizes(run: Run, usage: _Usage) -> dict[Labels, float]:
     """Each replica's size as the run ended."""
     scrapes = run.bracket("scrape")
     sizes: dict[Labels, float] = {}
+    if any(gap.state == "void" for gap in scrapes.damaged.values()):
+        return sizes  # how many replicas the files hold is unclear
     for side in (scrapes.after, scrapes.before):
         own = {key: size for key, size in values_of(side, "pool.size").items() if pool_key(key) in run.pool_keys}
         sizes = max(sizes, _by_replica(own), key=len)

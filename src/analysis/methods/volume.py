@@ -4,8 +4,9 @@ Readings of df, du, a table and a series have different baselines, so a session 
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import isclose
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -14,9 +15,10 @@ from analysis.errors import InputError
 from analysis.methods.differences import values_of
 from analysis.methods.finding import Finding
 from analysis.phrases import listed, size
-from analysis.session.model import Gap, Labels, Run, Series, Session, Snapshot
+from analysis.session.model import ORIGIN, Gap, Labels, Run, Series, Session, Snapshot
 from analysis.session.tables import AGREEMENT
 
+_SHARED_VOLUME = 1.05
 _DATABASE = re.compile(r"(?i)mysql|maria|percona")
 
 
@@ -56,12 +58,18 @@ def read_volume(session: Session) -> Volume:
         "a table": {run.id: _from_table(run) for run in runs},
         "a series": {run.id: _from_series(run, series, drain_s) for run in runs},
     }
-    covered = {basis: sum(use.before_bytes is not None for use in uses.values()) for basis, uses in candidates.items()}
-    basis = next((basis for basis, count in covered.items() if count and 2 * count >= max(covered.values())), None)
+    # A source is worth the runs in which it saw growth: df -h, in steps of 0.1G, sees it in few.
+    worth = {basis: _runs_seen(uses.values()) for basis, uses in candidates.items()}
+    most = max(worth.values())
+    basis = next((basis for basis, (grown, read) in worth.items() if read and 2 * grown >= most[0]), None)
     use = candidates[basis] if basis else {run.id: Use() for run in runs}
     findings: list[Finding] = []
     if basis in ("df", "du"):
         use, findings = _with_table(use, candidates["a table"], basis)
+    if basis == "du":
+        use = _with_the_rest_of_the_volume(
+            use, [used for _, volume, used in _df_lines(session, "disk.used_bytes") if volume == name]
+        )
     if names and name is None:
         message = f"The evidence shows several volumes ({listed(sorted(names), 4)}). Set `disk.path` to the database's."
         findings.append(Finding("volume_unclear", "warning", message))
@@ -73,6 +81,29 @@ def read_volume(session: Session) -> Volume:
         series,
         tuple(findings),
     )
+
+
+def _runs_seen(uses: Iterable[Use]) -> tuple[int, int]:
+    """In how many runs use grew, and how many have an opening reading."""
+    read = [use for use in uses if use.before_bytes is not None]
+    ends = [max(use.after_bytes or 0, later.before_bytes or 0) for use, later in pairwise([*read, Use()])]
+    return sum(end > (use.before_bytes or 0) for use, end in zip(read, ends, strict=True)), len(read)
+
+
+def _with_the_rest_of_the_volume(uses: Mapping[str, Use], df_bytes: Sequence[float]) -> dict[str, Use]:
+    """du sees one folder. Where df shows far more in use, the rest takes room too, and is added to every reading."""
+    du_bytes = [value for use in uses.values() for value in (use.before_bytes, use.after_bytes) if value is not None]
+    if not df_bytes or min(df_bytes) <= max(du_bytes) * _SHARED_VOLUME:
+        return dict(uses)
+    rest_bytes = min(df_bytes) - min(du_bytes)
+    return {
+        run_id: Use(
+            use.before_bytes and use.before_bytes + rest_bytes,
+            use.after_bytes and use.after_bytes + rest_bytes,
+            use.sources,
+        )
+        for run_id, use in uses.items()
+    }
 
 
 def missing_reading(run: Run) -> Gap:
@@ -135,12 +166,20 @@ def available_bytes(snapshot: Snapshot | None, volume: Volume) -> float | None:
 def _from_bracket(run: Run, tool: str, name: str | None) -> Use:
     bracket = run.bracket("df" if tool == "df" else "du")
     before, after = (
-        _on(side, "disk.used_bytes", "volume").get(name or "")
-        if tool == "df"
-        else _du_total(_on(side, "disk.path_bytes", "path"), name)
+        _on(side, "disk.used_bytes", "volume").get(name or "") if tool == "df" else _du_total(_du_paths(side), name)
         for side in (bracket.before, bracket.after)
     )
     return Use(before, after, bracket.sources)
+
+
+def _du_paths(snapshot: Snapshot | None) -> dict[str, float]:
+    """Two files that both say `.` were taken in two folders."""
+    lines = [(dict(labels), value) for labels, value in values_of(snapshot, "disk.path_bytes").items()]
+    apart = sum(labels["path"] == "." for labels, _ in lines) > 1
+    return {
+        str(PurePosixPath(labels[ORIGIN], labels["path"])) if apart else labels["path"]: value
+        for labels, value in lines
+    }
 
 
 def _du_total(paths: Mapping[str, float], wanted: str | None) -> float | None:

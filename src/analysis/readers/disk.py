@@ -17,6 +17,7 @@ _DF_ROW = re.compile(
 )
 _DU_ROW = re.compile(rf"({_AMOUNT})\s++((?![\d\s.,:-]*+$)[^\t{{]++|\.+)")
 _DU_COMMAND = re.compile(r"(?:^|[\s$])du((?: +-\S+(?: \d+[KMG]?\b)?)*)(?: |$)")
+_DU_DENIED = re.compile(r"^du: cannot read directory ['‘](.*)['’]:", re.MULTILINE)
 _ROUNDED = "Sizes are rounded by -h, so small changes do not show. Save {} next time."
 
 
@@ -57,10 +58,15 @@ def read_du(output: Output) -> list[Reading]:
     # `sort | uniq -c` also writes a number and some words, but with no tab between.
     if len(rows) < len(lines) or not all(_is_path(row) or command for row in rows):
         return []
+    # du still prints a size for a folder that it could not enter. A closed lost+found loses nothing.
+    closed = {path for path in _DU_DENIED.findall(output.text) if not path.endswith("lost+found")}
+    if rows[-1][2] in closed:
+        return [Reading("du", problem="is incomplete: du could not read the folder; run it as the folder's owner")]
     unit_bytes = _du_unit_bytes(command[1] if command else "")
     samples = tuple(sample("disk.path_bytes", _bytes(row[1], unit_bytes, 1024), path=row[2]) for row in rows)
     warnings = (_ROUNDED.format("du -sk"),) if any(row[1][-1].isalpha() for row in rows) else ()
-    return [Reading("du", samples, warnings=warnings)]
+    partial = ("du could not read some folders, so its sizes are too low. Run it as their owner.",) if closed else ()
+    return [Reading("du", samples, warnings=warnings + partial)]
 
 
 def _is_path(row: re.Match[str]) -> bool:

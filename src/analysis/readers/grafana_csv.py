@@ -12,6 +12,7 @@ from analysis.readers.sample import Reading, Sample
 from analysis.readers.table import Table
 from analysis.readers.vocabulary import known_as
 
+_NAME = "legend_metric"  # the parser keeps `__name__` for itself
 _LEGEND = re.compile(r"([a-zA-Z_:][\w:]*)?\{(.*)\}")
 _WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,][^\d]*)")
 _BASE_UNITS = {
@@ -81,10 +82,10 @@ def _is_formatted(table: Table) -> bool:
 def _series(legend: str) -> tuple[str, str, Mapping[str, str]]:
     match = _LEGEND.fullmatch(legend)
     try:
-        labels = dict(parse_labels(match[2])) if match else {}
+        labels = dict(parse_labels(match[2].replace("__name__=", f"{_NAME}="))) if match else {}
     except ValueError:
         match, labels = None, {}
-    return (labels.pop("__name__", match[1] or "") if match else redact(legend)), "value", labels
+    return (labels.pop(_NAME, match[1] or "") if match else redact(legend)), "value", labels
 
 
 def _values(table: Table, column: str) -> list[float | None]:

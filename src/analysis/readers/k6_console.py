@@ -1,9 +1,13 @@
 """What k6 prints: the banner, the progress lines and the summary, in the layouts before and since 1.0."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
+from analysis.readers import k6_summary
+from analysis.readers.documents import mapping
 from analysis.readers.k6_rows import Stats, parse_amount, parse_row
 from analysis.readers.k6_summary import run_facts, split_name, stat_name, threshold_metric
 from analysis.readers.output import Output, cut_short
@@ -35,6 +39,8 @@ _EXECUTORS = {
     "shared-iterations": r"\d+ iterations shared among (?P<vus>\d+) VUs",
     "per-vu-iterations": r"\d+ iterations for each of (?P<vus>\d+) VUs",
 }
+_LOGGED_JSON = re.compile(r'(?:msg=(?="\{)|^(?:INFO\[\d+\] )?(?=\{))', re.MULTILINE)
+_SEVERAL = "holds the summaries of several k6 runs; save each run in its own file"
 _TICKS = {"✓": True, "✗": False}
 
 
@@ -43,14 +49,17 @@ def is_k6(text: str) -> bool:
 
 
 def read(output: Output) -> list[Reading]:
+    logged = _logged_summary(output.text)
     if not is_k6(output.text):
-        return []
+        return logged
     lines = [_LOG_PREFIX.sub("", line).strip() for line in output.lines if len(line) < 2000]
     try:
         metrics = _metrics(lines)
         facts = [*_scenarios(lines), *_ending(lines, metrics)]
     except ValueError as error:
         return [Reading(FORMAT, problem=str(error))]
+    if logged and not metrics:
+        return [replace(logged[0], samples=(*facts, *logged[0].samples))]
     if not _is_whole(lines, metrics):
         return cut_short(FORMAT, "k6's summary is missing or stops early; save all that k6 prints")
     thresholds = list(_thresholds(lines, metrics))
@@ -64,7 +73,21 @@ def read(output: Output) -> list[Reading]:
     doubt = output.doubt_last_value(last[2]) if last and last[2] != "vus_max" else ()
     if "data_sent" not in metrics:
         doubt += ("Part of k6's summary is missing, and some metrics with it. Save all that k6 prints.",)
-    return [Reading(FORMAT, (*samples, *facts), tuple(thresholds), warnings=doubt)]
+    return [Reading(FORMAT, (*samples, *facts), tuple(thresholds), warnings=doubt), *logged]
+
+
+def _logged_summary(text: str) -> list[Reading]:
+    """The data that `handleSummary` logged or printed, in place of k6's own summary or beside it."""
+    if "root_group" not in text or not (is_k6(text) or "source=console" in text):
+        return []
+    found: list[Reading] = []
+    for start in _LOGGED_JSON.finditer(text):
+        with suppress(ValueError, RecursionError):
+            value = json.JSONDecoder(strict=False).raw_decode(text, start.end())[0]
+            found += k6_summary.read(mapping(json.loads(value) if isinstance(value, str) else value))
+    if any(reading != found[0] for reading in found):
+        return [Reading(FORMAT, problem=_SEVERAL)]
+    return found[:1]
 
 
 def _in_blocks(lines: list[str]) -> Iterator[tuple[str, str]]:
@@ -99,7 +122,7 @@ def _metrics(lines: list[str]) -> dict[str, Stats]:
                 f"is cut short or damaged in the row of {threshold_metric(name)}; save all that k6 prints"
             ) from None
         if metrics.setdefault(name, stats) != stats:
-            raise ValueError("holds the summaries of several k6 runs; save each run in its own file")
+            raise ValueError(_SEVERAL)
     return metrics
 
 

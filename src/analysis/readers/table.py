@@ -48,7 +48,13 @@ class Table:
     def counts(self, name: str) -> list[float | None]:
         """Numbers of things, among which `1,234` and `1.234` are both over a thousand."""
         mark = counting_mark(self.texts(name))
-        return self.parsed(name, lambda cell: parse_number(cell, mark))
+
+        def count(cell: str) -> float | None:
+            if cell.endswith("%"):
+                raise ValueError(f"{cell!r} is a share; write the count")
+            return parse_number(cell, mark)
+
+        return self.parsed(name, count)
 
     def times(self, name: str, zone: tzinfo | None) -> list[float | None]:
         """Unix seconds."""

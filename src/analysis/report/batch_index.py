@@ -10,9 +10,9 @@ from pathlib import Path
 from analysis.charts.plot import Axis, Datum, Panel, Plot, Series
 from analysis.charts.theme import Tone
 from analysis.phrases import counted, listed, number, span
-from analysis.report import folder
 from analysis.report.batch import INDEX_FOLDER, Entry
 from analysis.report.batch_stamp import STAMP, Summary, fingerprint, stamp, stamped_inputs
+from analysis.resources import REPORT_MARKER
 from analysis.store.atomic import locked, replacing
 
 VERDICTS: Mapping[str, tuple[str, Tone]] = {
@@ -31,7 +31,7 @@ def write_index(entries: Sequence[Entry], out: Path) -> Path:
     entries = _in_order([replace(entry, skipped=False) for entry in entries])
     inputs = fingerprint([(entry.name, entry.summary, entry.failures) for entry in entries])
     home = out if _holds_only_reports(out) else out / INDEX_FOLDER
-    marker, page = home / folder.MARKER, home / "index.html"
+    marker, page = home / REPORT_MARKER, home / "index.html"
     if stamped_inputs(marker / STAMP, home) != inputs:
         content = _page(entries, "" if home == out else "../")
         with locked(home):
@@ -53,7 +53,7 @@ def tally(entries: Sequence[Entry]) -> str:
 def _holds_only_reports(out: Path) -> bool:
     with locked(out):
         shown = (path for path in out.iterdir() if not path.name.startswith("."))
-        return (out / folder.MARKER).is_dir() or all((path / folder.MARKER).is_file() for path in shown)
+        return (out / REPORT_MARKER).is_dir() or all((path / REPORT_MARKER).is_file() for path in shown)
 
 
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:

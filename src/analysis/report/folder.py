@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from analysis.errors import InputError
+from analysis.resources import REPORT_MARKER
 from analysis.store.atomic import locked
 
-MARKER = ".loadbook-report"
 _NEW, _OLD = ".loadbook-new", ".loadbook-old"
 
 
 def check_replaceable(folder: Path) -> None:
     """Only a report, or nothing, may be replaced."""
     if folder.is_symlink() or (
-        folder.exists() and not (folder.is_dir() and ((folder / MARKER).is_file() or not any(folder.iterdir())))
+        folder.exists() and not (folder.is_dir() and ((folder / REPORT_MARKER).is_file() or not any(folder.iterdir())))
     ):
         raise InputError(
             f"{folder} exists and is not a Loadbook report, so it was left alone. Move it, or choose another --out."
@@ -30,7 +30,7 @@ def publish(folder: Path, files: Mapping[str, bytes]) -> None:
         check_replaceable(folder)
         try:
             for relative, content in {
-                MARKER: b"Loadbook replaces this folder as a whole.\n",
+                REPORT_MARKER: b"Loadbook replaces this folder as a whole.\n",
                 **files,
             }.items():
                 _write(new / relative, content)

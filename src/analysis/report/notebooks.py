@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from analysis.charts.chapters import CHAPTERS
 from analysis.errors import InputError
 from analysis.report.imports import import_jsonschema
-from analysis.resources import NOTEBOOKS
+from analysis.resources import NOTEBOOKS, WORKBOOK_MARKER
 from analysis.store.atomic import locked, replacing
 
 if TYPE_CHECKING:
@@ -77,17 +77,14 @@ def editable_copy(parent: Path, values: dict[str, Any]) -> Path:
             if not (folder / original.name).exists():
                 with replacing(folder / original.name) as copy:
                     copy.write_text(_pointed_at(original, values), encoding="utf-8")
-        with replacing(folder / _MADE_FOR) as record:
+        with replacing(folder / WORKBOOK_MARKER) as record:
             record.write_text(json.dumps(values), encoding="utf-8")
     return folder
 
 
-_MADE_FOR = ".loadbook-workbook"
-
-
 def _made_for(folder: Path) -> object:
     try:
-        return json.loads((folder / _MADE_FOR).read_bytes())
+        return json.loads((folder / WORKBOOK_MARKER).read_bytes())
     except (OSError, ValueError):
         return None
 

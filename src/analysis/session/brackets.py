@@ -45,7 +45,7 @@ _FAMILY_OF_WORD: dict[str, Family] = {
 _UPTIMES = ("process.uptime_s", "mysql.status.uptime")
 
 
-@dataclass
+@dataclass(eq=False)
 class _Part:
     """What one output holds of one family."""
 
@@ -54,6 +54,9 @@ class _Part:
     phase: Phase | None
     time_s: float | None
     values: dict[str, dict[Labels, float | None]] = field(default_factory=dict)
+
+    repeats: bool = False
+    """It gives two values for one of the pool's counters."""
 
     def only(self, *metrics: str) -> float | None:
         found = [value for metric in metrics for value in self.values.get(metric, {}).values()]
@@ -78,7 +81,11 @@ def pair(run_id: str, files: Sequence[File], guesses: list[str], doubts: list[Do
             for family, part in _split(reading, file.name, origin, reading.phase or phase).items():
                 parts[family].append(part)
     _drop_second_opinions(parts["scrape"], files)
+    parts["scrape"] = _without_copies(parts["scrape"])
     damaged = _damaged(named, parts)
+    for part in parts["scrape"]:
+        if not part.phase and not part.time_s and part.values.keys() == {"pool.size"}:
+            part.phase = "after"  # the size is asked for once
     brackets = {}
     for family in dict.fromkeys([*parts, *damaged]):
         if family == "lag" and len(parts[family]) == 1:
@@ -88,6 +95,13 @@ def pair(run_id: str, files: Sequence[File], guesses: list[str], doubts: list[Do
         before, after = (_side(parts[family], phase) for phase in ("before", "after"))
         if len(before) == len(after) == 1 and not damaged[family]:
             after[0].origin = before[0].origin
+        if repeated := _repeating(before) or _repeating(after):
+            reason = (
+                f"{repeated.source} is not the only reading of its pool at that moment, and no label tells them apart"
+            )
+            message = f"In run {run_id}, {reason}. Save each replica in its own file, such as app-1-before.prom."
+            doubts.append(Doubt("ambiguous_pairing", message, run_id, (repeated.source,)))
+            damaged[family][repeated.origin] = Gap("void", reason, (repeated.source,))
         brackets[family] = Bracket(_snapshot(before), _snapshot(after), damaged[family])
     return brackets
 
@@ -105,7 +119,10 @@ def _split(reading: Reading, source: str, origin: str, phase: Phase | None) -> d
         if family and not isinstance(value, str):
             if family not in parts:
                 parts[family] = _Part(source, origin, phase, reading.time or time_s)
-            parts[family].values.setdefault(metric, {})[tuple(sorted(labels.items())) if labels else ()] = value
+            series = parts[family].values.setdefault(metric, {})
+            key = tuple(sorted(labels.items())) if labels else ()
+            parts[family].repeats |= metric == "pool.hold_count" and key in series
+            series[key] = value
     return parts
 
 
@@ -116,6 +133,34 @@ def _drop_second_opinions(parts: list[_Part], files: Sequence[File]) -> None:
         asked = {file.name for file in files if file.format in ("hikari-actuator-json", "prometheus-api")}
         for part in (part for part in parts if part.source in asked):
             part.values = {metric: one for metric, one in part.values.items() if not metric.startswith("pool.")}
+
+
+def _without_copies(parts: Sequence[_Part]) -> list[_Part]:
+    """A copy or a grepped extract of a scrape is the same process, not one more replica."""
+
+    def is_within(part: _Part, whole: _Part) -> bool:
+        same = all(series.items() <= whole.values.get(metric, {}).items() for metric, series in part.values.items())
+        return same and part.phase == whole.phase and not names.are_numbered_apart(part.origin, whole.origin)
+
+    by_origin: dict[str, list[_Part]] = defaultdict(list)
+    for part in sorted(parts, key=lambda part: (-len(part.values), len(part.origin))):
+        by_origin[part.origin].append(part)
+    kept: list[_Part] = []
+    for own in by_origin.values():
+        if not all(part.phase and any(is_within(part, whole) for whole in kept) for part in own):
+            kept += own
+    return [part for part in parts if part in kept]
+
+
+def _repeating(side: Sequence[_Part]) -> _Part | None:
+    """A part whose pool counters would overwrite others."""
+    seen: set[tuple[str, Labels]] = set()
+    for part in side:
+        own = {(part.origin, labels) for labels in part.values.get("pool.hold_count", ())}
+        if part.repeats or own & seen:
+            return part
+        seen |= own
+    return None
 
 
 def _damaged(

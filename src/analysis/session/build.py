@@ -40,8 +40,9 @@ def read_session(folder: Path | str, manifest_file: Path | str | None = None, se
     name = folder.resolve().name or "session"
     manifest = load_manifest(folder, Path(manifest_file) if manifest_file else None, settings)
     files = read_folder(folder, manifest.zone, DERIVED / name)
-    tables = read_tables(manifest, folder, files)
     discovery = discover(files)
+    run_ids = [run.id for run in manifest.runs] or [run.id for run in discovery.runs]
+    tables = read_tables(manifest, folder, files, run_ids)
     notes = Notes(doubts=list(tables.doubts))
 
     members = _members(manifest, folder, files, discovery, tables, notes)

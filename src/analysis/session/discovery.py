@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from analysis.phrases import listed
@@ -10,20 +10,7 @@ from analysis.session import names
 from analysis.session.folder import File
 from analysis.session.k6 import same_execution
 from analysis.session.model import Doubt
-
-
-@dataclass(eq=False)
-class Found:
-    """The files that seem to be one run."""
-
-    home: str
-    stem: str
-    files: list[File] = field(default_factory=list)
-    id: str = ""
-
-    @property
-    def path(self) -> str:
-        return "/".join(filter(None, [self.home, self.stem]))
+from analysis.session.owners import Found, Owners, lost_runs
 
 
 @dataclass
@@ -36,13 +23,14 @@ class Discovery:
 def discover(files: Sequence[File]) -> Discovery:
     """Group the files into runs with distinct ids. A file that fits no run belongs to the whole session."""
     discovery = Discovery(_anchors(files))
+    _drop_copies(discovery)
     _join_instances(discovery, files)
     anchored = {file for run in discovery.runs for file in run.files}
-    others = [file for file in files if file not in anchored]
-    discovery.runs += _without_result(others, discovery.runs)
+    others = [file for file in files if file not in anchored and not file.is_k6]
+    discovery.runs += lost_runs(others, discovery.runs)
     _name(discovery.runs)
     anchored = {file for run in discovery.runs for file in run.files}
-    owners = _Owners(discovery.runs)
+    owners = Owners(discovery.runs)
     for file in others:
         candidates = [] if file in anchored else owners.of(file)
         if len(candidates) == 1:
@@ -58,15 +46,16 @@ def discover(files: Sequence[File]) -> Discovery:
 
 def _anchors(files: Sequence[File]) -> list[Found]:
     results = [file for file in files if file.is_k6]
-    shapes = {_shape(file) for file in results}
+    shapes = {names.shape(file.name) for file in results}
     by_place: dict[tuple[str, tuple[str, ...]], Found] = {}
     for file in files:
         # An empty or garbled file is a lost result if it is named like the others.
         lost = file.content.state == "unreadable" and (
-            _shape(file) in shapes or "summary" in names.words(names.bare(file.name))
+            names.shape(file.name) in shapes or "summary" in names.words(names.bare(file.name))
         )
-        if file.is_k6 or lost:
-            home, stem = names.home(file.name), names.stem(names.bare(file.name))
+        home, stem = names.home(file.name), names.stem(names.bare(file.name))
+        # With no name of its own, above the runs, it is more likely the harness's summary of them.
+        if file.is_k6 or (lost and (home or stem or not results or any(not names.home(one.name) for one in results))):
             by_place.setdefault((home, names.words(stem)), Found(home, stem)).files.append(file)
     by_home: dict[str, list[Found]] = defaultdict(list)
     for found in sorted(by_place.values(), key=lambda found: (not found.stem, len(found.stem), found.stem)):
@@ -78,8 +67,21 @@ def _anchors(files: Sequence[File]) -> list[Found]:
     return [found for runs in by_home.values() for found in runs]
 
 
-def _shape(file: File) -> str:
-    return re.sub(r"\d+", "#", file.name.rpartition("/")[2].lower())
+def _drop_copies(discovery: Discovery) -> None:
+    """No two k6 runs give the same bytes. `latest/summary.json` is a copy; any other twin is the user's to settle."""
+    twins: dict[str, list[Found]] = defaultdict(list)
+    for run in discovery.runs:
+        twins[run.files[0].content.digest if run.files[0].readings else run.path].append(run)
+    for runs in twins.values():
+        originals = [run for run in runs if not names.is_copy(run.path)] or runs[:1]
+        discovery.runs = [run for run in discovery.runs if run in originals or run not in runs]
+        if len(originals) > 1:
+            sources = tuple(run.files[0].name for run in originals)
+            message = (
+                f"{listed(sources, 4)} are the same bytes, and are counted as separate runs. "
+                "If they are copies of one, remove the copies or list the runs in the manifest."
+            )
+            discovery.doubts.append(Doubt("duplicate_result", message, sources=sources))
 
 
 def _are_outputs_of_one_run(one: Found, other: Found) -> bool:
@@ -110,19 +112,6 @@ def _join_instances(discovery: Discovery, files: Sequence[File]) -> None:
             )
 
 
-def _without_result(files: Sequence[File], runs: list[Found]) -> Iterator[Found]:
-    """A times file that no k6 result claims is a run that left none, as when k6 was killed."""
-    owners = _Owners(runs)
-    clocks = [file for file in files if file.format == "times"]
-    timed = {run for file in clocks for run in owners.by_stem(file)}
-    for file in clocks:
-        home, stem = names.home(file.name), names.stem(names.bare(file.name))
-        if owners.by_stem(file) or set(owners.of(file)) - timed:
-            continue
-        if stem or not any(f"{run.home}/".startswith(f"{home}/" if home else "") for run in runs):
-            yield Found(home, stem, [file])
-
-
 def _name(runs: Sequence[Found]) -> None:
     """The shortest name that no other run has: the stem or folder, then with the folders above it."""
     folder_each = len({run.home for run in runs} - {""}) == len(runs)
@@ -135,44 +124,3 @@ def _name(runs: Sequence[Found]) -> None:
         if run.id in taken:
             run.id = run.files[0].name
         taken.add(run.id)
-
-
-class _Owners:
-    """Finds the runs that a file may belong to."""
-
-    def __init__(self, runs: Sequence[Found]) -> None:
-        self._runs = runs
-        self._at: dict[str, list[Found]] = defaultdict(list)
-        self._under: Counter[str] = Counter()
-        self._named: dict[tuple[str, ...], list[Found]] = defaultdict(list)
-        for run in runs:
-            self._at[run.home].append(run)
-            self._under.update(_upwards(run.home))
-            self._named[names.words(run.stem or run.home.rpartition("/")[2])].append(run)
-
-    def of(self, file: File) -> list[Found]:
-        """Named for a run beside it, else inside a run's own folder, else named for a run elsewhere."""
-        named = self.by_stem(file)
-        for folder in _upwards(file.name.rpartition("/")[0]):
-            here = self._at.get(folder, [])
-            if beside := [run for run in named if run in here]:
-                return beside
-            if len(here) == 1 and (self._under[folder] == 1 or not (here[0].stem or named)):
-                return here
-        return named
-
-    def by_stem(self, file: File) -> list[Found]:
-        """The runs with the longest name that stands in the file's name, or else in its folder's."""
-        for text in (names.bare(file.name), *reversed(file.name.split("/")[:-1])):
-            own = names.words(text)
-            for length in range(len(own), 0, -1):
-                parts = (own[start : start + length] for start in range(len(own) - length + 1))
-                if runs := [run for part in dict.fromkeys(parts) for run in self._named.get(part, [])]:
-                    return runs
-        return []
-
-
-def _upwards(folder: str) -> list[str]:
-    """`a/b`, `a` and the session folder itself."""
-    parts = folder.split("/") if folder else []
-    return ["/".join(parts[:end]) for end in range(len(parts), -1, -1)]

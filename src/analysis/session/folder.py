@@ -13,12 +13,12 @@ from analysis.errors import InputError
 from analysis.readers import read_file
 from analysis.readers.sample import FileReading, Reading
 from analysis.readers.vocabulary import translate
+from analysis.resources import REPORT_MARKER, WORKBOOK_MARKER
 from analysis.session.manifest import NAMES as MANIFEST_NAMES
 from analysis.store.raw import RawSamples, open_raw
 
 MAX_FILES = 20_000
 MAX_DEPTH = 32
-REPORT_MARKER = ".loadbook-report"
 _CONTINUES = re.compile(r"(is|has|holds|was|ends|unpacks|cannot) ")
 _LITTER = {"__pycache__", "__macosx", "node_modules", "thumbs.db", "desktop.ini"}
 
@@ -96,7 +96,11 @@ def matching(pattern: str, folder: Path, files: Sequence[File], key: str) -> lis
     found = _at_or_under({str(typed)}, files)
     if not found:
         wildcard = "/".join(part if part == "**" else part.replace("**", "*") for part in typed.parts)
-        found = _at_or_under({_name(path, folder) for path in folder.glob(wildcard)}, files)
+        matched = {_name(path, folder) for path in folder.glob(wildcard)}
+        # `r1*` means run 1 and not run 10 too, unless that is all there is.
+        start = wildcard.partition("*")[0]
+        longer = {name for name in matched if re.match(rf"{re.escape(start)}(?<=\d)\d", name)}
+        found = _at_or_under(matched - longer or matched, files)
     if not found:
         raise InputError(
             f"The manifest's {key} names {pattern!r}, which matches no file in {folder}. "
@@ -151,7 +155,9 @@ def _repeats(target: Path, ancestors: tuple[Path, ...]) -> bool:
 
 
 def _is_our_output(folder: Path) -> bool:
-    return folder.absolute().parts[-2:] == ("data", "derived") or os.path.lexists(folder / REPORT_MARKER)
+    return folder.absolute().parts[-2:] == ("data", "derived") or any(
+        os.path.lexists(folder / marker) for marker in (REPORT_MARKER, WORKBOOK_MARKER)
+    )
 
 
 def _read(name: str, path: Path, zone: tzinfo | None, derived: Path) -> File:

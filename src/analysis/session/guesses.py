@@ -29,8 +29,8 @@ def guess_accepted(results: Sequence[K6Result], guesses: list[str]) -> str:
     fitting = [
         metric
         for metric in counters
-        if any(map(_GOOD.search, _words(metric)))
-        and not any(map(_BAD.search, _words(metric)))
+        if any(map(_GOOD.search, names.words(metric)))
+        and not any(map(_BAD.search, names.words(metric)))
         and all(counters_of(one).get(metric, 0) <= (one.stat("iterations", "count") or 0) for one in results)
     ]
     fitting = [metric for metric in fitting if "accept" in metric.lower()] or fitting
@@ -43,10 +43,6 @@ def guess_accepted(results: Sequence[K6Result], guesses: list[str]) -> str:
         )
         guesses.append(f"Every iteration was taken as an accepted order. Set `load.accepted`{choice} successes.")
     return "iterations"
-
-
-def _words(metric: str) -> tuple[str, ...]:
-    return names.words(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", metric))
 
 
 def guess_plan(runs: Sequence[Run], guesses: list[str]) -> list[Run]:

@@ -8,6 +8,7 @@ from math import isclose
 
 from analysis.phrases import listed
 from analysis.readers.sample import K6_RUN, Reading, Threshold
+from analysis.session import names
 from analysis.session.folder import File, is_k6
 from analysis.session.model import Doubt, Gap, K6Result, Labels
 from analysis.store.raw import merged_summary
@@ -16,7 +17,6 @@ Stats = dict[tuple[str, Labels], dict[str, float]]
 
 _EXACT_FIRST = ("k6-handle-summary", "k6-summary-export", "k6-machine-readable", "k6-ndjson", "k6-csv")
 _NO_THRESHOLDS = ("k6-machine-readable", "k6-ndjson", "k6-csv")
-_COPY = re.compile(r"(?i)copy|backup|bak\b|orig|\(\d+\)")
 _ADDED_FACTS = ("interrupted", "planned_rate_per_s", "max_vus", "damaged_lines")
 _EARLIEST_FACTS = ("started_s", "load_started_s")
 _CONSOLE_PRECISION = 0.011  # the console cuts 1.009 s to 1s
@@ -54,11 +54,8 @@ def same_execution(one: Reading, other: Reading) -> bool:
 def merge_k6(run_id: str, files: Sequence[File], doubts: list[Doubt]) -> K6Result | Gap:
     """The run's k6 result, or why it has none."""
     instances = _instances(run_id, files, doubts)
-    damaged = [file for file in files if file.is_k6 and not file.readings]
-    for file in damaged:
-        # Beside a readable file of its kind it is another instance, without which every count is too low.
-        if not instances or any(known.format == file.format for one in instances for known, _ in one.outputs):
-            return Gap("unreadable", file.complaint, (file.name,))
+    if lost := next((file for file in files if not file.readings and _is_lost_instance(file, instances)), None):
+        return Gap("unreadable", lost.complaint, (lost.name,))
     if not instances:
         return _no_result(files)
     stats = _added([_completed(instance) for instance in instances])
@@ -83,6 +80,13 @@ def merge_k6(run_id: str, files: Sequence[File], doubts: list[Doubt]) -> K6Resul
     )
 
 
+def _is_lost_instance(file: File, instances: Sequence[_Instance]) -> bool:
+    """Beside a readable file of its kind, a damaged one is another instance, without which every count is too low."""
+    readable = [known for instance in instances for known, _ in instance.outputs]
+    alike = any(known.format == file.format or names.shape(known.name) == names.shape(file.name) for known in readable)
+    return alike or (file.is_k6 and not readable)
+
+
 def _no_result(files: Sequence[File]) -> Gap:
     for file in files:
         if not file.readings and re.search(r"(?i)\.json(\.gz)?$|summary", file.name.rpartition("/")[2]):
@@ -91,20 +95,14 @@ def _no_result(files: Sequence[File]) -> Gap:
 
 
 def _instances(run_id: str, files: Sequence[File], doubts: list[Doubt]) -> list[_Instance]:
-    originals = {file.content.digest for file in files if not _COPY.search(file.name.rpartition("/")[2])}
-    outputs = [
-        (file, reading)
-        for file in files
-        for reading in file.readings
-        if is_k6(reading) and not (_COPY.search(file.name.rpartition("/")[2]) and file.content.digest in originals)
-    ]
+    outputs = [(file, reading) for file in _without_copies(files) for reading in file.readings if is_k6(reading)]
     instances: list[_Instance] = []
     for file, reading in sorted(outputs, key=lambda output: _rank(output[1])):
         lacking = [instance for instance in instances if not instance.has(reading)]
         twin = next((one for one in lacking if same_execution(one.outputs[0][1], reading)), None)
         if twin or (lacking and not (_stats(reading) and _stats(lacking[0].outputs[0][1]))):
             (twin or lacking[0]).outputs.append((file, reading))
-        elif lacking and not _are_numbered_apart(file, [one.outputs[0][0] for one in lacking]):
+        elif lacking and not all(_is_another_instance(file, one.outputs[0][0]) for one in lacking):
             kept = [instance.outputs[0][0].name for instance in lacking]
             message = (
                 f"{file.name} does not agree with {listed(kept)}, so run {run_id} leaves it out. If it is another "
@@ -116,9 +114,18 @@ def _instances(run_id: str, files: Sequence[File], doubts: list[Doubt]) -> list[
     return instances
 
 
-def _are_numbered_apart(file: File, others: Sequence[File]) -> bool:
-    numbers = [re.findall(r"\d+", one.name.lower().replace("k6", "")) for one in (file, *others)]
-    return all(len(theirs) == len(numbers[0]) and theirs != numbers[0] for theirs in numbers[1:])
+def _without_copies(files: Sequence[File]) -> list[File]:
+    kept: list[File] = []
+    for file in files:
+        twins = (known for known in kept if known.content.digest == file.content.digest)
+        if all(names.are_numbered_apart(file.name, twin.name) for twin in twins):
+            kept.append(file)
+    return kept
+
+
+def _is_another_instance(file: File, other: File) -> bool:
+    ours, theirs = (re.findall(r"\d+", one.name.lower().replace("k6", "")) for one in (file, other))
+    return len(ours) == len(theirs) and ours != theirs
 
 
 def _rank(reading: Reading) -> int:

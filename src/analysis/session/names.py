@@ -23,14 +23,17 @@ _PHASES: dict[str, Phase] = {
     **dict.fromkeys(["before", "pre", "start", "begin", "open", "opening", "initial", "first", "t0"], "before"),
     **dict.fromkeys(["after", "post", "end", "stop", "close", "closing", "final", "last", "t1"], "after"),
 }
-_WARMUP = re.compile(_EDGE.format(r"(?:pre)?warm(?:[-_ ]?ups?|ing)?\d*|wu?\d+"), re.IGNORECASE)
+_WARMUP = re.compile(_EDGE.format(r"(?:pre[-_]?warm|warm[-_ ]?ups?|warming)\d*|wu?\d+"), re.IGNORECASE)
+_NOT_WARMUP = re.compile(r"(?i)(?<![a-z])(?:non?|after|post|with(?:out)?|skip)[-_ ]?warm[-_ ]?up")
+_COPY = re.compile(r"(?i)(?<![a-z])(?:copy|backup|bak|latest|last|current)(?![a-z])|\(\d+\)")
+_CAMEL = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
 _CONTROL = re.compile(_EDGE.format(r"(?:controls?|ctrl)\d*"), re.IGNORECASE)
 _REPEAT = re.compile(r"(.*[^\W\d_].*?)[-_](?:r|run|rep)[-_]?\d+", re.IGNORECASE)
 
 
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words, so that `c1` is found in `C1_drain` and not in `c10`."""
-    return tuple(re.findall(r"[^\W_]+", text.lower()))
+    return tuple(re.findall(r"[^\W_]+", _CAMEL.sub(" ", text).lower()))
 
 
 def find_words(wanted: tuple[str, ...], among: tuple[str, ...]) -> int | None:
@@ -41,11 +44,12 @@ def find_words(wanted: tuple[str, ...], among: tuple[str, ...]) -> int | None:
 
 def bare(name: str) -> str:
     """A file's name without its folders and its ending."""
-    return re.sub(r"(?i)(\.[a-z]{2,11})?(\.gz)?$", "", name.rpartition("/")[2], count=1)
+    return re.sub(rf"(?i)(\.(?!(?:{'|'.join(_PHASES)})\b)[a-z]{{2,11}})?(\.gz)?$", "", name.rpartition("/")[2], count=1)
 
 
 def stem(text: str) -> str:
     """What tells one run's k6 output from another's: `k6-summary-w1` gives `w1`."""
+    text = _CAMEL.sub(lambda gap: "-" if _GENERIC.match(_CAMEL.sub("-", text[gap.end() :])) else "", text)
     return re.sub(r"([-_. ])[-_. ]+", r"\1", _GENERIC.sub("", _INSTANCE.sub("", text))).strip("-_. ")
 
 
@@ -69,20 +73,41 @@ def phase_and_origin(name: str, run_id: str) -> tuple[Phase | None, str]:
         if marked:
             phase = _PHASES[parts.pop(marked[-1])]
             # A clock time in the name differs between the two sides of one origin.
-            kept = [word for word in own if not re.fullmatch(r"[\dt]{6,}z?", word)]
+            kept = [word for word in own if not is_clock(word)]
             return phase, "-".join([*folders, *kept])
     return None, "-".join([*folders, *own])
 
 
 def role(path: str) -> Role:
     """From names such as `warmup/`, `w1` or `control`."""
-    return "warmup" if _WARMUP.search(path) else "control" if _CONTROL.search(path) else "measured"
+    return "warmup" if _WARMUP.search(_NOT_WARMUP.sub("", path)) else "control" if _CONTROL.search(path) else "measured"
 
 
 def group(run_id: str) -> str | None:
     """`checkout-r2` is a repeat of `checkout`."""
     repeat = _REPEAT.fullmatch(run_id)
     return repeat[1] if repeat else None
+
+
+def is_clock(word: str) -> bool:
+    """A date or a Unix time, as in `20261225t1900`."""
+    return bool(re.fullmatch(r"\d{8}[\dt]*z?", word))
+
+
+def is_copy(path: str) -> bool:
+    return bool(_COPY.search(path))
+
+
+def shape(name: str) -> str:
+    """What the names of one series of files share: `r1.json` and `r12.json` are both `r#.json`."""
+    return re.sub(r"\d+", "#", name.rpartition("/")[2].lower())
+
+
+def are_numbered_apart(one: str, other: str) -> bool:
+    """Whether two names differ in their numbers or letters alone, as `app-1` and `app-2` or `pod-a` and `pod-b` do."""
+    one, other = ("-".join(word for word in words(name) if word != "k6") for name in (one, other))
+    left, right = ([word for word in words(re.sub(r"\d", "", name)) if len(word) > 1] for name in (one, other))
+    return one != other and left == right and not (is_copy(one) or is_copy(other))
 
 
 def natural(text: str) -> list[tuple[int, str]]:

@@ -1,7 +1,6 @@
 """Which pool a session is about. Replicas of one service share a pool; services that share its name do not."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -14,20 +13,22 @@ from analysis.session.model import ORIGIN, Labels, Run
 
 PoolKey = tuple[str, str]
 
+_SIGNS = ("pool.hold_count", "pool.hold_ms_sum", "pool.size")
 _SERVICE_LABELS = ("application", "service_name", "service", "app", "container", "job")
 _SAYS_NO_SERVICE = re.compile(
-    r".?|hikari(cp)?|connections?|actuator|metrics?|prom(etheus)?|scrape|pool|usage|acquire|max|active|pending|timeout"
+    r".?|hikari(cp)?|connections?|actuator|metrics?|prom(etheus)?|scrape|pool|usage|acquire|hold|count|total|size|min|max|idle|active|pending|timeout"
 )
 
 
 @cache
 def pool_key(labels: Labels) -> PoolKey:
-    """(service, pool). With no label for it, the service is the first word of the instance's or file's name."""
+    """(service, pool). With no label for it, the service is the instance's or file's name, up to its number or hash."""
     known = dict(labels)
     service = next((known[label] for label in _SERVICE_LABELS if known.get(label)), None)
     if service is None:
-        words = names.words(re.sub(r"\d", "", known.get("pod") or known.get("instance") or known.get(ORIGIN, "")))
-        service = next((word for word in words if not _SAYS_NO_SERVICE.fullmatch(word)), "")
+        name = known.get("pod") or known.get("instance") or known.get(ORIGIN, "")
+        words = names.words(re.split(r"\d", name, maxsplit=1)[0])
+        service = "-".join(dict.fromkeys(word for word in words if not _SAYS_NO_SERVICE.fullmatch(word)))
     return service, known.get("pool", "")
 
 
@@ -36,7 +37,14 @@ def with_pools(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
     rankings = [ranking for ranking in (_scraped(runs), _charted(runs)) if ranking]
     if not rankings:
         return list(runs)
+    # Where no run has a choice of pools, files or pools that were renamed along the way are still the one pool.
+    renamed = all(len(_scraped([run])) < 2 for run in runs) and len(scraped := _scraped(runs)) > 1
+    if renamed and not any(run.pool_name for run in runs):
+        rankings = [ranking for ranking in (scraped[:1], _charted(runs)) if ranking]
     chosen = {name: _choose(name, rankings, guesses) for name in dict.fromkeys(run.pool_name for run in runs)}
+    for name, (spelling, keys) in chosen.items() if renamed else ():
+        alike = {key for key in scraped if not name or key[1] in {pool for _, pool in keys}}
+        chosen[name] = (spelling if len({pool for _, pool in alike}) == 1 else None, keys | alike)
     return [replace(run, pool_name=chosen[run.pool_name][0], pool_keys=chosen[run.pool_name][1]) for run in runs]
 
 
@@ -74,23 +82,22 @@ def _spelling(key: PoolKey, ranking: Sequence[PoolKey]) -> str:
 
 
 def _scraped(runs: Sequence[Run]) -> list[PoolKey]:
-    acquisitions: Counter[PoolKey] = Counter()
+    """The busiest pool is the one whose connections were held longest in all."""
+    held_ms: dict[PoolKey, float] = {}
     for scrapes in (run.bracket("scrape") for run in runs):
         before, after = (side.values if side else {} for side in (scrapes.before, scrapes.after))
-        for side in (before, after):
-            acquisitions.update(dict.fromkeys(map(pool_key, side.get("pool.hold_count", side.get("pool.size", {}))), 0))
-        for labels, count in after.get("pool.hold_count", {}).items():
-            if before:
-                acquisitions[pool_key(labels)] += max(
-                    0, round((count or 0) - (before.get("pool.hold_count", {}).get(labels) or 0))
-                )
-    return sorted(acquisitions, key=lambda key: (-acquisitions[key], key))
+        for labels in (labels for side in (before, after) for metric in _SIGNS for labels in side.get(metric, ())):
+            held_ms.setdefault(pool_key(labels), 0)
+        for labels, closing_ms in after.get("pool.hold_ms_sum", {}).items():
+            if (opening_ms := before.get("pool.hold_ms_sum", {}).get(labels)) is not None:
+                held_ms[pool_key(labels)] += max(0, (closing_ms or 0) - opening_ms)
+    return sorted(held_ms, key=lambda key: (-held_ms[key], key))
 
 
 def _charted(runs: Sequence[Run]) -> list[PoolKey]:
     swing: dict[PoolKey, float] = {}
     for series in dict.fromkeys(series for run in runs for series in run.series):
-        if series.metric in ("pool.hold_count", "pool.active", "pool.pending"):
+        if series.metric in ("pool.hold_ms_sum", "pool.hold_count", "pool.active", "pool.pending"):
             values = [value for value in series.values if value is not None] or [0]
             key = pool_key(series.labels)
             swing[key] = swing.get(key, 0) + max(values) - min(values)

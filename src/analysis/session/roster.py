@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from analysis.errors import InputError
 from analysis.session import names
-from analysis.session.discovery import Discovery, Found
+from analysis.session.discovery import Discovery
 from analysis.session.folder import File, matching
+from analysis.session.owners import Found
 from analysis.session.settings import Role, RunEntry
 
 

@@ -1,10 +1,11 @@
 """Gathering one run's evidence from its files, its table row and the manifest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import isclose
 from typing import get_args
 
-from analysis.phrases import listed
+from analysis.phrases import listed, number
 from analysis.readers.sample import Sample
 from analysis.session.brackets import pair
 from analysis.session.clocks import typed_time
@@ -38,7 +39,7 @@ def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
     stated = _stated(member, manifest, notes)
     figures = {key: value for key, value in stated.items() if isinstance(value, float)}
     recorded_role = next((role for role in get_args(Role) if role == stated.get("run.role")), None)
-    return Run(
+    run = Run(
         id=entry.id,
         role=entry.role or recorded_role or row.role or member.named_role,
         group=entry.group or str(stated.get("run.group") or "") or row.group or member.named_group,
@@ -69,6 +70,21 @@ def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
         extra=row.extra,
         files=tuple(file.name for file in files),
     )
+    notes.doubts += _against_banner(run, banner)
+    return run
+
+
+def _against_banner(run: Run, banner: Mapping[str, float]) -> Iterator[Doubt]:
+    for key, ours, theirs in (
+        ("rate", run.rate_per_s, banner.get("planned_rate_per_s")),
+        ("duration", run.duration_s, banner.get("planned_duration_s")),
+    ):
+        if ours and theirs and not isclose(ours, theirs, rel_tol=0.01, abs_tol=0.01):
+            message = (
+                f"`load.{key}` is {number(ours)}, but k6's banner in run {run.id} says {number(theirs)}. "
+                "The first is used for the verdict and the demand, so correct it if the banner is right."
+            )
+            yield Doubt("plan_disagrees", message, run.id)
 
 
 def threads_in(files: Sequence[File]) -> tuple[Sample, ...]:
@@ -86,7 +102,8 @@ def threads_in(files: Sequence[File]) -> tuple[Sample, ...]:
 def _stated(member: Member, manifest: Manifest, notes: Notes) -> dict[str, float | str | None]:
     """The keys of the run's times file, with the manifest's `start` and `end` over them."""
     entry = member.entry
-    readings = [reading for file in member.files for reading in file.readings if reading.format == "times"]
+    plainest_last = sorted(member.files, key=lambda file: -len(file.name))  # times.tsv outranks drain-times.tsv
+    readings = [reading for file in plainest_last for reading in file.readings if reading.format == "times"]
     stated = {sample.metric: sample.value for reading in readings for sample in reading.samples}
     if any(reading.zoneless for reading in readings) and not (entry.start and entry.end):
         notes.zoneless_runs.add(entry.id)

@@ -38,6 +38,8 @@ class Row:
 
 @dataclass
 class Tables:
+    run_ids: Sequence[str]
+    """The runs known from elsewhere, which a row may name in another letter case."""
     rows: dict[str, Row] = field(default_factory=dict)
     series: list[tuple[Series, bool]] = field(default_factory=list)
     """Each with whether its times name no zone."""
@@ -46,9 +48,9 @@ class Tables:
     doubts: list[Doubt] = field(default_factory=list)
 
 
-def read_tables(manifest: Manifest, folder: Path, files: Sequence[File]) -> Tables:
+def read_tables(manifest: Manifest, folder: Path, files: Sequence[File], run_ids: Sequence[str]) -> Tables:
     """The manifest's tables. If it names none, every table whose headers are our own column names."""
-    tables = Tables(entries=list(manifest.tables) or [_entry(file) for file in files if _maps_itself(file)])
+    tables = Tables(run_ids, entries=list(manifest.tables) or [_entry(file) for file in files if _maps_itself(file)])
     for entry in tables.entries:
         for file in matching(entry.file, folder, files, "`tables`"):
             tables.files.add(file)
@@ -121,7 +123,8 @@ def _factor(name: str, unit: str, source: str) -> float:
 
 def _add_rows(tables: Tables, table: Table, columns: dict[str, ColumnEntry], extra: Sequence[str], source: str) -> None:
     texts = {name: table.texts(columns[name].column[0]) for name in _TEXT if name in columns}
-    ids = texts["run"]
+    spelt = {run_id.casefold(): run_id for run_id in tables.run_ids}
+    ids = [text if text in tables.run_ids else spelt.get(text.casefold(), text) for text in texts["run"]]
     if repeated := next((run_id for run_id in ids if run_id and ids.count(run_id) > 1), None):
         raise InputError(f"{source} has two rows for the run {repeated!r}. Give each run its own name.")
     rows = [tables.rows.setdefault(run_id, Row()) if run_id else Row() for run_id in ids]

@@ -58,7 +58,7 @@ def _plot(plan: Plan, model: PoolModel) -> Plot:
 
     chosen = plan.pool_size or plan.pool_size_needed or 10
     marks: list[Series | Rule] = [
-        Series("area", [Datum(size, high, low) for size, (low, high) in bounds.items()], "main", "its range"),
+        Series("area", [Datum(size, high, low) for size, (low, high) in bounds.items()], "main", "range"),
         Series("line", [Datum(size, model.max_orders_per_s(size)) for size in sizes], "main", "most orders/s"),
         Series("points", [point(size) for size in measured], "main", "measured size", hollow=True),
     ]

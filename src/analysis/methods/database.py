@@ -82,6 +82,8 @@ def assess_database(
     sound = [row for row in measured if row.id in warm - faulted]
     variables = variables_of(session)
     title, answer = _answer(sound or measured)
+    if 1 < len(sound) < len(measured):
+        title += " in the warm runs"
     return DatabaseResult(
         known=bool(measured),
         title=title,
@@ -211,7 +213,8 @@ def _answer(rows: Sequence[RunDatabase]) -> tuple[str, str]:
     if not told:
         return "MySQL's work by run", f"The readings of {named} give no rate of commits or statements. {COLLECT}."
     answer = "; ".join(claim + detail for claim, detail in told)
-    return sentence(told[0][0]), f"In {named}, {answer}."
+    headline, _ = told[0 if len(rows) > 1 else -1]  # of one run, only the waits are drawn
+    return sentence(headline), f"In {named}, {answer}."
 
 
 def _work(rows: Sequence[RunDatabase]) -> tuple[str, str] | None:
@@ -254,7 +257,7 @@ def _waits_compared(rows: Sequence[RunDatabase]) -> Iterator[str]:
             reading = "The mix differs, which is worth following up"
         else:
             reading = "The mix is alike, so it does not explain the invalid runs"
-        yield f"In valid warm runs, {_mix(valid)}. In invalid ones, {_mix(invalid)}. {reading}."
+        yield f"Valid warm runs show {_mix(valid)}, and invalid ones {_mix(invalid)}. {reading}."
     elif valid.total() or invalid.total():
         yield (
             f"Only {'valid' if valid.total() else 'invalid'} runs show threads at work, so these waits explain no "
@@ -263,18 +266,16 @@ def _waits_compared(rows: Sequence[RunDatabase]) -> Iterator[str]:
 
 
 def _mix(waits: Counter[str]) -> str:
-    shares = listed(f"{percent(waits[wait] / waits.total())} {doing}" for wait, doing in WAITS.items() if waits[wait])
-    return f"of {counted(waits.total(), 'thread')} seen, {shares}"
+    doings = listed(f"{waits[wait]:,} {doing}" for wait, doing in WAITS.items() if waits[wait])
+    return f"{counted(waits.total(), 'thread')} ({doings})"
 
 
 def _work_compared(rows: Sequence[RunDatabase]) -> Iterator[str]:
-    costs = []
-    for noun in ("commits", "statements", "fsyncs"):
+    for noun in ("statements", "fsyncs"):
         valid, invalid = (_known(side, f"{noun}_per_order") for side in _by_verdict(rows))
         if valid and invalid:
-            costs.append(f"{number(fmean(valid))} against {number(fmean(invalid))} {noun}")
-    if costs:
-        yield f"In valid against invalid warm runs, an order took {listed(costs)}."
+            good, bad = number(fmean(valid)), number(fmean(invalid))
+            yield f"An order took {good} {noun} in valid warm runs, and {bad} in invalid ones."
 
 
 def _row_locks(rows: Sequence[RunDatabase]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from math import ceil, isfinite
+from math import ceil, floor, isfinite
 from statistics import median_high
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from analysis.errors import InputError
 from analysis.methods import plan_words
-from analysis.methods.disk import bytes_needed, runs_that_fit
+from analysis.methods.disk import DiskResult, bytes_needed, runs_that_fit
 from analysis.methods.finding import Chapter
 from analysis.methods.pool import boundary_hold_ms
 from analysis.methods.pool_fit import fit_pool, stated_pool
@@ -249,15 +249,22 @@ def _with_disk(plan: Plan, past: "Assessment | None", wishes: Wishes) -> Plan:
         f"Disk is for {plan_words.runs_and_retries(plan)} of {number(orders)} orders at {number(cost)} bytes each, "
         f"with nothing purged, {start}."
     )
-    as_before = same_load and not (wishes.volume or wishes.bytes_per_order)
     return replace(
         _assuming(plan, assumption),
         volume_bytes=volume_bytes,
         disk_needed_bytes=needed(cost),
         disk_needed_bytes_range=(needed(costs[0]), needed(costs[1])) if costs else None,
         runs_that_fit=runs_that_fit(volume_bytes, fixed_bytes, cost, orders) if volume_bytes else None,
-        fills_in_run_number=disk.fills_in_run_number if disk and as_before else None,
+        fills_in_run_number=_fills_in_run(disk, volume_bytes, cost, orders) if disk and volume_bytes else None,
     )
+
+
+def _fills_in_run(disk: DiskResult, volume_bytes: float, bytes_per_order: float, orders: float) -> int | None:
+    """Short runs, such as warm-ups, leave more room than `runs_that_fit` counts, so this goes on from the end."""
+    if disk.used_at_end_bytes is None or disk.filled_in_run:
+        return None
+    left = runs_that_fit(volume_bytes, disk.used_at_end_bytes, bytes_per_order, orders)
+    return len(disk.runs) + (floor(left) + 1 if left else 0)
 
 
 def _with_length(plan: Plan, past: "Assessment | None", wishes: Wishes) -> Plan:

@@ -71,7 +71,8 @@ def _about_pool(plan: "Plan") -> Iterator[str]:
             word = "enough" if bounds[0] >= rate else "too little" if bounds[1] < rate else "marginal"
             verdict = f", which is {word} for {number(rate)}"
         most = f"at most {number(plan.max_orders_per_s)} orders/s (range {span(bounds)})"
-        yield f"A pool of {plan.pool_size} carries {most}{verdict}."
+        doubt = "" if plan.model and plan.model.repeated else " Runs differ by more than that range, so leave room."
+        yield f"A pool of {plan.pool_size} carries {most}{verdict}.{doubt}"
     if plan.boundary_hold_ms:
         recorded = number(max(0, plan.boundary_hold_ms - TRUNCATION_MS))
         yield (
@@ -103,7 +104,7 @@ def _about_disk(plan: "Plan") -> Iterator[str]:
         enough = "enough" if plan.runs_that_fit >= plan.runs + plan.retries else "too few"
         yield f"A volume of {size(plan.volume_bytes)} holds {number(plan.runs_that_fit)} such runs, which is {enough}."
     if plan.fills_in_run_number:
-        yield f"Had the past session gone on, its volume would have filled in run {plan.fills_in_run_number}."
+        yield f"Had the past session gone on like this, that volume would be full by run {plan.fills_in_run_number}."
 
 
 def checklist(plan: "Plan", past: "Assessment | None") -> Iterator[str]:

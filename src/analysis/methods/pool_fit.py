@@ -66,8 +66,9 @@ def fit_pool(past: "Assessment", per_order: float | None = None) -> PoolModel | 
         orders[run.size or 0].append(_Order(run.hold_ms or 0, acquisitions, background_ms))
     # The baseline is kept, so that the plan's boundary at the past rate is the pool chapter's.
     own = baseline - (background.per_s / past.pool.rate_per_s if past.pool.rate_per_s else 0)
-    basis = (_about_runs(past, runs, repeated=len(runs) > len(orders)), _about_background(background, own))
-    return PoolModel(_costs(orders), own, background, basis)
+    repeated = len(runs) > len(orders)
+    basis = (_about_runs(past, runs, repeated=repeated), _about_background(background, own))
+    return PoolModel(_costs(orders), own, background, basis, repeated)
 
 
 def _cost(orders: Sequence[_Order]) -> Cost:

@@ -49,6 +49,8 @@ class PoolModel:
     background: Background
     basis: tuple[str, ...]
     """How the figures came about, in sentences."""
+    repeated: bool = False
+    """Some size was run more than once, so the range covers how runs differ."""
 
     def cost_at(self, size: float) -> Cost:
         """Straight lines between measured sizes. Past the largest a rising hold time goes on rising; else it stays."""
@@ -108,8 +110,9 @@ class PoolModel:
         trial = size if size and size not in sizes else 2 * (size or 10)
         return [
             *self.basis,
-            "Hold time is assumed constant, the same at every pool size, which fails once the database is the "
-            f"bottleneck. One warm run at the same rate with a pool of {trial} would test it.",
+            f"Connection time per order is {number(self.cost_at(0).typical_ms)} ms. Hold time is assumed constant, the "
+            "same at every pool size, which fails once the database is the bottleneck. "
+            f"One warm run at the same rate with a pool of {trial} would test it.",
         ]
 
     def _orders_per_s(self, size: float, cost_ms: float) -> float:

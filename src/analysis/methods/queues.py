@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from analysis.methods.finding import Chapter, Finding, about
 from analysis.methods.messaging import Exchange, about_exchanges, exchanges_in
-from analysis.methods.queues_drain import Drain, drains_of, unreadable_queues
+from analysis.methods.queues_drain import Drain, Sampled, queues_of
 from analysis.phrases import duration, listed, number, runs_named, sentence, span
 from analysis.session.model import Gap, Run, Session
 
@@ -45,8 +45,8 @@ class QueuesResult(Chapter):
 
 def assess_queues(session: Session) -> QueuesResult:
     """Zero counts only where a sample shows it. Otherwise there is no record, however low the queue was getting."""
-    by_run = {run.id: list(drains_of(run)) for run in session.runs}
-    drains = [drain for own in by_run.values() for drain in own]
+    by_run = {run.id: queues_of(run) for run in session.runs}
+    drains = [drain for own in by_run.values() for drain in own.drains]
     rows = [_row(run, by_run[run.id]) for run in session.runs]
     exchanges = list(exchanges_in(session.runs))
     parts = [*_about_kinds(drains), *_about_listings(rows), *_worst_exchange(exchanges)]
@@ -54,7 +54,7 @@ def assess_queues(session: Session) -> QueuesResult:
         *_about_slow_drains(drains, session),
         *_about_unfinished(drains),
         *_about_closing_lag(rows, drains),
-        *_about_unreadable(session),
+        *_about_unknown(by_run),
         *about_exchanges(exchanges),
     )
     return QueuesResult(
@@ -70,24 +70,25 @@ def assess_queues(session: Session) -> QueuesResult:
     )
 
 
-def _row(run: Run, drains: Sequence[Drain]) -> RunDrain:
+def _row(run: Run, sampled: Sampled) -> RunDrain:
     lag = _closing_lag(run)
-    chosen = [drain for drain in drains if drain.kind == "backlog"] or drains
+    chosen = [drain for drain in sampled.drains if drain.kind == "backlog"] or sampled.drains
     slowest = max(chosen, key=lambda one: (one.cleared_in_s is None, one.took_s, one.settled_s or 0), default=None)
     if not slowest:
-        dashes = (
-            Gap("unreadable", f"the {name} is never known in full", (file,)) for name, file in unreadable_queues(run)
-        )
-        gap = next(dashes, None) or next(iter(run.bracket("lag").damaged.values()), None)
-        return RunDrain(
-            run.id, None, None, None, None, lag, {"*": gap or Gap("absent", f"no backlog was sampled. {COLLECT}")}
-        )
+        return RunDrain(run.id, None, None, None, None, lag, {"*": _why_no_drain(run, sampled)})
     reason = "the run has no end time" if slowest.load_ended_s is None else f"no record of a lasting zero. {COLLECT}"
     gaps = {
         "*": Gap("absent", reason, (slowest.source,)),
         "drain_per_s": Gap("absent", "no sample after the load shows it falling", (slowest.source,)),
     }
     return RunDrain(run.id, slowest.peak, slowest.drain_per_s, slowest.first_zero_s, slowest.settled_s, lag, gaps)
+
+
+def _why_no_drain(run: Run, sampled: Sampled) -> Gap:
+    if sampled.unknown:
+        reason = f"the {listed(sampled.unknown, 3)} is never known in full"
+        return Gap("unreadable", reason, tuple(dict.fromkeys(sampled.unknown.values())))
+    return next(iter(run.bracket("lag").damaged.values()), Gap("absent", f"no backlog was sampled. {COLLECT}"))
 
 
 def _closing_lag(run: Run) -> tuple[Lag, ...]:
@@ -105,11 +106,10 @@ def _runs(drains: Sequence[Drain]) -> list[str]:
 
 
 def _seconds(times_s: Sequence[float]) -> str:
-    return (
-        f"{span(times_s)} s"
-        if max(times_s) < 600
-        else " to ".join(dict.fromkeys(map(duration, (min(times_s), max(times_s)))))
-    )
+    """`242–243 s`, or `20 s to 61.8 min`."""
+    if duration(max(times_s)).endswith(" s"):
+        return f"{span(times_s)} s"
+    return " to ".join(dict.fromkeys(map(duration, (min(times_s), max(times_s)))))
 
 
 def _about_kinds(drains: Sequence[Drain]) -> Iterator[str]:
@@ -224,12 +224,11 @@ def _about_closing_lag(rows: Sequence[RunDrain], drains: Sequence[Drain]) -> Ite
             yield Finding("lag_after_run", "warning", message, row.id)
 
 
-def _about_unreadable(session: Session) -> Iterator[Finding]:
-    for run in session.runs:
-        unreadable = dict(unreadable_queues(run)) if not run.bracket("lag").after else {}
-        if unreadable:
+def _about_unknown(by_run: Mapping[str, Sampled]) -> Iterator[Finding]:
+    for run, (_, unknown) in by_run.items():
+        if unknown:
             message = (
-                f"The {listed(unreadable, 3)} is unknown throughout run {run.id}: every sample lacks a part. A dash "
-                "is not zero; check that the consumers commit their offsets."
+                f"The {listed(unknown, 3)} is unknown throughout run {run}: every sample lacks a part. A dash is "
+                "not zero; check that the consumers commit their offsets."
             )
-            yield about([run.id], "queue_unknown", "warning", message, unreadable.values())
+            yield about([run], "queue_unknown", "warning", message, unknown.values())

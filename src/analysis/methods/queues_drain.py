@@ -2,10 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from analysis.methods.differences import across_instances
 from analysis.session.model import Labels, Run, Series
@@ -55,18 +55,24 @@ class Drain:
         return self.last_busy_s if self.settled_s is None else self.settled_s
 
 
-def drains_of(run: Run) -> Iterator[Drain]:
+class Sampled(NamedTuple):
+    """A run's queues."""
+
+    drains: list[Drain]
+    unknown: dict[str, str]
+    """The name and file of each one that was sampled, but never with every part known."""
+
+
+def queues_of(run: Run) -> Sampled:
     """The backlogs of one file are added up, as are the partitions of one consumer group."""
+    sampled = Sampled([], {})
     for (kind, source, group), parts in _queues(run).items():
-        if points := _summed(parts, run):
-            yield _drain(run, kind, _name(kind, group), source, points)
-
-
-def unreadable_queues(run: Run) -> Iterator[tuple[str, str]]:
-    """The name and file of each queue that was sampled, but never with every part known."""
-    for (kind, source, group), parts in _queues(run).items():
-        if _times_s(parts, run) and not _summed(parts, run):
-            yield _name(kind, group), source
+        times_s = _times_s(parts, run)
+        if points := _summed(parts, times_s):
+            sampled.drains.append(_drain(run, kind, _name(kind, group), source, points))
+        elif times_s:
+            sampled.unknown[_name(kind, group)] = source
+    return sampled
 
 
 def _queues(run: Run) -> dict[tuple[Kind, str, str], list[Series]]:
@@ -91,17 +97,22 @@ def _times_s(parts: Sequence[Series], run: Run) -> list[float]:
     return sorted(set().union(*own))
 
 
-def _summed(parts: Sequence[Series], run: Run) -> list[Point]:
+def _summed(parts: Sequence[Series], times_s: Sequence[float]) -> list[Point]:
     """A sum with an unknown part is unknown, never the rest of it."""
     replicas: dict[Labels, list[Series]] = defaultdict(list)
     for series in parts:
         replicas[across_instances(series.labels)].append(series)
-    points = []
-    for time_s in _times_s(parts, run):
-        depths = [_depth(alike, time_s) for alike in replicas.values()]
-        if None not in depths:
-            points.append((time_s, float(sum(filter(None, depths)))))
-    return points
+    columns = [_depths(alike, times_s) for alike in replicas.values()]
+    moments = zip(times_s, zip(*columns, strict=True), strict=True)
+    return [(time_s, float(sum(depths))) for time_s, depths in moments if None not in depths]
+
+
+def _depths(replicas: Sequence[Series], times_s: Sequence[float]) -> Sequence[float | None]:
+    first = bisect_left(replicas[0].times_s, times_s[0]) if times_s else 0
+    part = slice(first, first + len(times_s))
+    if len(replicas) == 1 and replicas[0].times_s[part] == tuple(times_s):  # the usual case, and much faster
+        return [value and max(0.0, value) for value in replicas[0].values[part]]
+    return [_depth(replicas, time_s) for time_s in times_s]
 
 
 def _depth(replicas: Sequence[Series], time_s: float) -> float | None:

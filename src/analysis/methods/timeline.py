@@ -51,7 +51,7 @@ def marks_of(session: Session, faults: Sequence[Fault]) -> Iterator[Mark]:
     starts_s = {run.id: run.load_span_s[0] for run in session.runs if run.load_span_s}
     for fault in faults:
         if time_s := fault.latest_s or starts_s.get(fault.run or ""):
-            yield Mark(fault.kind, time_s, fault.description)
+            yield Mark(fault.kind, time_s, fault.what if fault.earliest_s == fault.latest_s else fault.description)
     for event in session.events:
         if event.kind == "deviation" and (time_s := event.time_s or starts_s.get(event.run or "")):
             yield Mark("deviation", time_s, event.note or "a deviation")

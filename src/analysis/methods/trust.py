@@ -75,7 +75,7 @@ def _answer(
     length = duration(max(one.end_s for one in spans) - min(one.start_s for one in spans))
     title = f"The session took {length}, with {seen or 'no fault on record'}"
     if touched := [load.id for load in loads if load.faults]:
-        return title, f"{title}. A fault may have spoilt {runs_named(touched)}, which cannot speak for the system."
+        return title, f"{title}. A fault touched the load of {runs_named(touched)}, which the system is not blamed for."
     return title, f"{title}. No fault fell inside a load window." if faults else f"{title}."
 
 

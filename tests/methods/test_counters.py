@@ -1,0 +1,127 @@
+import pytest
+from pytest import approx
+from support import LAB_ORDERS, shared
+from support.sessions import START_S, Folder, codes, finding, missing, prometheus_range, result, runs_of, scrape
+
+CONFLICTS = "lock_conflicts_total"
+
+
+def scraped(folder, run, before, after, **k6):
+    folder.run(run, hold_ms=None, **k6)
+    folder.write(f"{run}/app-before.prom", scrape(100, 1, extra=before))
+    return folder.write(f"{run}/app-after.prom", scrape(100, 1, extra=after))
+
+
+def deltas(run):
+    return {(one["metric"], *one["labels"].values()): one["delta"] for one in run["counters"]}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path)
+
+
+def test_contention_stands_beside_its_control(folder):
+    scraped(folder, "hot-r1", "", f"{CONFLICTS} 6\n")
+    scraped(folder, "hot-r2", f"{CONFLICTS} 6\n", f"{CONFLICTS} 20\n")
+    scraped(folder, "control", f"{CONFLICTS} 20\n", f"{CONFLICTS} 21\n")
+    assert [deltas(run) for run in folder.result()["runs"]] == [{(CONFLICTS,): delta} for delta in (6, 14, 1)]
+    assert folder.assess().counters.answer == (
+        "The most frequent trouble was lock_conflicts_total: 10 per 1,000 orders in the hot runs, against 1 in control."
+    )
+
+
+def test_a_run_before_the_counters_first_count_is_part_of_its_group(folder):
+    scraped(scraped(folder, "m1", "", ""), "m2", "", f"{CONFLICTS} 6\n")
+    assert folder.assess().counters.ranked[0].per_thousand_orders == 3
+
+
+def test_a_service_that_a_group_did_not_scrape_is_unknown_there(folder):
+    scraped(folder, "hot-r1", 'up{application="stock"} 1\n', f'{CONFLICTS}{{application="stock"}} 6\n')
+    scraped(folder, "control", 'up{application="shop"} 1\n', 'up{application="shop"} 1\n')
+    counters = folder.assess().counters
+    assert [group.per_thousand(counters.ranked[0]) for group in counters.groups] == [6, None]
+    assert counters.answer.endswith("No other group has it measured, to compare with.")
+
+
+def test_a_label_called_error_or_a_word_that_holds_lock_is_no_trouble(folder):
+    counters = 'sent_total{error="none"} 5\nblocks_total 5\njvm_gc_errors_total 9\n'
+    assert scraped(folder, "m1", "", counters).assess().counters.answer == (
+        "No counter named for failures, retries or conflicts grew in run m1."
+    )
+
+
+def per_pod(**values):
+    return "".join(f'shop\t{pod}\t{CONFLICTS}{{application="shop"}} {value}\n' for pod, value in values.items())
+
+
+def test_instances_in_columns_are_summed(folder):
+    folder.run("m1", hold_ms=None).write("m1/prom-before.tsv", per_pod(a=10, b=1))
+    (run,) = folder.write("m1/prom-after.tsv", per_pod(a=15, b=3)).result()["runs"]
+    assert [(one["delta"], one["per_thousand_orders"]) for one in run["counters"]] == [(7, 7)]
+
+
+@pytest.mark.parametrize(
+    ("after", "reason"),
+    [({"a": 15, "c": 3}, "the instances changed"), ({"a": 15}, "the instances changed"), ({"a": 2, "b": 90}, "lower")],
+)
+def test_changed_instances_or_a_decrease_void_the_difference(folder, after, reason):
+    folder.run("m1", hold_ms=None).write("m1/prom-before.tsv", per_pod(a=10, b=1))
+    document = folder.write("m1/prom-after.tsv", per_pod(**after)).result()
+    assert document["runs"][0]["counters"] == []
+    assert missing(document["runs"][0], "counters")[0] == "void"
+    assert reason in finding(document, "counter_void")["message"]
+
+
+def test_a_new_start_time_voids_counters_that_grew(folder):
+    scraped(folder, "m1", f"{CONFLICTS} 1\n", "")
+    folder.write("m1/app-after.prom", scrape(900, 9, started_s=START_S + 5, extra=f"{CONFLICTS} 50\n"))
+    (run,) = folder.result()["runs"]
+    assert run["counters"] == [] and missing(run, "counters")[0] == "void"
+
+
+def test_a_higher_restart_count_voids_them_too(folder):
+    folder.run("m1", hold_ms=None).write("m1/prom-before.tsv", per_pod(a=1)).write("m1/prom-after.tsv", per_pod(a=9))
+    folder.write("m1/restarts.txt", "## before\nshop-6d4cf56db6-abcde\t0\n## after\nshop-6d4cf56db6-abcde\t1\n")
+    assert missing(folder.result()["runs"][0], "counters")[0] == "void"
+
+
+def test_a_failed_opening_scrape_is_unknown_not_zero(folder):
+    (run,) = scraped(folder, "m1", "", f"{CONFLICTS} 6\n").write("m1/app-before.prom", "").result()["runs"]
+    assert run["counters"] == [] and missing(run, "counters")[0] == "unreadable"
+
+
+def exported(metric, instance, first_s, first, per_step):
+    points = [(START_S + at, first + per_step * min(step, 2)) for step, at in enumerate(range(first_s, 31, 2))]
+    return {"__name__": metric, "instance": instance}, points
+
+
+@pytest.mark.parametrize("others", [[], [exported("orders_total", "a", -10, 0, 5)]])
+def test_increase_would_miss_a_first_count(folder, others):
+    export = prometheus_range(exported(CONFLICTS, "a", 6, 1, 2), *others)
+    document = folder.run("m1", hold_ms=None).write("range.json", export).result()
+    assert deltas(document["runs"][0])[CONFLICTS,] == 5
+    assert (
+        "first appears at 1, at 08:00:06 UTC. increase() would miss 1"
+        in finding(document, "increase_would_miss")["message"]
+    )
+
+
+def test_a_target_that_comes_up_late_does_not_bring_its_past_into_the_run(folder):
+    export = prometheus_range(exported(CONFLICTS, "a", -10, 0, 1), exported(CONFLICTS, "b", 6, 50_000, 1))
+    document = folder.run("m1", hold_ms=None).write("range.json", export).result()
+    assert missing(document["runs"][0], "counters")[0] == "void"
+    assert "increase_would_miss" not in codes(document)
+
+
+def test_the_examples_failures_first_appear_in_m2():
+    runs = runs_of(result(LAB_ORDERS))
+    failures = [deltas(runs[run]).get(("order_failures_total", "out_of_stock")) for run in ("m1", "m2", "m3", "m4")]
+    assert failures == [None, 6, 3, 9]
+    assert [missing(runs[run], "counters")[0] for run in ("restart", "lost-scrape")] == ["void", "unreadable"]
+
+
+def test_peekcart_sums_three_pods():
+    grown = [one for one in runs_of(result(shared("sessions/peekcart-last")))["c2"]["counters"] if one["delta"]]
+    assert [one["delta"] for one in grown] == [89, 7, 10_187]
+    assert grown[0]["per_thousand_orders"] == approx(8.73, abs=0.005)

@@ -1,0 +1,146 @@
+import pytest
+from pytest import approx
+from support import ONE_SPREADSHEET
+from support.sessions import START_S, Folder, assessed, codes, finding, iso, prometheus_range
+
+TIMES = range(0, 31, 2)
+APP = {"pod": "shop-1", "container": "app", "id": "/kubepods/1/a", "image": "shop", "name": "a1"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Its load lasts from 2 to 12 s."""
+    return Folder(tmp_path).run("m1", hold_ms=None)
+
+
+def rising(metric, per_s, labels):
+    return {"__name__": metric, **labels}, [(START_S + at, 500 + per_s * at) for at in TIMES]
+
+
+def level(metric, value, labels):
+    return {"__name__": metric, **labels}, [(START_S + at, value) for at in TIMES]
+
+
+def cpus(folder):
+    return {cpu.pop("target"): cpu for cpu in folder.result()["runs"][0]["cpu"]}
+
+
+def test_cadvisor_counts_each_container_once(folder):
+    used = "container_cpu_usage_seconds_total"
+    export = prometheus_range(
+        rising(used, 1.9, APP),
+        rising(used, 2.0, {"pod": "shop-1", "id": "/kubepods/1"}),
+        rising(used, 0.1, {"pod": "shop-1", "container": "POD", "id": "/kubepods/1/p"}),
+        rising(used, 0.1, {"pod": "shop-1", "id": "/kubepods/1/q", "image": "pause", "name": "q1"}),
+        rising(used, 7.0, {"id": "/", "instance": "node"}),
+        rising("container_cpu_cfs_periods_total", 10, APP),
+        rising("container_cpu_cfs_throttled_periods_total", 4, APP),
+        level("container_spec_cpu_quota", 100_000, APP),
+        level("container_spec_cpu_period", 50_000, APP),
+    )
+    folder.write("cpu.json", export)
+    expected = {"used_cores": 1.9, "limit_cores": 2, "used_share": 0.95, "throttled_share": 0.4}
+    assert cpus(folder) == {"shop-1/app": approx(expected)}
+    document = folder.result()
+    assert finding(document, "cpu_throttled")["message"].startswith(
+        "In run m1, shop-1/app had up to 40% of its CPU periods throttled."
+    )
+    assert "used up to 95% of its CPU limit" in finding(document, "cpu_at_limit")["message"]
+
+
+def test_a_pod_without_its_containers_counts_and_cores_add_up(folder):
+    cores = [{"pod": "shop-1", "id": "/kubepods/1", "cpu": name} for name in ("cpu00", "cpu01")]
+    folder.write(
+        "cpu.json", prometheus_range(*(rising("container_cpu_usage_seconds_total", 0.3, one) for one in cores))
+    )
+    assert cpus(folder)["shop-1"]["used_cores"] == approx(0.6)
+    assert folder.assess().saturation.answer == (
+        "CPU use reached 0.600 cores (shop-1 in run m1), with no limit on record."
+    )
+
+
+def test_a_container_that_restarts_in_the_load_has_no_cpu_figure(folder):
+    points = [(START_S + at, 100 + at if at < 6 else 200 * (at - 6)) for at in TIMES]
+    folder.write("cpu.json", prometheus_range(({"__name__": "container_cpu_usage_seconds_total", **APP}, points)))
+    assert cpus(folder) == {}
+
+
+def test_process_cpu_usage_is_averaged_over_the_load_alone(folder):
+    points = [(START_S + at, 0.5 if 2 <= at <= 12 else 1) for at in TIMES]
+    folder.write("cpu.json", prometheus_range(({"__name__": "process_cpu_usage", "instance": "shop:80"}, points)))
+    assert cpus(folder)["shop:80"]["used_share"] == 0.5
+    assert "cpu_at_limit" not in codes(folder.result())
+
+
+def cgroup_v2(used_s, periods, throttled):
+    return f"usage_usec {used_s * 10**6}\nnr_periods {periods}\nnr_throttled {throttled}\nthrottled_usec 5\n"
+
+
+def test_cpu_stat_is_spread_over_the_whole_of_k6s_run(folder):
+    folder.write("m1/cpu-before.stat", cgroup_v2(100, 1000, 10)).write("m1/cpu-after.stat", cgroup_v2(118, 1120, 40))
+    folder.write("cpu.max", "200000 100000\n")
+    # 18 s of CPU in 12 s, against two cores; 30 of 120 periods.
+    expected = {"used_cores": 1.5, "limit_cores": 2, "used_share": 0.75, "throttled_share": 0.25}
+    assert cpus(folder) == {"the container": approx(expected)}
+    assert "includes k6's setup" in folder.assess().saturation.notes[-1]
+
+
+def test_cgroup_v1_has_throttling_only_and_files_name_their_containers(folder):
+    for name, throttled in (("app", 60), ("mysql", 0)):
+        folder.write(f"m1/{name}-cpu-before.stat", "nr_periods 100\nnr_throttled 0\nthrottled_time 0\n")
+        folder.write(f"m1/{name}-cpu-after.stat", f"nr_periods 220\nnr_throttled {throttled}\nthrottled_time 9\n")
+    seen = {target: (cpu["used_cores"], cpu["throttled_share"]) for target, cpu in cpus(folder).items()}
+    assert seen == {"app": (None, 0.5), "mysql": (None, 0)}
+
+
+def test_exported_gauges_show_a_full_pool_and_claim_no_hold_time(folder):
+    def replica(instance):
+        labels = {"pool": "Main", "application": "shop", "instance": instance}
+        gauges = {"active": 5, "max": 5, "pending": 12}
+        return [level(f"hikaricp_connections_{name}", value, labels) for name, value in gauges.items()]
+
+    document = folder.write("pool.json", prometheus_range(*replica("a"), *replica("b"))).result()
+    (run,) = document["runs"]
+    assert run["gauges"] == {
+        "gauge_samples": 6,
+        "active_mean": 10,
+        "full_share": 1,
+        "pending_mean": 24,
+        "pending_max": 12,
+    }
+    assert run["pool"]["hold_ms"] is None and run["pool"]["capacity_per_s"] is None
+    assert finding(document, "pool_full")["message"] == (
+        "Every connection was in use in 100% of the samples of run m1, so the pool was saturated. Measure hold time "
+        "to learn its capacity."
+    )
+
+
+def logged(at_s, text):
+    return f"{iso(START_S + at_s)} DEBUG 7 --- [housekeeper] com.zaxxer.hikari.pool.HikariPool : Main - {text}\n"
+
+
+def test_a_log_with_no_pool_size_still_shows_a_queue_and_timeouts(folder):
+    log = [
+        logged(4, "Pool stats (total=10, active=10, idle=0, waiting=30)"),
+        logged(9, "Pool stats (total=10, active=10, idle=0, waiting=10)"),
+        logged(11, "Connection is not available, request timed out after 3001ms."),
+        logged(40, "Pool stats (total=10, active=0, idle=10, waiting=0)"),
+    ]
+    document = folder.write("hikari.log", "".join(log)).result()
+    gauges = document["runs"][0]["gauges"]
+    assert (gauges["pending_mean"], gauges["pending_max"], gauges["full_share"]) == (20, 30, None)
+    assert finding(document, "pool_full")["message"].startswith("Threads were waiting for a connection in run m1")
+    assert "1 request giving up on a connection in run m1" in finding(document, "pool_timeouts_logged")["message"]
+
+
+def test_an_idle_pool_is_calm(folder):
+    folder.write("hikari.log", logged(4, "Pool stats (total=10/10, idle=8/10, active=2, waiting=0)"))
+    saturation = folder.assess().saturation
+    assert saturation.answer == "No lasting queue for a connection formed in run m1."
+    assert not saturation.findings
+
+
+def test_a_table_gives_the_queue_and_nothing_gives_a_line(folder):
+    assert "46.5–190 threads were waiting" in assessed(ONE_SPREADSHEET).saturation.answer
+    saturation = folder.assess().saturation
+    assert not saturation.known and saturation.answer.startswith("Saturation was not measured. Export")

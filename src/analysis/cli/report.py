@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from analysis.report.batch import Entry
 
 _MOST_JOBS = 4
-"""By default. A container often sees all of its host's cores, and each job takes half a gigabyte."""
+"""By default. A container often sees all of its host's cores, and each job takes most of a gigabyte."""
 
 Sessions = Annotated[list[Path], typer.Argument(metavar="SESSION...", help="The sessions' folders.")]
 Notebooks = Annotated[

@@ -9,12 +9,13 @@ from pydantic import BaseModel, create_model
 from analysis.methods import document
 from analysis.methods.counters import Count
 from analysis.methods.database import RunDatabase
-from analysis.methods.disk import DiskResult, RunDisk
+from analysis.methods.disk import DiskResult
 from analysis.methods.finding import Finding
 from analysis.methods.load import Verdict
 from analysis.methods.messaging import Exchange
 from analysis.methods.pool import PoolResult
 from analysis.methods.queues import Drain, RunDrain
+from analysis.methods.run_disk import RunDisk
 from analysis.methods.run_load import RunLoad
 from analysis.methods.run_pool import RunPool
 from analysis.methods.saturation import Cpu, RunSaturation

@@ -11,7 +11,8 @@ from analysis.charts.plot import Axis, Band, Controls, Datum, Panel, Plot, Rule,
 from analysis.charts.runs import RUN, measure, stretches, tip
 from analysis.charts.table import Table, decimals
 from analysis.methods import Assessment
-from analysis.methods.disk import DiskResult, RunDisk, bytes_needed, runs_that_fit
+from analysis.methods.disk import DiskResult, bytes_needed, runs_that_fit
+from analysis.methods.run_disk import RunDisk
 from analysis.phrases import counted, number, size
 from analysis.session.settings import Bytes
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from analysis.charts.runs import value_or_gap
 from analysis.charts.table import Column, Table, decimals
 from analysis.methods import Assessment
-from analysis.methods.disk import RunDisk
+from analysis.methods.run_disk import RunDisk
 from analysis.methods.run_load import RunLoad
 from analysis.methods.run_pool import RunPool
 from analysis.phrases import counted, number, size

@@ -1,42 +1,17 @@
 """What does an order cost on disk, and how many runs fit?"""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from math import floor, isclose
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import floor
 from statistics import median_high
 
 from analysis.methods import disk_words
-from analysis.methods.differences import sides, values_of
-from analysis.methods.faults import FULL, Fault
+from analysis.methods.faults import Fault
 from analysis.methods.finding import Chapter
-from analysis.methods.run_load import RunLoad, RunVerdict
-from analysis.methods.volume import Use, Volume, missing_reading
-from analysis.session.model import Gap, Run, Session, Snapshot
-
-_OTHER_LOAD = 0.25
-
-
-@dataclass(frozen=True)
-class RunDisk:
-    """A run's growth ends at its closing reading or the next run's opening one, whichever is larger."""
-
-    id: str
-    verdict: RunVerdict
-    accepted: float | None
-    before_bytes: float | None
-    after_bytes: float | None
-    """Where its growth ends."""
-    growth_bytes: float | None
-    late_bytes: float | None
-    """The part of its growth that came after its closing reading."""
-    bytes_per_order: float | None
-    binlog_bytes: float | None
-    """Between its own two listings."""
-    binlog_growth_bytes: float | None
-    """Over the same span as `growth_bytes`."""
-    filled: bool
-    sources: tuple[str, ...]
-    gaps: Mapping[str, Gap] = field(repr=False)
+from analysis.methods.run_disk import RunDisk, measure_growth
+from analysis.methods.run_load import RunLoad
+from analysis.methods.volume import Volume
+from analysis.session.model import Session
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +52,7 @@ def bytes_needed(used_bytes: float, bytes_per_order: float, orders_per_run: floa
 def assess_disk(session: Session, loads: Sequence[RunLoad], volume: Volume, faults: Sequence[Fault]) -> DiskResult:
     """Bytes per order = Σ growth ÷ Σ accepted, without a run in which the volume filled or use shrank."""
     fault = next((fault for fault in faults if fault.kind == "disk_full"), None)
-    rows = _rows(session, loads, volume, faults)
+    rows = measure_growth(session, loads, volume, faults)
     counted = _counted(rows)
     costs = [row.bytes_per_order for row in counted if row.bytes_per_order]
     cost = _total(counted, "growth_bytes") / _total(counted, "accepted") if counted else None
@@ -92,16 +67,14 @@ def assess_disk(session: Session, loads: Sequence[RunLoad], volume: Volume, faul
     room = max(0.0, usable - fixed) if usable and fixed is not None else None
     until_full = rows[: filled + 1] if filled is not None else []
     accepted_until_full = _total(until_full, "accepted") if all(row.accepted is not None for row in until_full) else 0
-
-    def fit(bytes_per_order: float) -> float:
-        return runs_that_fit(usable or 0, fixed or 0, bytes_per_order, per_run or 1)
-
-    def fills_in(bytes_per_order: float) -> int:
-        left = runs_that_fit(usable or 0, _used_at_end(rows, bytes_per_order) or 0, bytes_per_order, per_run or 1)
-        return len(rows) + (floor(left) + 1 if left else 0)
-
-    fits = room is not None and per_run is not None
-    forecast = bool(usable and per_run and filled is None and cost and _used_at_end(rows, cost) is not None)
+    # At the mean cost, then at the dearest and the cheapest.
+    outlook = [one for one in (cost, *reversed(cost_range or ())) if one]
+    fit = [runs_that_fit(usable, fixed, one, per_run) for one in outlook if usable and per_run and fixed is not None]
+    fills_in = [
+        _fills_in_run(len(rows), runs_that_fit(usable, used, one, per_run))
+        for one in outlook
+        if usable and per_run and filled is None and (used := _used_at_end(rows, one)) is not None
+    ]
     result = DiskResult(
         known=any(row.growth_bytes is not None for row in rows),
         title="",
@@ -116,12 +89,12 @@ def assess_disk(session: Session, loads: Sequence[RunLoad], volume: Volume, faul
         usable_bytes=usable,
         orders_per_run=per_run,
         orders_that_fit=float(floor(room / cost)) if room is not None and cost else None,
-        runs_that_fit=fit(cost) if fits and cost else None,
-        runs_that_fit_range=(fit(cost_range[1]), fit(cost_range[0])) if fits and cost_range else None,
+        runs_that_fit=fit[0] if fit else None,
+        runs_that_fit_range=(fit[1], fit[2]) if fit[1:] else None,
         used_at_end_bytes=_used_at_end(rows, cost) if cost else None,
         filled_in_run=rows[filled].id if filled is not None else None,
-        fills_in_run_number=fills_in(cost) if forecast and cost else None,
-        fills_in_run_range=(fills_in(cost_range[1]), fills_in(cost_range[0])) if forecast and cost_range else None,
+        fills_in_run_number=fills_in[0] if fills_in else None,
+        fills_in_run_range=(fills_in[1], fills_in[2]) if fills_in[1:] else None,
     )
     title, answer = disk_words.answer(result)
     findings = (*disk_words.findings(result, session, fault), *volume.findings)
@@ -137,22 +110,9 @@ def _counted(rows: Sequence[RunDisk]) -> list[RunDisk]:
     return [row for row in rows[: rows.index(grown[-1]) + 1] if row in grown or row in flat]
 
 
-def _other_load_between(run: Run, following: Run, accepted: float | None) -> bool:
-    """A run that was not kept shows in a counter that follows the orders: it grew between the two runs as well."""
-    verdicts = []
-    for family in ("scrape", "status"):
-        own, opening = run.bracket(family), following.bracket(family).before
-        for metric in own.after.values if own.before and own.after and opening and accepted else ():
-            if metric.endswith("_total") or metric in ("pool.hold_count", "mysql.status.com_commit"):
-                before, after, later = (
-                    sum(values_of(side, metric).values()) for side in (own.before, own.after, opening)
-                )
-                if accepted and isclose(after - before, accepted, rel_tol=0.01):
-                    verdicts.append((1, later - after > _OTHER_LOAD * accepted))
-                elif metric == "pool.hold_count" and after > before:
-                    verdicts.append((0, later - after > 0.9 * (after - before)))
-    surest = [grew for rank, grew in verdicts if rank == max(verdicts)[0]]
-    return bool(surest) and all(surest)
+def _fills_in_run(runs_done: int, runs_left: float) -> int:
+    """With room for 3.5 more runs after run 2, it fills in run 6. With none, it did in the last."""
+    return runs_done + (floor(runs_left) + 1 if runs_left else 0)
 
 
 def _total(rows: Sequence[RunDisk], name: str) -> float:
@@ -170,89 +130,3 @@ def _used_at_end(rows: Sequence[RunDisk], bytes_per_order: float) -> float | Non
         if row.before_bytes is not None:
             return row.before_bytes + orders_since * bytes_per_order
     return None
-
-
-def _rows(session: Session, loads: Sequence[RunLoad], volume: Volume, faults: Sequence[Fault]) -> list[RunDisk]:
-    runs = session.runs
-    openings = [use.before_bytes for run in runs if (use := volume.use[run.id]).before_bytes is not None]
-    # An order guessed from names is trusted only if the readings rise in that order.
-    in_order = session.order_is_known or openings == sorted(openings)
-    full = _runs_that_filled(session, faults)
-    rows: list[RunDisk] = []
-    for run, load, following in zip(runs, loads, [*runs[1:], None], strict=True):
-        if following and not (
-            in_order and run.next_is_adjacent and not _other_load_between(run, following, load.accepted)
-        ):
-            following = None
-        use = volume.use[run.id]
-        ends = [use.after_bytes, volume.use[following.id].before_bytes if following else None]
-        end = max((value for value in ends if value is not None), default=None)
-        limit = (volume.usable_bytes or 0) * FULL
-        crossed = bool(limit and use.before_bytes is not None and use.before_bytes < limit <= (end or 0))
-        rows.append(_row(run, load, use, end, following, run.id in full or (crossed and not full)))
-    return rows
-
-
-def _runs_that_filled(session: Session, faults: Sequence[Fault]) -> set[str]:
-    """A run lasts until the next one starts, since its queues keep writing. The last lasts for `max_drain`."""
-    drain_s = session.manifest.rules.max_drain_s
-    return {
-        run.id
-        for run in session.runs
-        for fault in faults
-        if fault.kind == "disk_full"
-        if fault.run == run.id
-        or (
-            None not in (fault.latest_s, run.started_s)
-            and (run.started_s or 0) <= (fault.latest_s or 0) < run.quiet_until_s
-            and (run is not session.runs[-1] or (fault.latest_s or 0) <= (run.ended_s or 0) + drain_s)
-        )
-    }
-
-
-def _row(run: Run, load: RunLoad, use: Use, end: float | None, following: Run | None, filled: bool) -> RunDisk:
-    growth = end - use.before_bytes if end is not None and use.before_bytes is not None else None
-    gaps = {"*": missing_reading(run)}
-    if growth is not None:
-        gaps["bytes_per_order"] = (
-            Gap("void", "the volume filled, so its growth was cut off") if filled
-            else Gap("void", "use did not grow, which says nothing of what was written") if growth <= 0
-            else Gap("absent", "it has no accepted orders to divide by")
-        )  # fmt: skip
-    binlogs = run.bracket("binlogs")
-    own = sides(binlogs, "listing of SHOW BINARY LOGS")
-    written = own if isinstance(own, Gap) else _binlog_written(*own)
-    if isinstance(written, Gap):
-        gaps["binlog_bytes"] = written
-    last = binlogs.after if end == use.after_bytes else following and following.bracket("binlogs").before
-    in_span = _binlog_written(binlogs.before, last) if binlogs.before and last else None
-    return RunDisk(
-        id=run.id,
-        verdict=load.verdict,
-        accepted=load.accepted,
-        before_bytes=use.before_bytes,
-        after_bytes=end,
-        growth_bytes=growth,
-        late_bytes=end - use.after_bytes if end is not None and use.after_bytes is not None else None,
-        bytes_per_order=growth / load.accepted if growth and growth > 0 and load.accepted and not filled else None,
-        binlog_bytes=None if isinstance(written, Gap) else written,
-        binlog_growth_bytes=None if isinstance(in_span, Gap) else in_span,
-        filled=filled,
-        sources=use.sources,
-        gaps=gaps,
-    )
-
-
-def _binlog_written(before: Snapshot, after: Snapshot) -> float | Gap:
-    """Subtracted file by file, because a purge makes totals misleading."""
-    sources = before.sources + after.sources
-    for metric in ("mysql.binlog_file_bytes", "mysql.binlog_bytes"):
-        old, new = (
-            {dict(labels).get("file", ""): size for labels, size in values_of(side, metric).items()}
-            for side in (before, after)
-        )
-        if old and new:
-            if max(old) not in new or any(size < old.get(name, 0) for name, size in new.items()):
-                return Gap("void", "the binary log in use was purged or reset between the listings", sources)
-            return sum(size - old.get(name, 0) for name, size in new.items())
-    return Gap("absent", "a listing of SHOW BINARY LOGS has no files", sources)

@@ -12,8 +12,9 @@ from analysis.methods.differences import from_one_source
 from analysis.methods.inside_figures import Figures, figures
 from analysis.methods.inside_knee import Knee, find_knee, is_ramp
 from analysis.methods.inside_timeline import Moment, Timeline, stretches
+from analysis.methods.pool_usage import pool_series
 from analysis.methods.run_load import RunLoad
-from analysis.methods.run_pool import RunPool, pool_series
+from analysis.methods.run_pool import RunPool
 from analysis.methods.steady import FEWEST_POINTS, TOLERANCE, SteadyState, steady_state
 from analysis.phrases import duration
 from analysis.session.model import Run, Series

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from math import isclose
 from typing import Literal
 
+from analysis.methods.counts import is_open_model
 from analysis.methods.finding import Chapter, Finding, about
-from analysis.methods.run_load import RunLoad, is_open_model
+from analysis.methods.run_load import RunLoad
 from analysis.methods.run_pool import RunPool
 from analysis.phrases import counted, duration, listed, number, percent, runs_named, sentence
 from analysis.session.model import Run, Session

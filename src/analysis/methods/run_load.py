@@ -1,14 +1,15 @@
 """Did one run deliver its planned load, and did it pass?"""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from analysis.methods.counts import Counts, count_iterations
 from analysis.methods.faults import Fault, void_by_restart
 from analysis.methods.thresholds import Judged, judge_thresholds
 from analysis.phrases import duration, listed, number, percent
 from analysis.session.guesses import counters_of
-from analysis.session.model import Gap, Run, Session
+from analysis.session.model import Run, Session
 from analysis.session.settings import Role, Rules
 
 RunVerdict = Literal["valid", "invalid", "unknown"]
@@ -30,7 +31,6 @@ EXIT_CODES = {
     110: "the script marked the test as failed",
 }
 _RAN_TO_THE_END = (None, 0, 99, 101, 110)
-_ALL_FAILED = 0.99  # setup may have made a few good requests
 _ROUNDING = 1e-9
 
 
@@ -40,37 +40,6 @@ class Rule(NamedTuple):
     name: str
     held: bool | None
     reason: str
-
-
-@dataclass(frozen=True)
-class Counts:
-    """A run's iterations. Rates divide by the load window, never by k6's whole run if that can be helped."""
-
-    planned: float | None
-    iterations: float | None
-    dropped: float | None
-    accepted: float | None
-    accepted_per_s: float | None
-    planned_per_s: float | None
-    window_s: float | None
-    latency_median_ms: float | None
-    latency_p95_ms: float | None
-    gaps: Mapping[str, Gap] = field(repr=False)
-
-    @property
-    def dropped_share(self) -> float | None:
-        return self.dropped / self.planned if self.planned and self.dropped is not None else None
-
-    @property
-    def short_share(self) -> float | None:
-        """Of the planned iterations, those neither finished nor dropped. Negative when there were more."""
-        if not self.planned or self.iterations is None or self.dropped is None:
-            return None
-        return 1 - (self.iterations + self.dropped) / self.planned
-
-    @property
-    def rejected_share(self) -> float | None:
-        return 1 - self.accepted / self.iterations if self.iterations and self.accepted is not None else None
 
 
 @dataclass(frozen=True)
@@ -108,7 +77,7 @@ def judge_runs(session: Session, faults: Sequence[Fault]) -> tuple[RunLoad, ...]
 
 def _judge(run: Run, session: Session, faults: Sequence[Fault], counters: set[str]) -> RunLoad:
     rules = session.manifest.rules
-    counts = _count(run, counters)
+    counts = count_iterations(run, counters)
     touching = [fault for fault in faults if fault.place(run) == "inside"]
     touching = touching or [fault for fault in faults if fault.place(run) == "maybe"]
     verdict, reason = _validity(run, counts, touching, rules)
@@ -147,74 +116,6 @@ def _judge(run: Run, session: Session, faults: Sequence[Fault], counters: set[st
 def _first_run_after(time_s: float | None, runs: Sequence[Run]) -> str | None:
     """A deviation touches the run that it happened in, or else the next."""
     return next((run.id for run in runs if time_s is not None and (run.ended_s or time_s - 1) >= time_s), None)
-
-
-def _count(run: Run, counters: set[str]) -> Counts:
-    k6 = run.k6
-    absent = run.k6_gap or Gap(
-        "absent", "the result has no count of iterations, as when none was completed", k6.sources if k6 else ()
-    )
-    gaps = {"*": absent, **run.cell_gaps}
-    iterations = k6.stat("iterations", "count") if k6 else None
-    if k6 and (iterations is not None or k6.stat("dropped_iterations", "count")):
-        # k6 leaves out a counter that never counted.
-        iterations = iterations or 0.0
-        dropped: float | None = k6.stat("dropped_iterations", "count") or 0.0
-        accepted = k6.stat(run.accepted_metric, "count")
-        if accepted is None:
-            accepted = k6.stat(run.accepted_metric, "matches")
-        all_failed = (k6.stat("http_req_failed", "rate") or 0) > _ALL_FAILED
-        if accepted is None and (all_failed or run.accepted_metric in counters | {"iterations"}):
-            accepted = 0.0
-        elif accepted is None:
-            choice = listed(sorted(counters - {"dropped_iterations"}) or ["iterations"], last="or")
-            reason = f"no k6 result has the counter {run.accepted_metric}. Set `load.accepted` to {choice}"
-            gaps["accepted"] = gaps["accepted_per_s"] = Gap("absent", reason, k6.sources)
-    else:
-        iterations, dropped, accepted = map(run.cell, ("iterations", "dropped", "accepted"))
-        if accepted is None and "accepted" not in run.cell_gaps and run.accepted_metric == "iterations":
-            accepted = iterations
-        if run.cells and absent.state == "absent":
-            gaps["*"] = next(
-                iter(run.cell_gaps.values()),
-                Gap("absent", "there is no k6 result, and the table lacks its iterations or dropped"),
-            )
-
-    planned = round(run.rate_per_s * run.duration_s, 6) if run.rate_per_s and run.duration_s else None
-    if planned is None and iterations is not None and dropped is not None:
-        planned = iterations + dropped + (k6.facts.get("interrupted", 0) if k6 and not _is_closed(run) else 0)
-    window_s = run.window.length_s if run.window else None
-    untimed = Gap("absent", "the load's duration is unknown. Set `load.duration`")
-    gaps |= dict.fromkeys(("window_s", "planned_per_s"), untimed)
-    if accepted is not None:
-        gaps["accepted_per_s"] = untimed
-    trend = k6.stats.get((run.latency_metric, ()), {}) if k6 else {}
-    latency = trend if trend.get("max", 1) else {}  # an empty trend is all zeros
-    if k6:
-        why = "percentiles of several k6 instances need raw samples" if k6.instances > 1 else "k6's result lacks it"
-        gaps["latency_median_ms"] = gaps["latency_p95_ms"] = Gap("absent", f"{why} ({run.latency_metric})")
-    return Counts(
-        planned=planned,
-        iterations=iterations,
-        dropped=dropped,
-        accepted=accepted,
-        accepted_per_s=accepted / window_s if accepted is not None and window_s else None,
-        planned_per_s=run.rate_per_s or (planned / run.load_s if planned and run.load_s else None),
-        window_s=window_s,
-        latency_median_ms=latency.get("med", latency.get("p(50)")),
-        latency_p95_ms=latency.get("p(95)"),
-        gaps=gaps,
-    )
-
-
-def _is_closed(run: Run) -> bool:
-    return bool(run.k6 and run.k6.executors) and not is_open_model(run)
-
-
-def is_open_model(run: Run) -> bool:
-    """Whether k6 is known to have started iterations at a set rate, and so would have dropped some."""
-    executors = run.k6.executors if run.k6 else ()
-    return any("arrival" in executor for executor in executors) if executors else bool(run.rate_per_s)
 
 
 def _validity(run: Run, counts: Counts, faults: Sequence[Fault], rules: Rules) -> tuple[RunVerdict, str]:

@@ -7,8 +7,9 @@ from statistics import fmean
 
 from analysis.methods.faults import Fault
 from analysis.methods.finding import Chapter, Finding, about
+from analysis.methods.pool_usage import pool_series
 from analysis.methods.run_load import RunVerdict
-from analysis.methods.run_pool import RunPool, mean_in_load, pool_series
+from analysis.methods.run_pool import RunPool, mean_in_load
 from analysis.methods.saturation_cpu import Cpu, cpu_in
 from analysis.phrases import counted, listed, percent, runs_named, sentence, span
 from analysis.session.model import Run, Session

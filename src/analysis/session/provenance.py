@@ -34,11 +34,9 @@ def describe_sources(session: Session, files: Sequence[File], tables: Tables) ->
     def describe(file: File) -> Source:
         run, digest = owners.get(file.name), file.content.digest
         formats = {reading.format for reading in file.readings}
-        if (
-            file not in tables.files
-            and not file.readings
-            and (file.name in lost or ((file.format or run) and file.content.state != "unknown"))
-        ):
+        # An empty file that belongs to no run, such as a shell's redirection, was never evidence.
+        damaged = file.name in lost or (file.content.state == "unreadable" and (file.format or run))
+        if damaged and not file.readings and file not in tables.files:
             return Source(file.name, file.format, "unreadable", run, file.problem or "not in a known format", digest)
         if file.name in used or (run and "times" in formats) or (session.runs and "mysql-processlist" in formats):
             return Source(file.name, file.format or "table", "used", run, file.problem, digest)

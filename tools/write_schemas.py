@@ -14,7 +14,7 @@ from analysis.methods.finding import Finding
 from analysis.methods.load import Verdict
 from analysis.methods.messaging import Exchange
 from analysis.methods.pool import PoolResult
-from analysis.methods.queues import Drain, RunDrain
+from analysis.methods.queues import Drain, Lag, RunDrain
 from analysis.methods.run_disk import RunDisk
 from analysis.methods.run_load import RunLoad
 from analysis.methods.run_pool import RunPool
@@ -27,7 +27,14 @@ from analysis.session.settings import Manifest
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "schemas"
 
 _RUN_SECTIONS = {"load": RunLoad, "pool": RunPool, "disk": RunDisk, "mysql": RunDatabase, "drain": RunDrain}
-_RUN_LISTS = {"counters": Count, "thresholds": Judged, "cpu": Cpu, "queues": Drain, "messaging": Exchange}
+_RUN_LISTS = {
+    "counters": Count,
+    "thresholds": Judged,
+    "cpu": Cpu,
+    "queues": Drain,
+    "closing_lag": Lag,
+    "messaging": Exchange,
+}
 _SECTIONS = {"pool": PoolResult, "warmup": WarmupResult, "disk": DiskResult}
 
 

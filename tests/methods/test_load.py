@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import shared
+from support import LAB_ORDERS, shared
 from support.sessions import PLAN, START_S, Folder, codes, finding, iso, missing, runs_of, scrape, summary
 
 
@@ -212,3 +212,66 @@ def test_a_saturated_pool_leads_a_pass_and_a_fault_leads_when_it_is_in_the_way(f
         "pool_saturated",
         "environment_fault",
     ]
+
+
+def test_interrupted_iterations_were_planned_too(tmp_path):
+    text = (LAB_ORDERS / "m1/k6.txt").read_text(encoding="utf-8").replace("* orders:", "")
+    text = text.replace("3001 complete and 0 interrupted", "3001 complete and 99 interrupted")
+    (run,) = Folder(tmp_path, None).write("k6.txt", text).result()["runs"]
+    assert (run["load"]["planned"], run["verdict"]) == (3100, "invalid")
+
+
+@pytest.mark.parametrize(
+    ("accepted", "dropped", "verdict", "passed"),
+    [(985, 5, "valid", True), (984, 5, "unknown", None), (990, 0, "valid", True)],
+)
+def test_with_no_count_of_iterations_only_enough_accepted_orders_prove_the_load(
+    folder, accepted, dropped, verdict, passed
+):
+    (run,) = folder.write("runs.csv", f"run,accepted,dropped\nm1,{accepted},{dropped}\n").result()["runs"]
+    assert (run["verdict"], run["passed"]) == (verdict, passed)
+
+
+def test_rejections_are_then_counted_against_what_was_not_dropped(folder):
+    folder.write("runs.csv", "run,accepted,dropped\nm1,792,200\n")
+    assert folder.assess("rules.max_dropped=20%").load.runs[0].rules[1].reason == "1% of its iterations were rejected"
+
+
+@pytest.mark.parametrize(("whole_s", "verdict"), [(9.95, "valid"), (9.85, "invalid")])
+def test_with_no_rate_a_run_that_ended_early_stopped_short(tmp_path, whole_s, verdict):
+    folder = Folder(tmp_path, "load: {duration: 10s}").run("m1", whole_s=whole_s, timed=False)
+    assert folder.result()["runs"][0]["verdict"] == verdict
+
+
+def test_with_no_rate_it_is_what_was_offered_over_the_duration(tmp_path):
+    folder = Folder(tmp_path, "load: {duration: 10s}").run("m1", iterations=800, dropped=200)
+    assert folder.result()["runs"][0]["pool"]["demand_per_s"] == 200
+
+
+def test_a_timed_deviation_touches_the_run_that_it_fell_in_or_the_next(folder):
+    events = ", ".join(f"{{at: {iso(START_S + after_s)}, note: at {after_s}}}" for after_s in (5, 30))
+    runs = (
+        folder.run("m0", timed=False).run("m1").run("m2").result(f"events=[{events.replace('08:00', '08:01')}]")["runs"]
+    )
+    assert [run["deviations"] for run in runs] == [[], ["at 5"], ["at 30"]]
+
+
+def test_the_answer_and_the_allowance(folder):
+    load = folder.run("m1").run("m2", **BAD).run("m3", iterations=500).assess().load
+    assert (
+        load.answer
+        == "1 of 3 runs delivered the planned load (m1); run m2 dropped more than 1% of it and run m3 stopped short."
+    )
+    assert load.notes[0] == "A run plans 1,000 iterations, and may drop 10."
+
+
+@pytest.mark.parametrize(
+    ("second", "advice"), [(None, "add it to summaryTrendStats"), ("m1/node-2.json", "needs their raw samples")]
+)
+def test_a_missing_percentile_says_what_to_collect(folder, second, advice):
+    folder.write("m1/node-1.json", summary(500))
+    (run,) = (folder.write(second, summary(499)) if second else folder).result("thresholds.http_req_duration=p(99)<1")[
+        "runs"
+    ]
+    assert advice in missing(run, "thresholds")[1]
+    assert not second or "need raw samples" in missing(run, "load.latency_p95_ms")[1]

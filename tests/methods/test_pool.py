@@ -202,3 +202,10 @@ def test_a_stall_is_not_answered_with_the_mean_headroom(folder):
     document = folder.result()
     assert document["answers"]["pool"].endswith("yet it ran out in the invalid run m1: do not quote its headroom.")
     assert "look for a stall" in finding(document, "pool_saturated")["message"]
+
+
+def test_the_manifests_size_is_each_replicas(folder):
+    replicas(folder)
+    for file in folder.path.glob("m1/*.prom"):
+        file.write_text(file.read_text().partition("\n")[2])
+    assert (only_pool(folder)["size"], only_pool(folder, "pool.size=4")["size"]) == (None, 8)

@@ -1,5 +1,6 @@
 """Folders that look right and are not. Each of these could give a confident wrong number."""
 
+import gzip
 import json
 
 import pytest
@@ -211,3 +212,22 @@ def test_grafana_legends_that_spell_out_the_name(folder):
 
 def test_a_later_scrape_does_not_spoil_the_pair(folder):
     assert pools(folder.run("m1").write("m1/app-after-drain.prom", scrape(2200, 52)).result()) == {"m1": (10, 25)}
+
+
+def test_raw_samples_of_the_same_time_are_instances_of_one_run(tmp_path):
+    lines = gzip.decompress((LAB_ORDERS / "m1/samples.json.gz").read_bytes()).splitlines(keepends=True)
+    declared, points = ([line for line in lines if (b'"type":"Point"' in line) is wanted] for wanted in (False, True))
+    folder = Folder(tmp_path, None)
+    for name, own in {"east": points[::2], "west": points[1::2]}.items():
+        folder.write(f"m1/{name}.json", b"".join(declared + own))
+    (run,) = folder.result()["runs"]
+    assert (run["id"], run["load"]["iterations"], run["load"]["latency_p95_ms"]) == (
+        "m1",
+        3001,
+        pytest.approx(76.1138065),
+    )
+
+
+def test_runs_at_the_same_time_are_doubted(folder):
+    folder.run("m1").run("m2").write("m2/times.tsv", f"start\t{START_S + 3}\nend\t{START_S + 15}\n")
+    assert "runs m1 and m2 overlap" in finding(folder.result(), "runs_overlap")["message"]

@@ -18,7 +18,6 @@ from analysis.methods.run_pool import RunPool
 from analysis.methods.steady import FEWEST_POINTS, TOLERANCE, SteadyState, steady_state
 from analysis.phrases import duration
 from analysis.session.model import Run, Series
-from analysis.store.raw import RawSamples
 from analysis.store.raw.aggregates import Aggregates, Counts, Part, aggregates
 
 BUCKETS_S = (1.0, 0.5, 0.25, 0.1)
@@ -84,17 +83,9 @@ class RunInside:
         return next((moment.at_s for moment in self.timeline.moments if moment.dropped), None)
 
 
-def instances(run: Run) -> Sequence[RawSamples]:
-    """One file for each k6 instance, although an instance may have written both NDJSON and CSV."""
-    if not run.k6 or len(run.raw) <= run.k6.instances:
-        return run.raw
-    formats = ([part for part in run.raw if part.summary.format == name] for name in ("k6-ndjson", "k6-csv"))
-    return max(formats, key=len)
-
-
 def look_inside(run: Run, load: RunLoad, pool: RunPool) -> RunInside | str:
     """The run's timeline and steady state, or why its samples give none."""
-    parts = instances(run)
+    parts = run.raw
     if run.k6 and len(parts) < run.k6.instances:
         return f"only {len(parts)} of its {run.k6.instances} k6 instances saved raw samples"
     if not run.window or run.window.basis != "samples" or run.window.start_s is None:

@@ -19,6 +19,8 @@ _FAMILY_OF_METRIC: dict[str, Family] = {
     "disk.": "df",
     "process.restarts": "restarts",
     "queue.lag": "lag",
+    "pool.": "scrape",
+    "cpu.": "scrape",
 }
 _FAMILY_OF_FORMAT: dict[str, Family] = {
     "hikari-prometheus": "scrape",
@@ -66,7 +68,8 @@ class _Part:
 def is_snapshot(reading: Reading) -> bool:
     """Whether it shows one moment, rather than a series."""
     if reading.format not in _FAMILY_OF_FORMAT:
-        return False
+        # A new format needs no row above, if it gives untimed samples under our names.
+        return any(sample.time is None and _family(sample.metric, reading.format) for sample in reading.samples)
     timed = [(sample.metric, *sample.labels.items()) for sample in reading.samples if sample.time is not None]
     return len(timed) == len(set(timed))
 
@@ -109,7 +112,7 @@ def pair(run_id: str, files: Sequence[File], guesses: list[str], doubts: list[Do
 @cache
 def _family(metric: str, file_format: str) -> Family | None:
     by_metric = next((family for start, family in _FAMILY_OF_METRIC.items() if metric.startswith(start)), None)
-    return by_metric or ("scrape" if _FAMILY_OF_FORMAT[file_format] == "scrape" else None)
+    return by_metric or ("scrape" if _FAMILY_OF_FORMAT.get(file_format) == "scrape" else None)
 
 
 def _split(reading: Reading, source: str, origin: str, phase: Phase | None) -> dict[Family, _Part]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.errors import InputError
 from analysis.phrases import counted, listed, runs_named
 from analysis.session import names
-from analysis.session.clocks import in_order, typed_time, with_neighbours, with_window
+from analysis.session.clocks import in_order, overlap_doubts, typed_time, with_neighbours, with_window
 from analysis.session.discovery import Discovery, discover
 from analysis.session.folder import File, read_folder
 from analysis.session.guesses import guess_accepted, guess_plan
@@ -82,7 +82,7 @@ def read_session(folder: Path | str, manifest_file: Path | str | None = None, se
     sources = describe_sources(session, files, tables)
     doubted = {name for doubt in notes.doubts for name in doubt.sources}
     orphans = orphan_doubts([file for file in shared if file.name not in doubted])
-    doubts = (*notes.doubts, *orphans, *file_doubts(files, sources))
+    doubts = (*notes.doubts, *orphans, *overlap_doubts(runs), *file_doubts(files, sources))
     session = replace(session, sources=sources, doubts=tuple(dict.fromkeys(doubts)))
     return replace(session, digest=digest(session))
 

@@ -4,8 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from os.path import commonprefix
 
 from analysis.phrases import listed
+from analysis.readers.sample import K6_RUN
 from analysis.session import names
 from analysis.session.folder import File
 from analysis.session.k6 import same_execution
@@ -24,6 +26,7 @@ def discover(files: Sequence[File]) -> Discovery:
     """Group the files into runs with distinct ids. A file that fits no run belongs to the whole session."""
     discovery = Discovery(_anchors(files))
     _drop_copies(discovery)
+    _join_simultaneous(discovery)
     _join_instances(discovery, files)
     anchored = {file for run in discovery.runs for file in run.files}
     others = [file for file in files if file not in anchored and not file.is_k6]
@@ -89,6 +92,31 @@ def _are_outputs_of_one_run(one: Found, other: Found) -> bool:
         return False
     ours, theirs = ([reading for file in found.files for reading in file.readings] for found in (one, other))
     return any(same_execution(left, right) for left in ours for right in theirs)
+
+
+def _join_simultaneous(discovery: Discovery) -> None:
+    """Results in one folder whose own clocks show the same load window are instances of one run."""
+    joined: list[Found] = []
+    for run in discovery.runs:
+        twin = next((other for other in joined if other.home == run.home and _ran_together(other, run)), None)
+        if twin:
+            twin.files += run.files
+            twin.stem = names.stem(commonprefix([twin.stem, run.stem]))  # noqa: RUF071 (stems, not paths)
+        else:
+            joined.append(run)
+    discovery.runs = joined
+
+
+def _ran_together(one: Found, other: Found) -> bool:
+    ours, theirs = (next((file.raw for file in run.files if file.raw), None) for run in (one, other))
+    if not (ours and theirs) or ours.digest == theirs.digest:
+        return False
+    facts = [{fact.stat: fact.value for fact in raw.summary.samples if fact.metric == K6_RUN} for raw in (ours, theirs)]
+    starts_s, ends_s = (
+        [at_s for own in facts if isinstance(at_s := own.get(stat), float)]
+        for stat in ("load_started_s", "load_ended_s")
+    )
+    return len(starts_s + ends_s) == 4 and min(ends_s) - max(starts_s) > 0.5 * (max(ends_s) - min(starts_s))
 
 
 def _join_instances(discovery: Discovery, files: Sequence[File]) -> None:

@@ -11,7 +11,7 @@ from analysis.readers.sample import K6_RUN, Reading, Threshold
 from analysis.session import names
 from analysis.session.folder import File, is_k6
 from analysis.session.model import Doubt, Gap, K6Result, Labels
-from analysis.store.raw import merged_summary
+from analysis.store.raw import RawSamples, merged_summary
 
 Stats = dict[tuple[str, Labels], dict[str, float]]
 
@@ -27,6 +27,11 @@ class _Instance:
     """One k6 process, as all its outputs show it."""
 
     outputs: list[tuple[File, Reading]] = field(default_factory=list)
+
+    @property
+    def raw(self) -> RawSamples | None:
+        """One file, although it may have written both NDJSON and CSV."""
+        return next((file.raw for file, _ in self.outputs if file.raw), None)
 
     def has(self, reading: Reading) -> bool:
         return any(known.format == reading.format for _, known in self.outputs)
@@ -59,7 +64,7 @@ def merge_k6(run_id: str, files: Sequence[File], doubts: list[Doubt]) -> K6Resul
     if not instances:
         return _no_result(files)
     stats = _added([_completed(instance) for instance in instances])
-    raw = [file.raw for instance in instances for file, _ in instance.outputs if file.raw]
+    raw = tuple(filter(None, (instance.raw for instance in instances)))
     if len(instances) > 1 and len(raw) == len(instances):
         for key, values in _stats(merged_summary(raw)).items():
             stats[key] = values | stats.get(key, {})
@@ -69,6 +74,7 @@ def merge_k6(run_id: str, files: Sequence[File], doubts: list[Doubt]) -> K6Resul
         thresholds=_thresholds(instances),
         records_thresholds=any(reading.format not in _NO_THRESHOLDS for reading in readings),
         instances=len(instances),
+        raw=raw,
         facts=_joint_facts([_facts(instance) for instance in instances]),
         executors=frozenset(
             sample.labels["executor"]

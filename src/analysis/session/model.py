@@ -104,6 +104,8 @@ class K6Result:
     thresholds: tuple[Threshold, ...]
     records_thresholds: bool
     instances: int
+    raw: "tuple[RawSamples, ...]"
+    """One for each instance that saved raw samples."""
     facts: Mapping[str, float]
     """The whole-run stats of `readers.sample.K6_RUN`. The planned rate is summed over instances."""
     executors: frozenset[str]
@@ -151,7 +153,6 @@ class Run:
     stopped_short: bool = False
     k6: K6Result | None = None
     k6_gap: Gap | None = None
-    raw: "tuple[RawSamples, ...]" = ()
     brackets: Mapping[Family, Bracket] = field(default_factory=dict)
     series: tuple[Series, ...] = ()
     """Its own series and the session's that reach it, uncut."""
@@ -160,6 +161,10 @@ class Run:
     cell_gaps: Mapping[str, Gap] = field(default_factory=dict)
     extra: Mapping[str, Cell] = field(default_factory=dict)
     files: tuple[str, ...] = ()
+
+    @property
+    def raw(self) -> "tuple[RawSamples, ...]":
+        return self.k6.raw if self.k6 else ()
 
     def bracket(self, family: Family) -> Bracket:
         return self.brackets.get(family) or Bracket()

@@ -62,7 +62,6 @@ def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
         stopped_short=bool(figures.get("run.stopped_short")),
         k6=k6,
         k6_gap=merged if isinstance(merged, Gap) else None,
-        raw=tuple(file.raw for file in files if file.raw and k6 and file.name in k6.sources),
         brackets=pair(entry.id, files, notes.guesses, notes.doubts),
         threads=threads_in(files),
         cells=row.cells,

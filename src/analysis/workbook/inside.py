@@ -10,7 +10,6 @@ from analysis.charts.theme import Theme
 from analysis.errors import InputError
 from analysis.methods import Assessment
 from analysis.methods.inside import InsideResult, inspected
-from analysis.methods.inside_run import instances
 from analysis.session.model import Session
 from analysis.store.raw import Samples
 from analysis.workbook.chapter import ChapterView
@@ -67,4 +66,4 @@ def samples_of(session: Session, run_id: str) -> Samples:
     sampled = {run.id: run for run in session.runs if run.raw}
     if sampled and str(run_id) not in sampled:
         raise InputError(f"Run {run_id!r} has no raw samples. Choose {phrases.listed(sampled, 20, 'or')}.")
-    return Samples(instances(sampled[str(run_id)]) if sampled else ())
+    return Samples(sampled[str(run_id)].raw if sampled else ())

@@ -14,7 +14,7 @@ from analysis.session.manifest import load_manifest
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BIN = Path(sys.executable).parent
-# These start a server, or are this very test run. tests/browser and tests/live drive the servers.
+# These start a server, or are this very test run. tests/report/test_lab.py and tests/live drive the servers.
 ENDLESS = re.compile(r"^(make (test|lab|demo|bench)|loadbook lab)\b.*$", re.MULTILINE)
 
 

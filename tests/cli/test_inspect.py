@@ -27,9 +27,7 @@ def test_samples_keep_their_names_and_say_ours():
 
 def test_raw_samples_are_shown_as_their_summary():
     document = inspected(LAB_ORDERS / "m1" / "samples.json.gz")
-    counts = {
-        s["metric"]: s["value"] for s in document["samples"] if s["stat"] == "count" and not s["labels"]
-    }
+    counts = {s["metric"]: s["value"] for s in document["samples"] if s["stat"] == "count" and not s["labels"]}
     assert (document["format"], counts["iterations"]) == ("k6-ndjson", 3001)
 
 

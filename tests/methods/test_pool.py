@@ -60,7 +60,7 @@ def test_only_warm_runs_of_the_most_common_size_are_compared(folder):
 
 @pytest.mark.parametrize(("hold_ms", "matters"), [(49.4, False), (49.6, True), (50.1, False)])
 def test_the_half_millisecond_matters_just_inside_the_boundary(folder, hold_ms, matters):
-    assert folder.run("m1", hold_ms=hold_ms).assess().pool.truncation_matters is matters
+    assert folder.run("m1", hold_ms=hold_ms).assess().pool.just_met == (("m1",) if matters else ())
 
 
 def test_separation():

@@ -1,6 +1,5 @@
 """The disk chapter's chart and table."""
 
-from dataclasses import dataclass
 from math import ceil
 from typing import Annotated
 
@@ -11,49 +10,15 @@ from analysis.charts.plot import Axis, Band, Controls, Datum, Panel, Plot, Rule,
 from analysis.charts.runs import RUN, measure, stretches, tip
 from analysis.charts.table import Table, decimals
 from analysis.methods import Assessment
-from analysis.methods.disk import DiskResult, bytes_needed, runs_that_fit
+from analysis.methods.disk import DiskResult
+from analysis.methods.disk_what_if import Forecast, forecast_use
 from analysis.methods.run_disk import RunDisk
-from analysis.phrases import counted, number, size
+from analysis.phrases import number, size
 from analysis.session.settings import Bytes
 
-_RUNS_AHEAD, _MOST_RUNS_AHEAD = 5, 50
+_MOST_RUNS_AHEAD = 50
 _NO_FORECAST = "A forecast needs the cost of an order, the size of a run and a recent reading of the disk."
 _MIB, _GIB = 2**20, 2**30
-
-
-@dataclass(frozen=True)
-class _Forecast:
-    """`runs` more runs on a volume, at the cheapest, the mean and the dearest cost of an order."""
-
-    disk: DiskResult
-    volume_bytes: float | None
-    runs: int
-    used_bytes: float
-    costs: tuple[float, float, float]
-    orders_per_run: float
-
-    def reach(self, from_bytes: float) -> list[float]:
-        return [bytes_needed(from_bytes, cost, self.orders_per_run, self.runs) for cost in self.costs]
-
-    @property
-    def title(self) -> str:
-        if self.disk.fixed_bytes is None:
-            return f"{counted(self.runs, 'more run')} would take use to {size(self.reach(self.used_bytes)[1])}"
-        return f"A session of {counted(self.runs, 'run')} needs {size(self.reach(self.disk.fixed_bytes)[1])}"
-
-    @property
-    def sentence(self) -> str:
-        def ranged(from_bytes: float) -> str:
-            low, mean, high = self.reach(from_bytes)
-            return size(mean) + (f" ({size(low)} to {size(high)})" if low < high else "")
-
-        def fit(from_bytes: float) -> str:
-            fits = runs_that_fit(self.volume_bytes or 0, from_bytes, self.costs[1], self.orders_per_run)
-            return f", and {size(self.volume_bytes)} has room for {fits:,.1f}" if self.volume_bytes else ""
-
-        runs, fixed, used = counted(self.runs, "full run"), self.disk.fixed_bytes, self.used_bytes
-        fresh = "" if fixed is None else f"A fresh session of {runs} needs {ranged(fixed)}{fit(fixed)}. "
-        return f"{fresh}From the last reading, {runs} would take use to {ranged(used)}{fit(used)}."
 
 
 def present(
@@ -68,7 +33,7 @@ def present(
     runs    full runs planned
     """
     disk, asked = assessment.disk, bool(volume or runs)
-    forecast = _forecast(disk, volume, runs)
+    forecast = forecast_use(disk, volume, runs)
     answer = disk.answer
     if asked:
         answer = forecast.sentence if forecast else f"{_NO_FORECAST} {answer}"
@@ -93,18 +58,7 @@ def present(
     return Exhibits([plot], [Table.of("disk", "Disk growth by run", disk.runs, columns)], answer if asked else "")
 
 
-def _forecast(disk: DiskResult, volume_bytes: float | None, runs: int | None) -> _Forecast | None:
-    cost = disk.bytes_per_order
-    if not (cost and disk.orders_per_run and disk.used_at_end_bytes is not None):
-        return None
-    low, high = disk.bytes_per_order_range or (cost, cost)
-    until_full = (disk.fills_in_run_number or 0) - len(disk.runs)
-    runs = runs or (until_full if _RUNS_AHEAD < until_full <= _MOST_RUNS_AHEAD / 2 else _RUNS_AHEAD)
-    volume_bytes = volume_bytes or disk.usable_bytes
-    return _Forecast(disk, volume_bytes, runs, disk.used_at_end_bytes, (low, cost, high), disk.orders_per_run)
-
-
-def _use(disk: DiskResult, forecast: _Forecast | None, unit: str, per: int) -> Panel:
+def _use(disk: DiskResult, forecast: Forecast | None, unit: str, per: int) -> Panel:
     read = [(at, run, run.before_bytes / per) for at, run in enumerate(disk.runs) if run.before_bytes is not None]
     growth = [
         Datum(at, run.after_bytes / per, before, tip=_tip(run))
@@ -149,7 +103,7 @@ def _use(disk: DiskResult, forecast: _Forecast | None, unit: str, per: int) -> P
     return Panel(x, y, marks, 280)
 
 
-def _controls(forecast: _Forecast, unit: str, per: int) -> Controls:
+def _controls(forecast: Forecast, unit: str, per: int) -> Controls:
     """`bytes_needed` and `runs_that_fit` in Vega's expressions. A browser test holds the two together."""
     volume, most_runs = (forecast.volume_bytes or 0) / per, max(forecast.runs, _MOST_RUNS_AHEAD)
     per_run = [cost * forecast.orders_per_run / per for cost in forecast.costs]

@@ -138,15 +138,23 @@ def _draw(axes: Axes, mark: Series | Rule | Band, panel: Panel, colours: Mapping
             return Line2D([], [], color=colour, marker="|", markersize=10, markeredgewidth=1.7, linestyle="")
         case "area":
             return axes.fill_between(x, start, y, color=colour, alpha=SHADE, linewidth=0)
-    bars = (x - HALF_BAR, x + HALF_BAR, start, y) if mark.kind == "bars" else (start, x, y - HALF_BAR, y + HALF_BAR)
-    boxes = PolyCollection(
-        [[(left, low), (right, low), (right, high), (left, high)] for left, right, low, high in np.array(bars).T],
+        case "cells":
+            shade = to_rgba(colour, mark.shade)
+            return _boxes(axes, (start, x, y - 0.5, y + 0.5), facecolor=shade, linewidth=0, antialiased=False)
+    return _boxes(
+        axes,
+        (x - HALF_BAR, x + HALF_BAR, start, y) if mark.kind == "bars" else (start, x, y - HALF_BAR, y + HALF_BAR),
         facecolor=to_rgba(colour, 0 if mark.hollow else look.fill),
         edgecolor=colour,
         linewidth=0.3 if crowded else 0.8,
         hatch=None if crowded else look.hatch,
     )
-    return axes.add_collection(boxes)
+
+
+def _boxes(axes: Axes, sides: tuple[Any, Any, Any, Any], **look: Any) -> Artist:
+    """Rectangles from their left, right, lower and upper sides, as one artist."""
+    corners = [[(left, low), (right, low), (right, high), (left, high)] for left, right, low, high in np.array(sides).T]
+    return axes.add_collection(PolyCollection(corners, **look))
 
 
 def _scale(axes: Axes, panel: Panel, direction: Direction, *, room_pt: float, labelled: bool) -> None:

@@ -10,12 +10,14 @@ from analysis.methods.inside_timeline import Moment, Timeline, peaks
 from analysis.methods.inside_words import describe, headline, seconds
 from analysis.phrases import duration, number, percent
 
-_BAND_PX = 20
-_HEAT: tuple[tuple[float, str, Tone, bool], ...] = (
-    (0.25, "share over 25%", "main", False),
-    (0.05, "5–25%", "muted", False),
-    (0, "under 5%", "muted", True),
+_BAND_PX = 18
+_HEAT = (
+    (0.5, "share over 50%", 1.0),
+    (0.25, "25–50%", 0.7),
+    (0.05, "5–25%", 0.42),
+    (0, "under 5%", 0.17),
 )
+"""The least share of a moment's requests, its name in the legend, and its opacity."""
 _OTHERS = {
     "mysql.status.threads_running": "MySQL threads running",
     "queue.backlog": "Backlog",
@@ -128,7 +130,7 @@ def _heat(line: Timeline, x: Axis) -> Panel | None:
                 }
                 cells[shade].append(Datum(to_s, len(bands) - 1 - band, from_s, tip=tip))
     marks = [
-        Series("strips", data, tone, name, hollow) for data, (_, name, tone, hollow) in zip(cells, _HEAT, strict=True)
+        Series("cells", data, "main", name, shade=shade) for data, (_, name, shade) in zip(cells, _HEAT, strict=True)
     ]
     y = Axis("Share of requests by latency, ms", names=[f"< {high_ms:,g}" for _, high_ms in reversed(bands)])
     return Panel(x, y, marks, max(60, _BAND_PX * len(bands)))

@@ -195,7 +195,9 @@ class _Layers:
         box |= {"stroke": colour, "strokeWidth": 1 if len(rows) < CROWD else 0.4}
         stroke = {"stroke": colour, "strokeWidth": 2}
         wide = {"from": f"datum.x - {HALF_BAR}", "to": f"datum.x + {HALF_BAR}"}
-        tall = {"from": f"datum.y - {HALF_BAR}", "to": f"datum.y + {HALF_BAR}"}
+        half = 0.5 if series.kind == "cells" else HALF_BAR
+        tall = {"from": f"datum.y - {half}", "to": f"datum.y + {half}"}
+        lying = {"x2": "start", "y": "from", "y2": "to"}
         crowd = max(len(rows), len(self._panel.x.names) if not self._panel.x.live_high else 0)
         point = {"type": "point", "shape": look.shape, "opacity": 1, "size": 80 if crowd < CROWD else 22}
         point |= {"fill": self._colours["paper"] if series.hollow else colour, "stroke": colour}
@@ -207,7 +209,8 @@ class _Layers:
             "ticks": ({"type": "rule", **stroke}, wide, {"x": "from", "x2": "to"}),
             "spans": ({"type": "rule", **stroke}, {}, {"y2": "start"}),
             "area": ({"type": "area", "fill": colour, "opacity": SHADE}, {}, {"y2": "start"}),
-            "strips": (box, tall, {"x2": "start", "y": "from", "y2": "to"}),
+            "strips": (box, tall, lying),
+            "cells": ({"type": "rect", "fill": colour, "fillOpacity": series.shade}, tall, lying),
         }
         mark, edges, fields = drawn[series.kind]
         tooltip = {"tooltip": {"expr": "datum.tip"}} if any(datum.tip for datum in series.data) else {}
@@ -280,6 +283,8 @@ class _Layers:
         colour, look = self._colours[entry.tone], LOOKS[entry.tone]
         if isinstance(entry, Band) or entry.kind == "area":
             return "square", tint(colour, SHADE), "transparent"
+        if entry.kind == "cells":
+            return "square", tint(colour, entry.shade), "transparent"
         if entry.kind in _LEGEND_SHAPES:
             return _LEGEND_SHAPES[entry.kind], colour, "transparent"
         if entry.kind == "points":

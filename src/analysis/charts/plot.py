@@ -11,9 +11,9 @@ from typing import Literal
 from analysis.charts.theme import Tone
 
 Direction = Literal["x", "y"]
-Kind = Literal["points", "line", "dashed", "bars", "ticks", "spans", "area", "strips"]
+Kind = Literal["points", "line", "dashed", "bars", "ticks", "spans", "area", "strips", "cells"]
 """`bars`, `spans` (thin ranges) and `area` rise from `start` to `y`. `strips` run from `start` to `x`.
-`ticks` are level dashes, as wide as a bar."""
+`ticks` are level dashes, as wide as a bar. `cells` are strips that touch, as in a heat map."""
 
 HALF_BAR = 0.36
 CROWD = 40
@@ -39,6 +39,7 @@ class Series:
     """Marks of one kind and tone. A `name` puts them in the legend.
 
     `live` maps a datum's field (`x`, `y`, `start`, `tip`) to an expression, such as `size / datum.x`.
+    `shade` is the opacity of `cells`.
     """
 
     kind: Kind
@@ -47,6 +48,7 @@ class Series:
     name: str = ""
     hollow: bool = False
     live: Mapping[str, str] = field(default_factory=dict)
+    shade: float = 1
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class Panel:
         return (0 if 0 <= low <= room else low - room), high + room
 
     def _values(self, direction: Direction) -> Iterator[float]:
-        starts = ("strips",) if direction == "x" else ("bars", "spans", "area")
+        starts = ("strips", "cells") if direction == "x" else ("bars", "spans", "area")
         for mark in self.marks:
             if isinstance(mark, Series):
                 yield from (getattr(datum, direction) for datum in mark.data)

@@ -7,12 +7,13 @@ from pydantic import Field
 
 from analysis.charts.chapters import Exhibits
 from analysis.charts.plot import Axis, Band, Datum, Panel, Plot, Rule, Series
-from analysis.charts.pool_scenario import Demand, Scenario, room
+from analysis.charts.pool_sliders import controls, room
 from analysis.charts.runs import RUN, VERDICT, by_verdict, measure, tip
 from analysis.charts.table import Column, Table, decimals
 from analysis.errors import InputError
 from analysis.methods import Assessment
 from analysis.methods.pool import PoolResult
+from analysis.methods.pool_what_if import Demand, Scenario
 from analysis.methods.run_pool import RunPool, capacity_per_s
 from analysis.phrases import listed, number, percent
 from analysis.session.settings import Positive
@@ -54,7 +55,7 @@ def present(
         f"Capacity against hold time with each run on the curve, and the headroom of the runs compared. {answer}",
         [_with_demand(scenario), _headroom(scenario)],
         scenario.assumption,
-        scenario.controls(),
+        controls(scenario),
     )
     return Exhibits([plot], [_table(pool, scenario)], answer if asked else "")
 

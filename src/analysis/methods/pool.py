@@ -28,8 +28,8 @@ class PoolResult(Chapter):
     hold_gap_ms: tuple[float, float] | None
     """The highest hold time of a valid run, and the lowest of an invalid one."""
     separations: tuple[Separation, ...]
-    truncation_matters: bool
-    """Adding Hikari's lost half millisecond would move a run across the boundary."""
+    just_met: tuple[str, ...]
+    """The runs that met demand by less than the half millisecond that Hikari cuts from each hold."""
 
     @property
     def separates(self) -> dict[str, bool | None]:
@@ -92,9 +92,8 @@ def assess_pool(
         if holds.valid_range and holds.invalid_range
         else None,
         separations=tuple(separations),
-        truncation_matters=any(
-            boundary_ms is not None and boundary_ms - TRUNCATION_MS < (pool.hold_ms or 0) <= boundary_ms
-            for pool in compared
+        just_met=tuple(
+            pool.id for pool in compared if boundary_ms and 0 <= boundary_ms - (pool.hold_ms or 0) < TRUNCATION_MS
         ),
     )
     title, answer = pool_words.answer(result, warm, warmup.ready_after is not None)

@@ -106,11 +106,11 @@ def notes(pool: "PoolResult") -> Iterator[str]:
             f"This is a correlation over {valid + invalid} runs. A measure would separate them by luck {odds}, and "
             f"{len(tried)} were tried. To settle it, repeat the load with a larger pool and nothing else changed."
         )
-    if pool.truncation_matters and pool.boundary_hold_ms:
-        near = [run.id for run in pool.compared if 0 <= pool.boundary_hold_ms - (run.hold_ms or 0) < TRUNCATION_MS]
+    if pool.just_met:
         yield (
-            f"Hikari cuts each hold to whole milliseconds. The missing half millisecond would put {listed(near)} past "
-            "the boundary and change that answer, so treat the pool there as just at its limit."
+            "Hikari cuts each hold to whole milliseconds. The missing half millisecond would put "
+            f"{listed(pool.just_met)} past the boundary and change that answer, so treat the pool there as just "
+            "at its limit."
         )
     elif pool.boundary_hold_ms:
         yield from _near_miss(pool, pool.boundary_hold_ms)
@@ -152,13 +152,13 @@ def findings(pool: "PoolResult", session: Session, loads: Sequence[RunLoad], war
         counts = listed(f"{number(row.timeouts or 0)} in {row.id}" for row in timed_out)
         message = f"Requests gave up waiting for a connection: {counts}. Shorten the holds or enlarge the pool."
         yield about([row.id for row in timed_out], "pool_timeouts", "warning", message)
-    if pool.truncation_matters:
+    if near := pool.just_met:
         message = (
-            "A run met demand by less than the half millisecond that Hikari cuts from each hold. "
-            "Do not quote its headroom as spare capacity."
+            f"{sentence(runs_named(near))} met demand by less than the half millisecond that Hikari cuts from each "
+            "hold. Do not quote that headroom as spare capacity."
         )
-        yield Finding("truncation_matters", "info", message)
-    yield from _about_evidence(pool, session)
+        yield about(near, "truncation_matters", "info", message)
+    yield from _about_evidence(pool, session, {load.id for load in loads if load.faults})
     for run, _, row in rows:
         if row.hold_source != "table":
             # A table's rates are often over another window than the scrapes'.
@@ -175,9 +175,10 @@ def _saturated(rows: Sequence[RunPool], loads: Sequence[RunLoad]) -> Finding:
             "The mean hold time does not explain it, so look for a stall or a burst rather than enlarging the pool."
         )
     elif needed:
+        when = " in the slowest of them" if len(busy) > 1 else ""
         advice = (
             f"Shorten the holds, or try a pool of {needed}, which would be "
-            f"{percent(TARGET_UTILISATION)} busy if hold time stays as it was."
+            f"{percent(TARGET_UTILISATION)} busy if hold time stays as it was{when}."
         )
     message = (
         f"{sentence(runs_named(row.id for row in rows))} dropped {dropped}% of the load with the pool "
@@ -192,7 +193,7 @@ def _saturated(rows: Sequence[RunPool], loads: Sequence[RunLoad]) -> Finding:
     )
 
 
-def _about_evidence(pool: "PoolResult", session: Session) -> Iterator[Finding]:
+def _about_evidence(pool: "PoolResult", session: Session, faulted: set[str]) -> Iterator[Finding]:
     absent: dict[Gap, list[str]] = defaultdict(list)
     for row in pool.runs:
         gap = row.gaps["*"] if row.hold_ms is None else row.scrape_gap
@@ -200,6 +201,11 @@ def _about_evidence(pool: "PoolResult", session: Session) -> Iterator[Finding]:
             continue
         if gap.state == "absent":
             absent[gap._replace(sources=())].append(row.id)
+        elif row.hold_ms is None and gap.state == "void" and row.id in faulted:
+            # The fault has a finding of its own, which says what to do.
+            yield Finding(
+                "hold_time_void", "info", f"Run {row.id} has no hold time: {gap.reason}.", row.id, gap.sources
+            )
         elif row.hold_ms is None:
             advice = (
                 "Check the files; if they are right, repeat the run."

@@ -10,7 +10,7 @@ from analysis.methods.inside_timeline import Moment, Timeline, peaks
 from analysis.methods.inside_words import describe, headline, seconds
 from analysis.phrases import duration, number, percent
 
-_BAND_PX = 18
+_BAND_PX = 20
 _HEAT = (
     (0.5, "share over 50%", 1.0),
     (0.25, "25–50%", 0.7),

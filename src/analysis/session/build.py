@@ -20,8 +20,8 @@ from analysis.session.runs import Notes, gather, threads_in
 from analysis.session.series import series_in, with_series
 from analysis.session.settings import Manifest
 from analysis.session.tables import Row, Tables, read_tables
+from analysis.store.place import conversions_folder
 
-DERIVED = Path("data", "derived")
 _LOOSE = (
     "mysql.variable.",
     "disk.used_bytes",
@@ -39,7 +39,7 @@ def read_session(folder: Path | str, manifest_file: Path | str | None = None, se
         raise InputError(f"The session folder {folder} {cause}.")
     name = folder.resolve().name or "session"
     manifest = load_manifest(folder, Path(manifest_file) if manifest_file else None, settings)
-    files = read_folder(folder, manifest.zone, DERIVED / name)
+    files = read_folder(folder, manifest.zone, conversions_folder(name))
     discovery = discover(files)
     run_ids = [run.id for run in manifest.runs] or [run.id for run in discovery.runs]
     tables = read_tables(manifest, folder, files, run_ids)

@@ -10,7 +10,7 @@ from analysis.charts.table import Table
 from analysis.methods import Assessment
 from analysis.methods.document import result_document
 from analysis.methods.finding import Finding
-from analysis.session.build import DERIVED
+from analysis.store.place import DERIVED
 from analysis.store.raw import Samples
 from analysis.workbook import rows
 from analysis.workbook.chapter import ChapterView

@@ -68,20 +68,29 @@ def test_plain_papermill_runs_a_notebook_alone_and_stops_at_a_misspelt_parameter
 
 @pytest.fixture
 def lab(tmp_path):
-    """The address of the JupyterLab that `loadbook lab` starts, with a cell of the user's own in the pool chapter."""
+    """The address of the JupyterLab that `loadbook lab` starts, with the user's own cells in the pool chapter."""
     path = copy_for(ONE_SPREADSHEET) / "pool.ipynb"
     notebook = nbformat.read(path, 4)
-    notebook.cells.append(nbformat.v4.new_code_cell(OWN_CHART))
+    notebook.cells += map(nbformat.v4.new_code_cell, ["book.disk.what_if(runs=12)", "book.pool?", OWN_CHART])
     nbformat.write(notebook, path)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    server = {"ip": "127.0.0.1", "port": port, "port_retries": 0, "allow_root": True, "open_browser": False}
-    offline = {"open_browser": False, "expose_app_in_browser": True, "news_url": None, "extension_manager": "readonly"}
+    server = {"ip": "127.0.0.1", "port_retries": 0}
+    offline = {"expose_app_in_browser": True, "news_url": None, "extension_manager": "readonly"}
     offline["check_for_updates_class"] = "jupyterlab.NeverCheckForUpdate"
     (tmp_path / "jupyter_server_config.json").write_text(json.dumps({"ServerApp": server, "LabApp": offline}))
     private = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"], str(tmp_path))
     with (tmp_path / "log").open("wb") as log:
-        command = [sys.executable, "-m", "analysis", "lab", ONE_SPREADSHEET]
+        command = [
+            sys.executable,
+            "-m",
+            "analysis",
+            "lab",
+            ONE_SPREADSHEET,
+            f"--port={port}",
+            "--no-browser",
+            "--allow-root",
+        ]
         process = psutil.Popen(command, env=os.environ | private | {"JUPYTER_TOKEN": "test"}, stderr=log)
     try:
         while not re.search("is running at", said := (tmp_path / "log").read_text(encoding="utf-8")):
@@ -94,12 +103,16 @@ def lab(tmp_path):
 
 
 def test_jupyterlab_draws_our_charts_and_the_users_with_no_network(lab, visit):
-    page = visit(f"{lab}/lab/tree/pool.ipynb?token=test", allowed=lab, viewport={"width": 1300, "height": 3200})
+    page = visit(f"{lab}/lab/tree/pool.ipynb?token=test", allowed=lab, viewport={"width": 1300, "height": 4000})
     page.set_default_timeout(120_000)
     page.get_by_text(re.compile(r"\| Idle")).wait_for()
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
     page.wait_for_function("document.querySelectorAll('.vega-embed canvas, .vega-embed > svg').length == 2")
-    assert "a pool of 12 would meet demand in 7 of 7 runs" in page.inner_text(".jp-Notebook")
+    shown = page.inner_text(".jp-Notebook")
+    assert "fell short where hold time passed 28.0 ms: in c2orig, c2r and c3" in shown
+    assert "a pool of 12 would meet demand in 7 of 7 runs" in shown
+    assert "A fresh session of 12 full runs needs 1.75 GiB" in shown
+    assert re.search(r"pool_size +connections, over all replicas", shown)
     chart = page.locator(".vega-embed canvas, .vega-embed > svg").first
     before = chart.screenshot()
     page.get_by_label("Pool size").fill("14")

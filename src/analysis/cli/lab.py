@@ -18,6 +18,9 @@ def lab(
     ] = None,
     manifest: ManifestFile = None,
     settings: Settings = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="The port that JupyterLab listens on.")] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address, as over SSH.")] = False,
+    allow_root: Annotated[bool, typer.Option("--allow-root", help="Let it run as root, as in a container.")] = False,
 ) -> None:
     """Open JupyterLab on your own copy of the notebooks, in workbooks/. Your edits are never overwritten."""
     from analysis.report import notebooks
@@ -31,4 +34,6 @@ def lab(
 
     from jupyterlab.labapp import main
 
-    sys.exit(main([str(folder / f"{notebooks.OVERVIEW}.ipynb")]))  # type: ignore[no-untyped-call]
+    flags = {f"--port={port}": port, "--no-browser": no_browser, "--allow-root": allow_root}
+    arguments = [str(folder / f"{notebooks.OVERVIEW}.ipynb"), *(flag for flag, given in flags.items() if given)]
+    sys.exit(main(arguments))  # type: ignore[no-untyped-call]

@@ -36,7 +36,8 @@ class Forecast:
 
         def fit(from_bytes: float) -> str:
             fits = runs_that_fit(self.volume_bytes or 0, from_bytes, self.costs[1], self.orders_per_run)
-            return f", and {size(self.volume_bytes)} has room for {fits:,.1f}" if self.volume_bytes else ""
+            room = f"room for {fits:,.1f}" if fits else "no room left"
+            return f", and {size(self.volume_bytes)} has {room}" if self.volume_bytes else ""
 
         runs, fixed, used = counted(self.runs, "full run"), self.disk.fixed_bytes, self.used_bytes
         fresh = "" if fixed is None else f"A fresh session of {runs} needs {ranged(fixed)}{fit(fixed)}. "

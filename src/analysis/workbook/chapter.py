@@ -41,9 +41,8 @@ class ChapterView:
     def __init__(self, topic: Topic, assessment: Assessment, source: str, what_ifs: dict[str, Any]) -> None:
         self.topic = topic
         self._assessment, self._source, self._what_ifs = assessment, source, what_ifs
-        self.__doc__ = "\n\n".join(
-            inspect.cleandoc(part or "") for part in (topic.present.__doc__, ChapterView.__doc__)
-        )
+        # `book.pool?` shows this, and then the class's own.
+        self.__doc__ = topic.present.__doc__
 
     @cached_property
     def result(self) -> Chapter:

@@ -16,6 +16,8 @@ with calls.open("a") as log:
     log.write(f"{os.getpid()}\n")
 plays = [argument for argument in sys.argv[1:] if not argument.startswith("--")]
 play = plays[min(len(calls.read_text().split()), len(plays)) - 1]
+if play == "-":
+    play = sys.stdin.read()
 
 
 def finish(dropped, done, exit_code):

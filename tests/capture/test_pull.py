@@ -193,3 +193,19 @@ def test_selectors_as_people_type_them(typed, meant):
 def test_anything_else_is_no_selector(typed):
     with pytest.raises(InputError, match="not a label selector"):
         matchers(typed)
+
+
+def test_a_selector_that_matches_nothing_is_named_and_a_warning_keeps_no_token(serve, monkeypatch):
+    monkeypatch.setenv("LOADBOOK_PROMETHEUS_TOKEN", "a-long-token")
+
+    def answer(request):
+        if "myslq" in asked(request)[1]:
+            return 200, json.dumps({"status": "success", "data": {"result": []}})
+        return scraped_each_second(request, warnings=["a-long-token expires soon"])
+
+    done = loadbook("pull", SESSION, "--prometheus", serve(answer), "--select", "job=app", "--select", "job=myslq")
+
+    assert [line for line in done.stderr.splitlines() if "--select" in line] == [
+        """No series at all matches --select 'job="myslq"'."""
+    ]
+    assert saved("pool")["warnings"] == ["[hidden] expires soon"]

@@ -274,6 +274,60 @@ def test_the_users_own_summary_file_is_still_written(k6):
     assert json.loads((SESSION / "m1/summary.json").read_text()) == mine
 
 
+def test_a_summary_sent_into_the_runs_folder_counts_once_and_loses_its_secrets(k6):
+    done = loadbook("record", SESSION, *k6(0, "--summary-export={run}/k6-summary.json"))
+
+    assert "100 accepted" in done.stdout
+    assert not any("from-setup" in path.read_text() for path in SESSION.glob("m1/*"))
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--summary-export=session/summary.json", "would read as another run"),
+        ("--summary-export=session/m1/summary.json", "would read as another run"),
+        ("--out=json=session/m1/samples.json", "would overwrite"),
+    ],
+)
+def test_k6_may_not_write_over_the_session(k6, option, cause):
+    (SESSION / "m1").mkdir()
+    (SESSION / "m1/samples.json").write_text("evidence")
+
+    done = loadbook("record", SESSION, *k6(0, option))
+
+    assert (done.returncode, runs(), Path("k6-calls").exists()) == (2, ["m1"], False)
+    assert cause in done.stderr
+
+
+def test_a_script_on_standard_input_reaches_every_run(k6):
+    command = [sys.executable, "-m", "analysis", "record", SESSION, "--id", "m01", "--repeat", "2", *k6("-")]
+
+    done = subprocess.run(command, input="1", capture_output=True, text=True, timeout=60)
+
+    assert (done.stdout.count("99 accepted"), runs()) == (2, ["m01", "m02"])
+
+
+@pytest.mark.parametrize(("variable", "value"), [("SSL_CERT_FILE", "absent.pem"), ("ALL_PROXY", "gopher://127.0.0.1")])
+def test_a_bad_setting_for_https_is_named(serve, k6, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+
+    done = loadbook("record", SESSION, "--metrics", serve(healthy), *k6(0))
+
+    assert done.returncode == 2
+    assert variable in done.stderr
+
+
+def test_secrets_that_k6_or_a_scrape_repeats_are_blanked(serve, k6, monkeypatch):
+    monkeypatch.setenv("MYSQL_PWD", "for-the-users-own-command")
+    monkeypatch.setenv("LOADBOOK_METRICS_TOKEN", "a-long-token")
+    url = serve(lambda request: (200, scrape() + 'seen{by="a-long-token",db="mysql://me:hush@db/shop"} 1\n'))
+
+    loadbook("record", SESSION, "--metrics", url, *k6("gossip"))
+
+    assert 'seen{by="[hidden]",db="mysql://db/shop"} 1' in (SESSION / "m1/app-after.prom").read_text()
+    assert "MYSQL_PWD=[hidden]" in (SESSION / "m1/k6.txt").read_text()
+
+
 def test_only_record_runs_what_the_manifest_names(serve, k6):
     asked = []
     url = serve(lambda request: asked.append(request.path) or healthy(request))

@@ -123,6 +123,18 @@ def test_a_summary_loses_its_secrets_or_is_not_saved():
     assert "token" not in without_secrets(json.dumps(summary)[:-1]).saved
 
 
+def test_hiding_a_password_spares_the_summarys_figures(monkeypatch):
+    monkeypatch.setattr(credentials, "_secrets", {"count", "checkout", "a&b-long-one"})
+    # Go escapes an ampersand.
+    summary = r'{"metrics": {"checkout_ok": {"count": 7}}, "checks": {"count": {"name": "is a\u0026b-long-one"}}}'
+
+    assert json.loads(without_secrets(summary).text) == {
+        "metrics": {"checkout_ok": {"count": 7}},
+        "checks": {"[hidden]": {"name": "is [hidden]"}},
+    }
+    assert credentials.hide("checkout_ok: 7, pwd=checkout") == "checkout_ok: 7, pwd=[hidden]"
+
+
 def test_hiding_a_password_spares_innocent_text(monkeypatch):
     monkeypatch.setattr(credentials, "_secrets", set())
     for password in ("root", "1", "correct-horse"):

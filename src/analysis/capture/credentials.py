@@ -3,13 +3,14 @@
 import os
 import re
 from base64 import b64encode
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
 Server = Literal["METRICS", "PROMETHEUS"]
 
 _OUR_VARIABLES = re.compile(r"LOADBOOK_(METRICS|PROMETHEUS)_(TOKEN|USER|PASSWORD)")
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_LABEL_VALUE = re.compile(r'(?<==)"(?:[^"\\\n]|\\.)*"')
 _secrets: set[str] = set()
 
 
@@ -24,10 +25,32 @@ def secret(value: str) -> str:
 def hide(text: str) -> str:
     """The text without any secret that we know, nor the login of any URL."""
     for value in sorted(_secrets, key=len, reverse=True):
-        # A short password such as "root" is also a part of innocent words.
-        pattern = re.escape(value) if len(value) >= 8 else rf"(?<!\w){re.escape(value)}(?!\w)"
+        # A password such as "root" or "checkout" is also a part of innocent names.
+        is_word = len(value) < 8 or (len(value) < 16 and value.isalpha())
+        pattern = rf"(?<!\w){re.escape(value)}(?!\w)" if is_word else re.escape(value)
         text = re.sub(pattern, "[hidden]", text)
     return _URL_LOGIN.sub("", text)
+
+
+def hide_in_json(node: Any, *, named_by_user: bool = False) -> Any:
+    """`hide` on every text of a parsed document. Keys such as `count` are its structure, and stay."""
+    if isinstance(node, dict):
+        return {
+            hide(key) if named_by_user or not key.isidentifier() else key: hide_in_json(
+                value, named_by_user=key in ("checks", "groups")
+            )
+            for key, value in node.items()
+        }
+    if isinstance(node, list):
+        return [hide_in_json(item) for item in node]
+    return hide(node) if isinstance(node, str) else node
+
+
+def hide_in_labels(scrape: str) -> str:
+    """`hide` on the label values of a scrape. Its names and numbers stay."""
+    if "@" not in scrape and not any(value in scrape for value in _secrets):
+        return scrape
+    return _LABEL_VALUE.sub(lambda value: hide(value[0]), scrape)
 
 
 def authorization(server: Server, url: str) -> dict[str, str]:
@@ -45,4 +68,5 @@ def authorization(server: Server, url: str) -> dict[str, str]:
 
 def child_environment() -> dict[str, str]:
     """Ours, without the logins that only we need. k6 hands its whole environment to the script."""
+    secret(os.environ.get("MYSQL_PWD", ""))  # stays, because the user's own mysql command needs it
     return {name: value for name, value in os.environ.items() if not _OUR_VARIABLES.fullmatch(name)}

@@ -1,21 +1,21 @@
 """Running the user's k6 command under a watchdog, and keeping its console text and summary."""
 
 import json
-import os
 import re
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, NamedTuple
 
 from analysis import phrases
 from analysis.capture import processes
-from analysis.capture.credentials import hide
+from analysis.capture.credentials import hide, hide_in_json
 from analysis.capture.interrupts import Interrupts
+from analysis.capture.k6_command import K6Command, is_inside
 from analysis.capture.run_folder import RunFolder
 from analysis.capture.steps import Outcome, failed
 from analysis.units import parse_seconds
@@ -46,20 +46,24 @@ class Ending(NamedTuple):
 
 
 def run_k6(
-    command: Sequence[str],
+    command: K6Command,
     folder: RunFolder,
     limits: Limits,
     interrupts: Interrupts,
     echo: Callable[[str], None],
 ) -> Ending:
-    """Run the command to its end. `{run}` in an argument stands for the run's folder."""
-    command = [argument.replace("{run}", str(folder.path)) for argument in command]
+    """Run the command to its end."""
+    command = command.for_run(folder.path)
     # k6 writes setup_data into its summary, so that goes to a private folder outside the session first.
-    with TemporaryDirectory(prefix="loadbook-") as private:
-        summary_file = _own_summary_file(command) or Path(private, "summary.json")
+    with TemporaryDirectory(prefix="loadbook-") as private, TemporaryFile() as script:
+        script.write(command.script)
+        script.seek(0)
+        summary_file = command.summary_file or Path(private, "summary.json")
         stale = _written_at(summary_file)
         try:
-            process = processes.start(command, subprocess.STDOUT, {"K6_SUMMARY_EXPORT": str(summary_file)})
+            process = processes.start(
+                command.arguments, subprocess.STDOUT, {"K6_SUMMARY_EXPORT": str(summary_file)}, script
+            )
         except OSError as error:
             return Ending(time.time(), None, "k6 did not start", failed(f"k6 did not start: {error.strerror}"))
         assert process.stdout
@@ -74,18 +78,22 @@ def run_k6(
             summary = failed(f"k6 wrote no summary, and exited with code {process.returncode}")
         else:
             summary = without_secrets(summary_file.read_text(encoding="utf-8", errors="replace"))
+            if is_inside(summary_file, folder.path):
+                # Beside the saved copy it would count as a second k6 instance, and keep setup_data.
+                with suppress(OSError):
+                    summary_file.unlink()
     return Ending(ended_s, process.returncode, stopped, summary)
 
 
 def without_secrets(summary_json: str) -> Outcome:
     """The summary without `setup_data`, where scripts keep logins, and without the script's source."""
     try:
-        summary = json.loads(hide(summary_json))
+        summary = json.loads(summary_json)
         summary.pop("setup_data", None)
         summary.get("config", {}).pop("script", None)
     except (ValueError, AttributeError, TypeError):
         return failed("k6's summary is cut short, or is not JSON")
-    return Outcome(json.dumps(summary, indent=2, ensure_ascii=False) + "\n")
+    return Outcome(json.dumps(hide_in_json(summary), indent=2, ensure_ascii=False) + "\n")
 
 
 class _Console(threading.Thread):
@@ -137,16 +145,6 @@ def _watch(process: processes.Process, console: _Console, limits: Limits, interr
             return f"k6 outlived its limit of {phrases.duration(allowed_s)}"
         time.sleep(0.1)
     return None
-
-
-def _own_summary_file(command: Sequence[str]) -> Path | None:
-    """Where the user already sends the summary. Their flag would outrank our variable."""
-    path = os.environ.get("K6_SUMMARY_EXPORT")
-    for argument, following in zip(command, [*command[1:], ""], strict=True):
-        flag, equals, value = argument.partition("=")
-        if flag == "--summary-export":
-            path = value if equals else following
-    return Path(path) if path else None
 
 
 def _written_at(path: Path) -> int | None:

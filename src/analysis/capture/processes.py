@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import IO
 
 from analysis.capture.credentials import child_environment
 from analysis.capture.steps import StepError, too_slow
@@ -15,7 +16,12 @@ Process = subprocess.Popen[bytes]
 _running: set[Process] = set()
 
 
-def start(command: str | Sequence[str], stderr: int, variables: Mapping[str, str] | None = None) -> Process:
+def start(
+    command: str | Sequence[str],
+    stderr: int,
+    variables: Mapping[str, str] | None = None,
+    stdin: IO[bytes] | int = subprocess.DEVNULL,
+) -> Process:
     """Start a command; a string goes to the shell as typed. End it with `kill`.
 
     It gets its own process group, so that Ctrl-C reaches only us. k6 drops its summary on a second signal.
@@ -23,7 +29,7 @@ def start(command: str | Sequence[str], stderr: int, variables: Mapping[str, str
     process = subprocess.Popen(
         command,
         shell=isinstance(command, str),
-        stdin=subprocess.DEVNULL,
+        stdin=stdin,
         stdout=subprocess.PIPE,
         stderr=stderr,
         env={**child_environment(), **(variables or {})},

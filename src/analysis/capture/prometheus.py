@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from analysis.capture.credentials import hide, hide_in_json
 from analysis.capture.steps import StepError
 from analysis.capture.web import Endpoint
 
@@ -41,10 +42,10 @@ class Matrix:
 
     def add(self, reply: Any) -> bool:
         """Take in a reply of the API, and say whether it had any sample."""
-        self.warnings |= dict.fromkeys(map(str, reply.get("warnings") or ()))
+        self.warnings |= dict.fromkeys(hide(str(text)) for text in reply.get("warnings") or ())
         result = [series for series in reply["data"]["result"] or () if series.get("values")]
         for series in result:
-            self.series.setdefault(tuple(sorted(series["metric"].items())), {}).update(series["values"])
+            self.series.setdefault(tuple(sorted(hide_in_json(series["metric"]).items())), {}).update(series["values"])
         return bool(result)
 
     def reply(self, query: str) -> dict[str, Any]:

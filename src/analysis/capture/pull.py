@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from analysis import phrases
@@ -48,6 +49,8 @@ class Family:
     answered: list[str] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    selectors: set[str] = field(default_factory=set)
+    """Those that matched a series."""
     kept: int = 0
     """Series that only an earlier pull found."""
 
@@ -121,12 +124,13 @@ def _ask_for(
     spans: Sequence[Span],
     selectors: Sequence[str],
 ) -> None:
-    queries = [_narrowed(metric, selector) for metric in spellings for selector in selectors or [""]]
     before = len(family.answered), len(family.failures)
-    for query in queries:
+    for metric, selector in product(spellings, selectors or [""]):
+        query = _narrowed(metric, selector)
         try:
             if fetch(server, query, spans, family.matrix):
                 family.answered.append(query)
+                family.selectors.add(selector)
         except UnreachableError:
             raise
         except StepError as error:
@@ -174,7 +178,7 @@ def _save(family: Family, path: Path) -> None:
             partial.write_text(json.dumps(reply, separators=(",", ":")) + "\n", encoding="utf-8")
 
 
-def warnings_of(families: Sequence[Family], runs: dict[str, Span]) -> Iterator[str]:
+def warnings_of(families: Sequence[Family], runs: dict[str, Span], selectors: Sequence[str]) -> Iterator[str]:
     """What the user should know before the cluster goes."""
     for family in families:
         yield from (f"Query failed: {failure}." for failure in family.failures)
@@ -187,6 +191,9 @@ def warnings_of(families: Sequence[Family], runs: dict[str, Span]) -> Iterator[s
         bare = [run for run, (start_s, end_s) in runs.items() if not any(start_s <= t <= end_s for t in times_s)]
         if times_s and bare:
             yield f"The {family.name} series have no sample inside {phrases.listed(bare)}."
+    for selector in selectors:
+        if not any(selector in family.selectors for family in families):
+            yield f"No series at all matches --select '{selector}'."
     namespaces = {dict(labels).get("namespace") for one in families for labels in one.matrix.series}
     if len(named := sorted(filter(None, namespaces))) > 1:
         yield (

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from analysis import phrases
 from analysis.capture.interrupts import Interrupts
 from analysis.capture.k6 import Limits, run_k6
+from analysis.capture.k6_command import K6Command
 from analysis.capture.preflight import Preflight
 from analysis.capture.run_folder import RunFolder, stamp
 from analysis.capture.sampler import Sampler
@@ -32,7 +33,7 @@ class Recorded(NamedTuple):
 class Recorder:
     """What stays the same from run to run."""
 
-    command: Sequence[str]
+    command: K6Command
     manifest: Manifest
     interrupts: Interrupts
     tell: Callable[[str], None]

@@ -81,17 +81,20 @@ class Series:
 
     def ids(self, first_id: str | None, role: str | None, *, numbered: bool = False) -> Iterator[str]:
         """`first_id` and the free ids after it: m3, m4; or spread, spread-r2. Default: w1, m1 or c1 on."""
-        stem, number = (role or "measured")[0], 1
+        stem, number, width = (role or "measured")[0], 1, 1
         if first_id:
             parts = re.fullmatch(r"(.*?)(\d+)", first_id)
             stem, number = (parts[1], int(parts[2]) + 1) if parts else (f"{first_id}-r", 2)
+            width = len(parts[2]) if parts else 1
             yield first_id if parts or not numbered else f"{stem}1"
-        yield from (f"{stem}{n}" for n in count(number) if not is_taken(self.session, f"{stem}{n}"))
+        following = (f"{stem}{n:0{width}}" for n in count(number))
+        yield from (run_id for run_id in following if not is_taken(self.session, run_id))
 
     def _run(self, run_id: str, role: str | None) -> Verdict | None:
         """None when nothing should follow: another run would go the same way, or start unclean."""
         check_id(self.session, run_id)
         recorder, manifest = self.recorder, self.recorder.manifest
+        recorder.command.check_outputs(self.session / run_id)
         outlook = self.judge.outlook()
         checked = preflight(self.sources, manifest.capture.step_timeout_s, manifest.disk.path)
         holds, on_disk = disk_outlook(checked.space, outlook) if checked.space else (None, "")

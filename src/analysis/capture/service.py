@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterable
 
+from analysis.capture.credentials import hide_in_labels
 from analysis.capture.steps import StepError
 from analysis.capture.web import Endpoint
 from analysis.readers.vocabulary import VOCABULARY
@@ -56,7 +57,7 @@ class Replica:
             raise StepError(self._endpoint.refusal(status))
         if text.lstrip().startswith(("<", "{")) or not _ANY_SAMPLE.search(text):
             raise StepError("the reply holds no Prometheus metrics. Spring serves them at /actuator/prometheus")
-        return text
+        return hide_in_labels(text)
 
     def gauges(self) -> str:
         """The pool's gauges, and the start time that would show a restart."""

@@ -30,7 +30,14 @@ class Endpoint:
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise InputError(f"LOADBOOK_{server}_TOKEN holds a line break or an odd character. Set it again.")
         self.shown = str(self._url.copy_with(query=None, fragment=None))
-        self._client = httpx.Client(headers=headers, timeout=timeout_s, follow_redirects=True)
+        try:
+            self._client = httpx.Client(headers=headers, timeout=timeout_s, follow_redirects=True)
+        except OSError as error:
+            raise InputError(f"Cannot read the certificates in SSL_CERT_FILE: {error.strerror}. Correct it.") from None
+        except (ImportError, ValueError, httpx.InvalidURL):
+            raise InputError(
+                "The proxy in ALL_PROXY, HTTP_PROXY or HTTPS_PROXY cannot be used. Name an HTTP proxy, or unset it."
+            ) from None
 
     def get(self, below: str = "", params: Mapping[str, str] | None = None) -> tuple[int, str]:
         """The status and body of a GET of the URL, or of a path `below` it. Raises StepError."""

@@ -36,7 +36,8 @@ class SessionJudge:
             return Verdict("unknown", False, f"{run_id}: saved, but not part of the session. {advice}")
         pool = next(pool for pool in assessment.pool.runs if pool.id == load.id)
         outcome = "valid, but failed" if load.verdict == "valid" and load.passed is False else load.verdict
-        facts = [load.reason[0].upper() + load.reason[1:]]
+        names_a_file = load.reason.startswith(f"{run_id}/")
+        facts = [load.reason if names_a_file else load.reason[0].upper() + load.reason[1:]]
         if load.accepted is not None:
             facts.append(f"{phrases.number(load.accepted)} accepted")
         if pool.hold_ms is not None:

@@ -60,7 +60,7 @@ def pull(
     folder = session / pulling.FOLDER
     with progress() as advance:
         families = pulling.pull(server, folder, spans, selectors, manifest.queues.backlog, advance)
-    for warning in pulling.warnings_of(families, runs):
+    for warning in pulling.warnings_of(families, runs, selectors):
         warn(warning)
     saved = [family for family in families if family.matrix.series]
     for family in saved:

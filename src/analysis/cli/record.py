@@ -1,6 +1,7 @@
 """`loadbook record`: run the user's k6 command, and save the evidence around it."""
 
 import shutil
+import sys
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -59,6 +60,7 @@ def record(
     LOADBOOK_METRICS_PASSWORD.
     """
     from analysis.capture.interrupts import counting_interrupts
+    from analysis.capture.k6_command import K6Command
     from analysis.capture.recorder import Recorder
     from analysis.capture.series import Result, Series
     from analysis.capture.sources import sources_of
@@ -86,8 +88,9 @@ def record(
         "duration_s": load.duration_s if load.duration_s != filed.duration_s else None,
     }
     judge = SessionJudge(session, manifest_file, settings or [], manifest)
+    script = sys.stdin.buffer.read() if "-" in command and not sys.stdin.isatty() else b""
     with counting_interrupts() as interrupts:
-        recorder = Recorder(command, manifest, interrupts, _tell)
+        recorder = Recorder(K6Command(command, script), manifest, interrupts, _tell)
         series = Series(session, sources, recorder, judge, _say, {key: fact for key, fact in facts.items() if fact})
         result: Result = "done"
         if run_id:

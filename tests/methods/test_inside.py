@@ -108,6 +108,32 @@ def test_warm_up_across_runs(tmp_path):
     assert session_of(tmp_path, a=first, b=second).end_to_end.steady_from == ("b", 10)
 
 
+def test_runs_of_different_loads_laid_end_to_end_say_so(tmp_path):
+    result = session_of(tmp_path, a=run_of(lambda _: 100, 40), b=run_of(lambda _: 200, 40, rate=40, from_s=100))
+    assert result.notes[0] == (
+        "With a and b laid end to end, latency rose to a higher level at the start of b. "
+        "They offered from 20 to 40 iterations/s, so their loads differ."
+    )
+
+
+def test_a_system_that_hangs_to_the_end_makes_no_valid_run(tmp_path):
+    finished = "".join(iteration(n / 10, 0) + point("data_sent", n / 10, 80, scenario="buy") for n in range(30))
+    result = session_of(tmp_path, a=finished + point("data_sent", 35, 0, scenario="buy") * 20)
+    assert (result.runs[0].load.planned, result.runs[0].load.verdict) == (50, "invalid")
+    assert result.notes[0].startswith("k6 cut off unfinished iterations at the end of a.")
+
+
+def test_what_the_samples_do_not_count_is_not_drawn_as_a_count(tmp_path):
+    (tmp_path / "session.yml").write_text("load: {accepted: http_req_duration}")
+    (run,) = session_of(tmp_path, a=run_of(lambda _: 50, 5)).runs
+    assert (run.load.accepted, {moment.accepted for moment in run.timeline.moments}) == (100, {None})
+
+
+def test_samples_without_iterations_say_that_the_offered_load_is_unknown(tmp_path):
+    lines = "".join(point("http_req_duration", n / 10, 5, scenario="buy") for n in range(50))
+    assert "the load offered there is unknown" in session_of(tmp_path, a=lines).notes[0]
+
+
 def scrape(held, seconds):
     return (
         f'hikaricp_connections_usage_seconds_count{{pool="p"}} {held}\n'

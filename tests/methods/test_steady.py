@@ -35,6 +35,7 @@ def judged(values, **options):
         ([100] * 56 + [200] * 4, ("no steady state", None)),
         ([100] * 25 + [200] * 15 + [100] * 25, ("no steady state", None)),
         (([100] * 10 + [150] * 10) * 4, ("no steady state", None)),
+        ([3, 4] * 50, ("flat", 0)),
         (range(100, 300), ("no steady state", None)),
         (100 + 30 * np.sin(np.arange(60) / 2.4), ("no steady state", None)),
         ([None, float("nan"), *STEP[:30], float("inf"), *STEP[30:]], ("warmup", 22)),
@@ -62,6 +63,18 @@ def test_bad_input_is_named():
         steady_state([1, "slow"])
     with pytest.raises(InputError, match=r"Write 10% as 0\.1"):
         steady_state(STEP, tolerance=10)
+
+
+@pytest.mark.parametrize("values", [dict(enumerate(STEP)), pd.DataFrame([STEP]), "1234567890" * 4, 5, None])
+def test_what_is_no_series_is_refused(values):
+    with pytest.raises(InputError, match="one list or column of numbers"):
+        steady_state(values)
+
+
+def test_a_flat_series_of_rounded_values_is_flat():
+    noise = np.random.default_rng(1).normal(size=(100, 61))
+    series = np.round(7.2 * (1 + 0.05 * (noise[:, 1:] + noise[:, :-1]) / 2**0.5))
+    assert sum(steady_state(values).kind == "flat" for values in series) >= 95
 
 
 @pytest.mark.filterwarnings("error")

@@ -9,7 +9,7 @@ from analysis.methods.assessment import Assessment
 from analysis.methods.finding import Chapter, Finding, about
 from analysis.methods.inside_run import RunInside, look_inside
 from analysis.methods.inside_words import about_drops, describe, headline, seconds
-from analysis.methods.steady import SteadyState, steady_state
+from analysis.methods.steady import TOLERANCE, SteadyState, steady_state
 from analysis.phrases import counted, listed, number
 from analysis.session.model import Session
 
@@ -81,7 +81,7 @@ def assess_inside(session: Session, assessment: Assessment) -> InsideResult:
     findings = tuple(_findings(runs, session))
     notes = [
         *(finding.message for finding in findings if finding.code in ("stall", "dropped_flatter_latency")),
-        *_about_end_to_end(across, session),
+        *_about_end_to_end(across, runs, session),
         *_caveats(runs, session),
         *skipped[:_MOST_TOLD],
     ]
@@ -149,7 +149,7 @@ def end_to_end_headline(across: EndToEnd) -> str:
     }[across.steady.kind]
 
 
-def _about_end_to_end(across: EndToEnd | None, session: Session) -> Iterator[str]:
+def _about_end_to_end(across: EndToEnd | None, runs: Sequence[RunInside], session: Session) -> Iterator[str]:
     if not across:
         return
     told = f"With {listed(across.runs)} laid end to end, {end_to_end_headline(across)}."
@@ -157,6 +157,9 @@ def _about_end_to_end(across: EndToEnd | None, session: Session) -> Iterator[str
     between = [run for run in ids[ids.index(across.runs[0]) : ids.index(across.runs[-1])] if run not in across.runs]
     if between and across.steady.kind != "flat":
         told += f" That leaves out {listed(between)}, so a change may have happened there."
+    rates = [run.load.planned_per_s or 0 for run in runs if run.id in across.runs]
+    if max(rates) > (1 + TOLERANCE) * min(rates) > 0:
+        told += f" They offered from {number(min(rates))} to {number(max(rates))} iterations/s, so their loads differ."
     yield told
 
 
@@ -174,6 +177,13 @@ def _caveats(runs: Sequence[RunInside], session: Session) -> Iterator[str]:
         )
     if cut := [run.id for run in session.runs if any(p.fact("cut_short") or p.fact("damaged_lines") for p in run.raw)]:
         yield f"The raw samples of {listed(cut)} are cut short or damaged, so a dip there may be the file's."
+    if hung := [run.id for run in session.runs if run.raw and run.k6 and run.k6.facts.get("interrupted")]:
+        yield (
+            f"k6 cut off unfinished iterations at the end of {listed(hung)}. They are missing from the timeline "
+            "and the percentiles, and the load may have lasted longer than is shown."
+        )
+    if filtered := [run.id for run in runs if not any(moment.offered for moment in run.timeline.moments)]:
+        yield f"The raw samples of {listed(filtered)} time no iteration, so the load offered there is unknown."
     if without := [run.id for run in session.runs if not run.raw]:
         yield f"{counted(len(without), 'other run')} saved no raw samples. {COLLECT}"
 

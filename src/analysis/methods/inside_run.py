@@ -99,7 +99,12 @@ def look_inside(run: Run, load: RunLoad, pool: RunPool) -> RunInside | str:
     step_s = ceil(load_s / _MOST_MOMENTS)
     with aggregates(parts, start_s, run.accepted_metric, latency_metric) as query:
         counts = query.counts(step_s, whole_seconds=whole_seconds)
-        known = {"accepted": load.accepted is not None, "failed": ("http_req_failed", "total") in stats}
+        # A summary may count what the samples lack, and a trend's values are no count.
+        counted = any(metric == run.accepted_metric for metric, _ in stats) and not (
+            {(run.accepted_metric, "med"), (run.accepted_metric, "count")} <= stats
+        )
+        accepted = load.accepted == 0 or (load.accepted is not None and counted)
+        known = {"accepted": accepted, "failed": ("http_req_failed", "total") in stats}
         timeline = _timeline(query, counts, step_s, load_s, known)
         during = timeline.until(load_s)
         bucket_s = step_s if whole_seconds or step_s > 1 else _bucket_s(during, load_s)

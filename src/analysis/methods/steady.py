@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil, copysign, isfinite, log, log1p, sqrt
@@ -53,7 +53,7 @@ class _Noise(NamedTuple):
 
 
 def steady_state(values: Iterable[float | None], tolerance: float = TOLERANCE) -> SteadyState:
-    """Classify evenly spaced measurements where lower is better. None and NaN are gaps.
+    """Classify evenly spaced measurements where lower is better. None, NaN and infinities are gaps.
 
     Spikes are removed, and PELT cuts the series where its mean changes. Going back from the end, a segment
     joins the steady part unless their means differ both by more than `tolerance` and by more than noise
@@ -85,6 +85,9 @@ def steady_state(values: Iterable[float | None], tolerance: float = TOLERANCE) -
 
 
 def _known(values: Iterable[float | None]) -> dict[int, float]:
+    # Iterating these gives characters, keys or column names, which may well pass for numbers.
+    if isinstance(values, str | bytes | Mapping) or getattr(values, "ndim", 1) != 1 or not isinstance(values, Iterable):
+        raise InputError(f"steady_state takes one list or column of numbers, and not a {type(values).__name__}.")
     known = {}
     for index, value in enumerate(values):
         if value is None or str(value) == "<NA>":
@@ -190,12 +193,22 @@ def _noise(series: Values, tolerance: float) -> _Noise:
         # The smallest 80% of a normal variable's squares average 0.438 of its variance.
         return float(np.mean(sizes[: round(0.8 * len(sizes))] ** 2)) / 0.438 / 2
 
-    least = (tolerance / 20) ** 2
+    least = max((tolerance / 20) ** 2, _resolution(series) ** 2 / 6)
     by_lag = {lag: max(half_variance(lag), least) for lag in (1, 2, 3, 4)}
     measured = (sqrt(4 * max(1, by_lag[3] / by_lag[1]) - 3) - 1) / 2  # the ratio is 1 + ρ + ρ²
     # A short series tells little about ρ, and too low a guess would pass noise off as change.
     rho = min(0.7, (measured * len(series) + 0.5 * 200) / (len(series) + 200))
     return _Noise(sqrt(fmean(variance / (1 - rho**lag) for lag, variance in by_lag.items())), rho)
+
+
+def _resolution(series: Values) -> float:
+    """The smallest step of a series that flickers. Rounded values mostly repeat, which would pass for no noise."""
+    import numpy as np
+
+    steps = np.diff(series)
+    steps = steps[steps != 0]
+    turns = np.count_nonzero(np.diff(np.sign(steps)))
+    return float(np.abs(steps).min()) if turns > len(series) / 10 else 0.0
 
 
 def _still_drifts(series: Values, cuts: list[int], noise: _Noise, tolerance: float) -> bool:

@@ -13,6 +13,7 @@ from support.raw import iteration, stats
 
 from analysis.errors import InputError
 from analysis.store.raw import Samples, cache, open_raw, summarise_file
+from analysis.store.raw.record import FORMAT_VERSION
 
 
 def saved(path, took_ms=10):
@@ -79,7 +80,7 @@ def test_sessions_of_one_name_keep_their_own_data(tmp_path):
         (".parquet", lambda content: content[:10] + bytes(100) + content[110:]),
         (".json", lambda content: content[:100]),
         (".json", lambda content: content.replace(b"10.0", b"99.0")),
-        (".json", lambda content: content.replace(b'"format": 1', b'"format": 0')),
+        (".json", lambda content: content.replace(b'"format": %d' % FORMAT_VERSION, b'"format": 0')),
     ],
 )
 def test_damaged_or_outdated_derived_data_is_rebuilt(source, suffix, spoil):

@@ -143,6 +143,10 @@ def test_an_undeclared_metric_of_whole_numbers_gets_no_count(tmp_path):
         ([iteration(0, 100), *(point("dropped_iterations", n / 2, 1) for n in range(1, 11))], (0, 5)),
         # Every VU runs once.
         ([iteration(n / 1000, 3000 - n) for n in range(10)], (0, 3)),
+        # Five VUs loop three times in step. The last wave starts at 3 s, and is a third of the load.
+        ([iteration(1.5 * wave + vu / 1000, 1500) for wave in range(3) for vu in range(5)], (0, 4.5)),
+        # A pause between two scenarios is no wave.
+        ([iteration(n / 10, 500) for n in (*range(20), *range(60, 80))], (0, 8)),
         # Before 0.54, setup had an iteration_duration too.
         (
             [point("iteration_duration", -1, 5000, group="::setup"), *(iteration(n, 9) for n in range(4))],
@@ -158,3 +162,22 @@ def test_the_load_window(lines, window_s, tmp_path):
 def test_a_run_that_never_left_setup_has_no_window(tmp_path):
     lines = [point("http_reqs", n, 1, group="::setup") for n in range(3)]
     assert "load_started_s" not in stats(summary_of("".join(lines), tmp_path), K6_RUN)
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ([], 0),
+        ([point("data_sent", 9, 0, scenario="buy")] * 3, 3),
+        # Every VU was looping, and one was cut off.
+        ([point("data_sent", 9, 0, scenario="buy"), point("vus", 1, 1), point("vus_max", 1, 1)], None),
+        ([point("data_sent", 9, 0, scenario="buy"), point("vus", 1, 1), point("vus_max", 1, 2)], 1),
+        # Not at the end, or of a scenario whose iterations were not saved.
+        ([point("data_sent", 1, 0, scenario="buy")], None),
+        ([point("data_sent", 9, 0, scenario="other")], None),
+    ],
+)
+def test_iterations_that_k6_cut_off_are_counted(more, expected, tmp_path):
+    lines = [iteration(n, 0) + point("data_sent", n, 80, scenario="buy") for n in range(5)]
+    lines.append(point("data_sent", 10, 80, group="::teardown"))
+    assert stats(summary_of("".join(lines + more), tmp_path), K6_RUN).get("interrupted") == expected

@@ -1,5 +1,6 @@
 import hashlib
 import itertools
+import random
 import string
 
 import pyarrow.parquet as pq
@@ -88,5 +89,16 @@ def test_ever_new_combinations_keep_the_tags_that_matter(monkeypatch):
     sets = TagSets()
     numbers = [sets.number((("a", str(a)), ("b", str(b)), ("status", "200"))) for a in range(99) for b in range(99)]
     assert max(numbers) == 100
-    assert {found["status"] for found in sets.table()} == {"200"}
+    assert {found["status"] for found in sets.table({})} == {"200"}
     assert sets.hidden == {"a", "b"}
+
+
+def test_the_few_random_ids_that_look_like_words_are_not_kept(tmp_path):
+    chance = random.Random(1)
+    ids = ["".join(chance.choices(string.ascii_lowercase + string.digits, k=11)) for _ in range(100)]
+    assert 0 < sum(clean(f"/{one}") == f"/{one}" for one in ids) < tags.MOST_SIBLINGS
+    names = [f"http://shop/orders/{one}/pay" for one in ids] + ["http://shop/orders/search"] * 20 + ["http://shop/rare"]
+    raw = opened([iteration(n, 5, name=name) for n, name in enumerate(names)], tmp_path)
+    counts = Samples([raw]).frame("http_reqs").name.value_counts().to_dict()
+    assert counts == {"http://shop/orders/{id}/pay": 100, "http://shop/orders/search": 20, "http://shop/rare": 1}
+    assert not any(one in everything_kept(raw) for one in ids)

@@ -1,7 +1,7 @@
 """From k6's raw output to Parquet, in one pass and in bounded memory."""
 
 import json
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -49,7 +49,7 @@ def convert(source: Path, parquet: Path, on_read: Callable[[int], None]) -> RawS
             raise ValueError(_why_empty(damaged, cut_short))
         table.flush()
         digest = blocks.digest
-        tag_sets = json.dumps(table.tag_sets.table())
+        tag_sets = json.dumps(table.tag_sets.table(table.points_by_tag_set))
         writer.add_key_value_metadata({"format": str(FORMAT_VERSION), "digest": digest, "tag_sets": tag_sets})
     facts = {"cut_short": cut_short, "damaged_lines": damaged + (blocks.ending == "corrupt")}
     samples = tuple(Sample(K6_RUN, stat, {}, None, float(value)) for stat, value in facts.items())
@@ -105,6 +105,7 @@ class _Table:
     damaged_lines: int = 0
     declared: dict[str, Declaration] = field(default_factory=dict)
     tag_sets: TagSets = field(default_factory=TagSets)
+    points_by_tag_set: Counter[int] = field(default_factory=Counter)
     _metrics: dict[str, int] = field(default_factory=dict)
     _held: list[tuple[np.ndarray, ...]] = field(default_factory=list)
 
@@ -134,6 +135,7 @@ class _Table:
         if not self._held:
             return
         columns = [np.concatenate(parts) for parts in zip(*self._held, strict=True)]
+        self.points_by_tag_set.update(dict(enumerate(np.bincount(columns[3]).tolist())))
         # Each metric's points side by side pack smaller, and a query skips the others in long runs.
         order = np.argsort(columns[0].astype(np.int16), kind="stable")
         metric, *others = (to_arrow(column[order]) for column in columns)

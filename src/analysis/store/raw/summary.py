@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from math import floor
 from typing import TYPE_CHECKING, NamedTuple
 
 from analysis import phrases
 from analysis.readers.sample import K6_RUN, Reading, Sample
 from analysis.store.raw.database import literal, matching, over, row
+from analysis.store.raw.load_window import interrupted, load_window
 from analysis.store.raw.record import Declaration, RawSamples
 from analysis.store.raw.tags import ID, clean
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 _PERCENTILES = {"med": 0.5, "p(90)": 0.9, "p(95)": 0.95, "p(99)": 0.99}
+_SORTED = ("trend", "whole numbers")
 _MOST_SORTED_AT_ONCE = 4_000_000
 _BUILT_IN = {
     "counter": r"http_reqs|(dropped_)?iterations|data_(sent|received)|ws_(sessions|msgs_\w+)|grpc_streams\w*",
@@ -46,6 +47,10 @@ def summarise(parts: Sequence[RawSamples]) -> Reading:
         seconds = facts["duration_ms"] / 1000
         found = connection.execute(f"SELECT metric, {_TOTALS} FROM points GROUP BY 1 ORDER BY 1").fetchall()
         totals = {metric: _Totals(*figures) for metric, *figures in found}
+        if not facts["cut_short"] and not facts["damaged_lines"]:
+            cut_off = interrupted(connection)
+            if cut_off == 0 or (cut_off and not _has_looping_vus(totals)):
+                facts["interrupted"] = cut_off
         kinds = {metric: _kind(metric, declared, figures) for metric, figures in totals.items()}
         trends = {metric: figures.points for metric, figures in totals.items() if kinds[metric] in _SORTED}
         percentiles = _percentiles(connection, trends)
@@ -100,7 +105,11 @@ def statistic(parts: Sequence[RawSamples], metric: str, tags: Mapping[str, str],
         return _stats(connection, where, kind, seconds).get(stat)
 
 
-_SORTED = ("trend", "whole numbers")
+def _has_looping_vus(totals: Mapping[str, _Totals]) -> bool:
+    """All VUs were busy and nothing was dropped. Cutting such VUs off at the end loses no planned load."""
+    if "dropped_iterations" in totals or not {"vus", "vus_max"} <= totals.keys():
+        return False
+    return totals["vus"].max >= totals["vus_max"].max
 
 
 def _kind(metric: str, declared: Mapping[str, Declaration], totals: _Totals) -> str:
@@ -193,31 +202,8 @@ def _clock(connection: "Connection") -> dict[str, float]:
     )
     outside = "SELECT count(*) FROM samples WHERE stage IS NOT NULL"
     facts = {"points": points, "setup_points": row(connection, outside)[0], "whole_seconds": whole_seconds}
-    if window := _load_window(connection, whole_seconds):
+    if window := load_window(connection, whole_seconds):
         facts["load_started_s"], facts["load_ended_s"] = window
         # The first iteration began before its first sample.
         first_s = min(first_s, window[0])
     return facts | {"started_s": first_s, "ended_s": last_s, "duration_ms": (last_s - first_s) * 1000}
-
-
-def _load_window(connection: "Connection", whole_seconds: bool) -> tuple[float, float] | None:
-    """From the first iteration that was started or dropped to the last. k6 stamps an iteration as it ends."""
-    took_s = "if(metric = 'iteration_duration', value / 1000, 0)"
-    count, start_s, end_s, finish_s = row(
-        connection,
-        f"""SELECT count(*), min(begun), max(begun), max(time_s) FROM (
-            SELECT time_s, time_s - round({took_s}, {0 if whole_seconds else 6}) AS begun FROM samples
-            WHERE metric IN ('iteration_duration', 'dropped_iterations') AND stage IS NULL)""",
-    )
-    if not count:
-        query = "SELECT min(time_s), max(time_s) FROM samples WHERE scenario IS NOT NULL"
-        start_s, end_s = row(connection, query)
-    elif end_s - start_s <= 0.1 * (finish_s - start_s):
-        end_s = finish_s  # every VU ran once, so the load was the iterations themselves
-    else:
-        # The last start falls up to one gap before the scenario's end, which is nearly always a whole second.
-        length_s, jitter_s = end_s - start_s, 0.02
-        whole_s = floor(length_s + length_s / (count - 1) + jitter_s)
-        if whole_s and whole_s >= length_s - jitter_s:
-            end_s = start_s + whole_s
-    return (start_s, end_s) if start_s is not None and end_s > start_s else None

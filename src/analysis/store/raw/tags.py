@@ -1,7 +1,7 @@
 """Tags made safe to keep: no credentials, query strings or ids, and never too many different ones."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -15,6 +15,8 @@ MOST_VALUES = 500
 """A tag with more values than this, once URLs are cleaned, reads `(many)` throughout."""
 MOST_SIBLINGS = 50
 """More different segments than this at one place in a path are ids, whatever they look like."""
+STRAY_POINTS = 50
+"""About five requests. A segment with no more points than this, among ids, is an id that looks like a word."""
 MOST_TAG_SETS = 20_000
 """Past this many combinations, only the tags of `_ESSENTIAL` are kept."""
 
@@ -66,6 +68,21 @@ def cleaned(tags: Mapping[str, object]) -> Tags:
     return tuple(sorted((clean(key), value) for key, value in kept))
 
 
+def _without_strays(points: Mapping[str, int]) -> dict[str, str]:
+    """What each value of a tag becomes. Some random ids look like words, but only words come back."""
+    paths = {value: value.split("/") for value in points}
+    for depth in range(1, max(map(len, paths.values()))):
+        places: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+        deep = {value: path for value, path in paths.items() if len(path) > depth}
+        for value, path in deep.items():
+            places[tuple(path[:depth])][path[depth]] += points[value]
+        for path in deep.values():
+            place = places[tuple(path[:depth])]
+            if place[path[depth]] <= min(STRAY_POINTS, place[ID] / 5) and place[ID]:
+                path[depth] = ID
+    return {value: "/".join(path) for value, path in paths.items()}
+
+
 class TagSets:
     """Numbers each combination of tags. Points carry the number, and the text is written last.
 
@@ -89,11 +106,16 @@ class TagSets:
                 raise ValueError(f"it has more than {5 * MOST_TAG_SETS:,} combinations of tags")
         return self._numbers.setdefault(tags, len(self._numbers))
 
-    def table(self) -> list[dict[str, str]]:
-        """Each number's tags."""
+    def table(self, points: Mapping[int, int]) -> list[dict[str, str]]:
+        """Each number's tags. `points` says how many points carry each number."""
         self.hidden |= self._crowded_out
-        shortened = [{key: self._without_crowds(value) for key, value in tags} for tags in self._numbers]
-        return [{key: self._shown(key, value) for key, value in tags.items()} for tags in shortened]
+        sets = [{key: self._without_crowds(value) for key, value in tags} for tags in self._numbers]
+        by_value: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for number, tags in enumerate(sets):
+            for key, value in tags.items():
+                by_value[key][value] += points.get(number, 0)
+        kept = {key: _without_strays(values) for key, values in by_value.items()}
+        return [{key: self._shown(key, kept[key][value]) for key, value in tags.items()} for tags in sets]
 
     def _folded(self, tags: Tags) -> Tags:
         folded = []

@@ -188,3 +188,72 @@ def test_a_trend_catches_a_creep_that_no_step_shows(session):
 def test_a_trend_warns_when_the_last_step_undoes_a_gain(session):
     document = compared(session("a", SLOWER), session("bb"), session("ccc", SLOWER))
     assert (document["verdict"], codes(document)) == ("no material change", ["last_step_worse"])
+
+
+def with_counters(folder, text_after):
+    """`text_after(n)` is the counters' text once n runs are done."""
+    for run in range(1, 5):
+        for phase, done in (("before", run - 1), ("after", run)):
+            folder.write(f"m{run}/app-{phase}.prom", scrape(2000 * done, 50 * done, extra=text_after(done)))
+    return folder
+
+
+def test_a_counter_of_two_services_is_their_sum(session):
+    def both(done):
+        return f'errors_total{{application="a"}} {30 * done}\nerrors_total{{application="b"}} {5 * done}\n'
+
+    document = compared(with_counters(session("old"), both), with_counters(session("newer"), both))
+    assert measure(document, "errors_total")["candidate"] == 35
+
+
+def test_scrapes_cut_down_to_the_pool_do_not_make_a_counter_zero(session):
+    old = with_counters(session("old"), lambda done: f"errors_total {40 * done}\n")
+    document = compared(old, session("newer"), gate="errors_total")
+    assert (document["verdict"], measure(document, "errors_total")["candidate"]) == ("cannot tell", None)
+    assert codes(document) == ["gate_unmeasured"]
+
+
+def test_a_gate_on_a_counter_that_stayed_at_zero_passes(session):
+    old, new = (with_counters(session(name), lambda _: "errors_total 0\n") for name in ("old", "newer"))
+    assert compared(old, new, gate="errors_total")["verdict"] == "no material change"
+
+
+def test_a_session_that_never_got_past_its_warmups_is_worse(session):
+    stuck = session("newer", ()).run("w1", iterations=500, dropped=500).run("w2", iterations=510, dropped=490)
+    assert compared(session("old"), stuck)["headline"].startswith("Worse: 0 of 2 runs were valid in newer")
+
+
+def test_runs_that_cannot_be_judged_have_no_valid_share(session):
+    lost = session("newer", (25,)).write("m1/summary.json", '{"root_group": {}, "metrics": {"iterations": {"co')
+    document = compared(session("old"), lost)
+    assert (document["verdict"], document["sides"][1]["valid_share"]) == ("cannot tell", None)
+    assert "(1 could not be judged)" in document["headline"]
+
+
+def looped(session, name, vus, iterations):
+    folder = session(name, (), manifest=None)
+    for run, count in enumerate(iterations):
+        folder.run(f"m{run}", iterations=count).write(
+            f"m{run}/k6.txt",
+            f"  execution: local\n     script: a.js\n  scenarios: (100.00%) 1 scenario, {vus} max VUs, 40s max "
+            f"duration (incl. graceful stop):\n           * default: {vus} looping VUs for 10s (gracefulStop: 30s)\n\n"
+            "     data_sent......................: 1.2 MB  19 kB/s\n"
+            f"     iterations.....................: {count}  {count / 12:.6f}/s\n"
+            f"     vus_max........................: {vus}  min={vus} max={vus}\n\n"
+            f"running (12.0s), 00/{vus} VUs, {count} complete and 0 interrupted iterations\n",
+        )
+    return folder
+
+
+def test_looping_vus_plan_no_rate_so_their_throughput_is_a_result(session):
+    old, slower = looped(session, "old", 10, (1000, 1040, 960)), (700, 730, 670)
+    document = compared(old, looped(session, "newer", 10, slower), gate="accepted_per_s")
+    assert (document["verdict"], codes(document)) == ("worse", [])
+    assert measure(document, "accepted_per_s")["change"] == pytest.approx(-0.3)
+    document = compared(old, looped(session, "fewer", 7, slower), gate="accepted_per_s")
+    assert (document["verdict"], codes(document)) == ("cannot tell", ["vus_differ"])
+
+
+def test_throughput_over_k6s_whole_run_is_not_held_against_one_over_the_load(session):
+    throughput = measure(compared(session("old"), session("newer", manifest=None)), "accepted_per_s")
+    assert throughput["verdict"] == "cannot tell" and "load.duration" in throughput["reason"]

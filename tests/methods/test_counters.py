@@ -125,3 +125,53 @@ def test_peekcart_sums_three_pods():
     grown = [one for one in runs_of(result(shared("sessions/peekcart-last")))["c2"]["counters"] if one["delta"]]
     assert [one["delta"] for one in grown] == [89, 7, 10_187]
     assert grown[0]["per_thousand_orders"] == approx(8.73, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("series", "is_trouble"),
+    [('resilience4j_retry_calls_total{kind="successful_without_retry"}', False), ("stock_locks_acquired_total", False),
+     ('resilience4j_retry_calls_total{kind="successful_with_retry"}', True), ("stock_lock_waits_total", True),
+     ('payment_retries_total{result="success"}', False), ('stock_lock_total{result="timed_out"}', True),
+     ('saves_total{exception="OptimisticLockException"}', True), ('sent_total{job="dlq-reader"}', False)],
+)  # fmt: skip
+def test_what_went_well_is_no_trouble(folder, series, is_trouble):
+    assert scraped(folder, "m1", "", f"{series} 5\n").assess().counters.ranked[0].is_trouble == is_trouble
+
+
+def test_a_first_error_from_a_host_is_no_new_instance(folder):
+    document = scraped(folder, "m1", "", 'client_errors_total{host="payments"} 4\n').result()
+    assert deltas(document["runs"][0]) == {("client_errors_total",): 4} and "counter_void" not in codes(document)
+
+
+def test_a_replaced_pod_voids_its_services_counters_that_it_never_showed(folder):
+    def pods(other, count):
+        stock = f'stock\tz\tstock_errors_total{{application="stock"}} {count}\n'
+        starts = (f'shop\t{pod}\tprocess_start_time_seconds{{application="shop"}} 7\n' for pod in ("a", other))
+        return per_pod(a=count) + stock + "".join(starts)
+
+    folder.run("m1", hold_ms=None).write("m1/prom-before.tsv", pods("b", 5)).write("m1/prom-after.tsv", pods("c", 7))
+    (run,) = folder.result()["runs"]
+    assert deltas(run) == {("stock_errors_total", "stock"): 2}
+    assert missing(run, "counters") == ("void", "the instances changed: shop/b and shop/c are on one side only")
+
+
+def test_one_lost_counter_costs_that_counter_alone(folder):
+    scraped(folder, "m1", "carts_total 9\n", f"carts_total 4\n{CONFLICTS} 6\n")
+    scraped(folder, "m2", f"carts_total 4\n{CONFLICTS} 6\n", f"carts_total 54\n{CONFLICTS} 8\n")
+    rates = {count.metric: count.per_thousand_orders for count in folder.assess().counters.ranked}
+    assert rates == {CONFLICTS: 4, "carts_total": 50}
+
+
+def test_a_decrease_with_no_start_time_may_be_a_restart(folder):
+    folder.run("m1", hold_ms=None).write("m1/app-before.prom", "a_total 9\nb_total 1\n")
+    assert folder.write("m1/app-after.prom", "a_total 4\nb_total 70\n").result()["runs"][0]["counters"] == []
+
+
+def test_a_lost_replica_leaves_the_run_out_of_its_group(folder):
+    scraped(folder, "m1", "", f"{CONFLICTS} 6\n").write("m1/two-before.prom", "").write("m1/two-after.prom", "")
+    assert not folder.assess().counters.known
+
+
+def test_another_programs_missing_scrape_voids_nothing(folder):
+    scraped(folder, "m1", "", f"{CONFLICTS} 6\n").write("m1/gateway-before.prom", 'go_info{version="1"} 1\n')
+    assert folder.assess().counters.ranked[0].per_thousand_orders == 6

@@ -68,10 +68,12 @@ class Comparison:
 def compare(sides: Sequence[Side], gate: str | None = None, smallest_change: float = SMALLEST_CHANGE) -> Comparison:
     """The verdict rests on one measure, since the worst of many would be worse by luck alone far too often."""
     ends = sides[0], sides[-1]
-    counters = {measure for side in ends for run in side.used for measure, value in run.values.items() if value}
-    measures = [*MEASURES, *sorted(counters - set(MEASURES), key=lambda measure: (not measure.good, measure.key))]
+    seen = [item for side in ends for run in side.used for item in run.values.items() if item[0].is_counter]
+    counters = sorted({measure for measure, _ in seen}, key=lambda measure: (not measure.good, measure.key))
+    chosen = _named(gate, [*MEASURES, *counters]) if gate else _default_gate(*ends)
+    wanted = {chosen, *(measure for measure, value in seen if value)}
+    measures = [*MEASURES, *(measure for measure in counters if measure in wanted)]
     changes = {measure: change_in(measure, *ends, smallest_change) for measure in measures}
-    chosen = _named(gate, measures) if gate else _default_gate(*ends)
     followed = dict.fromkeys([*MEASURES, chosen]) if len(sides) > 2 else {}
     return Comparison(
         sides=tuple(sides),

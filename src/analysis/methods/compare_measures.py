@@ -70,10 +70,20 @@ def same_rates(*sides: Side) -> bool:
     )
 
 
+def same_vus(*sides: Side) -> bool:
+    """Whether all looped one number of VUs, or none looped."""
+    counts = {side.looping_vus for side in sides if side.used}
+    return len(counts) < 2 and all(len(vus) < 2 for vus in counts)
+
+
 def obstacle_to(measure: Measure, *sides: Side) -> str | None:
     """What no number of runs would cure."""
     if measure == THROUGHPUT and (not same_rates(*sides) or any(len(side.rates_per_s) > 1 for side in sides)):
         return "the runs planned different rates, and the plan caps it"
+    if measure == THROUGHPUT and not same_vus(*sides):
+        return "the runs did not loop the same number of VUs"
+    if measure == THROUGHPUT and len({basis for side in sides for basis in side.includes_setup}) > 1:
+        return "only some runs' time includes k6's setup; set `load.duration`"
     if measure == CAPACITY and any(len(side.pool_sizes) > 1 for side in sides):
         return "a side mixes pool sizes, so its runs are not repeats"
     if measure == HOLD and not any(value for side in sides for value in side.values(HOLD)):

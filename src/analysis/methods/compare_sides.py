@@ -1,14 +1,17 @@
 """One side of a comparison: which runs of a session count, and what each of them measured."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from analysis.errors import InputError
 from analysis.methods.assessment import Assessment
-from analysis.methods.counters import Count
+from analysis.methods.counters import Count, RunCounters
+from analysis.methods.counts import is_open_model
 from analysis.methods.run_load import RunLoad, RunVerdict
 from analysis.phrases import listed
+from analysis.session.model import Run
 
 
 class Measure(NamedTuple):
@@ -44,11 +47,14 @@ class UsedRun:
     pool_size: int | None
     accepted: float | None
     values: Mapping[Measure, float]
-    counters_known: bool
+    counters: RunCounters | None
+    """None where it has no accepted orders, or no run of its session shows a counter."""
 
     def value(self, measure: Measure) -> float | None:
         """A counter that a run's good scrapes lack never counted."""
-        return self.values.get(measure, 0.0 if measure.is_counter and self.counters_known else None)
+        if measure in self.values or not (measure.is_counter and self.counters and self.counters.services):
+            return self.values.get(measure)
+        return None if measure.key.partition("{")[0] in self.counters.lost else 0.0
 
 
 @dataclass(frozen=True)
@@ -62,20 +68,28 @@ class Side:
     evidence: frozenset[str]
     """The digests of the session's files, which a copy shares whatever its settings."""
     tried: tuple[RunLoad, ...]
-    """The measured runs, or the group's: those of which the valid ones are a share."""
+    """The group's runs, else the measured ones, else all: those of which the valid ones are a share."""
     used: tuple[UsedRun, ...]
     left_out: Mapping[str, str]
     """The other runs, each with the reason."""
     latency_metrics: frozenset[str]
     accepted_metrics: frozenset[str]
+    looping_vus: frozenset[float] = frozenset()
+    """Of the runs whose VUs looped, and so planned no rate."""
+    includes_setup: frozenset[bool] = frozenset()
+    """Whether throughput divides by k6's whole run, for want of the load's duration."""
 
     @property
     def valid_runs(self) -> int:
         return sum(run.verdict == "valid" for run in self.tried)
 
     @property
+    def unjudged_runs(self) -> int:
+        return sum(run.verdict == "unknown" for run in self.tried)
+
+    @property
     def valid_share(self) -> float | None:
-        return self.valid_runs / len(self.tried) if self.tried else None
+        return self.valid_runs / len(self.tried) if self.unjudged_runs < len(self.tried) else None
 
     @property
     def never_delivered(self) -> bool:
@@ -110,18 +124,31 @@ def side_of(assessment: Assessment, label: str, group: str | None = None) -> Sid
     left_out = {loads[at].id: why for at in members if (why := _why_left_out(assessment, at))}
     used = [at for at in members if loads[at].id not in left_out]
     runs = [session.runs[at] for at in used]
+    # A session that never got past its warm-ups has still tried the load.
+    tried = [at for at in members if group or loads[at].role == "measured"] or members
+    has_counters = any(run.counts for run in assessment.counters.runs)
     return Side(
         label=label,
         session=session.name,
         group=group,
         digest=session.digest,
         evidence=frozenset(source.digest for source in session.sources if source.use == "used"),
-        tried=tuple(loads[at] for at in members if group or loads[at].role == "measured"),
-        used=tuple(_measured(assessment, at) for at in used),
+        tried=tuple(loads[at] for at in tried),
+        used=tuple(_measured(assessment, at, has_counters=has_counters) for at in used),
         left_out=left_out,
         latency_metrics=frozenset(run.latency_metric for run in runs if run.k6),
         accepted_metrics=frozenset(run.accepted_metric for run in runs if run.k6),
+        looping_vus=frozenset(_vus(run) for run in runs if _loops(run)),
+        includes_setup=frozenset(not run.load_s for run in runs if run.window),
     )
+
+
+def _loops(run: Run) -> bool:
+    return bool(run.k6 and run.k6.executors and not run.rate_per_s and not is_open_model(run))
+
+
+def _vus(run: Run) -> float:
+    return (run.k6.facts.get("max_vus") or run.k6.stat("vus_max", "max") or 0) if run.k6 else 0
 
 
 def _members(assessment: Assessment, group: str | None) -> list[int]:
@@ -154,21 +181,28 @@ def _why_left_out(assessment: Assessment, at: int) -> str | None:
     return "environment fault" if assessment.load.runs[at].faults else None if warmth.warm else warmth.state
 
 
-def _measured(assessment: Assessment, at: int) -> UsedRun:
+def _measured(assessment: Assessment, at: int, *, has_counters: bool) -> UsedRun:
     load, pool, counters = assessment.load.runs[at], assessment.pool.runs[at], assessment.counters.runs[at]
     figures = vars(load) | vars(pool) | vars(assessment.disk.runs[at])
     values = {measure: figures[measure.key] for measure in MEASURES}
-    values |= {_counter(count): count.per_thousand_orders for count in counters.counts}
+    if counters.services:  # otherwise a replica's scrape is lost, and the counts are only a part
+        values |= _counters(counters.counts)
     return UsedRun(
         id=load.id,
         verdict=load.verdict,
-        planned_per_s=load.planned_per_s,
+        planned_per_s=None if _loops(assessment.session.runs[at]) else load.planned_per_s,
         pool_size=pool.size,
         accepted=load.accepted,
         values={measure: value for measure, value in values.items() if value is not None and value >= 0},
-        counters_known=not counters.gap and bool(load.accepted),
+        counters=counters if has_counters and load.accepted else None,
     )
 
 
-def _counter(count: Count) -> Measure:
-    return Measure(count.name, count.name, "per 1,000 orders", "down" if count.is_trouble else None)
+def _counters(counts: Sequence[Count]) -> dict[Measure, float]:
+    """Summed over services, whose names may change from one session to the next."""
+    totals: dict[Measure, float] = defaultdict(float)
+    for count in counts:
+        if count.per_thousand_orders is not None:
+            measure = Measure(count.name, count.name, "per 1,000 orders", "down" if count.is_trouble else None)
+            totals[measure] += count.per_thousand_orders
+    return totals

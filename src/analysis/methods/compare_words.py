@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from analysis.methods.compare import Comparison
 from analysis.methods.compare_change import CONFIDENCE, Interval
-from analysis.methods.compare_measures import Change, same_rates, same_runs
-from analysis.methods.compare_sides import Side
+from analysis.methods.compare_measures import Change, same_rates, same_runs, same_vus
+from analysis.methods.compare_sides import HOLD, MEDIAN, P95, Side
 from analysis.methods.finding import Finding
 from analysis.phrases import counted, listed, number, percent, runs_named, sentence
 
@@ -92,12 +92,11 @@ def findings(comparison: Comparison) -> tuple[Finding, ...]:
 
 
 def _tally(side: Side, *, again: bool = False) -> str:
-    if not side.tried:
-        return f"no measured run in {side.label}" if again else f"{side.label} has no measured run"
+    where = side.label + (f" ({side.unjudged_runs} could not be judged)" if side.unjudged_runs else "")
     if again:
-        return f"{side.valid_runs} of {len(side.tried)} in {side.label}"
+        return f"{side.valid_runs} of {len(side.tried)} in {where}"
     were = "was" if side.valid_runs == 1 else "were"
-    return f"{side.valid_runs} of {counted(len(side.tried), 'run')} {were} valid in {side.label}"
+    return f"{side.valid_runs} of {counted(len(side.tried), 'run')} {were} valid in {where}"
 
 
 def _each(values_by_side: Iterable[tuple[Side, Iterable[float | str]]]) -> str:
@@ -119,6 +118,9 @@ def _about_design(comparison: Comparison) -> Iterator[tuple[str, str]]:
     if not same_rates(*sides):
         advice = "Load alone moves hold time and latency: repeat at one rate before you blame the change."
         yield "rate_differs", f"The sides differ in planned rate (per second: {rates}). {advice}"
+    if not same_vus(*sides):
+        vus = _each((side, sorted(side.looping_vus) or ["a set rate instead"]) for side in sides if side.used)
+        yield "vus_differ", f"The runs looped different numbers of VUs ({vus}). Repeat them under one load."
     if len({tuple(side.pool_sizes) for side in sides if side.pool_sizes}) > 1:
         advice = (
             "That alone moves capacity, and often hold time: unless it is the change under test, repeat at one size."
@@ -146,6 +148,11 @@ def _about_results(comparison: Comparison) -> Iterator[tuple[str, str]]:
             "gate_fallback",
             f"Too few runs give a hold time, so the gate rests on {comparison.gate.measure.name}. {advice}",
         )
+    if baseline.used and candidate.used and not (comparison.gate.before and comparison.gate.after):
+        advice = "Save it on both sides, or choose with --gate a measure that both have."
+        if comparison.gate.measure in (HOLD, MEDIAN, P95):
+            advice += " Latency is that of the trend named by `load.latency`."
+        yield "gate_unmeasured", f"A side lacks the gate's measure, {comparison.gate.measure.name}. {advice}"
     if baseline.never_delivered and candidate.never_delivered:
         yield "no_valid_run", "Neither side has a valid run, so this compares two overloaded systems. Try a lower rate."
     if comparison.verdict == "worse":

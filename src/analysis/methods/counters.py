@@ -3,22 +3,31 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
-from analysis.methods.differences import across_instances, difference, from_one_source, series_growth, sides
+from analysis.methods.differences import (
+    across_instances,
+    changed_instances,
+    difference,
+    from_one_source,
+    series_growth,
+    sides,
+    void_by_change,
+)
 from analysis.methods.faults import Fault, void_by_restart
 from analysis.methods.finding import Chapter, Finding, about
 from analysis.methods.run_load import RunLoad
 from analysis.phrases import clock, listed, number, runs_named
-from analysis.session.model import Gap, Labels, Run, Series, Session, instance_of
+from analysis.session.model import Gap, Labels, Run, Series, Session, Snapshot, instance_of
+from analysis.session.pools import pool_key
 
 COLLECT = "Save the service's metrics before and after each run"
 
 _PLATFORM = re.compile(r"(jvm|process|system|go|promhttp|python|mysql|node|container|kube|tomcat|executor|hikaricp)_")
-_TROUBLE = re.compile(
-    r"(?i)fail|error|conflict|retr(y|ie[sd])|dead|dl[qt]|timeout|reject|(?<![bc])lock|recover|rollback"
-)
+_TROUBLE = re.compile(r"(?i)fail|error|conflict|retr(y|ie[sd])|dead|dl[qt]|time(d_?)?out|reject|recover|rollback")
+_LOCK_TROUBLE = re.compile(r"(?i)(?<![bc])lock.*(wait|conten|busy|denied)|optimistic_?lock")
+_ALL_WELL = re.compile(r"(?i)success(ful)?(_without_retry)?|succeeded|ok|no_?(error|retry)")
 _SERVICE_LABELS = ("application", "job")
 
 Key = tuple[str, Labels]
@@ -49,9 +58,12 @@ class Count:
 
     @property
     def is_trouble(self) -> bool:
-        """By its name or its labels' values. Micrometer gives healthy counters the label `error="none"`."""
-        values = (value for label, value in self.labels.items() if label not in _SERVICE_LABELS)
-        return any(map(_TROUBLE.search, (self.metric, *values)))
+        """By its name or its labels' values, unless one says that all went well, as `result="success"` does."""
+        values = [value for label, value in self.labels.items() if label not in _SERVICE_LABELS]
+        if any(map(_ALL_WELL.fullmatch, values)):
+            return False
+        words = " ".join([self.metric, *values])
+        return bool(_TROUBLE.search(words) or _LOCK_TROUBLE.search(words))
 
 
 @dataclass(frozen=True)
@@ -60,26 +72,28 @@ class RunCounters:
     counts: tuple[Count, ...]
     gap: Gap | None
     """Why some or all of its counters are unknown."""
-    void_metric: str | None = None
-    """The counter that could not be differenced, although both scrapes were read."""
+    lost: tuple[str, ...] = ()
+    """Counters that could not be differenced, although both scrapes were read."""
+    services: frozenset[str] = frozenset()
+    """Those whose other counters are known, so that one which is not among `counts` never counted."""
+
+    def knows(self, count: Count) -> bool:
+        """A counter that good scrapes of its service lack never counted. Of another service, it is unknown."""
+        scraped = count.service in self.services or (bool(self.services) and not count.service)
+        return scraped and count.metric not in self.lost
 
 
 @dataclass(frozen=True)
 class GroupCounters:
-    """The runs of one group whose counters are all known. Warm-ups, and runs with no group, go by role."""
+    """The runs of one group that have counters. Warm-ups, and runs with no group, go by role."""
 
     group: str
     runs: tuple[str, ...]
-    accepted: float
-    counts: tuple[Count, ...]
-    services: frozenset[str]
-    """Those that were scraped in every run."""
+    counts: Mapping[Key, Count]
+    """Each over the runs in which it is known."""
 
     def per_thousand(self, wanted: Count) -> float | None:
-        """A counter that good scrapes of its service lack never counted. Of another service, it is unknown."""
-        if wanted.service and wanted.service not in self.services:
-            return None
-        return sum(count.per_thousand_orders or 0 for count in self.counts if count.key == wanted.key)
+        return self.counts[wanted.key].per_thousand_orders if wanted.key in self.counts else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,12 +108,12 @@ def assess_counters(session: Session, loads: Sequence[RunLoad], faults: Sequence
     """Per 1,000 orders = 1,000 × Σ growth ÷ Σ accepted: 89 failures in 10,194 orders is 8.73."""
     born = _born_in_export(session)
     rows = [_measure(run, load, faults, set(born)) for run, load in zip(session.runs, loads, strict=True)]
-    groups = _by_group(session, rows, loads)
+    groups = _by_group(rows, loads)
     ranked = _ranked(groups)
     known = any(group.counts for group in groups)
-    title, answer = _answer(groups, ranked, rows) if known else _no_answer(rows)
+    title, answer = _answer(groups, ranked) if known else _no_answer(rows)
     unknown = [row.id for row in rows if row.gap]
-    left_out = f"Counters are unknown, wholly or in part, in {runs_named(unknown)}, which the groups leave out."
+    left_out = f"Counters are unknown, wholly or in part, in {runs_named(unknown)}. Each rate leaves those out."
     return CountersResult(
         known=known,
         title=title,
@@ -149,30 +163,40 @@ def _measure(run: Run, load: RunLoad, faults: Sequence[Fault], born: set[Series]
             return RunCounters(run.id, (), pair)
         scraped = RunCounters(run.id, (), Gap("absent", f"{pair.reason}. {COLLECT}"))
     else:
-        metrics = dict.fromkeys(filter(_is_counter, [*pair[0].values, *pair[1].values]))
-        scraped = _from_scrapes(run, load, list(metrics), all("process.start_s" in side.values for side in pair))
-        if metrics or scraped.gap:
+        scraped = _from_scrapes(run, load, pair)
+        if scraped.counts or scraped.gap:
             return scraped
     exported = _from_series(run, born)
     if isinstance(exported, Gap):
         return RunCounters(run.id, (), exported)
-    return RunCounters(run.id, _counts(exported, load.accepted), None) if exported else scraped
+    counts = _counts(exported, load.accepted)
+    return RunCounters(run.id, counts, None, services=frozenset(one.service for one in counts)) if counts else scraped
 
 
-def _from_scrapes(run: Run, load: RunLoad, metrics: Sequence[str], has_start_time: bool) -> RunCounters:
+def _from_scrapes(run: Run, load: RunLoad, pair: tuple[Snapshot, Snapshot]) -> RunCounters:
     scrapes = run.bracket("scrape")
+    scraped = {labels for side in pair for series in side.values.values() for labels in series}
+    changed = changed_instances(pair)
+    # A pod that left took its counts with it, even of counters that it had not shown yet.
+    unsettled = {pool_key(labels)[0] for labels in scraped if instance_of(labels) in changed}
     totals: Totals = defaultdict(float)
-    gap, void_metric = next(iter(scrapes.damaged.values()), None), None
-    for metric in metrics:
+    lost: dict[str, Gap] = {}
+    for metric in dict.fromkeys(filter(_is_counter, [*pair[0].values, *pair[1].values])):
         growth = difference(scrapes, metric, "scrape")
-        if not isinstance(growth, Gap):
+        if isinstance(growth, Gap):
+            lost[metric] = growth
+        elif unsettled and any(pool_key(labels)[0] in unsettled for labels in growth):
+            lost[metric] = void_by_change(changed, scrapes)
+        else:
             for labels, amount in growth.items():
                 totals[metric, across_instances(labels)] += amount
-        elif not gap:
-            gap, void_metric = growth, metric
-    if gap and gap.state == "void" and not has_start_time:
-        totals.clear()  # it may have been a restart, which hides behind the counters that did grow
-    return RunCounters(run.id, _counts(totals, load.accepted), gap, void_metric)
+    services = {_service(labels) for labels in scraped if not unsettled or pool_key(labels)[0] not in unsettled}
+    if any(gap.state == "void" for gap in lost.values()) and not all("process.start_s" in side.values for side in pair):
+        totals, services = {}, set()  # it may have been a restart, which hides behind the counters that did grow
+    counts = _counts(totals, load.accepted)
+    if scrapes.damaged:
+        return RunCounters(run.id, counts, next(iter(scrapes.damaged.values())))
+    return RunCounters(run.id, counts, next(iter(lost.values()), None), tuple(lost), frozenset(services))
 
 
 def _from_series(run: Run, born: set[Series]) -> Totals | Gap:
@@ -195,38 +219,35 @@ def _counts(totals: Mapping[Key, float], accepted: float | None) -> tuple[Count,
     )
 
 
-def _services_seen(run: Run, row: RunCounters) -> frozenset[str]:
-    after = run.bracket("scrape").after
-    scraped = {labels for series in after.values.values() for labels in series} if after else set()
-    return frozenset({*map(_service, scraped), *(count.service for count in row.counts)})
-
-
-def _by_group(session: Session, rows: Sequence[RunCounters], loads: Sequence[RunLoad]) -> tuple[GroupCounters, ...]:
-    members: dict[str, list[int]] = defaultdict(list)
-    for position, load in enumerate(loads):
-        if load.accepted and not rows[position].gap:
-            members["warm-up" if load.role == "warmup" else load.group or load.role].append(position)
+def _by_group(rows: Sequence[RunCounters], loads: Sequence[RunLoad]) -> tuple[GroupCounters, ...]:
+    members: dict[str, list[tuple[RunCounters, float]]] = defaultdict(list)
+    for row, load in zip(rows, loads, strict=True):
+        if load.accepted and row.services:
+            members["warm-up" if load.role == "warmup" else load.group or load.role].append((row, load.accepted))
+    every = {count.key: count for row in rows for count in row.counts}
     groups = []
-    for name, positions in members.items():
+    for name, own in members.items():
         totals: Totals = defaultdict(float)
-        for count in (count for at in positions for count in rows[at].counts):
+        for count in (count for row, _ in own for count in row.counts):
             totals[count.key] += count.delta
-        accepted = sum(loads[at].accepted or 0 for at in positions)
-        services = frozenset.intersection(*(_services_seen(session.runs[at], rows[at]) for at in positions))
-        counts = tuple(count for count in _counts(totals, accepted) if not count.service or count.service in services)
-        groups.append(GroupCounters(name, tuple(rows[at].id for at in positions), accepted, counts, services))
+        counts = {
+            key: replace(count, delta=totals[key], per_thousand_orders=1000 * totals[key] / accepted)
+            for key, count in every.items()
+            if (accepted := sum(accepted for row, accepted in own if row.knows(count)))
+        }
+        groups.append(GroupCounters(name, tuple(row.id for row, _ in own), counts))
     return tuple(groups)
 
 
 def _ranked(groups: Sequence[GroupCounters]) -> tuple[Count, ...]:
-    grown = [count for group in groups for count in group.counts if count.delta]
+    grown = [count for group in groups for count in group.counts.values() if count.delta]
     ranked: dict[Key, Count] = {}
     for count in sorted(grown, key=lambda count: (not count.is_trouble, -(count.per_thousand_orders or 0))):
         ranked.setdefault(count.key, count)
     return tuple(ranked.values())
 
 
-def _answer(groups: Sequence[GroupCounters], ranked: Sequence[Count], rows: Sequence[RunCounters]) -> tuple[str, str]:
+def _answer(groups: Sequence[GroupCounters], ranked: Sequence[Count]) -> tuple[str, str]:
     if not (ranked and ranked[0].is_trouble):
         named = runs_named(run for group in groups for run in group.runs)
         return "No counter of trouble grew", f"No counter named for failures, retries or conflicts grew in {named}."
@@ -234,11 +255,12 @@ def _answer(groups: Sequence[GroupCounters], ranked: Sequence[Count], rows: Sequ
     known = [(rate, group.group) for group in groups if (rate := group.per_thousand(worst)) is not None]
     (most, where), *others = sorted(known, key=lambda pair: -pair[0])
     against = f", against {listed(f'{number(rate)} in {group}' for rate, group in others)}" if others else ""
-    alone = "" if others or len(rows) == len(groups[0].runs) else " No other group has it measured, to compare with."
+    alone = "" if others else " No other group has it measured, to compare with."
+    service = f" in {worst.service}" if worst.service and len({count.service for count in ranked}) > 1 else ""
     return (
         f"{worst.metric} reached {number(most)} per 1,000 orders",
-        f"The most frequent trouble was {worst.name}: {number(most)} per 1,000 orders in the {where} runs{against}."
-        f"{alone}",
+        f"The most frequent trouble was {worst.name}{service}: {number(most)} per 1,000 orders in the {where} runs"
+        f"{against}.{alone}",
     )
 
 
@@ -250,10 +272,10 @@ def _no_answer(rows: Sequence[RunCounters]) -> tuple[str, str]:
 
 def _about_void(rows: Sequence[RunCounters]) -> Iterator[Finding]:
     for row in rows:
-        if row.gap and row.void_metric:
+        if row.gap and row.lost:
             message = (
-                f"In run {row.id}, {row.void_metric} cannot be differenced: {row.gap.reason}. Check for a restart or "
-                "a rescheduled pod."
+                f"In run {row.id}, {listed(row.lost, 3)} cannot be differenced: {row.gap.reason}. Check for a restart, "
+                "a rescheduled pod or a gauge that is named like a counter."
             )
             yield Finding("counter_void", "warning", message, row.id, row.gap.sources)
 

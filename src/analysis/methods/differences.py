@@ -5,7 +5,7 @@ set of instances voids the difference. Example: 158 before and 247 after is 89; 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from analysis.phrases import duration, listed
 from analysis.session.model import INSTANCE_LABELS, ORIGIN, Bracket, Gap, Labels, Run, Series, Snapshot, instance_of
 
 Keep = Callable[[Labels], bool]
+
+_MAY_NAME_A_PEER = ("host", "node")
 
 
 class Growth(NamedTuple):
@@ -47,7 +49,7 @@ def difference(bracket: Bracket, metric: str, what: str, keep: Keep | None = Non
         {labels: value for labels, value in side.values.get(metric, {}).items() if not keep or keep(labels)}
         for side in pair
     )
-    if gap := _instances_changed(bracket, pair, {instance_of(labels) for labels in (*before, *after)}):
+    if gap := _instances_changed(bracket, pair, [*before, *after]):
         return gap
     if not (before or after):
         return Gap("absent", f"the {what} does not have it", bracket.sources)
@@ -63,17 +65,29 @@ def difference(bracket: Bracket, metric: str, what: str, keep: Keep | None = Non
     return growth
 
 
-def _instances_changed(bracket: Bracket, pair: tuple[Snapshot, Snapshot], wanted: set[Labels]) -> Gap | None:
+def changed_instances(pair: tuple[Snapshot, Snapshot]) -> set[Labels]:
+    """The processes that answered on one side only. A first error from some `host` is no new process."""
     before, after = (side.instances for side in pair)
-    origins = {dict(instance).get(ORIGIN) for instance in before | after}
+    both = before & after
+    return {one for one in before ^ after if tuple(tag for tag in one if tag[0] not in _MAY_NAME_A_PEER) not in both}
+
+
+def void_by_change(instances: Collection[Labels], bracket: Bracket) -> Gap:
+    """Why nothing can be differenced across these changed instances."""
+    named = listed(instance[0][1] or "one" for instance in sorted(instances))
+    verb = "is" if len(instances) == 1 else "are"
+    return Gap("void", f"the instances changed: {named} {verb} on one side only", bracket.sources)
+
+
+def _instances_changed(bracket: Bracket, pair: tuple[Snapshot, Snapshot], series: Sequence[Labels]) -> Gap | None:
+    wanted = set(map(instance_of, series))
+    origins = {dict(instance).get(ORIGIN) for side in pair for instance in side.instances}
     for origin, gap in bracket.damaged.items():
         # With both of its files lost, nothing says that it was not one of the instances wanted.
         if origin not in origins or any((ORIGIN, origin) in instance for instance in wanted):
             return gap
-    if changed := sorted(wanted - (before & after)):
-        named = listed(instance[0][1] or "one" for instance in changed)
-        return Gap("void", f"the instances changed: {named} is on one side only", bracket.sources)
-    return None
+    changed = wanted & changed_instances(pair)
+    return void_by_change(changed, bracket) if changed else None
 
 
 def values_of(snapshot: Snapshot | None, metric: str) -> Mapping[Labels, float]:

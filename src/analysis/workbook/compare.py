@@ -72,7 +72,9 @@ class ComparisonView(ChapterView):
         """The same sides under another gate or smallest change."""
         was = self.comparison
         share = was.smallest_change if smallest_change is None else _share(smallest_change)
-        return ComparisonView(compare(was.sides, gate or was.gate.measure.key, share))
+        return ComparisonView(
+            compare(was.sides, gate or (None if was.gate_is_fallback else was.gate.measure.key), share)
+        )
 
     def markdown(self) -> str:
         """The verdict, warnings and tables, for a pull request."""

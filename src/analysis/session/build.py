@@ -12,7 +12,7 @@ from analysis.session.discovery import Discovery, discover
 from analysis.session.folder import File, read_folder
 from analysis.session.guesses import guess_accepted, guess_plan
 from analysis.session.manifest import load_manifest
-from analysis.session.model import Doubt, Run, Series, Session, SessionEvent
+from analysis.session.model import Doubt, Labels, Run, Series, Session, SessionEvent
 from analysis.session.pools import with_pools
 from analysis.session.provenance import describe_sources, digest, file_doubts, orphan_doubts
 from analysis.session.roster import Member, discovered_runs, entry_for, listed_runs
@@ -182,7 +182,20 @@ def _with_shared(run: Run, series: Sequence[Series], shared: Sequence[File], of_
 
 def _with_defaults(runs: Sequence[Run], notes: Notes) -> list[Run]:
     accepted = guess_accepted([run.k6 for run in runs if run.k6 and not run.accepted_metric], notes.guesses)
-    return [replace(run, accepted_metric=run.accepted_metric or accepted) for run in with_pools(runs, notes.guesses)]
+    scraped = _scraped_series(runs)
+    return [
+        replace(run, accepted_metric=run.accepted_metric or accepted, scraped_series=scraped)
+        for run in with_pools(runs, notes.guesses)
+    ]
+
+
+def _scraped_series(runs: Sequence[Run]) -> dict[str, set[Labels]]:
+    scraped: dict[str, set[Labels]] = {}
+    for scrapes in (run.bracket("scrape") for run in runs):
+        for side in filter(None, (scrapes.before, scrapes.after)):
+            for metric, series in side.values.items():
+                scraped.setdefault(metric, set()).update(series)
+    return scraped
 
 
 def _logged_events(files: Sequence[File], zoneless: bool, notes: Notes) -> list[SessionEvent]:

@@ -1,7 +1,7 @@
 """A session and its runs, each with the evidence that belongs to it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -154,6 +154,8 @@ class Run:
     k6: K6Result | None = None
     k6_gap: Gap | None = None
     brackets: Mapping[Family, Bracket] = field(default_factory=dict)
+    scraped_series: Mapping[str, Collection[Labels]] = field(default_factory=dict, repr=False)
+    """By metric, every series that a scrape of any run of the session shows."""
     series: tuple[Series, ...] = ()
     """Its own series and the session's that reach it, uncut."""
     threads: tuple[Sample, ...] = ()

@@ -117,7 +117,7 @@ def test_disk_counts_retries_and_what_was_there_before(tmp_path):
     assert (plan.disk_needed_bytes, *plan.disk_needed_bytes_range) == approx(
         [1024 * kib for kib in (16_000, 11_000, 21_000)]
     )
-    assert (plan.runs_that_fit, plan.session_s) == approx((3, 5 * (10 + 48)))
+    assert (plan.runs_that_fit, plan.session_s) == approx((3, 5 * (2 + 10 + 48)))
 
 
 def test_the_checklist_has_the_sessions_numbers():
@@ -167,3 +167,47 @@ def test_back_test_four_runs_predict_within_one_that_the_disk_fills_in_the_seven
 def test_the_first_peekcart_session_calls_for_450_vus():
     plan = assessed(shared("sessions/peekcart-first")).plan
     assert (plan.vus, plan.setup_times_out, plan.max_orders_per_s) == (450, True, None)
+
+
+def stepped(tmp_path, **each_by_run):
+    """Runs whose rate is in their name, as `r100`."""
+    runs = ", ".join(f"{{id: {run}, files: {run}, load: {{rate: {run[1:]}}}}}" for run in each_by_run)
+    folder = Folder(tmp_path, f"{PLAN}runs: [{runs}]\n")
+    for run, each in each_by_run.items():
+        folder.run(run, iterations=10 * int(run[1:]), timed=False, **each)
+    return folder.assess()
+
+
+def test_a_stepped_load_is_sized_by_its_busiest_run(tmp_path):
+    past = stepped(tmp_path, r40={"hold_ms": 9.5}, r80={"hold_ms": 19.5}, r120={"hold_ms": 39.5})
+    plan = make_plan(past, rate=200)
+    # At 120 a second an order holds 2 × 40 ms; at 40 it held 2 × 10, which would promise 500 orders/s.
+    assert (plan.max_orders_per_s, plan.pool_size_needed) == (approx(125), 20)
+    assert plan.max_orders_per_s_range == approx((10_000 / 81, 10_000 / 19))
+
+
+def test_noise_across_rates_is_no_background_work(tmp_path):
+    past = stepped(tmp_path, r50={"per_order": 2}, r100={"per_order": 2.1}, r150={"per_order": 1.95})
+    assert make_plan(past).model.background.per_s == 0
+
+
+def test_the_boundary_needs_no_hold_time(tmp_path):
+    plan = make_plan(None, rate=170, pool_size=10, acquisitions_per_order=2.1)
+    assert (plan.known, plan.answer) == (True, "A pool of 10 needs a mean hold time under 28.0 ms.")
+    past = Folder(tmp_path).run("m1", hold_ms=None).assess("pool.size=10", "pool.acquisitions_per_order=2")
+    assert (past.plan.boundary_hold_ms, past.plan.max_orders_per_s) == (50, None)
+
+
+def test_setup_is_part_of_the_session_even_where_the_vus_are_unknown(tmp_path):
+    plan = make_plan(Folder(tmp_path).run("m1", whole_s=130, timed=False).assess(), runs=3)
+    assert (plan.setup_s, plan.setup_times_out, plan.session_s) == (approx(120), True, approx(5 * 130))
+
+
+def test_a_rate_that_no_pool_carries_is_in_the_answer(tmp_path):
+    past = Folder(tmp_path).run("m1", hold_ms=19.5).run("m2", hold_ms=29.5, size=20).assess()
+    assert make_plan(past, rate=450).answer.endswith("VUs. No pool size carries that rate with room to spare.")
+
+
+def test_figures_too_small_to_multiply_are_refused():
+    with pytest.raises(InputError, match="rate"):
+        make_plan(None, rate=1e-300, hold_ms=1, acquisitions_per_order=1e-300, pool_size=1)

@@ -35,6 +35,7 @@ PLAN_KEYS = (
 )  # fmt: skip
 
 Count = Annotated[int, Field(gt=0, lt=10**6)]
+Figure = Annotated[Positive, Field(ge=1e-6)]
 Utilisation = Annotated[Share, Field(gt=0)]
 
 
@@ -43,15 +44,15 @@ class Wishes(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    rate: Positive | None = None
+    rate: Figure | None = None
     duration: Seconds | None = None
     pool_size: Count | None = None
     runs: Count | None = None
     volume: Bytes | None = None
     utilisation: Utilisation = TARGET_UTILISATION
     price_per_hour: Positive | None = None
-    hold_ms: Positive | None = None
-    acquisitions_per_order: Positive | None = None
+    hold_ms: Figure | None = None
+    acquisitions_per_order: Figure | None = None
     bytes_per_order: Bytes | None = None
     iteration_p95: Seconds | None = None
 
@@ -104,7 +105,7 @@ def make_plan(past: "Assessment | None", **wanted: object) -> Plan:
     plan = _outline(past, wishes)
     for step in (_with_pool, _with_vus, _with_setup, _with_disk, _with_length):
         plan = step(plan, past, wishes)
-    plan = replace(plan, known=bool(plan.model or plan.vus or plan.disk_needed_bytes))
+    plan = replace(plan, known=bool(plan.model or plan.boundary_hold_ms or plan.vus or plan.disk_needed_bytes))
     title, answer = plan_words.answer(plan)
     notes, checklist = plan_words.notes(plan), plan_words.checklist(plan, past)
     return replace(plan, title=title, answer=answer, notes=tuple(notes), checklist=tuple(checklist))
@@ -161,9 +162,13 @@ def _with_pool(plan: Plan, past: "Assessment | None", wishes: Wishes) -> Plan:
         model = stated_pool(wishes.hold_ms, wishes.acquisitions_per_order, past)
     elif past:
         model = fit_pool(past, wishes.acquisitions_per_order)
-    if not model:
-        return plan
     rate, pool_size = plan.rate_per_s, plan.pool_size
+    if not model:
+        per_order = wishes.acquisitions_per_order or (past.session.manifest.pool.acquisitions_per_order if past else 0)
+        if not (rate and pool_size and per_order):
+            return plan
+        plan = _assuming(plan, f"An order borrows {counted(per_order, 'time')}, as given, and nothing else does.")
+        return replace(plan, boundary_hold_ms=boundary_hold_ms(pool_size, rate * per_order))
     return replace(
         _assuming(plan, *model.assumptions(pool_size)),
         model=model,
@@ -195,7 +200,7 @@ def _slowest_sound_run(past: "Assessment") -> _Timed | None:
 def _with_vus(plan: Plan, past: "Assessment | None", wishes: Wishes) -> Plan:
     p95_s, origin = wishes.iteration_p95, "as given"
     if not p95_s and past and (slowest := _slowest_sound_run(past)):
-        which = "the slowest valid one" if slowest.valid else "which includes queueing, since no run was valid"
+        which = "the slowest valid one" if slowest.valid else "which may include queueing, as no run is known valid"
         p95_s, origin = slowest.p95_s, f"from run {slowest.run}, {which}"
     if not (plan.rate_per_s and p95_s):
         return plan
@@ -213,16 +218,17 @@ def _outside_load_s(run: Run) -> float | None:
 
 def _with_setup(plan: Plan, past: "Assessment | None", _: Wishes) -> Plan:
     seen = [
-        (spent_s, vus)
+        (spent_s, (run.k6.stat("vus_max", "max") if run.k6 else 0) or 0)
         for run in (past.session.runs if past else ())
-        if run.k6 and (vus := run.k6.stat("vus_max", "max")) and (spent_s := _outside_load_s(run)) is not None
+        if (spent_s := _outside_load_s(run)) is not None
     ]
-    if not (seen and plan.vus):
+    if not seen:
         return plan
     spent_s, vus = median_high(seen)
-    factor = max(1, plan.vus / vus)
+    factor = max(1, plan.vus / vus) if plan.vus and vus else 1
+    then = f" with {number(vus)} VUs" if vus else ""
     scaled = ", and is assumed to grow in step with the VUs, as logging each one in does" if factor > 1 else ""
-    assumption = f"k6's time outside the load, {duration(spent_s)} with {number(vus)} VUs, is taken as setup{scaled}."
+    assumption = f"k6's time outside the load, {duration(spent_s)}{then}, is taken as setup{scaled}."
     return replace(_assuming(plan, assumption), setup_s=spent_s * factor)
 
 

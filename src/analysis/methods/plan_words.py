@@ -38,15 +38,23 @@ def answer(plan: "Plan") -> tuple[str, str]:
         title = f"A pool of {plan.pool_size} carries at most {number(plan.max_orders_per_s)} orders/s"
     if needs:
         opening = f"At {number(plan.rate_per_s)} orders/s, the" if plan.rate_per_s else "The"
-        return title, f"{opening} next session needs {listed(needs)}."
-    if plan.model and plan.rate_per_s:
-        return title, f"No pool carries {number(plan.rate_per_s)} orders/s with room to spare."
+        hopeless = " No pool size carries that rate with room to spare." if _no_pool_will_do(plan) else ""
+        return title, f"{opening} next session needs {listed(needs)}.{hopeless}"
+    if _no_pool_will_do(plan):
+        return title, f"No pool size carries {number(plan.rate_per_s or 0)} orders/s with room to spare."
     if plan.model:
         return title, f"{title}. Give a rate to size the rest." if plan.pool_size else "Give a rate or a pool size."
+    if plan.boundary_hold_ms:
+        return title, f"A pool of {plan.pool_size} needs a mean hold time under {number(plan.boundary_hold_ms)} ms."
+    load = "" if plan.rate_per_s and plan.duration_s else "--rate and --duration, with "
     return title, (
-        "There is too little to size the next session. Give its rate and duration, with a hold time, a p95 iteration "
-        "time or bytes per order, or a past session that measured them."
+        f"There is too little to size the pool, the VUs or the disk. Give {load}--hold-ms and "
+        "--acquisitions-per-order, --iteration-p95 or --bytes-per-order, or a past session that measured them."
     )
+
+
+def _no_pool_will_do(plan: "Plan") -> bool:
+    return bool(plan.model and plan.rate_per_s and not plan.pool_size_needed)
 
 
 def notes(plan: "Plan") -> Iterator[str]:
@@ -63,7 +71,7 @@ def notes(plan: "Plan") -> Iterator[str]:
 def _about_pool(plan: "Plan") -> Iterator[str]:
     rate, bounds = plan.rate_per_s, plan.max_orders_per_s_range
     if plan.max_orders_per_s is None or bounds is None:
-        needs = "a pool size" if plan.model else "a pool size, a hold time and the acquisitions per order"
+        needs = "a pool size" if plan.model else "a hold time, the acquisitions per order and a pool size"
         yield f"The most orders a second is unknown: it needs {needs}."
     else:
         verdict = ""
@@ -76,11 +84,11 @@ def _about_pool(plan: "Plan") -> Iterator[str]:
     if plan.boundary_hold_ms:
         recorded = number(max(0, plan.boundary_hold_ms - TRUNCATION_MS))
         yield (
-            f"It meets demand while the mean hold time stays under {number(plan.boundary_hold_ms)} ms, which Hikari "
-            f"would report as {recorded} ms."
+            f"The pool meets demand while the mean hold time stays under {number(plan.boundary_hold_ms)} ms, which "
+            f"Hikari would report as {recorded} ms."
         )
-    if plan.model and rate and not plan.pool_size_needed:
-        yield "No pool is large enough: hold time rose too fast with the sizes measured. Shorten the holds instead."
+    if _no_pool_will_do(plan):
+        yield "No pool is large enough if hold time goes on rising with size as measured. Shorten the holds instead."
 
 
 def _about_vus(plan: "Plan") -> str:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import fmean, linear_regression
+from math import sqrt
+from statistics import fmean, linear_regression, pvariance
 from typing import TYPE_CHECKING, NamedTuple
 
 from analysis.errors import InputError
@@ -22,6 +23,8 @@ _IDLE_SHARE = 0.1
 """A pool that lends more than this share of its rate under load, between runs, is still working off orders."""
 _SHORTEST_PAUSE_S = 5
 _RATES_APART = 1.5
+_NEAR_HIGHEST_RATE = 0.9
+_STANDARD_ERRORS = 3
 _LEAST_COST_MS = 1e-3
 
 
@@ -31,6 +34,7 @@ class _Order(NamedTuple):
     hold_ms: float
     acquisitions: float
     background_ms: float = 0
+    planned_per_s: float = 0
 
     def cost_ms(self, truncated_ms: float) -> float:
         return max(_LEAST_COST_MS, (self.hold_ms + truncated_ms) * self.acquisitions - self.background_ms)
@@ -49,11 +53,11 @@ def stated_pool(hold_ms: float, per_order: float | None, past: "Assessment | Non
 
 
 def fit_pool(past: "Assessment", per_order: float | None = None) -> PoolModel | None:
-    """From the runs that the pool chapter compares, and the warm runs without a fault at every other size."""
+    """From the warm runs without a fault or, failing those, the runs that the pool chapter compares."""
     load_of = {load.id: load for load in past.load.runs}
     sound = [run for run in past.pool.runs if run.id in past.warmup.warm and not load_of[run.id].faults]
-    resized = [run for run in sound if run.size != past.pool.size and run.hold_ms is not None]
-    runs = [*past.pool.compared, *resized]
+    runs = [run for run in sound if run.hold_ms is not None] or list(past.pool.compared)
+    runs = [run for run in runs if run.size] or runs
     baseline = per_order or past.pool.baseline_per_order
     if not (past.pool.compared and baseline):
         return None
@@ -63,18 +67,27 @@ def fit_pool(past: "Assessment", per_order: float | None = None) -> PoolModel | 
         orders_per_s = load_of[run.id].accepted_per_s
         background_ms = 1000 * background.connections / orders_per_s if orders_per_s else 0
         acquisitions = per_order or run.acquisitions_per_order or baseline
-        orders[run.size or 0].append(_Order(run.hold_ms or 0, acquisitions, background_ms))
+        orders[run.size or 0].append(
+            _Order(run.hold_ms or 0, acquisitions, background_ms, load_of[run.id].planned_per_s or 0)
+        )
     # The baseline is kept, so that the plan's boundary at the past rate is the pool chapter's.
     own = baseline - (background.per_s / past.pool.rate_per_s if past.pool.rate_per_s else 0)
     repeated = len(runs) > len(orders)
-    basis = (_about_runs(past, runs, repeated=repeated), _about_background(background, own))
+    basis: tuple[str, ...] = (_about_runs(past, runs, repeated=repeated), _about_background(background, own))
+    if any(len(_busiest(alike)) < len(alike) for alike in orders.values()):
+        basis += ("Hold time grows with load, so the runs at the highest rate give the figure; all give its range.",)
     return PoolModel(_costs(orders), own, background, basis, repeated)
+
+
+def _busiest(orders: Sequence[_Order]) -> list[_Order]:
+    highest = max(order.planned_per_s for order in orders)
+    return [order for order in orders if order.planned_per_s >= _NEAR_HIGHEST_RATE * highest]
 
 
 def _cost(orders: Sequence[_Order]) -> Cost:
     """Hikari cuts between nothing and a whole millisecond from each hold."""
     return Cost(
-        fmean(order.cost_ms(TRUNCATION_MS) for order in orders),
+        fmean(order.cost_ms(TRUNCATION_MS) for order in _busiest(orders)),
         min(order.cost_ms(0) for order in orders),
         max(order.cost_ms(2 * TRUNCATION_MS) for order in orders),
     )
@@ -82,7 +95,7 @@ def _cost(orders: Sequence[_Order]) -> Cost:
 
 def _costs(orders: dict[int, list[_Order]]) -> dict[int, Cost]:
     """A size that was run once is taken to vary between runs as much as the size that was run most."""
-    costs = {size: _cost(own) for size, own in orders.items() if size or len(orders) == 1}
+    costs = {size: _cost(own) for size, own in orders.items()}
     best = costs[max(costs, key=lambda size: len(orders[size]))]
     for size, cost in costs.items():
         if len(orders[size]) == 1:
@@ -92,7 +105,8 @@ def _costs(orders: dict[int, list[_Order]]) -> dict[int, Cost]:
 
 def _about_runs(past: "Assessment", runs: Sequence[RunPool], *, repeated: bool) -> str:
     spread = "the fastest and slowest run, and that truncation" if repeated else "that alone; runs differ by more"
-    cold = "" if all(run.id in past.warmup.warm for run in runs) else " Not all were warm, so this is pessimistic."
+    sound = past.warmup.warm - {load.id for load in past.load.runs if load.faults}
+    cold = "" if all(run.id in sound for run in runs) else " None was warm and free of faults, so measure again."
     return (
         f"Pool figures rest on {runs_named(run.id for run in runs)}, with the half millisecond that Hikari cuts from "
         f"each hold put back. The range covers {spread}.{cold}"
@@ -149,8 +163,12 @@ def _by_rate(past: "Assessment", sound: Sequence[RunPool]) -> Background | None:
         return None
     if all(same_rate(load_of[runs[0].id], load_of[run.id]) for run in runs):
         return None
-    slope, per_s = linear_regression(orders_per_s, [run.acquisitions_per_s or 0 for run in runs])
-    if slope <= 0 or per_s <= 0.01:
+    lent_per_s = [run.acquisitions_per_s or 0 for run in runs]
+    slope, per_s = linear_regression(orders_per_s, lent_per_s)
+    # Noise alone puts the line above the origin half the time.
+    scatter = sum((y - per_s - slope * x) ** 2 for x, y in zip(orders_per_s, lent_per_s, strict=True)) / (len(runs) - 2)
+    error = sqrt(scatter * fmean(x * x for x in orders_per_s) / (len(runs) * pvariance(orders_per_s)))
+    if slope <= 0 or per_s <= max(0.01, _STANDARD_ERRORS * error):
         return None
     hold_ms = fmean(run.hold_ms or 0 for run in runs) + TRUNCATION_MS
     return Background(per_s, per_s * hold_ms / 1000, "fitted across rates, and taken to hold as long as any other")

@@ -107,7 +107,7 @@ class PoolModel:
             is_outside = size and not sizes[0] <= size <= sizes[-1]
             beyond = f" A pool of {size} is outside them: run it once." if is_outside else ""
             return [*self.basis, f"Connection time per order follows the measured pool sizes: {costs}.{beyond}"]
-        trial = size if size and size not in sizes else 2 * (size or 10)
+        trial = size if size and sizes and size not in sizes else 2 * (size or 10)
         return [
             *self.basis,
             f"Connection time per order is {number(self.cost_at(0).typical_ms)} ms. Hold time is assumed constant, the "

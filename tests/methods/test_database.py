@@ -163,3 +163,22 @@ def test_peekcart():
     assert (run.commits_per_s, run.row_lock_wait_ms) == (approx(356.6, abs=0.05), approx(5.39))
     assert "waiting for commit (35 of 38 in the schema peekcart_order)" in assessment.database.answer
     assert [one.severity for one in assessment.findings if one.code == "binlogs_kept"] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [({"binlog_expire_logs_seconds": 0, "expire_logs_days": 7}, "are kept for 7 days"),
+     ({"binlog_expire_logs_seconds": 30, "binlog_expire_logs_auto_purge": "OFF"}, "never expire")],
+)  # fmt: skip
+def test_binlog_settings_count_without_log_bin(folder, settings, expected):
+    document = folder.write("mysql-variables.tsv", status(max_binlog_size=2**30, **settings)).result()
+    message = finding(document, "binlogs_kept")["message"]
+    assert message.startswith(f"Binary logs may be on (`log_bin` was not saved) and {expected}; none is purged")
+
+
+@pytest.mark.parametrize(("limit", "outcome"), [(4096, "so they rotated"), (2**20, "too little to fill one")])
+def test_what_was_written_says_whether_binlogs_rotate(folder, limit, outcome):
+    for phase, size in (("before", 1000), ("after", 9192)):
+        folder.write(f"m1/binlogs-{phase}.tsv", f"Log_name\tFile_size\nbinlog.000001\t{size}\n")
+    document = folder.write("mysql-variables.tsv", status(log_bin="ON", max_binlog_size=limit)).result()
+    assert f"this session wrote 8 KiB, {outcome}." in finding(document, "binlogs_kept")["message"]

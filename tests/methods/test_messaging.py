@@ -76,3 +76,35 @@ def test_an_empty_trend_or_another_metrics_latency_is_not_end_to_end(tmp_path):
 def test_other_counters_are_no_exchange(tmp_path):
     names = ("emails_sent", "consent_given", "ws_msgs_sent", "messages_sent_errors")
     assert Folder(tmp_path).run("m1", **dict.fromkeys(names, counter(5))).result()["runs"][0]["messaging"] == []
+
+
+def exchanges(tmp_path, **metrics):
+    return [list(one.values()) for one in Folder(tmp_path).run("m1", **metrics).result()["runs"][0]["messaging"]]
+
+
+def test_each_of_two_exchanges_has_its_own_latency(tmp_path):
+    metrics = {"kafka_orders_e2e": LATENCY, "kafka_mails_e2e": LATENCY | {"med": 70, "p(95)": 80}}
+    for topic, count in (("orders", 10), ("mails", 20), ("audits", 30)):
+        metrics |= {f"kafka_{topic}_published": counter(count), f"kafka_{topic}_consumed": counter(count)}
+    assert sorted(exchanges(tmp_path, **metrics)) == [
+        ["kafka_audits_published", 30, 30, None, None, None],
+        ["kafka_mails_published", 20, 20, 70, 80, None],
+        ["kafka_orders_published", 10, 10, 8, 40, None],
+    ]
+
+
+@pytest.mark.parametrize("trend", ["mqtt_publish_latency", "mqtt_connect_latency", "mqtt_ack_latency"])
+def test_the_time_of_one_leg_is_not_end_to_end(tmp_path, trend):
+    assert exchanges(tmp_path, mqtt_published=counter(9), **{trend: LATENCY})[0][3:5] == [None, None]
+
+
+@pytest.mark.parametrize("names", [("msgsSent", "msgsReceived"), ("redis_publish_total", "redis_receive_total")])
+def test_other_spellings_are_paired(tmp_path, names):
+    metrics = {names[0]: counter(100), names[1]: counter(90), "publish_retries": counter(3), "e2eLatency": LATENCY}
+    assert exchanges(tmp_path, **metrics) == [[names[0], 100, 90, 8, 40, None]]
+
+
+def test_a_run_that_lacks_the_receipts_of_the_others_is_a_warning(tmp_path):
+    folder = Folder(tmp_path).run("m1", msgs_sent=counter(9), msgs_received=counter(9)).run("m2", msgs_sent=counter(9))
+    found = finding(folder.result(), "messages_unconfirmed")
+    assert (found["run"], found["severity"]) == ("m2", "warning")

@@ -144,3 +144,14 @@ def test_peekcart():
     first = drains["c1", "backlog"]
     assert (first.first_zero_s, first.settled_s, first.confirmed) == (154, 243, False)
     assert drains["c2", "lag"].cleared_in_s == 2540
+
+
+@pytest.mark.parametrize("columns", ["total_pending", "pending_total", "pending_bytes", "oldest_pending_sec"])
+def test_a_total_or_a_column_in_another_unit_is_not_added_to_the_backlogs(folder, columns):
+    rows = f"time\torder_pending\tmail_pending\t{columns}\n{END_S + 5}\t30\t10\t40\n{END_S + 10}\t0\t0\t0\n"
+    assert drain(folder.write("m1/drain.tsv", rows)) == {
+        "peak": 40,
+        "drain_per_s": 8,
+        "first_zero_s": 10,
+        "settled_s": 10,
+    }

@@ -144,3 +144,44 @@ def test_a_table_gives_the_queue_and_nothing_gives_a_line(folder):
     assert "46.5–190 threads were waiting" in assessed(ONE_SPREADSHEET).saturation.answer
     saturation = folder.assess().saturation
     assert not saturation.known and saturation.answer.startswith("Saturation was not measured. Export")
+
+
+USED = "container_cpu_usage_seconds_total"
+
+
+def test_a_container_that_two_endpoints_export_counts_once(folder):
+    paths = [{**APP, "metrics_path": "/metrics/cadvisor", "cpu": "total"}, {**APP, "metrics_path": "/metrics/resource"}]
+    folder.write("cpu.json", prometheus_range(*(rising(USED, 0.7, labels) for labels in paths)))
+    assert cpus(folder)["shop-1/app"]["used_cores"] == approx(0.7)
+
+
+def test_a_step_finer_than_the_scrapes_does_not_distort_cpu_use(folder):
+    points = [(START_S + at, 500 + 7 * ((at - 3) // 7)) for at in range(-20, 40)]  # one core, scraped every 7 s
+    folder.write("cpu.json", prometheus_range(({"__name__": USED, **APP}, points)))
+    assert cpus(folder)["shop-1/app"]["used_cores"] == 1
+
+
+def test_points_too_far_apart_for_the_load_are_said_to_run_low(folder):
+    points = [(START_S + at, 500 + at) for at in range(-30, 61, 15)]
+    saturation = folder.write("cpu.json", prometheus_range(({"__name__": USED, **APP}, points))).assess().saturation
+    assert saturation.runs[0].cpu[0].used_cores == 1 and "may run low" in saturation.notes[-1]
+
+
+def test_a_negative_process_cpu_usage_is_no_reading(folder):
+    points = [(START_S + at, -1 if at < 6 else 0.5) for at in TIMES]
+    folder.write("cpu.json", prometheus_range(({"__name__": "process_cpu_usage", "instance": "a"}, points)))
+    assert cpus(folder)["a"]["used_share"] == 0.5
+
+
+def gauge(name, value, instance):
+    return level(f"hikaricp_connections_{name}", value, {"pool": "Main", "application": "shop", "instance": instance})
+
+
+def test_the_manifests_size_is_each_replicas(folder):
+    folder.write("pool.json", prometheus_range(gauge("active", 6, "a"), gauge("active", 6, "b")))
+    assert [folder.result(f"pool.size={size}")["runs"][0]["gauges"]["full_share"] for size in (10, 6)] == [0, 1]
+
+
+def test_replicas_are_held_to_their_own_sizes(folder):
+    gauges = [gauge("active", 5, "a"), gauge("max", 5, "a"), gauge("active", 9, "b"), gauge("max", 25, "b")]
+    assert folder.write("pool.json", prometheus_range(*gauges)).result()["runs"][0]["gauges"]["full_share"] == 0.5

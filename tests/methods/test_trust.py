@@ -172,3 +172,21 @@ def test_peekcart():
     assert [one.run for one in trust.spans if one.kind == "gap"] == ["c2r"]
     first = assessed(shared("sessions/peekcart-first")).trust
     assert [(one.code, one.severity) for one in first.findings] == [("out_of_vus", "warning")]
+
+
+@pytest.mark.parametrize(("step_s", "window"), [(15, "60 s"), (120, "135 s")])
+def test_grafanas_rate_interval_is_worked_out_where_the_export_lacks_it(folder, step_s, window):
+    series = [{"metric": {}, "values": [[START_S + step_s * at, "3"] for at in range(3)]}]
+    document = folder.run("m1").write("panel.json", panel("rate(orders_total[$__rate_interval])", series)).result()
+    assert f"window of {window} (`$__rate_interval`, if" in finding(document, "rate_window_too_long")["message"]
+
+
+def test_a_stale_series_goes_by_its_exporters_name(folder):
+    document = with_export(folder, (USES, sampled(lambda at: 100 + min(at, 45) // 15)))
+    assert "hikaricp_connections_usage_seconds_count of a stands still" in finding(document, "stale_series")["message"]
+
+
+def test_every_fault_in_a_load_is_told(folder):
+    events = [{"at": iso(START_S + at), "kind": "fault", "note": note} for at, note in ((4, "DNS"), (8, "eviction"))]
+    document = folder.run("m1").write("session.yml", f"{PLAN}events: {json.dumps(events)}\n").result()
+    assert all(note in finding(document, "environment_fault")["message"] for note in ("DNS", "eviction"))

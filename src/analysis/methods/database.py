@@ -254,7 +254,7 @@ def _waits_compared(rows: Sequence[RunDatabase]) -> Iterator[str]:
         if min(valid.total(), invalid.total()) < _THREADS_TO_COMPARE:
             reading = "That is too few to compare: sample the process list more often"
         elif apart > _NOTABLE_SHARE:
-            reading = "The mix differs, which is worth following up"
+            reading = "The mix differs: look first at the wait that grew in the invalid runs"
         else:
             reading = "The mix is alike, so it does not explain the invalid runs"
         yield f"Valid warm runs show {_mix(valid)}, and invalid ones {_mix(invalid)}. {reading}."

@@ -12,6 +12,7 @@ from analysis.session.model import Session
 Variables = Mapping[str, float | str | None]
 
 _VARIABLE = "mysql.variable."
+_SETTINGS = ("log_bin", "max_binlog_size", "binlog_expire_logs_seconds", "expire_logs_days")
 _DAY_S = 86400
 
 
@@ -40,21 +41,24 @@ def kept_for(expiry_s: float) -> str:
 
 def about_binlogs(session: Session, variables: Variables, disk: DiskResult) -> Iterator[Finding]:
     """MySQL purges expired logs only as it rotates to a new one, so both must happen within the session."""
-    if not variables.get("log_bin"):
-        return
     expiry_s, limit = binlog_expiry_s(variables), variables.get("max_binlog_size")
     limit_bytes = limit if isinstance(limit, float) else None
+    # SHOW VARIABLES LIKE '%binlog%' gives these settings without log_bin.
+    if not variables.get("log_bin", expiry_s is not None or limit_bytes):
+        return
+    written = sum(run.binlog_growth_bytes or run.binlog_bytes or 0 for run in disk.runs)
+    are_on = "are on" if variables.get("log_bin") or written else "may be on (`log_bin` was not saved)"
     never_rotates = bool(limit_bytes and disk.usable_bytes and limit_bytes > disk.usable_bytes)
     purged = bool(expiry_s and expiry_s < _length_s(session) and not never_rotates)
 
-    opening = "Binary logs are on."
+    opening = f"Binary logs {are_on}."
     if expiry_s is not None:
         outcome = "some may be purged" if purged else "none is purged"
-        opening = f"Binary logs are on and {kept_for(expiry_s)}; {outcome} within a session."
+        opening = f"Binary logs {are_on} and {kept_for(expiry_s)}; {outcome} within a session."
     rotation = ""
     if limit_bytes:
-        written = sum(run.binlog_growth_bytes or run.binlog_bytes or 0 for run in disk.runs)
-        against = f", and this session wrote {size(written)}" if written else ""
+        rotated = "so they rotated" if written >= limit_bytes else "too little to fill one"
+        against = f", and this session wrote {size(written)}, {rotated}" if written else ""
         if never_rotates:
             against = ", which is more than the volume holds, so they never will"
         rotation = f" They rotate at {size(limit_bytes)}{against}."
@@ -64,7 +68,7 @@ def about_binlogs(session: Session, variables: Variables, disk: DiskResult) -> I
         f"{opening}{rotation} A DELETE between runs writes more of them and frees nothing{seen}. Use TRUNCATE and "
         "PURGE BINARY LOGS, or budget for them."
     )
-    sources = (source for source, sample in session.loose if sample.metric == f"{_VARIABLE}log_bin")
+    sources = (source for source, sample in session.loose if sample.metric.removeprefix(_VARIABLE) in _SETTINGS)
     yield about([], "binlogs_kept", "warning" if disk.filled_in_run and not purged else "info", message, sources)
 
 

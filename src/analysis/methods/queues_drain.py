@@ -1,5 +1,6 @@
 """One queue after one run: its peak, how fast it fell, and when it was empty."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ Kind = Literal["backlog", "lag"]
 Point = tuple[float, float]
 
 _KINDS: dict[str, Kind] = {"queue.backlog": "backlog", "queue.lag": "lag"}
+_TOTAL = re.compile(r"(?i)(total|sum|all)(_(pending|backlog))?|(pending|backlog)_(total|sum|all)")
 _TEARDOWN_S = 5
 _FRESH_STEPS = 0.9
 
@@ -80,7 +82,13 @@ def _queues(run: Run) -> dict[tuple[Kind, str, str], list[Series]]:
     for series in run.series:
         if series.metric in _KINDS:
             queues[_KINDS[series.metric], series.source, dict(series.labels).get("group", "")].append(series)
-    return queues
+    return {key: _without_parts_of_a_total(parts) for key, parts in queues.items()}
+
+
+def _without_parts_of_a_total(parts: list[Series]) -> list[Series]:
+    """A file that has its own total of the backlogs would count each twice."""
+    totals = [one for one in parts if _TOTAL.fullmatch(dict(one.labels).get("queue", ""))]
+    return totals if len(totals) == 1 else parts
 
 
 def _name(kind: Kind, group: str) -> str:

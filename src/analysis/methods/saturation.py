@@ -7,12 +7,12 @@ from statistics import fmean
 
 from analysis.methods.faults import Fault
 from analysis.methods.finding import Chapter, Finding, about
-from analysis.methods.pool_usage import pool_series
+from analysis.methods.pool_usage import Usage, pool_series, replica_sizes
 from analysis.methods.run_load import RunVerdict
 from analysis.methods.run_pool import RunPool, mean_in_load
 from analysis.methods.saturation_cpu import Cpu, cpu_in
 from analysis.phrases import counted, listed, percent, runs_named, sentence, span
-from analysis.session.model import Run, Session
+from analysis.session.model import Run, Session, instance_of
 
 THROTTLED = 0.25
 CPU_BUSY = 0.9
@@ -78,19 +78,29 @@ def assess_saturation(
 
 def _measure(run: Run, pool: RunPool, faults: Sequence[Fault], limit_cores: float | None) -> RunSaturation:
     active, pending = _gauge(run, "pool.active"), _gauge(run, "pool.pending")
-    in_use = [value for replica in active for value in replica]
-    each = pool.size / max(pool.replicas, len(active)) if pool.size else None
+    sizes = _sizes(run, pool)
+    full = [value >= size for size, replica in zip(sizes, active, strict=True) if size for value in replica]
     return RunSaturation(
         id=run.id,
         verdict=pool.verdict,
         gauge_samples=max(map(len, active + pending), default=0),
         active_mean=mean_in_load(run, "pool.active"),
-        full_share=fmean(value >= each for value in in_use) if each and in_use else None,
+        full_share=fmean(full) if full else None,
         pending_mean=mean_in_load(run, "pool.pending"),
         pending_max=max((value for replica in pending for value in replica), default=None),
         waiting_threads=pool.waiting_threads,
         cpu=tuple(cpu_in(run, faults, limit_cores)),
     )
+
+
+def _sizes(run: Run, pool: RunPool) -> list[float | None]:
+    """The size of each replica that has an active gauge. The manifest's size is one replica's, and a table's is all."""
+    replicas = [instance_of(series.labels) for series in pool_series(run, "pool.active")]
+    own = replica_sizes(run, Usage({}, ()))
+    each = fmean(own.values()) if own else run.pool_size
+    if not own and run.cell("pool_size") and pool.size:
+        each = pool.size / max(1, len(replicas))
+    return [own.get(replica, each) for replica in replicas]
 
 
 def _gauge(run: Run, metric: str) -> list[list[float]]:
@@ -156,7 +166,10 @@ def _notes(rows: Sequence[RunSaturation], pools: Sequence[RunPool]) -> Iterator[
     if not cpus:
         yield "No container's CPU use or throttling was found. Export both, to rule CPU out."
     elif not all(cpu.in_load for cpu in cpus):
-        yield "CPU from readings before and after a run is a mean that includes k6's setup. The load's own is higher."
+        yield (
+            "Some CPU figures rest on readings from outside the load, so their mean includes k6's setup or idle time, "
+            "and may run low. Sample at least twice within each load."
+        )
 
 
 def _pool_findings(rows: Sequence[RunSaturation], pools: Sequence[RunPool], warm: set[str]) -> Iterator[Finding]:

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Cpu:
     throttled_share: float | None
     """Of the scheduler's periods."""
     in_load: bool
-    """False for a mean between two readings, which also covers k6's setup and so runs low."""
+    """False for a mean between readings that lie outside the load, which therefore runs low."""
 
 
 class _Target(NamedTuple):
@@ -44,6 +44,15 @@ class _Target(NamedTuple):
         return "/".join(filter(None, self))
 
 
+class _Figure(NamedTuple):
+    """A counter's growth per second, or a gauge's mean."""
+
+    metric: str
+    labels: Labels
+    value: float
+    in_load: bool = False
+
+
 _Facts = dict[_Target | None, dict[str, float]]
 
 
@@ -51,17 +60,22 @@ def cpu_in(run: Run, faults: Sequence[Fault], only_limit_cores: float | None) ->
     """Series outrank readings. `only_limit_cores` is the session's one `cpu.max`, which fits a lone container."""
     interval_s = _between_readings_s(run)
     read = {} if void_by_restart(run, "scrape", faults) else _from_readings(run, interval_s or 1)
-    charted = _from_series(run)
+    figures = list(_from_series(run))
+    charted = _by_target(figures)
+    inside, outside = (
+        {_target(one.labels) for one in figures if one.metric not in _LIMITS and one.in_load is state}
+        for state in (True, False)
+    )
     facts = {target: read.get(target, {}) | charted.get(target, {}) for target in read | charted}
     active = {target: known for target, known in facts.items() if target and known.keys() - set(_LIMITS)}
     for target, known in active.items():
         if not target.name and any(other.pod == target.pod and other.name for other in active):
             continue  # the sum over a pod whose containers are there too
-        in_load = bool(charted.get(target, {}).keys() - set(_LIMITS))
+        in_load = target in inside and target not in outside
         limit = _limit_cores(known)
         if len(active) == 1 and not any(metric in known for metric in _LIMITS):
             limit = only_limit_cores
-        cores = known.get("cpu.used_s") if in_load or interval_s else None
+        cores = known.get("cpu.used_s") if interval_s or "cpu.used_s" in charted.get(target, {}) else None
         used = cores / limit if cores is not None and limit else known.get("cpu.used_share")
         periods, throttled_periods = known.get("cpu.periods"), known.get("cpu.throttled_periods")
         throttled = throttled_periods / periods if periods and throttled_periods is not None else None
@@ -99,43 +113,65 @@ def _between_readings_s(run: Run) -> float | None:
 
 
 def _from_readings(run: Run, interval_s: float) -> _Facts:
-    facts: _Facts = defaultdict(lambda: defaultdict(float))
     scrapes = run.bracket("scrape")
+    found: list[_Figure] = []
     for metric in _COUNTERS:
         growth = difference(scrapes, metric, "reading")
-        for labels, amount in () if isinstance(growth, Gap) else growth.items():
-            # A container that the opening reading lacks may have been running for any length of time.
-            if labels in values_of(scrapes.before, metric):
-                facts[_target(labels)][metric] += amount / interval_s
+        # A container that the opening reading lacks may have been running for any length of time.
+        opened = values_of(scrapes.before, metric)
+        amounts = () if isinstance(growth, Gap) else growth.items()
+        found += [_Figure(metric, labels, amount / interval_s) for labels, amount in amounts if labels in opened]
     for metric in _LIMITS:
-        for labels, value in {**values_of(scrapes.before, metric), **values_of(scrapes.after, metric)}.items():
-            facts[_target(labels)][metric] = value
-    return facts
+        limits = {**values_of(scrapes.before, metric), **values_of(scrapes.after, metric)}
+        found += [_Figure(metric, labels, value) for labels, value in limits.items()]
+    return _by_target(found)
 
 
-def _from_series(run: Run) -> _Facts:
-    facts: _Facts = defaultdict(lambda: defaultdict(float))
+def _from_series(run: Run) -> Iterator[_Figure]:
     if not run.load_span_s:
-        return facts
+        return
     start_s, end_s = run.load_span_s
     for metric in (*_COUNTERS, "cpu.used_share", *_LIMITS):
         for series in from_one_source(run.series_of(metric), run):
+            if metric in _COUNTERS:
+                yield from _per_s(series, run, start_s, end_s)
+                continue
             margin_s = (series.step_s or 0) if metric in _LIMITS else 0
-            points = series.between(start_s - margin_s, end_s + margin_s)
-            if metric not in _COUNTERS and points:
-                facts[_target(series.labels)][metric] = fmean(value for _, value in points)
-            elif metric in _COUNTERS and (per_s := _per_s(series, points, run)) is not None:
-                facts[_target(series.labels)][metric] += per_s  # old cAdvisors have a series for each core
+            # The JVM gives a negative use where it has none, and the kernel a quota of -1 for no limit.
+            values = [value for _, value in series.between(start_s - margin_s, end_s + margin_s)]
+            if known := [value for value in values if value >= 0 or metric in _LIMITS]:
+                yield _Figure(metric, series.labels, fmean(known), in_load=True)
+
+
+def _by_target(figures: Iterable[_Figure]) -> _Facts:
+    """Old cAdvisors have a series for each core, which add up. Two exports of one container do not."""
+    cores: dict[tuple[_Target | None, str], dict[str, float]] = defaultdict(dict)
+    for metric, labels, value, _ in figures:
+        own, core = cores[_target(labels), metric], dict(labels).get("cpu", "total")
+        own[core] = max(value, own.get(core, value))
+    facts: _Facts = defaultdict(dict)
+    for (target, metric), own in cores.items():
+        facts[target][metric] = own.get("total", sum(own.values()))
     return facts
 
 
-def _per_s(series: Series, inside: Sequence[tuple[float, float]], run: Run) -> float | None:
+def _per_s(series: Series, run: Run, start_s: float, end_s: float) -> Iterator[_Figure]:
     """Between the points inside the load or, where there are too few, those around it."""
+    inside = series.between(start_s, end_s)
+    if series.metric == "cpu.used_s" and any(later[1] == earlier[1] for earlier, later in pairwise(inside)):
+        series = _without_repeats(series)
+        inside = series.between(start_s, end_s)
     if any(later[1] < earlier[1] for earlier, later in pairwise(inside)):
-        return None
-    if len(inside) > 1 and inside[-1][1] > inside[0][1]:
-        return (inside[-1][1] - inside[0][1]) / (inside[-1][0] - inside[0][0])
-    if len(inside) > 1 and series.metric != "cpu.used_s":
-        return 0.0
-    growth = series_growth(series, run)
-    return None if isinstance(growth, Gap) or not growth.whole else growth.amount / growth.interval_s
+        return
+    if len(inside) > 1:
+        (first_s, first), (last_s, last) = inside[0], inside[-1]
+        yield _Figure(series.metric, series.labels, (last - first) / (last_s - first_s), in_load=True)
+    elif not isinstance(growth := series_growth(series, run), Gap) and growth.whole:
+        yield _Figure(series.metric, series.labels, growth.amount / growth.interval_s)
+
+
+def _without_repeats(series: Series) -> Series:
+    """An export with a step finer than the scrapes repeats each one. Only its first point says when it was taken."""
+    points = series.between(series.times_s[0], series.times_s[-1])
+    times_s, values = zip(*points[:1], *(new for old, new in pairwise(points) if new[1] != old[1]), strict=True)
+    return replace(series, times_s=times_s, values=values)

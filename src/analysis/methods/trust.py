@@ -88,13 +88,14 @@ def _notes(findings: Sequence[Finding]) -> Iterator[str]:
 def _about_faults(session: Session, loads: Sequence[RunLoad], faults: Sequence[Fault]) -> Iterator[Finding]:
     for run, load in zip(session.runs, loads, strict=True):
         if load.faults:
-            fault = load.faults[0]
-            where = "inside" if fault.place(run) == "inside" else "perhaps inside"
+            where = "inside" if load.faults[0].place(run) == "inside" else "perhaps inside"
+            what = listed(dict.fromkeys(fault.description for fault in load.faults), 3)
             message = (
-                f"{sentence(fault.description)}, {where} the load window of run {run.id}. The run says nothing about "
+                f"{sentence(what)}, {where} the load window of run {run.id}. The run says nothing about "
                 "the system's capacity: find the cause, warm up again and repeat it."
             )
-            yield Finding("environment_fault", "error", message, run.id, fault.sources)
+            sources = (source for fault in load.faults for source in fault.sources)
+            yield about([run.id], "environment_fault", "error", message, sources)
     touched = {load.id for load in loads if load.faults}
     for fault in faults:
         is_told = fault.run in touched or any(fault in load.faults for load in loads)
@@ -127,7 +128,10 @@ def _about_vus(session: Session, loads: Sequence[RunLoad], pools: Sequence[RunPo
         advice = "The drops may be the load generator's limit rather than the system's; `loadbook plan` sizes the VUs."
         yield about(list(starved), "out_of_vus", "warning", f"{seen} {advice}")
     else:
-        advice = "The pool was saturated or the service down, so more VUs would only have queued."
+        cause = "The pool was saturated"
+        if any(load.faults for load in loads if load.id in queueing):
+            cause = "A saturated pool or a fault held requests up"
+        advice = f"{cause}, so more VUs would only have queued: deal with that first."
         yield about(list(queueing), "out_of_vus", "info", f"{seen} {advice}")
 
 
@@ -139,7 +143,7 @@ def _about_exit_codes(session: Session, loads: Sequence[RunLoad]) -> Iterator[Fi
     for code, ids in exits.items():
         message = f"k6 exited with {code} in {runs_named(ids)}: {EXIT_CODES.get(code, 'it failed or was killed')}."
         if code == _THRESHOLDS_CROSSED:
-            yield about(ids, "k6_exit", "info", message)
+            yield about(ids, "k6_exit", "info", f"{message} Each run's `thresholds` in `check --json` say which.")
         else:
             yield about(ids, "k6_exit", "warning", f"{message} Read its console output.")
 

@@ -8,7 +8,8 @@ from statistics import median
 from analysis.methods.faults import Fault
 from analysis.methods.finding import Finding, about
 from analysis.phrases import clock, counted, duration, listed, number
-from analysis.session.model import Run, Series, Session
+from analysis.readers.vocabulary import VOCABULARY
+from analysis.session.model import Run, Series, Session, instance_of
 from analysis.session.pools import pool_key
 
 _RISE_UNDER_LOAD = ("pool.hold_count", "mysql.status.questions", "mysql.status.uptime", "process.uptime_s")
@@ -28,23 +29,32 @@ def about_exports(session: Session, faults: Sequence[Fault]) -> Iterator[Finding
             f", and {counted(len(stale) - 1, 'more series is', 'more series are')} like it" if len(stale) > 1 else ""
         )
         message = (
-            f"In {series.source}, {series.metric} {how}{others}. It is stale there, not steady: check the scrape "
-            "target."
+            f"In {series.source}, {_called(series)} {how}{others}. Do not quote it for that time, and check the "
+            "scrape target."
         )
         yield about([], "stale_series", "warning", message, (one.source for one in stale))
+
+
+def _called(series: Series) -> str:
+    """By its usual exporter's name, since ours means nothing to the reader."""
+    name = next(iter(VOCABULARY.get(series.metric, ())), series.metric)
+    name = name.replace("mysql.status.", "mysql_global_status_").replace("mysql.variable.", "mysql_global_variables_")
+    return " of ".join([name, *(value for _, value in instance_of(series.labels)[:1])])
 
 
 def _about_rate_windows(session: Session) -> Iterator[Finding]:
     load_s = min((run.window.length_s for run in session.runs if run.window), default=None)
     if load_s is None:
         return
-    windows_s = [(source, sample.value) for source, sample in session.loose if sample.metric == "query.rate_window_s"]
-    wide = [(source, value) for source, value in windows_s if isinstance(value, float) and value > load_s]
-    if wide:
-        sources = dict.fromkeys(source for source, _ in wide)
+    windows = ((source, sample) for source, sample in session.loose if sample.metric == "query.rate_window_s")
+    wide = [(one.value, source, "assumed" in one.labels) for source, one in windows if isinstance(one.value, float)]
+    if wide := [window for window in wide if window[0] > load_s]:
+        sources = dict.fromkeys(source for _, source, _ in wide)
+        widest_s, _, assumed = max(wide)
+        doubt = " (`$__rate_interval`, if Grafana has its default scrape of 15 s)" if assumed else ""
         message = (
-            f"The rate window of {duration(max(value for _, value in wide))} in {listed(sources, 3)} is longer than "
-            f"the load of {duration(load_s)}, so its rates are flattened. Do not quote them; export the raw counters."
+            f"The rate window of {duration(widest_s)}{doubt} in {listed(sources, 3)} is longer than the load of "
+            f"{duration(load_s)}, so its rates are flattened. Do not quote them; export the raw counters."
         )
         yield about([], "rate_window_too_long", "warning", message, sources)
 

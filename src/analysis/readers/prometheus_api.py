@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from analysis.readers.documents import Document, mapping, objects
 from analysis.readers.output import finite, sample
@@ -11,6 +12,7 @@ from analysis.readers.redact import redact
 from analysis.readers.sample import Reading, Sample
 from analysis.units import parse_seconds
 
+_GRAFANA_SCRAPE_S = 15
 _WINDOW = re.compile(r"\[\s*((?:\d+[a-z]+)+|\$\{?__rate_interval\}?)\s*(?::[^\]]*)?\]")
 
 
@@ -53,8 +55,9 @@ def _reading(
             samples += [point for one in series for point in _points(one, query or legend)]
         except ValueError:
             return Reading(name, problem="is damaged: a point is not a time and a value; export it again")
-        if window_s := _window_s(query, rate_interval):
-            samples.append(sample("query.rate_window_s", window_s, query=query))
+        if window_s := _window_s(query, rate_interval or _grafanas_window(series)):
+            basis = {"assumed": "scrape"} if "__rate_interval" in query and not rate_interval else {}
+            samples.append(sample("query.rate_window_s", window_s, None, query=query, **basis))
     return Reading(name, tuple(samples), warnings=tuple(warnings))
 
 
@@ -71,6 +74,14 @@ def _points(series: Document, unnamed: str) -> Iterator[Sample]:
         if not isinstance(point, list) or len(point) != 2 or (time := finite(point[0])) is None:
             raise ValueError(point)
         yield Sample(metric, "value", labels, time, finite(point[1]))
+
+
+def _grafanas_window(series: list[Document]) -> str:
+    """max(interval + scrape, 4 × scrape), with the points' step for the interval and Grafana's default scrape."""
+    points = series[0].get("values") if series else None
+    times_s = [finite(point[0]) or 0 for point in points] if isinstance(points, list) else []
+    step_s = min((later - earlier for earlier, later in pairwise(times_s)), default=0)
+    return f"{max(step_s + _GRAFANA_SCRAPE_S, 4 * _GRAFANA_SCRAPE_S):f}"
 
 
 def _window_s(query: str, rate_interval: str) -> float | None:

@@ -11,8 +11,11 @@ from analysis.readers.table import Table, column_key
 from analysis.readers.table_search import table_in_text
 
 _TIME_COLUMNS = ("time", "epoch", "timestamp", "ts", "datetime", "time_utc", "epoch_s", "epoch_ms", "date")
-# Threads that wait for a connection, and a lag in seconds, are not messages in a queue.
-_NOT_MESSAGES = {"hikari", "hikaricp", "pool", "threads", "connections", "ms", "s", "seconds", "age"}
+# Threads that wait for a connection, and a lag in seconds or bytes, are not messages in a queue.
+_NOT_MESSAGES = {
+    "hikari", "hikaricp", "pool", "threads", "connections", "ms", "millis", "s", "sec", "secs", "seconds", "age",
+    "oldest", "bytes", "rate",
+}  # fmt: skip
 
 
 def read(output: Output) -> list[Reading]:

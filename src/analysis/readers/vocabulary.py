@@ -92,7 +92,7 @@ VOCABULARY: dict[str, dict[str, float]] = {
     "mysql.threads_seen": {},
     # Label `command`: all threads in that snapshot, where it has that column.
     "mysql.threads_by_command": {},
-    # Label `query`: the range that an exported query looks back over.
+    # Label `query`: the range that an exported query looks back over. `assumed`: the export does not record it.
     "query.rate_window_s": {},
     # A times file. Its other keys are carried along under their own names.
     "run.start_s": {},

@@ -39,12 +39,13 @@ def test_a_blank_is_not_zero_dropped(tmp_path):
     assert (run["verdict"], missing(run, "load.dropped")[0]) == ("unknown", "absent")
 
 
-@pytest.mark.parametrize("cell", ["slow", "-4"])
-def test_a_bad_cell_makes_its_column_unreadable_and_leaves_the_rest(tmp_path, cell):
+@pytest.mark.parametrize("cell", ["slow", "-4", "#DIV/0!"])
+def test_a_bad_cell_is_unreadable_and_leaves_the_rest(tmp_path, cell):
     document = (
         Folder(tmp_path).write("runs.csv", f"run,iterations,dropped,hold_ms\na,1000,0,25\nb,1000,0,{cell}\n").result()
     )
     assert (document["verdict"], missing(document["runs"][1], "pool.hold_ms")[0]) == ("pass", "unreadable")
+    assert [run["pool"]["hold_ms"] for run in document["runs"]] == [25, None]
     assert "line 3" in finding(document, "unreadable_file")["message"]
 
 

@@ -139,8 +139,8 @@ def _draw(axes: Axes, mark: Series | Rule | Band, panel: Panel, colours: Mapping
         case "area":
             return axes.fill_between(x, start, y, color=colour, alpha=SHADE, linewidth=0)
         case "cells":
-            shade = to_rgba(colour, mark.shade)
-            return _boxes(axes, (start, x, y - 0.5, y + 0.5), facecolor=shade, linewidth=0, antialiased=False)
+            fill = to_rgba(colour, mark.shade)
+            return _boxes(axes, (start, x, y - 0.5, y + 0.5), facecolor=fill, linewidth=0, antialiased=False)
     return _boxes(
         axes,
         (x - HALF_BAR, x + HALF_BAR, start, y) if mark.kind == "bars" else (start, x, y - HALF_BAR, y + HALF_BAR),

@@ -210,7 +210,7 @@ def _about_evidence(pool: "PoolResult", session: Session, faulted: set[str]) -> 
             advice = (
                 "Check the files; if they are right, repeat the run."
                 if gap.state == "void"
-                else "Check each scrape as you save it."
+                else "Correct the file if you can, and next time check each one as you save it."
             )
             message = f"Run {row.id} has no hold time: {gap.reason}. {advice}"
             yield Finding(f"hold_time_{gap.state}", "warning", message, row.id, gap.sources)

@@ -12,6 +12,8 @@ from analysis.readers.cells import counting_mark, decimal_mark, is_blank, parse_
 from analysis.readers.clock import parse_time, puts_day_first
 
 _Value = TypeVar("_Value")
+Unclear = dict[int, str]
+"""Why a cell could not be read, by its line."""
 
 
 def column_key(name: str) -> str:
@@ -21,7 +23,10 @@ def column_key(name: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """Asking for a column raises ValueError, naming line, value and fix, if a cell is unclear."""
+    """Asking for a column raises ValueError, naming line, value and fix, if a cell is unclear.
+
+    Given `unclear`, it notes that message there instead, and the cell is None.
+    """
 
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -38,14 +43,14 @@ class Table:
         index = self._index(name)
         return [row[index] for row in self.rows]
 
-    def numbers(self, name: str) -> list[float | None]:
+    def numbers(self, name: str, unclear: Unclear | None = None) -> list[float | None]:
         """A blank, a dash and n/a are None. A cell may repeat the unit that ends its column's name."""
         unit = re.findall(r"[^\W_]+", name)[-1:]
         suffix = re.compile(rf"(?<=\d) ?{re.escape(''.join(unit))}$", re.IGNORECASE)
         mark = self.decimal_mark([suffix.sub("", cell) for cell in self.texts(name)])
-        return self.parsed(name, lambda cell: parse_number(suffix.sub("", cell), mark))
+        return self.parsed(name, lambda cell: parse_number(suffix.sub("", cell), mark), unclear)
 
-    def counts(self, name: str) -> list[float | None]:
+    def counts(self, name: str, unclear: Unclear | None = None) -> list[float | None]:
         """Numbers of things, among which `1,234` and `1.234` are both over a thousand."""
         mark = counting_mark(self.texts(name))
 
@@ -54,7 +59,7 @@ class Table:
                 raise ValueError(f"{cell!r} is a share; write the count")
             return parse_number(cell, mark)
 
-        return self.parsed(name, count)
+        return self.parsed(name, count, unclear)
 
     def times(self, name: str, zone: tzinfo | None) -> list[float | None]:
         """Unix seconds."""
@@ -64,13 +69,17 @@ class Table:
         """Whether any of the column's times names no zone."""
         return any(time and time[1] for time in self._times(name, None))
 
-    def parsed(self, name: str, parse: Callable[[str], _Value]) -> list[_Value]:
-        values = []
+    def parsed(self, name: str, parse: Callable[[str], _Value], unclear: Unclear | None = None) -> list[_Value | None]:
+        values: list[_Value | None] = []
         for line, cell in zip(self.lines, self.texts(name), strict=True):
             try:
                 values.append(parse(cell))
             except ValueError as error:
-                raise ValueError(f"line {line}, column {name}: {error}") from None
+                message = f"line {line}, column {name}: {error}"
+                if unclear is None:
+                    raise ValueError(message) from None
+                unclear[line] = message
+                values.append(None)
         return values
 
     def decimal_mark(self, cells: list[str]) -> str | None:

@@ -10,7 +10,7 @@ from typing import cast, get_args
 from analysis.errors import InputError
 from analysis.phrases import listed, number
 from analysis.readers import read_table
-from analysis.readers.table import Table
+from analysis.readers.table import Table, Unclear
 from analysis.session.folder import File, matching
 from analysis.session.model import Cell, Doubt, Gap, Series
 from analysis.session.settings import Column, ColumnEntry, Manifest, Role, TableEntry
@@ -98,16 +98,16 @@ def _columns(entry: TableEntry, table: Table, source: str) -> dict[str, ColumnEn
     return columns
 
 
-def _figures(table: Table, name: str, column: ColumnEntry, source: str) -> list[float | None]:
+def _figures(table: Table, name: str, column: ColumnEntry, source: str, unclear: Unclear) -> list[float | None]:
     """The sum of the named columns in our unit. A sum with an unknown part is unknown."""
     factor = _factor(name, column.unit, source) if column.unit else 1.0
     read = table.counts if name in _COUNTS and not column.unit else table.numbers
-    rows = zip(*(read(header) for header in column.column), strict=True)
+    rows = zip(*(read(header, unclear) for header in column.column), strict=True)
     figures = [None if None in row else factor * sum(filter(None, row)) for row in rows]
     for line, figure in zip(table.lines, figures, strict=True):
         if figure is not None and figure < 0:
-            raise ValueError(f"line {line}: {name} is {number(figure)}, and cannot be negative. Correct it")
-    return figures
+            unclear[line] = f"line {line}: {name} is {number(figure)}, and cannot be negative. Correct it"
+    return [None if line in unclear else figure for line, figure in zip(table.lines, figures, strict=True)]
 
 
 def _factor(name: str, unit: str, source: str) -> float:
@@ -133,14 +133,18 @@ def _add_rows(tables: Tables, table: Table, columns: dict[str, ColumnEntry], ext
     for row, text in zip(rows, texts.get("group", ()), strict=False):
         row.group = row.group or text or None
     for name in [*(name for name in _FIGURES if name in columns), *extra]:
+        unclear: Unclear = {}
         try:
-            figures = table.numbers(name) if name in extra else _figures(table, name, columns[name], source)
+            figures = (
+                table.numbers(name, unclear) if name in extra else _figures(table, name, columns[name], source, unclear)
+            )
         except ValueError as error:
-            gap = _unreadable_column(tables, name, source, error)
-            for row in rows:
-                row.gaps[name] = gap
-            continue
-        for run_id, row, figure in zip(ids, rows, figures, strict=True):
+            figures, unclear = [None] * len(rows), dict.fromkeys(table.lines, str(error))
+        if unclear:
+            _doubt(tables, name, source, unclear[min(unclear)])
+        for run_id, row, line, figure in zip(ids, rows, table.lines, figures, strict=True):
+            if line in unclear:
+                row.gaps[name] = Gap("unreadable", _unreadable(name, source, unclear[line]), (source,))
             if figure is None:
                 continue
             kept = (row.extra if name in extra else row.cells).setdefault(name, Cell(figure, source))
@@ -164,19 +168,25 @@ def _add_series(
 ) -> None:
     clock = columns["time"].column[0]
     for name in filter(columns.__contains__, _PER_MOMENT):
+        unclear: Unclear = {}
         try:
-            points = zip(table.times(clock, zone), _figures(table, name, columns[name], source), strict=True)
+            points = zip(table.times(clock, zone), _figures(table, name, columns[name], source, unclear), strict=True)
             timed = sorted(((time_s, value) for time_s, value in points if time_s is not None), key=lambda p: p[0])
         except ValueError as error:
-            _unreadable_column(tables, name, source, error)
+            _doubt(tables, name, source, str(error))
             continue
-        if timed:
+        # The moment that is lost may be the peak or the rebound, so a series counts whole or not at all.
+        if unclear:
+            _doubt(tables, name, source, unclear[min(unclear)])
+        elif timed:
             times_s, values = zip(*timed, strict=True)
             series = Series(_PER_MOMENT[name], (), source, times_s, values)
             tables.series.append((series, zone is None and table.zoneless(clock)))
 
 
-def _unreadable_column(tables: Tables, name: str, source: str, error: ValueError) -> Gap:
-    reason = f"{name} in {source} is unreadable ({str(error).rstrip('.')})"
-    tables.doubts.append(Doubt("unreadable_file", f"The column {reason}.", sources=(source,)))
-    return Gap("unreadable", reason, (source,))
+def _doubt(tables: Tables, name: str, source: str, cause: str) -> None:
+    tables.doubts.append(Doubt("unreadable_file", f"A value of {_unreadable(name, source, cause)}.", sources=(source,)))
+
+
+def _unreadable(name: str, source: str, cause: str) -> str:
+    return f"{name} in {source} is unreadable ({cause.rstrip('.')})"

@@ -18,11 +18,11 @@ if [ -n "$missing" ]; then
 fi
 
 # Debian has no k6, and its mysqld is MariaDB.
-if ! command -v k6 >/dev/null || ! mysqld --version 2>/dev/null | grep -q ' Ver 8\.0\.'; then
+if ! command -v k6 >/dev/null || ! command -v mysql >/dev/null || ! mysqld --version 2>/dev/null | grep -q ' Ver 8\.0\.'; then
     if ! command -v micromamba >/dev/null; then
-        echo "k6 and MySQL 8.0 come from conda-forge. Install micromamba, or put k6 and mysqld on PATH." >&2
+        echo "k6 and MySQL 8.0 come from conda-forge. Install micromamba, or put k6, mysql and mysqld on PATH." >&2
         exit 1
     fi
     [ -d "$stack/conda-meta" ] && action=install || action=create
-    micromamba "$action" --yes --quiet --prefix "$stack" -c conda-forge 'k6=1.2' 'mysql-server=8.0'
+    micromamba "$action" --yes --quiet --prefix "$stack" -c conda-forge 'k6=1.2' 'mysql-server=8.0' 'mysql-client=8.0'
 fi

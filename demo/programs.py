@@ -8,7 +8,7 @@ HERE = Path(__file__).resolve().parent
 JARS = [
     Path("/usr/share/java", f"{name}.jar") for name in ("HikariCP", "slf4j-api", "slf4j-simple", "mariadb-java-client")
 ]
-_PROGRAMS = ("k6", "mysqld", "prometheus", "javac", "java")
+_PROGRAMS = ("k6", "mysql", "mysqld", "prometheus", "javac", "java")
 
 
 def program(name: str) -> str:

@@ -2,14 +2,17 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import typer
 from support import ROOT
 
+from analysis.cli import app
 from analysis.session.manifest import load_manifest
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,6 +51,14 @@ def run(command, clone):
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make and a POSIX shell")
 def test_shell_commands_run(page, clone):
     run(["sh", "-exc", ENDLESS.sub("", "".join(blocks(page, "sh")))], clone)
+
+
+def test_commands_that_need_a_cluster_at_least_parse():
+    examples = "".join(text for page in PAGES for kind in ("text", "console", "yaml") for text in blocks(page, kind))
+    commands = re.findall(r"(?:^|\$ |run: )loadbook (\w+) ((?:\\\n|[^\n>])+)", examples, re.MULTILINE)
+    assert {name for name, _ in commands} >= {"record", "pull", "report", "check", "compare"}
+    for name, arguments in commands:
+        typer.main.get_command(app).commands[name].make_context(name, shlex.split(arguments.replace("\\\n", "")))
 
 
 @having("python")

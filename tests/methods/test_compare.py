@@ -257,3 +257,43 @@ def test_looping_vus_plan_no_rate_so_their_throughput_is_a_result(session):
 def test_throughput_over_k6s_whole_run_is_not_held_against_one_over_the_load(session):
     throughput = measure(compared(session("old"), session("newer", manifest=None)), "accepted_per_s")
     assert throughput["verdict"] == "cannot tell" and "load.duration" in throughput["reason"]
+
+
+@pytest.mark.parametrize(
+    ("after", "move"), [(Spread(95, 8, 4), None), (Spread(106, 1, 4), "level"), (Spread(108, 3, 4), None)]
+)
+def test_level_needs_both_ends_and_a_move_needs_the_smallest_change(after, move):
+    assert shift(Spread(100, 1, 4), after).move == move
+
+
+def test_a_trends_interval_is_scipys_and_must_exclude_zero(session):
+    means = [100, 120, 110, 130]
+    line = stats.linregress(range(4), [log(mean) for mean in means])
+    reach = stats.t.ppf(0.95, 2) * line.stderr
+    ends = drift(list(enumerate(means)))[1]
+    assert [log(1 + end) for end in ends] == pytest.approx([line.slope - reach, line.slope + reach])
+    document = compared(session("a", SLOWER), session("bb"), session("ccc", SLOWER))
+    assert {trend["direction"] for trend in document["trend"]} == {None}
+
+
+def test_faults_and_unjudged_runs_neither_make_nor_hide_a_failure(session):
+    bad, fault = {"iterations": 800, "dropped": 200}, PLAN + "events: [{run: m1, kind: fault}]"
+    assert compared(session("a", **bad), session("bb", **bad))["decided_by"] == "gate"
+    assert compared(session("old"), session("faulted", (25,), fault, **bad))["verdict"] == "cannot tell"
+    unjudged = session("unjudged", **bad).write("m1/summary.json", '{"root_group": {}, "metrics": {"it')
+    assert compared(session("old"), unjudged)["verdict"] == "cannot tell"
+    slower = session("slower", SLOWER, **bad).write("m1/summary.json", '{"root_group": {}, "metrics": {"it')
+    assert compared(session("old"), slower)["verdict"] == "worse"
+
+
+def test_latencies_of_different_trends_are_not_compared(session):
+    trend = {"avg": 9, "min": 1, "med": 9, "max": 90, "p(95)": 20}
+    other = session("newer", manifest="load: {rate: 100, duration: 10s, latency: pay_ms}", pay_ms=trend)
+    assert "timed different things" in measure(compared(session("old"), other), "latency_median_ms")["reason"]
+
+
+def test_a_lost_counter_or_replica_leaves_the_run_out_of_that_measure(session):
+    old, new = (with_counters(session(name), lambda done: f"errors_total {40 * done}\n") for name in ("old", "newer"))
+    new.write("m1/app-after.prom", scrape(2000, 50, extra="errors_total NaN\n"))
+    new.write("m2/two-before.prom", "").write("m2/two-after.prom", "")
+    assert measure(compared(old, new), "errors_total")["runs"] == [4, 2]

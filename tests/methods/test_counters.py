@@ -175,3 +175,37 @@ def test_a_lost_replica_leaves_the_run_out_of_its_group(folder):
 def test_another_programs_missing_scrape_voids_nothing(folder):
     scraped(folder, "m1", "", f"{CONFLICTS} 6\n").write("m1/gateway-before.prom", 'go_info{version="1"} 1\n')
     assert folder.assess().counters.ranked[0].per_thousand_orders == 6
+
+
+def test_an_export_is_not_followed_into_the_runs_on_either_side(folder):
+    # Loads from 2 to 12 s, 62 to 72 s and 122 to 132 s, each counting 10.
+    values = {-50: 0, 0: 0, 50: 10, 100: 20, 150: 30}
+    export = prometheus_range(({"__name__": CONFLICTS}, [(START_S + at, value) for at, value in values.items()]))
+    for run in ("m1", "m2", "m3"):
+        folder.run(run, hold_ms=None)
+    assert [deltas(run) for run in folder.write("range.json", export).result()["runs"]] == [{(CONFLICTS,): 10}] * 3
+
+
+@pytest.mark.parametrize(
+    "values", [{10: 8, 80: 20, 150: 20}, {56: 10, 60: 10, 64: 14, 68: 1, 72: 30, 76: 30}], ids=["no opening", "reset"]
+)
+def test_an_export_that_does_not_enclose_the_run_alone_is_void(folder, values):
+    export = prometheus_range(({"__name__": CONFLICTS}, [(START_S + at, value) for at, value in values.items()]))
+    run = folder.run("m1", hold_ms=None).run("m2", hold_ms=None).write("range.json", export).result()["runs"][1]
+    assert (run["counters"], missing(run, "counters")[0]) == ([], "void")
+
+
+def test_a_counter_that_the_closing_scrape_lacks_is_unknown(folder):
+    (run,) = scraped(folder, "m1", f"{CONFLICTS} 0\n", "").result()["runs"]
+    assert (run["counters"], missing(run, "counters")[0]) == ([], "unreadable")
+
+
+def test_trouble_ranks_first_and_warmups_stand_apart(folder):
+    scraped(folder, "warmup/hot-r1", "", f"{CONFLICTS} 90\n")
+    counters = scraped(folder, "m1", "", f"{CONFLICTS} 2\ncarts_total 900\n").assess().counters
+    assert counters.answer.endswith("90 per 1,000 orders in the warm-up runs, against 2 in measured.")
+
+
+def test_a_counter_at_one_since_before_the_session_was_not_missed(folder):
+    export = prometheus_range(exported(CONFLICTS, "a", -10, 1, 0))
+    assert "increase_would_miss" not in codes(folder.run("m1", hold_ms=None).write("range.json", export).result())

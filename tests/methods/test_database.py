@@ -128,6 +128,7 @@ def test_valid_runs_are_compared_with_invalid_ones(folder, invalid, reading):
         (2592000, "5Gi", "are kept for 30 days; none is purged within a session. They rotate at 1 GiB."),
         (0, "5Gi", "never expire; none is purged"),
         (30, "5Gi", "some may be purged"),
+        (3600, "5Gi", "none is purged"),
         (30, "900Mi", "none is purged within a session. They rotate at 1 GiB, which is more than the volume holds"),
     ],
 )
@@ -182,3 +183,36 @@ def test_what_was_written_says_whether_binlogs_rotate(folder, limit, outcome):
         folder.write(f"m1/binlogs-{phase}.tsv", f"Log_name\tFile_size\nbinlog.000001\t{size}\n")
     document = folder.write("mysql-variables.tsv", status(log_bin="ON", max_binlog_size=limit)).result()
     assert f"this session wrote 8 KiB, {outcome}." in finding(document, "binlogs_kept")["message"]
+
+
+def test_cold_and_faulted_runs_are_left_out_of_the_comparison(tmp_path):
+    folder = Folder(tmp_path)
+    for at, (run, statements, done) in enumerate(
+        [("w1", 45_000, 500), ("w2", 4000, 1000), ("m1", 4800, 800), ("m2", 70_000, 1000)]
+    ):
+        folder.run(run, iterations=done, dropped=1000 - done)
+        opening = {"Uptime": 100 + 60 * at, "Questions": 10**6 * at}
+        with_status(folder, run, opening, {"Uptime": 120 + 60 * at, "Questions": 10**6 * at + statements})
+    database = folder.assess("events=[{run: m2, kind: fault}]").database
+    assert database.notes == ("An order took 4 statements in valid warm runs, and 6 in invalid ones.",)
+
+
+@pytest.mark.parametrize(("locked", "notable"), [(15, False), (25, True)])
+def test_lock_waits_are_notable_past_a_fifth_of_the_threads(folder, locked, notable):
+    folder.run("m2", iterations=800, dropped=200).write("m1/processlist.tsv", grouped(("shop", COMMIT, 100)))
+    folder.write("m2/processlist.tsv", grouped(("shop", COMMIT, 100 - locked), ("shop", LOCK, locked)))
+    database = folder.assess().database
+    assert ("The mix differs" in database.notes[0], bool(database.findings)) == (notable, notable)
+
+
+def test_of_two_servers_readings_the_busier_is_used(folder):
+    for server, commits in (("a-replica", 20), ("primary", 2000)):
+        folder.write(f"m1/{server}-status-before.tsv", status(Uptime=100, Com_commit=0))
+        folder.write(f"m1/{server}-status-after.tsv", status(Uptime=120, Com_commit=commits))
+    assert folder.result()["runs"][0]["mysql"]["commits_per_s"] == 100
+
+
+def test_an_export_that_covers_part_of_the_load_gives_no_figure_per_order(folder):
+    points = [(START_S + at, 100 * at) for at in (8, 10, 12, 14)]
+    folder.write("mysql.json", prometheus_range(({"__name__": "mysql_global_status_questions"}, points)))
+    assert folder.result()["runs"][0]["mysql"]["statements_per_order"] is None

@@ -108,3 +108,9 @@ def test_a_run_that_lacks_the_receipts_of_the_others_is_a_warning(tmp_path):
     folder = Folder(tmp_path).run("m1", msgs_sent=counter(9), msgs_received=counter(9)).run("m2", msgs_sent=counter(9))
     found = finding(folder.result(), "messages_unconfirmed")
     assert (found["run"], found["severity"]) == ("m2", "warning")
+
+
+def test_bytes_an_empty_rate_and_a_vaguer_latency_are_passed_over(tmp_path):
+    metrics = {"msgs_published": counter(9), "msgs_published_bytes": counter(900), "msgs_e2e": LATENCY}
+    metrics |= {"msgs_latency": LATENCY | {"p(95)": 2}, "msgs_failed": {"passes": 0, "fails": 0, "value": 0}}
+    assert exchanges(tmp_path, **metrics) == [["msgs_published", 9, None, 8, 40, None]]

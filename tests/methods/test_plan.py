@@ -211,3 +211,58 @@ def test_a_rate_that_no_pool_carries_is_in_the_answer(tmp_path):
 def test_figures_too_small_to_multiply_are_refused():
     with pytest.raises(InputError, match="rate"):
         make_plan(None, rate=1e-300, hold_ms=1, acquisitions_per_order=1e-300, pool_size=1)
+
+
+def test_vus_go_by_the_slowest_valid_run(tmp_path):
+    folder = Folder(tmp_path).run("m1", median_ms=200).run("m2", median_ms=600)
+    plan = folder.run("m3", median_ms=4000, iterations=800, dropped=200).assess().plan
+    assert (plan.iteration_p95_s, plan.vus) == (1.2, 200)
+
+
+def test_cold_and_faulted_runs_size_nothing(tmp_path):
+    folder = Folder(tmp_path).run("w1", hold_ms=90, iterations=500, dropped=500).run("w2", hold_ms=24.5)
+    past = folder.run("m1", hold_ms=45).assess("events=[{run: m1, kind: fault}]")
+    assert past.plan.max_orders_per_s == approx(200)
+    folder = Folder(tmp_path / "other").run("m1", median_ms=600, iterations=800, dropped=200).run("m2", median_ms=4000)
+    assert folder.assess("events=[{run: m2, kind: fault}]").plan.iteration_p95_s == 1.2
+
+
+def test_the_next_runs_are_like_the_measured_ones_and_fewer_vus_shorten_no_setup(tmp_path):
+    folder = Folder(tmp_path)
+    for run in ("w1", "w2", "m1"):
+        folder.run(run, whole_s=35, timed=False, vus_max={"value": 500, "min": 500, "max": 500})
+    warmups = ", ".join(f"{{id: {run}, role: warmup, files: {run}, load: {{duration: 5s}}}}" for run in ("w1", "w2"))
+    plan = folder.assess(f"runs=[{warmups}, {{id: m1, files: m1}}]").plan
+    assert (plan.duration_s, plan.vus, plan.setup_s) == (10, 50, approx(30))
+
+
+@pytest.mark.parametrize(("rate", "word"), [(196, "enough"), (200, "marginal"), (205, "too little")])
+def test_a_rate_inside_the_range_is_marginal(rate, word):
+    assert f"(range 196–204), which is {word} for {rate}." in make_plan(None, rate=rate, pool_size=10, **POOL).notes[0]
+
+
+def test_the_sentences_carry_the_truncation_the_retries_and_the_load():
+    plan = make_plan(None, rate=100, duration="2m", pool_size=10, runs=4, bytes_per_order="1kB", volume="60MB", **POOL)
+    assert "stays under 50 ms, which Hikari would report as 49.5 ms" in plan.notes[1]
+    assert "holds 5 such runs, which is too few" in " ".join(plan.notes)
+    assert "`failureThreshold` of 13 or more" in plan.checklist[2]
+
+
+def test_a_hold_time_that_fell_with_size_is_not_taken_to_go_on_falling(tmp_path):
+    past = Folder(tmp_path).run("m1", hold_ms=29.5).run("m2", hold_ms=24.5, size=20).assess()
+    assert make_plan(past, pool_size=40).max_orders_per_s == approx(800)
+
+
+@pytest.mark.parametrize(("lent_in_pauses", "per_s"), [((480, 96), 2), ((4800, 4800), 0)])
+def test_background_work_is_the_quietest_pause_unless_all_were_busy(tmp_path, lent_in_pauses, per_s):
+    folder, count = Folder(tmp_path), 0
+    for run, lent in zip(("m1", "m2", "m3"), (0, *lent_in_pauses), strict=True):
+        count += lent + 2000
+        folder.run(run, hold_ms=None).write(f"{run}/app-before.prom", scrape(count - 2000, (count - 2000) / 40))
+        folder.write(f"{run}/app-after.prom", scrape(count, count / 40))
+    assert folder.assess().plan.model.background.per_s == per_s
+
+
+def test_a_size_that_was_run_once_varies_as_the_others_do(tmp_path):
+    past = Folder(tmp_path).run("m1", hold_ms=20).run("m2", hold_ms=29).run("m3", hold_ms=24.5, size=20).assess()
+    assert make_plan(past, pool_size=20).max_orders_per_s_range == approx((20_000 / 60, 20_000 / 40))

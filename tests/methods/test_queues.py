@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from pytest import approx
 from support import LAB_ORDERS, shared
@@ -14,6 +16,9 @@ from support.sessions import (
     result,
     runs_of,
 )  # fmt: skip
+
+from analysis.methods.queues_drain import queues_of
+from analysis.session import read_session
 
 END_S = START_S + 12
 HEADER = "GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\n"
@@ -155,3 +160,24 @@ def test_a_total_or_a_column_in_another_unit_is_not_added_to_the_backlogs(folder
         "first_zero_s": 10,
         "settled_s": 10,
     }
+
+
+def test_a_runs_drain_is_its_slowest_backlog_before_any_lag(folder):
+    folder.write("m1/quick.tsv", backlog((5, 9), (10, 0))).write("m1/slow.tsv", backlog((5, 7), (30, 0)))
+    folder.write("m1/lag.tsv", backlog((5, 8), (90, 0)).replace("backlog", "lag"))
+    assert (drain(folder)["peak"], drain(folder)["settled_s"]) == (7, 30)
+
+
+def test_replicas_backlogs_add_up(folder):
+    points = [(END_S + 5, 7), (END_S + 10, 0)]
+    folder.write("range.json", prometheus_range(*(({"__name__": "jobs", "pod": pod}, points) for pod in "ab")))
+    assert folder.result("queues.backlog=jobs")["runs"][0]["drain"]["peak"] == 14
+
+
+def test_a_consumer_that_has_caught_up_is_no_finding(folder):
+    assert not folder.write("m1/lag.txt", listing("5 5 0", "- 0 -")).assess().queues.findings
+
+
+def test_after_a_long_teardown_the_drain_counts_from_the_end_of_the_load(folder):
+    (run,) = read_session(folder.write("m1/drain.tsv", backlog((5, 9), (40, 0))).path).runs
+    assert [queues_of(replace(run, ended_s=END_S + late_s)).drains[0].settled_s for late_s in (1, 30)] == [39, 40]

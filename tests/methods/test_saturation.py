@@ -1,7 +1,7 @@
 import pytest
 from pytest import approx
 from support import ONE_SPREADSHEET
-from support.sessions import START_S, Folder, assessed, codes, finding, iso, prometheus_range
+from support.sessions import START_S, Folder, assessed, codes, finding, iso, prometheus_range, scrape
 
 TIMES = range(0, 31, 2)
 APP = {"pod": "shop-1", "container": "app", "id": "/kubepods/1/a", "image": "shop", "name": "a1"}
@@ -185,3 +185,53 @@ def test_the_manifests_size_is_each_replicas(folder):
 def test_replicas_are_held_to_their_own_sizes(folder):
     gauges = [gauge("active", 5, "a"), gauge("max", 5, "a"), gauge("active", 9, "b"), gauge("max", 25, "b")]
     assert folder.write("pool.json", prometheus_range(*gauges)).result()["runs"][0]["gauges"]["full_share"] == 0.5
+
+
+def test_a_tables_size_is_that_of_all_replicas(folder):
+    folder.write("pool.json", prometheus_range(gauge("active", 6, "a"), gauge("active", 6, "b")))
+    assert folder.write("pool.csv", "run,pool_size\nm1,12\n").result()["runs"][0]["gauges"]["full_share"] == 1
+
+
+def test_scrapes_that_give_hold_time_and_timeouts_leave_both_to_the_pool_chapter(folder):
+    for phase, done in (("before", 1), ("after", 2)):
+        timeouts = f'hikaricp_connections_timeout_total{{pool="Main"}} {done}\n'
+        folder.write(f"m1/app-{phase}.prom", scrape(2000 * done, 98 * done, extra=timeouts))
+    log = logged(4, "Pool stats (total=10, active=10, idle=0, waiting=30)")
+    folder.write("hikari.log", log + logged(11, "Connection is not available, request timed out after 3001ms."))
+    saturation = folder.assess().saturation
+    assert saturation.runs[0].full_share == 1 and not saturation.findings
+
+
+def test_only_warm_runs_throttled_in_a_quarter_of_the_periods_are_flagged(tmp_path):
+    folder = Folder(tmp_path).run("w1", iterations=500, dropped=500).run("w2")
+    for run, throttled in (("w1", 90), ("w2", 24)):
+        folder.write(f"{run}/cpu-before.stat", cgroup_v2(0, 0, 0))
+        folder.write(f"{run}/cpu-after.stat", cgroup_v2(1, 100, throttled))
+    assert not folder.assess().saturation.findings
+
+
+def test_a_quota_of_minus_one_is_no_limit(folder):
+    folder.write("cpu.json", prometheus_range(rising(USED, 1, APP), level("container_spec_cpu_quota", -1, APP)))
+    assert (cpus(folder)["shop-1/app"]["limit_cores"], cpus(folder)["shop-1/app"]["used_share"]) == (None, None)
+
+
+def test_one_limit_is_not_given_to_two_containers(folder):
+    for name, used_s in (("app", 12), ("mysql", 6)):
+        folder.write(f"m1/{name}-cpu-before.stat", cgroup_v2(used_s, 0, 0))
+        folder.write(f"m1/{name}-cpu-after.stat", cgroup_v2(2 * used_s, 100, 0))
+    seen = cpus(folder.write("cpu.max", "200000 100000\n")).values()
+    assert [(cpu["used_cores"], cpu["limit_cores"]) for cpu in seen] == [(1, None), (0.5, None)]
+
+
+def test_readings_go_by_their_own_times_and_are_void_across_a_restart(folder):
+    before, after = f"## before {iso(START_S - 4)}\n", f"## after {iso(START_S + 16)}\n"
+    folder.write("m1/cpu.stat", before + cgroup_v2(0, 0, 0) + after + cgroup_v2(30, 100, 0))
+    assert cpus(folder)["the container"]["used_cores"] == 1.5
+    folder.write("m1/restarts.txt", "## before\nshop-6d4cf56db6-abcde\t0\n## after\nshop-6d4cf56db6-abcde\t1\n")
+    assert cpus(folder) == {}
+
+
+def test_a_container_that_only_the_closing_reading_has_is_left_out(folder):
+    app, late = (f'{USED}{{pod="shop-1",container="{name}"}}' for name in ("app", "late"))
+    folder.write("m1/cadvisor-before.prom", f"{app} 0\n").write("m1/cadvisor-after.prom", f"{app} 12\n{late} 900\n")
+    assert list(cpus(folder)) == ["shop-1/app"]

@@ -63,3 +63,20 @@ def test_a_counter_that_first_appears_in_a_later_run_was_zero_before():
     outcomes = {run.id: (run.thresholds[-1].value, run.thresholds[-1].passed) for run in runs}
     assert [outcomes[run] for run in ("m1", "m2", "m3")] == [(0, True), (6, False), (3, True)]
     assert outcomes["restart"] == outcomes["lost-scrape"] == (None, None)
+
+
+def test_a_scrape_cut_down_to_the_pool_does_not_make_a_counter_zero(tmp_path):
+    folder = Folder(tmp_path).run("m1").run("m2")
+    folder.write("m2/app-after.prom", scrape(4100, 101, extra="errors_total 3\n"))
+    assert judged(folder, "errors_total", "count<1") == "the scrape does not have it"
+
+
+def test_a_counter_that_grew_across_a_restart_is_unknown(folder):
+    timeouts = 'hikaricp_connections_timeout_total{pool="Main"} 9\n'
+    folder.write("m1/app-after.prom", scrape(9000, 200, started_s=START_S + 5, extra=timeouts))
+    assert "restarted" in judged(folder, "hikaricp_connections_timeout_total", "count<99")
+
+
+def test_an_empty_rate_does_not_pass(tmp_path):
+    folder = Folder(tmp_path).run("m1", refused={"passes": 0, "fails": 0, "value": 0})
+    assert judged(folder, "refused", "rate<0.01") == "it has no samples"

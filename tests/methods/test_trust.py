@@ -190,3 +190,31 @@ def test_every_fault_in_a_load_is_told(folder):
     events = [{"at": iso(START_S + at), "kind": "fault", "note": note} for at, note in ((4, "DNS"), (8, "eviction"))]
     document = folder.run("m1").write("session.yml", f"{PLAN}events: {json.dumps(events)}\n").result()
     assert all(note in finding(document, "environment_fault")["message"] for note in ("DNS", "eviction"))
+
+
+def test_drops_with_vus_to_spare_are_not_blamed_on_the_generator(folder):
+    spare = ALL_VUS | {"vus": {"value": 9, "min": 1, "max": 30}}
+    assert "out_of_vus" not in codes(folder.run("m1", hold_ms=10, iterations=800, dropped=200, **spare).result())
+
+
+def test_runs_at_other_rates_are_no_retries(folder):
+    rates = (110, 120, 130, 140)
+    for rate in rates:
+        folder.run(f"r{rate}", iterations=800, dropped=10 * rate - 800)
+    runs = ", ".join(f"{{id: r{rate}, files: r{rate}, load: {{rate: {rate}}}}}" for rate in rates)
+    assert "too_many_retries" not in codes(folder.result(f"runs=[{runs}]"))
+
+
+def test_a_run_that_the_manifest_leaves_out_is_no_silent_gap(folder):
+    folder.run("m1").run("m2").run("m3").write("m2/times.tsv", times(600)).write("m3/times.tsv", times(1212))
+    assert "silent_gap" not in codes(folder.result("runs=[{id: m1, files: m1}, {id: m3, files: m3}]"))
+
+
+def test_a_rate_window_is_held_against_the_shortest_load(folder):
+    folder.run("m1").run("m2").write("panel.json", panel("rate(x[8s])", [{"metric": {}, "values": [[START_S, "3"]]}]))
+    document = folder.result("runs=[{id: m1, files: m1}, {id: m2, files: m2, load: {duration: 5s}}]")
+    assert "longer than the load of 5 s" in finding(document, "rate_window_too_long")["message"]
+
+
+def test_one_missed_scrape_is_no_stale_series(folder):
+    assert "stale_series" not in codes(with_export(folder, ({"__name__": "up"}, sampled(lambda at: int(at != 50)))))

@@ -1,5 +1,6 @@
 """`loadbook record`: run the user's k6 command, and save the evidence around it."""
 
+import re
 import shutil
 import sys
 from contextlib import suppress
@@ -70,6 +71,8 @@ def record(
     role = role and role.lower().replace("-", "")
     if role and role not in _ROLES:
         raise InputError(f"--role {role} is not one of {', '.join(_ROLES)}.")
+    if until_warm and repeat and re.fullmatch(r"[wW]\d+", run_id or ""):
+        raise InputError(f"With --repeat, --id names the first run after the warm-up, so it cannot be {run_id}.")
     if not shutil.which(command[0]):
         raise InputError("The program after -- was not found. End the line like this: -- k6 run script.js")
     options = {

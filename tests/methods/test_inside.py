@@ -1,15 +1,19 @@
 import random
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from support import LAB_ORDERS
-from support.raw import RECORDED, iteration, point
+from support.raw import RECORDED, START_S, iteration, point
 
-from analysis.methods import assess
+from analysis.methods import assess, inside_run
 from analysis.methods.inside import assess_inside
 from analysis.methods.inside_figures import estimate
+from analysis.methods.inside_knee import find_knee
+from analysis.methods.inside_timeline import Moment, peaks
 from analysis.methods.inside_words import between, describe
 from analysis.session import read_session
+from analysis.store.raw.aggregates import Latency
 
 
 def inside(folder):
@@ -58,6 +62,7 @@ def test_the_recorded_runs_steady_states(lab):
     assert m1.whole.median_ms.value == pytest.approx(59.264851)
     # Its plot shows the median falling from 600 to 450 ms, and never rising.
     assert (w1.steady.kind, w1.creep < -0.1) == ("warmup", True)
+    assert "yet it fell by" in describe(w1)
     assert "so a longer run may tell otherwise" in describe(w1)
     assert lab.end_to_end.steady_from == ("m1", 0)
     assert any("That leaves out w2, w3 and w4" in note for note in lab.notes)
@@ -82,6 +87,59 @@ def test_a_warm_up_is_cut_off_the_steady_figures(tmp_path):
     assert run.steady_part.accepted_per_s.value == pytest.approx(20, abs=0.1)
 
 
+def test_a_short_run_is_judged_in_finer_buckets_and_told_in_seconds(tmp_path):
+    early = run_of(lambda s: 60 if s < 1.5 else 20, 20, rate=40)
+    late = run_of(lambda s: 60 if s < 8 else 20, 20, rate=40, from_s=100)
+    result = session_of(tmp_path, a=early, b=late)
+    assert [(run.bucket_s, run.steady_from_s) for run in result.runs] == [(0.25, 1.5), (0.25, 8)]
+    # Settling within the first tenth of a run is no finding.
+    assert [(one.code, one.run, one.severity) for one in result.findings] == [("warmup_inside_run", "b", "warning")]
+
+
+def test_each_figure_of_the_steady_part_is_its_own(tmp_path):
+    # Until 30 s half the iterations are dropped. Afterwards the median holds, while the tail differs by stretch.
+    cold = run_of(lambda _: 200, 30, rate=10) + "".join(point("dropped_iterations", n / 10, 1) for n in range(300))
+    warm = "".join(iteration(30 + n / 20, 100 + (n % 5 == 0) * (n // 120) * 20) for n in range(1200))
+    (run,) = session_of(tmp_path, a=cold + warm).runs
+    assert (run.whole.accepted_per_s.value, run.steady_part.accepted_per_s.value) == pytest.approx((16.7, 20), abs=0.1)
+    assert run.steady_part.median_ms.interval == (100, 100)
+    # Ten p95s of 100, 120, … 280 ms have a standard deviation of 60.6: 2.262 × 60.6 ÷ √10 = 43.
+    assert run.steady_part.p95_ms.interval[1] - run.steady_part.p95_ms.value == pytest.approx(43, abs=1)
+
+
+def test_a_run_too_long_for_steps_of_a_second_still_counts_per_second(tmp_path, monkeypatch):
+    monkeypatch.setattr(inside_run, "_MOST_MOMENTS", 30)
+    drops = "".join(point("dropped_iterations", n / 5, 1) for n in range(300))
+    (run,) = session_of(tmp_path, a="".join(iteration(n / 20, 10, status="500") for n in range(1200)) + drops).runs
+    assert (run.timeline.step_s, run.whole.accepted_per_s.value) == (2, 20)
+    assert run.timeline.moments[5][:5] == (10, 25, 20, 5, 20)
+
+
+def test_the_worst_of_several_stalls_is_named_and_its_run_comes_first(tmp_path):
+    stalls_ms = {10: 300, 25: 700}
+    stalling = run_of(lambda s: stalls_ms.get(int(s), 20), 40, rate=50, from_s=100)
+    result = session_of(tmp_path, a=run_of(lambda _: 20, 40, rate=50), b=stalling)
+    assert result.findings[0].message.startswith("Run b stalled 2 times, worst from 25 to 27 s")
+    assert [run.id for run in result.most_telling(1)] == ["b"]
+
+
+def test_shortening_keeps_a_burst_of_drops_and_a_peak(tmp_path):
+    (run,) = session_of(tmp_path, a=run_of(lambda _: 5, 20) + point("dropped_iterations", 7.5, 9)).runs
+    short = run.timeline.shortened(4)
+    assert (short.step_s, [moment.dropped for moment in short.moments]) == (5, [0, 9, 0, 0])
+    assert peaks([(0, 1), (1, 8), (2, 3), (3, 2)], 2) == [(1, 8), (2, 3)]
+
+
+def test_replicas_add_up_on_the_runs_own_clock(tmp_path):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/samples.json").write_text(run_of(lambda _: 5, 5))
+    for replica in (1, 2):
+        lines = (f'hikaricp_connections_active{{pool="p"}} {replica + s} {(START_S + s) * 1000}\n' for s in (1, 2))
+        (tmp_path / f"a/app-{replica}-gauges.prom").write_text("".join(lines))
+    ((metric, points),) = inside(tmp_path).runs[0].companions
+    assert (metric, [(round(at_s, 3), value) for at_s, value in points]) == ("pool.active", [(1, 5), (2, 7)])
+
+
 def test_a_run_that_keeps_slowing_gets_no_steady_figures(tmp_path):
     result = session_of(tmp_path, a=run_of(lambda s: 100 + 3 * s, 60))
     assert (result.runs[0].steady_part, codes(result)) == (None, ["not_steady"])
@@ -97,15 +155,24 @@ def test_a_stall_is_named_and_survives_shortening(tmp_path):
     assert min(moment.accepted for moment in short.moments[:-1]) < 15
 
 
-def test_too_short_a_run_says_how_long_would_do(tmp_path):
-    assert session_of(tmp_path, a=run_of(lambda _: 50, 10, rate=5)).answer == (
-        "Run a is too short to tell whether latency settled. About 30 s of this load would do."
+@pytest.mark.parametrize(("rate", "enough_s"), [(5, 30), (10, 15)])
+def test_too_short_a_run_says_how_long_would_do(tmp_path, rate, enough_s):
+    assert session_of(tmp_path, a=run_of(lambda _: 50, 10, rate=rate)).answer == (
+        f"Run a is too short to tell whether latency settled. About {enough_s} s of this load would do."
     )
 
 
 def test_warm_up_across_runs(tmp_path):
     first, second = run_of(lambda _: 200, 40), run_of(lambda s: 200 if s < 10 else 100, 40, from_s=100)
     assert session_of(tmp_path, a=first, b=second).end_to_end.steady_from == ("b", 10)
+
+
+def test_a_run_planned_at_another_rate_is_not_laid_end_to_end(tmp_path):
+    (tmp_path / "session.yml").write_text(
+        "load: {rate: 5}\nruns: [{id: a, files: a/*}, {id: b, files: b/*, load: {rate: 6}}, {id: c, files: c/*}]"
+    )
+    runs = {name: run_of(lambda _: 50, 20, rate=5, from_s=100 * n) for n, name in enumerate("abc")}
+    assert session_of(tmp_path, **runs).end_to_end.runs == ("a", "c")
 
 
 def test_runs_of_different_loads_laid_end_to_end_say_so(tmp_path):
@@ -154,6 +221,41 @@ def test_the_knee_of_a_real_ramp_stands_beside_the_pools_capacity(tmp_path):
     assert result.runs[0].whole.median_ms.interval is None
 
 
+@pytest.mark.parametrize(
+    ("hold_s", "ending"),
+    [
+        (9.96, "allows 200 orders/s, so something else, or the hold time growing under load, set the limit."),
+        (63, "allows 31.6 orders/s."),
+    ],
+)
+def test_a_knee_far_from_the_pools_capacity_is_not_put_down_to_it(tmp_path, hold_s, ending):
+    shutil.copy(RECORDED / "ramp.json.gz", tmp_path)
+    (tmp_path / "ramp-before.prom").write_text(scrape(0, 0))
+    (tmp_path / "ramp-after.prom").write_text(scrape(996, hold_s))
+    assert inside(tmp_path).answer.endswith(ending)
+
+
+@pytest.mark.parametrize(
+    ("rates", "medians_ms", "drops_from", "knee"),
+    [
+        (range(10, 80, 10), [50, 50, 50, 70, 150, 400, 900], 99, (40, (30, 50))),
+        # With too few VUs, latency stays low and iterations are dropped instead.
+        (range(10, 80, 10), [50] * 7, 40, (30, (30, 40))),
+        # Latency recovers on the way down.
+        ([10, 20, 30, 40, 50, 50, 30, 10], [50, 50, 50, 200, 400, 600, 300, 50], 99, (30, (30, 40))),
+    ],
+)
+def test_a_knee_by_hand(rates, medians_ms, drops_from, knee):
+    during = [
+        Moment(n, rate, None, 5 * (rate >= drops_from), None, None, None, Latency(rate, ms, ms, ms, ms))
+        for n, (rate, ms) in enumerate(zip(rates, medians_ms, strict=True))
+    ]
+    # 500 acquisitions a second at two an order; with holds of 2.5 ms in place of 2, a fifth fewer.
+    found = find_knee(during, SimpleNamespace(capacity_per_s=500, acquisitions_per_order=2, hold_ms=2))
+    assert (found.rate_per_s, found.range_per_s) == knee
+    assert (found.predicted_per_s, found.predicted_low_per_s) == (250, 200)
+
+
 def test_a_ramp_that_the_system_carries_has_no_knee(tmp_path):
     lines = "".join(iteration(second + n / (10 + second), 30) for second in range(40) for n in range(10 + second))
     assert "without a lasting knee" in session_of(tmp_path, a=lines).answer
@@ -181,6 +283,15 @@ def test_instances_add_up_and_two_formats_of_one_do_not(files, instances, tmp_pa
     assert max(moment.vus_max or 0 for moment in run.timeline.moments) == 6 * instances
     failed = {part.value: part.failed / part.latency.samples for part in run.parts if part.dimension == "status"}
     assert failed == {"200": 0, "404": 1}
+
+
+def test_the_samples_of_one_instance_of_two_make_no_timeline(tmp_path):
+    (tmp_path / "a").mkdir()
+    shutil.copy(RECORDED / "first-summary.json", tmp_path / "a/summary1.json")
+    shutil.copy(RECORDED / "ramp-summary.json", tmp_path / "a/summary2.json")
+    shutil.copy(RECORDED / "first.json.gz", tmp_path / "a/samples1.json.gz")
+    (tmp_path / "session.yml").write_text("runs: [{id: a, files: a/*}]")
+    assert inside(tmp_path).answer.startswith("Run a has no timeline: only 1 of its 2 k6 instances")
 
 
 def test_rare_names_are_gathered(tmp_path):

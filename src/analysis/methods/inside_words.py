@@ -66,7 +66,7 @@ def _about_knee(run: str, knee: Knee) -> str:
     else:
         told = f"Run {run} ramped up to {top} iterations/s without a lasting knee in latency."
     if not (knee.predicted_per_s and knee.predicted_low_per_s):
-        return f"{told} With HikariCP's metrics from before and after the run, N/W would stand beside that."
+        return f"{told} With usable HikariCP metrics from before and after the run, N/W would stand beside that."
     told += f" The pool's N/W allows {number(knee.predicted_per_s)} orders/s"
     if knee.range_per_s and knee.range_per_s[1] < 0.8 * knee.predicted_low_per_s:
         return f"{told}, so something else, or the hold time growing under load, set the limit."

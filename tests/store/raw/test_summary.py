@@ -119,6 +119,30 @@ def test_a_figure_that_cannot_be_had_is_none(instances, metric, tags, stat):
     assert statistic(instances, metric, tags, stat) is None
 
 
+def test_the_clock_starts_with_the_first_iteration_and_rates_divide_by_it(tmp_path):
+    summary = summary_of("".join(iteration(n, 1000) for n in range(4)), tmp_path)
+    run = stats(summary, K6_RUN)
+    assert (run["started_s"], run["duration_ms"], stats(summary, "http_reqs")["rate"]) == (START_S, 4000, 1)
+
+
+def test_a_rate_of_tagged_samples_is_per_second(tmp_path):
+    lines = [point("http_reqs", n, 1, status="500" if n < 2 else "200") for n in range(5)]
+    (tmp_path / "a.json").write_text("".join(lines))
+    assert statistic([open_raw(tmp_path / "a.json", "", tmp_path)], "http_reqs", {"status": "500"}, "rate") == 0.5
+
+
+def test_a_gauge_ends_at_its_latest_value(tmp_path):
+    lines = point("vus", 2, 5) + point("vus", 0, 1) + point("vus", 1, 9)
+    assert stats(summary_of(lines, tmp_path), "vus") == {"value": 5, "min": 1, "max": 9}
+
+
+def test_the_damage_of_instances_adds_up(tmp_path):
+    for n in (1, 2):
+        (tmp_path / f"{n}.json").write_text(iteration(n, 5) + "noise\n" * n)
+    parts = [open_raw(tmp_path / f"{n}.json", "", tmp_path) for n in (1, 2)]
+    assert stats(merged_summary(parts), K6_RUN)["damaged_lines"] == 3
+
+
 def test_counters_add_values_not_lines(tmp_path):
     assert (
         stats(summary_of(point("iterations", 0, 2) + point("iterations", 1, 3), tmp_path), "iterations")["count"] == 5

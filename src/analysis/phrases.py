@@ -57,7 +57,8 @@ def listed(names: Iterable[str], most: int = 6, last: str = "and") -> str:
 def span(values: Iterable[float], digits: int = 3) -> str:
     """The lowest and highest, as `26.4–28.7`, or one number when they read the same."""
     ordered = sorted(values)
-    return "–".join(dict.fromkeys(number(value, digits) for value in (ordered[0], ordered[-1])))
+    low, high = (number(value, digits) for value in (ordered[0], ordered[-1]))
+    return high if float(low.replace(",", "")) == float(high.replace(",", "")) else f"{low}–{high}"
 
 
 def runs_named(ids: Iterable[str], most: int = 6) -> str:

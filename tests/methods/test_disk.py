@@ -1,6 +1,8 @@
 import pytest
 from pytest import approx
-from support.sessions import START_S, Folder, codes, finding, iso, missing
+from support.sessions import START_S, Folder, codes, finding, iso, missing, scrape
+
+from analysis.methods.disk import bytes_needed, runs_that_fit
 
 KIB = 1024
 
@@ -128,3 +130,89 @@ def test_du_outranks_a_table(folder):
     document = folder.write("runs.csv", "run,disk_before_bytes\nm1,1000\nm2,2000\n").result()
     assert document["disk"]["fixed_bytes"] == 1000 * KIB
     assert "check the table's unit" in finding(document, "table_disagrees")["message"]
+
+
+def test_the_disk_needed_is_the_inverse_of_the_runs_that_fit():
+    assert (bytes_needed(200, 0.01, 10_000, 8), runs_that_fit(1000, 200, 0.01, 10_000)) == (1000, 8)
+
+
+@pytest.mark.parametrize(("usable_kib", "runs"), [(12_320, "5.7"), (12_940, "5.9"), (910_400, "454")])
+def test_a_run_that_does_not_quite_fit_is_not_counted(folder, usable_kib, runs):
+    assert folder.result(f"disk.usable={usable_kib}KiB")["answers"]["disk"].endswith(f"or {runs} full runs.")
+
+
+def test_orders_since_the_last_reading_count_towards_the_forecast(folder):
+    disk = folder.run("m3").assess().disk
+    assert disk.known and disk.used_at_end_bytes == 7000 * KIB
+    assert folder.write("m3/du-before.txt", "5000\t/var/lib/mysql\n").assess().disk.used_at_end_bytes == 7000 * KIB
+
+
+def test_late_writes_are_given_as_a_share(folder):
+    disk = folder.write("m2/du-before.txt", "2500\t/var/lib/mysql\n").assess().disk
+    assert [run.late_bytes for run in disk.runs] == [500 * KIB, 0]
+    assert any(note.startswith("12.5% of the growth came after") for note in disk.notes)
+
+
+@pytest.mark.parametrize(("orders_between", "growth"), [(200, 1500), (300, 1000)])
+def test_a_counter_that_follows_the_orders_shows_a_run_that_was_not_kept(folder, orders_between, growth):
+    second = 1050 + orders_between
+    for name, count in {"m1/sales-before": 50, "m1/sales-after": 1050, "m2/sales-before": second}.items():
+        folder.write(f"{name}.prom", f"# TYPE sales_total counter\nsales_total {count}\n")
+    assert growth_kib(folder.write("m2/du-before.txt", "2500\t/var/lib/mysql\n").result())[0] == growth
+
+
+@pytest.mark.parametrize(("lent_between", "growth"), [(1700, 1500), (1900, 1000)])
+def test_so_does_a_whole_runs_worth_of_acquisitions(folder, lent_between, growth):
+    folder.write("m2/app-before.prom", scrape(2100 + lent_between, 99)).write(
+        "m2/du-before.txt", "2500\t/var/lib/mysql\n"
+    )
+    assert growth_kib(folder.result())[0] == growth
+
+
+@pytest.mark.parametrize(("usable_kib", "filled"), [(2001, "m1"), (4000, "m2"), (5001, "m2"), (6000, None)])
+def test_readings_that_reach_the_usable_size_name_the_run(folder, usable_kib, filled):
+    assert folder.result(f"disk.usable={usable_kib}KiB")["disk"]["filled_in_run"] == filled
+
+
+@pytest.mark.parametrize(("after_s", "filled"), [(30, "m1"), (72 + 800, "m2"), (72 + 1000, None)])
+def test_a_disk_that_fills_after_the_last_drain_is_no_runs_doing(folder, after_s, filled):
+    line = f"{iso(START_S + after_s)} 9 [ERROR] [MY-000035] [Server] Disk is full writing './binlog.000002'\n"
+    assert folder.write("mysqld.log", line).result()["disk"]["filled_in_run"] == filled
+
+
+def test_an_error_log_with_no_full_disk_is_still_evidence(folder):
+    folder.write("mysqld.log", f"{iso(START_S)} 0 [System] [MY-010116] [Server] mysqld starting as process 7\n")
+    assert {source["use"] for source in folder.result()["sources"]} == {"used"}
+
+
+def test_a_binary_log_that_was_reset_is_void(folder):
+    folder.write("m1/binlogs-before.tsv", "Log_name\tFile_size\nbinlog.000001\t900000\n")
+    folder.write("m1/binlogs-after.tsv", "Log_name\tFile_size\nbinlog.000001\t157\nbinlog.000002\t12000\n")
+    assert missing(folder.result()["runs"][0], "disk.binlog_bytes")[0] == "void"
+
+
+def test_a_volume_that_was_grown_is_judged_by_its_first_size(tmp_path):
+    folder = Folder(tmp_path).run("m1").write("m1/df-before.txt", df(1000, 9000))
+    assert folder.write("m1/df-after.txt", df(3000, 87_000)).result()["disk"]["usable_bytes"] == 10_000 * KIB
+
+
+@pytest.mark.parametrize(("df_growth", "warned"), [(1100, False), (3000, True)])
+def test_other_writers_on_the_volume_are_a_finding_and_du_can_be_chosen(tmp_path, df_growth, warned):
+    folder = Folder(tmp_path).run("m1").write("m1/df-before.txt", df(5000, 9000))
+    folder.write("m1/df-after.txt", df(5000 + df_growth, 9000 - df_growth))
+    folder.write("m1/du-before.txt", "1000\t/data/mysql\n").write("m1/du-after.txt", "2000\t/data/mysql\n")
+    assert (growth_kib(folder.result()), "df_and_du_disagree" in codes(folder.result())) == ([df_growth], warned)
+    chosen = folder.result("disk.path=/data/mysql")
+    # What else is on the volume still takes room.
+    assert (growth_kib(chosen), chosen["disk"]["fixed_bytes"], chosen["findings"]) == ([1000], 5000 * KIB, [])
+
+
+def test_a_volume_that_barely_moved_is_not_the_databases(tmp_path):
+    folder = Folder(tmp_path).run("m1").write("m1/df-before.txt", df(1000, 9000, "/dev/sda 9000 3000 6000 2% /\n"))
+    folder.write("m1/df-after.txt", df(3000, 7000, "/dev/sda 9000 3100 5900 2% /\n"))
+    assert growth_kib(folder.result()) == [2000]
+
+
+def test_a_series_opens_with_its_last_sample_before_the_run(tmp_path):
+    rows = "".join(f"{START_S + after_s},{kib * KIB}\n" for after_s, kib in {-15: 1000, 5: 1400, 25: 2000}.items())
+    assert growth_kib(Folder(tmp_path).run("m1").write("volume.csv", f"time,used_bytes\n{rows}").result()) == [1000]

@@ -275,3 +275,10 @@ def test_a_missing_percentile_says_what_to_collect(folder, second, advice):
     ]
     assert advice in missing(run, "thresholds")[1]
     assert not second or "need raw samples" in missing(run, "load.latency_p95_ms")[1]
+
+
+def test_with_no_plan_a_much_smaller_run_is_singled_out(tmp_path):
+    folder = Folder(tmp_path, None).run("a").run("b", iterations=300).run("c", iterations=900)
+    assert finding(folder.result(), "smaller_than_the_rest")["message"].startswith(
+        "Run b had only 300 iterations against the usual 900"
+    )

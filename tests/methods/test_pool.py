@@ -67,6 +67,9 @@ def test_separation():
     assert by_range("x", [26, 27], [28, 29]).direction == "higher"
     assert by_range("x", [28, 29], [26, 27]).direction == "lower"
     assert by_range("x", [26, 28], [28, 29]).separates is False
+    assert by_range("x", [26, 30], [28, 29]).separates is by_range("x", [28, 29], [26, 30]).separates is False
+    ranged = by_range("x", [27, 26], [29, 28])
+    assert (ranged.valid_range, ranged.invalid_range) == ((26, 27), (28, 29))
     assert by_range("x", [26, None], [28]).separates is None
     assert by_range("x", [26], []).separates is None
     assert by_demand("x", [("a", True, 200, 200), ("b", False, 199, 200)]).separates is True
@@ -85,6 +88,7 @@ def replicas(folder, second="app-2", labels=""):
 def test_replicas_add_up(folder):
     pool = only_pool(replicas(folder))  # 25 ms allows 400 and 50 ms allows 200
     assert (pool["size"], pool["hold_ms"], pool["capacity_per_s"], pool["acquisitions_per_order"]) == (20, 35, 600, 2)
+    assert folder.assess().pool.runs[0].replicas == 2
 
 
 def test_a_replica_that_was_not_scraped_again_leaves_the_pool_unknown(folder):
@@ -209,3 +213,22 @@ def test_the_manifests_size_is_each_replicas(folder):
     for file in folder.path.glob("m1/*.prom"):
         file.write_text(file.read_text().partition("\n")[2])
     assert (only_pool(folder)["size"], only_pool(folder, "pool.size=4")["size"]) == (None, 8)
+
+
+def test_a_stepped_load_names_its_rate_and_the_tightest_other_step(folder):
+    folder.run("m1").run("m2").run("m3", iterations=1600)
+    answer = folder.result("runs=[{id: m1}, {id: m2}, {id: m3, load: {rate: 160}}]")["answers"]["pool"]
+    assert "in both runs compared, with 100% or more to spare" in answer
+    assert answer.endswith("That is at 100 orders/s; at other rates the least headroom was +25%, in m3.")
+    assert folder.assess("runs=[{id: m1}, {id: m3, load: {rate: 160}}]").pool.rate_per_s == 160
+
+
+def test_a_table_gives_acquisitions_per_second_from_those_per_order(folder):
+    folder.run("m1", hold_ms=None).write("runs.csv", "run,hold_ms,acquisitions_per_order\nm1,25,3\n")
+    assert only_pool(folder)["acquisitions_per_s"] == 300
+
+
+def test_the_baseline_and_rival_columns_apply_to_every_run_compared(folder):
+    folder.run("m1").run("m2", **SLOW).write("runs.csv", "run,cpu\nm1,0.9\nm2,0.5\n")
+    pool = folder.result("pool.acquisitions_per_order=3", "tables=[{file: runs.csv, extra: [cpu]}]")["pool"]
+    assert (pool["common_demand_per_s"], pool["separates"]["cpu"]) == (300, True)

@@ -59,7 +59,7 @@ def test_with_no_warm_ups_only_falling_latency_looks_cold(tmp_path, medians_ms, 
 
 
 @pytest.mark.parametrize(
-    ("hold_ms", "reading"), [(20, "the system was still improving"), (24.5, "no gain over 5% was left")]
+    ("hold_ms", "reading"), [(20, "the system was still improving"), (24.5, "it had stopped improving")]
 )
 def test_hold_time_shows_whether_it_was_still_improving(tmp_path, hold_ms, reading):
     assert Folder(tmp_path).run("w1").run("m1", hold_ms=hold_ms).assess().warmup.notes[-1].endswith(f"{reading}.")
@@ -70,3 +70,40 @@ def test_warm_ups_that_never_arrive_are_a_finding(tmp_path):
         "None of the 2 warm-up runs"
         in finding(delivering(tmp_path, w1=300, w2=600, m1=700).result(), "never_ready")["message"]
     )
+
+
+@pytest.mark.parametrize(
+    ("holds_ms", "last_dropped", "flagged"),
+    [([80, 70, 60], 100, True), ([80, 70, 68], 100, False), ([80, 70, 90], 100, False), ([80, 70, 60], 0, False)],
+)
+def test_hold_time_that_falls_in_every_run_of_a_failed_session_may_be_warm_up(
+    tmp_path, holds_ms, last_dropped, flagged
+):
+    folder = Folder(tmp_path)
+    for n, (hold_ms, dropped) in enumerate(zip(holds_ms, [400, 300, last_dropped], strict=True)):
+        folder.run(f"m{n}", iterations=1000 - dropped, dropped=dropped, hold_ms=hold_ms)
+    assert ("still_warming" in codes(folder.result())) == flagged
+
+
+def test_the_ready_run_is_held_against_the_next_one(tmp_path):
+    folder = Folder(tmp_path).run("w1", iterations=500, dropped=500, hold_ms=60).run("w2", hold_ms=30)
+    assert (
+        folder.run("m1", hold_ms=20).assess().warmup.notes[-1].startswith("From w2 to m1, hold time went from 30 to 20")
+    )
+    assert not any("From w2 to" in note for note in folder.assess("runs=[{id: w1}, {id: w2}]").warmup.notes)
+
+
+def test_a_stuck_system_is_quoted_with_its_share_of_the_plan(tmp_path):
+    document = delivering(tmp_path, w1=500, w2=510).result()
+    assert "accepted only 51% of the plan" in finding(document, "change_rule_too_early")["message"]
+
+
+def test_one_run_or_no_counts_make_no_chapter_but_one_lost_summary_does(tmp_path):
+    assert not Folder(tmp_path / "one").run("m1").assess().warmup.known
+    warmup = delivering(tmp_path / "two", w1=500, w2=600).write("w2/summary.json", "").assess().warmup
+    assert warmup.known and warmup.answer.startswith("No warm-up run delivered the planned load")
+
+
+def test_runs_after_a_restart_are_said_to_be_cold(tmp_path):
+    assessment = delivering(tmp_path, w1=1000, m1=1000, m2=900).assess("events=[{run: m1, kind: restart}]")
+    assert "counts as cold in runs m1 and m2" in assessment.warmup.notes[-1]

@@ -241,3 +241,15 @@ def test_init_writes_a_manifest_that_gives_the_same_result(tmp_path, source):
     assert json.dumps(result(session) | {"guesses": None}) == json.dumps(before | {"guesses": None})
     again = loadbook("init", session)
     assert (again.returncode, (session / "session.yml").read_text(encoding="utf-8")) == (2, written)
+
+
+@pytest.mark.parametrize("stamp", ["20261218-14{}{}", "2026-12-18_14-{}-{}", "2026-12-18T14.{}.{}Z"])
+def test_files_pair_although_each_name_has_its_own_time(tmp_path, stamp):
+    folder = Folder(tmp_path)
+    for minute, name, held_s in ((10, "run1", 50), (20, "run2", 60)):
+        folder.write(f"{stamp.format(minute, '00')}_{name}_k6.json", summary(median_ms=held_s))
+        folder.write(f"{stamp.format(minute, '01')}_{name}_hikari_before.txt", scrape(100 * minute, 10 * minute))
+        folder.write(
+            f"{stamp.format(minute, '13')}_{name}_hikari_after.txt", scrape(100 * minute + 2000, 10 * minute + held_s)
+        )
+    assert [run["pool"]["hold_ms"] for run in folder.result()["runs"]] == [25, 30]

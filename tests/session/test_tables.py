@@ -55,3 +55,17 @@ def test_a_bad_cell_is_unreadable_and_leaves_the_rest(tmp_path, cell):
 def test_rows_that_make_no_sense_are_refused(tmp_path, rows, message):
     with pytest.raises(InputError, match=message):
         Folder(tmp_path).write("runs.csv", f"run,role,accepted\n{rows}\n").result()
+
+
+def test_a_blank_is_not_every_iteration_accepted(tmp_path):
+    document = Folder(tmp_path).write("runs.csv", "run,iterations,dropped,accepted\na,1000,0,\n").result()
+    assert document["verdict"] == "unknown"
+    assert missing(document["runs"][0], "load.accepted") == ("absent", "runs.csv leaves its accepted orders blank")
+
+
+def test_columns_that_were_not_read_are_named(tmp_path):
+    guesses = (
+        Folder(tmp_path).write("runs.csv", "Run,Iterations,Dropped,Sold,Errors\na,1000,0,400,600\n").result()["guesses"]
+    )
+    assert guesses[0].startswith("In runs.csv, nothing was read from Sold and Errors.")
+    assert guesses[-1].startswith("Every iteration of run a was taken as an accepted order.")

@@ -72,7 +72,9 @@ def _use(disk: DiskResult, forecast: Forecast | None, unit: str, per: int) -> Pa
     ]
     names = [run.id for run in disk.runs]
     volume_bytes = forecast.volume_bytes if forecast else disk.usable_bytes
-    limit = Rule("y", (volume_bytes or 0) / per, f"volume {size(volume_bytes)}" if volume_bytes else "", "invalid")
+    limit = Rule(
+        "y", (volume_bytes or 0) / per, f"volume {number(volume_bytes / per)} {unit}" if volume_bytes else "", "invalid"
+    )
     if not forecast:
         return Panel(Axis(names=names), Axis(f"Disk use ({unit})"), [*marks, *([limit] if volume_bytes else [])])
 
@@ -91,7 +93,7 @@ def _use(disk: DiskResult, forecast: Forecast | None, unit: str, per: int) -> Pa
         marks.append(Series("area", [start, end(high)], "second", "forecast range", live=wide))
     marks += [
         Series("dashed", [start, end(mean)], "second", "forecast", live=ahead | {"tip": "null"}),
-        Series("points", [end(mean, size(mean * per))], "second", live=ahead | {"tip": told}),
+        Series("points", [end(mean, f"{number(mean)} {unit}")], "second", live=ahead | {"tip": told}),
     ]
     # With no size known, the line waits out of sight until the slider gives it one.
     live = {"at": "volume > 0 ? volume : -1e9", "label": f"'volume ' + format(volume, ',.4~r') + ' {unit}'"}

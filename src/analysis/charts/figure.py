@@ -167,7 +167,7 @@ def _scale(axes: Axes, panel: Panel, direction: Direction, *, room_pt: float, la
         names = [labels.shortened(name) for name in axis.names[: floor(high) + 1]]
         step = ceil(len(names) * (30 if len(names) > CROWD else 16) / room_pt)
         widest_pt = max(labels.text_width(name, _FONT_PT) for name in names)
-        leaning = direction == "x" and room_pt / len(names) < widest_pt
+        leaning = direction == "x" and room_pt / len(names) < widest_pt + 8
         lean: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if leaning else {}
         drawn.set_ticks(range(0, len(names), step), names[::step], **lean)
     else:

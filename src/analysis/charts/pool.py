@@ -134,7 +134,7 @@ def _headroom(scenario: Scenario) -> Panel:
     told = live | {"tip": "merge(datum.tip, {Headroom: format(datum.y / 100, '+,.1%')})"}
     stems = Series("spans", [point for _, point in points], "muted", live=live)
     low, high = min(0, *(point.y for _, point in points)), max(0, *(point.y for _, point in points))
-    margin = 0.3 * (high - low) or 1
+    margin = 0.42 * (high - low) or 1
     y = Axis(
         "Headroom over demand (%)",
         limits=(low - margin, high + margin),
@@ -194,7 +194,7 @@ def _table(pool: PoolResult, scenario: Scenario | None) -> Table:
         measure("capacity_per_s", "Capacity (/s)", decimals(1)),
         measure("acquisitions_per_order", "Acquisitions per order", decimals(3)),
         measure("demand_per_s", "Own demand (/s)", decimals(1)),
-        measure("utilisation", "Busy", lambda share: "saturated" if share >= 1 else f"{share:.0%}"),
+        measure("utilisation", "Busy", lambda share: "saturated" if round(share, 2) >= 1 else f"{share:.0%}"),
         Column("headroom", f"Headroom (pool\u00a0{scenario and scenario.size})", spare, lambda share: f"{share:+,.1%}"),
     ]
     return Table.of("pool", "Capacity and demand by run", pool.runs, columns)

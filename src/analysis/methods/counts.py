@@ -97,7 +97,7 @@ def _why_uncounted(run: Run) -> Gap:
         return run.k6_gap
     if run.cells or run.cell_gaps:
         blank = Gap("absent", "there is no k6 result, and the table lacks its iterations or dropped")
-        return next(iter(run.cell_gaps.values()), blank)
+        return next((gap for gap in run.cell_gaps.values() if gap.state != "absent"), blank)
     return run.k6_gap or Gap("absent", "the result has no count of iterations, as when none was completed")
 
 

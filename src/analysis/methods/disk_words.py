@@ -1,6 +1,7 @@
 """What the disk's figures say, in sentences."""
 
 from collections.abc import Iterator
+from math import floor
 from typing import TYPE_CHECKING
 
 from analysis.methods.faults import Fault
@@ -33,17 +34,22 @@ def answer(disk: "DiskResult") -> tuple[str, str]:
         need = "read the disk before the first run" if disk.usable_bytes else "set `disk.usable` or save `df -k`"
         return cost, f"{cost}{per_run}; to learn how many runs fit, {need}."
     orders = number(float(f"{disk.orders_that_fit:.3g}"))
-    holds = (
-        f"the {size(disk.usable_bytes)} volume holds about {orders} orders, or {number(disk.runs_that_fit, 2)} full "
-        "runs"
-    )
-    title = f"The volume holds {number(disk.runs_that_fit, 2)} full runs"
+    runs = number(_never_rounded_up_to_a_run(disk.runs_that_fit), 2)
+    holds = f"the {size(disk.usable_bytes)} volume holds about {orders} orders, or {runs} full runs"
+    title = f"The volume holds {runs} full runs"
     return title + filled.replace("; it", ", and"), f"{cost}, so {holds}{filled}."
+
+
+def _never_rounded_up_to_a_run(runs: float) -> float:
+    """5.66 may read as 5.7, but 5.97 must not read as 6.0, nor 454.7 as 455."""
+    return floor(runs) if runs >= 10 else min(runs, floor(runs) + 0.9)
 
 
 def notes(disk: "DiskResult") -> Iterator[str]:
     """The range, the parts of the cost, and the forecast."""
-    if disk.bytes_per_order_range:
+    if disk.bytes_per_order_range and "–" not in span(disk.bytes_per_order_range):
+        yield "Every run cost the same for each order."
+    elif disk.bytes_per_order_range:
         fit = f", which would fit {span(disk.runs_that_fit_range, 2)} runs" if disk.runs_that_fit_range else ""
         yield (
             f"Single runs cost {span(disk.bytes_per_order_range)} bytes an order{fit}. Some scatter is usual, since "
@@ -72,8 +78,8 @@ def notes(disk: "DiskResult") -> Iterator[str]:
         yield "Later readings are above the usable size, so the volume must have been grown."
     if disk.fills_in_run_number:
         bounds = (
-            f" (run {span(disk.fills_in_run_range)} at the dearest and cheapest cost)"
-            if disk.fills_in_run_range
+            f" (run {span(disk.fills_in_run_range or ())} at the dearest and cheapest cost)"
+            if len(set(disk.fills_in_run_range or ())) > 1
             else ""
         )
         yield (

@@ -4,17 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isclose
+from statistics import median_high
 from typing import Literal
 
 from analysis.methods.counts import is_open_model
 from analysis.methods.finding import Chapter, Finding, about
 from analysis.methods.run_load import RunLoad
 from analysis.methods.run_pool import RunPool
-from analysis.phrases import counted, duration, listed, number, percent, runs_named, sentence
+from analysis.phrases import counted, duration, listed, number, percent, runs_named, sentence, span
 from analysis.session.model import Run, Session
 from analysis.session.tables import AGREEMENT
 
 Verdict = Literal["pass", "fail", "unknown"]
+
+_SMALL_RUN = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +58,7 @@ def assess_load(session: Session, loads: Sequence[RunLoad], pools: Sequence[RunP
         *_about_verdicts(loads),
         *_about_marginal(mixed),
         *_about_plans(session, loads),
+        *_about_small_runs(session, loads),
         *_about_tables(session.runs, loads),
     ]
     return LoadResult(
@@ -177,7 +181,7 @@ def _about_plans(session: Session, loads: Sequence[RunLoad]) -> Iterator[Finding
         longest_s = max(run.window.length_s for run in whole if run.window)
         message = (
             f"The load's duration is unknown for {runs_named(run.id for run in whole)}, so rates divide by k6's whole "
-            f"run ({'up to ' if len(whole) > 1 else ''}{duration(longest_s)}), which includes setup, and may be far "
+            f"run ({'up to ' if len(whole) > 1 else ''}{duration(longest_s)}), which includes setup, and so may be "
             "too low. Set `load.duration`."
         )
         yield about([run.id for run in whole], "window_includes_setup", "warning", message)
@@ -213,6 +217,23 @@ def _about_plans(session: Session, loads: Sequence[RunLoad]) -> Iterator[Finding
             "the verdict. Repeat them under `thresholds` in the manifest."
         )
         yield about(ids, "thresholds_not_recorded", "warning", message)
+
+
+def _about_small_runs(session: Session, loads: Sequence[RunLoad]) -> Iterator[Finding]:
+    """With no plan, a run that was cut short is valid, since nothing says how long it should have been."""
+    offered = {
+        load.id: load.planned
+        for run, load in zip(session.runs, loads, strict=True)
+        if load.planned and load.role == "measured" and load.verdict == "valid" and not run.duration_s
+    }
+    usual = median_high(offered.values()) if offered else 0
+    if small := [run_id for run_id, count in offered.items() if count < _SMALL_RUN * usual]:
+        message = (
+            f"{sentence(runs_named(small))} had only {span(offered[run_id] for run_id in small)} iterations against "
+            f"the usual {number(usual)}, and no plan says whether that was meant. If k6 stopped early it should not "
+            "count: set `load.rate` and `load.duration`."
+        )
+        yield about(small, "smaller_than_the_rest", "warning", message)
 
 
 def _about_tables(runs: Sequence[Run], loads: Sequence[RunLoad]) -> Iterator[Finding]:

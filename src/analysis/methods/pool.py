@@ -96,7 +96,9 @@ def assess_pool(
             pool.id for pool in compared if boundary_ms and 0 <= boundary_ms - (pool.hold_ms or 0) < TRUNCATION_MS
         ),
     )
-    title, answer = pool_words.answer(result, warm, warmup.ready_after is not None)
+    title, answer = pool_words.answer(
+        result, {run for run in warm if not load_of[run].faults}, warmup.ready_after is not None
+    )
     notes, findings = pool_words.notes(result), pool_words.findings(result, session, loads, warm)
     return replace(result, title=title, answer=answer, notes=tuple(notes), findings=tuple(findings))
 
@@ -110,4 +112,4 @@ def _comparable(pools: Sequence[RunPool], load_of: dict[str, RunLoad], warm: set
         [other for other in candidates if other.size == pool.size and same_rate(load_of[pool.id], load_of[other.id])]
         for pool in candidates
     )
-    return max(groups, key=len, default=[])
+    return max(groups, key=lambda group: (len(group), round(load_of[group[0].id].planned_per_s or 0)), default=[])

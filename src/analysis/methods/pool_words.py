@@ -23,7 +23,25 @@ _NAMES = {"hold_ms": "hold time", "own_demand": "each run's own demand", "common
 
 
 def answer(pool: "PoolResult", warm: set[str], proven: bool) -> tuple[str, str]:
-    """The figure's title, and the answer in a sentence. `proven` is whether a warm-up run showed the system warm."""
+    """The figure's title, and the answer. `proven` is whether a warm-up run showed the system warm."""
+    title, text = _about_the_compared(pool, warm, proven)
+    rooms = {
+        run.id: run.capacity_per_s / run.demand_per_s - 1
+        for run in pool.runs
+        if run.id in warm and run.size == pool.size and run not in pool.compared
+        if run.capacity_per_s and run.demand_per_s
+    }
+    if not (rooms and pool.rate_per_s):
+        return title, text
+    rate, tightest = f"{number(pool.rate_per_s)} orders/s", min(rooms, key=rooms.__getitem__)
+    least = percent(rooms[tightest], signed=True)
+    return (
+        f"{title}, at {rate}",
+        f"{text} That is at {rate}; at other rates the least headroom was {least}, in {tightest}.",
+    )
+
+
+def _about_the_compared(pool: "PoolResult", warm: set[str], proven: bool) -> tuple[str, str]:
     if not pool.compared:
         lost = next((run.gaps["*"] for run in pool.runs if run.gaps["*"].state != "absent"), None)
         cause = f"no run has a usable hold time ({lost.reason})" if lost else "hold time was never measured"
@@ -46,6 +64,7 @@ def answer(pool: "PoolResult", warm: set[str], proven: bool) -> tuple[str, str]:
     short = [run.id for run in pool.compared if (run.capacity_per_s or 0) < pool.common_demand_per_s]
     kind = ("warm run" if proven else "run") if all(run.id in warm for run in pool.compared) else "cold or faulty run"
     every = {1: f"the one {kind}", 2: f"both {kind}s"}.get(len(pool.compared), f"all {len(pool.compared)} {kind}s")
+    every += " compared" if len(warm) > len(pool.compared) else ""
     if not short and (queued := [run.id for run in pool.compared if run.verdict == "invalid" and run.saturated]):
         return (
             f"The pool of {pool.size} met demand on average, and still ran out",

@@ -19,6 +19,7 @@ from analysis.session.model import ORIGIN, Gap, Labels, Run, Series, Session, Sn
 from analysis.session.tables import AGREEMENT
 
 _SHARED_VOLUME = 1.05
+_OTHER_WRITERS = 0.2
 _DATABASE = re.compile(r"(?i)mysql|maria|percona")
 
 
@@ -58,6 +59,8 @@ def read_volume(session: Session) -> Volume:
         "a table": {run.id: _from_table(run) for run in runs},
         "a series": {run.id: _from_series(run, series, drain_s) for run in runs},
     }
+    if session.manifest.disk.path not in (None, name) and _runs_seen(candidates["du"].values())[0]:
+        del candidates["df"]  # a folder on the volume was asked for
     # A source is worth the runs in which it saw growth: df -h, in steps of 0.1G, sees it in few.
     worth = {basis: _runs_seen(uses.values()) for basis, uses in candidates.items()}
     most = max(worth.values())
@@ -66,6 +69,8 @@ def read_volume(session: Session) -> Volume:
     findings: list[Finding] = []
     if basis in ("df", "du"):
         use, findings = _with_table(use, candidates["a table"], basis)
+    if basis == "df":
+        findings += _other_writers(use, candidates["du"])
     if basis == "du":
         use = _with_the_rest_of_the_volume(
             use, [used for _, volume, used in _df_lines(session, "disk.used_bytes") if volume == name]
@@ -88,6 +93,21 @@ def _runs_seen(uses: Iterable[Use]) -> tuple[int, int]:
     read = [use for use in uses if use.before_bytes is not None]
     ends = [max(use.after_bytes or 0, later.before_bytes or 0) for use, later in pairwise([*read, Use()])]
     return sum(end > (use.before_bytes or 0) for use, end in zip(read, ends, strict=True)), len(read)
+
+
+def _other_writers(df: Mapping[str, Use], du: Mapping[str, Use]) -> list[Finding]:
+    """df sees all that is written to the volume, and du the database's folder alone."""
+    both = [(df[run_id], du[run_id]) for run_id in df if None not in (*df[run_id][:2], *du[run_id][:2])]
+    df_bytes, du_bytes = (
+        sum((pair[side].after_bytes or 0) - (pair[side].before_bytes or 0) for pair in both) for side in (0, 1)
+    )
+    if du_bytes <= 0 or isclose(df_bytes, du_bytes, rel_tol=_OTHER_WRITERS):
+        return []
+    message = (
+        f"During the runs, df grew by {size(df_bytes)} and du by {size(du_bytes)}. The cost of an order is df's. If "
+        "others write to the volume, set `disk.path` to the folder that du measured, to use that instead."
+    )
+    return [Finding("df_and_du_disagree", "warning", message, None, both[0][0].sources + both[0][1].sources)]
 
 
 def _with_the_rest_of_the_volume(uses: Mapping[str, Use], df_bytes: Sequence[float]) -> dict[str, Use]:

@@ -181,7 +181,7 @@ def _still_improving(ready: RunWarmth, following: RunWarmth, limit: float) -> It
     if known:
         moves = listed(f"{name} went from {number(old)} to {number(new)} ms" for name, (old, new) in known.items())
         improving = any(new < old * (1 - limit) for old, new in known.values())
-        reading = "the system was still improving" if improving else f"no gain over {percent(limit)} was left"
+        reading = "the system was still improving" if improving else "it had stopped improving"
         yield f"From {ready.id} to {following.id}, {moves}: {reading}."
 
 

@@ -84,7 +84,7 @@ def _phase(heading: str) -> Phase | None:
 
 def sample(metric: str, value: float | str | None, time: float | None = None, **labels: str) -> Sample:
     """A plain value, as every tool but k6 gives them."""
-    return Sample(metric, "value", labels, time, value)
+    return Sample(metric, "value", labels, time, float(value) if isinstance(value, int) else value)
 
 
 def finite(value: object) -> float | None:

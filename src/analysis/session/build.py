@@ -43,7 +43,7 @@ def read_session(folder: Path | str, manifest_file: Path | str | None = None, se
     discovery = discover(files)
     run_ids = [run.id for run in manifest.runs] or [run.id for run in discovery.runs]
     tables = read_tables(manifest, folder, files, run_ids)
-    notes = Notes(doubts=list(tables.doubts))
+    notes = Notes(doubts=list(tables.doubts), guesses=list(tables.guesses))
 
     members = _members(manifest, folder, files, discovery, tables, notes)
     runs = [gather(member, tables.rows.get(member.entry.id, Row()), manifest, notes) for member in members]
@@ -182,6 +182,11 @@ def _with_shared(run: Run, series: Sequence[Series], shared: Sequence[File], of_
 
 def _with_defaults(runs: Sequence[Run], notes: Notes) -> list[Run]:
     accepted = guess_accepted([run.k6 for run in runs if run.k6 and not run.accepted_metric], notes.guesses)
+    typed = [run for run in runs if not run.k6 and not run.accepted_metric and "iterations" in run.cells]
+    if ids := [run.id for run in typed if "accepted" not in (*run.cells, *run.cell_gaps) and accepted == "iterations"]:
+        notes.guesses.append(
+            f"Every iteration of {runs_named(ids)} was taken as an accepted order. Add an `accepted` column if not."
+        )
     scraped = _scraped_series(runs)
     return [
         replace(run, accepted_metric=run.accepted_metric or accepted, scraped_series=scraped)

@@ -38,9 +38,9 @@ def guess_accepted(results: Sequence[K6Result], guesses: list[str]) -> str:
         guesses.append(f"The k6 counter {fitting[0]} was taken to count accepted orders. Set `load.accepted` if not.")
         return fitting[0]
     if results:
-        choice = (
-            f" to {listed(fitting or counters, last='or')} if one of them counts" if counters else " to a counter of"
-        )
+        offered = fitting or counters
+        which = "it" if len(offered) == 1 else "one of them"
+        choice = f" to {listed(offered, last='or')} if {which} counts" if offered else " to a counter of"
         guesses.append(f"Every iteration was taken as an accepted order. Set `load.accepted`{choice} successes.")
     return "iterations"
 

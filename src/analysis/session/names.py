@@ -28,11 +28,13 @@ _NOT_WARMUP = re.compile(r"(?i)(?<![a-z])(?:non?|after|post|with(?:out)?|skip)[-
 _COPY = re.compile(r"(?i)(?<![a-z])(?:copy|backup|bak|latest|last|current)(?![a-z])|\(\d+\)")
 _CAMEL = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
 _CONTROL = re.compile(_EDGE.format(r"(?:controls?|ctrl)\d*"), re.IGNORECASE)
+_STAMP = re.compile(_EDGE.format(r"20\d\d[-.]?[01]\d[-.]?[0-3]\d(?:[-_ .T][0-2]\d(?:[-:._h]?[0-5]\d){1,2}Z?)?"))
 _REPEAT = re.compile(r"(.*[^\W\d_].*?)[-_](?:r|run|rep)[-_]?\d+", re.IGNORECASE)
 
 
 def words(text: str) -> tuple[str, ...]:
-    """Lower-case words, so that `c1` is found in `C1_drain` and not in `c10`."""
+    """Lower-case words, so that `c1` is found in `C1_drain` and not in `c10`. A date and time are one word."""
+    text = _STAMP.sub(lambda stamp: re.sub(r"\D", "", stamp[0]), text)
     return tuple(re.findall(r"[^\W_]+", _CAMEL.sub(" ", text).lower()))
 
 

@@ -15,6 +15,7 @@ _RUN_SETTINGS = (
     "id", "role", "group", "rate_per_s", "duration_s", "accepted_metric", "latency_metric", "pool_name",
     "pool_size", "baseline_per_order", "started_s", "ended_s",
 )  # fmt: skip
+_OF_THE_SERVER = {"mysql-processlist", "mysql-error-log"}
 
 
 def describe_sources(session: Session, files: Sequence[File], tables: Tables) -> tuple[Source, ...]:
@@ -38,7 +39,7 @@ def describe_sources(session: Session, files: Sequence[File], tables: Tables) ->
         damaged = file.name in lost or (file.content.state == "unreadable" and (file.format or run))
         if damaged and not file.readings and file not in tables.files:
             return Source(file.name, file.format, "unreadable", run, file.problem or "not in a known format", digest)
-        if file.name in used or (run and "times" in formats) or (session.runs and "mysql-processlist" in formats):
+        if file.name in used or (run and "times" in formats) or (session.runs and formats & _OF_THE_SERVER):
             return Source(file.name, file.format or "table", "used", run, file.problem, digest)
         return Source(file.name, file.format, "unused", None, _why_unused(file, run), digest)
 

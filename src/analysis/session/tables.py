@@ -1,6 +1,6 @@
 """Spreadsheets and home-made TSVs: a row per run, or a row per moment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from math import isclose
@@ -10,7 +10,7 @@ from typing import cast, get_args
 from analysis.errors import InputError
 from analysis.phrases import listed, number
 from analysis.readers import read_table
-from analysis.readers.table import Table, Unclear
+from analysis.readers.table import Table, Unclear, column_key
 from analysis.session.folder import File, matching
 from analysis.session.model import Cell, Doubt, Gap, Series
 from analysis.session.settings import Column, ColumnEntry, Manifest, Role, TableEntry
@@ -46,6 +46,7 @@ class Tables:
     entries: list[TableEntry] = field(default_factory=list)
     files: set[File] = field(default_factory=set)
     doubts: list[Doubt] = field(default_factory=list)
+    guesses: list[str] = field(default_factory=list)
 
 
 def read_tables(manifest: Manifest, folder: Path, files: Sequence[File], run_ids: Sequence[str]) -> Tables:
@@ -62,6 +63,8 @@ def read_tables(manifest: Manifest, folder: Path, files: Sequence[File], run_ids
                 tables.doubts.append(Doubt("unreadable_file", message, sources=(file.name,)))
                 continue
             columns = _columns(entry, table, file.name)
+            if not entry.columns:
+                tables.guesses += _about_own_headers(table, columns, entry.extra, file.name)
             if "run" in columns:
                 _add_rows(tables, table, columns, entry.extra, file.name)
             else:
@@ -96,6 +99,13 @@ def _columns(entry: TableEntry, table: Table, source: str) -> dict[str, ColumnEn
             "Name them under `columns` in the manifest."
         )
     return columns
+
+
+def _about_own_headers(table: Table, columns: Iterable[str], extra: Sequence[str], source: str) -> list[str]:
+    known = set(map(column_key, (*columns, *extra)))
+    unread = [header for header in table.header if header and column_key(header) not in known]
+    advice = "Name what matters under `columns` or `extra` in the manifest"
+    return [f"In {source}, nothing was read from {listed(unread, 8)}. {advice}."] if unread else []
 
 
 def _figures(table: Table, name: str, column: ColumnEntry, source: str, unclear: Unclear) -> list[float | None]:
@@ -145,6 +155,9 @@ def _add_rows(tables: Tables, table: Table, columns: dict[str, ColumnEntry], ext
         for run_id, row, line, figure in zip(ids, rows, table.lines, figures, strict=True):
             if line in unclear:
                 row.gaps[name] = Gap("unreadable", _unreadable(name, source, unclear[line]), (source,))
+            elif figure is None and name == "accepted":
+                # With no such column, the iterations stand in. A blank in one must not be taken for that.
+                row.gaps.setdefault(name, Gap("absent", f"{source} leaves its accepted orders blank", (source,)))
             if figure is None:
                 continue
             kept = (row.extra if name in extra else row.cells).setdefault(name, Cell(figure, source))

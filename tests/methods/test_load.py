@@ -17,7 +17,7 @@ def folder(tmp_path):
         ({"iterations": 990, "dropped": 10}, "valid", True, "dropped 10 of 1,000 (1%)"),
         ({"iterations": 989, "dropped": 11}, "invalid", False, "dropped 11 of 1,000 (1.1%)"),
         ({"iterations": 990}, "valid", True, "dropped nothing"),
-        ({"iterations": 989}, "invalid", False, "stopped short: 1.1% of the 1,000 planned never ran"),
+        ({"iterations": 989}, "invalid", False, "stopped short: 1.1% of the 1,000 planned never finished"),
         ({"accepted": 950}, "valid", True, "dropped nothing"),
         ({"accepted": 949}, "valid", False, "dropped nothing, but 5.1% of its iterations were rejected"),
         ({"iterations": 0, "dropped": 1000}, "invalid", False, "dropped 1,000 of 1,000 (100%)"),

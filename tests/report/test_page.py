@@ -49,6 +49,11 @@ def test_the_folder_holds_what_a_write_up_needs(folder):
     assert json.loads((folder / "result.json").read_bytes()) == open_session(LAB_ORDERS).result
 
 
+def test_a_finding_that_only_its_chapter_has_is_in_both_documents_once(folder):
+    for name in ("index.html", "report.md"):
+        assert (folder / name).read_text(encoding="utf-8").count("Run w1 dropped 50.1% of its iterations") == 1
+
+
 def test_every_notebook_ran_without_an_error(folder):
     for name in ("overview", *(topic.name for topic in CHAPTERS)):
         cells = [cell for cell in nbformat.read(folder / f"notebooks/{name}.ipynb", 4).cells if "outputs" in cell]

@@ -57,8 +57,8 @@ def _knee(run: RunInside, knee: Knee, name: str) -> Plot:
                 level.median_ms,
                 tip={
                     "Offered/s": number(level.offered_per_s),
-                    "Median, ms": number(level.median_ms),
-                    "p95, ms": number(level.p95_ms),
+                    "Median (ms)": number(level.median_ms),
+                    "p95 (ms)": number(level.p95_ms),
                 },
             )
             for level in knee.levels
@@ -74,7 +74,7 @@ def _knee(run: RunInside, knee: Knee, name: str) -> Plot:
         marks.append(Rule("x", knee.rate_per_s, f"knee {number(knee.rate_per_s, 2)}/s"))
     if knee.predicted_per_s:
         marks.append(Rule("x", knee.predicted_per_s, f"N/W allows {number(knee.predicted_per_s)}/s", "second"))
-    panel = Panel(Axis("Iterations offered per second"), Axis(f"{run.latency_metric}, ms"), marks, 260)
+    panel = Panel(Axis("Iterations offered per second"), Axis(f"{run.latency_metric} (ms)"), marks, 260)
     return Plot(name, headline(run), f"Latency against offered rate. {describe(run)}", [panel])
 
 
@@ -85,7 +85,7 @@ def _end_to_end(across: EndToEnd) -> Plot:
 
     def tip(at_s: float, median_ms: float) -> dict[str, str]:
         run, start_s = [pair for pair in zip(across.runs, starts_s, strict=True) if pair[1] <= at_s][-1]
-        return {"Run": run, "Second": number(at_s - start_s), "Median, ms": number(median_ms)}
+        return {"Run": run, "Second": number(at_s - start_s), "Median (ms)": number(median_ms)}
 
     marks: list[Series | Rule | Band] = []
     if across.steady.start is not None:
@@ -97,7 +97,7 @@ def _end_to_end(across: EndToEnd) -> Plot:
     x = Axis("Seconds of load, without the pauses between runs", limits=(0, end_s))
     title = f"End to end, {end_to_end_headline(across)}"
     alt = f"Median latency of {listed(across.runs)}, laid end to end. {across.steady.reason}"
-    return Plot("inside-end-to-end", title, alt, [Panel(x, Axis("Latency, ms"), marks)])
+    return Plot("inside-end-to-end", title, alt, [Panel(x, Axis("Latency (ms)"), marks)])
 
 
 def _steady(runs: Sequence[RunInside]) -> Table:
@@ -122,8 +122,8 @@ def _steady(runs: Sequence[RunInside]) -> Table:
         Column("run", "Run", lambda row: row[0].id),
         Column("kind", "Latency", lambda row: "load ramps" if row[0].knee else row[0].steady.kind),
         Column("part", "Part", lambda row: row[1]),
-        *figure("median_ms", "Median, ms"),
-        *figure("p95_ms", "p95, ms"),
+        *figure("median_ms", "Median (ms)"),
+        *figure("p95_ms", "p95 (ms)"),
         *figure("accepted_per_s", "Accepted/s"),
     ]
     return Table.of("inside-steady", "The steady part beside the whole run", rows, columns)
@@ -136,9 +136,9 @@ def _breakdown(runs: Sequence[RunInside]) -> Table:
         Column("value", "Value", lambda row: "all others" if row[1].value is None else row[1].value),
         Column("requests", "Requests", lambda row: row[1].latency.samples),
         Column("failed", "Failed", lambda row: row[1].failed),
-        Column("median_ms", "Median, ms", lambda row: row[1].latency.median_ms),
-        Column("p95_ms", "p95, ms", lambda row: row[1].latency.p95_ms),
-        Column("p99_ms", "p99, ms", lambda row: row[1].latency.p99_ms),
+        Column("median_ms", "Median (ms)", lambda row: row[1].latency.median_ms),
+        Column("p95_ms", "p95 (ms)", lambda row: row[1].latency.p95_ms),
+        Column("p99_ms", "p99 (ms)", lambda row: row[1].latency.p99_ms),
     ]
     rows = [(run.id, part) for run in runs for part in run.parts]
     return Table.of("inside-breakdown", "Requests by scenario, name and status", rows, columns)

@@ -85,7 +85,7 @@ def _load(run: RunInside, line: Timeline, x: Axis) -> Panel:
 def _latency(run: RunInside, line: Timeline, x: Axis) -> Panel | None:
     def tip(moment: Moment) -> dict[str, float | None]:
         return dict(
-            zip(("Samples", "Median, ms", "p95, ms", "p99, ms", "Slowest, ms"), moment.latency or (), strict=True)
+            zip(("Samples", "Median (ms)", "p95 (ms)", "p99 (ms)", "Slowest (ms)"), moment.latency or (), strict=True)
         )
 
     if not run.whole:
@@ -101,7 +101,7 @@ def _latency(run: RunInside, line: Timeline, x: Axis) -> Panel | None:
         marks.append(Rule("x", run.steady_from_s, f"steady from {seconds(run.steady_from_s)}"))
     # On a straight scale, one stall would press the rest of the run flat.
     spiky = max(m.latency.p99_ms for m in line.moments if m.latency) > 10 * run.whole.median_ms.value
-    title = f"{run.latency_metric}, ms" + (" (square-root scale)" if spiky else "")
+    title = f"{run.latency_metric} (ms)" + (" (square-root scale)" if spiky else "")
     return Panel(x, Axis(title, scale="sqrt" if spiky else "linear"), marks, 150)
 
 
@@ -125,14 +125,14 @@ def _heat(line: Timeline, x: Axis) -> Panel | None:
                 from_s, to_s, count = part.start * line.step_s, part.stop * line.step_s, sum(counts[part])
                 tip = {
                     "Seconds": _span(from_s, to_s),
-                    "Latency, ms": f"{low_ms if band else 0:,g}–{high_ms:,g}",
+                    "Latency (ms)": f"{low_ms if band else 0:,g}–{high_ms:,g}",
                     "Samples": f"{count:,} ({percent(count / sum(totals[part]))})",
                 }
                 cells[shade].append(Datum(to_s, len(bands) - 1 - band, from_s, tip=tip))
     marks = [
         Series("cells", data, "main", name, shade=shade) for data, (_, name, shade) in zip(cells, _HEAT, strict=True)
     ]
-    y = Axis("Share of requests by latency, ms", names=[f"< {high_ms:,g}" for _, high_ms in reversed(bands)])
+    y = Axis("Share of requests by latency (ms)", names=[f"< {high_ms:,g}" for _, high_ms in reversed(bands)])
     return Panel(x, y, marks, max(60, _BAND_PX * len(bands)))
 
 

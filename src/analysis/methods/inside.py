@@ -78,9 +78,7 @@ def assess_inside(session: Session, assessment: Assessment) -> InsideResult:
         return InsideResult(known=False, title="No raw samples", answer=answer)
     across = _end_to_end(runs, assessment) if session.order_is_known else None
     told = InsideResult(known=True, title="", answer="", runs=runs).most_telling(_MOST_TOLD)
-    findings = tuple(_findings(runs, session))
     notes = [
-        *(finding.message for finding in findings if finding.code in ("stall", "dropped_flatter_latency")),
         *_about_end_to_end(across, runs, session),
         *_caveats(runs, session),
         *skipped[:_MOST_TOLD],
@@ -99,7 +97,7 @@ def assess_inside(session: Session, assessment: Assessment) -> InsideResult:
         title=headline(told[-1]),
         answer=answer,
         notes=tuple(notes),
-        findings=findings,
+        findings=tuple(_findings(runs, session)),
         runs=runs,
         end_to_end=across,
     )
@@ -153,6 +151,9 @@ def _about_end_to_end(across: EndToEnd | None, runs: Sequence[RunInside], sessio
     if not across:
         return
     told = f"With {listed(across.runs)} laid end to end, {end_to_end_headline(across)}."
+    changed_in, into_s = across.steady_from or ("", 0)
+    if into_s and any(run.id == changed_in and run.steady.kind == "flat" for run in runs):
+        told += " The step is too small to show in that run alone."
     ids = [run.id for run in session.runs]
     between = [run for run in ids[ids.index(across.runs[0]) : ids.index(across.runs[-1])] if run not in across.runs]
     if between and across.steady.kind != "flat":

@@ -3,7 +3,7 @@
 from analysis.methods.inside_figures import Estimate
 from analysis.methods.inside_knee import Knee
 from analysis.methods.inside_run import RunInside
-from analysis.phrases import number, percent
+from analysis.phrases import number, percent, span
 
 
 def headline(run: RunInside) -> str:
@@ -46,8 +46,8 @@ def seconds(time_s: float) -> str:
 
 def between(ends: tuple[float, float]) -> str:
     """`58.1–60.4`, with a digit or two more where the ends would read alike."""
-    digits = next((digits for digits in (3, 4) if number(ends[0], digits) != number(ends[1], digits)), 5)
-    return "–".join(number(end, digits) for end in ends)
+    digits = next((digits for digits in (3, 4) if number(ends[0], digits) != number(ends[1], digits)), 3)
+    return span(ends, digits)
 
 
 def with_interval(estimate: Estimate, unit: str = "") -> str:

@@ -133,7 +133,7 @@ def _validity(run: Run, counts: Counts, faults: Sequence[Fault], rules: Rules) -
     if (short_share or 0) > allowed:
         return (
             "invalid",
-            f"stopped short: {percent(short_share or 0)} of the {number(counts.planned or 0)} planned never ran",
+            f"stopped short: {percent(short_share or 0)} of the {number(counts.planned or 0)} planned never finished",
         )
     if why := _stopped_early(run, allowed):
         return "invalid", f"stopped short: {why}"

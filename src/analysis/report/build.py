@@ -96,10 +96,11 @@ def _section(book: Workbook, notebook: Notebook, run: Executed) -> page.Section:
     blocks = []
     for block in cells.blocks(run.notebook) if notebook.own or not chapter or chapter.result.known else ():
         if block.kind == "chapter" and block.name in chapters:
-            # Findings and the leading answers are on the first screen already.
+            # The leading answers, and the findings that `check` has, are on the first screen already.
             shown = chapters[block.name]
             answer = "" if shown.topic.leading else shown.answer
-            blocks.append(replace(block, html=text.snippets().chapter(answer, shown.result.notes)))
+            findings = [one for one in shown.result.findings if one not in book.assessment.findings]
+            blocks.append(replace(block, html=text.snippets().chapter(answer, shown.result.notes, findings)))
         elif not (run.error and block.kind == "error"):
             blocks.append(block)
     return page.Section(notebook.name, label, heading, blocks, run.error and cells.without_paths(run.error))

@@ -215,7 +215,9 @@ def _plan(scenarios: Sequence[dict[str, float]]) -> dict[str, float]:
 
 def _joint_facts(parts: Sequence[dict[str, float]]) -> dict[str, float]:
     joint = {}
-    for stat in set.intersection(*map(set, parts)):
-        values = [part[stat] for part in parts]
+    # An instance with no trouble of these kinds does not mention it.
+    troubles = {stat for part in parts for stat in part.keys() & {"interrupted", "cut_short", "damaged_lines"}}
+    for stat in set.intersection(*map(set, parts)) | troubles:
+        values = [part.get(stat, 0) for part in parts]
         joint[stat] = sum(values) if stat in _ADDED_FACTS else min(values) if stat in _EARLIEST_FACTS else max(values)
     return joint

@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.errors import InputError
 from analysis.readers.sample import K6_RUN, Reading
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,77 @@
+import pytest
+from support.sessions import START_S, Folder, iso, prometheus_range, scrape
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The loads are from 2 to 12 s and from 62 to 72 s."""
+    return Folder(tmp_path).run("m1", hold_ms=None).run("m2", hold_ms=None)
+
+
+def faults(folder, *settings):
+    """Each fault's kind, and the seconds between which it fell."""
+    found = folder.assess(*settings).faults
+    return [(fault.kind, round(fault.earliest_s - START_S), round(fault.latest_s - START_S)) for fault in found]
+
+
+def test_one_replica_of_two_that_restarts_is_a_fault(folder):
+    for replica, started_s in (("app-1", START_S - 100), ("app-2", START_S + 7)):
+        folder.write(f"m1/{replica}-before.prom", scrape(100, 1))
+        folder.write(f"m1/{replica}-after.prom", scrape(900, 9, started_s=started_s))
+    assert faults(folder) == [("restart", 7, 7)]
+
+
+def test_a_restart_between_runs_is_placed_by_the_start_time_and_spoils_neither(folder):
+    folder.write("m1/app-before.prom", scrape(100, 1)).write("m1/app-after.prom", scrape(2100, 51))
+    folder.write("m2/app-before.prom", scrape(10, 1, started_s=START_S + 30))
+    folder.write("m2/app-after.prom", scrape(2010, 51, started_s=START_S + 30))
+    assert faults(folder) == [("restart", 30, 30)]
+    assert [(run["verdict"], run["pool"]["hold_ms"]) for run in folder.result()["runs"]] == [("valid", 25)] * 2
+
+
+def test_a_restart_count_in_a_series_is_a_fault_only_where_it_rises(folder):
+    counts = [(START_S + after_s, count) for after_s, count in {0: 1, 4: 1, 8: 2, 12: 2, 70: 2}.items()]
+    labels = {"__name__": "kube_pod_container_status_restarts_total", "pod": "shop-0"}
+    folder.write("restarts.json", prometheus_range((labels, counts)))
+    assert faults(folder) == [("restart", 4, 8)]
+    assert [run["verdict"] for run in folder.result()["runs"]] == ["invalid", "valid"]
+
+
+@pytest.mark.parametrize(("since_s", "verdict"), [(0, "invalid"), (-300, "unknown")])
+def test_a_reading_long_before_the_load_cannot_place_a_restart_in_it(folder, since_s, verdict):
+    counts = f"## before {iso(START_S + since_s)}\nshop-0\t2\n## after {iso(START_S + 12)}\nshop-0\t3\n"
+    assert folder.write("m1/restarts.txt", counts).result()["runs"][0]["verdict"] == verdict
+
+
+def test_two_witnesses_of_one_restart_give_the_more_exact_time(folder):
+    labels = {"__name__": "kube_pod_container_status_restarts_total", "pod": "shop-0"}
+    folder.write("restarts.json", prometheus_range((labels, [(START_S + 20, 0), (START_S + 50, 1)])))
+    assert faults(folder, f"events=[{{at: {iso(START_S + 30)}, kind: restart}}]") == [("restart", 30, 30)]
+
+
+@pytest.mark.parametrize(
+    ("used", "full"),
+    [([500, 1000, 1000, 1000], True), ([500, 1000, 900, 950], False), ([500, 1500, 1600, 1700], False)],
+)
+def test_a_volume_is_full_only_where_use_levels_off_at_its_size(folder, used, full):
+    rows = "".join(f"{START_S + 20 * step},{value}000\n" for step, value in enumerate(used))
+    folder.write("volume.csv", f"time,used_bytes\n{rows}")
+    assert faults(folder, "disk.usable=1MB") == [("disk_full", 0, 20)] * full
+
+
+@pytest.mark.parametrize(("before_s", "after_s", "restarted"), [(500, 20, True), (5, 30, True), (5, 55, False)])
+def test_uptime_shows_a_restart_when_it_falls_or_is_shorter_than_the_load(tmp_path, before_s, after_s, restarted):
+    folder = Folder(tmp_path, "load: {rate: 100, duration: 60s}").run("m1", iterations=6000, whole_s=62, timed=False)
+    for name, count, uptime_s in (("before", 100, before_s), ("after", 9000, after_s)):
+        folder.write(
+            f"m1/app-{name}.prom",
+            scrape(count, count / 40, started_s=None, extra=f"process_uptime_seconds {uptime_s}\n"),
+        )
+    assert [fault.kind for fault in folder.assess().faults] == ["restart"] * restarted
+
+
+def test_with_no_start_time_a_restart_between_runs_stays_between_them(folder):
+    for name, count in {"m1/app-before": 100, "m1/app-after": 2100, "m2/app-before": 10, "m2/app-after": 2010}.items():
+        folder.write(f"{name}.prom", scrape(count, count / 40, started_s=None))
+    assert faults(folder) == [("restart", 12, 60)]
+    assert [run["verdict"] for run in folder.result()["runs"]] == ["valid", "valid"]

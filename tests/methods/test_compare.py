@@ -295,5 +295,5 @@ def test_latencies_of_different_trends_are_not_compared(session):
 def test_a_lost_counter_or_replica_leaves_the_run_out_of_that_measure(session):
     old, new = (with_counters(session(name), lambda done: f"errors_total {40 * done}\n") for name in ("old", "newer"))
     new.write("m1/app-after.prom", scrape(2000, 50, extra="errors_total NaN\n"))
-    new.write("m2/two-before.prom", "").write("m2/two-after.prom", "")
+    new.write("m2/two-before.prom", scrape(7, 1)).write("m2/two-after.prom", "")
     assert measure(compared(old, new), "errors_total")["runs"] == [4, 2]

@@ -196,6 +196,8 @@ def test_the_boundary_needs_no_hold_time(tmp_path):
     assert (plan.known, plan.answer) == (True, "A pool of 10 needs a mean hold time under 28.0 ms.")
     past = Folder(tmp_path).run("m1", hold_ms=None).assess("pool.size=10", "pool.acquisitions_per_order=2")
     assert (past.plan.boundary_hold_ms, past.plan.max_orders_per_s) == (50, None)
+    lacking = [note.partition("it needs ")[2] for note in past.plan.notes if "is unknown" in note]
+    assert lacking == ["a hold time.", "the bytes per order."]
 
 
 def test_setup_is_part_of_the_session_even_where_the_vus_are_unknown(tmp_path):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from support import LAB_ORDERS, ONE_SPREADSHEET, shared
+from support.readings import fixture_text
 from support.sessions import PLAN, START_S, Folder, assessed, codes, finding, iso, prometheus_range, scrape
 
 ALL_VUS = {"vus": {"value": 50, "min": 1, "max": 50}, "vus_max": {"value": 50, "min": 50, "max": 50}}
@@ -218,3 +219,9 @@ def test_a_rate_window_is_held_against_the_shortest_load(folder):
 
 def test_one_missed_scrape_is_no_stale_series(folder):
     assert "stale_series" not in codes(with_export(folder, ({"__name__": "up"}, sampled(lambda at: int(at != 50)))))
+
+
+@pytest.mark.parametrize(("most", "flagged"), [(60, True), (200, False)])
+def test_vus_that_k6_could_still_have_added_are_not_run_out_of(tmp_path, most, flagged):
+    console = fixture_text("k6-old.txt").replace("maxVUs: 20-60", f"maxVUs: 20-{most}")
+    assert ("out_of_vus" in codes(Folder(tmp_path, None).write("m1.txt", console).result())) == flagged

@@ -81,7 +81,7 @@ def obstacle_to(measure: Measure, *sides: Side) -> str | None:
     if measure == THROUGHPUT and (not same_rates(*sides) or any(len(side.rates_per_s) > 1 for side in sides)):
         return "the runs planned different rates, and the plan caps it"
     if measure == THROUGHPUT and not same_vus(*sides):
-        return "the runs did not loop the same number of VUs"
+        return "the runs are not known to have looped the same number of VUs"
     if measure == THROUGHPUT and len({basis for side in sides for basis in side.includes_setup}) > 1:
         return "only some runs' time includes k6's setup; set `load.duration`"
     if measure == CAPACITY and any(len(side.pool_sizes) > 1 for side in sides):

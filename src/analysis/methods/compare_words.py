@@ -119,8 +119,11 @@ def _about_design(comparison: Comparison) -> Iterator[tuple[str, str]]:
         advice = "Load alone moves hold time and latency: repeat at one rate before you blame the change."
         yield "rate_differs", f"The sides differ in planned rate (per second: {rates}). {advice}"
     if not same_vus(*sides):
-        vus = _each((side, sorted(side.looping_vus) or ["a set rate instead"]) for side in sides if side.used)
-        yield "vus_differ", f"The runs looped different numbers of VUs ({vus}). Repeat them under one load."
+        vus = _each((side, sorted(side.looping_vus) or ["none on record"]) for side in sides if side.used)
+        yield (
+            "vus_differ",
+            f"The runs differ in looping VUs ({vus}). Repeat them under one load, and save k6's console.",
+        )
     if len({tuple(side.pool_sizes) for side in sides if side.pool_sizes}) > 1:
         advice = (
             "That alone moves capacity, and often hold time: unless it is the change under test, repeat at one size."

@@ -71,7 +71,9 @@ def notes(plan: "Plan") -> Iterator[str]:
 def _about_pool(plan: "Plan") -> Iterator[str]:
     rate, bounds = plan.rate_per_s, plan.max_orders_per_s_range
     if plan.max_orders_per_s is None or bounds is None:
-        needs = "a pool size" if plan.model else "a hold time, the acquisitions per order and a pool size"
+        needs = "a pool size" if plan.model else "a hold time and the acquisitions per order"
+        if plan.boundary_hold_ms:
+            needs = "a hold time"
         yield f"The most orders a second is unknown: it needs {needs}."
     else:
         verdict = ""
@@ -104,7 +106,8 @@ def _about_vus(plan: "Plan") -> str:
 
 def _about_disk(plan: "Plan") -> Iterator[str]:
     if not plan.disk_needed_bytes:
-        yield "The disk needed is unknown: it needs the bytes per order, the rate and the duration."
+        load = "" if plan.rate_per_s and plan.duration_s else ", the rate and the duration"
+        yield f"The disk needed is unknown: it needs the bytes per order{load}."
     low, high = map(size, plan.disk_needed_bytes_range or (0, 0))
     if low != high:
         yield f"The disk needed ranges from {low} to {high}, were every run like the cheapest or the dearest one seen."

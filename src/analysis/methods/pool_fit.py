@@ -104,7 +104,7 @@ def _costs(orders: dict[int, list[_Order]]) -> dict[int, Cost]:
 
 
 def _about_runs(past: "Assessment", runs: Sequence[RunPool], *, repeated: bool) -> str:
-    spread = "the fastest and slowest run, and that truncation" if repeated else "that alone; runs differ by more"
+    spread = "the fastest and slowest run, and that truncation" if repeated else "that truncation alone"
     sound = past.warmup.warm - {load.id for load in past.load.runs if load.faults}
     cold = "" if all(run.id in sound for run in runs) else " None was warm and free of faults, so measure again."
     return (

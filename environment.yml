@@ -24,7 +24,7 @@ dependencies:
   - platformdirs>=4.3
   - prometheus_client>=0.22
   - psutil>=6.1
-  - pyarrow>=18.1
+  - pyarrow>=23
   - pydantic>=2.11
   - pymysql>=1.1.1
   - cryptography  # pymysql needs it for the default login of MySQL 8

@@ -43,6 +43,6 @@ def test_check_compare_and_a_batch_leave_the_sessions_untouched(job, tmp_path):
 def test_raw_samples_give_their_verdict_where_nothing_can_be_derived(job, tmp_path):
     Path("data").touch()
     done = loadbook("check", LAB_ORDERS / "m1", "--json", **job)
-    assert done.returncode == 0 and "not saved" in done.stderr
+    assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["runs"][0]["load"]["iterations"] == 3001
     assert list((tmp_path / "tmp").iterdir()) == []

@@ -89,7 +89,7 @@ def test_the_gate_rests_on_hold_time(session, holds_ms, verdict):
 def test_a_regression_in_words(session):
     document = compared(session("old"), session("newer", SLOWER))
     assert document["headline"] == (
-        "Worse: 4 of 4 runs were valid in newer, against 4 of 4 in old. "
+        "Worse in hold time: 4 of 4 runs were valid in newer, against 4 of 4 in old. "
         "Hold time went from 25 to 30 ms (+20%; 90% interval +17% to +22.7%)."
     )
     capacity = measure(document, "capacity_per_s")
@@ -297,3 +297,8 @@ def test_a_lost_counter_or_replica_leaves_the_run_out_of_that_measure(session):
     new.write("m1/app-after.prom", scrape(2000, 50, extra="errors_total NaN\n"))
     new.write("m2/two-before.prom", scrape(7, 1)).write("m2/two-after.prom", "")
     assert measure(compared(old, new), "errors_total")["runs"] == [4, 2]
+
+
+def test_a_gain_of_doubtful_size_is_said_not_to_be_worse(session):
+    document = compared(session("old"), session("newer", [0.91 * hold_ms for hold_ms in STEADY]))
+    assert document["verdict"] == "cannot tell" and "it is not worse" in document["headline"]

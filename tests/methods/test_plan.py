@@ -268,3 +268,15 @@ def test_background_work_is_the_quietest_pause_unless_all_were_busy(tmp_path, le
 def test_a_size_that_was_run_once_varies_as_the_others_do(tmp_path):
     past = Folder(tmp_path).run("m1", hold_ms=20).run("m2", hold_ms=29).run("m3", hold_ms=24.5, size=20).assess()
     assert make_plan(past, pool_size=20).max_orders_per_s_range == approx((20_000 / 60, 20_000 / 40))
+
+
+def test_an_unknown_duration_gives_no_made_up_timeout():
+    checklist = " ".join(make_plan(None, rate=100, **POOL).checklist)
+    assert "stop k6 after twice its setup and load" in checklist and "60 s" not in checklist
+
+
+def test_a_typical_run_that_falls_short_is_not_called_marginal(tmp_path):
+    plan = Folder(tmp_path).run("m1", hold_ms=39.5).run("m2", hold_ms=69.5).assess().plan
+    # An order holds 2 × 55 ms on average, and 2 × 70.5 ms at worst.
+    assert plan.notes[0].endswith("90.9 orders/s (range 70.9–127), which is probably too little for 100.")
+    assert plan.notes[1].startswith("The pool of 14 is sized for a typical run") and "saturated" in plan.notes[1]

@@ -112,7 +112,11 @@ def _judged(measure: Measure, moved: Shift, runs: tuple[int, int]) -> tuple[Outc
         return "cannot tell", f"it went {moved.move}, but its name does not say whether that is good"
     enough = f"about {moved.runs_needed} runs a side would do"
     if min(runs) > 1:
-        return "cannot tell", enough if moved.runs_needed else f"it would take over {MOST_RUNS} runs a side"
+        needed = enough if moved.runs_needed else f"it would take over {MOST_RUNS} runs a side"
+        low, high = moved.interval or (0, 0)
+        if {"down": high < 0, "up": low > 0}.get(measure.good or ""):
+            needed = f"it is not worse, but the gain may be too small to matter; {needed}"
+        return "cannot tell", needed
     assumed = f" at {percent(ASSUMED_NOISE)} noise" * (max(runs) < 2)
     advice = enough + assumed if moved.runs_needed else "start with 4 runs a side"
     return "cannot tell", f"one run shows no spread; {advice}"

@@ -22,7 +22,11 @@ def between(interval: Interval) -> str:
 def headline(comparison: Comparison) -> str:
     """The verdict, then the share of valid runs, then the gate's measure."""
     baseline, candidate, gate = comparison.baseline, comparison.candidate, comparison.gate
-    opening = f"{sentence(comparison.verdict)}: {_tally(candidate)}, against {_tally(baseline, again=True)}"
+    by_gate = comparison.verdict in ("better", "worse") and not comparison.by_valid_runs
+    verdict = sentence(comparison.verdict) + (
+        f" in {gate.measure.name}" if by_gate and not gate.measure.is_counter else ""
+    )
+    opening = f"{verdict}: {_tally(candidate)}, against {_tally(baseline, again=True)}"
     if same_runs(baseline, candidate):
         opening += ", and they are the very same runs"
     if comparison.by_valid_runs == "cannot tell":

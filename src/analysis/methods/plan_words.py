@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 SETUP_TIMEOUT_S = 60
 """k6's default `setupTimeout`."""
 _ROUNDED_TO_S = 30
-_USUAL_LOAD_S, _USUAL_SCRAPE_S = 60, 15
+_USUAL_SCRAPE_S = 15
+_WORTH_SAYING = 0.03
 _PROBE_PERIOD_S, _PROBE_FAILURES = 10, 3
 
 
@@ -78,24 +79,31 @@ def _about_pool(plan: "Plan") -> Iterator[str]:
     else:
         verdict = ""
         if rate:
-            word = "enough" if bounds[0] >= rate else "too little" if bounds[1] < rate else "marginal"
+            below = sum(carried < rate for carried in (*bounds, plan.max_orders_per_s))
+            word = ("enough", "marginal", "probably too little", "too little")[below]
             verdict = f", which is {word} for {number(rate)}"
         most = f"at most {number(plan.max_orders_per_s)} orders/s (range {span(bounds)})"
         doubt = "" if plan.model and plan.model.repeated else " Runs differ by more than that range, so leave room."
         yield f"A pool of {plan.pool_size} carries {most}{verdict}.{doubt}"
+    if rate and plan.model and plan.model.repeated and plan.pool_size_needed:
+        slowest_per_s = plan.model.max_orders_per_s_range(plan.pool_size_needed)[0]
+        if (busy := rate / slowest_per_s) > plan.utilisation + _WORTH_SAYING:
+            yield (
+                f"The pool of {plan.pool_size_needed:,} is sized for a typical run. In one as slow as the slowest "
+                f"seen, it would be {'saturated' if busy >= 1 else f'{busy:.0%} busy'}."
+            )
     if plan.boundary_hold_ms:
-        recorded = number(max(0, plan.boundary_hold_ms - TRUNCATION_MS))
-        yield (
-            f"The pool meets demand while the mean hold time stays under {number(plan.boundary_hold_ms)} ms, which "
-            f"Hikari would report as {recorded} ms."
-        )
+        true, recorded = number(plan.boundary_hold_ms), number(max(0, plan.boundary_hold_ms - TRUNCATION_MS))
+        cut = f", which Hikari would report as {recorded} ms" if recorded != true else ""
+        yield f"The pool meets demand while the mean hold time stays under {true} ms{cut}."
     if _no_pool_will_do(plan):
         yield "No pool is large enough if hold time goes on rising with size as measured. Shorten the holds instead."
 
 
 def _about_vus(plan: "Plan") -> str:
     if not plan.vus:
-        return "The VUs needed are unknown: they need the rate and the p95 iteration time."
+        needs = "the p95 iteration time" if plan.rate_per_s else "the rate and the p95 iteration time"
+        return f"The VUs needed are unknown: they need {needs}."
     timeout = f"k6's {SETUP_TIMEOUT_S} s timeout"
     if plan.setup_s is None:
         each = f"{number(1000 * SETUP_TIMEOUT_S / plan.vus, 2)} ms"
@@ -121,15 +129,11 @@ def _about_disk(plan: "Plan") -> Iterator[str]:
 def checklist(plan: "Plan", past: "Assessment | None") -> Iterator[str]:
     """What loses sessions, with this one's numbers in it. Each item opens with its subject and a colon."""
     rules = past.session.manifest.rules if past else Rules.model_validate({})
-    load_s = plan.duration_s or _USUAL_LOAD_S
     yield f"Metrics: {_metrics(past)}"
-    yield (
-        f"Rate window: Grafana's is max(interval + scrape, 4 × scrape). To fit a load of {duration(load_s)}, scrape "
-        f"every {duration(min(_USUAL_SCRAPE_S, load_s / 4))} or faster."
-    )
-    yield f"Probes: {_probes(load_s, past)}"
+    yield f"Rate window: Grafana's is max(interval + scrape, 4 × scrape). {_scrapes(plan.duration_s)}"
+    yield f"Probes: {_probes(plan.duration_s, past)}"
     yield f"Binary logs: {_binlogs(plan, past)}"
-    yield f"Timeouts: {_timeouts(plan, load_s, rules)}"
+    yield f"Timeouts: {_timeouts(plan, rules)}"
     yield f"Warm-up: {_warmup(rules, past)}"
     yield (
         "Before teardown: export raw Hikari, MySQL, volume, restart and lag series (`loadbook pull`) and MySQL's "
@@ -144,14 +148,23 @@ def _metrics(past: "Assessment | None") -> str:
     return f"scrape once before any load, and see that {wanted} exist.{lacked}"
 
 
-def _probes(load_s: float, past: "Assessment | None") -> str:
+def _scrapes(load_s: float | None) -> str:
+    if not load_s:
+        return "Scrape at least four times within a load."
+    return f"To fit a load of {duration(load_s)}, scrape every {duration(min(_USUAL_SCRAPE_S, load_s / 4))} or faster."
+
+
+def _probes(load_s: float | None, past: "Assessment | None") -> str:
     restarts = sum(fault.kind == "restart" for fault in past.faults) if past else 0
     seen = f" The last session had {counted(restarts, 'restart')}." if restarts else ""
-    failures = max(_PROBE_FAILURES, ceil(load_s / _PROBE_PERIOD_S)) + 1
-    return (
-        f"Kubernetes' defaults restart a slow JVM in about {_PROBE_PERIOD_S * _PROBE_FAILURES} s. To outlast a load "
-        f"of {duration(load_s)}, give the liveness probe a `failureThreshold` of {failures} or more.{seen}"
-    )
+    advice = "Give the liveness probe a `failureThreshold` that outlasts the load."
+    if load_s:
+        failures = max(_PROBE_FAILURES, ceil(load_s / _PROBE_PERIOD_S)) + 1
+        advice = (
+            f"To outlast a load of {duration(load_s)}, give the liveness probe a `failureThreshold` of {failures} or "
+            "more."
+        )
+    return f"Kubernetes' defaults restart a slow JVM in about {_PROBE_PERIOD_S * _PROBE_FAILURES} s. {advice}{seen}"
 
 
 def _binlogs(plan: "Plan", past: "Assessment | None") -> str:
@@ -165,14 +178,15 @@ def _binlogs(plan: "Plan", past: "Assessment | None") -> str:
     return f"they {kept}{share}. Purge them between runs or budget for them; DELETE adds to them.{room}"
 
 
-def _timeouts(plan: "Plan", load_s: float, rules: Rules) -> str:
+def _timeouts(plan: "Plan", rules: Rules) -> str:
     """Twice what is expected, so that only a hung step is stopped."""
     setup_s = SETUP_TIMEOUT_S if plan.setup_s is None else plan.setup_s
-    k6_s = ceil(2 * (load_s + setup_s) / _ROUNDED_TO_S) * _ROUNDED_TO_S
+    k6_s = plan.duration_s and ceil(2 * (plan.duration_s + setup_s) / _ROUNDED_TO_S) * _ROUNDED_TO_S
+    limit = duration(k6_s) if k6_s else "twice its setup and load"
     is_tight = plan.setup_s is not None and 2 * setup_s > SETUP_TIMEOUT_S
     setup = f" Set `setupTimeout` to {ceil(2 * setup_s)} s." if is_tight else ""
     return (
-        f"stop k6 after {duration(k6_s)}, any query or scrape after 10 s, and a drain after "
+        f"stop k6 after {limit}, any query or scrape after 10 s, and a drain after "
         f"{duration(rules.max_drain_s)}.{setup}"
     )
 

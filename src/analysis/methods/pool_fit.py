@@ -115,14 +115,14 @@ def _about_runs(past: "Assessment", runs: Sequence[RunPool], *, repeated: bool) 
 
 def _about_background(background: Background, per_order: float) -> str:
     if background.basis and not background.per_s:
-        return f"The pool lent nothing between runs, so all {number(per_order)} acquisitions per order are an order's."
+        return f"The pool lent nothing between runs, so every acquisition is an order's, at {number(per_order)} each."
     if background.basis:
         return (
             f"Background work takes {number(background.per_s, 2)} acquisitions a second ({background.basis}), and is "
             f"kept apart from the {number(per_order)} that an order makes."
         )
     return (
-        f"All {number(per_order)} acquisitions per order are charged to orders: these runs cannot tell background "
+        f"Every acquisition is charged to the orders, at {number(per_order)} each: these runs cannot tell background "
         "work apart."
     )
 

@@ -35,7 +35,7 @@ class ChapterView:
     .figure()     the same as a matplotlib figure, for a write-up
     .table()      the numbers behind it; .frame() gives them to pandas
     .what_if(...) the chapter under other assumptions
-    .result       the method's frozen result, with every number
+    .result       the method's frozen result, whose fields may change between releases
     """
 
     def __init__(self, topic: Topic, assessment: Assessment, source: str, what_ifs: dict[str, Any]) -> None:

@@ -41,7 +41,7 @@ def test_a_service_that_a_group_did_not_scrape_is_unknown_there(folder):
     scraped(folder, "control", 'up{application="shop"} 1\n', 'up{application="shop"} 1\n')
     counters = folder.assess().counters
     assert [group.per_thousand(counters.ranked[0]) for group in counters.groups] == [6, None]
-    assert counters.answer.endswith("No other group has it measured, to compare with.")
+    assert counters.answer.endswith("No other group measured it.")
 
 
 def test_a_label_called_error_or_a_word_that_holds_lock_is_no_trouble(folder):

@@ -255,7 +255,7 @@ def _answer(groups: Sequence[GroupCounters], ranked: Sequence[Count]) -> tuple[s
     known = [(rate, group.group) for group in groups if (rate := group.per_thousand(worst)) is not None]
     (most, where), *others = sorted(known, key=lambda pair: -pair[0])
     against = f", against {listed(f'{number(rate)} in {group}' for rate, group in others)}" if others else ""
-    alone = "" if others else " No other group has it measured, to compare with."
+    alone = "" if others else " No other group measured it."
     service = f" in {worst.service}" if worst.service and len({count.service for count in ranked}) > 1 else ""
     return (
         f"{worst.metric} reached {number(most)} per 1,000 orders",
@@ -267,6 +267,8 @@ def _answer(groups: Sequence[GroupCounters], ranked: Sequence[Count]) -> tuple[s
 def _no_answer(rows: Sequence[RunCounters]) -> tuple[str, str]:
     if any(row.counts and not row.gap for row in rows):
         return "No orders to count by", "Counters were read, but no run with them has a count of accepted orders."
+    if any(not row.gap for row in rows):
+        return "No application counter", "The scrapes have no counter of the application's own, such as of retries."
     return "No application counter", f"No application counter could be differenced. {COLLECT}."
 
 

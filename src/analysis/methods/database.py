@@ -260,8 +260,8 @@ def _waits_compared(rows: Sequence[RunDatabase]) -> Iterator[str]:
         yield f"Valid warm runs show {_mix(valid)}, and invalid ones {_mix(invalid)}. {reading}."
     elif valid.total() or invalid.total():
         yield (
-            f"Only {'valid' if valid.total() else 'invalid'} runs show threads at work, so these waits explain no "
-            "verdict: commit waits dominate healthy runs too."
+            f"No {'invalid' if valid.total() else 'valid'} warm run has threads at work on record, so these waits "
+            "explain no verdict: commit waits dominate healthy runs too."
         )
 
 

@@ -60,7 +60,7 @@ def about_binlogs(session: Session, variables: Variables, disk: DiskResult) -> I
         rotated = "so they rotated" if written >= limit_bytes else "too little to fill one"
         against = f", and this session wrote {size(written)}, {rotated}" if written else ""
         if never_rotates:
-            against = ", which is more than the volume holds, so they never will"
+            against = ", which is more than the volume holds, so no file is ever closed"
         rotation = f" They rotate at {size(limit_bytes)}{against}."
     deletes = _deletes_between_runs(session)
     seen = f" (this session ran {number(deletes)})" if deletes else ""

@@ -67,7 +67,7 @@ def notes(disk: "DiskResult") -> Iterator[str]:
     if late_bytes := sum(run.late_bytes or 0 for run in closed):
         share = late_bytes / sum(run.growth_bytes or 0 for run in closed)
         yield f"{percent(share)} of the growth came after a run's closing reading, and is counted with that run."
-    elif closed:
+    elif len(closed) == 1:
         yield "No reading shows what queues wrote after the load, so the cost may be too low."
     if disk.bytes_per_order_until_full:
         yield (
@@ -83,7 +83,7 @@ def notes(disk: "DiskResult") -> Iterator[str]:
             else ""
         )
         yield (
-            f"Counting on from the last reading, the volume fills in run {disk.fills_in_run_number}{bounds}; this "
+            f"Counting on from the last reading, the volume fills in run {disk.fills_in_run_number:,}{bounds}; this "
             f"session had {len(disk.runs)}."
         )
 

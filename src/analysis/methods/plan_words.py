@@ -123,7 +123,7 @@ def _about_disk(plan: "Plan") -> Iterator[str]:
         enough = "enough" if plan.runs_that_fit >= plan.runs + plan.retries else "too few"
         yield f"A volume of {size(plan.volume_bytes)} holds {number(plan.runs_that_fit)} such runs, which is {enough}."
     if plan.fills_in_run_number:
-        yield f"Had the past session gone on like this, that volume would be full by run {plan.fills_in_run_number}."
+        yield f"Had the past session gone on like this, that volume would be full by run {plan.fills_in_run_number:,}."
 
 
 def checklist(plan: "Plan", past: "Assessment | None") -> Iterator[str]:

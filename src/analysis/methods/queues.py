@@ -122,7 +122,7 @@ def _about_kinds(drains: Sequence[Drain]) -> Iterator[str]:
             continue
         told = f"{noun} peaked at {span(drain.peak for drain in own)}"
         if timed_s := [drain.settled_s for drain in own if drain.settled_s is not None]:
-            told += f" and was seen settled at zero {_seconds(timed_s)} after the load"
+            told += f" and settled at zero {_seconds(timed_s)} after the load"
         elif untimed_s := [drain.cleared_in_s for drain in own if drain.cleared_in_s is not None]:
             told += f" and settled at zero {_seconds(untimed_s)} after its first sample"
         if unseen := [drain for drain in own if drain.cleared_in_s is None]:

@@ -116,6 +116,7 @@ def _about_pool(rows: Sequence[RunSaturation]) -> tuple[str, str]:
     of_runs = f"of {counted(len(watched), 'run')}"
     if queued := [row for row in watched if row.queued]:
         waiting, named = span(row.waiting_threads or 0 for row in queued), runs_named(row.id for row in queued)
+        named = f"all {len(rows)} runs" if len(queued) == len(rows) > 2 else named
         title = f"Threads queued for a connection in {len(queued)} {of_runs}"
         return title, f"on average {waiting} threads were waiting for a connection in {named}"
     if full := [row for row in rows if row.mostly_full]:

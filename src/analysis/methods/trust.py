@@ -73,10 +73,11 @@ def _answer(
     }
     seen = listed(counted(count, noun) for noun, count in tally.items() if count)
     length = duration(max(one.end_s for one in spans) - min(one.start_s for one in spans))
-    title = f"The session took {length}, with {seen or 'no fault on record'}"
+    took = f"The session took {length}, with {seen or 'no fault on record'}."
     if touched := [load.id for load in loads if load.faults]:
-        return title, f"{title}. A fault touched the load of {runs_named(touched)}, which the system is not blamed for."
-    return title, f"{title}. No fault fell inside a load window." if faults else f"{title}."
+        title = f"A fault touched the load of {runs_named(touched)}"
+        return title, f"{took} The system is not blamed for {runs_named(touched)}, whose load a fault touched."
+    return "No fault is on record inside a load window", took + " No fault fell inside a load window." * bool(faults)
 
 
 def _notes(findings: Sequence[Finding]) -> Iterator[str]:
@@ -131,7 +132,7 @@ def _about_vus(session: Session, loads: Sequence[RunLoad], pools: Sequence[RunPo
         cause = "The pool was saturated"
         if any(load.faults for load in loads if load.id in queueing):
             cause = "A saturated pool or a fault held requests up"
-        advice = f"{cause}, so more VUs would only have queued: deal with that first."
+        advice = f"{cause}, so more VUs would only have queued."
         yield about(list(queueing), "out_of_vus", "info", f"{seen} {advice}")
 
 

@@ -216,3 +216,19 @@ def test_a_volume_that_barely_moved_is_not_the_databases(tmp_path):
 def test_a_series_opens_with_its_last_sample_before_the_run(tmp_path):
     rows = "".join(f"{START_S + after_s},{kib * KIB}\n" for after_s, kib in {-15: 1000, 5: 1400, 25: 2000}.items())
     assert growth_kib(Folder(tmp_path).run("m1").write("volume.csv", f"time,used_bytes\n{rows}").result()) == [1000]
+
+
+def test_du_of_two_folders_that_are_both_called_dot_adds_up(tmp_path):
+    folder = Folder(tmp_path).run("m1")
+    for name, kib in {"data-before": 1000, "data-after": 1500, "binlog-before": 200, "binlog-after": 500}.items():
+        folder.write(f"m1/du-{name}.txt", f"{kib}\t.\n")
+    assert growth_kib(folder.result()) == [800]
+
+
+def test_df_that_shows_what_du_does_adds_nothing_to_it(folder):
+    assert folder.write("df.txt", df(5100, 9000)).result()["disk"]["fixed_bytes"] == 1000 * KIB
+
+
+def test_the_cost_until_full_needs_every_runs_orders(folder):
+    disk = folder.write("m1/summary.json", "").result("disk.usable=4000KiB")["disk"]
+    assert (disk["filled_in_run"], disk["bytes_per_order_until_full"]) == ("m2", None)

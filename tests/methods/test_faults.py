@@ -75,3 +75,29 @@ def test_with_no_start_time_a_restart_between_runs_stays_between_them(folder):
         folder.write(f"{name}.prom", scrape(count, count / 40, started_s=None))
     assert faults(folder) == [("restart", 12, 60)]
     assert [run["verdict"] for run in folder.result()["runs"]] == ["valid", "valid"]
+
+
+def series(name, values, **labels):
+    return {"__name__": name, **labels}, [(START_S + 4 * step, value) for step, value in enumerate(values)]
+
+
+@pytest.mark.parametrize(("instance", "seen"), [("shop:80", [("restart", 7, 7)]), ("exporter:9104", [])])
+def test_a_new_start_time_in_a_series_counts_only_for_an_instance_with_a_pool(folder, instance, seen):
+    starts = series("process_start_time_seconds", [START_S - 100, START_S - 99, START_S + 7], instance=instance)
+    pool = series("hikaricp_connections_active", [1, 1, 1], pool="Main", instance="shop:80")
+    assert faults(folder.write("range.json", prometheus_range(starts, pool))) == seen
+
+
+@pytest.mark.parametrize(("pool", "seen"), [("Main", [("restart", 4, 12)]), ("Batch", [])])
+def test_a_count_that_falls_is_a_restart_up_to_a_step_earlier_and_only_in_the_runs_pool(folder, pool, seen):
+    counts = {"Main": [10, 500, 900, 1300], "Batch": [1, 2, 3, 4]} | {pool: [10, 500, 900, 5]}
+    exported = [series("hikaricp_connections_usage_seconds_count", counts[name], pool=name) for name in counts]
+    assert faults(folder.write("range.json", prometheus_range(*exported)), "pool.name=Main") == seen
+
+
+@pytest.mark.parametrize(("started_s", "hold_ms"), [(START_S - 100, 25), (None, None)])
+def test_another_pods_restart_spares_scrapes_whose_start_time_stayed(folder, started_s, hold_ms):
+    folder.write("m1/restarts.txt", "## before\nmail-0\t2\n## after\nmail-0\t3\n")
+    folder.write("m1/app-before.prom", scrape(100, 1, started_s=started_s))
+    folder.write("m1/app-after.prom", scrape(2100, 51, started_s=started_s))
+    assert folder.result()["runs"][0]["pool"]["hold_ms"] == hold_ms

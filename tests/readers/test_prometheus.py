@@ -187,3 +187,22 @@ def test_grafana_six(read):
 def test_numbered_samples_are_not_taken_for_replicas(read):
     readings = read(f"## before\n# sample 1\n{SCRAPE}# sample 2\n{SCRAPE}").readings
     assert [reading.samples for reading in readings] == [only(read(SCRAPE)).samples] * 2
+
+
+def grafana_column(legend, cells):
+    return f'"Time","{legend}"\n' + "".join(f"{1772359200000 + 5000 * at},{cell}\n" for at, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "counted"),
+    [
+        ([0, 300, 310, 290, 305, 0, 300, 295, 0], []),
+        ([0, 300, 600, 900, 5, 300, 600, 900, 5], [0, 300, 600, 900, 5, 300, 600, 900, 5]),
+        ([900, "1.23 K", "1.23 Mil"], [900, None, None]),
+    ],
+    ids=["a rate", "two restarts", "rounded"],
+)
+def test_a_panel_is_a_counter_only_where_its_values_are(read, cells, counted):
+    reading = only(read(grafana_column("hikaricp_connections_usage_seconds_count", cells)))
+    assert values(reading, "pool.hold_count") == counted
+    assert bool(reading.warnings) == (counted != cells)

@@ -3,6 +3,7 @@ from support.sessions import Folder
 
 from analysis.errors import InputError
 from analysis.session import read_session
+from analysis.session.draft import draft_manifest
 from analysis.session.manifest import load_manifest
 
 
@@ -122,3 +123,9 @@ def test_capture_reaches_neither_the_settings_nor_the_digest(tmp_path):
     session = read_session(folder.path, None, ["capture.prometheus=http://ann:hunter2@127.0.0.1:9"])
     assert "hunter2" not in str(session.settings)
     assert session.digest == read_session(folder.path).digest
+
+
+def test_a_draft_holds_names_that_yaml_would_refuse(tmp_path):
+    folder = Folder(tmp_path, None).run("a\x7fb").run("c\x85d").run("주문: #1")
+    found = folder.result()
+    assert folder.write("session.yml", draft_manifest(read_session(tmp_path))).result()["runs"] == found["runs"]

@@ -69,3 +69,23 @@ def test_columns_that_were_not_read_are_named(tmp_path):
     )
     assert guesses[0].startswith("In runs.csv, nothing was read from Sold and Errors.")
     assert guesses[-1].startswith("Every iteration of run a was taken as an accepted order.")
+
+
+def test_a_table_that_is_mostly_blank_is_still_read(tmp_path):
+    runs = Folder(tmp_path).write("t.csv", "run,hold_ms\na,20\nb,\nc,-\n").result()["runs"]
+    assert [run["pool"]["hold_ms"] for run in runs] == [20, None, None]
+
+
+def test_a_row_of_no_run_is_reported_whether_or_not_the_runs_are_listed(tmp_path):
+    folder = Folder(tmp_path).run("m1").run("m2").write("t.csv", "run,hold_ms\nm1,25\nm2,25\nm22,25\n")
+    for settings in ([], ["runs=[{id: m1, files: m1}]"]):
+        assert "The table rows m22 match no run" in finding(folder.result(*settings), "ambiguous_pairing")["message"]
+
+
+def test_urls_that_people_typed_lose_their_secrets(tmp_path):
+    url = "https://kim:hunter2@h/d?token=hunter2"
+    folder = Folder(tmp_path).run("m1").run("m2").write("t.csv", f"run,hold_ms,group,{url}\nm1,25,{url},1\n")
+    folder.write("m2/times.tsv", f"start\t1800000060\nend\t1800000072\ngroup\t{url}\n")
+    settings = (f"title={url}", f"events=[{{run: m1, note: 'See {url}'}}]")
+    written = f"{folder.result(*settings)} {folder.assess(*settings).session.settings}"
+    assert "See https://h/d" in written and "hunter2" not in written

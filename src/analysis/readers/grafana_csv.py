@@ -1,9 +1,12 @@
 """A Grafana panel saved as CSV: a column per legend, or the `Series;Time;Value` of version 6 and older."""
 
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 
+from analysis.phrases import listed
 from analysis.readers.cells import parse_number
 from analysis.readers.output import Output
 from analysis.readers.prometheus_text import parse_labels
@@ -13,6 +16,7 @@ from analysis.readers.table import Table
 from analysis.readers.vocabulary import known_as
 
 _NAME = "legend_metric"  # the parser keeps `__name__` for itself
+_COUNTER = ("_total", "_count", "_sum")
 _LEGEND = re.compile(r"([a-zA-Z_:][\w:]*)?\{(.*)\}")
 _WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,][^\d]*)")
 _BASE_UNITS = {
@@ -32,23 +36,53 @@ def read(table: Table, output: Output) -> list[Reading]:
     try:
         times = table.times("Time", output.zone)
         samples = [
-            Sample(*_series(legend), time, value)
+            _sample(legend, time, value, cell)
             for column in (["Value"] if long_form else _legends(table))
-            for legend, time, value in zip(
+            for legend, time, value, cell in zip(
                 table.texts("Series") if long_form else [column] * len(times),
                 times,
                 _values(table, column),
+                table.texts(column),
                 strict=True,
             )
             if time is not None
         ]
     except ValueError as error:
         return [Reading("grafana-csv", problem=str(error), table=table)]
+    rates = _rates_named_as_counters(samples)
+    samples = [s._replace(metric=f"rate({s.metric})") if s.metric in rates else s for s in samples]
     warnings = table.warnings
+    if rates:
+        warnings += (
+            f"{listed(sorted(rates))} keeps falling, so it was taken for a rate, not for the counter of that name. "
+            "Export the counter itself, without rate() or increase().",
+        )
     if _is_formatted(table):
-        warnings += ("Grafana rounded these values. Export with Formatted data off to get exact ones.",)
+        warnings += (
+            "Grafana rounded these values, and rounded counters are not used. Export with Formatted data off.",
+        )
     zoneless = output.zone is None and table.zoneless("Time")
     return [Reading("grafana-csv", tuple(samples), warnings=warnings, zoneless=zoneless, table=table)]
+
+
+def _sample(legend: str, time: float, value: float | None, cell: str) -> Sample:
+    """A counter shown as `1.23 Mil` has lost the digits in which a run's growth would be."""
+    metric, stat, labels = _series(legend)
+    return Sample(metric, stat, labels, time, None if metric.endswith(_COUNTER) and _split(cell)[1] else value)
+
+
+def _rates_named_as_counters(samples: Sequence[Sample]) -> set[str]:
+    """A legend is free text. Taken for a counter, a rate would show a restart each time that it falls."""
+    points = defaultdict(list)
+    for s in samples:
+        if s.metric.endswith(_COUNTER) and isinstance(s.value, float):
+            points[s.metric, str(s.labels)].append((s.time, s.value))
+    rates = set()
+    for (metric, _), timed in points.items():
+        falls = [later < earlier for (_, earlier), (_, later) in pairwise(sorted(timed)) if later != earlier]
+        if sum(falls) >= max(3, len(falls) / 4):
+            rates.add(metric)
+    return rates
 
 
 def _legends(table: Table) -> list[str]:

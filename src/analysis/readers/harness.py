@@ -6,7 +6,7 @@ from datetime import tzinfo
 from analysis.readers.clock import parse_time, puts_day_first
 from analysis.readers.documents import Document
 from analysis.readers.output import Output, cut_short, finite, sample
-from analysis.readers.redact import names_a_secret, quoted, redact
+from analysis.readers.redact import names_a_secret, quoted, redact, redact_urls
 from analysis.readers.sample import Reading, Sample
 from analysis.units import parse_seconds
 
@@ -127,7 +127,7 @@ def _entry(key: str, text: str, zone: tzinfo | None, day_first: bool | None) -> 
             raise ValueError(f"{quoted(text)} has no time of day; write it like 2024-02-01T18:30:00Z")
         return sample(key, time), zoneless
     if key in ("run.role", "run.group"):
-        return sample(key, text), False
+        return sample(key, redact_urls(text)), False
     if key == "run.duration_s":
         return sample(key, finite(parse_seconds(text))), False
     number = {"true": 1.0, "false": 0.0}.get(text.lower(), finite(text))

@@ -35,7 +35,9 @@ def table_in_text(text: str, wanted: Collection[str] = (), first_line: int = 1) 
             (hits, width, _), index = found
             body = head[index + 1 :]
             even = sum(_width(cells) <= len(head[index][1]) <= len(cells) + 1 for _, cells in body) / len(body)
-            numeric = sum(any(map(_is_value, cells)) for _, cells in body) / len(body)
+            # A run with nothing but blanks beside its name says nothing either way.
+            filled = [cells for _, cells in body if len(cells) == 1 or not all(map(is_blank, cells[1:]))]
+            numeric = sum(any(map(_is_value, cells)) for cells in filled) / (len(filled) or 1)
             # Prose and logs have spaces and commas too.
             aligned = even == numeric == 1 and index == 0 and len(body) > 1
             if hits or (aligned if separator == " " else even > 0.6 and numeric > 0.5):

@@ -1,6 +1,6 @@
 """Putting a session together from its folder and manifest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from analysis.session.settings import Manifest
 from analysis.session.tables import Row, Tables, read_tables
 from analysis.store.place import conversions_folder
 
+_OWN_COUNTS = {"iterations", "accepted"}
 _LOOSE = (
     "mysql.variable.",
     "disk.used_bytes",
@@ -101,12 +102,13 @@ def _members(
             raise InputError(f"Nothing in {folder} belongs to the manifest's run {empty[0]!r}. Give it `files`.")
         claimed = {file.name for member in members for file in member.files}
         notes.doubts += [doubt for doubt in discovery.doubts if claimed.isdisjoint(doubt.sources)]
+        notes.doubts += _stray_rows(tables, discovery, members)
         return members
     members = discovered_runs(discovery)
     found = {member.entry.id for member in members}
     rows = {run_id: row for run_id, row in tables.rows.items() if run_id not in found}
     # Beside k6 results, a row with no counts of its own is more likely a misspelt name than another run.
-    own = [run_id for run_id, row in rows.items() if not found or row.cells.keys() & {"iterations", "accepted"}]
+    own = [run_id for run_id, row in rows.items() if not found or row.cells.keys() & _OWN_COUNTS]
     members += [Member(entry_for(run_id), named_role=names.role(run_id)) for run_id in own]
     if not members:
         causes = [doubt.message for doubt in tables.doubts] or [
@@ -117,9 +119,7 @@ def _members(
             "run needs a k6 result, or a row in a table with a `run` column. `loadbook inspect FILE` says what a "
             "file is."
         )
-    if strays := [run_id for run_id in rows if run_id not in own]:
-        message = f"The table rows {listed(strays)} match no run, and are not used. Name the runs under `runs`."
-        notes.doubts.append(Doubt("ambiguous_pairing", message, sources=tuple(sorted(f.name for f in tables.files))))
+    notes.doubts += _stray_rows(tables, discovery, members)
     notes.guesses += discovery.guesses
     notes.doubts += discovery.doubts
     if found:
@@ -129,6 +129,15 @@ def _members(
             f"{listed(sorted(file.name for file in tables.files))}: rows were matched to runs by name."
         )
     return members
+
+
+def _stray_rows(tables: Tables, discovery: Discovery, members: Sequence[Member]) -> Iterator[Doubt]:
+    """Rows that are no run, listed or not."""
+    known = {member.entry.id for member in members} | {run.id for run in discovery.runs}
+    strays = [name for name, row in tables.rows.items() if name not in known and not row.cells.keys() & _OWN_COUNTS]
+    if strays and discovery.runs:
+        message = f"The table rows {listed(strays)} match no run, and are not used. Name the runs under `runs`."
+        yield Doubt("ambiguous_pairing", message, sources=tuple(sorted(file.name for file in tables.files)))
 
 
 def _unlisted_starts_s(files: Sequence[File], runs: Sequence[Run]) -> list[float]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from analysis.session.model import Run, Session
 
+_NOT_YAML = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _LOAD = {
     "rate": ("rate_per_s", "150", "planned iterations per second"),
     "duration": ("duration_s", "60s", "how long the load lasts, without setup"),
@@ -30,7 +31,7 @@ def draft_manifest(session: Session) -> str:
     """The text of a `session.yml` for this session."""
     lines = ["# Written by `loadbook init`. Check the guesses, and fill in what the files cannot say."]
     for guess in session.guesses:
-        lines += textwrap.wrap(" ".join(guess.split()), 100, initial_indent="# - ", subsequent_indent="#   ")
+        lines += textwrap.wrap(_NOT_YAML.sub(" ", guess), 100, initial_indent="# - ", subsequent_indent="#   ")
     lines += ["format: 1", *([] if session.manifest.title else [f"# title: {_scalar(session.title)}"])]
     lines += [*_shared("load", _LOAD, session.runs), *_shared("pool", _POOL, session.runs), ""]
     stated = session.manifest.model_dump(
@@ -39,7 +40,7 @@ def draft_manifest(session: Session) -> str:
         exclude_defaults=True,
         exclude={"format", "load", "pool", "runs", "capture"},
     )
-    lines += [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in stated.items()]
+    lines += [f"{key}: {_flow(value)}" for key, value in stated.items()]
     lines += [f"# {key}: {example}" for key, example in _EXAMPLES.items() if key not in stated]
     lines += ["", "runs:  # the whole list; role is warmup, measured or control"]
     for run in session.runs:
@@ -93,4 +94,9 @@ def _scalar(value: object) -> str:
         return repr(value).removesuffix(".0")
     text = str(value)
     plain = re.fullmatch(r"\w[\w./-]*", text) and text.lower() != "null"
-    return text if plain else json.dumps(text, ensure_ascii=False)
+    return text if plain else _flow(text)
+
+
+def _flow(value: object) -> str:
+    """JSON is YAML, except for the characters that YAML refuses or takes for line ends."""
+    return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from analysis.readers.redact import redact_urls
 from analysis.session.capture_section import CaptureSection
 from analysis.session.expression import parse_expression
 from analysis.units import parse_bytes, parse_seconds, parse_share
@@ -72,6 +73,7 @@ def _zone(name: str) -> str:
     return name
 
 
+Prose = Annotated[str, AfterValidator(redact_urls)]
 Positive = Annotated[float, Field(gt=0, lt=1e15), _typed(_number)]
 Seconds = Annotated[float, Field(gt=0, lt=1e15), _typed(parse_seconds)]
 Bytes = Annotated[float, Field(gt=0, lt=1e21), _typed(parse_bytes)]
@@ -162,7 +164,7 @@ class EventEntry(Section):
     at: Name | None = Field(None, description="When it happened.")
     run: Name | None = Field(None, description="The run that it touched.")
     kind: Annotated[Literal["deviation", "fault", "restart"], BeforeValidator(_word)] = "deviation"
-    note: str = ""
+    note: Prose = ""
 
     @model_validator(mode="after")
     def _fault_is_placed(self) -> Self:
@@ -175,7 +177,7 @@ class Manifest(Section):
     """What the files cannot say about a session. Every key is optional."""
 
     format: int = Field(FORMAT, ge=1)
-    title: str | None = None
+    title: Prose | None = None
     timezone: Annotated[str, AfterValidator(_zone)] | None = Field(None, description="For times that name none.")
     load: LoadSection = LoadSection.model_validate({})
     pool: PoolSection = PoolSection.model_validate({})

@@ -10,6 +10,7 @@ from typing import cast, get_args
 from analysis.errors import InputError
 from analysis.phrases import listed, number
 from analysis.readers import read_table
+from analysis.readers.redact import redact, redact_urls
 from analysis.readers.table import Table, Unclear, column_key
 from analysis.session.folder import File, matching
 from analysis.session.model import Cell, Doubt, Gap, Series
@@ -103,7 +104,7 @@ def _columns(entry: TableEntry, table: Table, source: str) -> dict[str, ColumnEn
 
 def _about_own_headers(table: Table, columns: Iterable[str], extra: Sequence[str], source: str) -> list[str]:
     known = set(map(column_key, (*columns, *extra)))
-    unread = [header for header in table.header if header and column_key(header) not in known]
+    unread = [redact(header) for header in table.header if header and column_key(header) not in known]
     advice = "Name what matters under `columns` or `extra` in the manifest"
     return [f"In {source}, nothing was read from {listed(unread, 8)}. {advice}."] if unread else []
 
@@ -141,7 +142,7 @@ def _add_rows(tables: Tables, table: Table, columns: dict[str, ColumnEntry], ext
     for row, line, text in zip(rows, table.lines, texts.get("role", ()), strict=False):
         row.role = row.role or _role(text, f"{source}, line {line}")
     for row, text in zip(rows, texts.get("group", ()), strict=False):
-        row.group = row.group or text or None
+        row.group = row.group or redact_urls(text) or None
     for name in [*(name for name in _FIGURES if name in columns), *extra]:
         unclear: Unclear = {}
         try:

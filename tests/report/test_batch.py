@@ -59,7 +59,7 @@ def test_a_second_batch_writes_nothing_and_imports_nothing_heavy(job):
     again = loadbook("report", *sessions, cwd=root, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in again.stderr.splitlines()}
     assert again.stderr.count("unchanged, skipped") == 2 and "pydantic" in imported
-    assert not imported & {"altair", "nbformat", "papermill", "matplotlib", "scipy"}
+    assert not imported & {"altair", "nbformat", "papermill", "matplotlib", "scipy", "pyarrow"}
     assert written == {path: path.stat().st_mtime_ns for path in written}
 
 
@@ -86,6 +86,16 @@ def test_only_an_unchanged_and_intact_report_is_skipped(job, tmp_path, monkeypat
         monkeypatch.setattr("analysis.report.batch_stamp.version", lambda _: "99")
     changed = CHANGES[what](request) if what in CHANGES else None
     assert not batch.refresh(changed if isinstance(changed, Request) else request, force=what == "force").skipped
+
+
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_bytes(b"PAR1")], ids=["lost", "damaged"])
+def test_a_skipped_session_still_gets_its_derived_tables(job, tmp_path, spoil):
+    request = Request(job[0] / job[1][0], out=job[0] / "reports", name=NAMES[0])
+    table = Path("data", "derived", NAMES[0], "runs.parquet")
+    assert batch.refresh(request).skipped
+    whole = table.read_bytes()
+    spoil(table)
+    assert batch.refresh(request).skipped and table.read_bytes() == whole
 
 
 def test_an_incomplete_report_is_never_skipped(tmp_path, monkeypatch):

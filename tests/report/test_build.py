@@ -43,6 +43,10 @@ def awkward(tmp_path_factory):
     write_notebook(cwd / "mine/extra.ipynb", "My question", new_code_cell(OPEN), fragile, new_code_cell(own_chart))
     write_notebook(cwd / "mine/warmup.ipynb", "Warm?", new_code_cell("open(session + '/absent.txt')"))
     write_notebook(cwd / "mine/dies.ipynb", "Dies", new_code_cell("import os\nos._exit(1)"))
+    plain_chart = "import altair as alt\nalt.Chart(alt.Data(values=[{'a': 1}])).mark_point().encode(x='a:Q')"
+    shown = [plain_chart, "print('\\x1b[31mred')", OPEN, "book.pool.chart()", "book.pool.table()"]
+    shown += [f"book.pool.what_if(rate=321).{part}()" for part in ("chart", "table")]
+    write_notebook(cwd / "mine/what-if.ipynb", "What if", *map(new_code_cell, shown))
     (cwd / "file").touch()
     environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
     done = loadbook(
@@ -72,6 +76,18 @@ def test_failures_are_named_and_the_rest_stands(awkward, visit):
     assert page.locator("#runs tbody th").all_inner_texts()[-4:] == NAMES
     assert "$x^$ 주문" in page.locator("#chapter-load svg text").all_text_contents()
     assert page.complaints == page.blocked == []
+
+
+def test_a_users_what_if_takes_neither_the_files_nor_the_downloads_of_a_chapter(awkward, visit):
+    _, folder = awkward
+    page = visit((folder / "index.html").as_uri())
+    page.wait_for_selector("html[data-drawn]", state="attached", timeout=90_000)
+    section = page.locator("#chapter-what-if")
+    assert section.locator(".chart .view > svg").count() == 3 and section.locator("pre").inner_text().strip() == "red"
+    assert [chart.locator(".downloads").count() for chart in section.locator(".chart").all()] == [0, 1, 0]
+    assert [table.locator(".downloads").count() for table in section.locator("div.table").all()] == [1, 0]
+    spec = json.loads((folder / "figures/pool.vl.json").read_bytes())
+    assert " ".join(spec["title"]["text"]) == page.inner_text("#chapter-pool figcaption")
 
 
 def test_notebooks_use_the_reports_reading_and_make_none_of_their_own(awkward):

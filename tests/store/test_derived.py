@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+import tempfile
 
 import pyarrow.parquet as pq
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from analysis.errors import InputError
 from analysis.store import derived
 from analysis.store.derived import read_stamp, write_tables
+from analysis.store.place import scratch_folder
 
 
 def write(folder, digest="one", value=1.5):
@@ -61,3 +64,14 @@ write_tables(pathlib.Path({str(tmp_path)!r}), {{"runs": lambda: rows}}, "two", {
     assert bool(list(tmp_path.glob(".*.partial"))) == (handling == "SIG_DFL")
     write(tmp_path)
     assert not list(tmp_path.glob(".*.partial"))
+
+
+def test_a_killed_runs_scratch_folder_is_cleared_and_a_living_ones_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    script = "import os\nfrom analysis.store.place import scratch_folder\nwith scratch_folder():\n    os._exit(1)"
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert len(list(tmp_path.glob("loadbook-*"))) == 1
+    (tmp_path / "loadbook-notes").mkdir()
+    with scratch_folder() as living, scratch_folder() as later:
+        assert set(tmp_path.glob("loadbook-*")) == {living, later, tmp_path / "loadbook-notes"}
+    assert list(tmp_path.glob("loadbook-*")) == [tmp_path / "loadbook-notes"]

@@ -1,5 +1,6 @@
 """Reports on many sessions, on any `concurrent.futures` executor."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
@@ -12,13 +13,15 @@ from threading import Lock, Thread, get_ident
 from typing import Any, TypeVar
 
 from analysis.errors import InputError
-from analysis.methods import assess
+from analysis.methods import Assessment, assess
 from analysis.progress import Advance
 from analysis.report import Request, build_report, notebooks
 from analysis.report.batch_stamp import STAMP, Summary, inputs_of, stamped_inputs, summary_of
 from analysis.report.folder import check_replaceable
 from analysis.session import read_session
 from analysis.session.folder_names import distinct_names
+from analysis.store.derived import tables_are_current
+from analysis.store.place import DERIVED
 
 INDEX_FOLDER = "loadbook-index"
 _CONNECT_S = 10
@@ -58,9 +61,20 @@ def refresh(request: Request, *, force: bool = False, advance: Advance | None = 
         check_replaceable(folder)
         assessment = assess(read_session(request.session, request.manifest_file, request.settings))
         if made_from == inputs_of(assessment, notebooks.choose(request.notebooks)):
+            if not tables_are_current(DERIVED / name, assessment.session.digest):
+                _rebuild_tables(assessment, name)
             return Entry(name, summary_of(assessment), skipped=True)
     outcome = build_report(request, advance)
     return Entry(name, outcome.summary, outcome.failures)
+
+
+def _rebuild_tables(assessment: Assessment, name: str) -> None:
+    from analysis.workbook.book import Workbook, write_derived
+
+    try:
+        write_derived(Workbook(assessment), name)
+    except InputError as error:
+        logging.getLogger("loadbook").warning("The derived tables were not saved. %s", error)
 
 
 def run_batch(requests: Sequence[Request], executor: Executor, *, force: bool = False) -> Iterator[Entry]:

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from analysis.charts import overview, text
@@ -16,6 +15,7 @@ from analysis.progress import Advance
 from analysis.report import Outcome, Request, batch_stamp, cells, exports, folder, notebooks, page, vega
 from analysis.report.kernel import Executed, Kernel
 from analysis.report.notebooks import OVERVIEW, Notebook
+from analysis.store.place import scratch_folder
 from analysis.workbook import Workbook, opening
 
 _FINDINGS_FIRST = 4
@@ -26,7 +26,7 @@ def build(request: Request, advance: Advance) -> Outcome:
     with ExitStack() as stack:
         try:
             kernel = stack.enter_context(Kernel())
-            scratch = Path(stack.enter_context(TemporaryDirectory(prefix="loadbook-")))
+            scratch = stack.enter_context(scratch_folder())
             advance(0, "Reading the session")
             address = opening.Address(request.session, request.manifest_file, request.settings)
             book = opening.read(address, request.name)
@@ -48,10 +48,10 @@ def build(request: Request, advance: Advance) -> Outcome:
         made = drawing.result()
 
     advance(0.9, "Writing the report")
-    sections = [_section(book, notebook, run) for notebook, run in executed.items()]
+    sections = [_section(book, notebook, run, made) for notebook, run in executed.items()]
     failures = [*failures_in(sections), *made.failures]
     files = made.files | notebook_files(executed)
-    charts = {block.name: block.spec for section in sections for block in section.charts if block.name}
+    charts = {block.file: block.spec for section in sections for block in section.charts if block.file}
     for name, spec in charts.items():
         files |= exports.embeddable(name, spec or {})
     runtime = ""
@@ -88,7 +88,7 @@ def _execute(
             yield notebook, kernel.run(content, values, prelude)
 
 
-def _section(book: Workbook, notebook: Notebook, run: Executed) -> page.Section:
+def _section(book: Workbook, notebook: Notebook, run: Executed, made: exports.Exports) -> page.Section:
     """A chapter without evidence keeps no blocks, and so shrinks to a line, unless the user has edited it."""
     chapters = {chapter.topic.name: chapter for chapter in book.chapters}
     chapter, heading = chapters.get(notebook.name), cells.heading(run.notebook) or notebook.name
@@ -102,7 +102,7 @@ def _section(book: Workbook, notebook: Notebook, run: Executed) -> page.Section:
             findings = [one for one in shown.result.findings if one not in book.assessment.findings]
             blocks.append(replace(block, html=text.snippets().chapter(answer, shown.result.notes, findings)))
         elif not (run.error and block.kind == "error"):
-            blocks.append(block)
+            blocks.append(replace(block, altered=notebook.own and not made.has(block)))
     return page.Section(notebook.name, label, heading, blocks, run.error and cells.without_paths(run.error))
 
 

@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 _LEFT_OUT = {"workbook-only", "parameters", "injected-parameters"}
 _TITLE = re.compile(r"\A\s*# +(.+)\n*")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _ABSOLUTE_FOLDERS = re.compile(r"(?<![\w.:/])(?:[A-Za-z]:\\|/)(?:[^/\\\n'\"]+[/\\]+)+")
 
 
@@ -26,6 +27,13 @@ class Block:
     name: str = ""
     title: str = ""
     spec: Mapping[str, Any] | None = None
+    altered: bool = False
+    """The user's version of one of ours, as under a what-if. The files of its name show something else."""
+
+    @property
+    def file(self) -> str:
+        """The name of its files in `figures/` or `tables/`, if it has any."""
+        return "" if self.altered else self.name
 
 
 def heading(notebook: Mapping[str, Any]) -> str | None:
@@ -84,7 +92,7 @@ def _image_uri(bundle: Mapping[str, str]) -> str | None:
 
 
 def _preformatted(printed: str) -> Markup:
-    return Markup('<pre tabindex="0">{}</pre>').format(printed)
+    return Markup('<pre tabindex="0">{}</pre>').format(_COLOUR_CODE.sub("", printed))
 
 
 def _prose(source: str) -> Markup:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from analysis.charts.compare import TONES
@@ -15,6 +14,7 @@ from analysis.report import build, cells, exports, folder, page, vega
 from analysis.report.kernel import Kernel
 from analysis.report.notebooks import Notebook
 from analysis.resources import NOTEBOOKS
+from analysis.store.place import scratch_folder
 from analysis.workbook.compare import ComparisonView, hand_over
 
 _LONGEST_LABEL = 30
@@ -29,11 +29,11 @@ def build_comparison(
     folder.check_replaceable(target)
     notebook, made = Notebook("compare", NOTEBOOKS / "compare.ipynb", own=False), exports.Exports()
     try:
-        with Kernel() as kernel, TemporaryDirectory(prefix="loadbook-") as scratch:
+        with Kernel() as kernel, scratch_folder() as scratch:
             advance(0.1, "Drawing the figures")
             exports.add_chapter(view, made)
             advance(0.5, "Running the compare notebook")
-            run = kernel.run(notebook.read(), parameters, hand_over(view, Path(scratch) / "comparison"))
+            run = kernel.run(notebook.read(), parameters, hand_over(view, scratch / "comparison"))
     except OSError as error:
         raise InputError(
             f"Cannot write a temporary file: {error.strerror or error}. Set TMPDIR to a folder that you can write to."

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from analysis.charts.plot import Plot
 from analysis.charts.table import Table
 from analysis.report import page
-from analysis.report.cells import without_paths
+from analysis.report.cells import Block, without_paths
 from analysis.workbook import ChapterView, Workbook
 
 
@@ -19,6 +20,15 @@ class Exports:
     failures: list[str] = field(default_factory=list)
     broken: set[str] = field(default_factory=set)
     """Chapters whose plots and tables could not even be described."""
+    plots: dict[str, Plot] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+
+    def has(self, block: Block) -> bool:
+        """Whether the files of the block's name show what the block does."""
+        if block.spec and (plot := self.plots.get(block.name)):
+            title = " ".join(block.spec["title"]["text"]) if isinstance(block.spec.get("title"), dict) else ""
+            return (title.split(), block.spec.get("description")) == (plot.title.split(), plot.alt)
+        return block.name in self.tables and self.tables[block.name]._repr_html_() == block.html
 
 
 def export(book: Workbook) -> Exports:
@@ -40,6 +50,7 @@ def add_chapter(chapter: ChapterView, made: Exports) -> None:
     for table in exhibits.tables:
         _table(table, made)
     for plot in exhibits.plots:
+        made.plots[plot.name] = plot
         _figure(chapter, plot.name, made)
 
 
@@ -53,6 +64,7 @@ def embeddable(name: str, spec: Mapping[str, Any]) -> dict[str, bytes]:
 
 def _table(table: Table, made: Exports) -> None:
     if table.rows:
+        made.tables[table.name] = table
         # The byte order mark has Excel read the file as UTF-8.
         csv = table.csv()
         made.files[f"tables/{table.name}.csv"] = csv.encode("utf-8" if csv.isascii() else "utf-8-sig")

@@ -5,9 +5,8 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import zmq
@@ -17,6 +16,7 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
 from analysis.report.imports import import_jsonschema
+from analysis.store.place import scratch_folder
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -25,7 +25,7 @@ _START_S = 120
 _CLEAN_EXITS = (("SystemExit", ""), ("SystemExit", "0"))
 _WARM_UP = (
     "from analysis.report.imports import import_jsonschema; import_jsonschema(); "
-    "import analysis.workbook, analysis.charts.interactive"
+    "import analysis.workbook, analysis.charts.interactive; analysis.charts.interactive.show_offline()"
 )
 
 
@@ -59,16 +59,18 @@ class Kernel:
     """
 
     def __init__(self, cwd: Path | None = None) -> None:
-        self._scratch = TemporaryDirectory(prefix="loadbook-", ignore_cleanup_errors=True)
-        self._cwd = cwd or Path(self._scratch.name)
-        self._manager = self._start()
+        with ExitStack() as stack:
+            self._scratch = stack.enter_context(scratch_folder())
+            self._cwd = cwd or self._scratch
+            self._manager = self._start()
+            self._cleanup = stack.pop_all()
 
     def __enter__(self) -> "Kernel":
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop()
-        self._scratch.cleanup()
+        self._cleanup.close()
 
     def run(self, notebook: "NotebookNode", parameters: Mapping[str, object], prelude: str = "") -> Executed:
         """Run `prelude` unseen, then the notebook. A failure is returned, not raised."""
@@ -113,7 +115,7 @@ class Kernel:
             raise RuntimeError(f"{reply.get('ename')}: {reply.get('evalue')}")
 
     def _start(self) -> _Manager:
-        scratch = Path(self._scratch.name)
+        scratch = self._scratch
         socket = scratch / "kernel"
         # A socket's path is limited to about a hundred bytes.
         local = os.name == "posix" and zmq.has("ipc") and len(bytes(socket)) < 90

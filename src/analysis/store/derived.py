@@ -1,18 +1,17 @@
 """A session's tables as Parquet, each with its format version and the digests of its sources."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from analysis.errors import InputError
 from analysis.store.atomic import locked, replacing
 
 FORMAT = 1
+_CHECKSUM = ".checksum"
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -21,6 +20,9 @@ def write_tables(
     folder: Path, tables: Mapping[str, Callable[[], Rows]], digest: str, sources: Mapping[str, str]
 ) -> None:
     """Write each table that is missing, damaged or made from other evidence. `sources` maps files to digests."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     stamp = {"format": FORMAT, "loadbook": version("loadbook"), "digest": digest, "sources": dict(sources)}
     with locked(folder):
         paths = {folder / f"{name}.parquet": rows for name, rows in tables.items()}
@@ -28,10 +30,24 @@ def write_tables(
             table = pa.Table.from_pylist(list(paths[path]())).replace_schema_metadata({"loadbook": json.dumps(stamp)})
             with replacing(path) as partial, partial.open("wb") as sink:
                 pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
+        if not tables_are_current(folder, digest):
+            with replacing(folder / _CHECKSUM) as partial:
+                partial.write_bytes(_checksum(folder.glob("*.parquet"), digest))
+
+
+def tables_are_current(folder: Path, digest: str) -> bool:
+    """Whether the tables are as they were written for this digest. Importing pyarrow would slow a skipped report."""
+    try:
+        return (folder / _CHECKSUM).read_bytes() == _checksum(folder.glob("*.parquet"), digest)
+    except OSError:
+        return False
 
 
 def read_stamp(path: Path) -> dict[str, Any] | None:
     """Where a table came from, or None if it is missing or damaged."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
         with path.open("rb") as source:
             table = pq.ParquetFile(source, page_checksum_verification=True).read(use_threads=False)
@@ -45,3 +61,8 @@ def read_stamp(path: Path) -> dict[str, Any] | None:
             f"Upgrade Loadbook, or delete {path.parent}: it is rebuilt from the session's files."
         )
     return stamp
+
+
+def _checksum(paths: Iterable[Path], digest: str) -> bytes:
+    contents = {path.name: sha256(path.read_bytes()).hexdigest() for path in paths}
+    return sha256(json.dumps([FORMAT, version("loadbook"), digest, contents], sort_keys=True).encode()).digest()

@@ -1,3 +1,6 @@
+import json
+import os
+
 import pytest
 from support.sessions import Folder
 
@@ -126,6 +129,14 @@ def test_capture_reaches_neither_the_settings_nor_the_digest(tmp_path):
 
 
 def test_a_draft_holds_names_that_yaml_would_refuse(tmp_path):
-    folder = Folder(tmp_path, None).run("a\x7fb").run("c\x85d").run("주문: #1")
+    folder = Folder(tmp_path, None).run("a\x7fb").run("c\x85d").run("주문: #1").run("e:1").run("f\\g")
     found = folder.result()
     assert folder.write("session.yml", draft_manifest(read_session(tmp_path))).result()["runs"] == found["runs"]
+
+
+def test_escapes_and_bytes_that_are_no_text_become_text(tmp_path):
+    broken = {"max": 2, "thresholds": {"max<1": True}}
+    folder = Folder(tmp_path / os.fsdecode(b"a\xff"), json.dumps({"title": "Fast 🚀"}))
+    assessment = folder.run("m1", **{"x_ms{name:🚀\ud83d}": broken}).assess()
+    assert (assessment.session.name, assessment.session.title) == ("a\ufffd", "Fast 🚀")
+    assert assessment.session.runs[0].k6.thresholds[0].metric == "x_ms{name:🚀\ufffd}"

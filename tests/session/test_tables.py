@@ -89,3 +89,22 @@ def test_urls_that_people_typed_lose_their_secrets(tmp_path):
     settings = (f"title={url}", f"events=[{{run: m1, note: 'See {url}'}}]")
     written = f"{folder.result(*settings)} {folder.assess(*settings).session.settings}"
     assert "See https://h/d" in written and "hunter2" not in written
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("run,second,waiting_threads\nm1,1,0\nm1,2,4\n", "has two rows for the run 'm1'"),
+        ("run,role,hold_ms\nm9,leader,25\n", "'leader'"),
+        ("run,Run ,group,group,hold_ms\nm1,m1,a,b,25\n", "has 2 columns named group"),
+        ("run,iterations\n" + "".join(f"r{number},9\n" for number in range(2001)), "more than 2,000 rows"),
+    ],
+    ids=["repeats", "role", "columns", "long"],
+)
+def test_a_table_that_was_only_found_cannot_stop_the_session(tmp_path, table, cause):
+    folder = Folder(tmp_path).run("m1").write("t.csv", table)
+    document = folder.result()
+    assert figures(document) == [("m1", "measured", "valid", 400)]
+    assert cause in finding(document, "unreadable_file")["message"]
+    with pytest.raises(InputError, match=cause):
+        folder.result("tables=[{file: t.csv}]")

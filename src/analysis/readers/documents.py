@@ -12,6 +12,7 @@ from analysis.readers.sample import Reading
 Document = Mapping[str, Any]
 
 _START = re.compile(r'^[ \t]{0,8}(?=\{\s{0,99}(?:"|\Z)|\[\s{0,99}\{)', re.MULTILINE)
+_SURROGATES = re.compile(r"\\u[dD](?:[89abAB]\w\w\\u[dD][c-fC-F]|[89a-fA-F])\w\w")
 _BETWEEN = re.compile(r"\s*(?=\{)")
 # What a document that does not parse was meant to be.
 _TRACES = {
@@ -32,6 +33,8 @@ def parse(output: Output) -> tuple[list[Document], list[Reading]]:
     if not start:
         return [], []
     limits.check(text.count("[") + text.count("{"), limits.JSON_CONTAINERS, "JSON lists and objects")
+    # Half of an emoji, as JavaScript leaves when it cuts a string, could not be written to any file.
+    text = _SURROGATES.sub(lambda found: found[0] if len(found[0]) > 6 else r"\ufffd", text)
     documents: list[Document] = []
     while start:
         try:

@@ -35,8 +35,8 @@ def read(table: Table, output: Output) -> list[Reading]:
         return []
     try:
         times = table.times("Time", output.zone)
-        samples = [
-            _sample(legend, time, value, cell)
+        points = [
+            (Sample(*_series(legend), time, value), cell)
             for column in (["Value"] if long_form else _legends(table))
             for legend, time, value, cell in zip(
                 table.texts("Series") if long_form else [column] * len(times),
@@ -49,26 +49,22 @@ def read(table: Table, output: Output) -> list[Reading]:
         ]
     except ValueError as error:
         return [Reading("grafana-csv", problem=str(error), table=table)]
-    rates = _rates_named_as_counters(samples)
-    samples = [s._replace(metric=f"rate({s.metric})") if s.metric in rates else s for s in samples]
+    # A counter shown as `1.23 Mil` has lost the digits in which a run's growth would be.
+    rounded = {s.metric for s, cell in points if s.metric.endswith(_COUNTER) and _split(cell)[1]}
+    rates = _rates_named_as_counters([s for s, _ in points])
+    renamed = {name: f"rounded({name})" for name in rounded} | {name: f"rate({name})" for name in rates}
+    samples = tuple(s._replace(metric=renamed[s.metric]) if s.metric in renamed else s for s, _ in points)
     warnings = table.warnings
     if rates:
         warnings += (
-            f"{listed(sorted(rates))} keeps falling, so it was taken for a rate, not for the counter of that name. "
-            "Export the counter itself, without rate() or increase().",
+            f"The values of {listed(sorted(rates))} keep falling, as a rate's do, so they are not taken for a "
+            "counter's. Export counters without rate() or increase().",
         )
-    if _is_formatted(table):
-        warnings += (
-            "Grafana rounded these values, and rounded counters are not used. Export with Formatted data off.",
-        )
+    if rounded or _is_formatted(table):
+        lost = f", so {listed(sorted(rounded))} cannot give a run's growth" if rounded else ""
+        warnings += (f"Grafana rounded these values{lost}. Export with Formatted data off to get exact ones.",)
     zoneless = output.zone is None and table.zoneless("Time")
-    return [Reading("grafana-csv", tuple(samples), warnings=warnings, zoneless=zoneless, table=table)]
-
-
-def _sample(legend: str, time: float, value: float | None, cell: str) -> Sample:
-    """A counter shown as `1.23 Mil` has lost the digits in which a run's growth would be."""
-    metric, stat, labels = _series(legend)
-    return Sample(metric, stat, labels, time, None if metric.endswith(_COUNTER) and _split(cell)[1] else value)
+    return [Reading("grafana-csv", samples, warnings=warnings, zoneless=zoneless, table=table)]
 
 
 def _rates_named_as_counters(samples: Sequence[Sample]) -> set[str]:

@@ -19,7 +19,7 @@ from analysis.report import Request, build_report, notebooks
 from analysis.report.batch_stamp import STAMP, Summary, inputs_of, stamped_inputs, summary_of
 from analysis.report.folder import check_replaceable
 from analysis.session import read_session
-from analysis.session.folder_names import distinct_names
+from analysis.session.folder_names import distinct_names, session_name
 from analysis.store.derived import tables_are_current
 from analysis.store.place import DERIVED
 
@@ -55,7 +55,7 @@ def requests_for(sessions: Sequence[Path], like: Request) -> list[Request]:
 
 def refresh(request: Request, *, force: bool = False, advance: Advance | None = None) -> Entry:
     """Build one report, unless a whole one from the same inputs is there. Bad input raises InputError."""
-    name = request.name or request.session.resolve().name or "session"
+    name = request.name or session_name(request.session)
     folder = request.out / name
     if not force and (made_from := stamped_inputs(folder / STAMP, folder)):
         check_replaceable(folder)

@@ -118,7 +118,11 @@ def failures_in(sections: Sequence[page.Section]) -> Iterator[str]:
 def notebook_files(executed: Mapping[Notebook, Executed]) -> dict[str, bytes]:
     import nbformat
 
-    return {f"notebooks/{each.name}.ipynb": nbformat.writes(run.notebook).encode() for each, run in executed.items()}
+    # The session's path may not be text. In JSON, a backslash escape spells it all the same.
+    return {
+        f"notebooks/{each.name}.ipynb": nbformat.writes(run.notebook).encode(errors="backslashreplace")
+        for each, run in executed.items()
+    }
 
 
 def _context(book: Workbook, sections: Sequence[page.Section], made: exports.Exports) -> dict[str, Any]:

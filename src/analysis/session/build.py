@@ -10,6 +10,7 @@ from analysis.session import names
 from analysis.session.clocks import in_order, overlap_doubts, typed_time, with_neighbours, with_window
 from analysis.session.discovery import Discovery, discover
 from analysis.session.folder import File, read_folder
+from analysis.session.folder_names import session_name
 from analysis.session.guesses import guess_accepted, guess_plan
 from analysis.session.manifest import load_manifest
 from analysis.session.model import Doubt, Labels, Run, Series, Session, SessionEvent
@@ -38,7 +39,7 @@ def read_session(folder: Path | str, manifest_file: Path | str | None = None, se
     if not folder.is_dir():
         cause = "is a file. Give the folder that holds it" if folder.exists() else "does not exist. Check the path"
         raise InputError(f"The session folder {folder} {cause}.")
-    name = folder.resolve().name or "session"
+    name = session_name(folder)
     manifest = load_manifest(folder, Path(manifest_file) if manifest_file else None, settings)
     files = read_folder(folder, manifest.zone, conversions_folder(name))
     discovery = discover(files)

@@ -88,6 +88,9 @@ def read_folder(folder: Path, zone: tzinfo | None, derived: Path) -> list[File]:
 
 def matching(pattern: str, folder: Path, files: Sequence[File], key: str) -> list[File]:
     """The files that a manifest's pattern names. A folder stands for all that it holds."""
+    # A name may hold what a pattern would take for a drive, a separator or a wildcard.
+    if exact := _at_or_under({pattern}, files):
+        return exact
     typed = PurePosixPath(unicodedata.normalize("NFC", pattern).replace("\\", "/"))
     if PureWindowsPath(pattern).anchor or ".." in typed.parts:
         raise InputError(f"The manifest's {key} names {pattern!r}. Paths must stay inside the session folder.")

@@ -20,6 +20,8 @@ from analysis.units import parse_bytes, parse_seconds
 AGREEMENT = 0.01
 """Two figures for one thing agree within this share: tables are often rounded."""
 
+MAX_RUNS = 2_000
+
 _TEXT = ("run", "role", "group")
 _COUNTS = ("iterations", "dropped", "accepted", "backlog", "disk_before_bytes", "disk_after_bytes", "disk_used_bytes")
 _PER_MOMENT = {"disk_used_bytes": "disk.used_bytes", "backlog": "queue.backlog"}
@@ -52,25 +54,37 @@ class Tables:
 
 def read_tables(manifest: Manifest, folder: Path, files: Sequence[File], run_ids: Sequence[str]) -> Tables:
     """The manifest's tables. If it names none, every table whose headers are our own column names."""
-    tables = Tables(run_ids, entries=list(manifest.tables) or [_entry(file) for file in files if _maps_itself(file)])
-    for entry in tables.entries:
+    tables = Tables(run_ids, entries=list(manifest.tables))
+    for entry in manifest.tables:
         for file in matching(entry.file, folder, files, "`tables`"):
-            tables.files.add(file)
-            wanted = [header for column in entry.columns.values() for header in column.column]
-            try:
-                table = read_table(file.path, [*wanted, *entry.extra] if wanted else get_args(Column))
-            except ValueError as error:
-                message = f"{file.name} is unreadable ({error}), so its figures are unknown. Save it again."
-                tables.doubts.append(Doubt("unreadable_file", message, sources=(file.name,)))
-                continue
-            columns = _columns(entry, table, file.name)
-            if not entry.columns:
-                tables.guesses += _about_own_headers(table, columns, entry.extra, file.name)
-            if "run" in columns:
-                _add_rows(tables, table, columns, entry.extra, file.name)
-            else:
-                _add_series(tables, table, columns, file.name, manifest.zone)
+            _add_table(tables, entry, file, manifest.zone)
+    for file in () if manifest.tables else filter(_maps_itself, files):
+        try:
+            _add_table(tables, _entry(file), file, manifest.zone)
+            tables.entries.append(_entry(file))
+        except InputError as error:
+            # Nobody asked for this table, so it must not cost the session its verdict.
+            tables.doubts.append(Doubt("unreadable_file", f"{error} No value is taken from it.", sources=(file.name,)))
     return tables
+
+
+def _add_table(tables: Tables, entry: TableEntry, file: File, zone: tzinfo | None) -> None:
+    """Raises InputError before it has added anything."""
+    wanted = [header for column in entry.columns.values() for header in column.column]
+    try:
+        table = read_table(file.path, [*wanted, *entry.extra] if wanted else get_args(Column))
+    except ValueError as error:
+        message = f"{file.name} is unreadable ({error}), so its figures are unknown. Save it again."
+        tables.doubts.append(Doubt("unreadable_file", message, sources=(file.name,)))
+    else:
+        columns = _columns(entry, table, file.name)
+        if "run" in columns:
+            _add_rows(tables, table, columns, entry.extra, file.name)
+        else:
+            _add_series(tables, table, columns, file.name, zone)
+        if not entry.columns:
+            tables.guesses += _about_own_headers(table, columns, entry.extra, file.name)
+    tables.files.add(file)
 
 
 def _entry(file: File) -> TableEntry:
@@ -133,14 +147,22 @@ def _factor(name: str, unit: str, source: str) -> float:
 
 
 def _add_rows(tables: Tables, table: Table, columns: dict[str, ColumnEntry], extra: Sequence[str], source: str) -> None:
-    texts = {name: table.texts(columns[name].column[0]) for name in _TEXT if name in columns}
+    if len(table.rows) > MAX_RUNS:
+        raise InputError(f"{source} has more than {MAX_RUNS:,} rows, the limit for a table with a row per run.")
+    try:
+        texts = {name: table.texts(columns[name].column[0]) for name in _TEXT if name in columns}
+    except ValueError as error:
+        raise InputError(f"{source} {error}.") from None
     spelt = {run_id.casefold(): run_id for run_id in tables.run_ids}
     ids = [text if text in tables.run_ids else spelt.get(text.casefold(), text) for text in texts["run"]]
     if repeated := next((run_id for run_id in ids if run_id and ids.count(run_id) > 1), None):
         raise InputError(f"{source} has two rows for the run {repeated!r}. Give each run its own name.")
+    roles = [
+        _role(text, f"{source}, line {line}") for line, text in zip(table.lines, texts.get("role", ()), strict=False)
+    ]
     rows = [tables.rows.setdefault(run_id, Row()) if run_id else Row() for run_id in ids]
-    for row, line, text in zip(rows, table.lines, texts.get("role", ()), strict=False):
-        row.role = row.role or _role(text, f"{source}, line {line}")
+    for row, role in zip(rows, roles, strict=False):
+        row.role = row.role or role
     for row, text in zip(rows, texts.get("group", ()), strict=False):
         row.group = row.group or redact_urls(text) or None
     for name in [*(name for name in _FIGURES if name in columns), *extra]:

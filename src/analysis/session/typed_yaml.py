@@ -47,7 +47,12 @@ def _plain(node: yaml.Node, place: Place, lines: dict[Place, int]) -> Any:
         return [_plain(item, (*place, index), lines) for index, item in enumerate(node.value)]
     if isinstance(node, yaml.MappingNode):
         return _mapping(node, place, lines)
-    return None if node.tag.endswith(":null") else node.value
+    return None if node.tag.endswith(":null") else _joined(node.value)
+
+
+def _joined(text: str) -> str:
+    """JSON writes an emoji as two escapes, which PyYAML leaves as two halves."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _mapping(node: yaml.MappingNode, place: Place, lines: dict[Place, int]) -> dict[str, Any]:
@@ -60,7 +65,7 @@ def _mapping(node: yaml.MappingNode, place: Place, lines: dict[Place, int]) -> d
             raise ValueError(f"line {line}: the key {key_node.value!r} appears twice. Keep one")
         here = (*place, key_node.value.lower())
         lines[here] = line
-        mapping[key_node.value] = _plain(value_node, here, lines)
+        mapping[_joined(key_node.value)] = _plain(value_node, here, lines)
     inherited = mapping.pop("<<", None) or []
     for parent in inherited if isinstance(inherited, list) else [inherited]:
         if not isinstance(parent, dict):

@@ -180,8 +180,8 @@ def test_waiting_comes_from_the_acquire_timer(folder):
     assert "3 in m1" in finding(document, "pool_timeouts")["message"]
 
 
-def gauges(active, timeouts):
-    values = {"active": active, "timeout_total": timeouts}
+def gauges(active, timeouts, **others):
+    values = {"active": active, "timeout_total": timeouts} | others
     return "".join(f'hikaricp_connections_{name}{{pool="Main"}} {value}\n' for name, value in values.items())
 
 
@@ -193,6 +193,23 @@ def test_holds_that_never_ended_void_the_hold_time(folder):
         "10 of 10 connections had not come back, and Hikari times only holds that end",
     )
     assert {"pool_saturated", "pool_timeouts"} <= set(codes(document))
+
+
+@pytest.mark.parametrize(
+    ("pending", "waited_s", "hold_ms"),
+    [
+        (1, 0, None),
+        (0, 478, None),  # a mean wait of 2.5 s takes 25 s of holds, and 2 s were timed
+        (0, 38.4, None),
+        (0, 38, 25),  # 0.199 s × 10: the holds that ended explain it
+    ],
+)
+def test_a_few_stuck_connections_void_the_hold_time_if_the_waiting_shows_it(folder, pending, waited_s, hold_ms):
+    """With MySQL frozen under a light load, Hikari dropped six idle connections and four stayed out."""
+    opening = gauges(0, 0, acquire_seconds_count=0, acquire_seconds_sum=0)
+    closing = gauges(4, 118, pending=pending, acquire_seconds_count=191, acquire_seconds_sum=waited_s)
+    folder.run("m1", iterations=150, dropped=850).write("m1/app-before.prom", scrape(0, 0, extra=opening))
+    assert only_pool(folder.write("m1/app-after.prom", scrape(80, 2, extra=closing)))["hold_ms"] == hold_ms
 
 
 def test_a_pool_that_is_full_and_working_at_the_closing_scrape_keeps_its_hold_time(folder):

@@ -118,7 +118,11 @@ def _still_held(run: Run, usage: Usage) -> Gap | None:
         for metric in ("pool.size", "pool.active", "pool.pending")
     )
     timed_s = (usage.total("pool.hold_ms_sum") or 0) / 1000
-    stuck = (pending or usage.total("pool.timeouts")) and 0 < size <= 2 * held
+    timeouts = usage.total("pool.timeouts")
+    # Hikari drops idle connections that do not answer, so only a few may be out. Then the waiting gives it away:
+    # it goes on, or it took longer than the timed holds could have kept the whole pool busy.
+    starved = (pending and timeouts) or timed_s < size * (usage.mean_ms("acquire") or 0) / 1000
+    stuck = held and (pending or timeouts) and (size <= 2 * held or starved)
     if stuck and run.load_s and timed_s < _KEPT_BUSY * size * run.load_s:
         reason = f"{number(held)} of {number(size)} connections had not come back, and Hikari times only holds that end"
         return Gap("void", reason, scrapes.sources)

@@ -192,7 +192,11 @@ def test_holds_that_never_ended_void_the_hold_time(folder):
         "void",
         "10 of 10 connections had not come back, and Hikari times only holds that end",
     )
-    assert {"pool_saturated", "pool_timeouts"} <= set(codes(document))
+    advice = "Look for a database that stopped answering, a lock or a leak."
+    assert document["answers"]["pool"].endswith(advice)
+    assert finding(document, "pool_saturated")["message"].endswith(f"a larger pool is unlikely to help. {advice}")
+    assert finding(document, "pool_timeouts")["message"].endswith("40 in m1. Find what held the connections.")
+    assert finding(document, "hold_time_void")["message"].endswith("once you know what held them.")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,10 @@ _COUNTERS = (*_NEEDED, "pool.acquire_count", "pool.acquire_ms_sum", "pool.timeou
 _KEPT_BUSY = 0.8
 
 
+class Stuck(Gap):
+    """The scrapes are sound, but connections never came back. That calls for other advice than a bad file does."""
+
+
 @dataclass(frozen=True)
 class Usage:
     """The growth of the pool's counters, by replica."""
@@ -110,7 +114,7 @@ def _scraped_growth(run: Run, metric: str) -> dict[Labels, float] | Gap:
     return difference(run.bracket("scrape"), metric, "scrape", lambda labels: pool_key(labels) in run.pool_keys)
 
 
-def _still_held(run: Run, usage: Usage) -> Gap | None:
+def _still_held(run: Run, usage: Usage) -> Stuck | None:
     """Hikari times a hold when it ends, so connections stuck on a frozen database leave only the quick holds."""
     scrapes = run.bracket("scrape")
     size, held, pending = (
@@ -125,7 +129,7 @@ def _still_held(run: Run, usage: Usage) -> Gap | None:
     stuck = held and (pending or timeouts) and (size <= 2 * held or starved)
     if stuck and run.load_s and timed_s < _KEPT_BUSY * size * run.load_s:
         reason = f"{number(held)} of {number(size)} connections had not come back, and Hikari times only holds that end"
-        return Gap("void", reason, scrapes.sources)
+        return Stuck("void", reason, scrapes.sources)
     return None
 
 

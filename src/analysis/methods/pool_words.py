@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from analysis.methods.finding import Finding, about
 from analysis.methods.load import disagreements
+from analysis.methods.pool_usage import Stuck
 from analysis.methods.run_load import RunLoad
 from analysis.methods.run_pool import COLLECT, TARGET_UTILISATION, TRUNCATION_MS, RunPool
 from analysis.methods.separation import Separation, odds_by_luck
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 MIN_STEPS = 4
 """A series with fewer steps in the load window blurs the run with its surroundings."""
 
+_UNSTICK = "Look for a database that stopped answering, a lock or a leak"
 _NAMES = {"hold_ms": "hold time", "own_demand": "each run's own demand", "common_demand": "common demand"}
 
 
@@ -45,7 +47,8 @@ def _about_the_compared(pool: "PoolResult", warm: set[str], proven: bool) -> tup
     if not pool.compared:
         lost = next((run.gaps["*"] for run in pool.runs if run.gaps["*"].state != "absent"), None)
         cause = f"no run has a usable hold time ({lost.reason})" if lost else "hold time was never measured"
-        return "Hold time is unknown", f"The pool's capacity is unknown, because {cause}. {COLLECT}."
+        advice = _UNSTICK if isinstance(lost, Stuck) else COLLECT
+        return "Hold time is unknown", f"The pool's capacity is unknown, because {cause}. {advice}."
     holds_ms = [run.hold_ms or 0 for run in pool.compared]
     held = f"connections were held {span(holds_ms)} ms"
     capacities = [run.capacity_per_s for run in pool.compared if run.capacity_per_s]
@@ -169,7 +172,9 @@ def findings(pool: "PoolResult", session: Session, loads: Sequence[RunLoad], war
         yield about([row.id for row in idle], "dropped_with_pool_free", "warning", message)
     if timed_out := [row for row in pool.runs if row.timeouts]:
         counts = listed(f"{number(row.timeouts or 0)} in {row.id}" for row in timed_out)
-        message = f"Requests gave up waiting for a connection: {counts}. Shorten the holds or enlarge the pool."
+        stuck = all(row.stuck for row in timed_out)
+        advice = "Find what held the connections" if stuck else "Shorten the holds or enlarge the pool"
+        message = f"Requests gave up waiting for a connection: {counts}. {advice}."
         yield about([row.id for row in timed_out], "pool_timeouts", "warning", message)
     if near := pool.just_met:
         message = (
@@ -189,7 +194,9 @@ def _saturated(rows: Sequence[RunPool], loads: Sequence[RunLoad]) -> Finding:
     busy = [(row.demand_per_s or 0) * ((row.hold_ms or 0) + TRUNCATION_MS) / 1000 for row in rows if row.hold_ms]
     advice = "Measure hold time, to learn what size would do."
     needed = ceil(max(busy, default=0) / TARGET_UTILISATION)
-    if 0 < needed <= max(row.size or 0 for row in rows):
+    if all(row.stuck for row in rows):
+        advice = f"Connections were stuck, so a larger pool is unlikely to help. {_UNSTICK}."
+    elif 0 < needed <= max(row.size or 0 for row in rows):
         advice = (
             "The mean hold time does not explain it, so look for a stall or a burst rather than enlarging the pool."
         )
@@ -212,6 +219,14 @@ def _saturated(rows: Sequence[RunPool], loads: Sequence[RunLoad]) -> Finding:
     )
 
 
+def _remedy(gap: Gap) -> str:
+    if isinstance(gap, Stuck):
+        return "Repeat the run once you know what held them"
+    if gap.state == "void":
+        return "Check the files; if they are right, repeat the run"
+    return "Correct the file if you can, and next time check each one as you save it"
+
+
 def _about_evidence(pool: "PoolResult", session: Session, faulted: set[str]) -> Iterator[Finding]:
     absent: dict[Gap, list[str]] = defaultdict(list)
     for row in pool.runs:
@@ -226,12 +241,7 @@ def _about_evidence(pool: "PoolResult", session: Session, faulted: set[str]) -> 
                 "hold_time_void", "info", f"Run {row.id} has no hold time: {gap.reason}.", row.id, gap.sources
             )
         elif row.hold_ms is None:
-            advice = (
-                "Check the files; if they are right, repeat the run."
-                if gap.state == "void"
-                else "Correct the file if you can, and next time check each one as you save it."
-            )
-            message = f"Run {row.id} has no hold time: {gap.reason}. {advice}"
+            message = f"Run {row.id} has no hold time: {gap.reason}. {_remedy(gap)}."
             yield Finding(f"hold_time_{gap.state}", "warning", message, row.id, gap.sources)
         else:
             message = (

@@ -7,6 +7,7 @@ from typing import Literal
 
 from analysis.methods.faults import Fault, void_by_restart
 from analysis.methods.pool_usage import (
+    Stuck,
     Usage,
     pool_series,
     replica_sizes,
@@ -60,6 +61,10 @@ class RunPool:
     def saturated(self) -> bool:
         """The connections were nearly always busy, on average a thread was waiting for one, or some gave up."""
         return (self.utilisation or 0) >= SATURATED or (self.waiting_threads or 0) >= 1 or bool(self.timeouts)
+
+    @property
+    def stuck(self) -> bool:
+        return isinstance(self.scrape_gap, Stuck)
 
 
 def capacity_per_s(size: float, hold_ms: float) -> float:

@@ -175,7 +175,7 @@ def _notes(rows: Sequence[RunSaturation], pools: Sequence[RunPool]) -> Iterator[
 
 def _pool_findings(rows: Sequence[RunSaturation], pools: Sequence[RunPool], warm: set[str]) -> Iterator[Finding]:
     """Where hold time was measured, the pool chapter says more."""
-    unmeasured = {pool.id for pool in pools if pool.hold_ms is None}
+    unmeasured = {pool.id for pool in pools if pool.hold_ms is None and not pool.stuck}
     gauged = [row for row in rows if row.id in unmeasured & warm and row.gauge_samples]
     full = [row for row in gauged if row.mostly_full]
     queued = [row for row in gauged if row.queued and row.full_share is None]

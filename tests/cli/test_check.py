@@ -22,7 +22,7 @@ def test_the_whole_message_of_a_healthy_session(tmp_path):
         "Pool The pool of 10 met the demand of 200 acquisitions/s in both warm runs, with 100% or more to spare: "
         "connections were held 25 ms, and the boundary is 50 ms. Warm-up The system was warm after w1, the first "
         "warm-up run to deliver the planned load. Disk An order costs 1,024 bytes on disk, so the 1 GiB volume holds "
-        "about 1,050,000 orders, or 1,047 full runs. run role verdict accepted dropped pool hold ms capacity/s w1 "
+        "about 1,050,000 orders, or over 1,000 full runs. run role verdict accepted dropped pool hold ms capacity/s w1 "
         "warmup valid, passed 1,000 0 10 25 400 m1 measured valid, passed 1,000 0 10 25 400 guess Runs, and roles "
         "that no file states, come from the names of files and folders."
     )

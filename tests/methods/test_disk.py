@@ -136,7 +136,9 @@ def test_the_disk_needed_is_the_inverse_of_the_runs_that_fit():
     assert (bytes_needed(200, 0.01, 10_000, 8), runs_that_fit(1000, 200, 0.01, 10_000)) == (1000, 8)
 
 
-@pytest.mark.parametrize(("usable_kib", "runs"), [(12_320, "5.7"), (12_940, "5.9"), (910_400, "454")])
+@pytest.mark.parametrize(
+    ("usable_kib", "runs"), [(12_320, "5.7"), (12_940, "5.9"), (910_400, "454"), (95_831_000, "over 47,000")]
+)
 def test_a_run_that_does_not_quite_fit_is_not_counted(folder, usable_kib, runs):
     assert folder.result(f"disk.usable={usable_kib}KiB")["answers"]["disk"].endswith(f"or {runs} full runs.")
 

@@ -45,6 +45,13 @@ def drain(folder):
     return folder.result()["runs"][0]["drain"]
 
 
+def test_zeros_that_end_within_the_load_are_no_drain(folder):
+    document = folder.write("m1/drain.tsv", backlog((-9, 0), (-8, 0), (-1, "-"), (10, "-"))).result()
+    assert document["runs"][0]["drain"]["settled_s"] is None
+    assert "no record of the backlog settling at zero after run m1" in finding(document, "drain_not_seen")["message"]
+    assert folder.assess().queues.answer.endswith("every sample, with no record of a lasting zero after run m1.")
+
+
 def test_a_backlog_that_rebounds_settles_at_its_last_zero(folder):
     folder.write("m1/drain.tsv", backlog((-8, 0), (-1, 90), (10, 40), (20, 0), (30, 12), (40, 0)))
     assert drain(folder) == {"peak": 90, "drain_per_s": 4, "first_zero_s": 20, "settled_s": 40}

@@ -9,6 +9,7 @@ from analysis.charts.plan_sliders import controls
 from analysis.charts.plot import Axis, Datum, Panel, Plot, Rule, Series
 from analysis.charts.table import Column, Table
 from analysis.methods import Assessment
+from analysis.methods.disk_words import runs_held
 from analysis.methods.plan import Plan
 from analysis.methods.pool_model import PoolModel
 from analysis.phrases import duration, number, sentence, size, span
@@ -91,7 +92,7 @@ def _figures(plan: Plan) -> Table:
         of("pool_size_needed", "Pool needed"),
         of("vus", "VUs"),
         of("disk_needed_bytes", "Disk needed", size),
-        of("runs_that_fit", "Runs that fit"),
+        of("runs_that_fit", "Runs that fit", runs_held),
         of("session_s", "Session", duration),
         of("cost", "Cost", lambda cost: f"{cost:,.2f}"),
     ]

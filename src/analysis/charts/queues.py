@@ -79,7 +79,7 @@ def _thinned(points: Sequence[Point]) -> list[Point]:
 def _drains(queues: QueuesResult) -> Table:
     def ending(drain: Drain) -> Value:
         if drain.cleared_in_s is None:
-            return f"no record of zero; last seen at {number(drain.last)}"
+            return f"no record of a lasting zero; last seen at {number(drain.last)}"
         return "stayed at zero" if drain.confirmed else "zero in the last sample only"
 
     columns = [

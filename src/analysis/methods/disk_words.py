@@ -12,6 +12,9 @@ from analysis.session.model import Session
 if TYPE_CHECKING:
     from analysis.methods.disk import DiskResult
 
+MANY_RUNS = 1000
+"""No cost per order is known well enough to count further than this run by run."""
+
 _FEW_RUNS_LEFT = 2
 _LIKELY_BYTES = (100, 500_000)
 
@@ -34,15 +37,17 @@ def answer(disk: "DiskResult") -> tuple[str, str]:
         need = "read the disk before the first run" if disk.usable_bytes else "set `disk.usable` or save `df -k`"
         return cost, f"{cost}{per_run}; to learn how many runs fit, {need}."
     orders = number(float(f"{disk.orders_that_fit:.3g}"))
-    runs = number(_never_rounded_up_to_a_run(disk.runs_that_fit), 2)
+    runs = runs_held(disk.runs_that_fit)
     holds = f"the {size(disk.usable_bytes)} volume holds about {orders} orders, or {runs} full runs"
     title = f"The volume holds {runs} full runs"
     return title + filled.replace("; it", ", and"), f"{cost}, so {holds}{filled}."
 
 
-def _never_rounded_up_to_a_run(runs: float) -> float:
-    """5.66 may read as 5.7, but 5.97 must not read as 6.0, nor 454.7 as 455."""
-    return floor(runs) if runs >= 10 else min(runs, floor(runs) + 0.9)
+def runs_held(runs: float) -> str:
+    """Never rounded up to a run: 5.66 may read as 5.7, but 5.97 must not read as 6.0, nor 454.7 as 455."""
+    if runs > MANY_RUNS:
+        return f"over {number(floor(runs / MANY_RUNS) * MANY_RUNS)}"
+    return number(floor(runs) if runs >= 10 else min(runs, floor(runs) + 0.9), 2)
 
 
 def notes(disk: "DiskResult") -> Iterator[str]:
@@ -76,7 +81,7 @@ def notes(disk: "DiskResult") -> Iterator[str]:
         )
     if disk.usable_bytes and any((run.before_bytes or 0) > disk.usable_bytes for run in disk.runs):
         yield "Later readings are above the usable size, so the volume must have been grown."
-    if disk.fills_in_run_number:
+    if disk.fills_in_run_number and disk.fills_in_run_number <= MANY_RUNS:
         bounds = (
             f" (run {span(disk.fills_in_run_range or ())} at the dearest and cheapest cost)"
             if len(set(disk.fills_in_run_range or ())) > 1

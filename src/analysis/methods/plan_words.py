@@ -5,6 +5,7 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 from analysis.methods.database_binlogs import binlog_expiry_s, kept_for
+from analysis.methods.disk_words import MANY_RUNS, runs_held
 from analysis.methods.run_pool import TRUNCATION_MS
 from analysis.phrases import counted, duration, listed, number, percent, runs_named, size, span
 from analysis.session.settings import Rules
@@ -121,8 +122,9 @@ def _about_disk(plan: "Plan") -> Iterator[str]:
         yield f"The disk needed ranges from {low} to {high}, were every run like the cheapest or the dearest one seen."
     if plan.runs_that_fit is not None and plan.volume_bytes:
         enough = "enough" if plan.runs_that_fit >= plan.runs + plan.retries else "too few"
-        yield f"A volume of {size(plan.volume_bytes)} holds {number(plan.runs_that_fit)} such runs, which is {enough}."
-    if plan.fills_in_run_number:
+        held = runs_held(plan.runs_that_fit)
+        yield f"A volume of {size(plan.volume_bytes)} holds {held} such runs, which is {enough}."
+    if plan.fills_in_run_number and plan.fills_in_run_number <= MANY_RUNS:
         yield f"Had the past session gone on like this, that volume would be full by run {plan.fills_in_run_number:,}."
 
 

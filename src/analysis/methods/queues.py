@@ -105,6 +105,11 @@ def _runs(drains: Sequence[Drain]) -> list[str]:
     return list(dict.fromkeys(drain.run for drain in drains))
 
 
+def _unfinished(drains: Sequence[Drain]) -> list[Drain]:
+    """A zero from within the load says nothing of its end, if the samples stopped there."""
+    return [drain for drain in drains if drain.cleared_in_s is None]
+
+
 def _seconds(times_s: Sequence[float]) -> str:
     """`242–243 s`, or `20 s to 61.8 min`."""
     if duration(max(times_s)).endswith(" s"):
@@ -117,15 +122,14 @@ def _about_kinds(drains: Sequence[Drain]) -> Iterator[str]:
         own = [drain for drain in drains if drain.kind == kind]
         if not own:
             continue
-        if not any(drain.peak for drain in own):
-            yield f"{noun} was zero in every sample"
-            continue
         told = f"{noun} peaked at {span(drain.peak for drain in own)}"
-        if timed_s := [drain.settled_s for drain in own if drain.settled_s is not None]:
+        if not any(drain.peak for drain in own):
+            told = f"{noun} was zero in every sample"
+        elif timed_s := [drain.settled_s for drain in own if drain.settled_s is not None]:
             told += f" and settled at zero {_seconds(timed_s)} after the load"
         elif untimed_s := [drain.cleared_in_s for drain in own if drain.cleared_in_s is not None]:
             told += f" and settled at zero {_seconds(untimed_s)} after its first sample"
-        if unseen := [drain for drain in own if drain.cleared_in_s is None]:
+        if unseen := _unfinished(own):
             told += f", with no record of a lasting zero after {runs_named(_runs(unseen))}"
         yield told
 
@@ -146,7 +150,7 @@ def _worst_exchange(exchanges: Sequence[Exchange]) -> Iterator[str]:
 
 
 def _title(drains: Sequence[Drain], parts: Sequence[str]) -> str:
-    if unfinished := [drain for drain in drains if drain.last]:
+    if unfinished := _unfinished(drains):
         return f"There is no record of the {unfinished[0].queue} clearing after {runs_named(_runs(unfinished), 3)}"
     if settled := [drain for drain in drains if drain.settled_s is not None and drain.took_s]:
         return f"The slowest queue settled {duration(max(drain.took_s for drain in settled))} after the load"
@@ -198,7 +202,7 @@ def _outlasting(drains: Sequence[Drain], code: str, limit: str, limit_s: float, 
 
 
 def _about_unfinished(drains: Sequence[Drain]) -> Iterator[Finding]:
-    if unfinished := [drain for drain in drains if drain.last]:
+    if unfinished := _unfinished(drains):
         queues = listed(dict.fromkeys(drain.queue for drain in unfinished), 3)
         message = (
             f"There is no record of the {queues} settling at zero after {runs_named(_runs(unfinished))}, so later "

@@ -1,5 +1,5 @@
 import pytest
-from support.sessions import START_S, Folder, iso, prometheus_range, scrape
+from support.sessions import START_S, Folder, finding, iso, prometheus_range, scrape
 
 
 @pytest.fixture
@@ -101,3 +101,27 @@ def test_another_pods_restart_spares_scrapes_whose_start_time_stayed(folder, sta
     folder.write("m1/app-before.prom", scrape(100, 1, started_s=started_s))
     folder.write("m1/app-after.prom", scrape(2100, 51, started_s=started_s))
     assert folder.result()["runs"][0]["pool"]["hold_ms"] == hold_ms
+
+
+@pytest.fixture
+def unclocked(tmp_path):
+    """The error log has a time, and the runs have none."""
+    line = f"{iso(START_S + 70)} 10 [ERROR] [MY-012640] [InnoDB] Error number 28 means 'No space left on device'\n"
+    return Folder(tmp_path).run("m1", timed=False).run("m2", timed=False).write("mysqld.err", line)
+
+
+def test_a_fault_that_no_clock_places_is_one_finding_and_leaves_every_run_unknown(unclocked):
+    document = unclocked.result()
+    assert [run["verdict"] for run in document["runs"]] == ["unknown", "unknown"]
+    assert "no clock says whether that was during runs m1 and m2" in finding(document, "environment_fault")["message"]
+    assert finding(document, "disk_filled")["message"].startswith("The volume filled. Size the next")
+
+
+def test_df_places_a_full_disk_where_no_clock_does(unclocked):
+    for name, used_kib in (("m1/df-before", 100), ("m1/df-after", 600), ("m2/df-before", 600), ("m2/df-after", 1000)):
+        line = f"/dev/sdb 1000 {used_kib} {1000 - used_kib} {used_kib // 10}% /var/lib/mysql"
+        unclocked.write(f"{name}.txt", f"Filesystem 1K-blocks Used Available Use% Mounted on\n{line}\n")
+    document = unclocked.result()
+    assert [run["verdict"] for run in document["runs"]] == ["valid", "invalid"]
+    assert finding(document, "environment_fault")["message"].startswith("The closing df shows the disk full, inside")
+    assert finding(document, "disk_filled")["message"].startswith("The volume filled in run m2. Size the next")

@@ -253,3 +253,26 @@ def test_the_baseline_and_rival_columns_apply_to_every_run_compared(folder):
     folder.run("m1").run("m2", **SLOW).write("runs.csv", "run,cpu\nm1,0.9\nm2,0.5\n")
     pool = folder.result("pool.acquisitions_per_order=3", "tables=[{file: runs.csv, extra: [cpu]}]")["pool"]
     assert (pool["common_demand_per_s"], pool["separates"]["cpu"]) == (300, True)
+
+
+def test_a_pool_that_was_resized_between_its_scrapes_says_so(folder):
+    assert "pool_resized" not in codes(folder.run("m1").result())
+    document = folder.write("m1/app-after.prom", scrape(2100, 51, size=20)).result()
+    assert document["runs"][0]["pool"]["capacity_per_s"] == 800
+    assert finding(document, "pool_resized")["message"].startswith("The pool went from 10 to 20 connections")
+
+
+def test_a_ramp_that_outgrows_the_pool_is_not_called_a_stall(tmp_path):
+    console = """
+        scenarios: (100.00%) 1 scenario, 60 max VUs, 40s max duration (incl. graceful stop):
+                 * orders: Up to 200.00 iterations/s for 10s over 1 stages (maxVUs: 60, gracefulStop: 30s)
+
+        data_sent............: 5.0 kB 400 B/s
+        dropped_iterations...: 100    8.333333/s
+        iterations...........: 900    75/s
+        vus_max..............: 60     min=60 max=60
+    """
+    folder = Folder(tmp_path, manifest=None).run("m1", iterations=900, dropped=100).write("m1/k6.txt", console)
+    document = folder.write("m1/app-after.prom", scrape(1900, 46, extra=gauges(0, 4))).result()
+    assert "size it for the peak if the rate ramped" in finding(document, "pool_saturated")["message"]
+    assert "for its mean, not its peak" in finding(document, "demand_is_a_mean")["message"]

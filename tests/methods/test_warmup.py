@@ -67,7 +67,7 @@ def test_hold_time_shows_whether_it_was_still_improving(tmp_path, hold_ms, readi
 
 def test_warm_ups_that_never_arrive_are_a_finding(tmp_path):
     assert (
-        "None of the 2 warm-up runs"
+        "No warm-up run is known"
         in finding(delivering(tmp_path, w1=300, w2=600, m1=700).result(), "never_ready")["message"]
     )
 

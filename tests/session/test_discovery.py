@@ -253,3 +253,18 @@ def test_files_pair_although_each_name_has_its_own_time(tmp_path, stamp):
             f"{stamp.format(minute, '13')}_{name}_hikari_after.txt", scrape(100 * minute + 2000, 10 * minute + held_s)
         )
     assert [run["pool"]["hold_ms"] for run in folder.result()["runs"]] == [25, 30]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "text"),
+    [
+        ("m1/start.txt", "m1/end.txt", "Fri Jan 15 09:00:{:02} CET 2027"),
+        ("m1_start_time", "m1_end_time", "18000000{:02}"),
+        ("m1/k6-started-at.txt", "m1/m1.end", "2027-01-15T17:00:{:02}+09:00"),
+    ],
+)
+def test_a_time_alone_in_a_file_bounds_the_run_that_its_name_says(tmp_path, start, end, text):
+    folder = Folder(tmp_path).run("m1", timed=False).write("m1/drain-end.txt", f"{text.format(50)}\n")
+    session = folder.write(start, f"{text.format(0)}\n").write(end, f"{text.format(12)}\n").assess().session
+    assert (session.runs[0].started_s, session.runs[0].ended_s) == (START_S, START_S + 12)
+    assert [source.path for source in session.sources if source.use != "used"] == ["m1/drain-end.txt"]

@@ -109,3 +109,8 @@ def is_open_model(run: Run) -> bool:
     """Whether k6 is known to have started iterations at a set rate, and so would have dropped some."""
     executors = run.k6.executors if run.k6 else ()
     return any("arrival" in executor for executor in executors) if executors else bool(run.rate_per_s)
+
+
+def is_ramping(run: Run) -> bool:
+    """By k6's banner."""
+    return bool(run.k6 and "ramping-arrival-rate" in run.k6.executors)

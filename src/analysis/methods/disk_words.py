@@ -143,9 +143,11 @@ def _filled(disk: "DiskResult", session: Session, fault: Fault | None) -> Findin
             f"Disk use passed the usable {size(disk.usable_bytes or 0)} in or after run {disk.filled_in_run}, so "
             "either the volume filled then or `disk.usable` is too low."
         )
+    elif any(fault.place(one) == "inside" or (not run and fault.place(one) == "maybe") for one in session.runs):
+        # The finding on the runs that it touched says when, and who is to blame.
+        what, blame = "The volume filled" + (f" in run {run.id}." if run else "."), ""
     elif run:
         when = {
-            "inside": f"inside the load window of {run.id}",
             "after": f"after the load window of {run.id} and before the next run",
             "before": f"during the setup of {run.id}",
         }.get(fault.place(run) or "", f"possibly inside the load window of {run.id}")
@@ -155,7 +157,7 @@ def _filled(disk: "DiskResult", session: Session, fault: Fault | None) -> Findin
     message = f"{what} {blame}Size the next volume with `loadbook plan`."
     return Finding(
         "disk_filled",
-        "error" if fault and run else "warning",
+        "error" if blame and run else "warning",
         message,
         disk.filled_in_run,
         fault.sources if fault else (),

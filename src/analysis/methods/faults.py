@@ -204,11 +204,21 @@ def _disk_full(session: Session, volume: Volume) -> Iterator[Fault]:
             moments.append(
                 Fault("disk_full", "the disk was full", earliest_s, points[index][0], None, (series.source,))
             )
-    yield from moments[:1]
-    for run in session.runs:
-        if not (moments and moments[0].place(run) == "inside"):
-            yield from [moment for moment in moments[1:] if run.load_span_s and moment.place(run) == "inside"][:1]
+    shown = list(_full_in_df(session.runs, volume))
+    # A moment could be in any run that has no clock. df says in which.
+    if not moments or (shown and not any(run.load_span_s for run in session.runs)):
+        yield from shown
+        return
+    yield moments[0]
+    for run in (run for run in session.runs if run.load_span_s and moments[0].place(run) != "inside"):
+        yield from [moment for moment in moments[1:] if moment.place(run) == "inside"][:1]
+
+
+def _full_in_df(runs: Sequence[Run], volume: Volume) -> Iterator[Fault]:
+    for run in runs:
         df = run.bracket("df")
-        if not moments and df.after and available_bytes(df.after, volume) == 0:
+        if df.after and available_bytes(df.after, volume) == 0:
             opened_s = df.before.time_s if df.before else None
-            yield Fault("disk_full", "df shows the disk full", opened_s, df.after.time_s, run.id, df.sources)
+            yield Fault(
+                "disk_full", "the closing df shows the disk full", opened_s, df.after.time_s, run.id, df.sources
+            )

@@ -110,6 +110,14 @@ def replica_sizes(run: Run, usage: Usage) -> dict[Labels, float]:
     return sizes
 
 
+def resized(run: Run) -> tuple[float, float] | None:
+    """A replica's size in the opening and the closing scrape, if they differ."""
+    scrapes = run.bracket("scrape")
+    before, after = (values_of(side, "pool.size") for side in (scrapes.before, scrapes.after))
+    own = [key for key in after if key in before and pool_key(key) in run.pool_keys]
+    return next(((before[key], after[key]) for key in own if before[key] != after[key]), None)
+
+
 def _scraped_growth(run: Run, metric: str) -> dict[Labels, float] | Gap:
     return difference(run.bracket("scrape"), metric, "scrape", lambda labels: pool_key(labels) in run.pool_keys)
 

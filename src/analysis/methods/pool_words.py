@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import TYPE_CHECKING
 
+from analysis.methods.counts import is_ramping
 from analysis.methods.finding import Finding, about
 from analysis.methods.load import disagreements
-from analysis.methods.pool_usage import Stuck
+from analysis.methods.pool_usage import Stuck, resized
 from analysis.methods.run_load import RunLoad
 from analysis.methods.run_pool import COLLECT, TARGET_UTILISATION, TRUNCATION_MS, RunPool
 from analysis.methods.separation import Separation, odds_by_luck
@@ -162,7 +163,14 @@ def findings(pool: "PoolResult", session: Session, loads: Sequence[RunLoad], war
     over = session.manifest.rules.max_dropped
     dropping = [row for _, load, row in rows if row.id in warm and not load.faults and (load.dropped_share or 0) > over]
     if starved := [row for row in dropping if row.saturated]:
-        yield _saturated(starved, [load for _, load, row in rows if row in starved])
+        steady = all(run.rate_per_s and not is_ramping(run) for run, _, row in rows if row in starved)
+        yield _saturated(starved, [load for _, load, row in rows if row in starved], steady=steady)
+    if ramps := [row.id for run, _, row in rows if row.demand_per_s and is_ramping(run)]:
+        message = (
+            f"The rate ramped in {runs_named(ramps)}, so demand and headroom are for its mean, not its peak. Compare "
+            "the peak with the most orders a second that `loadbook plan` gives."
+        )
+        yield about(ramps, "demand_is_a_mean", "warning", message)
     if idle := [row for row in dropping if not row.saturated and row.utilisation is not None]:
         message = (
             f"{sentence(runs_named(row.id for row in idle))} dropped load while the pool was "
@@ -184,12 +192,19 @@ def findings(pool: "PoolResult", session: Session, loads: Sequence[RunLoad], war
         yield about(near, "truncation_matters", "info", message)
     yield from _about_evidence(pool, session, {load.id for load in loads if load.faults})
     for run, _, row in rows:
+        if row.capacity_per_s and (sizes := resized(run)):
+            message = (
+                f"The pool went from {number(sizes[0])} to {number(sizes[1])} connections between the scrapes of run "
+                f"{run.id}. Its capacity is for {number(sizes[1])}: if the change came during the load, repeat the run."
+            )
+            yield Finding("pool_resized", "warning", message, run.id, row.sources)
         if row.hold_source != "table":
             # A table's rates are often over another window than the scrapes'.
             yield from disagreements(run, row, ("hold_ms", "pool_size", "acquisitions_per_order"), 0.02)
 
 
-def _saturated(rows: Sequence[RunPool], loads: Sequence[RunLoad]) -> Finding:
+def _saturated(rows: Sequence[RunPool], loads: Sequence[RunLoad], *, steady: bool) -> Finding:
+    """`steady` is whether the rate is known to have been constant."""
     dropped = span([100 * (load.dropped_share or 0) for load in loads], 2)
     busy = [(row.demand_per_s or 0) * ((row.hold_ms or 0) + TRUNCATION_MS) / 1000 for row in rows if row.hold_ms]
     advice = "Measure hold time, to learn what size would do."
@@ -199,6 +214,8 @@ def _saturated(rows: Sequence[RunPool], loads: Sequence[RunLoad]) -> Finding:
     elif 0 < needed <= max(row.size or 0 for row in rows):
         advice = (
             "The mean hold time does not explain it, so look for a stall or a burst rather than enlarging the pool."
+            if steady
+            else "The pool can carry the mean rate: size it for the peak if the rate ramped, or else look for a stall."
         )
     elif needed:
         when = " in the slowest of them" if len(busy) > 1 else ""

@@ -87,8 +87,11 @@ def _notes(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def _about_faults(session: Session, loads: Sequence[RunLoad], faults: Sequence[Fault]) -> Iterator[Finding]:
+    unplaced: list[RunLoad] = []
     for run, load in zip(session.runs, loads, strict=True):
-        if load.faults:
+        if load.faults and not run.load_span_s and load.faults[0].place(run) == "maybe":
+            unplaced.append(load)
+        elif load.faults:
             where = "inside" if load.faults[0].place(run) == "inside" else "perhaps inside"
             what = listed(dict.fromkeys(fault.description for fault in load.faults), 3)
             message = (
@@ -97,6 +100,8 @@ def _about_faults(session: Session, loads: Sequence[RunLoad], faults: Sequence[F
             )
             sources = (source for fault in load.faults for source in fault.sources)
             yield about([run.id], "environment_fault", "error", message, sources)
+    if unplaced:
+        yield _about_unplaced(unplaced)
     touched = {load.id for load in loads if load.faults}
     for fault in faults:
         is_told = fault.run in touched or any(fault in load.faults for load in loads)
@@ -105,6 +110,15 @@ def _about_faults(session: Session, loads: Sequence[RunLoad], faults: Sequence[F
             advice = "The system counts as cold until the next valid run." if is_restart else "No verdict changes."
             message = f"{sentence(fault.description)}, outside every load window. {advice}"
             yield Finding("fault_between_runs", "info", message, fault.run, fault.sources)
+
+
+def _about_unplaced(loads: Sequence[RunLoad]) -> Finding:
+    ids, faults = [load.id for load in loads], [fault for load in loads for fault in load.faults]
+    message = (
+        f"{sentence(listed(dict.fromkeys(fault.description for fault in faults), 3))}, and no clock says whether that "
+        f"was during {runs_named(ids)}. Give each run's `start` and `end` in the manifest, or in a times file."
+    )
+    return about(ids, "environment_fault", "error", message, (source for fault in faults for source in fault.sources))
 
 
 def _vus_exhausted(run: Run) -> float | None:

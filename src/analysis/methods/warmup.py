@@ -9,7 +9,7 @@ from analysis.methods.faults import Fault
 from analysis.methods.finding import Chapter, Finding, about
 from analysis.methods.run_load import RunLoad, RunVerdict
 from analysis.methods.run_pool import RunPool
-from analysis.phrases import counted, listed, number, percent, runs_named, sentence
+from analysis.phrases import listed, number, percent, runs_named, sentence
 from analysis.session.model import Session
 from analysis.session.settings import Role
 
@@ -203,9 +203,8 @@ def _findings(runs: Sequence[RunWarmth], ready: str | None, by_change: str | Non
         yield Finding("still_warming", "warning", message)
     if warmups and not ready:
         message = (
-            f"None of the {counted(len(warmups), 'warm-up run')} is known to have delivered the planned load, so "
-            "later runs may be cold. Warm up for longer; if hold time and latency have stopped falling, the load is "
-            "too much."
+            "No warm-up run is known to have delivered the planned load, so later runs may be cold. Warm up for "
+            "longer; if hold time and latency have stopped falling, the load is too much."
         )
         yield Finding("never_ready", "warning", message)
     stuck = next((run for run in warmups if run.id == by_change and run.verdict == "invalid"), None)

@@ -60,6 +60,7 @@ OUTPUTS: list[Callable[[Output], list[Reading]]] = [
     mysql_status.read_binary_logs,
     mysql_status.read,
     harness.read_times,
+    harness.read_timestamp,
     harness.read_restarts,
     prometheus_text.read,
     disk.read_du,

@@ -3,7 +3,7 @@
 import re
 from datetime import tzinfo
 
-from analysis.readers.clock import parse_time, puts_day_first
+from analysis.readers.clock import find_time, parse_time, puts_day_first, without_times
 from analysis.readers.documents import Document
 from analysis.readers.output import Output, cut_short, finite, sample
 from analysis.readers.redact import names_a_secret, quoted, redact, redact_urls
@@ -79,6 +79,15 @@ def read_times(output: Output) -> list[Reading]:
             zoneless=any(zoneless for _, zoneless in values),
         )
     ]
+
+
+def read_timestamp(output: Output) -> list[Reading]:
+    """What `date > start.txt` leaves. Only the file's name can say what happened then."""
+    # With no line end, it may be a time or a log that was cut short.
+    alone = len(output.lines) == 1 and output.text.endswith("\n") and not without_times(output.lines[0][:200])
+    if not (found := alone and find_time(output.lines[0], output.zone)):
+        return []
+    return [Reading("timestamp", (sample("time_s", found[0]),), zoneless=found[1])]
 
 
 def read_document(document: Document) -> list[Reading]:

@@ -23,6 +23,11 @@ _PHASES: dict[str, Phase] = {
     **dict.fromkeys(["before", "pre", "start", "begin", "open", "opening", "initial", "first", "t0"], "before"),
     **dict.fromkeys(["after", "post", "end", "stop", "close", "closing", "final", "last", "t1"], "after"),
 }
+_BOUNDS = {
+    **dict.fromkeys(["start", "started", "begin", "t0"], "run.start_s"),
+    **dict.fromkeys(["end", "ended", "stop", "finish", "finished", "t1"], "run.end_s"),
+}
+_OF_A_CLOCK = {"k6", "run", "test", "time", "timestamp", "ts", "date", "at", "utc", "epoch"}
 _WARMUP = re.compile(_EDGE.format(r"(?:pre[-_]?warm|warm[-_ ]?ups?|warming)\d*|wu?\d+"), re.IGNORECASE)
 _NOT_WARMUP = re.compile(r"(?i)(?<![a-z])(?:non?|after|post|with(?:out)?|skip)[-_ ]?warm[-_ ]?up")
 _COPY = re.compile(r"(?i)(?<![a-z])(?:copy|backup|bak|latest|last|current)(?![a-z])|\(\d+\)")
@@ -78,6 +83,12 @@ def phase_and_origin(name: str, run_id: str) -> tuple[Phase | None, str]:
             kept = [word for word in own if not is_clock(word)]
             return phase, "-".join([*folders, *kept])
     return None, "-".join([*folders, *own])
+
+
+def bound(name: str, run_id: str) -> str | None:
+    """The end of the run that a lone time marks: `m1-start.txt` is its start, and `m1-drain-start.txt` is not."""
+    own = set(words(bare(name))) - set(words(run_id)) - _OF_A_CLOCK
+    return _BOUNDS.get(own.pop()) if len(own) == 1 else None
 
 
 def role(path: str) -> Role:

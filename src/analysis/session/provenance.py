@@ -9,6 +9,7 @@ from analysis.session import names
 from analysis.session.brackets import is_snapshot
 from analysis.session.folder import File
 from analysis.session.model import Doubt, Session, Source
+from analysis.session.runs import times_in
 from analysis.session.tables import Tables
 
 _RUN_SETTINGS = (
@@ -39,7 +40,7 @@ def describe_sources(session: Session, files: Sequence[File], tables: Tables) ->
         damaged = file.name in lost or (file.content.state == "unreadable" and (file.format or run))
         if damaged and not file.readings and file not in tables.files:
             return Source(file.name, file.format, "unreadable", run, file.problem or "not in a known format", digest)
-        if file.name in used or (run and "times" in formats) or (session.runs and formats & _OF_THE_SERVER):
+        if file.name in used or (run and any(times_in(file, run))) or (session.runs and formats & _OF_THE_SERVER):
             return Source(file.name, file.format or "table", "used", run, file.problem, digest)
         return Source(file.name, file.format, "unused", None, _why_unused(file, run), digest)
 
@@ -51,6 +52,8 @@ def _why_unused(file: File, run: str | None) -> str:
         return file.problem or "no reader knows it"
     if file.format == "table":
         return "no column is mapped; name it under `tables`"
+    if run and file.format == "timestamp":
+        return "its name does not say that it is the run's start or end"
     if run:
         return "nothing says when in the run it was taken"
     return "it belongs to no run"

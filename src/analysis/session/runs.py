@@ -1,12 +1,13 @@
 """Gathering one run's evidence from its files, its table row and the manifest."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isclose
 from typing import get_args
 
 from analysis.phrases import listed, number
-from analysis.readers.sample import Sample
+from analysis.readers.sample import Reading, Sample
+from analysis.session import names
 from analysis.session.brackets import pair
 from analysis.session.clocks import typed_time
 from analysis.session.folder import File
@@ -98,11 +99,20 @@ def threads_in(files: Sequence[File]) -> tuple[Sample, ...]:
     )
 
 
+def times_in(file: File, run_id: str) -> Iterator[Reading]:
+    """What a file states about its run: as keys and values, or as one time under a name such as `start.txt`."""
+    for reading in file.readings:
+        if reading.format == "times":
+            yield reading
+        elif reading.format == "timestamp" and (metric := names.bound(file.name, run_id)):
+            yield replace(reading, samples=(reading.samples[0]._replace(metric=metric),))
+
+
 def _stated(member: Member, manifest: Manifest, notes: Notes) -> dict[str, float | str | None]:
     """The keys of the run's times file, with the manifest's `start` and `end` over them."""
     entry = member.entry
     plainest_last = sorted(member.files, key=lambda file: -len(file.name))  # times.tsv outranks drain-times.tsv
-    readings = [reading for file in plainest_last for reading in file.readings if reading.format == "times"]
+    readings = [reading for file in plainest_last for reading in times_in(file, entry.id)]
     stated = {sample.metric: sample.value for reading in readings for sample in reading.samples}
     if any(reading.zoneless for reading in readings) and not (entry.start and entry.end):
         notes.zoneless_runs.add(entry.id)

@@ -31,6 +31,12 @@ def test_contention_stands_beside_its_control(folder):
     )
 
 
+def test_what_a_fault_of_the_environment_broke_stands_apart(folder):
+    scraped(scraped(folder, "m1", "", f"{CONFLICTS} 2\n"), "m2", f"{CONFLICTS} 2\n", f"{CONFLICTS} 902\n")
+    answer = folder.assess("events=[{run: m2, kind: fault}]").counters.answer
+    assert answer.endswith("900 per 1,000 orders in the disrupted runs, against 2 in measured.")
+
+
 def test_a_run_before_the_counters_first_count_is_part_of_its_group(folder):
     scraped(scraped(folder, "m1", "", ""), "m2", "", f"{CONFLICTS} 6\n")
     assert folder.assess().counters.ranked[0].per_thousand_orders == 3

@@ -223,7 +223,9 @@ def _by_group(rows: Sequence[RunCounters], loads: Sequence[RunLoad]) -> tuple[Gr
     members: dict[str, list[tuple[RunCounters, float]]] = defaultdict(list)
     for row, load in zip(rows, loads, strict=True):
         if load.accepted and row.services:
-            members["warm-up" if load.role == "warmup" else load.group or load.role].append((row, load.accepted))
+            name = "warm-up" if load.role == "warmup" else load.group or load.role
+            # What a fault of the environment broke must not count against the system.
+            members["disrupted" if load.faults else name].append((row, load.accepted))
     every = {count.key: count for row in rows for count in row.counts}
     groups = []
     for name, own in members.items():

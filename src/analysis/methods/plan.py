@@ -205,7 +205,7 @@ def _with_vus(plan: Plan, past: "Assessment | None", wishes: Wishes) -> Plan:
     if not (plan.rate_per_s and p95_s):
         return plan
     formula = f"VUs = rate × p95 iteration time × {VU_MARGIN}, rounded up to {VU_STEP}"
-    plan = _assuming(plan, f"{formula}, with {number(p95_s, 4)} s {origin}.")
+    plan = _assuming(plan, f"{formula}, with {p95_s:.4g} s {origin}.")
     return replace(plan, iteration_p95_s=p95_s, vus=vus_needed(plan.rate_per_s or 0, p95_s))
 
 

@@ -3,6 +3,7 @@
 The peak at ten times the samples needs 10 GB of disk and some minutes: `python bench/bench_raw.py FOLDER`.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -63,7 +64,8 @@ def measure(scratch: Path) -> Iterator[Row]:
 def at_ten_times(scratch: Path) -> Iterator[Row]:
     _session(scratch / "raw", SIZE_BYTES)
     _session(scratch / "tenfold", 10 * SIZE_BYTES)
-    (once_s, _), (tenfold_s, peak_mib) = _first_check("raw", scratch), _first_check("tenfold", scratch)
+    rounds = [(_first_check("raw", scratch), _first_check("tenfold", scratch)) for _ in range(3)]
+    (once_s, _), (tenfold_s, peak_mib) = map(min, zip(*rounds, strict=True))
     yield Row("First `check` of 10 GB of samples", tenfold_s, "the same of 1 GB", once_s, 11)
     yield Row("Peak memory at 10 GB of samples", peak_mib, "the limit", MEMORY_MIB, 1, "MiB")
 
@@ -71,6 +73,7 @@ def at_ten_times(scratch: Path) -> Iterator[Row]:
 def _session(folder: Path, size_bytes: int) -> None:
     folder.mkdir()
     raw_samples.write(folder / "samples.json", size_bytes)
+    os.sync()  # or the first conversion would share the disk with this write
 
 
 def _first_check(session: str, scratch: Path) -> tuple[float, float]:

@@ -23,7 +23,7 @@ def shares(true_change: float, runs: int, trials: int) -> dict[str, float]:
     def side(name: str, mean_ms: float) -> Side:
         holds_ms = (random.gauss(mean_ms, NOISE * mean_ms) for _ in range(runs))
         used = tuple(UsedRun(str(at), "valid", 100, 10, 1000, {HOLD: ms}, False) for at, ms in enumerate(holds_ms))
-        return Side(name, name, None, name, frozenset({name}), (), used, {}, frozenset(), frozenset())
+        return Side(name, name, None, name, frozenset({name}), (), used, {}, frozenset(), frozenset(), 0, 0.05)
 
     verdicts = Counter(
         change_in(HOLD, side("old", HOLD_MS), side("new", HOLD_MS * (1 + true_change)), SMALLEST_CHANGE).verdict

@@ -302,3 +302,29 @@ def test_a_lost_counter_or_replica_leaves_the_run_out_of_that_measure(session):
 def test_a_gain_of_doubtful_size_is_said_not_to_be_worse(session):
     document = compared(session("old"), session("newer", [0.91 * hold_ms for hold_ms in STEADY]))
     assert document["verdict"] == "cannot tell" and "it is not worse" in document["headline"]
+
+
+COUNTED = "load: {rate: 100, duration: 10s, accepted: orders_ok}\n"
+QUICK = (5, 5.1, 4.9, 5)
+
+
+@pytest.mark.parametrize(("accepted", "verdict"), [(0, "cannot tell"), (1, "worse"), (940, "worse"), (960, "better")])
+def test_a_candidate_that_fails_fast_is_worse(session, accepted, verdict):
+    document = compared(session("old", manifest=COUNTED), session("broken", QUICK, COUNTED, accepted=accepted))
+    assert (document["verdict"], document["decided_by"]) == (verdict, "gate" if verdict == "better" else "rejections")
+
+
+def test_without_a_counter_failed_requests_show_it(session):
+    plan = "load: {rate: 100, duration: 10s, accepted: iterations}\n"
+    failed = {"passes": 400, "fails": 600, "value": 0.4}
+    sound, broken = session("old", manifest=plan), session("broken", QUICK, plan, http_req_failed=failed)
+    assert compared(sound, broken)["headline"].endswith(
+        "But broken rejected 40% of its load, against 0% in old, which decides it: failures make a system look fast."
+    )
+    assert "baseline_rejects" in codes(compared(broken, sound))
+    assert compared(broken, broken)["verdict"] == "no material change"
+
+
+def test_failing_fast_does_not_beat_an_overloaded_baseline(session):
+    overloaded = session("old", manifest=COUNTED, iterations=900, dropped=100)
+    assert compared(overloaded, session("broken", QUICK, COUNTED, accepted=10))["verdict"] == "worse"

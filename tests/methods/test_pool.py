@@ -276,3 +276,11 @@ def test_a_ramp_that_outgrows_the_pool_is_not_called_a_stall(tmp_path):
     document = folder.write("m1/app-after.prom", scrape(1900, 46, extra=gauges(0, 4))).result()
     assert "size it for the peak if the rate ramped" in finding(document, "pool_saturated")["message"]
     assert "for its mean, not its peak" in finding(document, "demand_is_a_mean")["message"]
+
+
+@pytest.mark.parametrize(("lent", "hold_ms"), [(40, None), (1000, 1)])
+def test_a_load_that_never_reached_the_pool_has_no_hold_time(folder, lent, hold_ms):
+    folder.run("m1").run("m2", accepted=0).write("m2/app-after.prom", scrape(2100 + lent, 51 + lent / 1000))
+    document = folder.result("load.accepted=orders_ok")
+    assert document["runs"][1]["pool"]["hold_ms"] == pytest.approx(hold_ms)
+    assert "Nothing was accepted: check that the service was up" in finding(document, "run_failed")["message"]

@@ -31,6 +31,13 @@ def test_a_run_that_lost_its_result_keeps_its_own_scrapes(folder, layout, result
     assert (pools(document), document["verdict"]) == ({"slow": (10, 45), "steady": (10, 25)}, "unknown")
 
 
+def test_a_result_with_a_name_of_its_own_keeps_the_scrapes_in_its_folder(folder):
+    for name, result in {"a": "checkout.json", "b": "checkout.json", "c": "k6.json"}.items():
+        folder.write(f"{name}/before.prom", BEFORE).write(f"{name}/after.prom", AFTER)
+        folder.write(f"{name}/{result}", summary(whole_s=ord(name) / 8))
+    assert pools(folder.result()) == dict.fromkeys("abc", (10, 25))
+
+
 @pytest.mark.parametrize(
     ("k6", "reading"),
     [

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 from analysis.errors import InputError
 from analysis.methods.compare_change import SMALLEST_CHANGE, Interval, Spread, drift
@@ -57,8 +58,21 @@ class Comparison:
         return "better" if self.candidate.valid_runs and self.baseline.never_delivered else None
 
     @property
+    def by_rejections(self) -> Outcome | None:
+        """The verdict, where the candidate may be fast only because it fails."""
+        if self.by_valid_runs != "worse" and self.candidate.rejects_more_than(self.baseline):
+            return "worse"
+        passes = (self.by_valid_runs or self.gate.verdict) in ("better", "no material change")
+        # k6 leaves out a counter that never counted.
+        return "cannot tell" if passes and self.baseline.counts_orders and not self.candidate.counts_orders else None
+
+    @property
+    def decided_by(self) -> Literal["rejections", "valid_runs", "gate"]:
+        return "rejections" if self.by_rejections else "valid_runs" if self.by_valid_runs else "gate"
+
+    @property
     def verdict(self) -> Outcome:
-        return self.by_valid_runs or self.gate.verdict
+        return self.by_rejections or self.by_valid_runs or self.gate.verdict
 
     @property
     def gate_trend(self) -> Trend | None:

@@ -20,7 +20,7 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
         "verdict": comparison.verdict,
         "headline": compare_words.headline(comparison),
         "gate": comparison.gate.measure.key,
-        "decided_by": "valid_runs" if comparison.by_valid_runs else "gate",
+        "decided_by": comparison.decided_by,
         "smallest_change": comparison.smallest_change,
         "confidence": CONFIDENCE,
         "sides": [_side(side) for side in comparison.sides],
@@ -33,7 +33,20 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
 
 def _side(side: Side) -> dict[str, Any]:
     return {
-        **pick(side, ("label", "session", "group", "digest", "valid_runs", "valid_share", "rates_per_s", "pool_sizes")),
+        **pick(
+            side,
+            (
+                "label",
+                "session",
+                "group",
+                "digest",
+                "valid_runs",
+                "valid_share",
+                "rejected_share",
+                "rates_per_s",
+                "pool_sizes",
+            ),
+        ),
         "tried_runs": len(side.tried),
         "used": [run.id for run in side.used],
         "left_out": side.left_out,

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 from analysis.errors import InputError
 from analysis.methods.assessment import Assessment
 from analysis.methods.counters import Count, RunCounters
-from analysis.methods.counts import is_open_model
+from analysis.methods.counts import is_open_model, refused_share
 from analysis.methods.run_load import RunLoad, RunVerdict
 from analysis.phrases import listed
 from analysis.session.model import Run
@@ -74,6 +75,9 @@ class Side:
     """The other runs, each with the reason."""
     latency_metrics: frozenset[str]
     accepted_metrics: frozenset[str]
+    rejected_share: float | None
+    """The mean of the used runs that show it."""
+    max_rejected: float
     looping_vus: frozenset[float] = frozenset()
     """Of the runs whose VUs looped, and so planned no rate."""
     includes_setup: frozenset[bool] = frozenset()
@@ -109,6 +113,14 @@ class Side:
                 rates.append(rate)
         return rates
 
+    @property
+    def counts_orders(self) -> bool:
+        return any(run.accepted is not None for run in self.used)
+
+    def rejects_more_than(self, other: "Side") -> bool:
+        """By more than `max_rejected`. A failure is quick, so such a side looks fast."""
+        return (self.rejected_share or 0) - (other.rejected_share or 0) > self.max_rejected
+
     def values(self, measure: Measure) -> list[float]:
         return [value for run in self.used if (value := run.value(measure)) is not None]
 
@@ -127,6 +139,7 @@ def side_of(assessment: Assessment, label: str, group: str | None = None) -> Sid
     # A session that never got past its warm-ups has still tried the load.
     tried = [at for at in members if group or loads[at].role == "measured"] or members
     has_counters = any(run.counts for run in assessment.counters.runs)
+    refused = [max(0, share) for at in used if (share := refused_share(session.runs[at], loads[at])) is not None]
     return Side(
         label=label,
         session=session.name,
@@ -138,6 +151,8 @@ def side_of(assessment: Assessment, label: str, group: str | None = None) -> Sid
         left_out=left_out,
         latency_metrics=frozenset(run.latency_metric for run in runs if run.k6),
         accepted_metrics=frozenset(run.accepted_metric for run in runs if run.k6),
+        rejected_share=fmean(refused) if refused else None,
+        max_rejected=session.manifest.rules.max_rejected,
         looping_vus=frozenset(_vus(run) for run in runs if _loops(run)),
         includes_setup=frozenset(not run.load_s for run in runs if run.window),
     )

@@ -22,13 +22,17 @@ def between(interval: Interval) -> str:
 def headline(comparison: Comparison) -> str:
     """The verdict, then the share of valid runs, then the gate's measure."""
     baseline, candidate, gate = comparison.baseline, comparison.candidate, comparison.gate
-    by_gate = comparison.verdict in ("better", "worse") and not comparison.by_valid_runs
+    by_gate = comparison.verdict in ("better", "worse") and comparison.decided_by == "gate"
     verdict = sentence(comparison.verdict) + (
         f" in {gate.measure.name}" if by_gate and not gate.measure.is_counter else ""
     )
     opening = f"{verdict}: {_tally(candidate)}, against {_tally(baseline, again=True)}"
     if same_runs(baseline, candidate):
         opening += ", and they are the very same runs"
+    if comparison.by_rejections == "cannot tell":
+        return f"{opening}. But nothing shows that {candidate.label} accepted any order. Check `load.accepted`."
+    if comparison.by_rejections:
+        return f"{opening}. But {_rejections(candidate, baseline)}, which decides it: failures make a system look fast."
     if comparison.by_valid_runs == "cannot tell":
         return f"{opening}. Faults or missing evidence keep {candidate.label} from showing that it carries the load."
     if comparison.by_valid_runs:
@@ -103,6 +107,11 @@ def _tally(side: Side, *, again: bool = False) -> str:
     return f"{side.valid_runs} of {counted(len(side.tried), 'run')} {were} valid in {where}"
 
 
+def _rejections(more: Side, fewer: Side) -> str:
+    theirs = "" if fewer.rejected_share is None else f", against {percent(fewer.rejected_share)} in {fewer.label}"
+    return f"{more.label} rejected {percent(more.rejected_share or 0)} of its load{theirs}"
+
+
 def _each(values_by_side: Iterable[tuple[Side, Iterable[float | str]]]) -> str:
     """`10 in a; 5 and 20 in b`."""
     labels = defaultdict(list)
@@ -162,6 +171,9 @@ def _about_results(comparison: Comparison) -> Iterator[tuple[str, str]]:
         yield "gate_unmeasured", f"A side lacks the gate's measure, {comparison.gate.measure.name}. {advice}"
     if baseline.never_delivered and candidate.never_delivered:
         yield "no_valid_run", "Neither side has a valid run, so this compares two overloaded systems. Try a lower rate."
+    if baseline.rejects_more_than(candidate):
+        advice = "Failures are quick and flatter its times, so choose a baseline that accepted its load."
+        yield "baseline_rejects", f"The baseline {_rejections(baseline, candidate)}. {advice}"
     if comparison.verdict == "worse":
         return
     if candidate.valid_runs and (candidate.valid_share or 0) < (baseline.valid_share or 0):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from analysis.phrases import listed
 from analysis.session.model import Gap, K6Result, Run
 
-_ALL_FAILED = 0.99  # setup may have made a few good requests
+ALL_FAILED = 0.99  # setup may have made a few good requests
 
 
 @dataclass(frozen=True)
@@ -84,11 +84,17 @@ def count_iterations(run: Run, counters: set[str]) -> Counts:
     )
 
 
+def refused_share(run: Run, counts: Counts) -> float | None:
+    """The share of rejected iterations or, where no counter tells the accepted orders, of failed requests."""
+    failed = run.k6.stat("http_req_failed", "rate") if run.k6 and run.accepted_metric == "iterations" else None
+    return counts.rejected_share if failed is None else failed
+
+
 def _accepted(k6: K6Result, metric: str, counters: set[str]) -> float | None:
     for stat in ("count", "matches"):
         if (count := k6.stat(metric, stat)) is not None:
             return count
-    all_failed = (k6.stat("http_req_failed", "rate") or 0) > _ALL_FAILED
+    all_failed = (k6.stat("http_req_failed", "rate") or 0) > ALL_FAILED
     return 0.0 if all_failed or metric in counters or metric == "iterations" else None
 
 

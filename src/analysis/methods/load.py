@@ -147,7 +147,10 @@ def _about_verdicts(loads: Sequence[RunLoad]) -> Iterator[Finding]:
     for load in loads:
         counts = load.role == "measured"
         if load.verdict == "valid" and load.passed is False:
-            message = f"Run {load.id} {load.reason}. The load was delivered, so look for the cause in the system."
+            advice = "The load was delivered, so look for the cause in the system"
+            if load.accepted == 0:
+                advice = "Nothing was accepted: check that the service was up, and the script's address and login"
+            message = f"Run {load.id} {load.reason}. {advice}."
             yield Finding("run_failed", "error" if counts else "info", message, load.id)
     undecided: dict[str, list[str]] = defaultdict(list)
     for load in loads:

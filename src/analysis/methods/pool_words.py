@@ -48,7 +48,7 @@ def _about_the_compared(pool: "PoolResult", warm: set[str], proven: bool) -> tup
     if not pool.compared:
         lost = next((run.gaps["*"] for run in pool.runs if run.gaps["*"].state != "absent"), None)
         cause = f"no run has a usable hold time ({lost.reason})" if lost else "hold time was never measured"
-        advice = _UNSTICK if isinstance(lost, Stuck) else COLLECT
+        advice = _UNSTICK if isinstance(lost, Stuck) else _remedy(lost) if lost and lost.state == "void" else COLLECT
         return "Hold time is unknown", f"The pool's capacity is unknown, because {cause}. {advice}."
     holds_ms = [run.hold_ms or 0 for run in pool.compared]
     held = f"connections were held {span(holds_ms)} ms"

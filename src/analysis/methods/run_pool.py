@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Literal
 
+from analysis.methods.counts import ALL_FAILED, refused_share
 from analysis.methods.faults import Fault, void_by_restart
 from analysis.methods.pool_usage import (
     Stuck,
@@ -16,6 +17,7 @@ from analysis.methods.pool_usage import (
     usage_in_series,
 )
 from analysis.methods.run_load import RunLoad, RunVerdict
+from analysis.phrases import counted
 from analysis.session.model import Gap, Labels, Run
 from analysis.session.settings import Role
 
@@ -78,6 +80,8 @@ def measure_pool(run: Run, load: RunLoad, faults: Sequence[Fault]) -> RunPool:
     scraped = restart or usage_in_scrapes(run)
     scrape_gap = scraped if isinstance(scraped, Gap) else None
     measured = usage_in_series(run) if scrape_gap and scrape_gap.state != "void" else scraped
+    if isinstance(measured, Usage) and (unreached := _never_reached(run, load, measured)):
+        measured = scrape_gap = unreached
     usage = measured if isinstance(measured, Usage) else Usage({}, ())
     if overreaches := _overreaches(run, usage):
         usage = replace(usage, whole=False)
@@ -124,6 +128,15 @@ def mean_in_load(run: Run, metric: str) -> float | None:
     span_s = run.load_span_s
     replicas = [one.between(*span_s) for one in pool_series(run, metric)] if span_s else []
     return sum(fmean(value for _, value in points) for points in replicas) if replicas and all(replicas) else None
+
+
+def _never_reached(run: Run, load: RunLoad, usage: Usage) -> Gap | None:
+    """When every request fails before the pool, the holds are those of pollers and health checks."""
+    lent = usage.total("pool.hold_count") or 0
+    if (refused_share(run, load) or 0) > ALL_FAILED and lent < (load.iterations or 0) / 2:
+        reason = f"the load failed before it reached the pool, which lent only {counted(lent, 'connection')}"
+        return Gap("void", reason, usage.sources)
+    return None
 
 
 def _overreaches(run: Run, usage: Usage) -> bool:

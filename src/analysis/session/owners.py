@@ -83,8 +83,10 @@ def lost_runs(files: Sequence[File], runs: Sequence[Found]) -> Iterator[Found]:
         if (around := _around(owned_by[0].name, file.name))
     }
     lost: dict[tuple[str, str], list[File]] = defaultdict(list)
+    # A folder that holds a result has lost none, whatever that result is called.
+    taken = {(run.home, "") for run in runs}
     for file in (file for file in files if not named[file]):
-        if place := _fit(file, patterns):
+        if (place := _fit(file, patterns)) and place not in taken:
             lost[place].append(file)
     shapes = {names.shape(run.name) for run in runs}
     for (home, stem), own in lost.items():

@@ -31,6 +31,53 @@ def test_a_run_that_lost_its_result_keeps_its_own_scrapes(folder, layout, result
     assert (pools(document), document["verdict"]) == ({"slow": (10, 45), "steady": (10, 25)}, "unknown")
 
 
+@pytest.mark.parametrize("result_left", [None, ""])
+@pytest.mark.parametrize(
+    ("k6", "reading"),
+    [
+        ("out/summary-{}.json", "out/{0}-{1}.prom"),
+        ("{}/checkout.json", "{0}/{1}.prom"),
+        ("{}/checkout.json", "scrapes/{0}-{1}.prom"),
+        ("{0}/{0}.json", "{0}/{0}_{1}.prom"),
+        ("k6/{}.json", "{1}/{0}.prom"),
+        ("results/orders-{}.json", "metrics/{0}.{1}.prom"),
+    ],
+)
+def test_a_run_that_lost_its_result_takes_no_other_runs_scrapes(folder, k6, reading, result_left):
+    for n in (1, 2, 3):
+        folder.write(reading.format(f"run {n}", "before"), BEFORE)
+        folder.write(reading.format(f"run {n}", "after"), scrape(2000, 20 * n))
+        if n != 2 or result_left is not None:
+            folder.write(k6.format(f"run {n}"), result_left if n == 2 else summary(iterations=1000 + n))
+    runs = folder.result()["runs"]
+    assert {run["pool"]["hold_ms"]: run["load"]["iterations"] for run in runs} == {10: 1001, 20: None, 30: 1003}
+    assert len(runs) == 3
+
+
+def test_numbered_results_with_readings_of_their_own_are_not_instances_of_one_run(folder):
+    folder.write("day/initial.prom", BEFORE)
+    for n in (1, 2):
+        folder.write(f"day/summary-{n}.json", summary(iterations=1000 + n))
+        folder.write(f"day/{n}/before.prom", BEFORE).write(f"day/{n}/after.prom", scrape(2000, 20 * n))
+    assert pools(folder.result()) == {"1": (10, 10), "2": (10, 20)}
+
+
+def test_an_empty_summary_beside_console_text_of_another_name_is_no_second_run(folder):
+    for run in "ab":
+        folder.write(f"{run}/nohup.out", (LAB_ORDERS / "m1/k6.txt").read_bytes() + run.encode() + b"\n")
+    folder.write("a/summary.json", (LAB_ORDERS / "m1/summary.json").read_bytes()).write("b/summary.json", "")
+    assert [run["id"] for run in folder.result()["runs"]] == ["a", "b"]
+
+
+def test_readings_of_one_process_at_two_times_are_not_quietly_replicas(folder):
+    folder.write("fix.json", summary())
+    for name, uptime_s in {"fix-before": 10, "fix-after": 25, "fix-2-before": 30, "fix-2-after": 45}.items():
+        folder.write(f"{name}.prom", scrape(100 * uptime_s, uptime_s, extra=f"process_uptime_seconds {uptime_s}\n"))
+    assert finding(folder.result(), "ambiguous_pairing")["message"].startswith(
+        "fix-2-before.prom was taken after fix-after.prom, from the same process"
+    )
+
+
 def test_a_result_with_a_name_of_its_own_keeps_the_scrapes_in_its_folder(folder):
     for name, result in {"a": "checkout.json", "b": "checkout.json", "c": "k6.json"}.items():
         folder.write(f"{name}/before.prom", BEFORE).write(f"{name}/after.prom", AFTER)

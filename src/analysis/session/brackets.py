@@ -1,9 +1,10 @@
 """Pairing a run's opening and closing readings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import product
 from posixpath import commonpath
 
 from analysis.phrases import listed
@@ -105,6 +106,8 @@ def pair(run_id: str, files: Sequence[File], guesses: list[str], doubts: list[Do
             message = f"In run {run_id}, {reason}. Save each replica in its own file, such as app-1-before.prom."
             doubts.append(Doubt("ambiguous_pairing", message, run_id, (repeated.source,)))
             damaged[family][repeated.origin] = Gap("void", reason, (repeated.source,))
+        if family == "scrape":
+            doubts += _one_after_another(run_id, before, after)
         brackets[family] = Bracket(_snapshot(before), _snapshot(after), damaged[family])
     return brackets
 
@@ -164,6 +167,24 @@ def _repeating(side: Sequence[_Part]) -> _Part | None:
             return part
         seen |= own
     return None
+
+
+def _one_after_another(run_id: str, before: Sequence[_Part], after: Sequence[_Part]) -> Iterator[Doubt]:
+    """`r1-2-before.prom` may be r1's second replica, or a run `r1-2` that left no result. The uptimes tell."""
+    for opening, closing in product(before, after):
+        started_s, opened_s, closed_s = (
+            opening.only("process.start_s"),
+            opening.only(*_UPTIMES),
+            closing.only(*_UPTIMES),
+        )
+        same_process = started_s and started_s == closing.only("process.start_s")
+        if same_process and opening.origin != closing.origin and opened_s and closed_s and opened_s >= closed_s:
+            message = (
+                f"{opening.source} was taken after {closing.source}, from the same process, yet the two count as "
+                f"replicas in run {run_id}. Do not quote its pool figures before you list its `files` in the manifest."
+            )
+            yield Doubt("ambiguous_pairing", message, run_id, (opening.source, closing.source))
+            return
 
 
 def _damaged(

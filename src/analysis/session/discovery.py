@@ -12,7 +12,7 @@ from analysis.session import names
 from analysis.session.folder import File
 from analysis.session.k6 import same_execution
 from analysis.session.model import Doubt
-from analysis.session.owners import Found, Owners, lost_runs
+from analysis.session.owners import Found, Owners, lost_runs, with_damaged_outputs_joined
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Discovery:
 
 def discover(files: Sequence[File]) -> Discovery:
     """Group the files into runs with distinct ids. A file that fits no run belongs to the whole session."""
-    discovery = Discovery(_anchors(files))
+    discovery = Discovery(with_damaged_outputs_joined(_anchors(files)))
     _drop_copies(discovery)
     _join_simultaneous(discovery)
     _join_instances(discovery, files)
@@ -129,6 +129,9 @@ def _join_instances(discovery: Discovery, files: Sequence[File]) -> None:
             continue
         beside = [file for file in files if file.name.rpartition("/")[0] == home and not file.is_k6]
         named = {word for file in beside for word in names.words(names.bare(file.name))}
+        # Further down, only a whole name counts: `2/` or `2.prom` is run 2's, and `app-2.prom` a replica's.
+        for file in (file for file in files if file.name.startswith(f"{home}/") and not file.is_k6):
+            named |= {*file.name.removeprefix(home).lower().split("/"), names.bare(file.name).lower()}
         shared = any(file.format == "times" or names.phase_and_origin(file.name, "")[0] for file in beside)
         results = [file for run in runs for file in run.files]
         if home and shared and not named & {run.stem.lower() for run in runs}:
@@ -142,8 +145,11 @@ def _join_instances(discovery: Discovery, files: Sequence[File]) -> None:
 
 def _name(runs: Sequence[Found]) -> None:
     """The shortest name that no other run has: the stem or folder, then with the folders above it."""
-    folder_each = len({run.home for run in runs} - {""}) == len(runs)
-    paths = {run: (run.home if folder_each else run.path or names.bare(run.files[0].name)).split("/") for run in runs}
+    placed = [run for run in runs if not (run.lost and run.stem)]
+    by_folder = set(placed) if len({run.home for run in placed} - {""}) == len(placed) else set()
+    paths = {
+        run: (run.home if run in by_folder else run.path or names.bare(run.files[0].name)).split("/") for run in runs
+    }
     endings = Counter("/".join(parts[start:]) for parts in paths.values() for start in range(len(parts)))
     taken: set[str] = set()
     for run, parts in paths.items():

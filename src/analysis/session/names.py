@@ -1,6 +1,7 @@
 """What a file's name suggests: its run, its phase, the run's role. Never a verdict."""
 
 import re
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from analysis.readers.sample import Phase
@@ -58,6 +59,16 @@ def stem(text: str) -> str:
     """What tells one run's k6 output from another's: `k6-summary-w1` gives `w1`."""
     text = _CAMEL.sub(lambda gap: "-" if _GENERIC.match(_CAMEL.sub("-", text[gap.end() :])) else "", text)
     return re.sub(r"([-_. ])[-_. ]+", r"\1", _GENERIC.sub("", _INSTANCE.sub("", text))).strip("-_. ")
+
+
+def shortened(name: str, shared: Collection[str]) -> list[str]:
+    """A name, then without the words at its ends that every run's has: `m1-load` beside `m2-load` is also `m1`."""
+    spans = [match.span() for match in re.finditer(r"[^\W_]+", name)]
+    own = [at for at, (start, end) in enumerate(spans) if not set(words(name[start:end])) <= set(shared)]
+    firsts, lasts = (range(own[0] + 1), (len(spans) - 1, own[-1])) if own else ((), ())
+    short = (name[spans[first][0] : spans[last][1]] for first in firsts for last in lasts)
+    # A number alone could as well be a replica's.
+    return list(dict.fromkeys([name, *(one for one in short if not one.isdecimal())]))
 
 
 def home(name: str) -> str:

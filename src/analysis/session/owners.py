@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from analysis.session import names
 from analysis.session.folder import File
 
 Words = tuple[str, ...]
+Pattern = tuple[str, ...]
+"""What stands around a run's name in the path of one of its files: `r1/r1.json` is `"", "/", ".json"`."""
 
 
 @dataclass(eq=False)
@@ -19,6 +21,8 @@ class Found:
     stem: str
     files: list[File] = field(default_factory=list)
     id: str = ""
+    lost: bool = False
+    """It left no k6 result, and is known from its other files."""
 
     @property
     def path(self) -> str:
@@ -34,16 +38,23 @@ class Owners:
 
     def __init__(self, runs: Sequence[Found]) -> None:
         self._at: dict[str, list[Found]] = defaultdict(list)
-        self._under: Counter[str] = Counter()
+        self._under = Counter(folder for run in runs for folder in _upwards(run.home))
         self._named: dict[Words, list[Found]] = defaultdict(list)
-        shared = set.intersection(*(set(names.words(run.name)) for run in runs)) if len(runs) > 1 else set()
-        for run in runs:
+        each = [set(names.words(run.name)) for run in runs if not run.lost]
+        shared = set.intersection(*each) if len(each) > 1 else set()
+        # A run that has a folder to itself also answers to that.
+        self.aliases = {
+            run: [
+                *names.shortened(run.name, shared),
+                *([run.home.rpartition("/")[2]] if run.home and self._under[run.home] == 1 else []),
+            ]
+            for run in runs
+        }
+        for run, aliases in self.aliases.items():
             self._at[run.home].append(run)
-            self._under.update(_upwards(run.home))
-            # `m1-load.json` beside `m2-load.json` also answers to `m1`.
-            full = names.words(run.name)
-            short = tuple(word for word in full if word not in shared and not names.is_clock(word))
-            for name in dict.fromkeys([full] if "".join(short).isdecimal() else [full, short]):
+            undated = [tuple(word for word in names.words(alias) if not names.is_clock(word)) for alias in aliases]
+            telling = [words for words in undated if not "".join(words).isdecimal()]
+            for name in dict.fromkeys([*map(names.words, aliases), *telling]):
                 self._named[name].append(run)
 
     def of(self, file: File) -> list[Found]:
@@ -67,6 +78,25 @@ class Owners:
                     return runs
         return []
 
+    def patterns(self, run: Found, files: Iterable[File]) -> set[Pattern]:
+        """How these files are named after the run."""
+        whole_words = [rf"(?i)(?<![^\W_]){re.escape(alias)}(?![^\W_])" for alias in self.aliases[run] if alias]
+        found = (re.split(alias, file.name) for file in files for alias in whole_words)
+        return {tuple(parts) for parts in found if len(parts) > 1}
+
+
+def with_damaged_outputs_joined(runs: Sequence[Found]) -> list[Found]:
+    """An empty `r3/orders.json` is part of the run beside it if `r1/orders.json` is part of r1."""
+    sound = [run for run in runs if any(file.readings for file in run.files)]
+    owners, joined = Owners(sound), set()
+    usual = set().union(*(owners.patterns(run, run.files) for run in sound if len(run.files) > 1))
+    for damaged in (run for run in runs if run not in owners.aliases):
+        hosts = [run for run in owners.of(damaged.files[0]) if usual & owners.patterns(run, damaged.files)]
+        if len(hosts) == 1:
+            hosts[0].files += damaged.files
+            joined.add(damaged)
+    return [run for run in runs if run not in joined]
+
 
 def lost_runs(files: Sequence[File], runs: Sequence[Found]) -> Iterator[Found]:
     """Files named as another run's are, for a run with no k6 result. They must not be taken for their neighbour's."""
@@ -77,44 +107,45 @@ def lost_runs(files: Sequence[File], runs: Sequence[Found]) -> Iterator[Found]:
     owners = Owners(runs)
     named = {file: owners.by_name(file) for file in files}
     patterns = {
-        (*around, file.format)
+        (pattern, file.format)
         for file, owned_by in [*named.items(), *((file, [run]) for run in runs for file in run.files)]
         if len(owned_by) == 1 and (file.is_k6 or file.format == "times" or names.phase_and_origin(file.name, "")[0])
-        if (around := _around(owned_by[0].name, file.name))
+        for pattern in owners.patterns(owned_by[0], [file])
     }
     lost: dict[tuple[str, str], list[File]] = defaultdict(list)
-    # A folder that holds a result has lost none, whatever that result is called.
-    taken = {(run.home, "") for run in runs}
+    homes = {run.home for run in runs}
     for file in (file for file in files if not named[file]):
-        if (place := _fit(file, patterns)) and place not in taken:
+        if place := _fit(file, patterns, homes):
             lost[place].append(file)
     shapes = {names.shape(run.name) for run in runs}
     for (home, stem), own in lost.items():
         if len(own) > 1 or (own[0].format == "times" and (not stem or names.shape(stem) in shapes)):
-            yield Found(home, stem, own)
+            yield Found(home, stem, own, lost=True)
 
 
-def _around(name: str, path: str) -> tuple[str, str] | None:
-    """What stands before and after a run's name in the path of one of its files."""
-    match = re.fullmatch(rf"(.*)(?<![^\W_]){re.escape(name)}(?![^\W_])(.*)", path, re.IGNORECASE) if name else None
-    return (match[1], match[2]) if match else None
-
-
-def _fit(file: File, patterns: set[tuple[str, str, str | None]]) -> tuple[str, str] | None:
+def _fit(file: File, patterns: set[tuple[Pattern, str | None]], homes: set[str]) -> tuple[str, str] | None:
     """The folder and stem of the run that the file would be of."""
     fitting = [
-        (len(before + after), before, after)
-        for before, after, file_format in patterns
-        if file.name.startswith(before) and file.name.endswith(after)
+        (len("".join(parts)), parts, name)
+        for parts, file_format in patterns
         if file.format == file_format or file.content.state == "unreadable"
+        if (name := _name_in(file.name, parts))
     ]
     if not fitting:
         return None
-    _, before, after = max(fitting)
-    name = file.name[len(before) : -len(after) or None]
-    if "/" in name or not names.stem(name):
-        return None
-    return (before + name, "") if after.startswith("/") else (before.rpartition("/")[0], name)
+    _, (before, after, *_), name = max(fitting)
+    if after.startswith("/"):
+        # A folder that holds a result has lost none, whatever that result is called.
+        return None if before + name in homes else (before + name, "")
+    # A folder of all the runs' scrapes must not become this run's own.
+    home = names.home(before + name)
+    return home if home in homes else "", name
+
+
+def _name_in(path: str, parts: Pattern) -> str | None:
+    length = (len(path) - len("".join(parts))) // (len(parts) - 1)
+    name = path[len(parts[0]) :][:length]
+    return name if name.join(parts) == path and "/" not in name and names.stem(name) else None
 
 
 def _upwards(folder: str) -> list[str]:

@@ -193,7 +193,7 @@ def test_scrapes_that_span_two_runs_give_no_demand(folder):
 def test_a_plan_that_k6_contradicts(folder):
     folder.write("k6.txt", (LAB_ORDERS / "m1/k6.txt").read_bytes())
     messages = " ".join(one["message"] for one in folder.result("load.duration=30s")["findings"])
-    assert "`load.rate` is 100, but k6's banner in run k6 says 150" in messages
+    assert "`load.rate` is 100, but k6's banner says 150" in messages
     assert "k6 ended sooner than `load.duration`" in messages
 
 
@@ -285,3 +285,19 @@ def test_raw_samples_of_the_same_time_are_instances_of_one_run(tmp_path):
 def test_runs_at_the_same_time_are_doubted(folder):
     folder.run("m1").run("m2").write("m2/times.tsv", f"start\t{START_S + 3}\nend\t{START_S + 15}\n")
     assert "runs m1 and m2 overlap" in finding(folder.result(), "runs_overlap")["message"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "warning"),
+    [
+        ("pool.acquisitions_per_order=1", "`pool.acquisitions_per_order` is 1, but the runs measured 2. Demand"),
+        ("pool.acquisitions_per_order=2.15", None),
+        ("pool.size=50", "`pool.size` is 50, but the evidence says 10, which is used."),
+        ("pool.size=10", None),
+        ("load.latency=http_duration", "so latency is unknown. The nearest is http_req_duration."),
+        ("load.latency=iteration_duration", None),
+    ],
+)
+def test_a_setting_that_the_evidence_contradicts_is_a_warning(folder, setting, warning):
+    findings = folder.run("m1").run("m2").result(setting)["findings"]
+    assert [warning in one["message"] for one in findings if one["severity"] == "warning"] == [True] * bool(warning)

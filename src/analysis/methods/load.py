@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from math import isclose
 from statistics import median_high
 from typing import Literal
@@ -58,6 +59,7 @@ def assess_load(session: Session, loads: Sequence[RunLoad], pools: Sequence[RunP
         *_about_verdicts(loads),
         *_about_marginal(mixed),
         *_about_plans(session, loads),
+        *_about_latency(session),
         *_about_small_runs(session, loads),
         *_about_tables(session.runs, loads),
     ]
@@ -162,7 +164,7 @@ def _about_verdicts(loads: Sequence[RunLoad]) -> Iterator[Finding]:
         yield about(ids, "run_undecided", "warning", f"{sentence(runs_named(ids))} cannot count as passed: {reason}.")
     if short := [load for load in loads if load.verdict == "invalid" and load.reason.startswith("stopped")]:
         message = (
-            f"{sentence(listed(f'run {load.id} {load.reason}' for load in short[:3]))}. "
+            f"{sentence(listed((f'run {load.id} {load.reason}' for load in short), 3))}. "
             "Check that `load.rate` and `load.duration` are what the script ran, and why k6 ended."
         )
         yield about([load.id for load in short], "stopped_short", "warning", message)
@@ -220,6 +222,16 @@ def _about_plans(session: Session, loads: Sequence[RunLoad]) -> Iterator[Finding
             "the verdict. Repeat them under `thresholds` in the manifest."
         )
         yield about(ids, "thresholds_not_recorded", "warning", message)
+
+
+def _about_latency(session: Session) -> Iterator[Finding]:
+    named, results = session.manifest.load.latency, [run.k6 for run in session.runs if run.k6]
+    if named and results and not any((named, ()) in k6.stats for k6 in results):
+        trends = sorted({metric for k6 in results for (metric, _), stats in k6.stats.items() if "avg" in stats})
+        guess = next(iter(get_close_matches(named, trends, 1, 0)), None)
+        advice = f"The nearest is {guess}" if guess else "Correct it, or leave it out"
+        message = f"`load.latency` is {named}, which no k6 result has, so latency is unknown. {advice}."
+        yield Finding("latency_not_found", "warning", message)
 
 
 def _about_small_runs(session: Session, loads: Sequence[RunLoad]) -> Iterator[Finding]:

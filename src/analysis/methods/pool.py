@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from analysis.methods import pool_words
+from analysis.methods import pool_findings, pool_words
 from analysis.methods.finding import Chapter
 from analysis.methods.load import same_rate
 from analysis.methods.run_load import RunLoad
@@ -99,7 +99,7 @@ def assess_pool(
     title, answer = pool_words.answer(
         result, {run for run in warm if not load_of[run].faults}, warmup.ready_after is not None
     )
-    notes, findings = pool_words.notes(result), pool_words.findings(result, session, loads, warm)
+    notes, findings = pool_words.notes(result), pool_findings.findings(result, session, loads, warm)
     return replace(result, title=title, answer=answer, notes=tuple(notes), findings=tuple(findings))
 
 

@@ -81,10 +81,10 @@ def _against_banner(run: Run, banner: Mapping[str, float]) -> Iterator[Doubt]:
     ):
         if ours and theirs and not isclose(ours, theirs, rel_tol=0.01, abs_tol=0.01):
             message = (
-                f"`load.{key}` is {number(ours)}, but k6's banner in run {run.id} says {number(theirs)}. "
+                f"`load.{key}` is {number(ours)}, but k6's banner says {number(theirs)}. "
                 "The first is used for the verdict and the demand, so correct it if the banner is right."
             )
-            yield Doubt("plan_disagrees", message, run.id)
+            yield Doubt("plan_disagrees", message, run.id, run.k6.sources if run.k6 else ())
 
 
 def threads_in(files: Sequence[File]) -> tuple[Sample, ...]:

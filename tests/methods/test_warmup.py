@@ -85,6 +85,14 @@ def test_hold_time_that_falls_in_every_run_of_a_failed_session_may_be_warm_up(
     assert ("still_warming" in codes(folder.result())) == flagged
 
 
+def test_a_restart_does_not_hide_that_the_runs_before_it_were_still_warming(tmp_path):
+    folder = Folder(tmp_path)
+    for n, hold_ms in enumerate([80, 70, 60, 80]):
+        folder.run(f"m{n}", iterations=700, dropped=300, hold_ms=hold_ms)
+    document = folder.result(f"events=[{{at: {iso(START_S + 150)}, kind: restart}}]")
+    assert "kept falling, from 80 to 60 ms" in finding(document, "still_warming")["message"]
+
+
 def test_the_ready_run_is_held_against_the_next_one(tmp_path):
     folder = Folder(tmp_path).run("w1", iterations=500, dropped=500, hold_ms=60).run("w2", hold_ms=30)
     assert (

@@ -301,3 +301,19 @@ def test_runs_at_the_same_time_are_doubted(folder):
 def test_a_setting_that_the_evidence_contradicts_is_a_warning(folder, setting, warning):
     findings = folder.run("m1").run("m2").result(setting)["findings"]
     assert [warning in one["message"] for one in findings if one["severity"] == "warning"] == [True] * bool(warning)
+
+
+def test_many_files_with_one_fault_are_one_finding(folder):
+    for n in range(1, 6):
+        folder.run(f"m{n}").write(f"m{n}/du-after.txt", "")
+    told = finding(folder.result(), "unreadable_file")
+    assert told["message"].startswith(
+        "m1/du-after.txt is empty. The same goes for m2/du-after.txt, m3/du-after.txt and"
+    )
+    assert len(told["sources"]) == 5
+
+
+def test_scrapes_in_a_loop_with_date_between_them_are_a_series(folder):
+    moments = (f"Fri Jan 15 08:00:{at_s:02} UTC 2027\n{scrape(200 * at_s, 5 * at_s)}" for at_s in range(15))
+    folder.run("m1", hold_ms=None).write("m1/watch.txt", "".join(moments))
+    assert pools(folder.result()) == {"m1": (10, 25)}

@@ -21,7 +21,15 @@ from analysis.methods.warmup import WarmupResult, assess_warmup
 from analysis.session.model import Session
 
 _SEVERITIES = ("error", "warning", "info")
-_LEADING = ("pool_saturated", "run_failed", "environment_fault", "disk_filled", "run_undecided", "marginal")
+_LEADING = (
+    "pool_saturated",
+    "still_warming",
+    "run_failed",
+    "environment_fault",
+    "disk_filled",
+    "run_undecided",
+    "marginal",
+)
 
 
 @dataclass(frozen=True)

@@ -151,7 +151,9 @@ def _about_verdicts(loads: Sequence[RunLoad]) -> Iterator[Finding]:
         if load.verdict == "valid" and load.passed is False:
             advice = "The load was delivered, so look for the cause in the system"
             if load.accepted == 0:
-                advice = "Nothing was accepted: check that the service was up, and the script's address and login"
+                advice = (
+                    "Nothing was accepted: check that the service was up, the address, the login and `load.accepted`"
+                )
             message = f"Run {load.id} {load.reason}. {advice}."
             yield Finding("run_failed", "error" if counts else "info", message, load.id)
     undecided: dict[str, list[str]] = defaultdict(list)

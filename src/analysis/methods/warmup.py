@@ -193,11 +193,12 @@ def _findings(runs: Sequence[RunWarmth], ready: str | None, by_change: str | Non
             "was probably cold. Do not quote them as its capacity; give them the role `warmup`."
         )
         yield about(cold, "probably_cold", "warning", message)
-    holds_ms = [run.hold_ms for run in runs if run.hold_ms]
+    # A restart begins the warm-up afresh.
+    holds_ms = [run.hold_ms for run in takewhile(lambda run: run.state != "cold", runs) if run.hold_ms]
     falling = len(holds_ms) > 1 and all(later < earlier * (1 - limit) for earlier, later in pairwise(holds_ms))
     if falling and not warmups and all(run.verdict != "valid" for run in runs):
         message = (
-            f"No run was valid, but hold time fell in each, from {number(holds_ms[0])} to {number(holds_ms[-1])} ms: "
+            f"No run was valid, but hold time kept falling, from {number(holds_ms[0])} to {number(holds_ms[-1])} ms: "
             "the system may still have been warming up. Run on until it stops falling before you blame the pool."
         )
         yield Finding("still_warming", "warning", message)

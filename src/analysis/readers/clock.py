@@ -7,12 +7,12 @@ from analysis.readers.redact import quoted
 
 _UNIX = re.compile(r"\d{9,19}(?:[.,]\d+)?|\d\.\d{9,}[eE]\+?\d\d?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-])(\d\d?)\2\d\d(?:\d\d)?(?!\d)")
-_STAMP = re.compile(
+DATE_AND_TIME = (
     r"\d{4}[-/]\d\d[-/]\d\d[T ]+\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d\b| UTC| GMT)?"
     r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d\d?|\d\d? \w{3})(?: \d{4})? +\d\d:\d\d:\d\d"
     r"(?: [AP]M)?(?: [A-Z]{3,4}| [+-]\d{4})?(?: \d{4})?"
-    r"|(?<![\w.-])1\d{9}(?:\d{3})?(?:\.\d+)?(?![\w-])"
 )
+_STAMP = re.compile(DATE_AND_TIME + r"|(?<![\w.-])1\d{9}(?:\d{3})?(?:\.\d+)?(?![\w-])")
 # Abbreviations that mean one thing. Any other, such as CST or IST, leaves the time without a zone.
 _OFFSET_HOURS = {
     **{"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "KST": 9, "JST": 9},

@@ -7,12 +7,14 @@ from datetime import tzinfo
 from functools import cached_property
 from math import isfinite
 
-from analysis.readers.clock import find_time, without_times
+from analysis.readers.clock import DATE_AND_TIME, find_time, without_times
 from analysis.readers.sample import Phase, Reading, Sample
 
 _HEADING = re.compile(
     r"^(?:(#++)(?![ \t]*(?:HELP|TYPE|UNIT|EOF)\b)|(TS) (?=\d{9})|"
-    r"(={2,}+>?|-{3,}+)(?!BEGIN |END )(?=[ \t]*[^\W_]))(.*)\n?",
+    r"(={2,}+>?|-{3,}+)(?!BEGIN |END )(?=[ \t]*[^\W_])|"
+    # What `date` prints in a loop, unless it is all that the file holds.
+    rf"(?=(?:{DATE_AND_TIME})[ \t\r]*$)(?:(?!\A)|(?=.*\n\s*\S)))(.*)\n?",
     re.MULTILINE,
 )
 _BEFORE = re.compile(r"(?<![a-z])(?:before|pre)(?![a-z])", re.IGNORECASE)
@@ -60,7 +62,7 @@ def split_at_headings(whole: Output) -> Iterator[Output]:
         yield replace(current, text=text[position : match.start()], first_line=line)
         line += text.count("\n", position, match.end())
         position = match.end()
-        marker, heading = match[1] or match[2] or match[3], match[4][:300].strip(" \t#=<-")
+        marker, heading = match[1] or match[2] or match[3] or "date", match[4][:300].strip(" \t#=<-")
         phase, found = _phase(heading), find_time(heading, whole.zone)
         # `status before` speaks for its own output only, a bare `before` for all that follows.
         if marker == above_marker and (phase or found or above.subject):

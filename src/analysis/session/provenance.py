@@ -16,6 +16,7 @@ _RUN_SETTINGS = (
     "id", "role", "group", "rate_per_s", "duration_s", "accepted_metric", "latency_metric", "pool_name",
     "pool_size", "baseline_per_order", "started_s", "ended_s",
 )  # fmt: skip
+_MOST_TOLD_APART = 3
 _OF_THE_SERVER = {"mysql-processlist", "mysql-error-log"}
 
 
@@ -62,8 +63,15 @@ def _why_unused(file: File, run: str | None) -> str:
 def file_doubts(files: Sequence[File], sources: Sequence[Source]) -> Iterator[Doubt]:
     """Damaged files, the readers' warnings, and readings that found no run."""
     warned: dict[str, list[Source]] = {}
+    alike: dict[tuple[str, str], list[str]] = {}
+    for source in sources:
+        alike.setdefault((source.use, source.note), []).append(source.path)
     for file, source in zip(files, sources, strict=True):
-        if source.use == "unreadable" or (source.use == "used" and source.note):
+        if source.use == "unreadable" and len(same := alike[source.use, source.note]) > _MOST_TOLD_APART:
+            if file.name == same[0]:
+                message = f"{file.complaint}. The same goes for {listed(same[1:], 3)}. No value is taken from them."
+                yield Doubt("unreadable_file", message, sources=tuple(same))
+        elif source.use == "unreadable" or (source.use == "used" and source.note):
             message = f"{file.complaint}. No value is taken from {'it' if source.use == 'unreadable' else 'that part'}."
             yield Doubt("unreadable_file", message, source.run, (file.name,))
         for reading in file.readings if source.use == "used" or not any(r.samples for r in file.readings) else ():

@@ -265,6 +265,6 @@ def test_files_pair_although_each_name_has_its_own_time(tmp_path, stamp):
 )
 def test_a_time_alone_in_a_file_bounds_the_run_that_its_name_says(tmp_path, start, end, text):
     folder = Folder(tmp_path).run("m1", timed=False).write("m1/drain-end.txt", f"{text.format(50)}\n")
-    session = folder.write(start, f"{text.format(0)}\n").write(end, f"{text.format(12)}\n").assess().session
+    session = folder.write(start, text.format(0)).write(end, f"{text.format(12)}\n").assess().session
     assert (session.runs[0].started_s, session.runs[0].ended_s) == (START_S, START_S + 12)
     assert [source.path for source in session.sources if source.use != "used"] == ["m1/drain-end.txt"]

@@ -83,11 +83,11 @@ def read_times(output: Output) -> list[Reading]:
 
 def read_timestamp(output: Output) -> list[Reading]:
     """What `date > start.txt` leaves. Only the file's name can say what happened then."""
-    # With no line end, it may be a time or a log that was cut short.
-    alone = len(output.lines) == 1 and output.text.endswith("\n") and not without_times(output.lines[0][:200])
+    alone = len(output.lines) == 1 and not without_times(output.lines[0][:200])
     if not (found := alone and find_time(output.lines[0], output.zone)):
         return []
-    return [Reading("timestamp", (sample("time_s", found[0]),), zoneless=found[1])]
+    doubt = () if output.text.endswith("\n") else ("The file has no line end. Check that its time is whole.",)
+    return [Reading("timestamp", (sample("time_s", found[0]),), warnings=doubt, zoneless=found[1])]
 
 
 def read_document(document: Document) -> list[Reading]:

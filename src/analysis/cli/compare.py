@@ -22,15 +22,21 @@ Sides = Annotated[
 ]
 Groups = Annotated[
     list[str] | None,
-    typer.Option("--group", help="A group, a role, or runs between commas. Repeat it to compare within one session."),
+    typer.Option(
+        "--group",
+        metavar="NAME",
+        help="A group, a role, or runs between commas. Repeat it to compare within one session.",
+    ),
 ]
 
 
 def compare(
     sessions: Sides,
     groups: Groups = None,
-    gate: Annotated[str | None, typer.Option(help="The measure that decides. Default: hold_ms, else latency.")] = None,
-    smallest_change: Annotated[str, typer.Option(help="The smallest change that matters.")] = "10%",
+    gate: Annotated[
+        str | None, typer.Option(metavar="MEASURE", help="The measure that decides. Default: hold_ms, else latency.")
+    ] = None,
+    smallest_change: Annotated[str, typer.Option(metavar="SHARE", help="The smallest change that matters.")] = "10%",
     as_json: AsJson = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown for a pull request.")] = False,
     out: Annotated[Path | None, typer.Option(help="Also write a report, in a folder under this one.")] = None,

@@ -36,6 +36,7 @@ dependencies:
   - typer>=0.16
   - python-tzdata>=2024.2
   - vl-convert-python>=1.7
+  - python-xxhash>=3.5
   - pip
   - pip:
       - --editable .

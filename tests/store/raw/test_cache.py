@@ -1,4 +1,3 @@
-import hashlib
 import json
 import os
 import pickle
@@ -10,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from support import LAB_ORDERS
 from support.raw import iteration, stats
+from xxhash import xxh3_128_hexdigest
 
 from analysis.errors import InputError
 from analysis.store.raw import Samples, cache, open_raw, summarise_file
@@ -45,7 +45,7 @@ def test_opening_again_needs_no_data_library(source):
     first = opened(source)
     code = """raw = open_raw(p, "k6-ndjson", p.parents[1] / "derived")
 print(raw.digest, {"duckdb", "numpy", "pandas", "pyarrow"} & set(sys.modules))"""
-    assert in_a_new_process(source, code).stdout == f"{hashlib.sha256(source.read_bytes()).hexdigest()} set()\n"
+    assert in_a_new_process(source, code).stdout == f"{xxh3_128_hexdigest(source.read_bytes())} set()\n"
     assert opened(source) == first == pickle.loads(pickle.dumps(first))
     assert pq.read_metadata(first.parquet).metadata[b"digest"] == first.digest.encode()
     assert list(source.parent.iterdir()) == [source]

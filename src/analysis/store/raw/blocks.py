@@ -2,11 +2,12 @@
 
 import codecs
 import gzip
-import hashlib
 import io
 import zlib
 from collections.abc import Iterator
 from typing import BinaryIO, Literal
+
+from xxhash import xxh3_128
 
 from analysis import phrases
 
@@ -36,7 +37,7 @@ class Blocks:
     def digest(self) -> str:
         while self._stored.read(BLOCK_BYTES):
             pass
-        return self._stored.sha256.hexdigest()
+        return self._stored.hash.hexdigest()
 
     def __iter__(self) -> Iterator[bytes]:
         rest = b""
@@ -87,12 +88,12 @@ class Blocks:
 class _Hashed(io.RawIOBase):
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self.sha256 = hashlib.sha256()
+        self.hash = xxh3_128()  # SHA-256 would take a sixth of the whole conversion
         self.count = 0
 
     def read(self, size: int = -1, /) -> bytes:
         chunk = self._file.read(size)
-        self.sha256.update(chunk)
+        self.hash.update(chunk)
         self.count += len(chunk)
         return chunk
 

@@ -22,6 +22,7 @@ from analysis.store.raw.record import FORMAT_VERSION, Declaration, RawSamples, r
 from analysis.store.raw.tags import TagSets
 
 MOST_METRICS = 5000
+_RECYCLED_BYTES = 30 * 2**20
 _ROW_GROUP_POINTS = 250_000
 _SCHEMA = pa.schema(
     {
@@ -35,6 +36,8 @@ _SCHEMA = pa.schema(
 
 def convert(source: Path, parquet: Path, on_read: Callable[[int], None]) -> RawSamples:
     """Write `source`'s points. The summary that comes back holds only the file's condition so far."""
+    # Once glibc has freed this much at a time, it keeps the blocks' memory instead of faulting it in anew for each.
+    np.empty(_RECYCLED_BYTES, np.uint8)
     with source.open("rb") as file, pa.OSFile(str(parquet), "wb") as out, _open_writer(out) as writer:
         blocks, table = Blocks(file), _Table(writer)
         file_format, parse, lines = _recognise(iter(blocks))

@@ -23,7 +23,7 @@ class RawSamples:
     """The raw samples of one k6 instance."""
 
     digest: str
-    """SHA-256 of the file as it is stored."""
+    """XXH3-128 of the file as it is stored."""
     parquet: Path
     summary: Reading
     """What k6's own summary would hold, and under `K6_RUN` the clock times and the file's condition."""

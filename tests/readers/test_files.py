@@ -80,7 +80,7 @@ def test_the_digest_is_of_the_bytes_alone(saved):
     assert read_file(path).digest == sha256(b"Uptime\t5\n").hexdigest()
 
 
-@pytest.mark.parametrize("content", [b"", b" \n", b"\xef\xbb\xbf", b"\xff\xfe", gzip.compress(b"")])
+@pytest.mark.parametrize("content", [b"", b" \n", b"\xef\xbb\xbf", b"\xff\xfe", gzip.compress(b"", mtime=0)])
 def test_an_empty_file(read, content):
     found = read(content)
     assert (found.state, found.reason) == ("unreadable", "is empty")

@@ -33,20 +33,8 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
 
 def _side(side: Side) -> dict[str, Any]:
     return {
-        **pick(
-            side,
-            (
-                "label",
-                "session",
-                "group",
-                "digest",
-                "valid_runs",
-                "valid_share",
-                "rejected_share",
-                "rates_per_s",
-                "pool_sizes",
-            ),
-        ),
+        **pick(side, ("label", "session", "group", "digest")),
+        **pick(side, ("valid_runs", "valid_share", "rejected_share", "rates_per_s", "pool_sizes")),
         "tried_runs": len(side.tried),
         "used": [run.id for run in side.used],
         "left_out": side.left_out,

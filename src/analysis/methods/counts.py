@@ -84,9 +84,14 @@ def count_iterations(run: Run, counters: set[str]) -> Counts:
     )
 
 
+def failed_share(run: Run) -> float | None:
+    """The share of failed requests, where no counter tells the accepted orders."""
+    return run.k6.stat("http_req_failed", "rate") if run.k6 and run.accepted_metric == "iterations" else None
+
+
 def refused_share(run: Run, counts: Counts) -> float | None:
-    """The share of rejected iterations or, where no counter tells the accepted orders, of failed requests."""
-    failed = run.k6.stat("http_req_failed", "rate") if run.k6 and run.accepted_metric == "iterations" else None
+    """The share of rejected iterations, with failed requests standing in."""
+    failed = failed_share(run)
     return counts.rejected_share if failed is None else failed
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from analysis.methods.counts import Counts, count_iterations
+from analysis.methods.counts import Counts, count_iterations, failed_share
 from analysis.methods.faults import Fault, void_by_restart
 from analysis.methods.thresholds import Judged, judge_thresholds
 from analysis.phrases import duration, listed, number, percent
@@ -176,12 +176,8 @@ def _rejections(run: Run, counts: Counts, rules: Rules) -> tuple[bool | None, st
         return None, counts.gaps.get("accepted", counts.gaps["*"]).reason
     if share < -allowed:
         return None, f"{run.accepted_metric} counts more than the iterations, so rejections are unknown"
-    failed_share = run.k6.stat("http_req_failed", "rate") if run.k6 else None
-    if run.accepted_metric == "iterations" and (failed_share or 0) > allowed:
-        return (
-            None,
-            f"{percent(failed_share or 0)} of its requests failed and no counter tells the accepted orders",
-        )
+    if (failed := failed_share(run) or 0) > allowed:
+        return None, f"{percent(failed)} of its requests failed and no counter tells the accepted orders"
     return share <= allowed, f"{percent(share)} of its iterations were rejected"
 
 

@@ -13,7 +13,7 @@ from analysis.methods.run_pool import RunPool
 from analysis.methods.timeline import Mark, Span, marks_of, spans_of
 from analysis.methods.trust_exports import about_exports
 from analysis.phrases import clock, counted, duration, listed, runs_named, sentence, span
-from analysis.session.model import Doubt, Run, Session
+from analysis.session.model import Run, Session
 from analysis.session.settings import Rules
 
 _THRESHOLDS_CROSSED = 99
@@ -38,7 +38,7 @@ def assess_trust(
     spans = tuple(spans_of(session, loads, drains))
     findings = (
         *_about_faults(session, loads, faults),
-        *_about_doubts(session.doubts),
+        *(Finding(doubt.code, "warning", doubt.message, doubt.run, doubt.sources) for doubt in session.doubts),
         *_about_vus(session, loads, pools),
         *_about_exit_codes(session, loads),
         *_about_empty_thresholds(loads),
@@ -84,16 +84,6 @@ def _notes(findings: Sequence[Finding]) -> Iterator[str]:
     """The findings themselves stand at the top of a report."""
     if doubts := sum(finding.severity != "info" for finding in findings):
         yield f"The findings have {counted(doubts, 'warning')} about the measurement, to read before quoting a figure."
-
-
-def _about_doubts(doubts: Sequence[Doubt]) -> Iterator[Finding]:
-    """What several runs raise in the same words is said once."""
-    alike = defaultdict(list)
-    for doubt in doubts:
-        alike[doubt.code, doubt.message].append(doubt)
-    for (code, message), own in alike.items():
-        sources = (source for doubt in own for source in doubt.sources)
-        yield about([doubt.run for doubt in own if doubt.run], code, "warning", message, sources)
 
 
 def _about_faults(session: Session, loads: Sequence[RunLoad], faults: Sequence[Fault]) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ from analysis.session.model import Doubt, Labels, Run, Series, Session, SessionE
 from analysis.session.pools import with_pools
 from analysis.session.provenance import describe_sources, digest, file_doubts, orphan_doubts
 from analysis.session.roster import Member, discovered_runs, entry_for, listed_runs
-from analysis.session.runs import Notes, gather, threads_in
+from analysis.session.runs import Notes, banner_doubts, gather, threads_in
 from analysis.session.series import series_in, with_series
 from analysis.session.settings import Manifest
 from analysis.session.tables import Row, Tables, read_tables
@@ -84,7 +84,7 @@ def read_session(folder: Path | str, manifest_file: Path | str | None = None, se
     sources = describe_sources(session, files, tables)
     doubted = {name for doubt in notes.doubts for name in doubt.sources}
     orphans = orphan_doubts([file for file in shared if file.name not in doubted])
-    doubts = (*notes.doubts, *orphans, *overlap_doubts(runs), *file_doubts(files, sources))
+    doubts = (*notes.doubts, *banner_doubts(runs), *orphans, *overlap_doubts(runs), *file_doubts(files, sources))
     session = replace(session, sources=sources, doubts=tuple(dict.fromkeys(doubts)))
     return replace(session, digest=digest(session))
 

@@ -1,11 +1,11 @@
 """Gathering one run's evidence from its files, its table row and the manifest."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import isclose
 from typing import get_args
 
-from analysis.phrases import listed, number
+from analysis.phrases import listed, number, runs_named
 from analysis.readers.sample import Reading, Sample
 from analysis.session import names
 from analysis.session.brackets import pair
@@ -40,7 +40,7 @@ def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
     stated = _stated(member, manifest, notes)
     figures = {key: value for key, value in stated.items() if isinstance(value, float)}
     recorded_role = next((role for role in get_args(Role) if role == stated.get("run.role")), None)
-    run = Run(
+    return Run(
         id=entry.id,
         role=entry.role or recorded_role or row.role or member.named_role,
         group=entry.group or str(stated.get("run.group") or "") or row.group or member.named_group,
@@ -70,21 +70,25 @@ def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
         extra=row.extra,
         files=tuple(file.name for file in files),
     )
-    notes.doubts += _against_banner(run, banner)
-    return run
 
 
-def _against_banner(run: Run, banner: Mapping[str, float]) -> Iterator[Doubt]:
-    for key, ours, theirs in (
-        ("rate", run.rate_per_s, banner.get("planned_rate_per_s")),
-        ("duration", run.duration_s, banner.get("planned_duration_s")),
-    ):
-        if ours and theirs and not isclose(ours, theirs, rel_tol=0.01, abs_tol=0.01):
-            message = (
-                f"`load.{key}` is {number(ours)}, but k6's banner says {number(theirs)}. "
-                "The first is used for the verdict and the demand, so correct it if the banner is right."
-            )
-            yield Doubt("plan_disagrees", message, run.id, run.k6.sources if run.k6 else ())
+def banner_doubts(runs: Sequence[Run]) -> Iterator[Doubt]:
+    """Where the stated plan is not the one that k6 printed."""
+    disagreeing: dict[tuple[str, float, float], list[str]] = {}
+    for run in runs:
+        banner = run.k6.facts if run.k6 else {}
+        for key, ours, theirs in (
+            ("rate", run.rate_per_s, banner.get("planned_rate_per_s")),
+            ("duration", run.duration_s, banner.get("planned_duration_s")),
+        ):
+            if ours and theirs and not isclose(ours, theirs, rel_tol=0.01, abs_tol=0.01):
+                disagreeing.setdefault((key, ours, theirs), []).append(run.id)
+    for (key, ours, theirs), ids in disagreeing.items():
+        message = (
+            f"`load.{key}` is {number(ours)}, but k6's banner in {runs_named(ids)} says {number(theirs)}. "
+            "The first is used for the verdict and the demand, so correct it if the banner is right."
+        )
+        yield Doubt("plan_disagrees", message, ids[0] if len(ids) == 1 else None)
 
 
 def threads_in(files: Sequence[File]) -> tuple[Sample, ...]:

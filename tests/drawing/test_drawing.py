@@ -9,7 +9,7 @@ from matplotlib import font_manager
 from matplotlib.image import imread
 
 from analysis.drawing import fonts, interactive, labels
-from analysis.drawing.figure import FORMATS, figure
+from analysis.drawing.figure import figure
 from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
 from analysis.errors import InputError
 
@@ -29,7 +29,7 @@ EVERY_MARK = Panel(
 PLOT = Plot("all", "It costs $5 or $6", "Every mark.", [EVERY_MARK])
 
 
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("kind", ["png", "svg", "pdf"])
 def test_the_same_plot_gives_the_same_undated_bytes(kind):
     first, second = (figure(PLOT, "Source").to_bytes(kind) for _ in range(2))
     assert first == second

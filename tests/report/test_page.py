@@ -43,7 +43,7 @@ def numbers(text):
 
 def test_the_folder_holds_what_a_write_up_needs(folder):
     for name in CORE:
-        assert all((folder / f"figures/{name}.{kind}").exists() for kind in ("png", "svg", "pdf", "vl.json", "html"))
+        assert all((folder / f"figures/{name}.{kind}").exists() for kind in ("png", "svg", "vl.json", "html"))
         assert all((folder / f"tables/{name}.{kind}").exists() for kind in ("csv", "md"))
     links = re.findall(r"\]\(([^)]+)\)", (folder / "report.md").read_text(encoding="utf-8"))
     assert len(links) >= 8 and all((folder / link).exists() for link in links)
@@ -135,7 +135,6 @@ def test_the_title_and_the_downloads_follow_the_sliders(show):
     figure.get_by_label("Pool size").fill("16")
     figure.get_by_label("Target rate").fill("200")
     assert "a pool of 16" in figure.locator("figcaption").inner_text()
-    assert not figure.get_by_label("PDF of pool").is_visible()
     saved = {}
     for kind in ("SVG", "PNG"):
         with page.expect_download() as download:

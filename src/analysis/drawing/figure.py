@@ -31,7 +31,6 @@ from analysis.drawing.theme import LOOKS, PALETTES, SHADE, Theme
 from analysis.errors import InputError
 from analysis.phrases import clock
 
-FORMATS = ("png", "svg", "pdf")
 _WIDTH_IN, _DPI, _MARGIN_IN = 8.0, 200, 0.15
 _FONT_PT, _TITLE_PT, _SOURCE_PT = 10.5, 13.5, 8.5
 _PT_PER_PX = _FONT_PT / labels.FONT_PX
@@ -252,7 +251,7 @@ def _paragraph(drawing: Drawing, text: str, down_in: float | None, font_pt: floa
 
 
 def _lay_out(drawing: Drawing, head_in: float, foot_in: float) -> None:
-    """Fit the panels between head and foot, once, so that saving three formats does not repeat it."""
+    """Fit the panels between head and foot, once, so that saving in each format does not repeat it."""
     width_in, height_in = drawing.get_size_inches()
     body_in = height_in - head_in - foot_in
     if body_in < 0.9 * len(drawing.axes) + 0.3:

@@ -11,6 +11,9 @@ from analysis.report import page
 from analysis.report.cells import Block, without_paths
 from analysis.workbook import ChapterView, Workbook
 
+_FORMATS = ("png", "svg")
+"""Each costs a drawing of every figure. `loadbook figure` saves the others on request."""
+
 
 @dataclass
 class Exports:
@@ -70,10 +73,8 @@ def _table(table: Table, made: Exports) -> None:
 
 def _figure(chapter: ChapterView, name: str, made: Exports) -> None:
     try:
-        from analysis.drawing.figure import FORMATS
-
         drawing = chapter.figure(name)
-        made.files |= {f"figures/{name}.{kind}": drawing.to_bytes(kind) for kind in FORMATS}
+        made.files |= {f"figures/{name}.{kind}": drawing.to_bytes(kind) for kind in _FORMATS}
     except Exception as error:
         made.failures.append(failure(f"The {name} figure", error))
 

@@ -44,7 +44,6 @@ function followSliders(figure, view) {
     const lines = view.signal("readout").filter(Boolean);
     figure.querySelector(".readout").replaceChildren(...lines.map(line));
     caption.textContent = view.signal("moved") ? `What if: ${lines[0]}` : measured;
-    figure.classList.toggle("moved", view.signal("moved"));
   };
   for (const signal of ["readout", "moved"]) view.addSignalListener(signal, show);
   show();

@@ -1,5 +1,13 @@
+import gc
+
 import pytest
 from hypothesis import settings
+
+from analysis.report.imports import import_jsonschema
+
+# The two savings that the command makes in its own process.
+gc.set_threshold(100_000)
+import_jsonschema()
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import loadbook
+from support import loadbook, loadbook_process
 
 from analysis.readers.files import read_file
 
@@ -127,7 +127,7 @@ def test_a_closing_scrape_that_trickles_is_saved_as_a_failure(serve, k6):
 
     url = serve(lambda request: (200, trickle() if Path("k6-done").exists() else scrape()))
 
-    done = loadbook("record", SESSION, "--metrics", url, "--step-timeout", "2s", *k6(0), timeout=45)
+    done = loadbook_process("record", SESSION, "--metrics", url, "--step-timeout", "2s", *k6(0), timeout=45)
 
     assert done.returncode == 0
     assert (SESSION / "m1/app-after.prom").read_text() == "loadbook: step failed: no answer within 2 s\n"
@@ -152,7 +152,7 @@ def test_ctrl_c_takes_the_closing_readings_and_makes_no_further_run(serve, k6, s
 
 @posix_only
 def test_the_watchdog_ends_a_k6_that_will_not_stop_and_what_it_started(k6):
-    done = loadbook("record", SESSION, "--k6-timeout", "3s", "--step-timeout", "300ms", *k6("deaf"), timeout=60)
+    done = loadbook_process("record", SESSION, "--k6-timeout", "3s", "--step-timeout", "300ms", *k6("deaf"), timeout=60)
 
     assert done.returncode == 3
     assert "because k6 outlived its limit of 3 s" in done.stdout

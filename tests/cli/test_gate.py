@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import LAB_ORDERS, ONE_SPREADSHEET, loadbook
+from support import LAB_ORDERS, ONE_SPREADSHEET, loadbook_process
 
 
 @pytest.fixture
@@ -27,14 +27,14 @@ def test_check_compare_and_a_batch_leave_the_sessions_untouched(job, tmp_path):
     sessions = [shutil.copytree(ONE_SPREADSHEET, tmp_path / "부하 테스트" / name) for name in ("지난 주", "이번 주")]
     before = listing(sessions[0].parent)
 
-    assert loadbook("check", sessions[1], "--junit", "결과 1.xml", **job).returncode == 0
+    assert loadbook_process("check", sessions[1], "--junit", "결과 1.xml", **job).returncode == 0
     assert ElementTree.parse("결과 1.xml").findall(".//testcase")
-    compared = loadbook("compare", *sessions, "--markdown", **job)
+    compared = loadbook_process("compare", *sessions, "--markdown", **job)
     assert (compared.returncode, compared.stdout.splitlines()[0]) == (
         0,
         "### No material change: 이번 주 against 지난 주",
     )
-    batch = loadbook("report", *sessions, **job)
+    batch = loadbook_process("report", *sessions, **job)
     assert batch.returncode == 0 and "\x1b" not in batch.stderr, batch.stderr
     assert Path("reports/이번 주/figures/pool.png").exists()
     assert listing(sessions[0].parent) == before
@@ -42,7 +42,7 @@ def test_check_compare_and_a_batch_leave_the_sessions_untouched(job, tmp_path):
 
 def test_raw_samples_give_their_verdict_where_nothing_can_be_derived(job, tmp_path):
     Path("data").touch()
-    done = loadbook("check", LAB_ORDERS / "m1", "--json", **job)
+    done = loadbook_process("check", LAB_ORDERS / "m1", "--json", **job)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["runs"][0]["load"]["iterations"] == 3001
     assert list((tmp_path / "tmp").iterdir()) == []

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from support import loadbook
+from support import loadbook, loadbook_process
 from support.sessions import Folder, finding
 
 from analysis.errors import InputError
@@ -89,7 +89,7 @@ import analysis.__main__
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_a_pipe_named_like_the_manifest_is_refused(tmp_path):
     os.mkfifo(Folder(tmp_path, manifest=None).run("m1").path / "session.yml")
-    done = loadbook("check", tmp_path, timeout=60)
+    done = loadbook_process("check", tmp_path, timeout=60)
     assert done.returncode == 2
     assert "session.yml is not a regular file" in done.stderr
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
-from support import ROOT, loadbook
+from support import ROOT, loadbook_process
 from support.sessions import result
 
 from demo.programs import program
@@ -22,7 +22,7 @@ HOT_ROW = "BEGIN;\nUPDATE products SET sold = sold + 1 WHERE id = 1;\nSELECT pg_
 
 def record(stack, session, *command, sources=None, environment=None):
     sources = stack.sources if sources is None else sources
-    return loadbook(
+    return loadbook_process(
         "record", session, *sources, "--settle=1s", "--", *command, env=stack.environment | (environment or {})
     )
 
@@ -106,7 +106,7 @@ def test_a_login_that_sees_only_its_own_work_leaves_that_out(postgres_stack, tmp
     postgres_stack.database.sql(f"CREATE USER guest PASSWORD '{postgres_stack.password}'")
     sources = ["--postgres", f"guest@127.0.0.1:{postgres_stack.database.port}/shop"]
 
-    done = loadbook(
+    done = loadbook_process(
         "record", tmp_path, *sources, "--settle=0", "--", sys.executable, "-V", env=postgres_stack.environment
     )
 

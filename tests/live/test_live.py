@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from support import loadbook
+from support import loadbook_process
 
 from analysis.readers.files import read_file
 
@@ -60,7 +60,7 @@ def record(stack, session, mishap=None, sources=None, wrapper=()):
 
 
 def check(session):
-    result = json.loads(loadbook("check", session, "--json").stdout)
+    result = json.loads(loadbook_process("check", session, "--json").stdout)
     [run] = result["runs"]
     return {
         "run": run,
@@ -122,7 +122,7 @@ def test_every_file_is_read_and_sql_is_kept_only_as_digests(healthy):
 def test_pull_agrees_with_record(stack, healthy):
     shutil.copytree(healthy.session, "bare", ignore=shutil.ignore_patterns("*.prom"))
 
-    done = loadbook(
+    done = loadbook_process(
         "pull",
         "bare",
         "--prometheus",
@@ -142,7 +142,9 @@ def test_pull_agrees_with_record(stack, healthy):
 def test_a_day_is_pulled_in_parts_that_prometheus_accepts(stack):
     a_day_ago_s = int(time.time()) - 86400
 
-    done = loadbook("pull", "s", "--prometheus", stack.prometheus_url, "--start", a_day_ago_s, env=stack.environment)
+    done = loadbook_process(
+        "pull", "s", "--prometheus", stack.prometheus_url, "--start", a_day_ago_s, env=stack.environment
+    )
 
     assert done.returncode == 0, done.stderr
     assert read_file(Path("s/prometheus/pool.json")).state == "read"
@@ -168,7 +170,7 @@ def test_k6_does_not_outlive_a_recorder_that_is_killed(stack):
 
 
 def test_a_wrong_password_stops_the_run_before_any_load(stack):
-    done = loadbook(
+    done = loadbook_process(
         "record",
         "s",
         *stack.sources,
@@ -186,7 +188,9 @@ def test_a_login_without_privileges_leaves_out_what_it_cannot_see(stack):
     port = stack.database.port
     Path("my.cnf").write_text(f'[client]\nhost=127.0.0.1\nport={port}\nuser=guest\npassword="{stack.password}#x"\n')
 
-    done = loadbook("record", "s", "--mysql-option-file", "my.cnf", "--", *stack.k6(1, 1), env=stack.environment)
+    done = loadbook_process(
+        "record", "s", "--mysql-option-file", "my.cnf", "--", *stack.k6(1, 1), env=stack.environment
+    )
 
     assert done.returncode == 0, done.stderr
     assert "MySQL process list: left out" in done.stdout and "MySQL binary logs: left out" in done.stdout

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import loadbook
+from support import loadbook_process
 from support.sessions import Folder
 
 from analysis.errors import InputError
@@ -33,7 +33,7 @@ def job(tmp_path_factory):
         path.chmod(0o555)
     sessions = ["raw/월요일 밤/results", "raw/broken", "raw/README.md", "raw/fri #2/results", "raw/fri #2/results/"]
     environment = {key: value for key, value in os.environ.items() if not key.startswith(("XDG_", "MPL"))}
-    done = loadbook("report", *sessions, cwd=root, env=environment | {"HOME": str(root / "home")})
+    done = loadbook_process("report", *sessions, cwd=root, env=environment | {"HOME": str(root / "home")})
     yield root, sessions, done
     for path in locked:
         path.chmod(0o755)
@@ -56,7 +56,7 @@ def test_a_broken_session_stops_no_other_and_namesakes_do_not_collide(job, visit
 def test_a_second_batch_writes_nothing_and_imports_nothing_heavy(job):
     root, sessions, _ = job
     written = {path: path.stat().st_mtime_ns for path in (root / "reports").rglob("index.html")}
-    again = loadbook("report", *sessions, cwd=root, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    again = loadbook_process("report", *sessions, cwd=root, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in again.stderr.splitlines()}
     assert again.stderr.count("unchanged, skipped") == 2 and "pydantic" in imported
     assert not imported & {"altair", "nbformat", "papermill", "matplotlib", "scipy", "pyarrow"}

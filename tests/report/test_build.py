@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from support import LAB_ORDERS, ONE_SPREADSHEET, loadbook
+from support import LAB_ORDERS, ONE_SPREADSHEET, loadbook, loadbook_process
 
 from analysis import InputError, open_session
 from analysis.report import Request, build_report, cells, exports, notebooks
@@ -49,7 +49,7 @@ def awkward(tmp_path_factory):
     write_notebook(cwd / "mine/what-if.ipynb", "What if", *map(new_code_cell, shown))
     (cwd / "file").touch()
     environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
-    done = loadbook(
+    done = loadbook_process(
         *("report", session, "--notebook", "mine", "--set", f"title={MARKUP}"),
         *("--set", "capture.metrics=http://user:hunter2@localhost/"),
         cwd=cwd,

@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from support import LAB_ORDERS, loadbook, shared
+from support import LAB_ORDERS, loadbook, loadbook_process, shared
 from support.raw import RECORDED, iteration, point
 from support.sessions import Folder, assessed, codes, finding, result
 
@@ -223,7 +223,7 @@ def test_the_law_is_drawn_a_little_past_the_data_and_stays_out_of_check(tmp_path
     _, law = chapter.exhibits.plots
     assert law.title == "Throughput was not seen to peak"
     assert law.panels[0].marks[0].data[-1].x == pytest.approx(100.1)
-    imports = loadbook("check", tmp_path, "--json", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imports = loadbook_process("check", tmp_path, "--json", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "analysis.formulas.scalability" in imports
     assert "scipy" not in imports
 

@@ -4,7 +4,7 @@ from analysis.readers.databases.engines import ENGINES
 from analysis.readers.sample import Sample
 from analysis.readers.topics import DF, DU, LAG, RESTARTS, SCRAPE, STATEMENTS, Topic
 
-# Ours: {theirs: factor to our unit}
+# Ours: {theirs: factor to our unit}. Where one process reports under two of these names, the earlier one is heard.
 _Names = dict[str, dict[str, float]]
 
 _OF_A_SCRAPE: _Names = {
@@ -107,14 +107,20 @@ _OF_A_SCRAPE: _Names = {
     "executor.size": {"executor_pool_size_threads": 1},
     "executor.queued": {"executor_queued_tasks": 1},
     "gc.paused_ms": {
+        "jvm_gc_collection_seconds_sum": 1000,  # the only one that exists before the first collection
         "jvm_gc_pause_seconds_sum": 1000,
         "jvm_gc_pause_milliseconds_sum": 1,
-        "jvm_gc_collection_seconds_sum": 1000,
         "jvm_gc_duration_seconds_sum": 1000,
     },
+    # What the old generation held after its last collection, and the most that it can hold.
     "gc.live_bytes": {"jvm_gc_live_data_size_bytes": 1},
+    "gc.live_max_bytes": {"jvm_gc_max_data_size_bytes": 1},
     # A label names the area, such as `G1 Old Gen`.
     "memory.used_bytes": {"jvm_memory_used_bytes": 1, "jvm_memory_pool_bytes_used": 1, "jvm_memory_pool_used_bytes": 1},
+    "memory.live_bytes": {
+        "jvm_memory_used_after_last_gc_bytes": 1,
+        "jvm_memory_pool_collection_used_bytes": 1,
+    },
     "memory.max_bytes": {
         "jvm_memory_max_bytes": 1,
         "jvm_memory_limit_bytes": 1,
@@ -161,6 +167,9 @@ VOCABULARY: _Names = {
     "gc.pause_ms": {},
     "gc.heap_after_bytes": {},
     "gc.heap_size_bytes": {},
+    "gc.heap_max_bytes": {},
+    "gc.stall_ms": {},
+    "gc.uptime_s": {},
     # Label `queue`.
     "queue.backlog": {},
     "mysql.binlog_bytes": {"mysql_binlog_size_bytes": 1},

@@ -15,6 +15,7 @@ from analysis.readers.sample import FileReading, Reading
 from analysis.readers.translation import translated
 from analysis.resources import REPORT_MARKER, WORKBOOK_MARKER
 from analysis.session import names
+from analysis.session.exporters import from_one_exporter
 from analysis.session.manifest.keys import Manifest
 from analysis.session.manifest.loading import NAMES as MANIFEST_NAMES
 from analysis.session.reading import read_files
@@ -63,7 +64,9 @@ class File:
     def readings(self) -> tuple[Reading, ...]:
         """Its whole outputs, in our vocabulary."""
         return tuple(
-            translated(one) for one in self.content.readings if self.content.state == "read" and not one.problem
+            translated(from_one_exporter(reading))
+            for reading in self.content.readings
+            if self.content.state == "read" and not reading.problem
         )
 
 

@@ -82,7 +82,8 @@ def _all_held(found: Bottleneck) -> tuple[str, str]:
             title = f"Every load held, but with little room in {name}"
             answer = f"{title}: the limit is near {rate}."
     if found.heaps:
-        answer += f" The heap grew, and would fill in about {_left(min(found.heaps, key=lambda one: one.lasts_s))}."
+        heap = min(found.heaps, key=lambda heap: heap.lasts_s)
+        answer += f" The heap grew, and would fill in about {_left(heap)}." if heap.limit_bytes else " The heap grew."
     return title, answer
 
 
@@ -108,10 +109,14 @@ def _findings(found: Bottleneck, known: bool) -> Iterator[Finding]:
             if heap.after_full_collections
             else ("That does not prove a leak, since a full collection may free it.", "Force one, or run for longer.")
         )
+        outlook = (
+            f"At that rate it would reach {size(heap.limit_bytes)} in about {_left(heap)}."
+            if heap.limit_bytes
+            else "The log does not say how large the heap may become, as it would with -Xlog:gc*."
+        )
         message = Advised(
             f"In run {heap.run}, the heap that survives collection grew from {size(heap.from_bytes)} to "
-            f"{size(heap.to_bytes)}{each}. At that rate it would reach {size(heap.limit_bytes)} in about "
-            f"{_left(heap)}. {proof}",
+            f"{size(heap.to_bytes)}{each}. {outlook} {proof}",
             todo,
         )
         yield Finding("heap_growing", "warning", message, heap.run, (heap.source,))

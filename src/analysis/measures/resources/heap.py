@@ -2,26 +2,43 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from math import inf
 from statistics import linear_regression
 from typing import NamedTuple
 
+from analysis.gap import Gap
+from analysis.measures.differences import Keep, difference, values_of
 from analysis.measures.growth import series_for, setting
+from analysis.measures.resources.pauses import GcLog, gc_logs
 from analysis.measures.runs import MeasuredRun
 from analysis.measures.steps import throughput_of
 from analysis.readers.sample import Labels
-from analysis.session.model import Run, instance_of
+from analysis.session.model import Run, Snapshot, instance_of
 
 _OLD = re.compile(r"Old|Tenured|^ZHeap$|^Shenandoah$")
+_FULL_COLLECTION = re.compile(r"major GC|Old Generation|MarkSweep")
 _SHORTEST_S = 60
 _PARTS = 4
-_NOTICEABLE = 0.02
-"""Of the room that there was."""
-_SLOWEST = 0.25
+_MIN_ROOM_SHARE = 0.02
+"""Growth that takes less of the room that there was is not worth a warning."""
+_MIN_ROOM_SHARE_OF_TWO_SCRAPES = 0.5
+"""Two points show no trend, so they count only where one more such run would fill the heap."""
+_MIN_LATE_GROWTH_SHARE = 0.25
 """The last part's growth against the mean: a cache that has filled is no leak."""
+_CRAMPED_SHARE = 0.8
+"""A JVM enlarges a heap that a full collection leaves over 60% full. One left this full could not be enlarged."""
 
-_Points = Sequence[tuple[float, float]]
+
+class _Heap(NamedTuple):
+    """What survived collection, over time."""
+
+    points: Sequence[tuple[float, float]]
+    size_bytes: float
+    limit_bytes: float | None
+    source: str
+    after_full_collections: bool
 
 
 class HeapGrowth(NamedTuple):
@@ -32,59 +49,108 @@ class HeapGrowth(NamedTuple):
     to_bytes: float
     bytes_per_s: float
     bytes_per_iteration: float | None
-    limit_bytes: float
+    limit_bytes: float | None
+    """None where a log gives only the heap's size, which may yet grow."""
     source: str
     after_full_collections: bool
     """Only a full collection shows that what is kept is still referred to."""
 
     @property
     def lasts_s(self) -> float:
-        return max(0, self.limit_bytes - self.to_bytes) / self.bytes_per_s
+        return max(0, self.limit_bytes - self.to_bytes) / self.bytes_per_s if self.limit_bytes else inf
 
 
 def heap_growth(run: MeasuredRun) -> HeapGrowth | None:
-    """The heap that would run out first, of those whose floor rose in every quarter of a minute's load or more."""
-    span_s, per_s = run.evidence.load_span_s, throughput_of(run)
+    """The heap that would run out first: by series and logs, else by the scrapes around the run."""
+    growing = list(_over_time(run.evidence)) or _between_scrapes(run.evidence)
+    heap = min(growing, key=lambda heap: (not heap.after_full_collections, heap.lasts_s), default=None)
+    per_s = throughput_of(run)
+    return heap._replace(bytes_per_iteration=heap.bytes_per_s / per_s) if heap and per_s else heap
+
+
+def _over_time(run: Run) -> Iterator[HeapGrowth]:
+    """The heaps whose floor rose in every quarter of a minute's load or more."""
+    span_s = run.load_span_s
     if not span_s or span_s[1] - span_s[0] < _SHORTEST_S:
-        return None
-    growing = []
-    for points, limit_bytes, source, is_full in _heaps(run.evidence, span_s):
+        return
+    for points, size_bytes, limit_bytes, source, is_full in _heaps(run, span_s):
         floors = _floors(points, *span_s)
         rises = [later[1] - earlier[1] for earlier, later in pairwise(floors)]
-        if len(floors) < _PARTS or min(rises) <= 0 or rises[-1] < _SLOWEST * sum(rises) / len(rises):
+        if len(floors) < _PARTS or min(rises) <= 0 or rises[-1] < _MIN_LATE_GROWTH_SHARE * sum(rises) / len(rises):
             continue
-        if sum(rises) >= _NOTICEABLE * (limit_bytes - floors[0][1]):
+        if sum(rises) >= _MIN_ROOM_SHARE * ((limit_bytes or size_bytes) - floors[0][1]):
             slope = linear_regression(*zip(*floors, strict=True)).slope
-            each = slope / per_s if per_s else None
-            growing.append(HeapGrowth(run.id, floors[0][1], floors[-1][1], slope, each, limit_bytes, source, is_full))
-    return min(growing, key=lambda one: (not one.after_full_collections, one.lasts_s), default=None)
+            yield HeapGrowth(run.id, floors[0][1], floors[-1][1], slope, None, limit_bytes, source, is_full)
 
 
-def _heaps(run: Run, span_s: tuple[float, float]) -> Iterator[tuple[_Points, float, str, bool]]:
+def _heaps(run: Run, span_s: tuple[float, float]) -> Iterator[_Heap]:
     """Each JVM's old generation, and each log's heap after its pauses."""
-    limits = {instance_of(labels): size for labels, size in setting(run, "memory.max_bytes", _is_old).items()}
-    for one in series_for(run, "memory.used_bytes", _is_old):
-        if (limit := limits.get(instance_of(one.labels), max(limits.values(), default=0))) > 0:
-            yield one.between(*span_s), limit, one.source, False
-    logs: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for one in run.series_of("gc.heap_after_bytes"):
-        logs[one.source] += one.between(*span_s)
-        if ("kind", "full") in one.labels and (limit := _largest(run, one.source)):
-            yield one.between(*span_s), limit, one.source, True
-    yield from ((points, _largest(run, source), source, False) for source, points in logs.items() if not limits)
+    limits = _old_limits(run)
+    for used in series_for(run, "memory.used_bytes", _is_old):
+        if (limit := limits.get(instance_of(used.labels), max(limits.values(), default=0))) > 0:
+            yield _Heap(used.between(*span_s), limit, limit, used.source, False)
+    for log in gc_logs(run):
+        size_bytes, left = _highest(log, "gc.heap_size_bytes"), log.series_of("gc.heap_after_bytes")
+        after_any = [point for series in left for point in series.between(*span_s)]
+        after_full = [
+            point for series in left if ("kind", "full") in series.labels for point in series.between(*span_s)
+        ]
+        is_cramped = any(live_bytes >= _CRAMPED_SHARE * size_bytes for _, live_bytes in after_full)
+        limit_bytes = _highest(log, "gc.heap_max_bytes") or (size_bytes if is_cramped else None)
+        yield _Heap(after_full, size_bytes, limit_bytes, log.sources[-1], True)
+        if not limits:
+            yield _Heap(after_any, size_bytes, limit_bytes, log.sources[-1], False)
 
 
-def _largest(run: Run, source: str) -> float:
-    """A log gives the heap's size at each pause, and not its limit."""
-    sizes = (one.values for one in run.series_of("gc.heap_size_bytes") if one.source == source)
-    return max((size for values in sizes for size in values if size), default=0)
+def _highest(log: GcLog, metric: str) -> float:
+    return max((value for series in log.series_of(metric) for value in series.values if value), default=0)
+
+
+def _between_scrapes(run: Run) -> Iterator[HeapGrowth]:
+    """The old generations in which collections left much more at the run's end than at its start."""
+    scrapes = run.pair("scrape")
+    paused_ms = difference(scrapes, "gc.paused_ms", "scrape")
+    if not (scrapes.before and scrapes.after and run.window) or (
+        isinstance(paused_ms, Gap) and paused_ms.state == "void"
+    ):
+        return
+    if values_of(scrapes.before, "process.start_s") != values_of(scrapes.after, "process.start_s"):
+        return
+    fully_collected = {
+        instance_of(labels)
+        for labels, ms in ({} if isinstance(paused_ms, Gap) else paused_ms).items()
+        if ms and any(_FULL_COLLECTION.search(value) for _, value in labels)
+    }
+    opening, limits, source = _live_bytes(scrapes.before), _old_limits(run), scrapes.after.sources[0]
+    # Before its first collection a JVM reports nothing as live, and all that it holds may be.
+    held = _by_process(values_of(scrapes.before, "memory.used_bytes"), _is_old)
+    for process, to_bytes in _live_bytes(scrapes.after).items():
+        from_bytes, limit_bytes = opening.get(process) or held.get(process), limits.get(process, 0)
+        if from_bytes is None or not from_bytes < to_bytes <= limit_bytes:
+            continue
+        if to_bytes - from_bytes >= _MIN_ROOM_SHARE_OF_TWO_SCRAPES * (limit_bytes - from_bytes):
+            slope, is_full = (to_bytes - from_bytes) / run.window.length_s, process in fully_collected
+            yield HeapGrowth(run.id, from_bytes, to_bytes, slope, None, limit_bytes, source, is_full)
+
+
+def _live_bytes(scrape: Snapshot) -> dict[Labels, float]:
+    by_area = _by_process(values_of(scrape, "memory.live_bytes"), _is_old)
+    return by_area | _by_process(values_of(scrape, "gc.live_bytes"))
+
+
+def _old_limits(run: Run) -> dict[Labels, float]:
+    return _by_process(setting(run, "gc.live_max_bytes")) | _by_process(setting(run, "memory.max_bytes", _is_old))
+
+
+def _by_process(values: Mapping[Labels, float], keep: Keep | None = None) -> dict[Labels, float]:
+    return {instance_of(labels): value for labels, value in values.items() if not keep or keep(labels)}
 
 
 def _is_old(labels: Labels) -> bool:
     return any(_OLD.search(value) for name, value in labels if name in ("id", "pool", "jvm_memory_pool_name"))
 
 
-def _floors(points: _Points, start_s: float, end_s: float) -> list[tuple[float, float]]:
+def _floors(points: Sequence[tuple[float, float]], start_s: float, end_s: float) -> list[tuple[float, float]]:
     """The lowest value in each quarter that has one, and the quarter's middle."""
     length_s = (end_s - start_s) / _PARTS
     parts: dict[int, list[float]] = defaultdict(list)

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from analysis.measures.cpu import Cpu, cpu_in
 from analysis.measures.faults import Fault
 from analysis.measures.growth import gauge
+from analysis.measures.resources.pauses import gc_logs
 from analysis.measures.resources.scope import Scope, total
 from analysis.measures.runs import MeasuredRun
 from analysis.measures.steps import Step, throughput_of
@@ -257,9 +258,8 @@ def _pauses(scope: Scope) -> Resource | None:
         # A concurrent collector's cycles run beside the application.
         paused[instance_of(labels)] += 0 if any(value.endswith(" Cycles") for _, value in labels) else ms
     if not paused and (span_s := scope.evidence.load_span_s):
-        for log in scope.run.series_of("gc.pause_ms"):
-            in_load_ms = sum(ms for _, ms in log.between(*span_s))
-            paused[(("log", log.source),)] += in_load_ms / (span_s[1] - span_s[0]) / scope.per_s
+        for log in gc_logs(scope.run):
+            paused[(("log", log.sources[0]),)] = 1000 * log.stopped_share(*span_s) / scope.per_s
     closing = scope.run.pair("scrape").after
     live_bytes = closing.values.get("gc.live_bytes", {}) if closing else {}
     if not paused and set(live_bytes.values()) == {0} and scope.each("server.count"):

@@ -9,14 +9,23 @@ from analysis.readers.sample import Reading, Sample
 
 FORMAT = "jvm-gc-log"
 
-_SIGN = re.compile(r"\] ?(?:GC\(\d+\) |Using (?:G1|Serial|Parallel|Shenandoah|The Z|Concurrent Mark))")
+_SIGN = re.compile(
+    r"\] ?(?:GC\(\d+\) |Allocation Stall \(|Using (?:G1|Serial|Parallel|Shenandoah|The Z|Concurrent Mark))"
+)
 _COLLECTOR = re.compile(r"\] ?Using (?:The )?(G1|Serial|Parallel|Shenandoah|Z|Concurrent Mark Sweep)\b")
+_DECORATIONS = r"^[ \t]*(?P<decorations>(?:\[[^]\n]{1,80}\]){1,12}) ?"
+_DURATION = r" (?P<ms>\d+(?:[.,]\d+)?)ms[ \t]*$"
 # A pause's opening line has no duration, and a concurrent phase is not called a pause.
 _PAUSE = re.compile(
-    r"^[ \t]*(?P<decorations>(?:\[[^]\n]{1,80}\]){1,12}) ?GC\(\d+\) (?:[YyO]: )?Pause (?P<kind>\w+)[^\n]{0,200}?"
-    r"(?: \d+[BKMG]->(?P<after>\d+[BKMG])\((?P<size>\d+[BKMG])\))? (?P<ms>\d+(?:[.,]\d+)?)ms[ \t]*$",
+    _DECORATIONS + r"GC\(\d+\) (?:[YyO]: )?Pause (?P<kind>\w+)[^\n]{0,200}?"
+    r"(?: \d+[BKMG]->(?P<after>\d+[BKMG])\((?P<size>\d+[BKMG])\))?" + _DURATION,
     re.MULTILINE,
 )
+# When ZGC falls behind, it stops each thread that asks for memory.
+_STALL = re.compile(_DECORATIONS + r"(?:Allocation|Relocation) Stall \([^\n]{0,200}\)" + _DURATION, re.MULTILINE)
+# As Java 17 and Java 11 put it, under -Xlog:gc*.
+_MAX_HEAP = re.compile(r"\] ?(?:(?:Heap )?Max Capacity: |Heap address: \w+, size: )(\d+ ?[BKMG])")
+_UPTIME = re.compile(r"\[(\d+[.,]\d+)s *\]")
 _CLOCK = re.compile(r"\[(\d{4}-\d\d-\d\dT[^]]+)\]|\[(1\d{12})ms\]")
 _NO_CLOCK = (
     "Its lines have no date, so its pauses cannot be matched to runs. Log with -Xlog:gc:file=gc.log:time,uptime."
@@ -24,11 +33,16 @@ _NO_CLOCK = (
 
 
 def read(output: Output) -> list[Reading]:
-    """`gc.pause_ms`, `gc.heap_after_bytes` and `gc.heap_size_bytes` at the end of each pause, by its `kind`."""
-    if ("GC(" not in output.text and "Using " not in output.text) or not _SIGN.search(output.text):
+    """A point at the end of each pause, by its `kind`, and of each stall. The heap's size is what is committed."""
+    if not any(word in output.text for word in ("GC(", "Using ", " Stall (")) or not _SIGN.search(output.text):
         return []
-    samples = [one for pause in _PAUSE.finditer(output.text) for one in _samples(pause, output)]
-    warnings = (_NO_CLOCK,) if any(one.time is None for one in samples) else ()
+    limit = _MAX_HEAP.search(output.text)
+    max_bytes = _bytes(limit[1]) if limit else None
+    samples = [point for pause in _PAUSE.finditer(output.text) for point in _pause(pause, max_bytes, output)]
+    # A series keeps the last of the points that share a millisecond, and that should be the longest stall.
+    stalls = sorted(_STALL.finditer(output.text), key=lambda stall: _number(stall["ms"]))
+    samples += [sample("gc.stall_ms", _number(stall["ms"]), _time_s(stall, output)) for stall in stalls]
+    warnings = (_NO_CLOCK,) if any(point.time is None for point in samples) else ()
     if collector := _COLLECTOR.search(output.text):
         samples.append(sample("gc.collector", collector[1]))
     if not samples:
@@ -36,14 +50,25 @@ def read(output: Output) -> list[Reading]:
     return [Reading(FORMAT, tuple(samples), warnings=warnings)]
 
 
-def _samples(pause: re.Match[str], output: Output) -> Iterator[Sample]:
-    clock = _CLOCK.search(pause["decorations"])
-    time_s = parse_time(clock[1] or clock[2], output.zone)[0] if clock else None
-    kind = pause["kind"].lower()
-    yield sample("gc.pause_ms", float(pause["ms"].replace(",", ".")), time_s, kind=kind)
+def _pause(pause: re.Match[str], max_bytes: float | None, output: Output) -> Iterator[Sample]:
+    time_s, kind = _time_s(pause, output), pause["kind"].lower()
+    yield sample("gc.pause_ms", _number(pause["ms"]), time_s, kind=kind)
+    if uptime := _UPTIME.search(pause["decorations"]):
+        yield sample("gc.uptime_s", _number(uptime[1]), time_s)
     if pause["after"]:
         yield sample("gc.heap_after_bytes", _bytes(pause["after"]), time_s, kind=kind)
         yield sample("gc.heap_size_bytes", _bytes(pause["size"]), time_s, kind=kind)
+        if max_bytes:
+            yield sample("gc.heap_max_bytes", max_bytes, time_s)
+
+
+def _time_s(line: re.Match[str], output: Output) -> float | None:
+    clock = _CLOCK.search(line["decorations"])
+    return parse_time(clock[1] or clock[2], output.zone)[0] if clock else None
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))
 
 
 def _bytes(size: str) -> float:

@@ -23,7 +23,7 @@ OWN_CHART = "import altair as alt\nalt.Chart(book.runs, title='Mine').mark_point
 
 
 def copy_for(session, *settings):
-    return notebooks.editable_copy(WORKBOOKS, notebooks.parameters(session, None, settings))[0]
+    return notebooks.editable_copy(WORKBOOKS, notebooks.parameters(session, None, settings))
 
 
 def test_edits_are_kept_and_a_deleted_notebook_comes_back():
@@ -32,15 +32,6 @@ def test_edits_are_kept_and_a_deleted_notebook_comes_back():
     (folder / "disk.ipynb").unlink()
     assert copy_for(LAB_ORDERS) == folder
     assert (folder / "pool.ipynb").read_text() == "edited" and (folder / "disk.ipynb").exists()
-
-
-def test_other_settings_reach_the_notebooks_that_are_there():
-    copy_for(LAB_ORDERS)
-    folder = copy_for(LAB_ORDERS, "load.rate=170")
-    assert folder.name == "lab-orders"
-    values = {}
-    exec(nbformat.read(folder / "load.ipynb", 4).cells[1].source, {}, values)
-    assert values == {"session": str(LAB_ORDERS), "manifest": None, "settings": {"load.rate": "170"}}
 
 
 def test_notebooks_are_kept_without_outputs():

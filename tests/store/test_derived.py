@@ -3,6 +3,7 @@ import subprocess
 import sys
 import tempfile
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -34,6 +35,13 @@ def test_a_damaged_table_is_rebuilt(tmp_path, spoil):
     path = write(tmp_path)
     path.write_bytes(spoil(path.read_bytes()))
     assert value_in(write(tmp_path)) == 1.5
+
+
+def test_a_users_own_table_of_the_same_name_is_kept(tmp_path):
+    pq.write_table(pa.table({"hold_ms": [9.5]}), tmp_path / "runs.parquet")
+    with pytest.raises(InputError, match="is not a table that Loadbook wrote"):
+        write(tmp_path)
+    assert value_in(tmp_path / "runs.parquet") == 9.5
 
 
 def test_a_newer_format_is_refused_and_kept(tmp_path, monkeypatch):

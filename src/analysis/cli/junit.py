@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from analysis.chapters.assessment import Assessment
 from analysis.chapters.load.reasons import worded
-from analysis.errors import InputError
+from analysis.report.ledger import write_named
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -33,13 +33,7 @@ def write_junit(assessment: Assessment, path: Path) -> None:
     root = ElementTree.Element("testsuites", suite.attrib)
     root.append(suite)
     ElementTree.indent(root)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Give --junit a place that you can write to."
-        ) from None
+    write_named(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True), "--junit")
 
 
 def _case(suite: ElementTree.Element, group: str, name: str, outcome: str | None, message: str) -> None:

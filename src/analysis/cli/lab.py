@@ -10,7 +10,6 @@ import typer
 from analysis.cli.options import ManifestFile, Settings
 from analysis.cli.terminal import warn
 from analysis.errors import InputError
-from analysis.phrases import listed
 from analysis.resources import EXAMPLE_SESSION
 
 
@@ -28,20 +27,17 @@ def lab(
     """Open JupyterLab on your own copy of the notebooks, in workbooks/. Your edits are never overwritten."""
     from analysis.report import notebooks
     from analysis.session import read_session
-    from analysis.workbook.pointing import OVERVIEW
 
     if not find_spec("jupyterlab"):
         raise InputError("JupyterLab is not installed here. Run `make lab` once, or `pip install jupyterlab`.")
     # A wrong path or key is better met here than in the first cell.
     read_session(session or EXAMPLE_SESSION, manifest, settings or ())
     values = notebooks.parameters(session or EXAMPLE_SESSION, manifest, settings or ())
-    folder, kept = notebooks.editable_copy(Path("workbooks"), values)
-    if kept:
-        warn(f"The session, manifest or settings that you typed in {listed(kept)} stay as they are.")
+    folder = notebooks.editable_copy(Path("workbooks"), values)
     warn(f"Your notebooks are in {folder}. Starting JupyterLab; Ctrl-C stops it.")
 
     from jupyterlab.labapp import main
 
     flags = {f"--port={port}": port, "--no-browser": no_browser, "--allow-root": allow_root}
-    arguments = [str(folder / f"{OVERVIEW}.ipynb"), *(flag for flag, given in flags.items() if given)]
+    arguments = [str(folder / f"{notebooks.OVERVIEW}.ipynb"), *(flag for flag, given in flags.items() if given)]
     sys.exit(main(arguments))  # type: ignore[no-untyped-call]

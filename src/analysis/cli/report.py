@@ -61,7 +61,7 @@ def write_report(request: Request, *, force: bool = False) -> None:
     request = replace(request, name=batch.requests_for([request.session], request)[0].name)
     with progress() as advance:
         entry = batch.refresh(request, force=force, advance=advance)
-    for notice in filter(None, [*entry.notices, batch_index.follow(entry, request.out)]):
+    for notice in (*entry.notices, *batch_index.follow(entry, request.out)):
         warn(notice)
     shelf.link_up(request.out)
     if entry.skipped:
@@ -70,7 +70,7 @@ def write_report(request: Request, *, force: bool = False) -> None:
         warn(entry.summary.headline)
     for failure in entry.failures:
         warn(f"loadbook: {failure}")
-    say(str(request.out / entry.name / "index.html"))
+    say(str(shelf.page_of(request.out / entry.name)))
     if entry.failures:
         raise typer.Exit(FAILED)
 
@@ -94,7 +94,10 @@ def _write_batch(sessions: Sequence[Path], like: Request, force: bool, jobs: int
         for failure in (*entry.failures, *entry.notices):
             warn(f"loadbook: {entry.name}: {failure}")
     warn(batch_index.tally(entries))
-    say(str(batch_index.write_index(entries, like.out)))
+    index = batch_index.write_index(entries, like.out)
+    for notice in batch_index.notices_about(index):
+        warn(notice)
+    say(str(index))
     shelf.link_up(like.out)
     if any(entry.failures for entry in entries):
         raise typer.Exit(BAD_INPUT if any(entry.bad_input for entry in entries) else FAILED)

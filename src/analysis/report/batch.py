@@ -15,8 +15,9 @@ from analysis.chapters.assessment import assess
 from analysis.errors import InputError
 from analysis.progress import Advance
 from analysis.report import Request, build_report, notebooks, shelf
-from analysis.report.batch_stamp import STAMP, Summary, inputs_of, stamped_inputs, summary_of
-from analysis.report.folder import check_replaceable
+from analysis.report.batch_stamp import Summary, inputs_of, summary_of
+from analysis.report.folder import DRAFT, check_replaceable
+from analysis.report.ledger import Ledger
 from analysis.session import read_session
 from analysis.session.folder_names import distinct_names, session_name
 from analysis.store.atomic import check_writable
@@ -39,6 +40,8 @@ class Entry:
     skipped: bool = False
     bad_input: bool = False
     notices: tuple[str, ...] = ()
+    session: str = ""
+    """Its path from the reports' folder."""
 
 
 def requests_for(sessions: Sequence[Path], like: Request) -> list[Request]:
@@ -64,14 +67,14 @@ def refresh(request: Request, *, force: bool = False, advance: Advance | None = 
     name = request.name or session_name(request.session)
     folder = request.out / name
     # The user's own notebook may read any file, so nothing shows that its report would be the same.
-    if not (force or request.notebooks) and (made_from := stamped_inputs(folder / STAMP, folder)):
+    if not (force or request.notebooks) and (made_from := Ledger(folder).made_from(editable=[DRAFT])):
         check_replaceable(folder)
         assessment = assess(read_session(request.session, request.manifest_file, request.settings))
         if made_from == inputs_of(assessment, notebooks.choose(request.notebooks)):
             if not tables_are_current(DERIVED / name, assessment.session.digest):
-                from analysis.workbook import opening
+                from analysis.workbook import opening, pointing
 
-                opening.read(opening.Address(request.session, request.manifest_file, request.settings), name)
+                opening.read(pointing.Address(request.session, request.manifest_file, request.settings), name)
             return Entry(name, summary_of(assessment), skipped=True)
     check_writable(request.out)
     outcome = build_report(request, advance)
@@ -83,11 +86,13 @@ def run_batch(requests: Sequence[Request], executor: Executor, *, force: bool = 
     futures = {executor.submit(_attempt, request, force): request for request in requests}
     try:
         for future in as_completed(futures):
+            request = futures[future]
             try:
-                yield future.result()
+                entry = future.result()
             except Exception as error:
                 lost = f"Its worker was lost ({type(error).__name__}), perhaps for want of memory. Try it alone."
-                yield Entry(futures[future].name or "", None, (lost,))
+                entry = Entry(request.name or "", None, (lost,))
+            yield replace(entry, session=shelf.label_for(request.out, [request.session]).sessions[0])
     finally:
         for future in futures:
             future.cancel()

@@ -2,8 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -12,8 +11,9 @@ from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.theme import Tone
 from analysis.phrases import counted, listed, number, span
 from analysis.report.batch import Entry
-from analysis.report.batch_stamp import STAMP, Summary, fingerprint, stamp, stamped_inputs
-from analysis.report.shelf import INDEX_FOLDER, index_home
+from analysis.report.batch_stamp import Summary, fingerprint
+from analysis.report.folder import kept_notices
+from analysis.report.shelf import INDEX_FOLDER, PAGE, index_home, ledger_of, page_of
 from analysis.resources import REPORT_MARKER
 from analysis.store.atomic import locked, replacing
 
@@ -27,39 +27,37 @@ VERDICTS: Mapping[str, tuple[str, Tone]] = {
 
 
 def write_index(entries: Sequence[Entry], out: Path) -> Path:
-    """Write `out/index.html`, unless it is up to date, and return its path.
+    """Add these sessions to `out/index.html`, and return its path.
 
-    `out` may lie inside a session, so it is marked as no evidence. That marker is a folder, and `publish` replaces
-    only what a file marks. Where `out` holds more than reports, it is not ours to mark, and the page goes a level down.
+    `out` may lie inside a session, so it is marked as no evidence. That marker is a folder, and `publish` writes only
+    where a file marks. Where `out` holds more than reports, it is not ours to mark, and the page goes a level down.
     """
-    entries = _in_order([replace(entry, skipped=False) for entry in entries])
-    rows = [(entry.name, entry.summary, entry.failures) for entry in entries]
-    inputs = fingerprint(rows)
-    home = out if _holds_only_reports(out) else out / INDEX_FOLDER
-    marker, page = home / REPORT_MARKER, home / "index.html"
-    if stamped_inputs(marker / STAMP, home) != inputs or not (marker / _ENTRIES).exists():
-        content = _page(entries, "" if home == out else "../")
-        with locked(home):
-            marker.mkdir(exist_ok=True)
-            with replacing(page) as partial:
-                partial.write_bytes(content)
-            (marker / _ENTRIES).write_text(json.dumps(rows), encoding="utf-8")
-            (marker / STAMP).write_bytes(stamp(inputs, {page.name: content}))
-    return page
+    with locked(out):
+        home = index_home(out) or (out if _holds_only_reports(out) else out / INDEX_FOLDER)
+        by_name = {entry.name: entry for entry in (*_still_there(_listed_in(home) or (), out), *entries)}
+        entries = _in_order(list(by_name.values()))
+        rows = [(entry.name, entry.summary, entry.failures, entry.session) for entry in entries]
+        pages = {entry.name: page_of(out / entry.name).name for entry in entries}
+        (home / REPORT_MARKER).mkdir(parents=True, exist_ok=True)
+        with replacing(home / REPORT_MARKER / _ENTRIES) as partial:
+            partial.write_text(json.dumps(rows), encoding="utf-8")
+        ledger, inputs = ledger_of(home), fingerprint([rows, pages])
+        if ledger.made_from() != inputs:
+            ledger.write({PAGE: _page(entries, "" if home == out else "../", pages)}, inputs)
+        return ledger.path_of(PAGE)
 
 
-def follow(entry: Entry, out: Path) -> str | None:
-    """Bring the index that lists this report up to date. Returns a notice if it cannot be."""
+def follow(entry: Entry, out: Path) -> list[str]:
+    """Bring the index, if there is one, up to date with this report. Returns what the user should be told."""
     if not (home := index_home(out)):
-        return None
-    try:
-        rows = json.loads((home / REPORT_MARKER / _ENTRIES).read_bytes())
-        entries = [Entry(name, summary and Summary(*summary), tuple(failures)) for name, summary, failures in rows]
-    except (OSError, ValueError, TypeError):
-        return f"{home / 'index.html'} may be out of date. Report on the whole batch again."
-    if any(one.name == entry.name for one in entries):
-        write_index([entry if one.name == entry.name else one for one in entries], out)
-    return None
+        return []
+    if _listed_in(home) is None:
+        return [f"{page_of(home)} may be out of date. Report on the whole batch again."]
+    return notices_about(write_index([entry], out))
+
+
+def notices_about(page: Path) -> list[str]:
+    return [] if page.name == PAGE else kept_notices({str(page.with_name(PAGE)): str(page)})
 
 
 def tally(entries: Sequence[Entry]) -> str:
@@ -76,10 +74,28 @@ def tally(entries: Sequence[Entry]) -> str:
     return f"{counted(len(entries), 'session')}: {listed(parts)}."
 
 
+def _listed_in(home: Path) -> list[Entry] | None:
+    """The index's sessions. None if its list is missing or damaged."""
+    try:
+        rows = json.loads((home / REPORT_MARKER / _ENTRIES).read_bytes())
+        return [
+            Entry(name, summary and Summary(*summary), tuple(failures), session="".join(session))
+            for name, summary, failures, *session in rows
+        ]
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _still_there(entries: Iterable[Entry], out: Path) -> Iterator[Entry]:
+    """A session stays listed while its report is there. One that got none stays while its own folder is."""
+    for entry in entries:
+        has_report = (out / entry.name / REPORT_MARKER).is_file()
+        if has_report or (not entry.summary and entry.session and (out / entry.session).is_dir()):
+            yield entry
+
+
 def _holds_only_reports(out: Path) -> bool:
-    with locked(out):
-        shown = (path for path in out.iterdir() if not path.name.startswith("."))
-        return (out / REPORT_MARKER).is_dir() or all((path / REPORT_MARKER).is_file() for path in shown)
+    return all((path / REPORT_MARKER).is_file() for path in out.iterdir() if not path.name.startswith("."))
 
 
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:
@@ -89,7 +105,7 @@ def _in_order(entries: Sequence[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (not entry.summary, by_clock * (starts_s.get(entry.name) or 0)))
 
 
-def _page(entries: Sequence[Entry], up: str) -> bytes:
+def _page(entries: Sequence[Entry], up: str, pages: Mapping[str, str]) -> bytes:
     from analysis.report.imports import import_jsonschema
 
     import_jsonschema()
@@ -105,6 +121,7 @@ def _page(entries: Sequence[Entry], up: str) -> bytes:
         entries=entries,
         tally=tally(entries),
         up=up,
+        pages=pages,
         verdicts=VERDICTS,
         spec=portable(chart(plot).to_dict()) if panels else None,
         span=span,

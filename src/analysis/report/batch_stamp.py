@@ -1,10 +1,9 @@
-"""What a report was made from, and what it held, so that an unchanged one need not be made again."""
+"""What a report was made from, so that an unchanged one need not be made again."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
 from importlib.metadata import version
-from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -13,10 +12,6 @@ from analysis.chapters.compare.measures import HOLD, MEDIAN, Measure
 from analysis.chapters.compare.sides import side_of
 from analysis.chapters.document import result_document
 from analysis.report.notebooks import Notebook
-from analysis.report.shelf import without_links
-
-STAMP = ".loadbook-stamp"
-DRAFT = "report.md"
 
 
 class Summary(NamedTuple):
@@ -57,38 +52,9 @@ def summary_of(assessment: Assessment) -> Summary:
 
 def inputs_of(assessment: Assessment, notebooks: Sequence[Notebook]) -> str:
     """A fingerprint of the content alone. The result lists the unused files, which the digest leaves out."""
-    contents = [(notebook.name, notebook.own, _file_digest(notebook.path)) for notebook in notebooks]
+    contents = [(notebook.name, notebook.own, sha256(notebook.path.read_bytes()).hexdigest()) for notebook in notebooks]
     return fingerprint([result_document(assessment), assessment.session.settings, contents])
 
 
 def fingerprint(inputs: Any) -> str:
     return sha256(json.dumps([version("loadbook"), inputs], sort_keys=True).encode()).hexdigest()
-
-
-def stamp(inputs: str, files: Mapping[str, bytes]) -> bytes:
-    """The record of a whole report."""
-    digests = {name: sha256(content).hexdigest() for name, content in files.items()}
-    return json.dumps({"inputs": inputs, "files": digests}, indent=1).encode()
-
-
-def stamped_files(file: Path) -> dict[str, str]:
-    """The digest of each file, as it was written."""
-    try:
-        return dict(json.loads(file.read_bytes())["files"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}
-
-
-def stamped_inputs(file: Path, folder: Path) -> str | None:
-    """What the folder's files were made from, provided that each is as it was written. The draft is for editing."""
-    files = stamped_files(file)
-    changed = [name for name, digest in files.items() if _file_digest(folder / name) != digest]
-    intact = all(name == DRAFT and (folder / name).is_file() for name in changed)
-    return str(json.loads(file.read_bytes()).get("inputs")) if intact and "index.html" in files else None
-
-
-def _file_digest(path: Path) -> str | None:
-    try:
-        return sha256(without_links(path.read_bytes()) if path.name == "index.html" else path.read_bytes()).hexdigest()
-    except OSError:
-        return None

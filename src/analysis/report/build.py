@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from analysis.chapters import overview
@@ -30,10 +29,10 @@ from analysis.report import (
     writeup,
 )
 from analysis.report.kernel import Executed, Kernel, with_parameters
-from analysis.report.notebooks import Notebook
+from analysis.report.notebooks import OVERVIEW, Notebook
 from analysis.store.place import scratch_folder
 from analysis.workbook import Workbook, opening
-from analysis.workbook.pointing import OVERVIEW
+from analysis.workbook.pointing import Address
 
 _FINDINGS_FIRST = 4
 
@@ -45,13 +44,13 @@ def build(request: Request, advance: Advance) -> Outcome:
             kernel = stack.enter_context(Kernel())
             scratch = stack.enter_context(scratch_folder())
             advance(0, "Reading the session")
-            address = opening.Address(request.session, request.manifest_file, request.settings)
+            address = Address(request.session, request.manifest_file, request.settings)
             book = opening.read(address, request.name)
             inputs = batch_stamp.inputs_of(book.assessment, chosen)
             target = request.out / (request.name or book.session.name)
             folder.check_replaceable(target)
             values = notebooks.parameters(request.session, request.manifest_file, request.settings)
-            prelude = opening.share(_address(values), book, scratch / "reading")
+            prelude = opening.share(notebooks.address_in(values), book, scratch / "reading")
         except OSError as error:
             raise InputError(
                 f"Cannot write a temporary file: {error.strerror or error}. Any earlier report is unchanged. "
@@ -86,16 +85,12 @@ def build(request: Request, advance: Advance) -> Outcome:
     files["index.html"] = page.render("report.html", files=files, **context).encode()
     files["report.md"] = page.render("report.md", files=files, draft=writeup.draft(book, made), **context).encode()
     files["result.json"] = (json.dumps(book.result, indent=2, allow_nan=False) + "\n").encode()
-    if not failures:
-        files[batch_stamp.STAMP] = batch_stamp.stamp(inputs, files)
     notices = [notice for section in sections for notice in section.notices]
-    notices += folder.publish(target, files, shelf.label_for(request.out, [request.session]))
-    return Outcome(target / "index.html", batch_stamp.summary_of(book.assessment), (*failures,), (*notices,))
-
-
-def _address(values: Mapping[str, Any]) -> opening.Address:
-    manifest_file = Path(values["manifest"]) if values["manifest"] else None
-    return opening.Address(Path(values["session"]), manifest_file, tuple(values["settings"]))
+    notices += [notice for notebook, run in executed.items() for notice in edits.unshown(notebook, run.notebook)]
+    notices += edits.passed_over(request.notebooks, chosen)
+    label = shelf.label_for(request.out, [request.session])
+    notices += folder.publish(target, files, label, None if failures else inputs)
+    return Outcome(shelf.page_of(target), batch_stamp.summary_of(book.assessment), (*failures,), (*notices,))
 
 
 def _execute(
@@ -132,7 +127,8 @@ def _section(
             blocks.append(replace(block, html=text.snippets().chapter(answer, shown.words.notes, findings)))
         elif not (run.error and block.kind == "error"):
             blocks.append(replace(block, altered=notebook.own and not made.has(block)))
-    error, notices = run.error and cells.without_paths(run.error), list(edits.notices(notebook, values))
+    error = run.error and cells.without_paths(run.error)
+    notices = list(edits.notices(notebook, notebooks.address_in(values)))
     return page.Section(notebook.name, label, heading, blocks, error, notices)
 
 

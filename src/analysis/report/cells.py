@@ -12,7 +12,10 @@ from typing import Any, Literal
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-_LEFT_OUT = {"workbook-only", "parameters", "injected-parameters"}
+from analysis.workbook.opening import LABEL
+
+WORKBOOK_ONLY = "workbook-only"
+_LEFT_OUT = {WORKBOOK_ONLY, "parameters", "injected-parameters"}
 _TITLE = re.compile(r"\A\s*# +(.+)\n*")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _ABSOLUTE_FOLDERS = re.compile(r"(?<![\w.:/])(?:[A-Za-z]:\\|/)(?:[^/\\\n'\"]+[/\\]+)+")
@@ -44,13 +47,16 @@ def heading(notebook: Mapping[str, Any]) -> str | None:
     return found[1].strip() if (found := _TITLE.match(prose)) else None
 
 
-def blocks(notebook: Mapping[str, Any], edited: Collection[str] = ()) -> Iterator[Block]:
-    """What a reader sees of the notebook, without its title. The cells with `edited` ids are shown in any case."""
+def blocks(notebook: Mapping[str, Any], edited: Collection[int] = ()) -> Iterator[Block]:
+    """What a reader sees of the notebook, without its title. The cells at `edited` positions are always shown."""
     prose = [cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"]
-    for cell in notebook["cells"]:
-        tags = set(cell["metadata"].get("tags", ()))
-        if tags & _LEFT_OUT and cell.get("id") not in edited:
+    for position, cell in enumerate(notebook["cells"]):
+        tags = tags_of(cell)
+        if tags & _LEFT_OUT and position not in edited:
+            yield from filter(None, map(_output, _labels(cell)))
             continue
+        if cell["cell_type"] == "raw" and cell["source"].strip():
+            yield Block("html", _preformatted(cell["source"]))
         if cell["cell_type"] == "markdown":
             source = _TITLE.sub("", cell["source"]) if cell is prose[0] else cell["source"]
             for name, bundle in cell.get("attachments", {}).items():
@@ -60,10 +66,14 @@ def blocks(notebook: Mapping[str, Any], edited: Collection[str] = ()) -> Iterato
         yield from filter(None, map(_output, cell.get("outputs", ())))
 
 
+def tags_of(cell: Mapping[str, Any]) -> set[str]:
+    return set(cell["metadata"].get("tags", ()))
+
+
 def shown_until(notebook: Mapping[str, Any]) -> int:
     """How many cells there are up to the last whose outputs the page shows; all of them, if it shows none."""
     code = ((n, cell) for n, cell in enumerate(notebook["cells"], 1) if cell["cell_type"] == "code")
-    shown = (n for n, cell in code if _LEFT_OUT.isdisjoint(cell["metadata"].get("tags", ())))
+    shown = (n for n, cell in code if _LEFT_OUT.isdisjoint(tags_of(cell)))
     return max(shown, default=len(notebook["cells"]))
 
 
@@ -74,6 +84,10 @@ def without_paths(message: str) -> str:
 
 def data_uri(content: bytes, mime_type: str) -> str:
     return f"data:{mime_type};base64,{b64encode(content).decode()}"
+
+
+def _labels(cell: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    return [output for output in cell.get("outputs", ()) if LABEL in output.get("metadata", {})]
 
 
 def _output(output: Mapping[str, Any]) -> Block | None:

@@ -57,4 +57,4 @@ def build_comparison(
     files["result.json"] = (json.dumps(view.document, indent=2, allow_nan=False) + "\n").encode()
     notices = folder.publish(target, files, label._replace(title=f"Comparison of {view.words.title}"))
     shelf.link_up(out)
-    return target / "index.html", [*failures, *notices]
+    return shelf.page_of(target), [*failures, *notices]

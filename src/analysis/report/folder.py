@@ -1,24 +1,26 @@
-"""Putting a finished report in the place of the last one, so that a reader finds one or the other, whole."""
+"""Putting a finished report in the place of the last one, and leaving what the user added or edited as it is."""
 
+import json
 import os
 import shutil
-from collections.abc import Mapping
-from hashlib import sha256
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from analysis.errors import InputError
-from analysis.report.batch_stamp import DRAFT, STAMP, stamped_files
-from analysis.report.shelf import Label, label_of
+from analysis.phrases import listed
+from analysis.report.ledger import Ledger
+from analysis.report.shelf import Label
 from analysis.resources import REPORT_MARKER
-from analysis.store.atomic import locked
+from analysis.store.atomic import locked, replacing
 
-FRESH_DRAFT = "report.new.md"
+DRAFT = "report.md"
 _NOBODYS = Label([])
-_NEW, _OLD = ".loadbook-new", ".loadbook-old"
 
 
 def check_replaceable(folder: Path) -> None:
-    """Only a report, or nothing, may be replaced."""
+    """A report goes only into a report's folder, or an empty one. Its marker would hide any other from discovery."""
     if folder.is_symlink() or (
         folder.exists() and not (folder.is_dir() and ((folder / REPORT_MARKER).is_file() or not any(folder.iterdir())))
     ):
@@ -27,52 +29,43 @@ def check_replaceable(folder: Path) -> None:
         )
 
 
-def publish(folder: Path, files: Mapping[str, bytes], label: Label = _NOBODYS) -> list[str]:
-    """Write `files`, by relative path, beside `folder` and swap them in. Returns what the user should be told."""
-    new, old = (folder.with_name(f".{folder.name}{suffix}") for suffix in (_NEW, _OLD))
+def publish(folder: Path, files: Mapping[str, bytes], label: Label = _NOBODYS, inputs: str | None = None) -> list[str]:
+    """Write `files` by relative path. `inputs` is a whole report's fingerprint. Returns what to tell the user."""
     with locked(folder.parent):
-        _recover(folder.parent)
         check_replaceable(folder)
-        label = label._replace(draft=sha256(files.get(DRAFT, b"")).hexdigest())
-        if edited := _edited_draft(folder):
-            files = {**files, DRAFT: edited, FRESH_DRAFT: files[DRAFT]}
-        try:
-            for relative, content in {REPORT_MARKER: label.as_marker(), **files}.items():
-                _write(new / relative, content)
-            if folder.exists():
-                folder.rename(old)
-            new.rename(folder)
-        finally:
-            _recover(folder.parent)
-    return [f"Your edited {DRAFT} is kept, beside figures that are new. The fresh draft is {FRESH_DRAFT}."] * bool(
-        edited
-    )
+        folder.mkdir(exist_ok=True)
+        (folder / REPORT_MARKER).touch()
+        ledger = Ledger(folder)
+        notices = [] if ledger.exists else _adopt_unrecorded(folder, ledger, files)
+        _adopt_untouched_draft(folder, ledger)
+        with replacing(folder / REPORT_MARKER) as marker:
+            marker.write_bytes(label.as_marker())
+        return notices + kept_notices(ledger.write(files, inputs))
 
 
-def _edited_draft(folder: Path) -> bytes | None:
-    """The draft in the folder, unless it is known to be as it was written."""
-    if not (folder / DRAFT).is_file():
-        return None
-    draft, label = (folder / DRAFT).read_bytes(), label_of(folder)
-    written = label.draft if label else stamped_files(folder / STAMP).get(DRAFT)
-    return None if sha256(draft).hexdigest() == written else draft
+def kept_notices(places: Mapping[str, str]) -> list[str]:
+    """Say which fresh files went beside the user's."""
+    if not places:
+        return []
+    return [f"Your own {listed(places, 4)} stayed untouched. The fresh output is in {listed(places.values(), 4)}."]
 
 
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+def _adopt_unrecorded(folder: Path, ledger: Ledger, names: Iterable[str]) -> list[str]:
+    """Nothing says which files of such a report were edited, so each that is to be replaced is copied first."""
+    in_the_way = [name for name in names if name != DRAFT and ledger.digest_at(name)]
+    choices = (folder / ("earlier" if number == 1 else f"earlier-{number}") for number in count(1))
+    copies = next(choice for choice in choices if not os.path.lexists(choice))
+    for name in in_the_way:
+        (copies / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(folder / name, copies / name)
+    ledger.adopt(in_the_way)
+    if not in_the_way:
+        return []
+    return [f"The last report had no record of its files, so they are kept in {copies}. Delete it if you edited none."]
 
 
-def _recover(parent: Path) -> None:
-    """Undo an unfinished swap. Under the lock, whatever is still here belongs to no living run."""
-    for old in parent.glob(f".*{_OLD}"):
-        folder = old.with_name(old.name[1:].removesuffix(_OLD))
-        if folder.exists():
-            shutil.rmtree(old)
-        else:
-            old.rename(folder)
-    for new in parent.glob(f".*{_NEW}"):
-        shutil.rmtree(new)
+def _adopt_untouched_draft(folder: Path, ledger: Ledger) -> None:
+    """An earlier version kept the digest of its draft in the marker, whichever name the draft had."""
+    with suppress(ValueError, LookupError, TypeError):
+        written = json.loads((folder / REPORT_MARKER).read_bytes())["draft"]
+        ledger.adopt(name for name in (DRAFT, "report.new.md") if ledger.digest_at(name) == written)

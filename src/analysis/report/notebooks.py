@@ -1,6 +1,9 @@
 """Which notebooks a report runs, and the editable copies that `loadbook lab` opens."""
 
-from collections.abc import Sequence
+import json
+import os
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,10 +13,14 @@ from analysis.errors import InputError
 from analysis.report.imports import import_jsonschema
 from analysis.resources import NOTEBOOKS
 from analysis.store.atomic import locked, replacing
-from analysis.workbook.pointing import OVERVIEW, point, pointed_at
+from analysis.workbook.pointing import Address, point, pointer_of
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
+
+OVERVIEW = "overview"
+SEAL = "loadbook-seal"
+"""In the metadata of a copy's cell: the digest of its text as we gave it, by which any later version knows an edit."""
 
 
 class Notebook(NamedTuple):
@@ -65,14 +72,42 @@ def parameters(session: Path, manifest_file: Path | None, settings: Sequence[str
     }
 
 
-def editable_copy(parent: Path, values: dict[str, Any]) -> tuple[Path, list[str]]:
-    """The session's folder of notebooks, pointed at these parameters, and the notebooks that keep the user's own."""
-    name = Path(values["session"]).name or "session"
-    folders = (parent / (name if number == 1 else f"{name}-{number}") for number in count(1))
-    folder = next(one for one in folders if not one.exists() or pointed_at(one).get("made_for") == values["session"])
-    with locked(folder):
+def address_in(values: Mapping[str, Any]) -> Address:
+    """What a notebook makes of these `parameters`."""
+    manifest_file = Path(values["manifest"]) if values["manifest"] else None
+    return Address(Path(values["session"]), manifest_file, tuple(values["settings"]))
+
+
+def editable_copy(parent: Path, values: Mapping[str, Any]) -> Path:
+    """The session's folder of notebooks. Only those that are missing are written."""
+    address = address_in(values)
+    with locked(parent):
+        folder = _folder_for(address.folder, parent)
+        folder.mkdir(exist_ok=True)
+        point(folder, address)
         for original in sorted(NOTEBOOKS.glob("*.ipynb")):
-            if not (folder / original.name).exists():
+            if not os.path.lexists(folder / original.name):
                 with replacing(folder / original.name) as copy:
-                    copy.write_bytes(original.read_bytes())
-    return folder, point(folder, values)
+                    copy.write_text(_sealed(original), encoding="utf-8")
+    return folder
+
+
+def seal_of(cell: Mapping[str, Any]) -> str:
+    return sha256("".join(cell["source"]).strip().encode(errors="replace")).hexdigest()[:12]
+
+
+def _folder_for(session: Path, parent: Path) -> Path:
+    """The one that names this session, whatever it is called by now, or else a new one."""
+    for folder in sorted(parent.iterdir(), key=lambda folder: (folder.name != session.name, folder)):
+        if (pointer := pointer_of(folder)) and pointer.address.folder == session:
+            return folder
+    name = session.name or "session"
+    choices = (parent / (name if number == 1 else f"{name}-{number}") for number in count(1))
+    return next(folder for folder in choices if not os.path.lexists(folder))
+
+
+def _sealed(original: Path) -> str:
+    notebook = json.loads(original.read_bytes())
+    for cell in notebook["cells"]:
+        cell["metadata"][SEAL] = seal_of(cell)
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"

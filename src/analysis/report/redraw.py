@@ -8,7 +8,7 @@ from analysis import phrases
 from analysis.errors import InputError
 from analysis.report import page
 from analysis.report.imports import import_jsonschema
-from analysis.store.atomic import replacing
+from analysis.report.ledger import write_named
 from analysis.workbook import ChapterView, Workbook
 
 _KINDS = ("png", "svg", "pdf", "html", "json")
@@ -43,9 +43,4 @@ def save(chapter: ChapterView, name: str, path: Path, *, size: tuple[float, floa
         content = (page.chart_page(spec) if kind == "html" else json.dumps(spec, ensure_ascii=False)).encode()
     else:
         content = chapter.figure(name, size=size, **look).to_bytes(kind)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as partial:
-            partial.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another --out.") from error
+    write_named(path, content, "--out")

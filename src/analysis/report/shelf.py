@@ -6,7 +6,6 @@ name get a folder each, and a session finds its own again.
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
@@ -15,11 +14,13 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from analysis.report.ledger import LINKS, STAMP, Ledger
 from analysis.resources import REPORT_MARKER
 from analysis.store.atomic import locked, replacing
+from analysis.workbook.pointing import path_from
 
 INDEX_FOLDER = "loadbook-index"
-_LINKS = re.compile(rb"(?<=<!--links-->).*?(?=<!--/links-->)", re.DOTALL)
+PAGE = "index.html"
 
 
 class Label(NamedTuple):
@@ -28,24 +29,18 @@ class Label(NamedTuple):
     sessions: list[str]
     compared: list[str] | None = None
     title: str = ""
-    draft: str | None = None
-    """The digest of `report.md` as it was written."""
 
     def is_for(self, other: "Label") -> bool:
         return (self.sessions, self.compared) == (other.sessions, other.compared)
 
     def as_marker(self) -> bytes:
-        return json.dumps({"about": "Loadbook replaces this folder as a whole.", **self._asdict()}, indent=1).encode()
+        about = "A Loadbook report. What you add or edit here is kept."
+        return json.dumps({"about": about, **self._asdict()}, indent=1).encode()
 
 
 def label_for(out: Path, sessions: Iterable[Path], compared: list[str] | None = None) -> Label:
     """The label of a report on these sessions."""
-
-    def place(session: Path) -> str:
-        same_drive = session.resolve().anchor == out.resolve().anchor
-        return Path(os.path.relpath(session.resolve(), out.resolve()) if same_drive else session.resolve()).as_posix()
-
-    return Label([place(session) for session in sessions], compared)
+    return Label([path_from(out, session) for session in sessions], compared)
 
 
 def label_of(folder: Path) -> Label | None:
@@ -78,9 +73,14 @@ def index_home(out: Path) -> Path | None:
     return next((home for home in (out, out / INDEX_FOLDER) if (home / REPORT_MARKER).is_dir()), None)
 
 
-def without_links(page: bytes) -> bytes:
-    """The page as it was built. Its links change with its neighbours."""
-    return _LINKS.sub(b"", page, count=1)
+def ledger_of(folder: Path) -> Ledger:
+    """Of a report, or of the index, which keeps its ledger inside its marker."""
+    return Ledger(folder, f"{REPORT_MARKER}/{STAMP}" if (folder / REPORT_MARKER).is_dir() else STAMP)
+
+
+def page_of(folder: Path) -> Path:
+    """The latest page, which is beside `index.html` once the user has edited that."""
+    return ledger_of(folder).path_of(PAGE)
 
 
 def link_up(out: Path) -> None:
@@ -101,14 +101,17 @@ def _related(out: Path, label: Label, labels: dict[str, Label]) -> Iterator[tupl
 
 
 def _write_links(folder: Path, *targets: dict[Path, str]) -> None:
-    page = folder / "index.html"
+    ledger = ledger_of(folder)
+    if not ledger.owns_latest(PAGE):
+        return
+    pages = {page_of(target): text for group in targets for target, text in group.items()}
     anchors = (
-        Markup('<a href="{}">{}</a>').format(quote(Path(os.path.relpath(to / page.name, folder)).as_posix()), text)
-        for each in targets
-        for to, text in each.items()
+        Markup('<a href="{}">{}</a>').format(quote(Path(os.path.relpath(page, folder)).as_posix()), text)
+        for page, text in pages.items()
+        if page.is_file()
     )
     links = Markup().join(anchors).encode(errors="replace")
-    content = page.read_bytes() if page.is_file() else b""
-    if (linked := _LINKS.sub(lambda _: links, content, count=1)) != content:
-        with replacing(page) as partial:
+    content = ledger.path_of(PAGE).read_bytes()
+    if (linked := LINKS.sub(lambda _: links, content, count=1)) != content:
+        with replacing(ledger.path_of(PAGE)) as partial:
             partial.write_bytes(linked)

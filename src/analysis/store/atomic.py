@@ -8,7 +8,8 @@ from pathlib import Path
 
 from analysis.errors import InputError
 
-_PARTIAL = ".partial"
+# Both have our name in them, since a lock is emptied and a leftover is deleted.
+_LOCK, _PARTIAL = ".loadbook.lock", ".loadbook.partial"
 
 
 def check_writable(folder: Path) -> None:
@@ -29,7 +30,7 @@ def locked(folder: Path) -> Iterator[None]:
 
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
+        with FileLock(folder / _LOCK):
             for leftover in folder.glob(f".*{_PARTIAL}"):
                 leftover.unlink()
             yield

@@ -73,6 +73,8 @@ def read_stamp(path: Path) -> dict[str, Any] | None:
             table = pq.ParquetFile(source, page_checksum_verification=True)
             for group in range(table.num_row_groups):
                 table.read_row_group(group, use_threads=False)
+        if b"loadbook" not in (table.schema_arrow.metadata or {}):
+            raise InputError(f"{path} is not a table that Loadbook wrote, so it was left alone. Move it elsewhere.")
         stamp = dict(json.loads(table.schema_arrow.metadata[b"loadbook"]))
         newer = stamp["format"] > FORMAT
     except (OSError, pa.ArrowException, KeyError, TypeError, ValueError):

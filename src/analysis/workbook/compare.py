@@ -26,7 +26,7 @@ from analysis.session.folder_names import distinct_names
 from analysis.units import parse_share
 from analysis.workbook.chapter import ChapterView
 from analysis.workbook.parameters import Settings, assignments, cells_run, refuse_misspelt
-from analysis.workbook.pointing import located
+from analysis.workbook.pointing import address_of, located, workbook_session
 
 _adopted: list[Comparison] = []
 
@@ -104,7 +104,7 @@ def compare_sessions(
 ) -> ComparisonView:
     """Compare the last session with the first. Three or more also give a trend.
 
-    sessions         folders or result files, oldest first; "folder:group" is part of one, and None the example
+    sessions         folders or result files, oldest first; "folder:group" is part of one, and None the default
     groups           groups, roles or runs ("c1,c2"): several within one session, or one within each
     gate             the one measure or sub-metric that decides; by default failures, latency, looping users'
                      throughput and hold time all do
@@ -120,7 +120,7 @@ def compare_sessions(
 
         refuse_misspelt(cells)
         show_offline()
-    manifest_file = located(manifest) if manifest else None
+    _, manifest_file, settings = address_of(folder_and_group(sessions[-1])[0] if sessions else None, manifest, settings)
     named = [groups] if isinstance(groups, str) else [str(group) for group in groups or ()]
 
     def sides_for(gate: str | None) -> list[Side]:
@@ -152,7 +152,7 @@ def adopt(file: str) -> None:
 def folder_and_group(given: str | PathLike[str] | None) -> tuple[Path, str | None]:
     """A folder and its group. A colon starts the group only where no folder has the whole name."""
     if given is None:
-        return EXAMPLE_SESSION, None
+        return workbook_session() or EXAMPLE_SESSION, None
     typed = str(given)
     if not typed:
         raise InputError("A session's folder is an empty text. Give its path.")

@@ -2,28 +2,20 @@
 
 import logging
 import pickle
+from contextlib import suppress
+from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 from analysis.chapters.assessment import assess
 from analysis.errors import InputError
-from analysis.phrases import listed
-from analysis.resources import EXAMPLE_SESSION
 from analysis.session import read_session
 from analysis.workbook.book import Workbook, write_derived
-from analysis.workbook.parameters import Settings, assignments, cells_run, is_under_papermill, refuse_misspelt
-from analysis.workbook.pointing import OVERVIEW, located, point, pointed_at
+from analysis.workbook.parameters import Settings, cells_run, refuse_misspelt
+from analysis.workbook.pointing import Address, address_of, workbook_session
 
-
-class Address(NamedTuple):
-    """What says which session is meant, and how to read it."""
-
-    folder: Path
-    manifest_file: Path | None = None
-    settings: tuple[str, ...] = ()
-
-
+LABEL = "loadbook-label"
+"""In an output's metadata: it says whose numbers follow, so a report shows it whatever the cell's tags."""
 _WHOLE_UP_TO = 500_000
 """Scraped values. Up to here, the frames also have the metrics that no figure uses."""
 _shared: dict[Address, Workbook] = {}
@@ -38,10 +30,10 @@ def open_session(
 ) -> Workbook:
     """Read a load-test session and work out its answers.
 
-    folder    the session's folder; None opens the bundled example
+    folder    the session's folder; None opens that of a `loadbook lab` folder, or else the bundled example
     manifest  a manifest to use instead of the folder's own `session.yml`
     settings  manifest keys to override, as {"load.rate": 170} or "load.rate=170"
-    point_others  in a `loadbook lab` folder, have the other notebooks open this session too, as the overview does
+    point_others  has no effect; the overview in a folder from an earlier version passes it
 
     The folder is only read. Derived tables go to `data/derived/` in the working directory. In a notebook,
     Altair charts are from now on drawn by JupyterLab itself, with no network. Bad input raises InputError.
@@ -55,20 +47,33 @@ def open_session(
         show_offline()
     if folder == "":
         raise InputError("The session's folder is an empty text. Give its path, or None for the example.")
-    where = EXAMPLE_SESSION if folder is None else located(folder)
-    address = Address(where, located(manifest) if manifest else None, assignments(settings))
-    book = _shared.get(address) or read(address)
-    if point_others and not is_under_papermill(cells or ()):
-        _point_others(str(folder or where), manifest and str(manifest), address.settings)
+    address = address_of(folder, manifest, settings)
+    book = _shared.get(address.resolved()) or read(address)
+    if cells is not None and (label := _label(address.resolved(), book)):
+        from IPython.display import publish_display_data
+
+        shown = {"text/plain": label, "text/html": f"<p><strong>{escape(label)}</strong></p>"}
+        publish_display_data(shown, {LABEL: True})
     return book
 
 
-def _point_others(session: str, manifest: str | PathLike[str] | None, settings: tuple[str, ...]) -> None:
-    values, before = {"session": session, "manifest": manifest, "settings": list(settings)}, pointed_at(Path())
-    if before and any(before.get(name) != value for name, value in values.items()):
-        kept = point(Path(), values, leave=OVERVIEW)
-        but = f", but for what you typed in {listed(kept)}" if kept else ""
-        print(f"The other notebooks now open this session too{but}. Reload any that are open from disk.")
+def _label(address: Address, book: Workbook) -> str | None:
+    """Say so where a notebook opens something other than what its report, or its workbook's folder, is about."""
+    if _shared:
+        if address in _shared:
+            return None
+        if any(address.folder == reported.folder for reported in _shared):
+            return "What follows reads the session under other settings than the rest of this report."
+        return f"What follows is about another session than the rest of this report: {_called(address, book)}."
+    with suppress(InputError):  # the folder's file is damaged, and the notebook names its session itself
+        if workbook_session() not in (None, address.folder):
+            return f"This opens another session than the other notebooks here: {_called(address, book)}."
+    return None
+
+
+def _called(address: Address, book: Workbook) -> str:
+    name = address.folder.name
+    return name if book.title == name else f"{name} ({book.title})"
 
 
 def read(address: Address, name: str | None = None) -> Workbook:
@@ -84,7 +89,7 @@ def read(address: Address, name: str | None = None) -> Workbook:
 
 def share(address: Address, book: Workbook, file: Path) -> str:
     """Save a reading, and return the code that has a kernel's `open_session` use it for this address."""
-    file.write_bytes(pickle.dumps((address, book.assessment)))
+    file.write_bytes(pickle.dumps((address.resolved(), book.assessment)))
     return f"__import__('importlib').import_module({__name__!r}).adopt({str(file)!r})"
 
 

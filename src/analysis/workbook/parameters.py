@@ -36,8 +36,9 @@ def cells_run() -> list[str] | None:
     return list(shell.user_ns.get("In", [])) if shell else None
 
 
-def is_under_papermill(cells: Sequence[str]) -> bool:
-    return any(cell.startswith(_INJECTED) for cell in cells)
+def papermill_gave(cells: Sequence[str]) -> list[str]:
+    """The names of the parameters that papermill set."""
+    return [name for cell in cells if cell.startswith(_INJECTED) for name in _ASSIGNED.findall(cell)]
 
 
 def refuse_misspelt(cells: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import zmq
+from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_client.client import KernelClient
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
@@ -24,8 +25,10 @@ if TYPE_CHECKING:
 _START_S = 120
 _CLEAN_EXITS = (("SystemExit", ""), ("SystemExit", "0"))
 _WARM_UP = (
+    # What is imported stays, so the collector need not look through it as each notebook's namespace is emptied.
+    "import gc; gc.set_threshold(100_000); "
     "from analysis.report.imports import import_jsonschema; import_jsonschema(); "
-    "import analysis.workbook, analysis.drawing.interactive; analysis.drawing.interactive.show_offline()"
+    "import analysis.workbook, analysis.drawing.interactive; analysis.drawing.interactive.show_offline(); gc.freeze()"
 )
 
 
@@ -47,11 +50,18 @@ def with_parameters(notebook: "NotebookNode", parameters: Mapping[str, object]) 
     return prepared
 
 
+class _Client(AsyncKernelClient):
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        """Until the kernel's output is heard. Jupyter's own client then waits for silence, 0.2 s for each notebook."""
+        while not await self.iopub_channel.msg_ready():
+            await self.kernel_info(reply=True, timeout=timeout)
+
+
 class _Manager(AsyncKernelManager):
     """Starts this interpreter, whatever kernels are registered, and remembers papermill's clients."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(client_factory=_Client, **options)
         self.clients: list[KernelClient] = []
 
     @property

@@ -10,7 +10,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 ALL_BUT_JUPYTERLAB := import tomllib; needs = tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]; \
 	print(*(one for one in needs if not one.startswith("jupyterlab")), sep="\n")
 
-.PHONY: report lab quick test bench demo
+.PHONY: report lab quick test test-slow bench demo
 
 report: $(READY)
 	@$(BIN)/loadbook report data/raw/lab-orders
@@ -27,7 +27,10 @@ test: $(DEV)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -m "not live" -n auto --dist loadfile
+	$(BIN)/pytest -m "not live and not slow" -n auto --dist loadfile
+
+test-slow: $(DEV)
+	$(BIN)/pytest -m slow -n auto --dist loadfile
 	$(BIN)/pytest -m live -n 2 --dist loadfile
 
 bench: $(DEV)

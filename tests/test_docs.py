@@ -47,6 +47,7 @@ def run(command, clone):
     assert done.returncode == 0, done.stderr[-3000:]
 
 
+@pytest.mark.slow
 @having("sh")
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make and a POSIX shell")
 def test_shell_commands_run(page, clone):

@@ -38,6 +38,7 @@ def test_constraints_pin_every_dependency_and_name_no_address():
     assert "://" not in text
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a clone")
 def test_a_wheel_built_from_the_git_url_reports_on_its_example_in_any_directory(tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet"]

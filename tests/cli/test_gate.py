@@ -23,7 +23,7 @@ def listing(folder):
     return {path: path.stat().st_mtime_ns for path in (folder, *folder.rglob("*"))}
 
 
-def test_check_compare_and_a_batch_leave_the_sessions_untouched(job, tmp_path):
+def test_check_and_compare_leave_the_sessions_untouched(job, tmp_path):
     sessions = [shutil.copytree(ONE_SPREADSHEET, tmp_path / "부하 테스트" / name) for name in ("지난 주", "이번 주")]
     before = listing(sessions[0].parent)
 
@@ -34,9 +34,6 @@ def test_check_compare_and_a_batch_leave_the_sessions_untouched(job, tmp_path):
         0,
         "### No material change: 이번 주 against 지난 주",
     )
-    batch = loadbook_process("report", *sessions, **job)
-    assert batch.returncode == 0 and "\x1b" not in batch.stderr, batch.stderr
-    assert Path("reports/이번 주/figures/pool.png").exists()
     assert listing(sessions[0].parent) == before
 
 

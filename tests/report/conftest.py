@@ -1,7 +1,45 @@
+"""A real report costs ten seconds. Read `example_report`, or build with `stub_builder`, before you add one."""
+
+import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
+from support import loadbook
+
+from analysis.report import batch, build, compare, exports
+from analysis.report.kernel import Executed
+
+
+@pytest.fixture(scope="session")
+def example_report(tmp_path_factory):
+    """The folder that `loadbook example` writes, built once for all workers. Copy it before you change it."""
+    own = tmp_path_factory.getbasetemp()
+    cwd = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "example"
+    cwd.mkdir(exist_ok=True)
+    folder = cwd / "reports" / "lab-orders"
+    with FileLock(cwd / "lock"):
+        if not folder.exists():
+            done = loadbook("example", cwd=cwd)
+            assert (done.returncode, cwd / done.stdout.strip()) == (0, folder / "index.html"), done.stderr
+    return folder
+
+
+class IdleKernel:
+    def run(self, notebook, *_):
+        return Executed(notebook, None)
+
+
+@pytest.fixture
+def stub_builder(monkeypatch):
+    """Reports, comparisons and batches are written as ever, but in this process, with no cell run or figure drawn."""
+    for module in (build, compare):
+        monkeypatch.setattr(module, "Kernel", lambda *_: nullcontext(IdleKernel()))
+    monkeypatch.setattr(exports, "_figure", lambda _, name, made: made.files.update({f"figures/{name}.png": b"stub"}))
+    monkeypatch.setattr(batch, "ProcessPool", ThreadPoolExecutor)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -12,7 +11,7 @@ from support import loadbook_process
 from support.sessions import Folder
 
 from analysis.errors import InputError
-from analysis.report import Outcome, Request, batch, folder
+from analysis.report import Outcome, Request, batch, exports, folder
 from analysis.report.batch_index import write_index
 from analysis.session import read_session
 from analysis.session.folder_names import distinct_names
@@ -22,18 +21,21 @@ NAMES = ("월요일 밤-results", "fri #2-results")
 
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
-    """A batch as CI runs it: no terminal, read-only evidence and home, and awkward paths."""
+    """A batch as CI runs it: no terminal, read-only evidence, no usable home, and awkward paths."""
     root = tmp_path_factory.mktemp("batch") / "부하 테스트"
     Folder(root / "raw" / "월요일 밤" / "results").run("m1", hold_ms=None)
     Folder(root / "raw" / "fri #2" / "results").run("m1", hold_ms=None, iterations=800, dropped=200)
     Folder(root / "raw" / "broken", "load: {rat: 1}").write("../README.md", "Our sessions.")
-    (root / "home").mkdir()
-    locked = [root / "home", root / "raw", *(root / "raw").rglob("*")]
+    (root / "file").touch()  # root can write to any folder, so the home directory lies under a file
+    locked = [root / "raw", *(root / "raw").rglob("*")]
     for path in locked:
         path.chmod(0o555)
     sessions = ["raw/월요일 밤/results", "raw/broken", "raw/README.md", "raw/fri #2/results", "raw/fri #2/results/"]
-    environment = {key: value for key, value in os.environ.items() if not key.startswith(("XDG_", "MPL"))}
-    done = loadbook_process("report", *sessions, cwd=root, env=environment | {"HOME": str(root / "home")})
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(("XDG_", "MPL", "JUPYTER"))}
+    environment |= {"HOME": str(root / "file" / "home"), "LC_ALL": "C"}
+    changed_at = [path.stat().st_mtime_ns for path in locked]
+    done = loadbook_process("report", *sessions, cwd=root, env=environment)
+    assert [path.stat().st_mtime_ns for path in locked] == changed_at
     yield root, sessions, done
     for path in locked:
         path.chmod(0o755)
@@ -43,6 +45,7 @@ def test_a_broken_session_stops_no_other_and_namesakes_do_not_collide(job, visit
     root, _, done = job
     assert (done.returncode, done.stdout.strip()) == (2, str(Path("reports", "index.html"))), done.stderr
     assert "3 sessions: 1 passed, 1 failed and 1 got no report." in done.stderr and "Traceback" not in done.stderr
+    assert "\x1b" not in done.stderr
     assert all((root / "data" / "derived" / name / "runs.parquet").exists() for name in NAMES)
 
     page = visit((root / "reports" / "index.html").as_uri())
@@ -74,34 +77,35 @@ CHANGES = {
 }
 
 
+@pytest.fixture
+def built(stub_builder, tmp_path):
+    """The request for a report that is there."""
+    request = Request(Folder(tmp_path / "results").run("m1", hold_ms=None).path, out=tmp_path / "reports", name="a")
+    assert not batch.refresh(request).skipped
+    return request
+
+
 @pytest.mark.parametrize("what", [*CHANGES, "version", "force"])
-def test_only_an_unchanged_and_intact_report_is_skipped(job, tmp_path, monkeypatch, what):
-    Folder(tmp_path / "results").run("m1", hold_ms=None).write("../mine.ipynb", "{}")
-    shutil.copytree(job[0] / "reports", tmp_path / "reports")
-    request = Request(tmp_path / "results", out=tmp_path / "reports", name=NAMES[0])
+def test_only_an_unchanged_and_intact_report_is_skipped(built, tmp_path, monkeypatch, what):
+    (tmp_path / "mine.ipynb").write_text("{}")
     monkeypatch.setattr(batch, "build_report", lambda *_: Outcome(Path(), None))
-    assert batch.refresh(request).skipped
+    assert batch.refresh(built).skipped
 
     if what == "version":
         monkeypatch.setattr("analysis.report.batch_stamp.version", lambda _: "99")
-    changed = CHANGES[what](request) if what in CHANGES else None
-    assert not batch.refresh(changed if isinstance(changed, Request) else request, force=what == "force").skipped
+    changed = CHANGES[what](built) if what in CHANGES else None
+    assert not batch.refresh(changed if isinstance(changed, Request) else built, force=what == "force").skipped
 
 
 @pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_bytes(b"PAR1")], ids=["lost", "damaged"])
-def test_a_skipped_session_still_gets_its_derived_tables(job, tmp_path, spoil):
-    request = Request(job[0] / job[1][0], out=job[0] / "reports", name=NAMES[0])
-    table = Path("data", "derived", NAMES[0], "runs.parquet")
-    assert batch.refresh(request).skipped
+def test_a_skipped_session_still_gets_its_derived_tables(built, spoil):
+    table = Path("data", "derived", built.name, "runs.parquet")
     whole = table.read_bytes()
     spoil(table)
-    assert batch.refresh(request).skipped and table.read_bytes() == whole
+    assert batch.refresh(built).skipped and table.read_bytes() == whole
 
 
-def test_an_incomplete_report_is_never_skipped(tmp_path, monkeypatch):
-    from analysis.report import exports, notebooks
-
-    monkeypatch.setattr(notebooks, "choose", lambda _: [])
+def test_an_incomplete_report_is_never_skipped(stub_builder, tmp_path, monkeypatch):
     monkeypatch.setattr(exports, "export", lambda _: exports.Exports(failures=["A figure failed."]))
     request = Request(Folder(tmp_path / "s").run("m1", hold_ms=None).path)
     assert [batch.refresh(request).failures for _ in range(2)] == [("A figure failed.",)] * 2
@@ -129,6 +133,7 @@ def test_a_process_that_dies_costs_only_its_own_task():
         assert dying.exception() and following.result() == 3
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(job, tmp_path):
     distributed = pytest.importorskip("distributed")
     root, sessions, _ = job

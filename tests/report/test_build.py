@@ -2,17 +2,18 @@
 
 import csv
 import json
-import os
 import shutil
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from support import LAB_ORDERS, ONE_SPREADSHEET, loadbook, loadbook_process
+from support import LAB_ORDERS, ONE_SPREADSHEET, loadbook
+from support.sessions import Folder
 
 from analysis import InputError, open_session
 from analysis.report import Request, build_report, cells, exports, notebooks
+from analysis.resources import NOTEBOOKS
 from analysis.workbook import ChapterView
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -28,7 +29,7 @@ def write_notebook(path, title, *cells):
 
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
-    """One report with odd names, an unusable home, an own notebook, and two edited ones that fail."""
+    """One report with odd names, the user's own and edited notebooks, and two that fail."""
     cwd = tmp_path_factory.mktemp("awkward")
     session = cwd / "부하 {test} 1"
     shutil.copytree(ONE_SPREADSHEET, session)
@@ -47,13 +48,18 @@ def awkward(tmp_path_factory):
     shown = [plain_chart, "print('\\x1b[31mred')", OPEN, "book.pool.chart()", "book.pool.table()"]
     shown += [f"book.pool.what_if(rate=321).{part}()" for part in ("chart", "table")]
     write_notebook(cwd / "mine/what-if.ipynb", "What if", *map(new_code_cell, shown))
-    (cwd / "file").touch()
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
-    done = loadbook_process(
+    pool = nbformat.read(NOTEBOOKS / "pool.ipynb", as_version=4)
+    for cell in pool.cells:
+        cell.source = cell.source.replace("pool_size=12", "pool_size=17")
+        cell.source = cell.source.replace("settings = None", 'settings = {"load.rate": 170}')
+    nbformat.write(pool, cwd / "mine/pool.ipynb")
+    other = Folder(cwd / "other").run("m1", hold_ms=44).path
+    theirs = new_code_cell(f"from analysis import open_session\nopen_session({str(other)!r}).pool")
+    nbformat.write(new_notebook(cells=[theirs]), cwd / "mine/theirs.ipynb")
+    done = loadbook(
         *("report", session, "--notebook", "mine", "--set", f"title={MARKUP}"),
         *("--set", "capture.metrics=http://user:hunter2@localhost/"),
         cwd=cwd,
-        env=environment | {"HOME": str(cwd / "file" / "home")},
     )
     assert done.stdout, done.stderr
     return done, (cwd / done.stdout.strip()).parent
@@ -87,12 +93,34 @@ def test_a_users_what_if_takes_neither_the_files_nor_the_downloads_of_a_chapter(
     assert [chart.locator(".downloads").count() for chart in section.locator(".chart").all()] == [0, 1, 0]
     assert [table.locator(".downloads").count() for table in section.locator("div.table").all()] == [1, 0]
     spec = json.loads((folder / "figures/pool.vl.json").read_bytes())
-    assert " ".join(spec["title"]["text"]) == page.inner_text("#chapter-pool figcaption")
+    assert " ".join(spec["title"]["text"]) == page.inner_text("#chapter-pool figcaption >> nth=0")
+
+
+@pytest.fixture
+def told_and_shown(awkward):
+    done, folder = awkward
+    return done.stderr, (folder / "index.html").read_text(encoding="utf-8")
+
+
+def test_another_sessions_chapter_keeps_its_own_text(told_and_shown):
+    assert "held 44 ms" in told_and_shown[1].partition('id="chapter-theirs"')[2]
+
+
+def test_an_edited_what_if_is_shown_and_edited_settings_get_a_notice(told_and_shown):
+    told, page = told_and_shown
+    assert "a pool of 17 would" in page
+    assert "pool.ipynb (load.rate) were not used" in told and "were not used" in page
+
+
+def test_a_notebook_with_no_parameters_gets_a_warning(told_and_shown):
+    told, page = told_and_shown
+    assert "theirs.ipynb has no cell tagged" in told and "has no cell tagged" in page
 
 
 def test_notebooks_use_the_reports_reading_and_make_none_of_their_own(awkward):
     cwd = awkward[1].parents[1]
-    assert (cwd / "data" / "derived").exists() and not (cwd / "mine" / "data").exists()
+    assert (cwd / "data" / "derived").exists()
+    assert [path.name for path in cwd.glob("mine/data/derived/*")] == ["other"]  # which theirs.ipynb opens
 
 
 def test_names_stay_text_and_secrets_and_paths_stay_out(awkward):

@@ -7,7 +7,7 @@ from itertools import combinations
 import nbformat
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from support import LAB_ORDERS, ROOT, loadbook
+from support import LAB_ORDERS, ROOT
 from support.firefox import evaluate_in_firefox
 
 from analysis import open_session
@@ -18,13 +18,9 @@ PHONE = {"width": 360, "height": 700}
 BOXES = "texts => texts.filter(t => t.getAttribute('opacity') != 0).map(t => t.getBoundingClientRect().toJSON())"
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    cwd = tmp_path_factory.mktemp("example")
-    done = loadbook("example", cwd=cwd)
-    assert done.returncode == 0, done.stderr
-    assert (cwd / "data/raw/lab-orders/session.yml").exists()
-    return (cwd / done.stdout.strip()).parent
+@pytest.fixture
+def folder(example_report):
+    return example_report
 
 
 @pytest.fixture
@@ -42,6 +38,7 @@ def numbers(text):
 
 
 def test_the_folder_holds_what_a_write_up_needs(folder):
+    assert (folder.parents[1] / "data/raw/lab-orders/session.yml").exists() and not list(folder.rglob("*.pdf"))
     for name in CORE:
         assert all((folder / f"figures/{name}.{kind}").exists() for kind in ("png", "svg", "vl.json", "html"))
         assert all((folder / f"tables/{name}.{kind}").exists() for kind in ("csv", "md"))

@@ -1,6 +1,5 @@
 """Reports beside each other: whose folder is whose, edits that survive, links, and an index that follows."""
 
-import json
 import re
 from pathlib import Path
 
@@ -12,7 +11,8 @@ from support.sessions import Folder, summary
 from analysis.cli.report import write_report
 from analysis.report import Request, batch, batch_index, shelf
 from analysis.report.folder import publish
-from analysis.resources import NOTEBOOKS
+
+pytestmark = pytest.mark.usefixtures("stub_builder")
 
 OUT = Path("reports")
 PAGE = {"index.html": b"<p><!--links--><!--/links--></p>", "report.md": b"draft"}
@@ -86,43 +86,8 @@ def test_the_index_follows_a_report_that_is_made_again(capsys):
     assert "Skipped" in capsys.readouterr().err
 
 
-@pytest.fixture(scope="module")
-def own(tmp_path_factory):
-    """One report, with three of the user's notebooks."""
-    home = tmp_path_factory.mktemp("own")
-    ours = Folder(home / "ours").run("m1", hold_ms=25).path
-    other = Folder(home / "other").run("m1", hold_ms=44).path
-    pool = nbformat.read(NOTEBOOKS / "pool.ipynb", as_version=4)
-    for cell in pool.cells:
-        cell.source = cell.source.replace("pool_size=12", "pool_size=17")
-        cell.source = cell.source.replace("settings = None", 'settings = {"load.rate": 170}')
-    code = f"from analysis import open_session\nopen_session({str(other)!r}).pool"
-    (home / "mine").mkdir()
-    nbformat.write(pool, home / "mine/pool.ipynb")
-    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), home / "mine/theirs.ipynb")
-    done = loadbook("report", ours, "--notebook", home / "mine", cwd=home)
-    assert done.returncode == 0, done.stderr
-    return done.stderr, (home / "reports/ours/index.html").read_text(encoding="utf-8"), home
-
-
-def test_another_sessions_chapter_keeps_its_own_text(own):
-    assert "held 44 ms" in own[1].partition('id="chapter-theirs"')[2]
-
-
-def test_an_edited_what_if_is_shown_and_edited_settings_get_a_notice(own):
-    told, page, _ = own
-    assert "a pool of 17 would" in page
-    assert "pool.ipynb (load.rate) were not used" in told and "were not used" in page
-
-
-def test_a_notebook_with_no_parameters_gets_a_warning(own):
-    told, page, _ = own
-    assert "theirs.ipynb has no cell tagged" in told and "has no cell tagged" in page
-
-
-def test_a_report_with_the_users_notebook_is_never_skipped(own, monkeypatch):
-    monkeypatch.chdir(own[2])
-    monkeypatch.setattr(batch, "build_report", lambda *_: 1 / 0)
-    assert json.loads(Path("reports/ours/.loadbook-stamp").read_bytes())["inputs"]
-    with pytest.raises(ZeroDivisionError):
-        batch.refresh(Request(Path("ours"), notebooks=(Path("mine"),)))
+def test_a_report_with_the_users_notebook_is_never_skipped():
+    nbformat.write(nbformat.v4.new_notebook(), "mine.ipynb")
+    request = Request(session("ours"), notebooks=(Path("mine.ipynb"),))
+    entries = [batch.refresh(request) for _ in range(2)]
+    assert [(entry.skipped, entry.failures) for entry in entries] == [(False, ())] * 2

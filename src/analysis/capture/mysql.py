@@ -11,7 +11,7 @@ import pymysql
 from analysis.capture.credentials import secret
 from analysis.capture.steps import StepError, too_slow
 from analysis.errors import InputError
-from analysis.readers.parsing.redact import names_a_secret
+from analysis.readers.parsing.credentials import names_a_secret
 
 _ADDRESS = re.compile(r"(?:mysql://)?(?:(?P<user>[^:]+)@)?(?P<host>\[[\da-f:]+\]|[\w.-]+)(?::(?P<port>\d+))?/?")
 _OPTION = re.compile(r"""\s*([\w-]+)\s*=\s*(?:"(.*)"|'(.*)'|([^#]*?))\s*(?:#.*)?""")

@@ -15,7 +15,7 @@ from psycopg.conninfo import conninfo_to_dict
 from analysis.capture.credentials import secret
 from analysis.capture.steps import StepError
 from analysis.errors import InputError
-from analysis.readers.databases.statements import without_literals
+from analysis.readers.parsing.sql import without_literals
 
 _OUR_NAME = "loadbook"
 _STATUS = """

@@ -14,8 +14,8 @@ from typing import Any
 from analysis.capture.credentials import hide, hide_in_json
 from analysis.capture.steps import StepError
 from analysis.capture.web import Endpoint
-from analysis.readers.databases.statements import without_literals
 from analysis.readers.metrics.prometheus_api import classic
+from analysis.readers.parsing.sql import without_literals
 
 Labels = tuple[tuple[str, str], ...]
 Span = tuple[float, float]

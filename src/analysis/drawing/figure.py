@@ -27,9 +27,11 @@ from matplotlib.transforms import ScaledTranslation, Transform
 from analysis.drawing import labels
 from analysis.drawing.fonts import families_for
 from analysis.drawing.plot import CROWD, HALF_BAR, Band, Direction, Marks, Panel, Plot, Rule
+from analysis.drawing.text import printable_throughout
 from analysis.drawing.theme import LOOKS, PALETTES, SHADE, Theme
 from analysis.errors import InputError
 from analysis.phrases import clock
+from analysis.printable import printable
 
 _WIDTH_IN, _DPI, _MARGIN_IN = 8.0, 200, 0.15
 _FONT_PT, _TITLE_PT, _SOURCE_PT = 10.5, 13.5, 8.5
@@ -63,6 +65,7 @@ class Drawing(Figure):
 def figure(plot: Plot, source: str, *, size: tuple[float, float] | None = None, theme: Theme = "light") -> Drawing:
     """The plot under its title, caption and legend, above its source. `size` is in inches."""
     colours = PALETTES[theme]
+    plot, source = printable_throughout(plot), printable(source)
     look = _look(colours, families_for(f"{plot!r}{source}"))
     width_in, height_in = size or (_WIDTH_IN, None)
     plot = replace(plot, panels=_panels_that_fit(plot, height_in)) if height_in else plot

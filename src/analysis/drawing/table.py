@@ -16,9 +16,18 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Item = TypeVar("Item")
-Value = str | float | bool | Gap | None
 _UNKNOWN = "–"
 _FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Between(NamedTuple):
+    """A value of which only bounds are known. They are shown, and the raw value is missing."""
+
+    low: float
+    high: float
+
+
+Value = str | float | bool | Gap | Between | None
 
 
 def decimals(places: int) -> Callable[[float], str]:
@@ -114,6 +123,8 @@ def _cell(column: Column[Item], item: Item) -> Cell:
             return Cell(None, _UNKNOWN)
         case Gap(state, reason):
             return Cell(None, _UNKNOWN if state == "absent" else state, "", reason)
+        case Between(low, high):
+            return Cell(None, f"{column.show(low)}–{column.show(high)}")
         case bool():
             return Cell(value, "yes" if value else "no", tone)
         case str():

@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from analysis.measures.history import course_from
 from analysis.readers.generators.report import Endpoint, Latency, LoadReport, RequestError
+from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.sample import Check, Labels
 from analysis.session.manifest.expression import split_metric
 from analysis.session.model import Run
 from analysis.store.raw.course import Course
 from analysis.store.raw.requests import SampledRequests, sampled_requests, shares_by, timed_by
-from analysis.store.raw.tags import clean
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +29,16 @@ class Figures:
     latency: Latency = field(default_factory=Latency)
     ok_latency: Latency = field(default_factory=Latency)
     """Of those that succeeded. Failures are often quick, and flatter `latency`."""
+    low: Latency = field(default_factory=Latency)
+    high: Latency = field(default_factory=Latency)
+    """Where rows of a summary were added up, the bounds on each percentile that `latency` then lacks."""
+
+    def bounds_ms(self, percentile: str = "p95") -> tuple[float, float] | None:
+        """The least and the most that `median`, `p90`, `p95` or `p99` can be. They are equal where it is known."""
+        known, low, high = (getattr(times, f"{percentile}_ms") for times in (self.latency, self.low, self.high))
+        if known is not None:
+            return known, known
+        return None if low is None or high is None else (low, high)
 
     @property
     def mean_ms(self) -> float | None:
@@ -117,14 +127,12 @@ def measure_requests(run: Run) -> RunRequests:
             _figures(part, timed.whole if timed else whole, length_s if is_whole or not timed else None)
             for part in parts
         )
-        return tuple(sorted(found, key=lambda one: [-(x or 0) for x in (one.time_share, one.p95_ms)]))
+        return tuple(sorted(found, key=lambda one: (one.time_share or 0, one.bounds_ms() or ()), reverse=True))
 
     return RunRequests(
         **totals,
         basis="samples" if is_whole else "summary",
-        endpoints=ranked(
-            timed.endpoints if timed else [one._replace(name=clean(one.name)) for one in report.endpoints]
-        ),
+        endpoints=ranked(timed.endpoints if timed else report.endpoints),
         scenarios=ranked(timed.scenarios if timed else ()),
         groups=ranked(timed.groups if timed else ()),
         errors=timed.errors if timed else tuple(sorted(report.errors, key=lambda error: -error.count)),
@@ -202,7 +210,9 @@ def _timed(run: Run, sampled: SampledRequests, name: str | None) -> tuple[Latenc
 
 def _is_sampled(run: Run, metric: str, tags: Labels, stat: str) -> bool:
     """Whether the raw samples kept those tags, and have the metric as a kind that has this statistic."""
-    is_kept = all(clean(value) == value and key not in part.hidden_tags for key, value in tags for part in run.raw)
+    is_kept = all(
+        endpoint_name(value) == value and key not in part.hidden_tags for key, value in tags for part in run.raw
+    )
     return is_kept and any((one.metric, one.stat) == (metric, stat) for part in run.raw for one in part.summary.samples)
 
 
@@ -220,10 +230,12 @@ def _figures(part: Endpoint, whole: Endpoint, length_s: float | None) -> Figures
         time_share=min(1, part_ms / whole_ms) if part_ms is not None and whole_ms else None,
         latency=part.latency,
         ok_latency=part.latency if part.failed == 0 else part.ok_latency,
+        low=part.low,
+        high=part.high,
     )
 
 
 def _checks(report: LoadReport, sampled: SampledRequests | None) -> tuple[Check, ...]:
     if sampled and sampled.checks:
         return sampled.checks
-    return tuple(check._replace(name=clean(check.name)) for check in report.checks)
+    return report.checks

@@ -12,7 +12,7 @@ from analysis.measures.faults import Fault
 from analysis.measures.growth import Counters, gauge, growth, series_for
 from analysis.phrases import listed
 from analysis.readers.generators.report import LoadReport
-from analysis.readers.parsing.redact import HIDDEN
+from analysis.readers.parsing.credentials import HIDDEN
 from analysis.readers.sample import Labels, Sample
 from analysis.readers.vocabulary import translate
 from analysis.session.manifest.expression import Expression, parse_expression, split_metric

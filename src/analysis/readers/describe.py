@@ -6,7 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from analysis.phrases import counted
-from analysis.readers.parsing.redact import names_a_secret, redact
+from analysis.readers.parsing.credentials import names_a_secret
+from analysis.readers.parsing.redact import redact
 from analysis.readers.parsing.table import Sheet, column_key
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.series import series_of, time_column

@@ -21,11 +21,11 @@ from analysis.readers.generators.registry import GENERATORS
 from analysis.readers.metrics.packing import Packer, starts_like_a_scrape
 from analysis.readers.output import Output
 from analysis.readers.parsing import limits, spreadsheet
-from analysis.readers.parsing.redact import redact_prose
 from analysis.readers.parsing.table import Sheet
 from analysis.readers.parsing.table_search import Row, table_in_rows, table_in_text
 from analysis.readers.parsing.text import decode
 from analysis.readers.sample import FileReading, Reading
+from analysis.readers.secrets import without_secrets
 from analysis.readers.series import table_reading
 
 _HEAD_BYTES = 8192
@@ -48,7 +48,7 @@ def read_file(path: Path, zone: tzinfo | None = None, packer: Packer | None = No
     With a `packer`, scrapes come packed, and a log of them may be far longer than any other file.
     """
     try:
-        return _read_file(path, zone, packer)
+        return without_secrets(_read_file(path, zone, packer))
     except OSError as error:
         return FileReading("unreadable", "", reason=f"cannot be opened: {error.strerror or error}")
 
@@ -104,7 +104,7 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
         stray = not spreadsheet.is_workbook(head) and not _starts_like_evidence(head)
         return FileReading("unknown" if stray else "unreadable", digest, reason=str(error))
     except ValueError as error:
-        return FileReading("unreadable", digest, reason=redact_prose(str(error)))
+        return FileReading("unreadable", digest, reason=str(error))
     except (ArithmeticError, LookupError, csv.Error) as error:
         # One odd file must not cost the whole report.
         return FileReading("unreadable", digest, reason=f"made a reader fail ({type(error).__name__})")

@@ -20,7 +20,6 @@ from analysis.readers.metrics.packing import Packer, packed_together
 from analysis.readers.metrics.unpacking import with_samples
 from analysis.readers.output import Output, series_key, split_at_headings
 from analysis.readers.parsing import limits
-from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import Reading
 from analysis.readers.system import cgroup, disk, gc_log, harness, kafka, logs
 
@@ -158,7 +157,7 @@ def _replicas_apart(found: _Found, packer: Packer | None) -> _Found:
         samples = (s._replace(labels={"instance": instance, **s.labels}) for s in reading.samples)
         return replace(reading, samples=tuple(samples)) if reading.format in _SCRAPES else reading
 
-    return [(part, [labelled(r, redact(part.subject)) for r in readings]) for part, readings in found]
+    return [(part, [labelled(r, part.subject) for r in readings]) for part, readings in found]
 
 
 def _repeat_a_series(scrapes: list[tuple[str, Reading]]) -> bool:

@@ -7,7 +7,8 @@ from pytest import approx
 from support.readings import FIXTURES, fixture_text, only, values
 
 from analysis.readers import describe, read_file
-from analysis.readers.databases.statements import is_observer, without_literals
+from analysis.readers.databases.statements import is_observer
+from analysis.readers.parsing.sql import without_literals
 
 FORMS = pytest.mark.parametrize("form", ["aligned", "expanded", "boxed", "csv"])
 

@@ -1,13 +1,12 @@
 import pytest
 
-from analysis.readers.generators.k6.summary import threshold_metric
-from analysis.readers.parsing.redact import quoted, redact, redact_prose
+from analysis.readers.parsing.redact import quoted, redact, redact_prose, redact_selector
 
 
 @pytest.mark.parametrize(
     ("text", "left"),
     [
-        ("/* app */ select * from t where a='x'", "/* app */ select * from t where a=?"),
+        ("/* app */ select * from t where a='x'", "select * from t where a=?"),
         ("(select a from t where b=7)", "(select a from t where b=?)"),
         ("SQL: insert into t values ('x', 12)", "SQL: insert into t values (?, ?)"),
         ("Duplicate entry 'kim@example.org' for key", "Duplicate entry ? for key"),
@@ -31,7 +30,7 @@ def test_secrets_go_wherever_they_stand(text, left):
 
 
 def test_a_threshold_loses_the_sql_literals_in_its_tags():
-    assert threshold_metric("sql_ms{query:select a from t where b='x'}") == "sql_ms{query:select a from t where b=?}"
+    assert redact_selector("sql_ms{query:select a from t where b='x'}") == "sql_ms{query:select a from t where b=?}"
 
 
 def test_prose_changes_only_in_its_urls():

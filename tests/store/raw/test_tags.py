@@ -8,8 +8,9 @@ import pytest
 from support.raw import RECORDED, iteration, point
 
 from analysis.errors import InputError
+from analysis.readers.parsing.names import endpoint_name
 from analysis.store.raw import Samples, open_raw, statistic, tags
-from analysis.store.raw.tags import TagSets, clean
+from analysis.store.raw.tags import TagSets
 
 
 def opened(lines, tmp_path):
@@ -29,14 +30,14 @@ def everything_kept(raw):
         ("http://shop/reset/eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.abc", "http://shop/reset/{id}"),
         ("http://shop/reset/QWxhZGRpbjpvcGVuIHNlcZFtZQ", "http://shop/reset/{id}"),
         ("http://shop/users/ann@example.com", "http://shop/users/{id}"),
-        ("http://shop/cb#access_token=x", "http://shop/{id}"),
+        ("http://shop/cb#access_token=x", "http://shop/cb"),
         ("http://shop?to=ann@example.com&key=x", "http://shop"),
         ("GET /orders/42?key=x", "GET /orders/{id}"),
         ('Get "http://shop/a?key=x": EOF', 'Get "http://shop/a'),
     ],
 )
 def test_urls_lose_secrets_and_ids(given, kept):
-    assert clean(given) == kept
+    assert endpoint_name(given) == kept
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,7 @@ def test_urls_lose_secrets_and_ids(given, kept):
     ],
 )
 def test_other_text_stays(text):
-    assert clean(text) == text
+    assert endpoint_name(text) == text
 
 
 @pytest.mark.parametrize("file", ["first.json.gz", "first-unix.csv.gz"])
@@ -65,15 +66,17 @@ def test_unique_urls_become_a_few_names(tmp_path):
     words = ["".join(letters) for letters in itertools.product(string.ascii_lowercase, repeat=2)]
     digests = [hashlib.sha256(word.encode()).hexdigest() for word in words]
     lines = [iteration(0, 5, name=f"http://shop/users/zz{word}/cart") for word in words]
-    lines += [iteration(1, 5, name=f'http://shop/orders/{d}?q="a"&t={d}', trace=d, api_key="hush") for d in digests]
+    lines += [
+        iteration(1, 5, name=f'http://shop/orders/{d}?q="a"&t={d}', trace=d[:10], api_key="hush") for d in digests
+    ]
     raw = opened(lines, tmp_path)
     counts = Samples([raw]).frame("http_reqs").name.value_counts().to_dict()
     assert counts == {"http://shop/users/{id}/cart": 676, "http://shop/orders/{id}": 676}
-    assert not any(secret in everything_kept(raw) for secret in ("zzaa", digests[0], digests[-1], "hush"))
+    assert not any(secret in everything_kept(raw) for secret in ("zzaa", digests[0][:10], digests[-1][:10], "hush"))
     assert raw.hidden_tags == ("api_key", "trace")
     assert statistic([raw], "http_reqs", {"trace": "x"}, "count") is None
     with pytest.raises(InputError, match="trace were not kept"):
-        Samples([raw]).frame("http_reqs", trace=digests[0])
+        Samples([raw]).frame("http_reqs", trace=digests[0][:10])
 
 
 def test_a_word_with_digits_is_no_id_among_few_urls_or_many(tmp_path):
@@ -103,7 +106,7 @@ def test_ever_new_combinations_keep_the_tags_that_matter(monkeypatch):
 def test_the_few_random_ids_that_look_like_words_are_not_kept(tmp_path):
     chance = random.Random(1)
     ids = ["".join(chance.choices(string.ascii_lowercase + string.digits, k=11)) for _ in range(100)]
-    assert 0 < sum(clean(f"/{one}") == f"/{one}" for one in ids) < tags.MOST_SIBLINGS
+    assert 0 < sum(endpoint_name(f"/{one}") == f"/{one}" for one in ids) < tags.MOST_SIBLINGS
     names = [f"http://shop/orders/{one}/pay" for one in ids] + ["http://shop/orders/search"] * 20 + ["http://shop/rare"]
     raw = opened([iteration(n, 5, name=name) for n, name in enumerate(names)], tmp_path)
     counts = Samples([raw]).frame("http_reqs").name.value_counts().to_dict()

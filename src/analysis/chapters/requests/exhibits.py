@@ -104,7 +104,7 @@ def _runs(runs: Sequence[MeasuredRun]) -> Plot | None:
 
 
 def _endpoints(run: MeasuredRun) -> Plot | None:
-    shown = [one for one in run.requests.endpoints if one.p95_ms is not None][:_MOST_ENDPOINTS]
+    shown = [one for one in run.requests.endpoints if one.bounds_ms()][:_MOST_ENDPOINTS]
     if len(shown) < 2:
         return None
 
@@ -117,6 +117,14 @@ def _endpoints(run: MeasuredRun) -> Plot | None:
         Marks("points", each(lambda one: one.median_ms), "main", "median"),
         Marks("points", each(lambda one: one.p95_ms, number), "second", "p95"),
     ]
+    ranges = [
+        Datum(ms, n, label=number(ms), tip=_tip(one.name, one))
+        for n, one in enumerate(shown)
+        if one.p95_ms is None
+        for ms in one.bounds_ms() or ()
+    ]
+    if ranges:
+        times.append(Marks("points", ranges, "muted", "bounds on p95"))
     panels = [Panel(Axis("Latency (ms)"), y, times, height_px)]
     shares = each(lambda one: one.time_share and one.time_share * 100, lambda share: percent(share / 100))
     if len(shares) == len(shown):

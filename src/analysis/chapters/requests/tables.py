@@ -1,12 +1,13 @@
 """The chapter's tables. One that would have no rows is left out."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from analysis.chapters.requests.figures import APDEX_MS, MOST_ROWS, Band, RequestsFigures, apdex, bands
 from analysis.chapters.requests.over_time import PARTS
 from analysis.chapters.requests.words import cause
-from analysis.drawing.table import Column, Table
+from analysis.drawing.table import Between, Column, Table, Value
 from analysis.measures.runs import MeasuredRun
 from analysis.phrases import clock, number, percent, size
 from analysis.readers.generators.report import Latency
@@ -53,6 +54,16 @@ def _times(latency: Callable[[Any], Latency], *keys: str) -> list[Column[_Row]]:
     return [column(key) for key in keys]
 
 
+def _bounded(column: Column[_Row], key: str) -> Column[_Row]:
+    """The column, with `80–120` where only bounds are known."""
+
+    def value(row: _Row) -> Value:
+        bounds_ms = row.item.bounds_ms(key)
+        return Between(*bounds_ms) if bounds_ms and column.value(row) is None else column.value(row)
+
+    return replace(column, value=value)
+
+
 def _figures(rows: Sequence[_Row], *times: str) -> list[Column[_Row]]:
     """Failures get their further columns only where there are some."""
     failures = any(row.item.failed_share for row in rows)
@@ -61,7 +72,7 @@ def _figures(rows: Sequence[_Row], *times: str) -> list[Column[_Row]]:
         _of("per_s", "Per second"),
         _of("failed", "Failed"),
         *[_of("failed_share", "Failed share", percent)] * failures,
-        *_times(lambda seen: seen.latency, *times),
+        *(_bounded(column, key) for column, key in zip(_times(lambda seen: seen.latency, *times), times, strict=True)),
         *[_of("ok_median_ms", "Median of successes (ms)"), _of("ok_p95_ms", "p95 of successes (ms)")] * failures,
     ]
 

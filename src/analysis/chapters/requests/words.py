@@ -9,7 +9,7 @@ from analysis.finding import Finding, about
 from analysis.measures.requests import Figures, RunRequests
 from analysis.measures.runs import MeasuredRun
 from analysis.phrases import counted, listed, number, percent, runs_named, sentence, span
-from analysis.readers.generators.report import RequestError
+from analysis.readers.generators.report import Latency, RequestError
 from analysis.store.raw.tags import MANY
 
 _LONGEST_NAME = 60
@@ -66,13 +66,14 @@ def cause(error: RequestError) -> str:
 
 def costliest(seen: RunRequests) -> str:
     """Which endpoint takes the time, or without counts, which is slowest. Nothing where there is only one."""
-    if len(seen.endpoints) < 2 or (first := seen.endpoints[0]).p95_ms is None:
+    tails_ms = {one.name: bounds_ms for one in seen.endpoints if (bounds_ms := one.bounds_ms())}
+    if len(seen.endpoints) < 2 or (first := seen.endpoints[0]).name not in tails_ms:
         return ""
     if first.time_share is not None and all(one.time_share is not None or one.count == 0 for one in seen.endpoints):
         share = percent(first.time_share)
-        return f"{named(first.name)} took {share} of all request time, at a p95 of {number(first.p95_ms)} ms"
-    p95_ms, name = max((one.p95_ms, one.name) for one in seen.endpoints if one.p95_ms is not None)
-    return f"{named(name)} was the slowest that the summary names, at a p95 of {number(p95_ms)} ms"
+        return f"{named(first.name)} took {share} of all request time, at a p95 of {span(tails_ms[first.name])} ms"
+    bounds_ms, name = max((bounds_ms, name) for name, bounds_ms in tails_ms.items())
+    return f"{named(name)} was the slowest that the summary names, at a p95 of {span(bounds_ms)} ms"
 
 
 def _across(runs: Sequence[MeasuredRun], worst: MeasuredRun) -> str:
@@ -161,6 +162,11 @@ def _notes(figures: RequestsFigures) -> Iterator[str]:
                 f"Requests with hundreds of different names are counted together as {MANY}.",
                 "Give requests that are alike one name in the script.",
             )
+        )
+    if any(one.low != Latency() for run in figures.detailed for one in run.requests.endpoints):
+        yield Advised(
+            "Rows that differ only in an id are added up, so some percentiles are known only within the range shown.",
+            "Give requests that are alike one name in the script.",
         )
     if any(len(rows) > MOST_ROWS for run in figures.detailed for rows in (run.requests.endpoints, run.requests.errors)):
         yield Aside(

@@ -12,15 +12,6 @@ from analysis.readers.topics import STATEMENTS
 CALLS, TIME_MS = "db.statement_calls", "db.statement_ms"
 """Both have the label `text`."""
 
-_LONGEST = 2000
-_TOKEN = re.compile(
-    r"""(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))
-      | (?P<literal>(?:\b[a-z]|\bu&)?'(?:[^']|'')*'? | \$(?P<tag>(?:[^\W\d]\w*)?)\$.*?(?:\$(?P=tag)\$|\Z)
-                   | (?<![\w$])\.?\d(?:e[-+]|[\w.])*
-                   | [\u2018\u2019].*)  # An editor curled the quotes, so nothing tells where the string ends.
-      | `[^`]*` | (?P<quoted>"[^"]*"?)""",
-    re.VERBOSE | re.DOTALL | re.IGNORECASE,
-)
 _OBSERVER = re.compile(
     r"\b(?:pg_stat\w+|pg_settings|pg_locks|pg_database_size|pg_current_wal\w+|performance_schema|processlist"
     r"|events_statements_\w+|innodb_metrics)\b|^show (?:global|binary|master)\b"
@@ -37,24 +28,6 @@ class Totals(NamedTuple):
     text: str
     calls: float | None
     time_ms: float | None
-
-
-def without_literals(sql: str, *, quoted_names: bool = True) -> str:
-    """The statement on one line, with `?` for each string and number, and without comments.
-
-    With `quoted_names`, as in standard SQL, double quotes hold names. Otherwise they hold strings.
-    """
-
-    def replacement(token: re.Match[str]) -> str:
-        return (
-            " " if token["comment"] else "?" if token["literal"] or (token["quoted"] and not quoted_names) else token[0]
-        )
-
-    sql = sql[:_LONGEST]
-    if re.search(r"""\\['"]""", sql):
-        # Whether a backslash escapes a quote is a server's setting, so nothing tells where this string ends.
-        sql = re.sub(r"""(?s)['"].*""", "''", sql)
-    return " ".join(_TOKEN.sub(replacement, sql).split()).removesuffix(";").rstrip()
 
 
 def is_observer(sql: str) -> bool:

@@ -15,7 +15,6 @@ from analysis.readers.generators.k6.summary import run_facts
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.clock import parse_time
-from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import Reading, Sample, Threshold
 from analysis.units import parse_seconds
 
@@ -98,7 +97,7 @@ def _reading(samples: list[Sample], gates: list[Document], warnings: tuple[str, 
     thresholds = []
     for gate in gates:
         broken = [
-            Threshold(str(violation.get("metric")), redact(str(violation.get("expr"))), False)
+            Threshold(str(violation.get("metric")), str(violation.get("expr")), False)
             for violation in objects(gate.get("violations"))
         ]
         if gate.get("status") in ("pass", "fail"):

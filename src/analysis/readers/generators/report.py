@@ -81,6 +81,9 @@ class Endpoint(NamedTuple):
     failed: float | None = None
     latency: Latency = Latency()
     ok_latency: Latency = Latency()
+    low: Latency = Latency()
+    high: Latency = Latency()
+    """Where rows of a summary were added up, the bounds on each percentile that `latency` then lacks."""
 
 
 class RequestError(NamedTuple):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from analysis.readers.generators.endpoints import by_name
 from analysis.readers.generators.generator import Execution, merged_metrics, plain_ending
 from analysis.readers.generators.report import (
     Endpoint,
@@ -17,7 +18,7 @@ from analysis.readers.generators.report import (
     Users,
 )
 from analysis.readers.output import Output
-from analysis.readers.parsing.redact import redact
+from analysis.readers.parsing.names import endpoint_name, without_ids
 from analysis.readers.parsing.table import Sheet
 from analysis.readers.sample import K6_RUN, Labels, Reading, Sample
 
@@ -27,19 +28,21 @@ ERRORS, UNSENT = "errors", "unsent"
 """Counters with the tag `cause`: of the requests that failed, and of the work that never became a request."""
 SUCCEEDED = ("ok", "true")
 
+_TIME_LOW, _TIME_HIGH = "response_time_at_least", "response_time_at_most"
 _STATS = ("avg", "med", "p(95)", "p(99)", "p(90)", "min", "max")
-_LONGEST_TEXT = 200
 _HEADER_WITHIN = 4096
 
 
 def tally(one: Endpoint) -> Iterator[Sample]:
     """The samples of an endpoint, or if it has no name, of all requests. No request has no time."""
-    tags = {"name": safe(one.name)} if one.name else {}
+    tags = {"name": one.name} if one.name else {}
     yield from _samples(REQUESTS, tags, count=one.count)
     share = one.failed / one.count if one.failed is not None and one.count else None
     yield from _samples(FAILURES, tags, matches=one.failed, total=one.count, rate=share)
     if one.count != 0:
         yield from trend(TIME, tags, one.latency)
+        yield from trend(_TIME_LOW, tags, one.low)
+        yield from trend(_TIME_HIGH, tags, one.high)
     if one.count != one.failed:
         yield from trend(TIME, dict([*tags.items(), SUCCEEDED]), one.ok_latency)
 
@@ -49,38 +52,17 @@ def trend(metric: str, tags: Mapping[str, str], latency: Latency) -> Iterator[Sa
 
 
 def tallies(whole: Endpoint, endpoints: Iterable[Endpoint]) -> Iterator[Sample]:
-    """The samples of all requests and of each endpoint. Those that differ only in what is not kept become one."""
-    alike: dict[str, list[Endpoint]] = {}
-    for one in endpoints:
-        alike.setdefault(safe(one.name), []).append(one)
+    """The samples of all requests and of each endpoint. Rows that get one name are added up."""
     yield from tally(whole._replace(name=""))
-    for name, same in alike.items():
-        yield from tally(together(same)._replace(name=name or "(unnamed)"))
-
-
-def together(parts: Sequence[Endpoint]) -> Endpoint:
-    """Several endpoints as one. Their percentiles cannot be joined, and are unknown."""
-    if len(parts) == 1:
-        return parts[0]
-
-    def total(values: Sequence[float | None]) -> float | None:
-        return None if None in values else sum(filter(None, values))
-
-    count, timed = total([one.count for one in parts]), [one for one in parts if one.count]
-    took_ms = total([one.count and one.latency.mean_ms and one.count * one.latency.mean_ms for one in timed])
-    latency = Latency(
-        mean_ms=took_ms / count if took_ms is not None and count else None,
-        min_ms=min((one.latency.min_ms for one in timed if one.latency.min_ms is not None), default=None),
-        max_ms=max((one.latency.max_ms for one in timed if one.latency.max_ms is not None), default=None),
-    )
-    return Endpoint("", count, total([one.failed for one in parts]), latency)
+    for endpoint in by_name(endpoints):
+        yield from tally(endpoint)
 
 
 def causes(metric: str, found: Iterable[RequestError]) -> Iterator[Sample]:
     """The samples of `ERRORS` or `UNSENT`."""
     counts: Counter[tuple[str, str]] = Counter()
     for endpoint, cause, count, _ in found:
-        counts[safe(endpoint or ""), safe(cause)] += int(count)
+        counts[endpoint_name(endpoint or ""), without_ids(cause)] += int(count)
     for (name, cause), count in counts.items():
         yield from _samples(metric, {"cause": cause} | ({"name": name} if name else {}), count=count)
 
@@ -94,10 +76,6 @@ def facts(*, users: float | None = None, **of_the_run: float | None) -> Iterator
 def duration_ms(count: float | None, per_s: float | None) -> float | None:
     """The time that a tool divided its count by."""
     return count / per_s * 1000 if count and per_s else None
-
-
-def safe(text: str) -> str:
-    return redact(" ".join(text[: 10 * _LONGEST_TEXT].split()))[:_LONGEST_TEXT]
 
 
 def plain(head: bytes) -> bytes:
@@ -152,7 +130,8 @@ def _samples(metric: str, tags: Mapping[str, str], **stats: float | None) -> Ite
 def _endpoint(named: LoadReport, tags: Labels) -> Endpoint:
     counts = named.stat(REQUESTS, "count", tags), named.stat(FAILURES, "matches", tags)
     times = named.latency_of(TIME, tags), named.latency_of(TIME, (*tags, SUCCEEDED))
-    return Endpoint(dict(tags).get("name", ""), *counts, *times)
+    bounds = named.latency_of(_TIME_LOW, tags), named.latency_of(_TIME_HIGH, tags)
+    return Endpoint(dict(tags).get("name", ""), *counts, *times, *bounds)
 
 
 def _causes(metrics: Metrics, wanted: str) -> tuple[RequestError, ...]:

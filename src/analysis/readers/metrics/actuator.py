@@ -2,7 +2,6 @@
 
 from analysis.phrases import listed
 from analysis.readers.documents import Document, objects
-from analysis.readers.metrics.prometheus_text import safe_labels
 from analysis.readers.output import about
 from analysis.readers.parsing.cells import finite
 from analysis.readers.sample import Reading, Sample
@@ -23,9 +22,7 @@ def read(document: Document) -> list[Reading]:
         for tag in objects(document.get("availableTags"))
         if isinstance(tag.get("values"), list)
     }
-    labels = safe_labels(
-        {key: "+".join(sorted(found)) for key, found in tags.items() if len(found) == 1 or key == "pool"}
-    )
+    labels = {key: "+".join(sorted(found)) for key, found in tags.items() if len(found) == 1 or key == "pool"}
     samples = []
     for statistic, value in values.items():
         metric = name

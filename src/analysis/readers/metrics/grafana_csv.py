@@ -10,7 +10,7 @@ from analysis.phrases import listed
 from analysis.readers.metrics.prometheus_text import parse_labels
 from analysis.readers.output import Output
 from analysis.readers.parsing.cells import parse_number
-from analysis.readers.parsing.redact import quoted, redact
+from analysis.readers.parsing.redact import quoted
 from analysis.readers.parsing.table import Sheet
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.vocabulary import known_as
@@ -115,7 +115,7 @@ def _series(legend: str) -> tuple[str, str, Mapping[str, str]]:
         labels = dict(parse_labels(match[2].replace("__name__=", f"{_NAME}="))) if match else {}
     except ValueError:
         match, labels = None, {}
-    return (labels.pop(_NAME, match[1] or "") if match else redact(legend)), "value", labels
+    return (labels.pop(_NAME, match[1] or "") if match else legend), "value", labels
 
 
 def _values(table: Sheet, column: str) -> list[float | None]:

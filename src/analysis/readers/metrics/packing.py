@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, compress, repeat
-from math import isfinite, nan
+from math import nan
 from typing import NamedTuple
 
 from analysis.readers.metrics import prometheus_text
@@ -33,8 +33,6 @@ class _Shape(NamedTuple):
     is_kept: list[bool]
     """By value."""
     layout: Layout
-    twins: list[list[int]]
-    """For each series of the layout, its kept values, if some differed only in what was redacted."""
 
 
 class _Numbering(dict[str, int]):
@@ -73,8 +71,6 @@ class Packer:
         except ValueError:
             return None
         kept = array("d", compress(values, shape.is_kept))
-        if shape.twins:
-            kept = array("d", map(_merged, shape.layout.names, ([kept[at] for at in own] for own in shape.twins)))
         return Reading(shape.layout.format, topic=SCRAPE, packed=Packed(shape.layout, kept, len(values)))
 
     def pack(self, reading: Reading) -> Reading:
@@ -102,12 +98,8 @@ class Packer:
         metrics = [self._numbers.parts[number][0] for number in numbers]
         is_kept = list(map(self._keep, metrics))
         is_kept[0] |= not any(is_kept)  # a scrape with no samples would pass for a lost one
-        places: dict[SeriesName, list[int]] = {}
-        for place, number in enumerate(compress(numbers, is_kept)):
-            places.setdefault(self._name(number), []).append(place)
-        layout = self._layout(prometheus_text.format_of(set(metrics)), places)
-        twins = list(places.values()) if len(places) < sum(is_kept) else []
-        return _Shape([number != _COMMENT for number in lines], is_kept, layout, twins)
+        layout = self._layout(prometheus_text.format_of(set(metrics)), map(self._name, compress(numbers, is_kept)))
+        return _Shape([number != _COMMENT for number in lines], is_kept, layout)
 
     def _parse_name(self, number: int) -> SeriesName:
         metric, label_text = self._numbers.parts[number]
@@ -129,9 +121,3 @@ def packed_together(file_format: str, parts: Sequence[Packed]) -> Packed:
 @lru_cache(256)
 def _layouts_together(file_format: str, layouts: tuple[Layout, ...]) -> Layout:
     return Layout(file_format, tuple(name for layout in layouts for name in layout.names))
-
-
-def _merged(name: SeriesName, values: Sequence[float]) -> float:
-    """Counts add up; anything else is no longer known."""
-    adds_up = len(values) == 1 or name.metric.endswith(prometheus_text.COUNTER)
-    return sum(values) if adds_up and all(map(isfinite, values)) else nan

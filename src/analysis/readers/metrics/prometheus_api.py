@@ -6,10 +6,8 @@ from contextlib import suppress
 from itertools import pairwise
 
 from analysis.readers.documents import Document, mapping, objects
-from analysis.readers.metrics.prometheus_text import safe_labels
 from analysis.readers.output import about, sample
 from analysis.readers.parsing.cells import finite
-from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.topics import SCRAPE
 from analysis.units import parse_seconds
@@ -90,7 +88,7 @@ def classic(series: Document) -> list[Document]:
 
 
 def _points(series: Document, unnamed: str) -> Iterator[Sample]:
-    labels = safe_labels(mapping(series.get("metric")))
+    labels = {key: str(value) for key, value in mapping(series.get("metric")).items()}
     metric = labels.pop("__name__", unnamed)
     points = [series["value"]] if "value" in series else series.get("values", [])
     for point in points if isinstance(points, list) else [None]:
@@ -116,4 +114,4 @@ def _window_s(query: str, rate_interval: str) -> float | None:
 
 
 def _text(value: object) -> str:
-    return redact(value) if isinstance(value, str) else ""
+    return value if isinstance(value, str) else ""

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from analysis.readers.output import Output, about, cut_short, series_key
 from analysis.readers.parsing.cells import finite
-from analysis.readers.parsing.redact import names_a_secret, redact
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.topics import SCRAPE
 from analysis.readers.vocabulary import known_as
@@ -74,11 +73,7 @@ def parse_labels(text: str) -> Mapping[str, str]:
         (family,) = text_string_to_metric_families(f"series{{{text}}} 0")
     except IndexError:
         raise ValueError(text) from None
-    return safe_labels(family.samples[0].labels)
-
-
-def safe_labels(labels: Mapping[str, object]) -> dict[str, str]:
-    return {key: "" if names_a_secret(key) else redact(str(value)) for key, value in labels.items()}
+    return dict(family.samples[0].labels)
 
 
 def _unquoted(line: str) -> str:
@@ -144,13 +139,8 @@ def _scrapes(found: list[re.Match[str]]) -> list[tuple[Sample, ...]]:
         seen.add((columns, metric, label_text, stamp))
         labels, value = parse_labels(label_text), finite(text)
         if columns:
-            labels = {**labels, "instance": redact("/".join(columns.split()))}
+            labels = {**labels, "instance": "/".join(columns.split())}
         # Prometheus stamps are in milliseconds, OpenMetrics' in seconds.
         time = float(stamp) / (1000 if float(stamp) > 1e11 else 1) if stamp else None
-        key = series_key(metric, labels), time
-        if twin := scrapes[-1].get(key):
-            # The two differed only in what was redacted. Counts add up; anything else is no longer known.
-            earlier = finite(twin.value) if metric.endswith(COUNTER) else None
-            value = None if value is None or earlier is None else value + earlier
-        scrapes[-1][key] = Sample(metric, "value", labels, time, value)
+        scrapes[-1][series_key(metric, labels), time] = Sample(metric, "value", labels, time, value)
     return [tuple(scrape.values()) for scrape in scrapes]

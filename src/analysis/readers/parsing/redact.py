@@ -1,9 +1,14 @@
-"""Text from a file loses what may be secret before it leaves a reader."""
+"""What may be secret, taken out of one piece of text. `readers/secrets.py` applies it to all that readers find."""
 
 import re
 from functools import lru_cache
 
-HIDDEN = "[hidden]"
+from analysis.printable import printable
+from analysis.readers.parsing.credentials import HIDDEN, is_a_secrets_name, without_credentials, without_known_keys
+from analysis.readers.parsing.sql import without_literals
+from analysis.readers.parsing.words import SHORTEST_TOKEN, is_opaque
+
+ID = "{id}"
 
 # A password may hold a slash, but what looks like a web server's port is one.
 _URL_LOGIN = re.compile(
@@ -17,60 +22,51 @@ _BARE_LOGIN = re.compile(
 _QUERY_STRING = re.compile(r"(?<=[\w/}*])(?:\?(?=[\w%$\[])|[;#](?=\w+=))(?:\$\{[^}\s]{0,99}\}|[^\s\"'}])*")
 _PAIRS = re.compile(r"(?<=\S)\?(?=[\w&.%-]{0,99}=)[^\s\"'}]*")
 _URL = re.compile(r"://\S+")
-_SQL = re.compile(
-    r"[\s(]*(?:/\*.{0,500}?\*/[\s(]*)?"
-    r"(select|insert|update|delete|replace|call|set|with|(?:alter|create) (?:role|user))[\s*]",
-    re.I | re.S,
+_LONG_RUN = re.compile(rf"(?<![\w%+~.-])[\w%+~.-]{{{SHORTEST_TOKEN},}}=*", re.ASCII)
+# "Update cart 2" and "Set language to English" are names of requests, so a first word is not enough.
+_STATEMENT = (
+    r"select\b.{1,999}?\bfrom\s|select\s+(?:[\w.]+\(|['\"$]|/\*)|(?:insert|replace|merge)\s+(?:ignore\s+)?into\s"
+    r"|update\s+\S{1,99}\s+(?:\w+\s+){0,2}set\s|delete\s+from\s|call\s+[\w.]+\(|with\s+\w+\s+as\s*\("
+    r"|(?:alter|create)\s+(?:role|user)\s.{0,200}?\b(?:password|identified|set)\s|do\s+\$"
+    r"|(?:alter\s+\w+\s+(?:\S+\s+)?)?(?-i:SET|set)\s+(?:\w+\s+)?(?:[\w.@]+\s*:?=|\w+[._][\w.]+\s+to\s)|(?-i:SET\s+\w+\s+TO\s)"
 )
-_QUOTED_SQL = re.compile(
-    r"\b(select\b.{1,999}?\bfrom|(insert|replace)\s+(ignore\s+)?into|update\s+\S{1,99}\s+set|delete\s+from"
-    r"|duplicate entry)\s",
-    re.I | re.S,
-)
-# Double quotes and other numbers may belong to the text around the statement, such as a query's window.
-_QUOTED_LITERAL = re.compile(r"'(?:[^'\\]|\\.)*'?|(?:(?<=[=<>(,])|(?<=[=<>(,] ))\d[\w.]*")
-_SQL_LITERAL = re.compile(r"'(?:[^'\\]|\\.)*'?|\"(?:[^\"\\]|\\.)*\"?|\b\d[\w.]*")
-_SECRET_WORD = (
-    r"pass(?:word|wd|phrase|code)|pwd|(?<=[_.-])pass|secret|token|credentials?|cookie|authorization|jwt|bearer|signature"
-    r"|(?:api|access|secret|private|signing|account|license|session).?key(?:.?id)?|sess(?:ion)?.?id"
-)
-_SECRET_NAME = re.compile(
-    rf"passw|secret|token|auth|credential|cookie|private|(?:{_SECRET_WORD})(?![a-z])|^(?:session|sid)$", re.I
-)
-# `password=…` and `"token": "…"`, but not a host and its port, nor a group's path such as `::token::renew`.
-_ASSIGNED = re.compile(
-    rf"""((?:{_SECRET_WORD})\\?["']?(?: ?=[~=]? ?|:(?!:|\d{{1,5}}\b) ?))"""
-    r"""(?:(\\?["'])[^"']{0,2000}?(?=\2|$)|(?:(?:Bearer|Basic) )?(?:(?![,;&] ?[\w.-]{1,99}[=:])[^\s"'}])+)""",
-    re.I,
-)
-# What is a credential by its own shape: a header's value, a JSON web token, and keys that name their issuer.
-_CREDENTIAL = re.compile(
-    r"(?:(?<=\b[Bb]earer )|(?<=\b[Bb]earer%20))(?![a-z]{1,12}\b(?![-.=+/]))[\w.~+/=-]+"
-    r"|(?<=\bBasic )(?![A-Z]?[a-z]+\b)[\w+/]{8,}=*"
-    r"|\beyJ[\w-]{8,}\.[\w.-]+|\b(?:AKIA|ASIA)[A-Z0-9]{12,}|\b(?:gh[opsu]_|github_pat_|glpat-|xox[abp]-|[sr]k_(?:live|test)_)[\w-]{8,}"
-)
+_SQL = re.compile(rf"^[\s(]*/\*(?=.*\b(?:{_STATEMENT}))|(?<![\w/-])(?:{_STATEMENT})|duplicate entry\s", re.I)
+_MAY_HOLD_A_VALUE = re.compile(r"""['"=<>($\u2018\u2019]|/\*|--|(?i:^(?:set|alter|create)\s)""")
+_END_OF_A_LABEL = re.compile(r'(?<!\\)"(?=[,}])|$')
+_COMPARISON = re.compile(r"""( ?= ?(?:\?|\$\d+|:\w+|%s|\w+\(|["`]?\w+["`]?\.["`]?[a-z_]+\b["`]?(?![\w.-])))""")
+_TAG = re.compile(r"""((?:^|,)[ "']*([\w.-]+)[ "']*:)[^,]*""")
+_KEYS_VALUE = re.compile(r"(?<=\bKey \()([^()]{1,200}\)=\().*(?=\))")
 # A word, a number with its unit, or a time. Anything else in a cell that should hold a figure may be a password.
 _PLAIN = re.compile(r"[\W\d]*(?:[A-Z]?[a-z]{1,9}|[^\W\d]{1,4})?\W*|[\W\d]*(?:[^\W\d]{1,3}[\W\d]*)?[A-Z]{0,4}[\W\d]*")
 
 
+@lru_cache(maxsize=16384)
 def redact(text: str) -> str:
-    """Without logins, query strings, passwords, tokens and SQL literals."""
-    text = _without_credentials(_bare_addresses(text))
-    if _SQL.match(text):
-        return _SQL_LITERAL.sub("?", text)
-    if found := _QUOTED_SQL.search(text):
-        return text[: found.start()] + _QUOTED_LITERAL.sub("?", text[found.start() :])
-    return text
+    """One printable line, without logins, query strings, passwords, tokens and SQL literals."""
+    text = printable(text)
+    found = _SQL.search(_one_line(text))
+    if not (found and _MAY_HOLD_A_VALUE.search(text[found.start() :])):
+        return _without_secrets(text)
+    before, rest = text[: found.start()], text[found.start() :]
+    # In a query of Prometheus', a statement ends with the label that holds it.
+    end = next(_END_OF_A_LABEL.finditer(rest)).start() if before.endswith(('="', '~"')) else len(rest)
+    statement = without_literals(rest[:end].replace('\\"', '"'), quoted_names=None)
+    return _without_secrets(before) + _after_sql(statement) + _without_secrets(rest[end:])
+
+
+def redact_selector(name: str) -> str:
+    """A metric with its tags in braces, as a threshold names it."""
+    metric, brace, tags = name.partition("{")
+    if not (brace and tags.endswith("}")):
+        return redact(name)
+    tags = _TAG.sub(lambda tag: tag[1] + HIDDEN if is_a_secrets_name(tag[2]) else tag[0], redact(tags[:-1]))
+    return f"{redact(metric)}{{{tags}}}"
 
 
 def redact_prose(prose: str) -> str:
     """What a person typed, such as a note with a link to a dashboard. Only its URLs and credentials change."""
-    return _without_credentials(_URL.sub(lambda url: _bare_addresses(url[0]), prose))
-
-
-def redact_value(key: str, text: str) -> str:
-    """The value of a threshold's tag. `token` is a secret by its name alone, and `token_type` is not."""
-    return HIDDEN if re.search(rf"(?i)(?:{_SECRET_WORD})$", key) else redact(text)
+    prose = _URL.sub(lambda url: _without_tokens(_bare_addresses(url[0])), printable(prose))
+    return "\n".join(map(without_credentials, without_known_keys(prose).split("\n")))
 
 
 def without_logins(text: str) -> str:
@@ -79,19 +75,38 @@ def without_logins(text: str) -> str:
 
 
 def _bare_addresses(text: str) -> str:
+    """The text without logins and query strings."""
     if "@" in text:
         text = _BARE_LOGIN.sub("", without_logins(text))
     return _PAIRS.sub("", _QUERY_STRING.sub("", text))
 
 
-def _without_credentials(text: str) -> str:
-    return _CREDENTIAL.sub(HIDDEN, _ASSIGNED.sub(rf"\1\2{HIDDEN}", text))
+def _one_line(text: str) -> str:
+    return text.replace("\n", " ").replace("\t", " ")
 
 
-@lru_cache(maxsize=4096)
-def names_a_secret(key: str) -> bool:
-    """Whether the value of a setting so named had better be left out."""
-    return bool(_SECRET_NAME.search(key))
+def _without_secrets(text: str) -> str:
+    text = without_credentials(_bare_addresses(_one_line(text)))
+    return _without_tokens(_KEYS_VALUE.sub(r"\1?", text))
+
+
+def _after_sql(statement: str) -> str:
+    """A message may go on after its statement. `token = ?` and `a.token = b.token` hide nothing more."""
+    return "".join(
+        part if number % 2 else _without_secrets(part) for number, part in enumerate(_COMPARISON.split(statement))
+    )
+
+
+def _without_tokens(text: str) -> str:
+    def masked(run: re.Match[str]) -> str:
+        before = text[max(0, run.start() - 2) : run.start()]
+        if before.endswith("/") and before != "//":
+            return ID if is_opaque(run[0]) else run[0]
+        # Outside a path, a long number is a figure, and letters of one case are a name.
+        is_one_kind = re.fullmatch(r"[\d.eE+-]+|[a-z_.-]+|[A-Z_.-]+", run[0])
+        return HIDDEN if before != "//" and not is_one_kind and is_opaque(run[0]) else run[0]
+
+    return _LONG_RUN.sub(masked, text)
 
 
 def quoted(text: str) -> str:

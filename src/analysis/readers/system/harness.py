@@ -7,7 +7,8 @@ from analysis.readers.documents import Document
 from analysis.readers.output import Output, about, cut_short, sample
 from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.clock import find_time, parse_time, puts_day_first, without_times
-from analysis.readers.parsing.redact import names_a_secret, quoted, redact, redact_prose
+from analysis.readers.parsing.credentials import names_a_secret
+from analysis.readers.parsing.redact import quoted
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.topics import RESTARTS
 from analysis.units import parse_seconds
@@ -45,7 +46,7 @@ def read_failure(output: Output) -> list[Reading]:
     text = output.text.lstrip()
     for pattern, problem in _FAILURES.items():
         if (len(text) < 8192 or "step failed" in pattern) and (match := re.match(pattern, text[:8192])):
-            reason = problem.format(*map(redact, match.groups()))
+            reason = problem.format(*match.groups())
             return [Reading("capture-failure", problem=reason)]
     return []
 
@@ -140,8 +141,8 @@ def _entry(key: str, text: str, zone: tzinfo | None, day_first: bool | None) -> 
             raise ValueError(f"{quoted(text)} has no time of day; write it like 2024-02-01T18:30:00Z")
         return sample(key, time), zoneless
     if key in ("run.role", "run.group"):
-        return sample(key, redact_prose(text)), False
+        return sample(key, text), False
     if key == "run.duration_s":
         return sample(key, finite(parse_seconds(text))), False
     number = {"true": 1.0, "false": 0.0}.get(text.lower(), finite(text))
-    return sample(key, number if number is not None or key.startswith("run.") else redact(text)), False
+    return sample(key, number if number is not None or key.startswith("run.") else text), False

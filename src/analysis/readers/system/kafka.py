@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from analysis.readers.output import Output, about, cut_short, sample
 from analysis.readers.parsing.cells import finite
-from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.topics import LAG
 
@@ -39,7 +38,7 @@ def read(output: Output) -> list[Reading]:
             snapshots.append({})
         # A partition that was never written to has no committed offset, and nothing to lag behind.
         lag = 0.0 if offsets == ["-", "0", "-"] else finite(offsets[2])
-        snapshots[-1][key] = sample("queue.lag", lag, group=redact(key[0]), topic=key[1], partition=key[2])
+        snapshots[-1][key] = sample("queue.lag", lag, group=key[0], topic=key[1], partition=key[2])
     if not snapshots[0]:
         return [Reading(FORMAT, problem="lists no partitions, so the lag is unknown; check the group's name")]
     readings = [Reading(FORMAT, tuple(rows.values())) for rows in snapshots]

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from analysis.readers.parsing.redact import redact_prose
+from analysis.readers.parsing.redact import redact_prose, redact_selector
 from analysis.session.manifest.capture import CaptureSection
 from analysis.session.manifest.expression import parse_expression
 from analysis.units import parse_bytes, parse_seconds, parse_share
@@ -88,7 +88,7 @@ def _zone(name: str) -> str:
 def _without_secrets(thresholds: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
     kept: dict[str, tuple[str, ...]] = {}
     for name, expressions in thresholds.items():
-        kept[redact_prose(name)] = (*kept.get(redact_prose(name), ()), *expressions)
+        kept[redact_selector(name)] = (*kept.get(redact_selector(name), ()), *expressions)
     return kept
 
 

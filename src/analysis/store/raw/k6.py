@@ -7,9 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from analysis.readers.generators.k6.requests import PARTS
+from analysis.readers.parsing.names import endpoint_name
 from analysis.store.raw.database import row, select
 from analysis.store.raw.record import Declaration, Generator, Layout, Parsed
-from analysis.store.raw.tags import CELL_BREAK, MANY, clean, is_private
+from analysis.store.raw.tags import CELL_BREAK, MANY, is_private
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -94,7 +95,9 @@ def _declaration(line: str) -> tuple[str, Declaration] | None:
         data = json.loads(line)["data"]
         name, kind = data["name"], data["type"]
         submetrics = [dict(submetric["tags"]) for submetric in data.get("submetrics") or ()]
-        safe = [tags for tags in submetrics if all(clean(v) == v and not is_private(k) for k, v in tags.items())]
+        safe = [
+            tags for tags in submetrics if all(endpoint_name(v) == v and not is_private(k) for k, v in tags.items())
+        ]
         return (name, Declaration(kind, tuple(safe))) if isinstance(name, str) and kind in _BUILT_IN else None
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
         return None

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from analysis import phrases
 from analysis.errors import InputError
+from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.sample import K6_RUN
 from analysis.store.raw.database import literal, matching
 from analysis.store.raw.record import RawSamples
-from analysis.store.raw.tags import clean
 from analysis.store.raw.views import over
 
 if TYPE_CHECKING:
@@ -86,8 +86,10 @@ class Samples:
         known = _column(connection, f"SELECT DISTINCT {tag} FROM samples WHERE {matching(metric, {})} ORDER BY 1")
         chosen = []
         for value in wanted:
-            if clean(value) != value:
-                raise InputError(f"URLs are kept without ids and query strings. Ask for {key}={clean(value)!r}.")
+            if endpoint_name(value) != value:
+                raise InputError(
+                    f"URLs are kept without ids and query strings. Ask for {key}={endpoint_name(value)!r}."
+                )
             # A group's tag is its whole path, such as ::shop::cart.
             found = [
                 one for one in known if one == value or (key == "group" and value and f"::{value}::" in f"{one}::")

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from analysis import phrases
+from analysis.readers.parsing.names import endpoint_name
+from analysis.readers.parsing.redact import ID
 from analysis.readers.sample import K6_RUN, Reading, Sample
 from analysis.store.raw.database import literal, matching, row, total
 from analysis.store.raw.load_window import load_window
 from analysis.store.raw.record import Declaration, Generator, RawSamples
-from analysis.store.raw.tags import ID, clean
 from analysis.store.raw.views import generator_of, over
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def statistic(parts: Sequence[RawSamples], metric: str, tags: Mapping[str, str],
     """
     if not parts or any(key in part.hidden_tags for part in parts for key in tags):
         return None
-    if any(clean(value) != value for value in tags.values()):
+    if any(endpoint_name(value) != value for value in tags.values()):
         return None
     if len(parts) == 1:
         for sample in parts[0].summary.samples:

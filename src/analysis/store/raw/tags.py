@@ -6,27 +6,30 @@ from collections.abc import Mapping
 from functools import lru_cache
 from statistics import median
 
-from analysis.readers.parsing.redact import names_a_secret, redact, without_logins
+from analysis.readers.parsing.credentials import names_a_secret
+from analysis.readers.parsing.names import PATH, endpoint_name, is_plain_word
+from analysis.readers.parsing.redact import ID
 
 Tags = tuple[tuple[str, str], ...]
 
-ID = "{id}"
 MANY = "(many)"
 MOST_VALUES = 500
 """A tag with more values than this, once URLs are cleaned, reads `(many)` throughout."""
 MOST_SIBLINGS = 50
-"""More different segments than this at one place in a path are ids, whatever they look like."""
+"""More different segments than this at one place in a path are ids, unless most of them read as words."""
+MOST_WORDS = 400
+"""No service has more routes than this under one path. They are data, such as users' names."""
 REGULAR_FACTOR = 10
 """In a crowd of segments or names, one that comes this many times as often as is usual is no id."""
 STRAY_POINTS = 50
-"""About five requests. A segment with no more points than this, among ids, is an id that looks like a word."""
+"""About five requests. A segment with no more points than this, among ids, is an id, unless it reads as a word."""
 MOST_TAG_SETS = 20_000
 """Past this many combinations, only the tags of `_ESSENTIAL` are kept."""
 
 CELL_BREAK = "\x1f"
 BULK_BLANKS = (
     (r'\?\w+=([^"\\\x1f]|\\[^\x1f])*', "?_="),
-    (r'(://[^"\\\s\x1f?@]*/)(?:\d|[\w-]*\d{4})[\w-]*', r"\1000"),
+    (r'(://[^"\\\s\x1f?@]*/)(?:\d+\b|\d\w{3}|[\w-]*\d{4})[\w-]*', r"\1000"),
 )
 """RE2 replacements on a line's tags, as JSON or as joined cells, that do not change what `cleaned` gives."""
 
@@ -34,41 +37,21 @@ _ESSENTIAL = frozenset({"scenario", "group", "name", "status", "expected_respons
 _PER_ITERATION = frozenset({"vu", "iter"})
 _SECRET_KEY = re.compile(r"session|jwt|bearer", re.IGNORECASE)
 _STAGE = re.compile(r"::(setup|teardown)(?=::|$)")
-_QUERY = re.compile(r"\?\S.*", re.DOTALL)
-_CREDENTIALS = re.compile(r"(?<=://)[^/?#]*@")
-_PATH = re.compile(r"""(://[^/\s"]*|^|(?<=[\s:])(?=/[^/\s]))(/[^\s"]*)""")
-_WORD = re.compile(r"(?:[^\W\d]|[-.]){0,40}|[A-Za-z_.-]{1,16}\d{1,2}[a-z_.-]{0,8}\d?|[$:]?\{\w*\}|:[a-z]\w*|\*")
-_RANDOM_CASE = re.compile(r"[A-Z]{2}.*[a-z].*[A-Z]{2}|[A-Z_-]{12}|[A-Za-z]{28}")
-
-
-@lru_cache(maxsize=4096)
-def clean(value: str) -> str:
-    """`https://ann:pw@shop/orders/17?token=x` becomes `https://shop/orders/{id}`; other text stays."""
-    if "/" in value or "=" in value:
-        value = _PATH.sub(_without_ids, _QUERY.sub("", _CREDENTIALS.sub("", without_logins(value[:2000]))))
-    return redact(value[:2000])[:200]
-
-
-def _without_ids(match: re.Match[str]) -> str:
-    return match[1] + "/".join(map(_word_or_id, match[2].split("/")))
-
-
-@lru_cache(maxsize=4096)
-def _word_or_id(segment: str) -> str:
-    return segment if _WORD.fullmatch(segment) and not _RANDOM_CASE.search(segment) else ID
 
 
 @lru_cache(maxsize=1024)
 def is_private(key: str) -> bool:
-    return key in _PER_ITERATION or clean(key) != key or names_a_secret(key) or bool(_SECRET_KEY.search(key))
+    return key in _PER_ITERATION or endpoint_name(key) != key or names_a_secret(key) or bool(_SECRET_KEY.search(key))
 
 
 def cleaned(tags: Mapping[str, object]) -> Tags:
     """In a fixed order, and without empty tags, which CSV cannot tell from absent ones."""
     kept = [
-        (key, MANY if is_private(key) else clean(str(value))) for key, value in tags.items() if value not in ("", None)
+        (key, MANY if is_private(key) else endpoint_name(str(value)))
+        for key, value in tags.items()
+        if value not in ("", None)
     ]
-    return tuple(sorted((clean(key), value) for key, value in kept))
+    return tuple(sorted((endpoint_name(key), value) for key, value in kept))
 
 
 def _without_strays(points: Mapping[str, int]) -> dict[str, str]:
@@ -81,7 +64,7 @@ def _without_strays(points: Mapping[str, int]) -> dict[str, str]:
             places[tuple(path[:depth])][path[depth]] += points[value]
         for path in deep.values():
             place = places[tuple(path[:depth])]
-            if place[path[depth]] <= min(STRAY_POINTS, place[ID] / 5) and place[ID]:
+            if place[path[depth]] <= min(STRAY_POINTS, place[ID] / 5) and place[ID] and not is_plain_word(path[depth]):
                 path[depth] = ID
     return {value: "/".join(path) for value, path in paths.items()}
 
@@ -89,8 +72,9 @@ def _without_strays(points: Mapping[str, int]) -> dict[str, str]:
 class _Crowd:
     """The values met at one place. Once they are too many to be words, only the regulars keep their identity."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, most: int, most_words: int) -> None:
+        self._most, self._most_words = most, most_words
+        self._words = 0
         self._points: dict[str, int] = {}
         self.regulars: frozenset[str] | None = None
         """None while it is no crowd."""
@@ -99,9 +83,11 @@ class _Crowd:
         return value in self._points
 
     def meet(self, value: str, points: int) -> None:
-        if self.regulars is None:
-            self._points.setdefault(value, points)
-            if len(self._points) > self._most:
+        if self.regulars is None and value not in self._points:
+            self._points[value] = points
+            self._words += is_plain_word(value)
+            are_words = self._words > len(self._points) / 2
+            if len(self._points) > (self._most_words if are_words else self._most):
                 least = max(STRAY_POINTS, REGULAR_FACTOR * median(self._points.values()))
                 self.regulars = frozenset(one for one, count in self._points.items() if count > least and ID not in one)
 
@@ -114,8 +100,8 @@ class TagSets:
 
     def __init__(self) -> None:
         self._numbers: dict[Tags, int] = {}
-        self._values: defaultdict[str, _Crowd] = defaultdict(lambda: _Crowd(MOST_VALUES))
-        self._siblings: defaultdict[str, _Crowd] = defaultdict(lambda: _Crowd(MOST_SIBLINGS))
+        self._values: defaultdict[str, _Crowd] = defaultdict(lambda: _Crowd(MOST_VALUES, MOST_VALUES))
+        self._siblings: defaultdict[str, _Crowd] = defaultdict(lambda: _Crowd(MOST_SIBLINGS, MOST_WORDS))
         self._crowded_out: set[str] = set()
         self.hidden: set[str] = set()
 
@@ -160,7 +146,7 @@ class TagSets:
         return stage[0] if stage else MANY
 
     def _without_crowds(self, value: str, points: int = 1) -> str:
-        return _PATH.sub(lambda match: self._path_without_crowds(match, points), value) if "/" in value else value
+        return PATH.sub(lambda match: self._path_without_crowds(match, points), value) if "/" in value else value
 
     def _path_without_crowds(self, match: re.Match[str], points: int) -> str:
         path = match[1]

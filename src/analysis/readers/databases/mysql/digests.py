@@ -1,9 +1,10 @@
 """performance_schema's events_statements_summary_by_digest. Its sample texts, which hold literals, are not read."""
 
 from analysis.readers.databases.mysql.client import result_sets
-from analysis.readers.databases.statements import Totals, statements_reading, without_literals
+from analysis.readers.databases.statements import Totals, statements_reading
 from analysis.readers.output import Output, about, cut_short
 from analysis.readers.parsing.cells import parse_count
+from analysis.readers.parsing.sql import without_literals
 from analysis.readers.sample import Reading
 from analysis.readers.topics import STATEMENTS
 

@@ -8,7 +8,8 @@ import re
 
 from analysis.readers.databases.engine import Engine, Retention, Terms, Variables, Wait, WriteLog
 from analysis.readers.databases.mysql import digests, status, threads
-from analysis.readers.databases.statements import CALLS, TIME_MS, without_literals
+from analysis.readers.databases.statements import CALLS, TIME_MS
+from analysis.readers.parsing.sql import without_literals
 from analysis.readers.sample import Sample
 
 _FORMATS = {"mysql-status": "mysql.status.", "mysql-variables": "mysql.variable."}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from analysis.readers.databases.mysql.client import columns, result_sets
 from analysis.readers.output import Output, about, cut_short, sample
 from analysis.readers.parsing.cells import finite, is_number, parse_count
-from analysis.readers.parsing.redact import names_a_secret
+from analysis.readers.parsing.credentials import names_a_secret
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.topics import DATABASE, STATUS, WRITE_LOG
 

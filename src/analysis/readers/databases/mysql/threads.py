@@ -6,7 +6,6 @@ from collections import Counter
 from analysis.readers.databases.mysql.client import ResultSet, result_sets
 from analysis.readers.output import Output, about, cut_short, sample
 from analysis.readers.parsing.cells import parse_count
-from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import Reading
 from analysis.readers.topics import THREADS
 
@@ -111,7 +110,7 @@ def _grouped_list(result: ResultSet, output: Output, announced: bool) -> list[Re
 
 def _reading(working: _Threads, seen: int, commands: Counter[str], grouped: Output | None = None) -> Reading:
     samples = [
-        *(sample("mysql.threads", float(n), db=db, state=redact(state)) for (db, state), n in working.items()),
+        *(sample("mysql.threads", float(n), db=db, state=state) for (db, state), n in working.items()),
         *(sample("mysql.threads_by_command", float(n), command=name) for name, n in commands.items()),
         # So that a list with nobody at work still shows.
         sample("mysql.threads_seen", float(seen)),

@@ -7,7 +7,8 @@ import re
 
 from analysis.readers.databases.engine import Engine, Terms, Wait, WriteLog
 from analysis.readers.databases.postgres import activity, statements, status
-from analysis.readers.databases.statements import CALLS, TIME_MS, without_literals
+from analysis.readers.databases.statements import CALLS, TIME_MS
+from analysis.readers.parsing.sql import without_literals
 from analysis.readers.sample import Sample
 
 _EXPORTER = {"pg_stat_database_": status.PREFIX, "pg_settings_": "postgres.variable."}

@@ -1,8 +1,9 @@
 """pg_stat_statements."""
 
 from analysis.readers.databases.postgres.psql import ResultSet, result_sets
-from analysis.readers.databases.statements import Totals, statements_reading, without_literals
+from analysis.readers.databases.statements import Totals, statements_reading
 from analysis.readers.output import Output, about, cut_short
+from analysis.readers.parsing.sql import without_literals
 from analysis.readers.sample import Reading
 from analysis.readers.topics import STATEMENTS
 

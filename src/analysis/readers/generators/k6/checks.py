@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import Check
 
 _PASSED = re.compile(r"✓ (?!.*\.\.: )(.+)")
@@ -15,6 +14,6 @@ def listed_checks(lines: Sequence[str]) -> Iterator[Check]:
     """Those in the lines of the totals. k6 prints counts only under a check that failed."""
     for line, below in zip(lines, [*lines[1:], ""], strict=False):
         if counts := _COUNTS.fullmatch(below):
-            yield Check(redact(line.partition(" ")[2]), float(counts[1]), float(counts[2]))
+            yield Check(line.partition(" ")[2], float(counts[1]), float(counts[2]))
         elif passed := _PASSED.fullmatch(line):
-            yield Check(redact(passed[1]), None, 0)
+            yield Check(passed[1], None, 0)

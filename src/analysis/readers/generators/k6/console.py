@@ -11,9 +11,8 @@ from analysis.readers.documents import mapping
 from analysis.readers.generators.k6 import summary as k6_summary
 from analysis.readers.generators.k6.checks import listed_checks
 from analysis.readers.generators.k6.rows import Stats, parse_amount, parse_row
-from analysis.readers.generators.k6.summary import run_facts, split_name, stat_name, threshold_metric
+from analysis.readers.generators.k6.summary import run_facts, split_name, stat_name
 from analysis.readers.output import Output, cut_short
-from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import K6_RUN, Reading, Sample, Threshold
 from analysis.units import parse_seconds
 
@@ -80,7 +79,7 @@ def read(output: Output) -> list[Reading]:
     ]
     last = _ROW.fullmatch(lines[-1])
     doubt = output.doubt_last_value(last[2]) if last and last[2] != "vus_max" else ()
-    if unreadable := [threshold_metric(name) for name, stats in metrics.items() if not stats]:
+    if unreadable := [name for name, stats in metrics.items() if not stats]:
         doubt += (f"No value of {listed(unreadable)} can be read. Save k6's summary with --summary-export.",)
     if "data_sent" not in metrics:
         doubt += ("Part of k6's summary is missing, and some metrics with it. Save all that k6 prints.",)
@@ -133,7 +132,7 @@ def _metrics(lines: list[str]) -> dict[str, Stats]:
             stats = {}
         # A run's counts decide its verdict, and a damaged last line shows that the rest is lost.
         if not stats and (name in _COUNTS or lines[-1].endswith(values)):
-            raise ValueError(f"is cut short or damaged in the row of {threshold_metric(name)}; save all that k6 prints")
+            raise ValueError(f"is cut short or damaged in the row of {name}; save all that k6 prints")
         if metrics.setdefault(name, stats) != stats:
             raise ValueError(_SEVERAL)
     return metrics
@@ -167,13 +166,13 @@ def _thresholds(lines: list[str], metrics: dict[str, Stats]) -> Iterator[Thresho
     """Also adds to `metrics` the statistics that only a threshold shows."""
     for tick, name, _ in _rows(lines):
         if tick:
-            yield Threshold(threshold_metric(name), "", _TICKS.get(tick))
+            yield Threshold(name, "", _TICKS.get(tick))
     name = ""
     for block, line in _in_blocks(lines):
         if block != "THRESHOLDS":
             continue
         if match := _THRESHOLD.fullmatch(line):
-            yield Threshold(threshold_metric(name), redact(match[2]), _TICKS.get(match[1]))
+            yield Threshold(name, match[2], _TICKS.get(match[1]))
             with suppress(ValueError):
                 value = parse_amount((match[4] or "").removesuffix("/s"))
                 metrics.setdefault(name, {}).setdefault(stat_name(match[3]), value)

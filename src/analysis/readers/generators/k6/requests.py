@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from analysis.readers.generators.endpoints import by_name
 from analysis.readers.generators.report import Endpoint, Latency, LoadReport, RequestError
 from analysis.readers.sample import Labels
 
@@ -28,7 +29,7 @@ def with_requests(report: LoadReport) -> LoadReport:
     parts = {part: report.latency_of(metric) for metric, part in PARTS.items()}
     return replace(
         report,
-        endpoints=tuple(_endpoints(report)),
+        endpoints=tuple(by_name(_endpoints(report))),
         errors=_errors(report),
         ok_latency=report.latency_of("http_req_duration", (_SUCCEEDED,)),
         request_parts={part: latency for part, latency in parts.items() if latency != Latency()},

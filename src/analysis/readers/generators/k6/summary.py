@@ -7,7 +7,7 @@ from contextlib import suppress
 from analysis.readers.documents import Document, mapping, objects
 from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.clock import parse_time
-from analysis.readers.parsing.redact import HIDDEN, redact, redact_value
+from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import K6_RUN, Check, Reading, Sample, Threshold
 
 _STAT = re.compile(r"count|rate|value|avg|min|med|max|matches|total|passes|fails|p\(?[\d.]+\)?")
@@ -26,7 +26,7 @@ def read(document: Document) -> list[Reading]:
         return [Reading(shape, problem="is a k6 summary with no metrics; see whether k6 started the test")]
     duration_ms = finite(mapping(document.get("state")).get("testRunDurationMs")) or _duration_ms(samples)
     thresholds = [
-        Threshold(threshold_metric(name), redact(expression), _passed(outcome))
+        Threshold(name, expression, _passed(outcome))
         for name, metric in metrics.items()
         for expression, outcome in mapping(metric.get("thresholds")).items()
     ]
@@ -40,17 +40,9 @@ def read(document: Document) -> list[Reading]:
 def split_name(name: str) -> tuple[str, dict[str, str]]:
     """`http_reqs{status:200}` as its metric and tags. A tag's value may hold colons and spaces."""
     metric, _, tags = name.partition("{")
+    # A secret may hold commas, and its pieces would pass for tags.
     pairs = (tag.partition(":") for tag in redact(tags.removesuffix("}")).split(",") if tag.strip())
-    named = ((key.strip(" \"'"), value.strip(" \"'")) for key, _, value in pairs)
-    return metric.strip(), {key: redact_value(key, value) for key, value in named}
-
-
-def threshold_metric(name: str) -> str:
-    """The name that a threshold goes by, with nothing secret left in its tags."""
-    metric, tags = split_name(name)
-    if redact(name) == name and HIDDEN not in tags.values():
-        return name
-    return metric + "{" + ",".join(f"{key}:{value}" for key, value in tags.items()) + "}"
+    return metric.strip(), {key.strip(" \"'"): value.strip(" \"'") for key, _, value in pairs}
 
 
 def stat_name(key: str) -> str:
@@ -91,7 +83,7 @@ def _checks(root_group: object) -> list[Check]:
 
 def _counted(checks: object) -> list[Check]:
     return [
-        Check(redact(str(check.get("name", ""))), finite(check.get("passes")), finite(check.get("fails")))
+        Check(str(check.get("name", "")), finite(check.get("passes")), finite(check.get("fails")))
         for check in _members(checks)
     ]
 

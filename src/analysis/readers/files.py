@@ -17,6 +17,7 @@ from typing import IO, cast
 
 from analysis.progress import progress
 from analysis.readers.formats import read_text
+from analysis.readers.generators.generator import LongTable
 from analysis.readers.generators.registry import GENERATORS
 from analysis.readers.metrics.packing import Packer, starts_like_a_scrape
 from analysis.readers.output import Output
@@ -93,13 +94,18 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
     if _is_binary(head) and not spreadsheet.is_workbook(head):
         return FileReading("unknown", digest, reason="is not text")
     of_scrapes = bool(packer) and not _is_binary(head) and starts_like_a_scrape(head.decode(errors="ignore"))
-    if status.st_size <= (limits.SCRAPE_LOG_BYTES if of_scrapes else limits.FILE_BYTES):
+    long_table = _long_table(head)
+    if status.st_size <= (limits.SCRAPE_LOG_BYTES if of_scrapes or long_table else limits.FILE_BYTES):
         with path.open("rb") as stream:
             digest = file_digest(stream, "sha256").hexdigest()
     if _NOT_EVIDENCE.fullmatch(path.name):
         return FileReading("unknown", digest, reason="is a note, a script or a settings file")
     try:
-        readings = tuple(_scrapes(path, zone, packer) if of_scrapes else _readings(_unpacked(path), zone, packer))
+        if long_table:
+            lines = (line for block in _blocks(path) for line in decode(block).split("\n"))
+            readings = tuple(read_text(Output(long_table.abridged(lines), zone)))
+        else:
+            readings = tuple(_scrapes(path, zone, packer) if of_scrapes else _readings(_unpacked(path), zone, packer))
     except limits.LimitError as error:
         stray = not spreadsheet.is_workbook(head) and not _starts_like_evidence(head)
         return FileReading("unknown" if stray else "unreadable", digest, reason=str(error))
@@ -113,6 +119,12 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
     if all(reading.problem for reading in readings):
         return FileReading("unreadable", digest, readings, readings[0].problem or "")
     return FileReading("read", digest, readings)
+
+
+def _long_table(head: bytes) -> LongTable | None:
+    tables = (generator.long_table for generator in GENERATORS if generator.long_table)
+    opening = head.decode("utf-8-sig", errors="ignore").replace("\r", "\n")
+    return next((table for table in tables if table.starts_so(opening)), None)
 
 
 def _readings(data: bytes, zone: tzinfo | None, packer: Packer | None) -> list[Reading]:

@@ -143,6 +143,8 @@ class Reading:
     """What it is about. A table or an export may be about anything, and leaves that to its metrics."""
     checks: tuple[Check, ...] = ()
     ticks: tuple[Tick, ...] = ()
+    percents: tuple[float, ...] = ()
+    """The percentiles that its load generator was set to report, in order, where it names them."""
     packed: Packed | None = None
     """In place of `samples`, where the caller gave a packer. A session's readings are unpacked again."""
     layout: Layout | None = field(default=None, compare=False)

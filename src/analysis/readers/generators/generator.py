@@ -1,8 +1,8 @@
 """What a load generator's module provides, and what all of them do alike to merge a run's outputs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from analysis.readers.documents import Document
@@ -28,6 +28,13 @@ class Execution(NamedTuple):
     exit_code: int | None = None
 
 
+class LongTable(NamedTuple):
+    """A table that grows for as long as a test lasts, and so is abridged while it is read."""
+
+    starts_so: Callable[[str], bool]
+    abridged: Callable[[Iterable[str]], str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Generator:
     """A load generator. Its module makes one, and `registry.GENERATORS` lists it."""
@@ -49,11 +56,35 @@ class Generator:
     """By format, a pattern that still tells it in JSON that does not parse."""
     bulk_format: Callable[[bytes], str | None] = lambda _head: None
     """From a file's first bytes, its format if it holds raw samples, which only the store reads."""
+    long_table: LongTable | None = None
 
 
 def plain_ending(tool: str, exit_code: int) -> Ending:
     """What an exit code says when the tool gives it no meaning of its own."""
     return Ending(tool, "aborted", exit_code, "it failed or was killed") if exit_code else Ending(tool, "finished", 0)
+
+
+def percentile_stat(percent: float) -> str:
+    return "med" if percent == 50 else f"p({percent:g})"
+
+
+def with_percentiles_named(execution: Execution, unnamed: Collection[str], usual: Sequence[float]) -> Execution:
+    """Outputs in the `unnamed` formats only number their percentiles, which were read as the `usual` ones.
+
+    The tool can be set to others. Where another output of the process says which, they are given those names.
+    """
+
+    def renamed(outputs: Sequence[Reading]) -> Sequence[Reading]:
+        percents = next((reading.percents for reading in outputs if len(reading.percents) == len(usual)), usual)
+        stats = dict(zip(map(percentile_stat, usual), map(percentile_stat, percents), strict=True))
+        return [
+            replace(reading, samples=tuple(s._replace(stat=stats.get(s.stat, s.stat)) for s in reading.samples))
+            if reading.format in unnamed
+            else reading
+            for reading in outputs
+        ]
+
+    return execution._replace(instances=list(map(renamed, execution.instances)))
 
 
 def metrics_of(*outputs: Reading) -> Metrics:
@@ -66,6 +97,11 @@ def metrics_of(*outputs: Reading) -> Metrics:
                 own[metric, tuple(sorted(labels.items()))][stat] = value
         metrics |= {key: stats | metrics.get(key, {}) for key, stats in own.items()}
     return metrics
+
+
+def requests_in(reading: Reading) -> float | None:
+    """How many requests an output counted, if its tool counts those and no iterations."""
+    return metrics_of(reading).get(("requests", ()), {}).get("count")
 
 
 def merged_metrics(execution: Execution) -> Metrics:

@@ -7,7 +7,7 @@ HEADINGS = 50_000
 CELLS = 2_000_000
 JSON_CONTAINERS = 2_500_000
 SCRAPE_LOG_BYTES = 64 * 2**30
-"""Unpacked. Scrapes under headings are read a block at a time, and count towards none of the limits above."""
+"""Unpacked. Scrapes under headings and Locust's history are read a block at a time, free of the limits above."""
 SCRAPES = 500_000
 SCRAPED_VALUES = 20_000_000
 """Of the metrics that are kept."""

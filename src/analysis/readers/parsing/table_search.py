@@ -22,15 +22,20 @@ _UNIT = re.compile(r"[(\[]?(?:[nµum]?s|sec|min|[kmgt]?i?b|bytes|%|count|\w{0,8}
 _RULE = re.compile(r"[-=:+| ]*---[-=:+| ]*")
 
 
-def table_in_text(text: str, wanted: Collection[str] = (), first_line: int = 1) -> Sheet | None:
-    """The table in CSV-like text, whatever its separator. ValueError if it is one, but damaged."""
+def table_in_text(
+    text: str, wanted: Collection[str] = (), first_line: int = 1, any_label: bool = False
+) -> Sheet | None:
+    """The table in CSV-like text, whatever its separator. ValueError if it is one, but damaged.
+
+    With `any_label`, a row that has all its cells is data even if it starts like a comment or a total.
+    """
     text = unicodedata.normalize("NFC", text)
     opening = text[: csv.field_size_limit() - 1]
     candidates = []
     for separator in "\t;,| ":
         if separator not in opening and separator != ",":
             continue
-        head = list(islice(_rows(opening, separator, first_line), 2 * _HEADER_WITHIN_ROWS))
+        head = list(islice(_rows(opening, separator, first_line, any_label), 2 * _HEADER_WITHIN_ROWS))
         if found := _header(head, wanted):
             (hits, width, _), index = found
             body = head[index + 1 :]
@@ -46,17 +51,17 @@ def table_in_text(text: str, wanted: Collection[str] = (), first_line: int = 1) 
         return None
     separator = max(candidates, key=lambda candidate: candidate[0])[1]
     limits.check(text.count(separator) if separator != " " else len(text) // 8, limits.CELLS, "cells")
-    rows = list(_rows(text, separator, first_line))
-    table = table_in_rows(rows, wanted, separator)
+    rows = list(_rows(text, separator, first_line, any_label))
+    table = table_in_rows(rows, wanted, separator, any_label)
     return table if table is None or text[-1].isspace() else _check_ending(table, rows)
 
 
-def table_in_rows(rows: list[Row], wanted: Collection[str], separator: str) -> Sheet | None:
+def table_in_rows(rows: list[Row], wanted: Collection[str], separator: str, any_label: bool = False) -> Sheet | None:
     found = _header(rows[: 2 * _HEADER_WITHIN_ROWS], wanted)
     if not found:
         return None
     titles = rows[found[1]][1]
-    body = [(line, cells) for line, cells in rows[found[1] + 1 :] if _is_data(cells, titles)]
+    body = [(line, cells) for line, cells in rows[found[1] + 1 :] if _is_data(cells, titles, any_label)]
     units = body.pop(0)[1] if body and _gives_units(body[0][1]) else []
     limits.check(len(body) * len(titles), limits.CELLS, "cells")
     for line, cells in body:
@@ -72,8 +77,8 @@ def table_in_rows(rows: list[Row], wanted: Collection[str], separator: str) -> S
     return Sheet(header, cells_by_row, tuple(line for line, _ in body), separator, units=named_units) if body else None
 
 
-def _rows(text: str, separator: str, first_line: int) -> Iterator[Row]:
-    lines = ("\n" if _is_comment(line) else line for line in io.StringIO(text))
+def _rows(text: str, separator: str, first_line: int, keeps_comments: bool) -> Iterator[Row]:
+    lines = ("\n" if not keeps_comments and _is_comment(line) else line for line in io.StringIO(text))
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -109,8 +114,10 @@ def _is_value(cell: str) -> bool:
     return is_number(cell) or bool(_DATE.match(cell))
 
 
-def _is_data(cells: list[str], titles: list[str]) -> bool:
+def _is_data(cells: list[str], titles: list[str], any_label: bool) -> bool:
     filled = [cell for cell in cells if cell]
+    if any_label and (_is_comment(filled[0]) or _TOTAL.fullmatch(filled[0])):
+        return len(filled) >= sum(map(bool, titles)) and any(map(_is_value, filled))
     note = len(filled) == 1 and " " in filled[0] and not _is_value(filled[0])
     return not (note or cells == titles or _TOTAL.fullmatch(filled[0]) or all(map(is_blank, filled)))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from analysis.readers.generators import tally
 from analysis.readers.generators.gatling import summaries
-from analysis.readers.generators.generator import Execution, Generator, Mark, metrics_of
+from analysis.readers.generators.generator import Execution, Generator, Mark, metrics_of, with_percentiles_named
 from analysis.readers.generators.report import Advice, Closed, Ending, LoadReport, Open
 from analysis.readers.sample import Reading
 
@@ -15,19 +15,23 @@ _TEXT = re.compile(rb"\s*(?:ASSERTION\t.*\s*)*(?:[^\t\n]*\t[^\t\n]*\t)?RUN\t.*\d
 _BINARY = re.compile(rb"\0\0\0\0[\x03-\x40]\d+\.\d+")
 """A run record, which starts with Gatling's version."""
 _FAILED_ASSERTIONS = 2
+_UNNAMED = (summaries.STATS, summaries.GLOBAL_STATS)
 
 
 def report(execution: Execution) -> LoadReport:
-    told = tally.report("Gatling", execution)
+    told = tally.report("Gatling", with_percentiles_named(execution, _UNNAMED, summaries.USUAL_PERCENTS))
     best = [outputs[0] for outputs in execution.instances if outputs]
     models = {tally.fact(reading, "arrivals") for reading in best}
     is_logged = all(reading.format in (TEXT, BINARY) for reading in best)
+    percentiles = "estimated by a t-digest, which can give a time that no request took"
+    if not all(any(reading.percents for reading in outputs) for outputs in execution.instances):
+        percentiles += ", and taken to be p50, p75, p95 and p99, since only its console names them"
     asserted = Ending("Gatling", "thresholds_failed", _FAILED_ASSERTIONS, "assertions failed")
     return replace(
         told,
         workload=Open() if models == {1} else Closed() if models == {0} else None,
         ending=asserted if execution.exit_code == asserted.code else told.ending,
-        percentiles="" if is_logged else "estimated by a t-digest, which can give a time that no request took",
+        percentiles="" if is_logged else percentiles,
         advice=Advice("keep simulation.log", "Gatling's simulation.log"),
     )
 

@@ -8,11 +8,24 @@ from analysis.readers.generators import tally
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite, parse_count
+from analysis.readers.parsing.console import without_prefixes
 from analysis.readers.sample import Reading
 
 STATS, GLOBAL_STATS, CONSOLE = "gatling-stats", "gatling-global-stats", "gatling-console"
 
-_TIMES = ("meanResponseTime", "percentiles1", "percentiles3", "percentiles4", "", "minResponseTime", "maxResponseTime")
+USUAL_PERCENTS = (50, 75, 95, 99)
+
+_TIMES = (
+    "meanResponseTime",
+    "percentiles1",
+    "percentiles3",
+    "percentiles4",
+    "percentiles2",
+    "minResponseTime",
+    "maxResponseTime",
+)
+"""In the order of `Latency`, which has no p75. That travels in the place of p90."""
+_PERCENTILE = re.compile(r"(\d+(?:[.,]\d+)?)(?:st|nd|rd|th) percentile")
 _PRINTED_TIMES = ("mean", "50th", "95th", "99th", "90th", "min", "max")
 _SUMMARY = re.compile(r"^.*---- Global Information -.*$", re.MULTILINE)
 _ROW = re.compile(r"> (\D.{0,60}?) +\|? *([\d.,-]+) +(?:\(OK=|\| *)([\d.,-]+) +(?:KO=|\| *)([\d.,-]+)")
@@ -35,7 +48,7 @@ def read_stats(document: Document) -> list[Reading]:
     whole = _endpoint("", total)
     per_s = finite(mapping(total.get("meanNumberOfRequestsPerSecond")).get("total"))
     samples = (
-        *tally.tallies(whole, _requests(document)),
+        *(s._replace(stat=s.stat.replace("p(90)", "p(75)")) for s in tally.tallies(whole, _requests(document))),
         *tally.facts(duration_ms=tally.duration_ms(whole.count, per_s)),
     )
     return [Reading(GLOBAL_STATS if total is document else STATS, samples)]
@@ -45,7 +58,8 @@ def read_console(output: Output) -> list[Reading]:
     """One reading for each closing summary."""
     if "Global Information" not in output.text:
         return []
-    return [reading for text in _SUMMARY.split(output.text)[1:] for reading in _printed(text.partition("=====")[0])]
+    summaries = _SUMMARY.split(without_prefixes(output.text))[1:]
+    return [reading for text in summaries for reading in _printed(text.partition("=====")[0])]
 
 
 def _requests(group: Document, above: tuple[str, ...] = ()) -> Iterator[Endpoint]:
@@ -86,7 +100,8 @@ def _printed(text: str) -> list[Reading]:
         *tally.causes(tally.UNSENT, unsent),
         *tally.facts(duration_ms=tally.duration_ms(count, _rate(rates[0]))),
     )
-    return [Reading(CONSOLE, samples)]
+    percents = tuple(float(percent.replace(",", ".")) for percent in _PERCENTILE.findall(table))
+    return [Reading(CONSOLE, samples, percents=percents)]
 
 
 def _row(rows: Mapping[str, tuple[str, ...]], words: str) -> tuple[str, ...]:

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from analysis.readers.generators import tally
-from analysis.readers.generators.generator import Execution, Generator, Mark, metrics_of
-from analysis.readers.generators.jmeter import summaries
+from analysis.readers.generators.generator import Execution, Generator, Mark, requests_in, with_percentiles_named
+from analysis.readers.generators.jmeter import aggregate, summaries
 from analysis.readers.generators.jmeter.summaries import CSV, XML
 from analysis.readers.generators.report import Advice, Closed, LoadReport
 from analysis.readers.sample import Reading
@@ -18,8 +18,10 @@ BARE_ROW = re.compile(
 )
 _XML = re.compile(rb"\s*(?:<[?!][^>]*>\s*|\]>\s*)*<testResults[\s>]")
 _TITLE_LINES = 8
+_USUAL_PERCENTS = (90, 95, 99)
 _PERCENTILES = {
-    summaries.STATISTICS: "from its dashboard: of the last 20,000 samples only, and taken to be p90, p95 and p99",
+    summaries.STATISTICS: "from its dashboard: of the last 20,000 samples only, and taken to be p90, p95 and p99 "
+    "unless an Aggregate Report names others",
     summaries.AGGREGATE: "each the time of one sample, not interpolated",
 }
 
@@ -27,7 +29,7 @@ _PERCENTILES = {
 def report(execution: Execution) -> LoadReport:
     best = execution.instances[0][0].format if execution.instances and execution.instances[0] else ""
     return replace(
-        tally.report("JMeter", execution),
+        tally.report("JMeter", with_percentiles_named(execution, [summaries.STATISTICS], _USUAL_PERCENTS)),
         workload=Closed(),
         percentiles=_PERCENTILES.get(best, ""),
         advice=Advice("keep the JTL (-l results.jtl)", "JMeter's JTL (-l results.jtl)"),
@@ -36,7 +38,7 @@ def report(execution: Execution) -> LoadReport:
 
 def marks(reading: Reading) -> dict[str, Mark]:
     """The summariser counts requests. The reports' labels add up to the JTL's rows, transactions and all."""
-    rows, requests = tally.fact(reading, "rows"), metrics_of(reading).get((tally.REQUESTS, ()), {}).get("count")
+    rows, requests = tally.fact(reading, "rows"), requests_in(reading)
     found = {"JMeter's rows": rows, "JMeter's requests": requests if reading.format not in _PERCENTILES else None}
     return {name: Mark(count) for name, count in found.items() if count is not None}
 
@@ -58,7 +60,7 @@ JMETER = Generator(
     appends=True,
     marks=marks,
     report=report,
-    log_readers=(summaries.read_aggregate, summaries.read_summariser, summaries.read_stray_log),
+    log_readers=(aggregate.read, summaries.read_summariser, summaries.read_stray_log),
     document_readers=(summaries.read_statistics,),
     traces={summaries.STATISTICS: r'"sampleCount"\s*:'},
     bulk_format=log_format,

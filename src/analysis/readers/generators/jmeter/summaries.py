@@ -1,4 +1,4 @@
-"""JMeter's own totals: the dashboard's statistics.json, the Aggregate and Summary Reports, and the summariser."""
+"""JMeter's own totals: the dashboard's statistics.json and the summariser."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,23 +9,20 @@ from analysis.readers.generators import tally
 from analysis.readers.generators.report import Endpoint, Latency
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
-from analysis.readers.parsing.table import Sheet
-from analysis.readers.parsing.table_search import table_in_text
+from analysis.readers.parsing.console import without_prefixes
 from analysis.readers.sample import Reading
 from analysis.units import parse_seconds
 
 CSV, XML = "jmeter-csv", "jmeter-xml"
 STATISTICS, AGGREGATE, SUMMARISER = "jmeter-statistics", "jmeter-aggregate", "jmeter-summariser"
 
-_COLUMNS = ("Label", "# Samples", "Average", "Error %", "Throughput")
-_TOTAL_ROW = re.compile(r'(?<![^,;\t|\n]) ?("?)TOTAL\1 ?(?![^,;\t|\n])')
-_ALL = "(all requests)"
 _LINE = re.compile(
-    r"^(?:.*Summariser: )?(?P<name>.{1,200}?) (?P<sign>[+=]) +(?P<count>\d+) in +(?P<took>[\d:.,]+s?) = +"
+    r"^(?P<logger>.*Summariser: )?(?P<name>.{1,200}?) (?P<sign>[+=]) +(?P<count>\d+) in +(?P<took>[\d:.,]+s?) = +"
     r"(?P<rate>[\d.,*]+)/s Avg: +(?P<mean>\d+) Min: +(?P<min>-?\d+) Max: +(?P<max>-?\d+) Err: +(?P<failed>\d+) \("
     r"[^)]*\)(?: Active: (?P<users>\d+) Started: (?P<started>\d+))?",
     re.MULTILINE,
 )
+_FIGURES = ("count", "failed", "mean", "min", "max")
 _STEADY_SHARE = 0.75
 
 
@@ -45,23 +42,7 @@ def read_statistics(document: Document) -> list[Reading]:
         return Endpoint(str(row["transaction"]), *counts, Latency(*times_ms))
 
     endpoints = [endpoint(row) for row in rows if row is not total]
-    return [_reading(STATISTICS, endpoint(total), endpoints, finite(total.get("throughput")))]
-
-
-def read_aggregate(output: Output) -> list[Reading]:
-    if not tally.has_columns(output, _COLUMNS):
-        return []
-    try:
-        # A table's total is usually left out as no data.
-        table = table_in_text(_TOTAL_ROW.sub(_ALL, output.text), _COLUMNS)
-        if not table or _ALL not in table.texts("Label"):
-            return cut_short(AGGREGATE, "it has no row TOTAL; save the table again")
-        rows = list(_rows(table))
-        at = table.texts("Label").index(_ALL)
-        per_s = table.numbers("Throughput")[at]
-    except ValueError as error:
-        return [Reading(AGGREGATE, problem=str(error))]
-    return [_reading(AGGREGATE, rows.pop(at), rows, per_s)]
+    return [summary_reading(STATISTICS, endpoint(total), endpoints, finite(total.get("throughput")))]
 
 
 def read_stray_log(output: Output) -> list[Reading]:
@@ -75,27 +56,17 @@ def read_summariser(output: Output) -> list[Reading]:
     """One reading for each run in the log. Other summarisers than the first only repeat its samples."""
     if "/s Avg:" not in output.text:
         return []
-    lines = [line for text in output.lines if "/s Avg:" in text and (line := _LINE.match(text[:2000]))]
+    texts = without_prefixes(output.text).split("\n")
+    lines = [line for text in texts if "/s Avg:" in text and (line := _LINE.match(text.strip()[:2000]))]
+    # Where the log goes to the console too, each line is there twice.
+    lines = [line for line in lines if not line["logger"]] or lines
     name = next((line["name"] for line in lines if line["name"] == "summary"), lines[0]["name"] if lines else "")
     own = [line for line in lines if line["name"] == name]
     runs = [[own[n] for n, _ in same] for _, same in groupby(enumerate(_run_numbers(own)), lambda pair: pair[1])]
     return list(map(_summarised, runs))
 
 
-def _rows(table: Sheet) -> Iterator[Endpoint]:
-    def whole(name: str) -> list[float | None]:
-        return table.counts(name) if table.has(name) else [None] * len(table.rows)
-
-    times = map(whole, ("Average", "Median", "95% Line", "99% Line", "90% Line", "Min", "Max"))
-    for label, count, share, latency in zip(
-        table.texts("Label"), whole("# Samples"), table.numbers("Error %"), map(Latency, *times), strict=True
-    ):
-        yield Endpoint(
-            label, count, None if count is None or share is None or share > 1 else round(count * share), latency
-        )
-
-
-def _reading(file_format: str, whole: Endpoint, endpoints: Sequence[Endpoint], per_s: float | None) -> Reading:
+def summary_reading(file_format: str, whole: Endpoint, endpoints: Sequence[Endpoint], per_s: float | None) -> Reading:
     rows = sum(filter(None, (one.count for one in endpoints)))
     facts = tally.facts(duration_ms=tally.duration_ms(whole.count, per_s), rows=rows)
     doubt = (
@@ -115,15 +86,20 @@ def _run_numbers(lines: Sequence[re.Match[str]]) -> Iterator[int]:
             is_first = following is not None and (following["sign"] == "+" or following["count"] == line["count"])
             number += is_first and lines[n - 1]["sign"] == "="
         elif n:
-            number += lines[n - 1]["sign"] == "="  # a run shorter than one interval
+            number += lines[n - 1]["sign"] == "=" and not _repeats(line, lines[n - 1])  # shorter than an interval
         yield number
+
+
+def _repeats(total: re.Match[str], before: re.Match[str]) -> bool:
+    """Whether a total says what the line before it did. Only the end of a test prints one with nothing new."""
+    return total["sign"] == "=" and all(total[key] == before[key] for key in _FIGURES)
 
 
 def _summarised(lines: Sequence[re.Match[str]]) -> Reading:
     last = next((line for line in reversed(lines) if line["sign"] == "="), lines[-1])
-    count, failed, mean_ms, min_ms, max_ms = (float(last[key]) for key in ("count", "failed", "mean", "min", "max"))
+    count, failed, mean_ms, min_ms, max_ms = (float(last[key]) for key in _FIGURES)
     active = [float(line["users"]) for line in lines if line["users"]]
-    is_cut = bool(active) and active[-1] > 0
+    is_cut = bool(active) and active[-1] > 0 and not (len(lines) > 1 and _repeats(lines[-1], lines[-2]))
     during = [users for users in active if users]
     is_steady = bool(during) and during.count(max(during)) >= _STEADY_SHARE * len(during[1:])
     facts = tally.facts(

@@ -13,6 +13,7 @@ from analysis.readers.generators.k6.checks import listed_checks
 from analysis.readers.generators.k6.rows import Stats, parse_amount, parse_row
 from analysis.readers.generators.k6.summary import run_facts, split_name, stat_name
 from analysis.readers.output import Output, cut_short
+from analysis.readers.parsing.console import without_prefixes
 from analysis.readers.sample import K6_RUN, Reading, Sample, Threshold
 from analysis.units import parse_seconds
 
@@ -25,8 +26,6 @@ _SIGNS = (
     "max duration (incl. graceful stop)",
     "TOTAL RESULTS",
 )
-# What docker compose and CI logs put before each line.
-_LOG_PREFIX = re.compile(r"^(?:[\w.-]+ +\|(?: |$)|\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]?(?: |$))+")
 _MARK = r"[?\x80-\U0010ffff]{1,4}"  # a tick or a block, or what a shell made of it
 _ROW = re.compile(rf"(?:({_MARK})\s*)?" r"(\{ .* \}|[^\s.][^\s{]*?)\.{2,}:\s*(.*)")
 _THRESHOLD = re.compile(r"([^\s']{1,4}) ?'(.*)'(?: ([\w().]+)=(.*))?")
@@ -55,10 +54,13 @@ def is_k6(text: str) -> bool:
 
 
 def read(output: Output) -> list[Reading]:
+    if not (is_k6(output.text) or "source=console" in output.text):
+        return []
+    output = replace(output, text=without_prefixes(output.text))
     logged = _logged_summary(output.text)
     if not is_k6(output.text):
         return logged
-    lines = [_LOG_PREFIX.sub("", line).strip() for line in output.lines if len(line) < 2000]
+    lines = [line for line in output.lines if len(line) < 2000]
     try:
         metrics = _metrics(lines)
         facts = [*_scenarios(lines), *_ending(lines, metrics), *_about_script(lines, output.text)]
@@ -89,7 +91,7 @@ def read(output: Output) -> list[Reading]:
 
 def _logged_summary(text: str) -> list[Reading]:
     """The data that `handleSummary` logged or printed, in place of k6's own summary or beside it."""
-    if "root_group" not in text or not (is_k6(text) or "source=console" in text):
+    if "root_group" not in text:
         return []
     found: list[Reading] = []
     for start in _LOGGED_JSON.finditer(text):

@@ -4,38 +4,60 @@ import re
 from collections.abc import Iterator
 
 from analysis.readers.generators import tally
-from analysis.readers.generators.locust.tables import ALL, cause_of
+from analysis.readers.generators.locust.naming import ALL, endpoint_name
+from analysis.readers.generators.locust.tables import cause_of
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
 from analysis.readers.output import Output, cut_short
+from analysis.readers.parsing.console import without_prefixes
 from analysis.readers.sample import Reading
 
-FORMAT = "locust-console"
+FORMAT, LOG = "locust-console", "locust-log"
 
-_HEADER = re.compile(r"Name +# reqs +# fails *\|")
+_HEADER = re.compile(r"^(.{0,500}?)(?:Type +)?Name +# reqs +# fails *\|", re.MULTILINE)
 _START = re.compile(r"^(?=.*locust\.main: Starting Locust)", re.MULTILINE)
 _ROW = re.compile(r"(.+?) (\d+) (\d+) ?\([\d.]+%\) ?\| ?(\d+) (\d+) (\d+) (\d+) ?\| ?([\d.]+) [\d.]+$")
 _PERCENTS = re.compile(r"Name((?: [\d.]+%)+) # reqs$")
 _ERROR = re.compile(r"(\d+) (\S+ .+?): (.+)")
 _USERS = re.compile(r"locust\.runners: (?:Ramping to|Spawning|Sending spawn jobs of) (\d+) users")
+_CPU_SIGNS = (
+    "%! This may constrain your throughput",
+    "CPU usage was too high at some point",
+    "exceeded cpu threshold",
+    "CPU usage threshold was exceeded",
+)
+_SHORT_OF_CPU = (
+    "Locust was short of CPU during the test, so the throughput and the response times may be the load generator's "
+    "and not the service's. Run it with --processes, or with more workers."
+)
 
 
 def read(output: Output) -> list[Reading]:
     """One reading for each time that Locust was started."""
-    if "# fails" not in output.text:
-        return []
-    return [reading for text in _START.split(output.text) if _HEADER.search(text) for reading in _run(text)]
+    readings = []
+    if "# fails" in output.text:
+        for text in _START.split(without_prefixes(output.text)):
+            if prefixes := _HEADER.findall(text):
+                readings += _run(text, prefix_words=min(len(prefix.split()) for prefix in prefixes))
+    if not readings and (warnings := _cpu_warnings(output.text)):
+        return [Reading(LOG, warnings=warnings)]  # --logfile, or a worker's log
+    return readings
 
 
-def _run(text: str) -> list[Reading]:
-    tables = [" ".join(line.split()) for line in text.split("\n")]
-    totals = [n for n, line in enumerate(tables) if (row := _ROW.match(line[:2000])) and row[1].endswith(ALL)]
+def _cpu_warnings(text: str) -> tuple[str, ...]:
+    return (_SHORT_OF_CPU,) if any(sign in text for sign in _CPU_SIGNS) else ()
+
+
+def _run(text: str, prefix_words: int) -> list[Reading]:
+    """What stands before the table's header is some log's prefix, and stands before each of its rows too."""
+    tables = [" ".join(line.split()[prefix_words:]) for line in text.split("\n")]
+    totals = [n for n, line in enumerate(tables) if (row := _ROW.match(line[:2000])) and endpoint_name(row[1]) == ALL]
     if not totals:
         return cut_short(FORMAT, f"its table has no row {ALL}; save all that Locust prints")
     first = max((n for n in range(totals[-1]) if "# fails" in tables[n]), default=0)
     after = tables[totals[-1] + 1 :]
     percentiles = dict(_percentiles(after))
     rows = [row for line in tables[first : totals[-1] + 1] if (row := _ROW.match(line[:2000]))]
-    *endpoints, whole = (_endpoint(row, percentiles.get(row[1], {})) for row in rows)
+    *endpoints, whole = (_endpoint(row, percentiles.get(endpoint_name(row[1]), {})) for row in rows)
     # Until the end, the rate is that of the last few seconds.
     has_ended = bool(percentiles) or "locust.main: Shutting down" in text[: text.rfind("# fails")] or len(totals) == 1
     loads = set(_USERS.findall(text))
@@ -46,13 +68,14 @@ def _run(text: str) -> list[Reading]:
     )
     samples = (*tally.tallies(whole, endpoints), *tally.causes(tally.ERRORS, _errors(after)), *facts)
     warning = "It stops before Locust's closing summary, so the run may have gone on. Its last table was read."
-    return [Reading(FORMAT, samples, warnings=() if has_ended else (warning,))]
+    return [Reading(FORMAT, samples, warnings=_cpu_warnings(text) + (() if has_ended else (warning,)))]
 
 
 def _endpoint(row: re.Match[str], times_ms: dict[float, float]) -> Endpoint:
     count, failed, mean_ms, min_ms, max_ms, median_ms = map(float, row.groups()[1:7])
     p95_ms, p99_ms, p90_ms = map(times_ms.get, (95, 99, 90))
-    return Endpoint(row[1], count, failed, Latency(mean_ms, median_ms, p95_ms, p99_ms, p90_ms, min_ms, max_ms))
+    latency = Latency(mean_ms, median_ms, p95_ms, p99_ms, p90_ms, min_ms, max_ms)
+    return Endpoint(endpoint_name(row[1]), count, failed, latency)
 
 
 def _percentiles(lines: list[str]) -> Iterator[tuple[str, dict[float, float]]]:
@@ -63,10 +86,10 @@ def _percentiles(lines: list[str]) -> Iterator[tuple[str, dict[float, float]]]:
         elif percents:
             name, *cells = line.rsplit(" ", len(percents) + 1)
             if len(cells) > len(percents) and all(map(str.isdecimal, cells)):
-                yield name.removeprefix("None "), dict(zip(percents, map(float, cells), strict=False))
+                yield endpoint_name(name), dict(zip(percents, map(float, cells), strict=False))
 
 
 def _errors(lines: list[str]) -> Iterator[RequestError]:
     first = next((n for n, line in enumerate(lines) if line.startswith("# occurrences")), len(lines))
     for row in filter(None, (_ERROR.match(line[:2000]) for line in lines[first:])):
-        yield RequestError(row[2], cause_of(row[3]), float(row[1]))
+        yield RequestError(endpoint_name(row[2]), cause_of(row[3]), float(row[1]))

@@ -9,9 +9,11 @@ from itertools import accumulate
 from analysis.readers import documents
 from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import tally
+from analysis.readers.generators.locust.naming import endpoint_name
 from analysis.readers.generators.report import Endpoint, Latency
 from analysis.readers.output import Output
 from analysis.readers.parsing.cells import finite
+from analysis.readers.parsing.console import without_prefixes
 from analysis.readers.sample import Reading, Tick
 
 FORMAT = "locust-json"
@@ -20,12 +22,18 @@ _START = re.compile(r'^ *\[\s{0,99}\{\s{0,99}"', re.MULTILINE)
 
 
 def read(output: Output) -> list[Reading]:
-    if '"num_none_requests"' not in output.text or not (start := _START.search(output.text)):
+    if '"num_none_requests"' not in output.text:
         return []
-    entries, damaged = documents.parse(Output(output.text[start.start() :]), {FORMAT: "num_none_requests"})
+    text = without_prefixes(output.text)
+    if not (start := _START.search(text)):
+        return []
+    entries, damaged = documents.parse(Output(text[start.start() :]), {FORMAT: "num_none_requests"})
     if damaged or not entries:
         return damaged
-    named = (_endpoint([one])._replace(name=f"{one.get('method') or ''} {one.get('name')}") for one in entries)
+    named = (
+        _endpoint([entry])._replace(name=endpoint_name(f"{entry.get('method')} {entry.get('name')}"))
+        for entry in entries
+    )
     start_s = min(_numbers(entries, "start_time"), default=None)
     whole = _endpoint(entries)
     if start_s and whole.latency.mean_ms:

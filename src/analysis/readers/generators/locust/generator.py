@@ -3,19 +3,23 @@
 from dataclasses import replace
 
 from analysis.readers.generators import tally
-from analysis.readers.generators.generator import Execution, Generator, Mark, metrics_of
-from analysis.readers.generators.locust import console, export, tables
+from analysis.readers.generators.generator import Execution, Generator, LongTable, Mark, requests_in
+from analysis.readers.generators.locust import console, export, history, tables
 from analysis.readers.generators.report import Advice, Closed, Ending, LoadReport
 from analysis.readers.sample import Reading
 
-_STALE = 0.05
-"""Before it wrote them once more at the end, Locust's files lacked the last second."""
+_STALE_S, _STALE_SHARE = 2, 0.05
+"""Before it wrote them once more at the end, Locust's files lacked the last second, and what ended while it stopped."""
 
 
 def report(execution: Execution) -> LoadReport:
-    told = tally.report("Locust", execution)
-    histories = [one.ticks for outputs in execution.instances for one in outputs if one.ticks]
-    history = max(histories, key=lambda ticks: ticks[0].users is not None, default=())
+    # Its outputs are snapshots of the same totals, so the one that counted most is the latest.
+    latest_first = [
+        sorted(outputs, key=lambda reading: -(requests_in(reading) or 0)) for outputs in execution.instances
+    ]
+    told = tally.report("Locust", execution._replace(instances=latest_first))
+    histories = [reading.ticks for outputs in execution.instances for reading in outputs if reading.ticks]
+    ticks = max(histories, key=lambda ticks: ticks[0].users is not None, default=())
     if told.requests.failed is None and told.errors:
         told = replace(told, requests=told.requests._replace(failed=sum(error.count for error in told.errors)))
     # It exits with 1 if a single request failed, which the counts judge better.
@@ -24,7 +28,7 @@ def report(execution: Execution) -> LoadReport:
         told,
         workload=Closed(),
         ending=Ending("Locust", "finished", 1) if failed_some else told.ending,
-        history=history if len(execution.instances) == 1 else (),
+        history=ticks if len(execution.instances) == 1 else (),
         percentiles="from times that it rounds to two digits, so up to 5% off",
         advice=Advice("add it to PERCENTILES_TO_REPORT", "Locust's history (--csv NAME --csv-full-history)"),
     )
@@ -32,17 +36,21 @@ def report(execution: Execution) -> LoadReport:
 
 def marks(reading: Reading) -> dict[str, Mark]:
     """The count of requests. A history has none, since it stops early."""
-    count = metrics_of(reading).get((tally.REQUESTS, ()), {}).get("count")
-    return {} if count is None or reading.format == tables.HISTORY else {"Locust's requests": Mark(count, _STALE)}
+    count, duration_ms = requests_in(reading), tally.fact(reading, "duration_ms")
+    if count is None or reading.format == history.FORMAT:
+        return {}
+    stale_share = max(_STALE_SHARE, _STALE_S / (_STALE_S + duration_ms / 1000)) if duration_ms else _STALE_SHARE
+    return {"Locust's requests": Mark(count, stale_share)}
 
 
 LOCUST = Generator(
     name="Locust",
-    formats=(tables.STATS, export.FORMAT, console.FORMAT, tables.HISTORY, tables.FAILURES, tables.EXCEPTIONS),
+    formats=(tables.STATS, export.FORMAT, console.FORMAT, history.FORMAT, tables.FAILURES, tables.EXCEPTIONS),
     noise_words=("locust",),
-    own_names=r"(?:stats_history|stats|failures|exceptions)(?=\.\w+(?:\.gz)?$)",
+    own_names=r"(?:stats_history|stats|failures|exceptions)(?=\.\w+(?:\.gz)?(?:#run\d+)?$)",
     appends=True,
     marks=marks,
     report=report,
     log_readers=(tables.read, export.read, console.read),
+    long_table=LongTable(history.is_history, history.abridged),
 )

@@ -62,7 +62,7 @@ def read_file(file: Path, manifest_file: Path | None = None, settings: Sequence[
 
 
 def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> Session:
-    discovery = discover(files)
+    discovery = discover(files, manifest)
     run_ids = [run.id for run in manifest.runs] or [run.id for run in discovery.runs]
     tables = read_tables(manifest, folder, files, run_ids)
     notes = Notes(doubts=list(tables.doubts), guesses=list(tables.guesses))

@@ -99,6 +99,19 @@ def home(name: str) -> str:
     return "/".join(parts)
 
 
+def instance_words(name: str) -> tuple[str, ...]:
+    """What in a path may name one of a run's load generators: `m1/Node_2/summary.json` gives `node2`."""
+    return tuple(re.sub(r"[-_]", "", found.lower()) for found in _INSTANCE.findall(name))
+
+
+def place_with_instance(name: str) -> tuple[str, str]:
+    """A result's home and stem, where what looks like an instance's name is a run's."""
+    folders = list(PurePosixPath(name).parts[:-1])
+    while folders and not (stem(folders[-1]) or _INSTANCE.search(folders[-1])):
+        folders.pop()
+    return "/".join(folders), "-".join(filter(None, [stem(bare(name)), *_INSTANCE.findall(bare(name))]))
+
+
 def phase_and_origin(name: str, run_id: str) -> tuple[Phase | None, str]:
     """`app-2-before.prom` is `before`, from the origin `app-2`. The run's own name does not count."""
     own = list(words(bare(name)))

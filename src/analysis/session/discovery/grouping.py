@@ -7,12 +7,18 @@ from dataclasses import dataclass, field
 from os.path import commonprefix
 
 from analysis.phrases import listed
+from analysis.readers.generators.generator import requests_in
 from analysis.readers.generators.registry import has_marks, same_execution, tool_of
 from analysis.session import names
 from analysis.session.copies import same_content
+from analysis.session.discovery.instances import is_of_a_runs_ends, overlap, parted
 from analysis.session.discovery.owners import FoundRun, Owners, lost_runs, with_damaged_outputs_joined
 from analysis.session.folder import File
+from analysis.session.manifest.keys import Manifest
 from analysis.session.model import FileWarning
+
+Place = tuple[str, tuple[str, ...]]
+"""A folder, and the words of a stem."""
 
 
 @dataclass
@@ -22,9 +28,10 @@ class Discovery:
     doubts: list[FileWarning] = field(default_factory=list)
 
 
-def discover(files: Sequence[File]) -> Discovery:
+def discover(files: Sequence[File], manifest: Manifest) -> Discovery:
     """Group the files into runs with distinct ids. A file that fits no run belongs to the whole session."""
     discovery = Discovery(with_damaged_outputs_joined(_anchors(files)))
+    _part_instances(discovery, files, manifest)
     _join_reports(discovery)
     _note_parts(discovery, files)
     _drop_copies(discovery)
@@ -53,7 +60,7 @@ def discover(files: Sequence[File]) -> Discovery:
 def _anchors(files: Sequence[File]) -> list[FoundRun]:
     results = [file for file in files if file.is_result]
     shapes = {names.shape(file.name) for file in results}
-    by_place: dict[tuple[str, tuple[str, ...]], FoundRun] = {}
+    by_place: dict[Place, FoundRun] = {}
     for file in files:
         # An empty or garbled file is a lost result if it is named like the others.
         lost = file.content.state == "unreadable" and (
@@ -65,6 +72,7 @@ def _anchors(files: Sequence[File]) -> list[FoundRun]:
             lost and (home or stem or not results or any(not names.home(one.name) for one in results))
         ):
             by_place.setdefault((home, names.words(stem)), FoundRun(home, stem)).files.append(file)
+    _join_totals_to_their_test(by_place)
     by_home: dict[str, list[FoundRun]] = defaultdict(list)
     for found in sorted(by_place.values(), key=lambda found: (not found.stem, len(found.stem), found.stem)):
         twins = [other for other in by_home[found.home] if _are_outputs_of_one_run(found, other)]
@@ -73,6 +81,34 @@ def _anchors(files: Sequence[File]) -> list[FoundRun]:
         else:
             by_home[found.home].append(found)
     return [found for runs in by_home.values() for found in runs]
+
+
+def _join_totals_to_their_test(by_place: dict[Place, FoundRun]) -> None:
+    """A history keeps every test, while the files beside it are written anew. Theirs is the test that counted alike."""
+    tests: dict[Place, list[tuple[FoundRun, float]]] = defaultdict(list)
+    for found in by_place.values():
+        for file in found.files:
+            if (whole := names.of_the_whole(file.given_name)) != file.given_name and file.content.readings[0].ticks:
+                place = found.home, names.words(names.stem(names.bare(whole)))
+                tests[place].append((found, file.content.readings[0].ticks[-1].requests))
+    for place in tests.keys() & by_place.keys():
+        totals = by_place.pop(place).files
+        counted = max((requests_in(reading) or 0 for file in totals for reading in file.readings), default=0)
+        latest_first = sorted(tests[place], key=lambda test: names.natural(test[0].stem), reverse=True)
+        test, _ = min(latest_first, key=lambda test: abs(test[1] - counted) if counted else 0)
+        test.files += totals
+
+
+def _part_instances(discovery: Discovery, files: Sequence[File], manifest: Manifest) -> None:
+    found = [(run, parted(run, files, manifest)) for run in discovery.runs]
+    discovery.runs = [part for _, parts in found for part in parts]
+    discovery.guesses += [
+        f"Nothing shows that {listed(part.path for part in parts if part.path)} ran at once, so they were taken as "
+        f"separate runs. If they are {tool_of(*run.files[0].readings)} instances of one run, list them under one "
+        "run's `files` in the manifest."
+        for run, parts in found
+        if len(parts) > 1
+    ]
 
 
 def _join_reports(discovery: Discovery) -> None:
@@ -134,7 +170,7 @@ def _ran_together(one: FoundRun, other: FoundRun) -> bool:
         [at_s for raw in (ours, theirs) if (at_s := raw.fact(stat)) is not None]
         for stat in ("load_started_s", "load_ended_s")
     )
-    return len(starts_s + ends_s) == 4 and min(ends_s) - max(starts_s) > 0.5 * (max(ends_s) - min(starts_s))
+    return len(starts_s + ends_s) == 4 and overlap(list(zip(starts_s, ends_s, strict=True)))
 
 
 def _join_instances(discovery: Discovery, files: Sequence[File]) -> None:
@@ -150,7 +186,7 @@ def _join_instances(discovery: Discovery, files: Sequence[File]) -> None:
         # Further down, only a whole name counts: `2/` or `2.prom` is run 2's, and `app-2.prom` a replica's.
         for file in (file for file in files if file.name.startswith(f"{home}/") and not file.is_result):
             named |= {*file.name.removeprefix(home).lower().split("/"), names.bare(file.name).lower()}
-        shared = any(file.format == "times" or names.phase_and_origin(file.name, "")[0] for file in beside)
+        shared = any(map(is_of_a_runs_ends, beside))
         results = [file for run in runs for file in run.files]
         if home and shared and not named & {run.stem.lower() for run in runs}:
             discovery.runs = [run for run in discovery.runs if run not in runs] + [FoundRun(home, "", results)]

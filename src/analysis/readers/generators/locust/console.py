@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from analysis.readers.generators import tally
-from analysis.readers.generators.locust.naming import ALL, endpoint_name
+from analysis.readers.generators.locust.naming import ALL, plain_name
 from analysis.readers.generators.locust.tables import cause_of
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
 from analysis.readers.output import Output, cut_short
@@ -50,14 +50,14 @@ def _cpu_warnings(text: str) -> tuple[str, ...]:
 def _run(text: str, prefix_words: int) -> list[Reading]:
     """What stands before the table's header is some log's prefix, and stands before each of its rows too."""
     tables = [" ".join(line.split()[prefix_words:]) for line in text.split("\n")]
-    totals = [n for n, line in enumerate(tables) if (row := _ROW.match(line[:2000])) and endpoint_name(row[1]) == ALL]
+    totals = [n for n, line in enumerate(tables) if (row := _ROW.match(line[:2000])) and plain_name(row[1]) == ALL]
     if not totals:
         return cut_short(FORMAT, f"its table has no row {ALL}; save all that Locust prints")
     first = max((n for n in range(totals[-1]) if "# fails" in tables[n]), default=0)
     after = tables[totals[-1] + 1 :]
     percentiles = dict(_percentiles(after))
     rows = [row for line in tables[first : totals[-1] + 1] if (row := _ROW.match(line[:2000]))]
-    *endpoints, whole = (_endpoint(row, percentiles.get(endpoint_name(row[1]), {})) for row in rows)
+    *endpoints, whole = (_endpoint(row, percentiles.get(plain_name(row[1]), {})) for row in rows)
     # Until the end, the rate is that of the last few seconds.
     has_ended = bool(percentiles) or "locust.main: Shutting down" in text[: text.rfind("# fails")] or len(totals) == 1
     loads = set(_USERS.findall(text))
@@ -75,7 +75,7 @@ def _endpoint(row: re.Match[str], times_ms: dict[float, float]) -> Endpoint:
     count, failed, mean_ms, min_ms, max_ms, median_ms = map(float, row.groups()[1:7])
     p95_ms, p99_ms, p90_ms = map(times_ms.get, (95, 99, 90))
     latency = Latency(mean_ms, median_ms, p95_ms, p99_ms, p90_ms, min_ms, max_ms)
-    return Endpoint(endpoint_name(row[1]), count, failed, latency)
+    return Endpoint(plain_name(row[1]), count, failed, latency)
 
 
 def _percentiles(lines: list[str]) -> Iterator[tuple[str, dict[float, float]]]:
@@ -86,10 +86,10 @@ def _percentiles(lines: list[str]) -> Iterator[tuple[str, dict[float, float]]]:
         elif percents:
             name, *cells = line.rsplit(" ", len(percents) + 1)
             if len(cells) > len(percents) and all(map(str.isdecimal, cells)):
-                yield endpoint_name(name), dict(zip(percents, map(float, cells), strict=False))
+                yield plain_name(name), dict(zip(percents, map(float, cells), strict=False))
 
 
 def _errors(lines: list[str]) -> Iterator[RequestError]:
     first = next((n for n, line in enumerate(lines) if line.startswith("# occurrences")), len(lines))
     for row in filter(None, (_ERROR.match(line[:2000]) for line in lines[first:])):
-        yield RequestError(endpoint_name(row[2]), cause_of(row[3]), float(row[1]))
+        yield RequestError(plain_name(row[2]), cause_of(row[3]), float(row[1]))

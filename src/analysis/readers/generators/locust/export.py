@@ -9,7 +9,7 @@ from itertools import accumulate
 from analysis.readers import documents
 from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import tally
-from analysis.readers.generators.locust.naming import endpoint_name
+from analysis.readers.generators.locust.naming import plain_name
 from analysis.readers.generators.report import Endpoint, Latency
 from analysis.readers.output import Output
 from analysis.readers.parsing.cells import finite
@@ -31,8 +31,7 @@ def read(output: Output) -> list[Reading]:
     if damaged or not entries:
         return damaged
     named = (
-        _endpoint([entry])._replace(name=endpoint_name(f"{entry.get('method')} {entry.get('name')}"))
-        for entry in entries
+        _endpoint([entry])._replace(name=plain_name(f"{entry.get('method')} {entry.get('name')}")) for entry in entries
     )
     start_s = min(_numbers(entries, "start_time"), default=None)
     whole = _endpoint(entries)

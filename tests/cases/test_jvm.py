@@ -122,3 +122,12 @@ def test_two_libraries_in_an_export_time_the_same_pauses(tmp_path):
     series = [({"__name__": name, "instance": "app:80", label: "x"}, points) for name, label in names.items()]
     document = soak(tmp_path).write("gc.json", prometheus_range(*series)).result()
     assert resource(document, "gc")["utilisation"] == approx(0.2)
+
+
+def test_a_pool_scraped_on_two_ports_is_one_pool(tmp_path):
+    folder = Folder(tmp_path).run("m1")
+    for side, count in (("before", 100), ("after", 2100)):
+        values = {"max": 10, "use_time_milliseconds_count": count, "use_time_milliseconds_sum": 25 * count}
+        lines = (f'db_client_connections_{name}{{pool_name="Main"}} {value}\n' for name, value in values.items())
+        folder.write(f"m1/app-9464-{side}.prom", "".join(lines))
+    assert runs_of(folder.result())["m1"]["pool"]["size"] == 10

@@ -12,6 +12,7 @@ from analysis.measures.differences import sides, values_of
 from analysis.measures.faults import Fault, void_by_restart
 from analysis.measures.growth import Counters, Growth, growth
 from analysis.measures.load import RunLoad, RunVerdict
+from analysis.measures.requests import RunRequests
 from analysis.measures.statements import Statement, measure_statements
 from analysis.readers.databases.engine import Engine, Neutral, Wait
 from analysis.readers.sample import Labels
@@ -21,6 +22,7 @@ WAITS: tuple[Wait, ...] = ("commit", "lock", "executing")
 _COUNTERS: tuple[Neutral, ...] = (
     "db.commits", "db.statements", "db.fsyncs", "db.lock_waits", "db.lock_wait_ms", "db.buffer_pool_waits",
     "db.log_waits", "db.uptime_s", "db.logged_commits", "db.active_ms", "db.idle_in_transaction_ms", "db.reset_s",
+    "db.prepared_statements",
 )  # fmt: skip
 _COUNTED_BY: Mapping[str, Neutral] = {
     "row_lock_waits": "db.lock_waits",
@@ -56,6 +58,8 @@ class RunDatabase:
     time: DatabaseTime
     statements: tuple[Statement, ...] | None
     """The costliest first."""
+    statements_lack: str
+    """Why they are not all there, as a clause, or nothing."""
     waited_s: float | None
     """From the run's end to its closing reading."""
     may_lag: bool
@@ -76,19 +80,23 @@ class _Work(NamedTuple):
     sources: tuple[str, ...] = ()
 
 
-def measure_database(run: Run, load: RunLoad, faults: Sequence[Fault]) -> RunDatabase:
+def measure_database(run: Run, load: RunLoad, faults: Sequence[Fault], requests: RunRequests) -> RunDatabase:
     """The run's rates and waits, from its two status readings or else from a series."""
     engine, terms = run.engine, run.engine.terms
     found = void_by_restart(run, "status", faults) or _busiest_server(run, faults)
     grown, interval_s, sources = _Work({}) if isinstance(found, Gap) else found
     lock_waits = grown.get("db.lock_waits")
-    sessions, listed = sampled_sessions(run), measure_statements(run, faults)
-    states, statements = _at_work(engine, sessions), None if isinstance(listed, Gap) else listed
+    request_ms = requests.count * requests.mean_ms if requests.count and requests.mean_ms else None
+    sessions, listed = sampled_sessions(run), measure_statements(run, faults, grown, request_ms)
+    statements, lack = (None, "") if isinstance(listed, Gap) else listed
+    if lack and not statements:
+        statements, listed = None, Gap("absent", lack, run.pair("statements").sources)
+    states, all_statements = _at_work(engine, sessions), None if lack else statements
     is_blind = any(engine.blind_state in seen for seen in (states or {}).values())
     closing = run.pair("status").after
     waited_s = closing.time_s - run.ended_s if closing and closing.time_s and run.ended_s else None
-    if statements and "db.statements" not in grown:
-        grown = {**grown, "db.statements": sum(one.calls for one in statements)}
+    if all_statements and "db.statements" not in grown:
+        grown = {**grown, "db.statements": sum(statement.calls for statement in all_statements)}
 
     def per(counter: Neutral, divisor: float | None) -> float | None:
         return grown[counter] / divisor if counter in grown and divisor else None
@@ -125,8 +133,9 @@ def measure_database(run: Run, load: RunLoad, faults: Sequence[Fault]) -> RunDat
         log_waits=grown.get("db.log_waits"),
         states=states,
         waits=None if states is None or is_blind else threads_by_wait(engine, states.values()),
-        time=split_time(run, grown, statements),
+        time=split_time(run, grown, all_statements),
         statements=statements,
+        statements_lack=lack,
         waited_s=waited_s,
         may_lag=bool(sources and engine.lag_s and waited_s is not None and waited_s < engine.lag_s),
         sources=sources,

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from analysis.measures.growth import gauge
+from analysis.measures.differences import watched_span_s
+from analysis.measures.growth import series_for
 from analysis.measures.statements import Statement
 from analysis.readers.databases.engine import Neutral
 from analysis.readers.databases.statements import is_commit
-from analysis.session.model import Run
+from analysis.session.model import Run, Series
 
 
 class DatabaseTime(NamedTuple):
@@ -49,15 +50,41 @@ def sampled_sessions(run: Run) -> Sessions | None:
                 states[one.labels.get("db", "")][one.labels.get("state", "")] += round(one.value)
         lists = sum(one.metric == run.engine.metric("db.threads_seen") for one in run.threads)
         return Sessions(lists, states)
-    exported = gauge(run, metric).values
-    for labels, counts in exported.items():
-        database, state = dict(labels).get("datname", ""), dict(labels).get("state", "")
-        # An exporter may count its own query, and then never sees fewer than one at work.
-        may_be_own = state != run.engine.idle_state and run.engine.wait_of(state) == "executing" and all(counts)
-        if any(counts):
-            states[database][state] += round(sum(counts)) - may_be_own * len(counts)
-    lists = max(map(len, exported.values()), default=0)
+    return _exported_sessions(run, series_for(run, metric))
+
+
+def _exported_sessions(run: Run, exported: Sequence[Series]) -> Sessions | None:
+    """A series exists only while some session has its labels, so every scrape is a list, whichever series it has."""
+    engine, states = run.engine, defaultdict[str, Counter[str]](Counter)
+    points = {series: series.between(*watched_span_s(run)) for series in exported}
+    # Prometheus drops an empty label, so where any series names a wait, one that names none is not waiting.
+    names_waits = any(dict(series.labels).get("wait_event") for series in exported)
+    for series, own in points.items():
+        database, state = dict(series.labels).get("datname", ""), dict(series.labels).get("state", "")
+        if seen := round(sum(count for _, count in own)):
+            state = "active" if names_waits and state == engine.blind_state else state
+            states[database][state] += seen - (len(own) if _counts_the_exporter(run, series, exported) else 0)
+    lists = len({time_s for own in points.values() for time_s, _ in own})
     return Sessions(lists, states) if lists else None
+
+
+def _counts_the_exporter(run: Run, series: Series, exported: Sequence[Series]) -> bool:
+    """Older exporters count their own query. It is at work in every scrape, under a user that never waits."""
+
+    def is_executing(other: Series) -> bool:
+        state = dict(other.labels).get("state", "")
+        return state != run.engine.idle_state and run.engine.wait_of(state) == "executing"
+
+    def client(other: Series) -> tuple[str, str]:
+        return dict(other.labels).get("usename", ""), dict(other.labels).get("application_name", "")
+
+    if not (is_executing(series) and all(series.values)):
+        return False
+    alongside = [other for other in exported if other.source == series.source]
+    also_waits = any(client(series)) and any(
+        client(other) == client(series) and not is_executing(other) for other in alongside
+    )
+    return not also_waits and len(series.times_s) >= max(len(other.times_s) for other in alongside)
 
 
 def split_time(run: Run, grown: Mapping[Neutral, float], statements: Sequence[Statement] | None) -> DatabaseTime:

@@ -10,7 +10,7 @@ from analysis.gap import Gap
 from analysis.measures.differences import values_of
 from analysis.measures.volume import Volume, available_bytes
 from analysis.phrases import clock
-from analysis.readers.databases.engine import Engine
+from analysis.readers.databases.engine import Engine, Neutral
 from analysis.readers.sample import Labels
 from analysis.readers.topics import Family
 from analysis.session.evidence.pools import pool_key
@@ -22,6 +22,7 @@ FULL = 0.999
 _START_JITTER_S = 2
 _ROLLOUT_S = 330
 _ROOMY = 0.8
+_DATABASE_CLOCKS: tuple[Neutral, ...] = ("db.start_s", "db.uptime_s")
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def void_by_restart(run: Run, family: Family, faults: Sequence[Fault]) -> Gap | 
 
 
 def _kept_running(run: Run, family: Family) -> bool:
-    pair, clocks = run.pair(family), ("process.start_s", run.engine.metric("db.uptime_s"))
+    pair, clocks = run.pair(family), ("process.start_s", *map(run.engine.metric, _DATABASE_CLOCKS))
     return any(values_of(pair.before, metric) and values_of(pair.after, metric) for metric in clocks)
 
 
@@ -167,7 +168,7 @@ def _restarted(before: Snapshot, after: Snapshot, engine: Engine, elapsed_s: flo
         old, new = values_of(before, metric), values_of(after, metric)
         return [(old[labels], new[labels]) for labels in old.keys() & new.keys()]
 
-    if starts_s := pairs("process.start_s"):
+    if starts_s := pairs(engine.metric("db.start_s")) or pairs("process.start_s"):
         new_s = [new for old, new in starts_s if new - old > _START_JITTER_S]
         taken_s = max((old for old, _ in starts_s), default=0) + min(
             (old for old, _ in pairs("process.uptime_s")), default=0
@@ -183,16 +184,16 @@ def _restarted(before: Snapshot, after: Snapshot, engine: Engine, elapsed_s: flo
 
 
 def _restarts_on(series: Series, session: Session) -> Iterator[Fault]:
-    uptime, who = session.engine.metric("db.uptime_s"), _who_restarted(session.engine)
-    if series.metric not in ("process.start_s", "process.restarts", uptime, "pool.hold_count"):
+    (start, uptime), who = map(session.engine.metric, _DATABASE_CLOCKS), _who_restarted(session.engine)
+    if series.metric not in ("process.start_s", "process.restarts", start, uptime, "pool.hold_count"):
         return
     if series.metric == "process.start_s" and not _serves_the_load(series.labels, session):
         return
     if series.metric == "pool.hold_count" and all(pool_key(series.labels) not in run.pool_keys for run in session.runs):
         return
-    what = who["status" if series.metric == uptime else "scrape"]
+    what = who["status" if series.metric in (start, uptime) else "scrape"]
     for (old_s, old), (new_s, new) in pairwise(series.between(series.times_s[0], series.times_s[-1])):
-        if series.metric == "process.start_s":
+        if series.metric in ("process.start_s", start):
             if new - old > _START_JITTER_S and not session.zoneless:
                 yield Fault("restart", what, new, new, None, (series.source,))
         elif series.metric == "process.restarts":

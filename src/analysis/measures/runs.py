@@ -99,14 +99,11 @@ def measure(session: Session) -> Measurements:
     born = set(born_in_export(session))
     runs = []
     for run, load, pool, warmth, disk in zip(session.runs, loads, pools, warmths, disks, strict=True):
-        database, counters = measure_database(run, load, faults), measure_counters(run, load, faults, born)
+        requests = measure_requests(run)
+        database, counters = measure_database(run, load, faults, requests), measure_counters(run, load, faults, born)
         saturation, queues = measure_gauges(session, run, pool, faults), queues_of(run)
         drain = slowest_drain(run, queues)
-        runs.append(
-            MeasuredRun(
-                run, load, pool, warmth, disk, database, counters, saturation, queues, drain, measure_requests(run)
-            )
-        )
+        runs.append(MeasuredRun(run, load, pool, warmth, disk, database, counters, saturation, queues, drain, requests))
     return Measurements(session, faults, volume, tuple(runs), tuple(chain(*checks)))
 
 

@@ -1,5 +1,6 @@
 """The statements that took a run's time in the database."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,13 +8,15 @@ from typing import NamedTuple
 from analysis.gap import Gap
 from analysis.measures.differences import values_of
 from analysis.measures.faults import Fault, void_by_restart
-from analysis.measures.growth import Counters, growth
-from analysis.readers.databases.statements import CALLS, TIME_MS, is_observer
+from analysis.measures.statement_growth import Added, Grown, statement_growth
+from analysis.readers.databases.engine import Neutral
+from analysis.readers.databases.statements import is_commit, is_observer
 from analysis.readers.sample import Labels
 from analysis.session.model import Run, instance_of
 
-_FULL_LIST = 1000
-"""A list this long was not cut by a LIMIT. What leaves it was evicted, and was little used."""
+_NEGLIGIBLE_SHARE = 0.01
+"""Statements that are missing from a list change no answer while they are under this share of it."""
+_HOUSEKEEPING = re.compile(r"(?i)(?:set|begin|start|commit|rollback|use)\b|select @@")
 
 
 class Statement(NamedTuple):
@@ -23,59 +26,75 @@ class Statement(NamedTuple):
     calls: float
     time_ms: float
     time_share: float | None
-    """Of all the statements' time."""
+    """Of all the statements' time, where that is known."""
 
     @property
     def mean_ms(self) -> float:
         return self.time_ms / self.calls
 
 
-def measure_statements(run: Run, faults: Sequence[Fault]) -> tuple[Statement, ...] | Gap:
-    """The statements that ran, the costliest first, without those that read the statistics.
+class Listed(NamedTuple):
+    """A run's statements, the costliest first, without those that read the statistics."""
 
-    By difference: from 100 calls in 50 ms to 300 calls in 450 ms is 200 calls of 2 ms.
+    statements: tuple[Statement, ...]
+    lacking: str = ""
+    """What the list leaves out, as a clause. The statements then have no total and no shares."""
+
+
+def measure_statements(
+    run: Run, faults: Sequence[Fault], counted: Mapping[Neutral, float], request_ms: float | None
+) -> Listed | Gap:
+    """By difference: from 100 calls in 50 ms to 300 calls in 450 ms is 200 calls of 2 ms.
+
+    `counted` is the growth of the server's status counters, and `request_ms` the time of all requests together.
     """
-    found = void_by_restart(run, "status", faults) or _grown(run, faults)
-    if isinstance(found, Gap):
-        return found
-    names = _names(run)
-    servers: dict[Labels, dict[str, list[float]]] = defaultdict(lambda: defaultdict(lambda: [0.0, 0.0]))
-    for labels, calls in found[CALLS].items():
+    grown = void_by_restart(run, "status", faults) or statement_growth(run, request_ms)
+    if isinstance(grown, Gap):
+        return grown
+    grown, names = _of_the_busiest_server(grown), _names(run)
+    totals: dict[str, Added] = {}
+    unknown_ms: dict[str, float] = defaultdict(float)
+    for labels, added in grown.items():
         tags = dict(labels)
         text = tags.get("text") or names.get(tags.get("queryid", "")) or f"(query id {tags.get('queryid', 'unknown')})"
-        if calls > 0 and labels in found[TIME_MS] and not is_observer(text):
-            totals = servers[instance_of(labels)][text]
-            totals[0] += calls
-            totals[1] += found[TIME_MS][labels]
-    # One server may be read twice, and may have replicas.
-    busiest = max(servers.values(), key=lambda own: sum(calls for calls, _ in own.values()), default={})
-    total_ms = sum(time_ms for _, time_ms in busiest.values())
-    ran = (Statement(text, calls, ms, ms / total_ms if total_ms else None) for text, (calls, ms) in busiest.items())
-    return tuple(sorted(ran, key=lambda one: -one.time_ms))
+        if is_observer(text):
+            continue
+        if not isinstance(added, Added):
+            unknown_ms[text] += added.possible_ms
+        elif added.calls > 0:
+            calls, time_ms = totals.get(text, (0, 0))
+            totals[text] = Added(calls + added.calls, time_ms + added.time_ms)
+    if _misses_prepared(run, totals, counted):
+        return Listed((), f"statements that are prepared on the server get no row in {run.engine.terms.statement_list}")
+    total_ms, lacking = sum(added.time_ms for added in totals.values()), ""
+    if sum(unknown_ms.values()) > _NEGLIGIBLE_SHARE * total_ms:
+        costliest = max(unknown_ms, key=lambda text: unknown_ms[text])
+        lacking = f"“{costliest[:100]}” is not listed throughout, so the run's part of its total is unknown"
+    has_shares = total_ms and not lacking
+    ran = (Statement(text, calls, ms, ms / total_ms if has_shares else None) for text, (calls, ms) in totals.items())
+    return Listed(tuple(sorted(ran, key=lambda statement: -statement.time_ms)), lacking)
 
 
-def _grown(run: Run, faults: Sequence[Fault]) -> Mapping[str, Mapping[Labels, float]] | Gap:
-    pair, called = run.pair("statements"), run.engine.terms.statement_list
-    if pair.before and pair.after and not pair.damaged:
-        before, after = values_of(pair.before, CALLS), values_of(pair.after, CALLS)
-        evicted = {labels for labels, calls in before.items() if after.get(labels, -1) < calls}
-        if evicted and (len(after) < _FULL_LIST or len(evicted) > len(before) / 2):
-            reason = f"statements left {called} or their counts fell, as after a reset or with a LIMIT. Save all of it"
-            return Gap("void", reason, pair.sources)
-        opening = {metric: values_of(pair.before, metric) for metric in (CALLS, TIME_MS)}
-        return {
-            metric: {
-                labels: value - (0 if labels in evicted else old.get(labels, 0))
-                for labels, value in values_of(pair.after, metric).items()
-            }
-            for metric, old in opening.items()
-        }
-    found = growth(run, faults, Counters([CALLS, TIME_MS], family="statements", called=f"reading of {called}"))
-    if isinstance(found, Gap) and found.state == "absent":
-        return Gap("absent", f"{found.reason}. Save it before and after each run", found.sources)
-    if not isinstance(found, Gap) and not found.whole:
-        return Gap("absent", f"the export of {called} covers only part of the load", found.sources)
-    return found if isinstance(found, Gap) else found.amounts
+def _of_the_busiest_server(grown: Grown) -> Grown:
+    """One server may be read twice, and may have replicas."""
+    calls: dict[Labels, float] = defaultdict(float)
+    for labels, added in grown.items():
+        calls[instance_of(labels)] += added.calls if isinstance(added, Added) else 0
+    busiest = max(calls, key=lambda server: calls[server], default=())
+    return {labels: added for labels, added in grown.items() if instance_of(labels) == busiest}
+
+
+def _misses_prepared(run: Run, totals: Mapping[str, Added], counted: Mapping[Neutral, float]) -> bool:
+    """Whether the server ran prepared statements that its list does not account for."""
+    if "db.prepared_statements" not in run.engine.names:
+        return False
+    if "db.prepared_statements" not in counted:
+        # With no counter to ask, the sign is transactions that seem to have run nothing.
+        commits = sum(added.calls for text, added in totals.items() if is_commit(text))
+        return sum(added.calls for text, added in totals.items() if not _HOUSEKEEPING.match(text)) < commits / 2
+    prepared, listed = counted["db.prepared_statements"], sum(added.calls for added in totals.values())
+    unlisted = counted["db.statements"] - listed if "db.statements" in counted else prepared
+    return prepared > _NEGLIGIBLE_SHARE * listed and unlisted > prepared / 2
 
 
 def _names(run: Run) -> dict[str, str]:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from analysis.readers.parsing import limits
 from analysis.readers.parsing.clock import DATE_AND_TIME, find_time, without_times
+from analysis.readers.parsing.rows import is_inside_a_row
 from analysis.readers.sample import Phase, Reading, Sample
 from analysis.readers.topics import Topic
 
@@ -95,7 +96,7 @@ def _cut_at_headings(blocks: Iterable[str]) -> Iterator[tuple[str, re.Match[str]
         limits.check((len(text) - position) / 2**20, limits.FILE_BYTES // 2**20, "MiB under one heading")
         text, position = text[position:] + block, 0
         for start in chain([0], (found.end() for found in _MAY_PRECEDE_HEADING.finditer(text))):
-            if match := _HEADING.match(text, start):
+            if (match := _HEADING.match(text, start)) and not is_inside_a_row(text, position, match):
                 yield text[position:start], match
                 position = match.end()
     yield text[position:], None

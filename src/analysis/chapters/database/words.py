@@ -183,6 +183,11 @@ def _findings(database: DatabaseResult) -> Iterator[Finding]:
         if (lost := run.gaps.get("statements")) and lost.state == "void" != run.gaps["*"].state:
             void = f"The statements' times are void in run {run.id}: {lost.reason}."
             yield Finding("statements_void", "info", void, run.id, lost.sources)
+        if run.statements_lack:
+            message = Advised(
+                f"The time that run {run.id} spent in statements is unknown: {run.statements_lack}.", terms.list_whole
+            )
+            yield Finding("statements_unknown", "warning", message, run.id)
     if database.kept_log:
         yield _about_the_log(engine.write_log, database.retention, database.kept_log)
 

@@ -17,8 +17,10 @@ Neutral = Literal[
     "db.buffer_pool_waits", "db.log_waits", "db.uptime_s", "db.active_ms", "db.idle_in_transaction_ms",
     # Transactions in the write log, where `db.commits` misses statements that commit by themselves.
     "db.logged_commits",
-    # When the counters were last reset, and the size of each database.
-    "db.reset_s", "db.size_bytes",
+    # Executions of prepared statements, where the list of statements may leave them out.
+    "db.prepared_statements",
+    # When the server started and the counters were last reset, and the size of each database.
+    "db.start_s", "db.reset_s", "db.size_bytes",
     # The write log's size, whole and by the label `file`.
     "db.log_bytes", "db.log_file_bytes",
     # Threads at work: as a gauge, and in one list by the labels `db` and `state`. Each list has one count of all.
@@ -65,6 +67,8 @@ class Terms(NamedTuple):
     thread_sample: str = "process list"
     schema: str = "schema"
     statement_list: str = "its list of statements"
+    list_whole: str = "Save the whole list, with no LIMIT."
+    """Advice for a list of statements that lacks some."""
     uptime: str = "the uptime"
     reset: str = "a reset"
     storage: str = "The database"
@@ -96,6 +100,8 @@ class Engine:
     """Whether a thread in this state may be waiting for a row lock without saying so."""
     times_commits: bool = True
     """The time that it lists for COMMIT includes the wait for the disk."""
+    timer_range_ms: float | None = None
+    """Where a statement's total time wraps round to zero."""
     lag_s: float = 0
     """How long its counters may take to show a session's last work."""
     translate: Callable[[Sample, str], Sample | None] = lambda *_: None

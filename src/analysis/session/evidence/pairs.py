@@ -13,6 +13,7 @@ from analysis.readers.sample import Labels, Phase, Reading
 from analysis.readers.topics import PAIRED, Family
 from analysis.readers.vocabulary import topic_of
 from analysis.session import names
+from analysis.session.evidence.pools import PoolKey, pool_key
 from analysis.session.folder import File
 from analysis.session.model import ORIGIN, FileWarning, ReadingPair, Snapshot
 
@@ -63,6 +64,7 @@ def pair_readings(
             for family, part in _split(reading, file.name, origin, reading.phase or phase).items():
                 parts[family].append(part)
     _drop_pools_also_scraped(parts["scrape"], files)
+    _drop_pools_of_a_second_exporter(parts["scrape"], files)
     damaged = _damaged(named, parts)
     for part in parts["scrape"]:
         if not part.phase and not part.time_s and part.values.keys() == {"pool.size"}:
@@ -121,6 +123,30 @@ def _drop_pools_also_scraped(parts: list[_Part], files: Sequence[File]) -> None:
         asked = {file.name for file in files if file.format in ("hikari-actuator-json", "prometheus-api")}
         for part in (part for part in parts if part.source in asked):
             part.values = {metric: one for metric, one in part.values.items() if not metric.startswith("pool.")}
+
+
+def _drop_pools_of_a_second_exporter(parts: list[_Part], files: Sequence[File]) -> None:
+    """Replicas are exported alike. A pool in Hikari's names in one file and in OpenTelemetry's in another is one."""
+    by_hikari = {
+        file.name
+        for file in files
+        if any(sample.metric.startswith("hikaricp") for reading in file.content.readings for sample in reading.samples)
+    }
+
+    def key(part: _Part, labels: Labels) -> PoolKey:
+        return pool_key((*labels, (ORIGIN, part.origin)))
+
+    timed = {
+        key(part, labels)
+        for part in parts
+        if part.source in by_hikari and part.phase
+        for labels in part.values.get("pool.hold_count", ())
+    }
+    for part in (part for part in parts if part.source not in by_hikari):
+        for metric in (metric for metric in part.values if metric.startswith("pool.")):
+            part.values[metric] = {
+                labels: value for labels, value in part.values[metric].items() if key(part, labels) not in timed
+            }
 
 
 def _repeating(side: Sequence[_Part]) -> _Part | None:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from analysis.readers.output import Output
@@ -26,7 +27,7 @@ def result_sets(output: Output) -> list[ResultSet]:
     if any(map(_ROW_MARK.fullmatch, output.lines[:20])):
         return _vertical(output.lines)
     if any(line.startswith("+--") for line in output.lines[:20]):
-        return _boxed(output.lines)
+        return _boxed(_with_rows_whole(output.text))
     # Tabs at either end of a line stand for empty cells.
     lines = [
         line.strip(" ") for line in output.text.split("\n") if line.strip() and ("\t" in line or not _NOISE.match(line))
@@ -52,17 +53,40 @@ def columns(rows: list[list[str]], *names: str) -> list[list[str]]:
     return rows
 
 
+def _with_rows_whole(text: str) -> list[str]:
+    """A box's lines, where a row that a statement's line breaks spread over several is one again."""
+    lines: list[str] = []
+    border = ""
+    for line in text.split("\n"):
+        row = lines[-1].rstrip() if lines else ""
+        is_open = row.startswith("|") and (not row.endswith("|") or row.count("|") < border.count("+"))
+        if is_open and not line.lstrip().startswith(("| ", "+--")):
+            lines[-1] += " " + line
+        elif line.strip():
+            lines.append(line.lstrip())
+            border = lines[-1] if lines[-1].startswith("+--") else border
+    return [line.rstrip() for line in lines]
+
+
+def _cells(line: str, border: str) -> list[str]:
+    """By the border's corners where the row lines up with them, since a statement may hold a bar of its own."""
+    corners = [at for at, mark in enumerate(border) if mark == "+"]
+    if len(line) == len(border) and all(line[at] == "|" for at in corners):
+        return [line[left + 1 : right].strip() for left, right in pairwise(corners)]
+    return [cell.strip() for cell in re.split(r"(?<= )\|(?= |$)", line[1:].removesuffix("|"))]
+
+
 def _boxed(lines: list[str]) -> list[ResultSet]:
     sets: list[ResultSet] = []
     rows: list[list[str]] = []
-    previous = ""
+    previous = border = ""
     for line in lines:
         if (line.startswith("+--") and previous.startswith("+--")) or _NOISE.match(line):
             sets += [ResultSet(rows)] if rows else []
             rows = []
         elif line.startswith("|"):
-            rows.append([cell.strip() for cell in re.split(r"(?<= )\|(?= |$)", line[1:].removesuffix("|"))])
-        previous = line
+            rows.append(_cells(line, border))
+        previous, border = line, line if line.startswith("+--") else border
     closed = len(rows) > 1 and _last_of_box(lines).startswith("+--")
     return sets + ([ResultSet(rows, closed)] if rows else [])
 

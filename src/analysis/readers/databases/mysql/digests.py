@@ -10,7 +10,7 @@ from analysis.readers.topics import STATEMENTS
 
 FORMAT = "mysql-digests"
 _NEEDED = ("digest_text", "count_star", "sum_timer_wait")
-_PICOSECONDS_PER_MS = 1e9
+PICOSECONDS_PER_MS = 1e9
 _OVERFLOW = "(statements that the digest table had no room for)"
 
 
@@ -39,4 +39,4 @@ def read(output: Output) -> list[Reading]:
 def _totals(text: str, calls: str, time_ps: str) -> Totals:
     shown = _OVERFLOW if text in ("NULL", "") else without_literals(text, quoted_names=False)
     picoseconds = parse_count(time_ps)
-    return Totals(shown, parse_count(calls), picoseconds and picoseconds / _PICOSECONDS_PER_MS)
+    return Totals(shown, parse_count(calls), picoseconds and picoseconds / PICOSECONDS_PER_MS)

@@ -29,7 +29,7 @@ _PULLED = (
     "innodb_row_lock_time", "innodb_data_fsyncs", "innodb_os_log_fsyncs", "innodb_os_log_written",
     "innodb_log_waits", "innodb_buffer_pool_wait_free", "innodb_buffer_pool_reads",
     "innodb_buffer_pool_read_requests", "binlog_cache_use",
-    'commands_total{command=~"commit|rollback|select|insert|update|delete"}',
+    'commands_total{command=~"commit|rollback|select|insert|update|delete|stmt_execute"}',
 )  # fmt: skip
 # Theirs: (ours, factor to our unit)
 _DIGESTS = {
@@ -85,6 +85,7 @@ MYSQL = Engine(
         "db.commits": "mysql.status.com_commit",
         "db.logged_commits": "mysql.status.binlog_cache_use",
         "db.statements": "mysql.status.questions",
+        "db.prepared_statements": "mysql.status.com_stmt_execute",
         "db.deletes": "mysql.status.com_delete",
         "db.fsyncs": "mysql.status.innodb_data_fsyncs",
         "db.lock_waits": "mysql.status.innodb_row_lock_waits",
@@ -100,6 +101,7 @@ MYSQL = Engine(
     },
     volume=r"(?i)mysql|maria|percona",
     wait_of=_wait_of,
+    timer_range_ms=2**64 / digests.PICOSECONDS_PER_MS,
     translate=_translate,
     exporter_prefixes=_EXPORTER,
     exported=(*(f"mysql_global_status_{name}" for name in _PULLED), *_DIGESTS),
@@ -117,6 +119,7 @@ MYSQL = Engine(
         status="SHOW GLOBAL STATUS",
         thread_list="SHOW PROCESSLIST",
         statement_list="events_statements_summary_by_digest",
+        list_whole="Save the whole list, and have the driver send statements as text (useServerPrepStmts=false).",
         uptime="Uptime",
         reset="FLUSH STATUS",
         storage="InnoDB",

@@ -16,11 +16,15 @@ _EXPORTER = {"pg_stat_database_": status.PREFIX, "pg_settings_": "postgres.varia
 _RENAMED = {
     "pg_stat_database_active_time_seconds_total": (status.PREFIX + "active_time", 1000),
     "pg_database_size_bytes": (status.PREFIX + "pg_database_size", 1),
+    "pg_postmaster_start_time_seconds": (status.PREFIX + "start_time", 1),
+    "pg_stat_statements_calls_total": (CALLS, 1),
+    "pg_stat_statements_seconds_total": (TIME_MS, 1000),
+}
+# From older exporters and people's own queries. They are read, but `pull` does not ask for them.
+_UNOFFICIAL = {
     "pg_postmaster_uptime_seconds": (status.PREFIX + "uptime", 1),
     "pg_xlog_position_bytes": (status.WAL_BYTES, 1),
     "pg_stat_wal_wal_bytes": (status.WAL_BYTES, 1),
-    "pg_stat_statements_calls_total": (CALLS, 1),
-    "pg_stat_statements_seconds_total": (TIME_MS, 1000),
 }
 
 
@@ -29,13 +33,14 @@ def _translate(sample: Sample, _: str) -> Sample | None:
     if not metric.startswith("pg_"):
         return None
     if metric == "pg_stat_activity_count":
-        state = activity.state_of(labels)
+        # Prometheus drops an empty label. An exporter that gives a backend's type gives its wait too.
+        state = activity.state_of({"wait_event": "", **labels} if "backend_type" in labels else labels)
         return sample._replace(metric="postgres.sessions", labels={**labels, "state": state}) if state else None
     if metric == "pg_stat_statements_query_id":
         named = {"queryid": labels.get("queryid", ""), "text": without_literals(labels.get("query", ""))}
         return sample._replace(metric="db.statement_text", labels=named)
-    if metric in _RENAMED:
-        ours, factor = _RENAMED[metric]
+    if renamed := _RENAMED.get(metric) or _UNOFFICIAL.get(metric):
+        ours, factor = renamed
         return sample._replace(metric=ours, value=value * factor if isinstance(value, float) else value)
     for theirs, ours in _EXPORTER.items():
         if metric.startswith(theirs):
@@ -60,6 +65,7 @@ POSTGRES = Engine(
         "db.active_ms": status.PREFIX + "active_time",
         "db.idle_in_transaction_ms": status.PREFIX + "idle_in_transaction_time",
         "db.uptime_s": status.PREFIX + "uptime",
+        "db.start_s": status.PREFIX + "start_time",
         "db.reset_s": status.PREFIX + "stats_reset",
         "db.size_bytes": status.PREFIX + "pg_database_size",
         "db.log_bytes": status.WAL_BYTES,

@@ -48,7 +48,11 @@ def result_sets(output: Output, signs: Iterable[str]) -> list[ResultSet]:
     if _RECORD.search(text):
         return _expanded(text)
     lines = text.split("\n")
-    if any(map(_RULE.fullmatch, lines[:30])):
+    # Further down, a row of dashes may be a comment in a statement.
+    named_at = next(
+        at for at, line in enumerate(lines) if any(sign in line.lower().replace(" ", "_") for sign in known)
+    )
+    if any(map(_RULE.fullmatch, lines[: min(30, named_at + 2)])):
         return list(_aligned(lines))
     return _separated(lines, known)
 
@@ -128,6 +132,24 @@ def _header(cells: list[str]) -> list[str]:
     return [name.replace(" ", "_") for name in names] if all(map(_NAME.fullmatch, names)) else []
 
 
+def _unaligned(lines: list[str], known: set[str]) -> Iterator[list[str]]:
+    """Nothing is quoted, so a row with a statement goes on until a line ends in the cells that follow the statement."""
+    columns: list[str] = []
+    pending = ""
+    for line in lines:
+        cells = line.split("|")
+        if not pending and known.intersection(names := _header(cells)):
+            columns = names
+        elif "query" in columns[:-1] and (pending or not (_FOOTER.fullmatch(line) or _NOISE.match(line))):
+            following = len(columns) - 1 - columns.index("query")
+            if len(cells) <= following or any(cell != cell.lstrip() for cell in cells[-following:]):
+                pending += f"{line}\n" if pending or line.strip() else ""
+                continue
+        yield (pending + line).split("|")
+        pending = ""
+    yield pending.split("|")[: len(columns) - 1]
+
+
 def _separated(lines: list[str], known: set[str]) -> list[ResultSet]:
     """CSV, or unaligned. Each header that names a `known` column starts a result set."""
     marks = [max(",;\t|", key=line.count) for line in lines[:10]]
@@ -137,7 +159,7 @@ def _separated(lines: list[str], known: set[str]) -> list[ResultSet]:
     separator, body = marks[start], lines[start:]
     rows: Iterable[list[str]] = csv.reader(io.StringIO("\n".join(body)), delimiter=separator, skipinitialspace=True)
     if separator == "|":
-        rows = (line.split("|") for line in body)
+        rows = _unaligned(body, known)
     sets: list[ResultSet] = []
     for row in rows:
         if not any(map(str.strip, row)) or _FOOTER.fullmatch(row[0]) or _NOISE.match(row[0]) or row[0] == "Total":

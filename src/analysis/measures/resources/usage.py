@@ -280,7 +280,7 @@ def _calls(scope: Scope) -> Resource | None:
 
 def _database(run: MeasuredRun) -> Iterator[Resource]:
     time, statements, completed = run.database.time, run.database.statements, run.load.iterations
-    costliest = statements[0].text if statements else ""
+    costliest = statements[0].text if statements and not run.database.statements_lack else ""
     for name, key in zip(IN_DATABASE, ("locks_ms", "statements_ms", "commits_ms"), strict=True):
         if (ms := getattr(time, key)) is not None and completed:
             is_few = key in time.sampled and bool(time.sighting_ms and ms < _ENOUGH_SAMPLES * time.sighting_ms)

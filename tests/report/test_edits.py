@@ -57,6 +57,15 @@ def test_a_cell_that_a_later_version_rewords_is_no_edit(monkeypatch):
     assert shown(notebook, content) == ""
 
 
+def test_an_earlier_versions_unsealed_cell_is_shown_only_once_it_is_edited():
+    source = (
+        "from analysis import open_session\n\n"
+        "book = open_session(session, manifest=manifest, settings=settings, point_others=True)\nprint(book.title)"
+    )
+    cells_of_copy = [new_code_cell(text, id="overview-2", metadata=HIDDEN) for text in (source, f"{source}\nbook")]
+    assert edits.edited_cells(Notebook(OVERVIEW, Path(), own=True), {"cells": cells_of_copy}) == {1}
+
+
 def test_the_folders_settings_and_an_edited_notebook_that_is_no_chapter_get_notices():
     folder = lab(Path("mon"), "load.rate=170")
     given = notebooks.address_in(notebooks.parameters(Path("mon"), None, ()))

@@ -17,8 +17,8 @@ from analysis.workbook.pointing import Address, pointer_of
 
 Cell = Mapping[str, Any]
 
-_RETIRED_SEALS = {"4dfff6dcccdc", "547d3b1768de", "e305244c60b5"}
-"""Of the cells that users have from before copies were sealed, those that we have changed since."""
+_UNSEALED_CELLS = Path(__file__).with_name("unsealed_cells.json")
+"""By id, the seals of the cells that users have from before copies were sealed. It never changes."""
 
 
 def edited_cells(notebook: Notebook, content: Mapping[str, Any]) -> set[int]:
@@ -85,15 +85,16 @@ def _is_from_us(cell: Cell) -> bool:
 
 
 def _is_users_text(cell: Cell) -> bool:
-    known = {cell["metadata"].get(SEAL), *_bundled_cells()[1], *_RETIRED_SEALS}
+    known = {cell["metadata"].get(SEAL), *_bundled_cells()[1]}
     return bool("".join(cell["source"]).strip()) and seal_of(cell) not in known
 
 
 @cache
 def _bundled_cells() -> tuple[set[str], set[str]]:
-    """Their ids and their seals."""
+    """Their ids and their seals, with those of the cells that we bundled before."""
     bundled = [cell for path in NOTEBOOKS.glob("*.ipynb") for cell in json.loads(path.read_bytes())["cells"]]
-    return {cell["id"] for cell in bundled}, set(map(seal_of, bundled))
+    earlier = json.loads(_UNSEALED_CELLS.read_bytes())
+    return {*earlier, *(cell["id"] for cell in bundled)}, {*earlier.values(), *map(seal_of, bundled)}
 
 
 def _literals(source: str) -> dict[str, Any]:

@@ -155,3 +155,13 @@ def test_a_method_that_the_name_repeats_is_given_once(tmp_path):
     assert [endpoint.name for endpoint in seen.endpoints] == ["GET /users/me", "GET GETTER"]
     assert seen.errors[0].endpoint == "GET /users/me"
     assert "outputs_disagree" not in codes(folder.result())
+
+
+@pytest.mark.parametrize("saved", [{"shop": 1010}, {"a": 1000, "b": 1010}], ids=["overwritten", "each kept"])
+def test_two_like_runs_in_one_log_find_their_own_tables(tmp_path, saved):
+    started = "m/INFO/locust.main: Starting Locust 2.48.0\nType Name # reqs # fails | Avg\n"
+    log = "".join(f"{started} Aggregated {count} 0(0.00%) | 5 1 9 5 | 10.00 0.00\n" for count in (1000, 1010))
+    folder = Folder(tmp_path, None).write("console.txt", log)
+    for name, count in saved.items():
+        folder.write(f"{name}_stats.csv", f"{STATS},Aggregated,{count},0,5,10,9\n")
+    assert sorted(run.requests.count for run in runs(tmp_path)) == [1000, 1010]

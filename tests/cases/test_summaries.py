@@ -175,3 +175,23 @@ def test_what_else_shows_that_generators_ran_at_once(tmp_path, evidence):
     for name, text in {"m1/node-2/summary.json": summary(400), **evidence}.items():
         folder.write(name, text)
     assert [run["load"]["iterations"] for run in folder.result()["runs"]] == [1000]
+
+
+def test_results_that_differ_only_in_words_that_name_no_run_are_not_added(tmp_path):
+    folder = Folder(tmp_path, None).write("results/summary.json", summary(600)).write("out/summary.json", summary(400))
+    assert {run["id"]: run["load"]["iterations"] for run in folder.result()["runs"]} == {"results": 600, "out": 400}
+
+
+@pytest.mark.parametrize(
+    ("nodes", "reading", "text"),
+    [
+        ((18, 22), "app-before.prom", scrape(0, 0)),
+        ((1, 2), "times.tsv", f"start\t{iso(START_S)}\nend\t{iso(START_S + 30)}\n"),
+    ],
+    ids=["not counted off", "time for both in a row"],
+)
+def test_readings_may_enclose_two_runs(tmp_path, nodes, reading, text):
+    folder = Folder(tmp_path, None).write(reading, text)
+    for node, iterations in zip(nodes, (600, 400), strict=True):
+        folder.write(f"node-{node}/summary.json", summary(iterations))
+    assert [run["load"]["iterations"] for run in folder.result()["runs"]] == [600, 400]

@@ -64,6 +64,12 @@ def of_a_part(name: str, number: int) -> str:
     return f"{name}#run{number}"
 
 
+def part_number(name: str) -> int:
+    """Which of the runs in its file this is, or 0 for a whole file."""
+    part = _PART.search(name)
+    return int(part[1].removeprefix("run")) if part else 0
+
+
 def of_the_whole(name: str) -> str:
     return _PART.sub("", name)
 

@@ -56,6 +56,11 @@ def merge_results(
     return replace(report, instances=len(instances), sources=sources), raw
 
 
+def files_by_process(files: Sequence[File]) -> list[list[File]]:
+    """The files that each process of the load generator wrote, the most exact first."""
+    return [list(dict.fromkeys(file for file, _ in instance.outputs)) for instance in _instances("", files, [])]
+
+
 def _is_lost_instance(file: File, instances: Sequence[_Instance]) -> bool:
     """Beside a readable file of its kind, a damaged one is another instance, without which every count is too low."""
     readable = [known for instance in instances for known, _ in instance.outputs]

@@ -74,5 +74,11 @@ def same_execution(one: Reading, other: Reading) -> bool:
     return bool(pairs) and all(isclose(left, right, rel_tol=slack, abs_tol=slack) for (left, slack), right in pairs)
 
 
+def agree_exactly(one: Reading, other: Reading) -> bool:
+    """Whether two outputs of one execution need no tolerance to be taken for such."""
+    ours, theirs = _marks(one), _marks(other)
+    return same_execution(one, other) and all(ours[name].value == theirs[name].value for name in ours.keys() & theirs)
+
+
 def _marks(reading: Reading) -> Mapping[str, Mark]:
     return tool.marks(reading) if (tool := generator_of(reading)) else {}

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from os.path import commonprefix
 
 from analysis.phrases import listed
 from analysis.readers.generators.generator import requests_in
-from analysis.readers.generators.registry import has_marks, same_execution, tool_of
+from analysis.readers.generators.registry import agree_exactly, has_marks, same_execution, tool_of
+from analysis.readers.sample import Reading
 from analysis.session import names
 from analysis.session.copies import same_content
-from analysis.session.discovery.instances import is_of_a_runs_ends, overlap, parted
+from analysis.session.discovery.instances import clocks_overlap, is_of_a_runs_ends, overlap, parted
 from analysis.session.discovery.owners import FoundRun, Owners, lost_runs, with_damaged_outputs_joined
 from analysis.session.folder import File
 from analysis.session.manifest.keys import Manifest
@@ -74,13 +75,20 @@ def _anchors(files: Sequence[File]) -> list[FoundRun]:
             by_place.setdefault((home, names.words(stem)), FoundRun(home, stem)).files.append(file)
     _join_totals_to_their_test(by_place)
     by_home: dict[str, list[FoundRun]] = defaultdict(list)
-    for found in sorted(by_place.values(), key=lambda found: (not found.stem, len(found.stem), found.stem)):
+    for found in sorted(by_place.values(), key=_hosts_first):
         twins = [other for other in by_home[found.home] if _are_outputs_of_one_run(found, other)]
+        if len(twins) > 1:
+            twins = [other for other in twins if _are_outputs_of_one_run(found, other, agree_exactly)]
         if len(twins) == 1:
             twins[0].files += found.files
         else:
             by_home[found.home].append(found)
     return [found for runs in by_home.values() for found in runs]
+
+
+def _hosts_first(found: FoundRun) -> tuple[bool, int, int, str]:
+    """The plainest name first. Of a log's runs the last goes first, since its files replaced the others'."""
+    return not found.stem, len(found.stem), -names.part_number(found.files[0].name), found.stem
 
 
 def _join_totals_to_their_test(by_place: dict[Place, FoundRun]) -> None:
@@ -94,7 +102,7 @@ def _join_totals_to_their_test(by_place: dict[Place, FoundRun]) -> None:
     for place in tests.keys() & by_place.keys():
         totals = by_place.pop(place).files
         counted = max((requests_in(reading) or 0 for file in totals for reading in file.readings), default=0)
-        latest_first = sorted(tests[place], key=lambda test: names.natural(test[0].stem), reverse=True)
+        latest_first = sorted(tests[place], key=lambda test: names.part_number(test[0].files[0].name), reverse=True)
         test, _ = min(latest_first, key=lambda test: abs(test[1] - counted) if counted else 0)
         test.files += totals
 
@@ -142,11 +150,13 @@ def _drop_copies(discovery: Discovery) -> None:
     discovery.runs = [run for run in discovery.runs if run in kept]
 
 
-def _are_outputs_of_one_run(one: FoundRun, other: FoundRun) -> bool:
+def _are_outputs_of_one_run(
+    one: FoundRun, other: FoundRun, agree: Callable[[Reading, Reading], bool] = same_execution
+) -> bool:
     if {file.format for file in one.files} & {file.format for file in other.files}:
         return False
     ours, theirs = ([reading for file in found.files for reading in file.readings] for found in (one, other))
-    return any(same_execution(left, right) for left in ours for right in theirs)
+    return any(agree(left, right) for left in ours for right in theirs)
 
 
 def _join_simultaneous(discovery: Discovery) -> None:
@@ -188,7 +198,12 @@ def _join_instances(discovery: Discovery, files: Sequence[File]) -> None:
             named |= {*file.name.removeprefix(home).lower().split("/"), names.bare(file.name).lower()}
         shared = any(map(is_of_a_runs_ends, beside))
         results = [file for run in runs for file in run.files]
-        if home and shared and not named & {run.stem.lower() for run in runs}:
+        if (
+            home
+            and shared
+            and not named & {run.stem.lower() for run in runs}
+            and clocks_overlap(runs, files) is not False
+        ):
             discovery.runs = [run for run in discovery.runs if run not in runs] + [FoundRun(home, "", results)]
         elif home or shared:
             discovery.guesses.append(

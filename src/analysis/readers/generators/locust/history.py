@@ -212,7 +212,7 @@ def abridged(lines: Iterable[str]) -> str:
             if len(row) < len(set(titles)):
                 continue  # cut short
             if row.get("name") == ALL and row.get("type", "") in ("", "None"):
-                yield _Line(line, row.get("usercount") == "0", requests or 0)
+                yield _Line(line, parse_count(row.get("usercount", "")) == 0, requests or 0)
             elif requests is not None and not endpoints:
                 endpoints.append(line)
 

@@ -80,9 +80,9 @@ def test_the_folders_settings_and_an_edited_notebook_that_is_no_chapter_get_noti
 
 def test_another_sessions_numbers_are_labelled_even_where_a_hidden_cell_opens_it(monkeypatch):
     ours, _ = (Folder(Path(name)).run("m1", hold_ms=None).path for name in ("mon", "fri"))
-    notebook, content = overview_in(lab(ours))
+    notebook, content = overview_in(lab(Path("fri")))
     content.cells[3:] = [
-        new_code_cell("open_session('mon').title"),
+        new_code_cell("open_session().title, open_session('mon').title"),
         new_code_cell("book = open_session('fri')", metadata=HIDDEN),
         new_code_cell("print('Verdict:', book.verdict)"),
     ]
@@ -91,6 +91,6 @@ def test_another_sessions_numbers_are_labelled_even_where_a_hidden_cell_opens_it
     monkeypatch.setattr(exports, "export", lambda _: exports.Exports())
     outcome = build_report(Request(ours))
     before, after = outcome.page.read_text(encoding="utf-8").split("What follows")
-    assert not outcome.failures and "&#39;mon&#39;" in before
+    assert not outcome.failures and "(&#39;mon&#39;, &#39;mon&#39;)" in before
     assert after.startswith(" is about another session than the rest of this report: fri") and "Verdict: pass" in after
     assert json.loads(notebook.path.read_bytes())["cells"][-1]["outputs"] == []

@@ -11,7 +11,7 @@ from analysis.chapters.assessment import assess
 from analysis.errors import InputError
 from analysis.session import read_session
 from analysis.workbook.book import Workbook, write_derived
-from analysis.workbook.parameters import Settings, cells_run, refuse_misspelt
+from analysis.workbook.parameters import Settings, assignments, cells_run, refuse_misspelt
 from analysis.workbook.pointing import Address, address_of, workbook_session
 
 LABEL = "loadbook-label"
@@ -30,7 +30,7 @@ def open_session(
 ) -> Workbook:
     """Read a load-test session and work out its answers.
 
-    folder    the session's folder; None opens that of a `loadbook lab` folder, or else the bundled example
+    folder    the session's folder; None opens that of the report or the `loadbook lab` folder, or else the example
     manifest  a manifest to use instead of the folder's own `session.yml`
     settings  manifest keys to override, as {"load.rate": 170} or "load.rate=170"
     point_others  has no effect; the overview in a folder from an earlier version passes it
@@ -47,6 +47,9 @@ def open_session(
         show_offline()
     if folder == "":
         raise InputError("The session's folder is an empty text. Give its path, or None for the example.")
+    if folder is None and (reported := next(iter(_shared), None)):
+        folder, manifest = reported.folder, manifest or reported.manifest_file
+        settings = (*reported.settings, *assignments(settings))
     address = address_of(folder, manifest, settings)
     book = _shared.get(address.resolved()) or read(address)
     if cells is not None and (label := _label(address.resolved(), book)):

@@ -1,16 +1,21 @@
 """Secrets are planted in every kind of input, and every output is searched for them."""
 
 import json
+from hashlib import sha256
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from support import loadbook, raw
+from support import loadbook, raw, shared
 from support.sessions import PLAN, START_S, Folder, iso, prometheus_range, scrape, summary
 from typer.testing import CliRunner
 
 from analysis.cli.commands import app
 from analysis.errors import InputError
+from analysis.readers import formats, read_file
+from analysis.readers.metrics.packing import Packer
+from analysis.readers.metrics.unpacking import with_samples
+from analysis.readers.sample import Check, Event, Reading, Sample, Threshold
 
 SECRET = "Zq7plantedXw"
 NAMES = ("pwd", "db_pass", "access_key", "jsessionid", "sessionId", "token", "Authorization", "x_api_key")
@@ -22,7 +27,14 @@ VALUES = (
     f"mysql://ann:{SECRET}/a@db:3306/shop",
     f"https://shop/cart;jsessionid={SECRET}",
     f"https://shop/cart?key={SECRET}",
+    f"https://shop/reset/{SECRET}9fK2x8Qv41Lm",
+    f"Authorization: Custom {SECRET}",
+    f"Cookie: a=b; c={SECRET}",
+    f"<password>{SECRET}</password>",
+    f"SET app.tenant TO {SECRET}",
 )
+PROSE = VALUES[:-1]
+"""What a person typed keeps its SQL."""
 LABELS = dict.fromkeys(NAMES, SECRET) | {f"note{n}": value for n, value in enumerate(VALUES)}
 TYPED = ",".join(f'{key}="{value}"' for key, value in LABELS.items())
 
@@ -35,12 +47,12 @@ def planted(path, bad_cell=SECRET):
     k6["root_group"]["checks"] = checks
     manifest = {
         "title": VALUES[3],
-        "events": [{"kind": "deviation", "run": "m1", "note": value} for value in VALUES],
+        "events": [{"kind": "deviation", "run": "m1", "note": value} for value in PROSE],
         "thresholds": {
             f"http_req_duration{{token:{SECRET}}}": ["p(95)<5"],
             f'errors_total{{pwd="{SECRET}"}}': ["count<1"],
         },
-        "runs": [{"id": "m1", "group": VALUES[1]}, {"id": "m2"}, {"id": "m3"}],
+        "runs": [{"id": "m1", "group": VALUES[1]}, *({"id": f"m{n}"} for n in range(2, 7))],
     }
     folder = Folder(path, PLAN + "".join(f"{key}: {json.dumps(value)}\n" for key, value in manifest.items()))
     folder.run("m1").write("m1/summary.json", json.dumps(k6))
@@ -70,6 +82,15 @@ def planted(path, bad_cell=SECRET):
         "m2/samples.json": "".join(requests),
         "m3/k6.log": f"     http_req_duration...: avg=5ms min=1ms med=5ms max=9ms\n{rows}"
         "     iterations...: 1000 100/s\n     vus_max...: 1 min=1 max=1\n",
+        "m4/shop_stats.csv": "Type,Name,Request Count,Failure Count,Average Response Time\n"
+        + "".join(f"GET,{value},10,1,5\n" for value in VALUES)
+        + f",Aggregated,{10 * len(VALUES)},{len(VALUES)},5\n",
+        "m4/shop_failures.csv": "Method,Name,Error,Occurrences\n"
+        + "".join(f"GET,{value},{value},1\n" for value in VALUES),
+        "m5/results.jtl": "timeStamp,elapsed,label,responseCode,responseMessage,threadName,success,failureMessage\n"
+        + "".join(f"{START_S + n}000,5,{text},200,{text},{text} 1-1,false,{text}\n" for n, text in enumerate(VALUES)),
+        "m6/simulation.log": f"RUN\ta.Shop\tshop\t{START_S}000\t \t3.9.5\n"
+        + "".join(f"REQUEST\t{text}\t{text}\t{START_S}000\t{START_S}005\tKO\t{text}\n" for text in VALUES),
         "series.json": json.dumps(reply | {"query": f"jobs_total{{{TYPED}}}", "warnings": list(VALUES)}),
         "refused.json": json.dumps({"status": "error", "errorType": "bad_data", "error": " ".join(VALUES)}),
         "panel.csv": f'"Time","{legend}","{VALUES[1]}"\n{START_S}000,1,1\n{START_S + 5}000,1,1\n',
@@ -119,7 +140,7 @@ def test_no_secret_is_printed_or_saved(tmp_path):
     "line", ["load: {{rate: '{}'}}", "timezone: '{}'", "title: [{}", "runs: [{{id: m1, start: '{}'}}]", "'{}': 1"]
 )
 def test_an_error_about_the_manifest_quotes_no_secret(tmp_path, line):
-    for value in VALUES:
+    for value in PROSE:
         message = printed("check", Folder(tmp_path, line.format(value)).run("m1").path)
         assert "session.yml" in message or "manifest" in message
         assert not leaks(message)
@@ -139,3 +160,45 @@ def test_a_manifests_threshold_on_a_secret_is_unknown_and_one_on_a_plain_tag_is_
     metrics = {f"http_req_duration{{{tag}}}": {"max": 9, "avg": 5} for tag in tags}
     run = Folder(tmp_path, f"{PLAN}thresholds: {wanted}\n").run("m1", **metrics).result()["runs"][0]
     assert [one["passed"] for one in run["thresholds"]] == [None, True]
+
+
+@pytest.mark.parametrize(
+    "case", ["locust-token-in-path", "authorization-scheme-hidden-token-kept", "sql-secrets-without-single-quotes"]
+)
+def test_no_secret_of_a_shared_case_is_read(case):
+    folder = shared(f"cases/{case}")
+    outputs = [printed("check", folder, "--json"), *(printed("inspect", path, "--json") for path in folder.iterdir())]
+    assert '"runs"' in outputs[0]
+    assert "FAKE" not in "".join(outputs)
+
+
+def test_statements_keep_their_names_and_lose_their_values():
+    (reading,) = read_file(shared("cases/sql-secrets-without-single-quotes/statements-after.csv")).readings
+    texts = {sample.labels["text"] for sample in reading.samples if sample.labels}
+    assert texts == {"SET app.jwt = ?", "SET app.api_key TO ?", "SELECT ? FROM v"}
+
+
+def test_a_reader_that_redacts_nothing_leaks_nothing(tmp_path, monkeypatch):
+    def careless(output):
+        text = output.text.strip()
+        sample = Sample(text, "value", {"note": text, text: "a", "pwd": SECRET}, None, text)
+        events, checks = (Event("disk_full", None, text),), (Check(text, 1, 1),)
+        return [Reading("new", (sample,), (Threshold(text, text, True),), events, (text,), checks=checks)]
+
+    monkeypatch.setattr(formats, "LOGS", [careless])
+    for value in VALUES:
+        (tmp_path / "new.txt").write_text(value)
+        found = read_file(tmp_path / "new.txt")
+        assert found.readings[0].format == "new"
+        assert not leaks(repr(found))
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_series_that_differ_in_a_token_add_up_and_containers_stay_apart(tmp_path, is_packed):
+    tokens = [sha256(letter).hexdigest() for letter in (b"a", b"b")]
+    lines = ['hits_total{{uri="/reset/{}"}} 2\n', 'memory_bytes{{id="/kubepods/{0}",container_id="{0}"}} 3\n']
+    (tmp_path / "app.prom").write_text("".join(line.format(token) for line in lines for token in tokens))
+    (reading,) = read_file(tmp_path / "app.prom", packer=Packer() if is_packed else None).readings
+    hits, *containers = with_samples(reading).samples
+    assert (hits.labels, hits.value) == ({"uri": "/reset/{id}"}, 4)
+    assert [sample.labels["container_id"] for sample in containers] == tokens

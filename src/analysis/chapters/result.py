@@ -161,6 +161,8 @@ class Endpoint(Part):
     p95_ms: Figure
     p99_ms: Figure
     time_share: Figure
+    p95_low_ms: Figure = None
+    p95_high_ms: Figure = None
 
 
 class Error(Part):

@@ -53,6 +53,14 @@ class Figures:
         return self.latency.p95_ms
 
     @property
+    def p95_low_ms(self) -> float | None:
+        return self.low.p95_ms
+
+    @property
+    def p95_high_ms(self) -> float | None:
+        return self.high.p95_ms
+
+    @property
     def p99_ms(self) -> float | None:
         return self.latency.p99_ms
 

@@ -32,10 +32,10 @@ _JOINT: dict[str, Callable[[list[float]], float]] = {"count": sum, "matches": su
 
 
 def without_secrets(found: FileReading) -> FileReading:
-    return replace(found, readings=tuple(map(_reading, found.readings)), reason=redact(found.reason))
+    return replace(found, readings=tuple(map(safe_reading, found.readings)), reason=redact(found.reason))
 
 
-def _reading(reading: Reading) -> Reading:
+def safe_reading(reading: Reading) -> Reading:
     """A `table` is left as it is, to be parsed. Its cells are shown only by `inspect` and `quoted`, which redact."""
     rule = _tag if reading.format in _OF_GENERATORS else _statement if reading.topic is STATEMENTS else _label
     return replace(

@@ -134,6 +134,7 @@ def test_mysql_has_comments_and_strings_of_its_own():
         "UPDATE users SET password = $1, token = new_token WHERE id = $2",
         "SELECT `a1` FROM `t2` WHERE `token` = ? AND b #> $1",
         "SET synchronous_commit = off",
+        "SET `autocommit` = ? , `sql_mode` = `concat` ( @@`sql_mode` , ? )",
     ],
 )
 def test_the_names_in_a_statement_stay(sql):
@@ -160,12 +161,22 @@ def test_an_ordinary_name_stays(name):
     assert redact(name) == endpoint_name(name) == name
 
 
-@pytest.mark.parametrize(
-    "segment", ["7", "user123", "SKU-10442", "a1b2c3", "ann@example.com", "2024-01-31", "xKqPzRwT"]
-)
+@pytest.mark.parametrize("segment", ["7", "user123", "a1b2c3", "ann@example.com", "2024-01-31", "xKqPzRwT"])
 def test_an_id_is_no_part_of_a_name(segment):
     for name in ("GET /item/{}/reviews", "api/item/{}", "https://shop:8443/item/{}"):
         assert endpoint_name(name.format(segment)) == name.format("{id}")
+
+
+def test_a_word_before_an_id_stays():
+    assert endpoint_name("/shop/login.php-105") == endpoint_name("/shop/login.php-{id}") == "/shop/login.php-{id}"
+    assert endpoint_name("https://shop/order_1017/pay") == "https://shop/order_{id}/pay"
+
+
+def test_a_short_code_in_a_path_leaves_any_text():
+    assert (
+        redact("took long: /reset/a8Kq2x9Z, as did /v1alpha1/item/17")
+        == "took long: /reset/{id}, as did /v1alpha1/item/17"
+    )
 
 
 def test_random_tokens_go_from_paths_and_sentences():

@@ -23,11 +23,11 @@ Obstacle = Literal[
 """What no number of runs would cure."""
 Doubt = Literal[
     "unmeasured", "shared_runs", "hold_bias", "good_unknown", "noisy", "small_gain", "luck", "one_run", "lone_runs",
-    "loads_differ", "few_requests",
+    "loads_differ", "few_requests", "only_bounds",
 ]  # fmt: skip
 """`one_run`: a side has a single run. `lone_runs`: both have, so even the noise is assumed.
 `luck`: it would be worse if it were the only measure."""
-Cause = Obstacle | Doubt | Literal["same_runs", "beyond_bound", "negligible"]
+Cause = Obstacle | Doubt | Literal["same_runs", "beyond_bound", "negligible", "least_change"]
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,24 @@ def change_in(measure: Measure, baseline: Side, candidate: Side, smallest_change
 
     `among` is the number of measures that share the risk of a false alarm.
     """
+    if not any(measure in run.bounds for run in (*baseline.used, *candidate.used)):
+        return _change_in(measure, baseline, candidate, smallest_change, among)
+    # A verdict stands if it is the same at both extremes that the bounds allow.
+    extremes = [
+        _change_in(
+            measure, baseline.at_bound(measure, end), candidate.at_bound(measure, 1 - end), smallest_change, among
+        )
+        for end in (0, 1)
+    ]
+    least = min(extremes, key=lambda change: change.factor)
+    if least.cause == "unmeasured":
+        return least
+    if least.verdict == "cannot tell" or extremes[0].verdict != extremes[1].verdict:
+        return Change(measure, (baseline, candidate), None, None, Shift(), "cannot tell", "only_bounds")
+    return replace(least, sides=(baseline, candidate), cause="least_change")
+
+
+def _change_in(measure: Measure, baseline: Side, candidate: Side, smallest_change: float, among: int) -> Change:
     sides = baseline, candidate
     before, after = spread_on(baseline, measure), spread_on(candidate, measure)
     change = partial(Change, measure, sides, before, after)

@@ -161,7 +161,7 @@ def _named(gate: str, counters: Sequence[Measure], sides: Sequence[Side]) -> Mea
 
 def _endpoints(baseline: Side, candidate: Side, smallest_change: float) -> tuple[EndpointChange, ...]:
     by_side = [
-        [measure.endpoint for run in side.used for measure in run.values if measure.endpoint is not None]
+        [measure.endpoint for run in side.used for measure in (*run.values, *run.bounds) if measure.endpoint]
         for side in (baseline, candidate)
     ]
     names = dict.fromkeys(chain(*by_side)) if all(by_side) else {}

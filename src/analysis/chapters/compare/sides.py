@@ -42,6 +42,8 @@ class UsedRun:
     """How many requests or checks a value rests on, where that is known."""
     medians: Mapping[Measure, float] = field(default_factory=dict)
     """For each p95, the median of the same times."""
+    bounds: Mapping[Measure, tuple[float, float]] = field(default_factory=dict)
+    """The least and the most that a value can be, where only that is known."""
     loops: bool = False
     """Whether its users are known to have looped."""
     users: float | None = None
@@ -148,6 +150,14 @@ class Side:
         """Whether its rejected share is higher by over `max_rejected`. A failure is quick, so it looks fast."""
         return (self.rejected_share or 0) - (other.rejected_share or 0) > self.max_rejected
 
+    def at_bound(self, measure: Measure, end: int) -> "Side":
+        """The side as if each run that knows only bounds on the measure had the lower (0) or the upper (1)."""
+        used = (
+            replace(run, values={**run.values, measure: run.bounds[measure][end]}) if measure in run.bounds else run
+            for run in self.used
+        )
+        return replace(self, used=tuple(used))
+
     def values(self, measure: Measure) -> list[float]:
         return [value for run in self.used if (value := run.value(measure)) is not None]
 
@@ -250,6 +260,7 @@ def _used_run(run: MeasuredRun, gate: str | None, *, has_counters: bool) -> Used
         counters=counters if has_counters and load.accepted else None,
         counts={measure: one.events for measure, one in requests.items() if one.events},
         medians={measure: one.median_ms for measure, one in requests.items() if one.median_ms is not None},
+        bounds={measure: one.bounds for measure, one in requests.items() if one.bounds and one.value is None},
         loops=_loops(run.evidence),
         users=_users(run.evidence),
     )
@@ -259,6 +270,7 @@ class _Figure(NamedTuple):
     value: float | None
     events: float | None = None
     median_ms: float | None = None
+    bounds: tuple[float, float] | None = None
 
 
 def _of_requests(run: MeasuredRun, gate: str | None) -> Iterator[tuple[Measure, _Figure]]:
@@ -276,7 +288,7 @@ def _of_requests(run: MeasuredRun, gate: str | None) -> Iterator[tuple[Measure, 
         yield m.OK_P95, _Figure(requests.ok_p95_ms, successes, requests.ok_median_ms)
     for endpoint in requests.endpoints:
         p95, failed = m.of_endpoint(endpoint.name)
-        yield p95, _Figure(endpoint.p95_ms, endpoint.count, endpoint.median_ms)
+        yield p95, _Figure(endpoint.p95_ms, endpoint.count, endpoint.median_ms, endpoint.bounds_ms())
         yield failed, _Figure(endpoint.failed_share, endpoint.count)
     if gate:
         measure, metric = m.of_trend(gate)

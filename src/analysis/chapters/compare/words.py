@@ -21,6 +21,8 @@ _CAUSES: dict[Cause | None, str] = {
     "beyond_bound": "beyond the noise between runs, taken as {bound}",
     "mixed_scripts": "a side mixes scripts, so its runs are not repeats",
     "loads_differ": "the loads differ, which may be all that moved it",
+    "only_bounds": "rows that differ in an id were added up, and the bounds on their p95 do not settle it",
+    "least_change": "rows that differ in an id were added up; this is the least change that their bounds allow",
     "few_requests": f"it rests on fewer than {changes.FEWEST_REQUESTS} requests",
     "luck": "alone it would be worse, but among several measures one is too often so by luck; {needed}",
     "rates_differ": "the runs were offered different rates, and the rate caps it",

@@ -15,12 +15,13 @@ _LONGEST_READ, _LONGEST_KEPT = 2000, 200
 _QUERY = re.compile(r"(?<=\S)\?(?=[\w%$&\[]).*", re.DOTALL)
 _LOGIN = re.compile(r"(?<=://)[^/?#\s]*@")
 _PUNCTUATION = ".,;:!?')"
-_PLACEHOLDER = re.compile(r"[$:#]?\{[\w.*-]*\}(?:\.[a-z]+)?|\[(?!hidden)\w+\]|<[\w:]+>|:[a-z]\w*|\*+")
+_PLACEHOLDER = re.compile(r"[a-z_-]*[$:#]?\{[\w.*-]*\}(?:\.[a-z]+)?|\[(?!hidden)\w+\]|<[\w:]+>|:[a-z]\w*|\*+")
 _LETTERS = re.compile(r"[$@]?(?:[^\W\d]|[-.:]){0,80}")
 _NUMBERED_WORD = re.compile(
     r"[A-Za-z_.-]{1,16}\d{1,2}(?:[a-z_.-]{1,8}\d?)?|v\d{1,2}(?:\.\d{1,2}){1,2}|(?:2fa|3ds?|[xh]26\d|sha\d{3})(?:-[a-z]+)*"
 )
 _WORDS_AND_A_NUMBER = re.compile(r"[A-Za-z_.-]+\d{1,2}[A-Za-z_.-]*")
+_WORD_THEN_ID = re.compile(r"([A-Za-z_.-]+)([-_])(?:\d{3,}|\{id\})")
 _MANY_HUMPS = re.compile(r"(?:[a-z][A-Z].*){2}|[A-Z]{2}[a-z]+[A-Z]{2}")
 _PLAIN_WORD_SHARE = 0.7
 """A name may hold an abbreviation or a version beside its words."""
@@ -49,11 +50,18 @@ def is_plain_word(segment: str) -> bool:
 
 def _path_without_ids(found: re.Match[str]) -> str:
     path = found[2].rstrip(_PUNCTUATION)
-    segments = (ID if _is_id(segment) else segment for segment in path.split("/"))
+    segments = map(_segment_without_id, path.split("/"))
     return found[1] + "/".join(segments) + found[2][len(path) :]
 
 
 @lru_cache(maxsize=4096)
+def _segment_without_id(segment: str) -> str:
+    """`order-1017` keeps its word, as does `login.php-105`, which is how JMeter's recorder numbers requests."""
+    if (numbered := _WORD_THEN_ID.fullmatch(segment)) and is_plain_word(numbered[1]) and not _is_id(numbered[1]):
+        return numbered[1] + numbered[2] + ID
+    return ID if _is_id(segment) else segment
+
+
 def _is_id(segment: str) -> bool:
     segment = unquote(segment).replace(" ", "-")
     if _PLACEHOLDER.fullmatch(segment) or _NUMBERED_WORD.fullmatch(segment):

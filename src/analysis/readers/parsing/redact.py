@@ -6,7 +6,7 @@ from functools import lru_cache
 from analysis.printable import printable
 from analysis.readers.parsing.credentials import HIDDEN, is_a_secrets_name, without_credentials, without_known_keys
 from analysis.readers.parsing.sql import without_literals
-from analysis.readers.parsing.words import SHORTEST_TOKEN, is_opaque
+from analysis.readers.parsing.words import SHORTEST_CODE, is_code, is_opaque
 
 ID = "{id}"
 
@@ -22,7 +22,7 @@ _BARE_LOGIN = re.compile(
 _QUERY_STRING = re.compile(r"(?<=[\w/}*])(?:\?(?=[\w%$\[])|[;#](?=\w+=))(?:\$\{[^}\s]{0,99}\}|[^\s\"'}])*")
 _PAIRS = re.compile(r"(?<=\S)\?(?=[\w&.%-]{0,99}=)[^\s\"'}]*")
 _URL = re.compile(r"://\S+")
-_LONG_RUN = re.compile(rf"(?<![\w%+~.-])[\w%+~.-]{{{SHORTEST_TOKEN},}}=*", re.ASCII)
+_LONG_RUN = re.compile(rf"(?<![\w%+~.-])[\w%+~.-]{{{SHORTEST_CODE},}}=*", re.ASCII)
 # "Update cart 2" and "Set language to English" are names of requests, so a first word is not enough.
 _STATEMENT = (
     r"select\b.{1,999}?\bfrom\s|select\s+(?:[\w.]+\(|['\"$]|/\*)|(?:insert|replace|merge)\s+(?:ignore\s+)?into\s"
@@ -31,7 +31,9 @@ _STATEMENT = (
     r"|(?:alter\s+\w+\s+(?:\S+\s+)?)?(?-i:SET|set)\s+(?:\w+\s+)?(?:[\w.@]+\s*:?=|\w+[._][\w.]+\s+to\s)|(?-i:SET\s+\w+\s+TO\s)"
 )
 _SQL = re.compile(rf"^[\s(]*/\*(?=.*\b(?:{_STATEMENT}))|(?<![\w/-])(?:{_STATEMENT})|duplicate entry\s", re.I)
-_MAY_HOLD_A_VALUE = re.compile(r"""['"=<>($\u2018\u2019]|/\*|--|(?i:^(?:set|alter|create)\s)""")
+_MAY_HOLD_A_VALUE = re.compile(
+    r"""['"=<>($\u2018\u2019]|/\*|--|^[A-Z]{4}|(?i:^(?:set\s|alter\s|create\s|select\s+\d))"""
+)
 _END_OF_A_LABEL = re.compile(r'(?<!\\)"(?=[,}])|$')
 _COMPARISON = re.compile(r"""( ?= ?(?:\?|\$\d+|:\w+|%s|\w+\(|["`]?\w+["`]?\.["`]?[a-z_]+\b["`]?(?![\w.-])))""")
 _TAG = re.compile(r"""((?:^|,)[ "']*([\w.-]+)[ "']*:)[^,]*""")
@@ -101,7 +103,7 @@ def _without_tokens(text: str) -> str:
     def masked(run: re.Match[str]) -> str:
         before = text[max(0, run.start() - 2) : run.start()]
         if before.endswith("/") and before != "//":
-            return ID if is_opaque(run[0]) else run[0]
+            return ID if is_opaque(run[0]) or is_code(run[0]) else run[0]
         # Outside a path, a long number is a figure, and letters of one case are a name.
         is_one_kind = re.fullmatch(r"[\d.eE+-]+|[a-z_.-]+|[A-Z_.-]+", run[0])
         return HIDDEN if before != "//" and not is_one_kind and is_opaque(run[0]) else run[0]

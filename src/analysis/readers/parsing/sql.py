@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 _LONGEST = 2000
@@ -34,6 +35,7 @@ class _Token(NamedTuple):
     after_space: bool
 
 
+@lru_cache(maxsize=16384)
 def without_literals(sql: str, *, quoted_names: bool | None = True) -> str:
     """The statement on one line, with `?` for each value, and without comments.
 
@@ -46,17 +48,16 @@ def without_literals(sql: str, *, quoted_names: bool | None = True) -> str:
         is_value = token.kind == "literal" or (token.kind == "quoted" and quoted_names is False)
         if token.kind in ("word", "quoted") and not is_value:
             # SET takes a bare word for a string.
-            is_setting = is_assigned and following != "=" and token.text.lower() not in _SWITCHES
+            is_name = following in ("=", "(") or before.endswith("@") or token.text.lower() in _SWITCHES
+            is_setting = is_assigned and not is_name
             is_value = is_setting or _is_value(token, before, following, quoted_names)
         text = "?" if is_value else token.text
         shown += f" {text}" if token.after_space else text
-        is_assigned = text != ";" and (is_assigned or (text.lower() in ("=", ":=", "to") and _is_setting(before)))
+        is_assigned = text != ";" and (
+            is_assigned or (text.lower() in ("=", ":=", "to") and bool(_SETTING.match(before)))
+        )
         before = "" if text == ";" else f"{before} {text.lower()}".lstrip()
     return " ".join(shown.split()).removesuffix(";").rstrip()
-
-
-def _is_setting(before: str) -> bool:
-    return bool(_SETTING.match(before))
 
 
 def _is_value(token: _Token, before: str, following: str, quoted_names: bool | None) -> bool:

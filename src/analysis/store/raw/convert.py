@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from analysis import phrases
 from analysis.readers.sample import K6_RUN, Reading, Sample
+from analysis.readers.secrets import safe_reading
 from analysis.store.raw.blocks import Blocks, in_parallel
 from analysis.store.raw.database import literal, select
 from analysis.store.raw.record import (
@@ -67,7 +68,7 @@ def convert(source: Path, parquet: Path, on_read: Callable[[int], None]) -> RawS
     facts = {"cut_short": cut_short, "damaged_lines": damaged + (blocks.ending == "corrupt"), **told.facts}
     samples = tuple(Sample(K6_RUN, stat, {}, None, float(value)) for stat, value in facts.items())
     warnings = _warnings(tool, table.samples, damaged, cut_short, blocks.ending)
-    condition = Reading(layout.format, samples, warnings=(*told.warnings, *warnings))
+    condition = safe_reading(Reading(layout.format, samples, warnings=(*told.warnings, *warnings)))
     hidden = tuple(sorted(table.tag_sets.hidden))
     return RawSamples(digest, parquet, condition, table.declared, hidden, tuple(told.breaks_us))
 

@@ -29,6 +29,7 @@ MOST_TAG_SETS = 20_000
 CELL_BREAK = "\x1f"
 BULK_BLANKS = (
     (r'\?\w+=([^"\\\x1f]|\\[^\x1f])*', "?_="),
+    (r'(://[^"\\\s\x1f?@]*/[A-Za-z_.-]+[-_])\d{3,}', r"\1000"),
     (r'(://[^"\\\s\x1f?@]*/)(?:\d+\b|\d\w{3}|[\w-]*\d{4})[\w-]*', r"\1000"),
 )
 """RE2 replacements on a line's tags, as JSON or as joined cells, that do not change what `cleaned` gives."""

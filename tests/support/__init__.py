@@ -13,6 +13,7 @@ import pytest
 from analysis import cli
 
 ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
 LAB_ORDERS = ROOT / "data" / "raw" / "lab-orders"
 ONE_SPREADSHEET = ROOT / "data" / "raw" / "one-spreadsheet"
 AGREEMENT_CASES = ROOT / "tests" / "fixtures" / "agreement"
@@ -20,7 +21,7 @@ AGREEMENT_CASES = ROOT / "tests" / "fixtures" / "agreement"
 
 def shared(relative):
     """A third-party recording kept beside the checkout. Without it the test skips, or in CI fails."""
-    path = ROOT.parent / "shared" / relative
+    path = SHARED / relative
     if not path.exists():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"the third-party recording shared/{relative} is not beside the checkout")

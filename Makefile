@@ -22,12 +22,13 @@ quick: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/pytest -q -n auto --dist loadfile @tests/quick.txt
 
+# Files keep their order. Sorted by their number of tests, the few that start a browser would finish last, on one core.
 test: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -m "not live and not slow" -n auto --dist loadfile
+	$(BIN)/pytest -m "not live and not slow" -n auto --dist loadfile --no-loadscope-reorder
 
 test-slow: $(DEV)
 	$(BIN)/pytest -m slow -n auto --dist loadfile

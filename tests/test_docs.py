@@ -63,8 +63,9 @@ def test_commands_that_need_a_cluster_at_least_parse():
 
 
 @having("python")
-def test_python_examples_run(page, clone):
-    run([sys.executable, "-c", "".join(blocks(page, "python"))], clone)
+def test_python_examples_run(page, clone, monkeypatch):
+    monkeypatch.chdir(clone)
+    exec(compile("".join(blocks(page, "python")), page.name, "exec"), {})
 
 
 @having("yaml")

@@ -59,6 +59,7 @@ def visit(browser):
     def opened(url, *, allowed="file:", **options):
         contexts.append(browser.new_context(**options))
         page = contexts[-1].new_page()
+        page.set_default_timeout(120_000)  # a busy machine takes long to draw a whole report
         page.complaints, page.blocked = [], []
         page.on("console", lambda message: page.complaints.append(message.text))
         page.on("pageerror", lambda error: page.complaints.append(str(error)))

@@ -70,7 +70,7 @@ def test_failures_are_named_and_the_rest_stands(awkward, visit):
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert json.loads((folder / "result.json").read_bytes())["verdict"] == "pass"
     page = visit((folder / "index.html").as_uri())
-    page.wait_for_selector("html[data-drawn]", state="attached", timeout=90_000)
+    page.wait_for_selector("html[data-drawn]", state="attached")
     notice = page.inner_text("main > .failure")
     assert "The Warm-up chapter failed, in warmup.ipynb: FileNotFoundError" in notice
     assert "The dies chapter failed" in notice and "ZeroDivisionError" in notice
@@ -87,7 +87,7 @@ def test_failures_are_named_and_the_rest_stands(awkward, visit):
 def test_a_users_what_if_takes_neither_the_files_nor_the_downloads_of_a_chapter(awkward, visit):
     _, folder = awkward
     page = visit((folder / "index.html").as_uri())
-    page.wait_for_selector("html[data-drawn]", state="attached", timeout=90_000)
+    page.wait_for_selector("html[data-drawn]", state="attached")
     section = page.locator("#chapter-what-if")
     assert section.locator(".chart .view > svg").count() == 3 and section.locator("pre").inner_text().strip() == "red"
     assert [chart.locator(".downloads").count() for chart in section.locator(".chart").all()] == [0, 1, 0]

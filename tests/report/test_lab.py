@@ -113,6 +113,7 @@ def test_jupyterlab_draws_our_charts_and_the_users_with_no_network(lab, visit):
     assert not [said for said in page.complaints if re.search("vega|WARN", said, re.IGNORECASE)]
 
 
+@pytest.mark.slow
 def test_the_manuals_cells_run_in_a_lab_folder(lab, visit):
     shutil.copytree(ROOT / "data/raw", "data/raw")
     manual = "".join(page.read_text(encoding="utf-8") for page in sorted(ROOT.glob("docs/*.md")))

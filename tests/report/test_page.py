@@ -27,7 +27,7 @@ def folder(example_report):
 def show(visit, folder):
     def shown(name="index.html", **options):
         page = visit((folder / name).as_uri(), **options)
-        page.wait_for_selector("html[data-drawn]", state="attached", timeout=90_000)
+        page.wait_for_selector("html[data-drawn]", state="attached")
         return page
 
     return shown

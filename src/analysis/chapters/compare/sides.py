@@ -42,12 +42,12 @@ class UsedRun:
     """How many requests or checks a value rests on, where that is known."""
     medians: Mapping[Measure, float] = field(default_factory=dict)
     """For each p95, the median of the same times."""
-    bounds: Mapping[Measure, tuple[float, float]] = field(default_factory=dict)
-    """The least and the most that a value can be, where only that is known."""
     loops: bool = False
     """Whether its users are known to have looped."""
     users: float | None = None
     """How many looped, or may have: all were at work, and nothing shows a set rate. 0 where none is on record."""
+    bounds: Mapping[Measure, tuple[float, float]] = field(default_factory=dict)
+    """The least and the most that a value can be, where only that is known."""
 
     def value(self, measure: Measure) -> float | None:
         """The run's figure, or None if unknown. A counter that its good scrapes lack never counted, so it is 0."""

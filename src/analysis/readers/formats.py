@@ -21,7 +21,7 @@ from analysis.readers.metrics.unpacking import with_samples
 from analysis.readers.output import Output, series_key, split_at_headings
 from analysis.readers.parsing import limits
 from analysis.readers.sample import Reading
-from analysis.readers.system import cgroup, disk, gc_log, harness, kafka, logs
+from analysis.readers.system import cgroup, disk, gc_log, harness, kafka, logs, perfmon
 
 LOGS: list[Callable[[Output], list[Reading]]] = [
     logs.read_hikari,
@@ -39,6 +39,7 @@ DOCUMENTS: list[Callable[[Document], list[Reading]]] = [
 """JSON."""
 
 OUTPUTS: list[Callable[[Output], list[Reading]]] = [
+    perfmon.read,
     harness.read_failure,
     disk.read_df,
     kafka.read,

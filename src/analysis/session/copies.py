@@ -1,10 +1,11 @@
-"""The one test of whether a file only repeats another: a copy, an unpacked twin or a grepped extract."""
+"""The one test of whether a file only repeats another: a copy, an unpacked twin or an extract."""
 
 from collections.abc import Sequence
 from functools import cache
 
 from analysis.session import names
 from analysis.session.folder import File
+from analysis.store.raw import is_extract
 
 
 def find_copies(files: Sequence[File], run_id: str) -> dict[File, File]:
@@ -13,6 +14,8 @@ def find_copies(files: Sequence[File], run_id: str) -> dict[File, File]:
     content, values = cache(_content), cache(_values)
 
     def repeats(part: File, whole: File) -> bool:
+        if repeats_requests(part, whole):
+            return True
         if named[part][0] != named[whole][0] or not (named[part][0] or part.format == whole.format):
             return False
         if not values(part) <= values(whole):  # far quicker, and it tells most files apart
@@ -23,7 +26,9 @@ def find_copies(files: Sequence[File], run_id: str) -> dict[File, File]:
         return _has_a_clock(part) or not names.are_numbered_apart(part.name, whole.name)
 
     # The original is the fullest, then the plainest in name.
-    ranked = sorted(named, key=lambda one: (-_length(one), names.is_copy(one.name), len(one.name), one.name))
+    ranked = sorted(
+        named, key=lambda file: (-_rows(file), -_length(file), names.is_copy(file.name), len(file.name), file.name)
+    )
     found = {}
     for at, file in enumerate(ranked):
         if whole := next((whole for whole in ranked[:at] if repeats(file, whole)), None):
@@ -37,9 +42,24 @@ def find_copies(files: Sequence[File], run_id: str) -> dict[File, File]:
     }
 
 
+def repeats_requests(part: File, whole: File) -> bool:
+    """Whether all of one log's requests are in another, which has more or is in the same format."""
+    is_twin = part.format == whole.format and not names.are_numbered_apart(part.name, whole.name)
+    return bool(part.raw and whole.raw and (is_twin or is_shorter(part, whole)) and is_extract(part.raw, whole.raw))
+
+
+def is_shorter(part: File, whole: File) -> bool:
+    """Whether a log has fewer rows than another."""
+    return _rows(part) < _rows(whole)
+
+
 def same_content(one: File, other: File) -> bool:
     """Whether two files read alike, however they are packed or their lines end."""
     return bool(one.readings) and one.readings == other.readings
+
+
+def _rows(file: File) -> float:
+    return (file.raw.fact("rows") if file.raw else None) or 0
 
 
 def _length(file: File) -> int:

@@ -11,7 +11,7 @@ from analysis.readers.generators.generator import requests_in
 from analysis.readers.generators.registry import agree_exactly, has_marks, same_execution, tool_of
 from analysis.readers.sample import Reading
 from analysis.session import names
-from analysis.session.copies import same_content
+from analysis.session.copies import is_shorter, repeats_requests, same_content
 from analysis.session.discovery.instances import clocks_overlap, is_of_a_runs_ends, overlap, parted
 from analysis.session.discovery.owners import FoundRun, Owners, lost_runs, with_damaged_outputs_joined
 from analysis.session.folder import File
@@ -33,6 +33,7 @@ def discover(files: Sequence[File], manifest: Manifest) -> Discovery:
     """Group the files into runs with distinct ids. A file that fits no run belongs to the whole session."""
     discovery = Discovery(with_damaged_outputs_joined(_anchors(files)))
     _part_instances(discovery, files, manifest)
+    _join_extracts(discovery)
     _join_reports(discovery)
     _note_parts(discovery, files)
     _drop_copies(discovery)
@@ -117,6 +118,21 @@ def _part_instances(discovery: Discovery, files: Sequence[File], manifest: Manif
         for run, parts in found
         if len(parts) > 1
     ]
+
+
+def _join_extracts(discovery: Discovery) -> None:
+    """A log whose requests are all in a longer one is of that one's run, however little of it was kept."""
+    for run in list(discovery.runs):
+        logs = [file for file in run.files if file.raw]
+        for other in discovery.runs:
+            if logs and other is not run and all(_is_extracted_from(log, other) for log in logs):
+                other.files += run.files
+                discovery.runs.remove(run)
+                break
+
+
+def _is_extracted_from(log: File, run: FoundRun) -> bool:
+    return any(is_shorter(log, whole) and repeats_requests(log, whole) for whole in run.files)
 
 
 def _join_reports(discovery: Discovery) -> None:

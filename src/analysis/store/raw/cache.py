@@ -13,6 +13,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
+from operator import le
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,11 @@ from analysis.store.raw.views import generator_of, over
 
 _PROGRESS_FROM_BYTES = 200 * 2**20
 _GZIP_RATIO = 25
+_MOST_ROWS_COMPARED = 500_000
+"""Of larger files, only some of the seconds are compared."""
+_CLOCKS_APART_US = 37_000
+_MAX_MISSING_SHARE = 0.01
+"""A cut may leave a few sub-results without their request, and they then count as requests."""
 _DIGEST = "sha256"
 """In a note's key, because copies of a file are told by their digests, which must be of one kind."""
 
@@ -82,6 +88,35 @@ def merged_summary(parts: Sequence[RawSamples]) -> Reading:
     with locked(note.parent):
         _write_note(note, digests, asdict(summary))
     return summary
+
+
+def is_extract(part: RawSamples, whole: RawSamples) -> bool:
+    """Whether `whole` holds all the requests of `part`, as it does of a trimmed copy or a log of errors only.
+
+    A request is known by its end and its time, which no change of encoding or of columns touches. Busy injectors have
+    many of those in common by chance, but then have as many with their clocks set apart.
+    """
+    generator = generator_of([whole])
+    if generator is not generator_of([part]) or part.parquet == whole.parquet or not _lies_within(part, whole):
+        return False
+    ours = 1 if _name(part) < _name(whole) else 2  # as `answers` numbers them
+    every_nth_s = 1 + int(whole.fact("rows") or 0) // _MOST_ROWS_COMPARED
+    requests = f"""FROM points WHERE metric = '{generator.request_metric}' AND value > 0
+        AND time_us // 1000000 % {every_nth_s} = 0"""
+    query = f"""SELECT count(*) FROM (SELECT time_us, value {requests} AND instance = {ours}
+        EXCEPT ALL SELECT time_us + {{}}, value {requests} AND instance <> {ours})"""
+    queries = {"missing": query.format(0), "by chance": query.format(_CLOCKS_APART_US)}
+    found = answers([part, whole], 0, f"extract {ours}", queries)
+    missing, by_chance = (found[name][0][0] for name in queries)
+    return bool(missing < _MAX_MISSING_SHARE * by_chance)
+
+
+def _lies_within(part: RawSamples, whole: RawSamples) -> bool:
+    """By their summaries, which tell most files apart without a query. Only logs of requests count their rows."""
+    ours, theirs = (
+        (raw.fact("rows") or 0, raw.fact("ended_s") or 0, -(raw.fact("started_s") or 0)) for raw in (part, whole)
+    )
+    return bool(ours[0]) and all(map(le, ours, theirs))
 
 
 def answers(

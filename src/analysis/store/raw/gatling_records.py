@@ -55,7 +55,8 @@ def in_text(text: Iterator[bytes], told: Told) -> Iterator[Record]:
         for line in filter(str.strip, lines.decode().split("\n")):
             kind, *cells = line.rstrip("\r").split("\t")
             if kind == "RUN" or cells[1:2] == ["RUN"]:
-                version = next((found for cell in cells[3:] if (found := re.match(r"(\d+)\.(\d+)", cell))), None)
+                # The version comes last, after a description that may look like one.
+                version = re.match(r"(\d+)\.(\d+)", line.rstrip().rpartition("\t")[2])
                 if kind != "RUN" or not version or int(version[1]) < 3:
                     raise ValueError("is a log of Gatling 2, whose layout is not read; use its report's js/stats.json")
                 has_ids = (int(version[1]), int(version[2])) < (3, 4)

@@ -1,24 +1,28 @@
-"""JMeter's JTL: which rows are requests, how many threads ran, and where one run ends and the next begins."""
+"""JMeter's JTL: its points, its users second by second, and where one run ends and the next begins."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
+from analysis.phrases import counted
 from analysis.readers.generators import tally
 from analysis.readers.generators.jmeter.generator import log_format
 from analysis.readers.generators.jmeter.summaries import CSV, XML
 from analysis.store.raw import request_log
+from analysis.store.raw.jtl_users import Census
 from analysis.store.raw.record import Parsed, Stream, Told
 from analysis.store.raw.request_log import RECEIVED, SENT, Point
 
 if TYPE_CHECKING:
-    from analysis.store.raw.jtl_rows import Block
+    from analysis.store.raw.jtl_cells import Rows
 
 _SHORTEST_BREAK_MS, _SURE_BREAK_MS = 2000, 60_000
 _SHORTEST_RUN_S, _NEARBY_S = 10, 120
 _ALIKE = 4
+_LONGEST_CODE = 20
+"""A longer code is a script's own text, which may hold a reply."""
 
 
 @dataclass
@@ -27,58 +31,95 @@ class _Second:
 
     first_ms: float = float("inf")
     last_ms: int = 0
-    threads: dict[str, int] = field(default_factory=dict)
-    """The most on each injector."""
+    users: int = 0
     threads_left: int | None = None
     traffic: defaultdict[str, float] = field(default_factory=partial(defaultdict, float))
-
-    @property
-    def users(self) -> int:
-        return sum(self.threads.values())
 
 
 def _layout(first: bytes) -> Stream | None:
     file_format = log_format(first[:8192])
     if file_format == XML:
-        from analysis.store.raw.jtl_xml import blocks_in
+        from analysis.store.raw.jtl_xml import rows_in
     elif file_format == CSV:
-        from analysis.store.raw.jtl_csv import blocks_in
+        from analysis.store.raw.jtl_csv import rows_in
     else:
         return None
-    return Stream(file_format, "JMeter", lambda text, told: _points(blocks_in(text, told), told), _tags)
+    return Stream(file_format, "JMeter", lambda text, told: _points(rows_in(text, told), told), _tags)
 
 
 def _tags(text: str) -> dict[str, str]:
     tags = dict(request_log.read_tags(text))
     tags["name"] = tags.get("name", "").strip()
-    code = tags.pop("status", "")
+    code, part_code = tags.pop("status", ""), tags.pop("cause", "")
     if code.startswith("Non HTTP"):
-        return tags | {"status": "0", "error": code.rpartition(" ")[2].rpartition(".")[2]}
+        return tags | {"status": "0", "error": _exception(code)}
     status = code if code.isdecimal() and len(code) == 3 else ""
     if tags.get("ok") == "false" and not status.startswith(("3", "4", "5")):
-        tags["error"] = f"code {code}" if code and not status and len(code) < 20 else "an assertion failed"
+        if part_code == request_log.TRANSACTION:
+            tags["error"] = "a step of the transaction failed"
+        elif part_code:
+            cause = f"HTTP {part_code}" if part_code.isdecimal() else _exception(part_code)
+            tags["error"] = f"{cause} on an embedded resource"
+        elif code and not status and len(code) < _LONGEST_CODE:
+            tags["error"] = f"code {code}"
+        else:
+            tags["error"] = "an assertion failed"
     return tags | {"status": status}
 
 
-def _points(blocks: Iterable["Block"], told: Told) -> Iterator[Parsed]:
+def _exception(code: str) -> str:
+    """`Non HTTP response code: java.net.SocketException` gives the name of the class."""
+    return code.rpartition(" ")[2].rpartition(".")[2]
+
+
+def _points(parts: Iterable["Rows"], told: Told) -> Iterator[Parsed]:
+    from analysis.store.raw.jtl_rows import blocks_of
+
     by_number: defaultdict[int, _Second] = defaultdict(_Second)
-    for block in blocks:
+    census, counts = Census(), Counter[str]()
+    for block in blocks_of(parts):
         yield block.points
-        for number, injector, first_ms, last_ms, most, left, sent, received in block.seconds:
+        census.add(block.threads)
+        counts.update(block.counts)
+        for number, first_ms, last_ms, left, sent, received in block.seconds:
             second = by_number[number]
             if last_ms >= second.last_ms:
                 second.last_ms, second.threads_left = last_ms, left
             second.first_ms = min(second.first_ms, first_ms)
-            if most:
-                second.threads[injector] = max(most, second.threads.get(injector, 0))
             for metric, size_bytes in ((SENT, sent), (RECEIVED, received)):
                 if size_bytes is not None:
                     second.traffic[metric] += size_bytes
+    for number, users in census.users().items():
+        by_number[number].users = users
     seconds = [by_number[number] for number in sorted(by_number)]
-    points: list[Point] = [(tally.USERS, one.last_ms, one.users, "") for one in seconds if one.users]
-    points += [(metric, one.last_ms, size, "") for one in seconds for metric, size in one.traffic.items()]
+    points: list[Point] = [
+        (name, second.last_ms, size, "") for second in seconds for name, size in second.traffic.items()
+    ]
+    if census.is_muddled:
+        told.warnings.append(
+            "Its threads' names repeat, as when injectors' files are merged, so the number of users is unknown. "
+            "Keep each injector's file apart."
+        )
+    else:
+        points += [(tally.USERS, second.last_ms, second.users, "") for second in seconds if second.users]
     yield request_log.parsed(points)._replace(is_derived=True)
+    told.warnings += _doubts(counts)
+    if (arrivals := census.arrivals(max((second.users for second in seconds), default=0))) is not None:
+        told.facts["arrivals"] = arrivals
     told.breaks_us = [(seconds[n - 1].last_ms + 1) * 1000 for n in _breaks(seconds)]
+
+
+def _doubts(counts: Counter[str]) -> Iterator[str]:
+    """Where requests are not what is counted, or do not show all that failed."""
+    if counts["transactions counted"]:
+        yield "It holds transactions without their requests, so each is counted as one request."
+    if failed := counts["sub-results failed alone"]:
+        yield (
+            f"{counted(failed, 'sub-result')}, such as embedded resources, failed within requests that JMeter counts "
+            "as successful."
+        )
+    if (failed := counts["transactions failed"]) and not counts["requests failed"]:
+        yield f"{counted(failed, 'transaction')} failed although no request did. Look at the transactions' assertions."
 
 
 def _breaks(seconds: Sequence[_Second]) -> Iterator[int]:
@@ -100,7 +141,7 @@ def _breaks(seconds: Sequence[_Second]) -> Iterator[int]:
         )
         left = seconds[at - 1].threads_left
         sides = (seconds[max(0, at - _NEARBY_S) : at], seconds[at : at + _NEARBY_S])
-        wound_down = left and all(2 * left <= max(one.users for one in side) for side in sides)
+        wound_down = left and all(2 * left <= max(second.users for second in side) for side in sides)
         if not is_pacing and silences_ms[at] >= (_SHORTEST_BREAK_MS if wound_down else _SURE_BREAK_MS):
             yield at
 

@@ -9,13 +9,12 @@ from functools import cached_property
 from itertools import chain
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from analysis.readers.generators.jmeter.generator import BARE_ROW, HEADER
 from analysis.store.raw.blocks import LONGEST_LINE_BYTES, in_parallel
 from analysis.store.raw.database import select
-from analysis.store.raw.jtl_rows import IS_REQUEST, IS_SUB_SAMPLE, IS_TRANSACTION, MARKER, ROWS, Block, block_of
+from analysis.store.raw.jtl_cells import Rows, rows_of
 from analysis.store.raw.record import Told
 
 _FIRST = ["timestamp", "elapsed", "label", "responsecode", "responsemessage", "threadname", "datatype", "success"]
@@ -27,11 +26,10 @@ _DEFAULTS = {
     17: "failuremessage bytes sentbytes grpthreads allthreads url latency idletime connect",
 }
 """By the number of columns, those that follow `_FIRST` in each version's default."""
-_NUMBERS = ("timestamp", "elapsed", "bytes", "sentbytes", "allthreads", "samplecount")
+_NUMBERS = ("timestamp", "elapsed", "idletime", "bytes", "sentbytes", "allthreads", "samplecount")
 _TEXTS = ("label", "responsecode", "responsemessage", "threadname", "datatype", "success", "url", "hostname")
-_CONTEXT_BYTES = 2**16
-_FEW_ROWS = 10
-_SUFFIX = r"-\d+$"
+_ROW_START_WITHIN_BYTES = 2**16
+_OPENING_BYTES = 2**18
 
 # A spreadsheet may group digits or add decimals. Its 1.55E+12 has lost the time.
 _WHOLE = r"""TRY_CAST(regexp_replace(regexp_extract(trim({0}), '^(\d{{1,3}}(?:\D\d{{3}})+|\d+)(?:[.,]0+)?$', 1),
@@ -43,25 +41,9 @@ _TIDIED = """
             WHEN lower(trim(success)) IN ('true', 'wahr', 'vrai', 'verdadero', 'verdadeiro', 'vero') THEN true
             WHEN lower(trim(success)) IN ('false', 'falsch', 'faux', 'falso') THEN false END AS success) FROM rows
     ) WHERE timestamp IS NOT NULL AND elapsed IS NOT NULL AND success IS NOT NULL"""
-# A redirect or an embedded resource is named after the request that it follows, and lies within its time.
-_WITH_SUB_SAMPLES = f"""
-    WITH numbered AS MATERIALIZED (SELECT *, row_number() OVER () AS n FROM rows)
-    SELECT one.* EXCLUDE (n) REPLACE (if(
-        abs(one.stamp_ms - parent.stamp_ms) < greatest(1, parent.elapsed), {IS_SUB_SAMPLE}, one.kind) AS kind)
-    FROM (SELECT *, nullif(regexp_replace(label, '{_SUFFIX}', ''), label) AS parents
-        FROM numbered WHERE n > {{}}) AS one
-    ASOF LEFT JOIN (FROM numbered WHERE kind = {IS_REQUEST}) AS parent
-        ON one.parents = parent.label AND one.thread = parent.thread AND one.n > parent.n"""
-# One thread's requests never overlap, which tells starts from ends.
-_OVERLAPS = f"""
-    SELECT count(*) FILTER (later_ms - stamp_ms < elapsed - 2), count(*) FILTER (later_ms - stamp_ms < later_took - 2)
-    FROM (
-        SELECT *, lead(stamp_ms) OVER own AS later_ms, lead(elapsed) OVER own AS later_took FROM rows
-        WHERE kind = {IS_REQUEST} WINDOW own AS (PARTITION BY thread ORDER BY stamp_ms)
-    )"""
 
 
-def blocks_in(text: Iterator[bytes], told: Told) -> Iterator[Block]:
+def rows_in(text: Iterator[bytes], told: Told) -> Iterator[Rows]:
     """Raises ValueError for a file whose times or counts cannot be trusted."""
     first = next(text)
     if header := HEADER.search(first, endpos=2**16):
@@ -70,9 +52,8 @@ def blocks_in(text: Iterator[bytes], told: Told) -> Iterator[Block]:
     else:
         separator = (BARE_ROW.match(first) or [b"", b","])[1].decode()
         names = _default_names(_cells(first.lstrip(), separator))
-    parser = _settled(_Parser(separator, tuple(names)), first[: first.rfind(b"\n", 0, 4 * _CONTEXT_BYTES) + 1], told)
-    pieces = parser.whole_rows(chain([first], text), told)
-    return in_parallel(lambda piece: parser.block(*piece), pieces)
+    parser = _settled(_Parser(separator, tuple(names)), first[: first.rfind(b"\n", 0, _OPENING_BYTES) + 1], told)
+    return in_parallel(parser.rows, parser.whole_rows(chain([first], text), told))
 
 
 @dataclass(frozen=True)
@@ -80,63 +61,35 @@ class _Parser:
     separator: str
     names: tuple[str, ...]
     is_dated: bool = False
-    stamps_ends: bool = False
-    transaction: int = IS_TRANSACTION
-    """What a transaction's row is taken for."""
 
     @cached_property
     def _row_start(self) -> bytes:
         cell = rf'(?:"[^"\n]*"|[^{self.separator}"\n]*)[{self.separator}]'
-        stamp = rf' ?"?\d[\d.,/ :TZ+-]{{9,}}"?[{self.separator}]'
+        stamp = rf' ?"?(?:\d[\d.,/ :TZ+-]{{9,}}|0)"?[{self.separator}]'
         return f"(?:{cell}){{{self.names.index('timestamp')}}}{stamp}".encode()
 
-    def whole_rows(self, text: Iterator[bytes], told: Told) -> Iterator[tuple[bytes, bytes]]:
-        """The text cut where a row starts, since a cell may hold line breaks, each part with the end of the last."""
-        starts, held, context = re.compile(b"\n" + self._row_start), b"", b""
+    def whole_rows(self, text: Iterator[bytes], told: Told) -> Iterator[bytes]:
+        """The text cut where a row starts, since a cell may hold line breaks."""
+        starts, held = re.compile(b"\n" + self._row_start), b""
         for lines in text:
             if not lines.endswith(b"\n") and not self._is_a_row(lines):
                 told.cut_short = True
                 break
             held += lines
-            found = [one.start() + 1 for one in starts.finditer(held, max(0, len(held) - _CONTEXT_BYTES))]
+            found = [row.start() + 1 for row in starts.finditer(held, max(0, len(held) - _ROW_START_WITHIN_BYTES))]
             if found or len(held) > 2 * LONGEST_LINE_BYTES:
                 cut = found[-1] if found else len(held)
-                yield context, held[:cut]
-                context += held[max(0, cut - _CONTEXT_BYTES) : cut]
-                context, held = context[context.rfind(b"\n", 0, -_CONTEXT_BYTES + 1000) + 1 :], held[cut:]
-        yield context, held if held.endswith(b"\n") else held + b"\n"
+                yield held[:cut]
+                held = held[cut:]
+        yield held if held.endswith(b"\n") else held + b"\n"
 
-    def block(self, context: bytes, text: bytes) -> Block:
-        return block_of(*self.rows(context, text))
-
-    def rows(self, context: bytes, text: bytes) -> tuple[pa.Table, int]:
-        """The sound rows, and how many are not."""
+    def rows(self, text: bytes) -> Rows:
         cells, damaged = self._read(text)
-        rows = self._rows(cells)
-        if pc.any(pc.and_(pc.greater(cells["samplecount"], 1), pc.equal(rows["kind"], IS_REQUEST))).as_py():
-            raise ValueError("has rows that each stand for many samples; run JMeter with another mode than Statistical")
-        if pc.any(pc.match_substring_regex(rows["label"].unique(), _SUFFIX)).as_py():
-            earlier = self._rows(self._read(context)[0])
-            rows = select(pa.concat_tables([earlier, rows]), _WITH_SUB_SAMPLES.format(len(earlier)))
-        return rows, damaged
+        return rows_of(cells.append_column("depth", pa.nulls(len(cells), pa.int64())), damaged)
 
     def first_stamp(self, text: bytes) -> str:
-        stamps = self._cells(self._mended(text), {})[0]["timestamp"].to_pylist()
-        return next(filter(None, map(str.strip, stamps)), "")
-
-    def _rows(self, cells: pa.Table) -> pa.Table:
-        message, stamp_ms, elapsed = cells["responsemessage"], cells["timestamp"], cells["elapsed"]
-        # A transaction that was cut off has no message, and is known by having no data type and no URL either.
-        is_bare = pc.and_(
-            pc.and_(pc.equal(message, ""), pc.equal(cells["datatype"], "")), pc.equal(cells["url"], "null")
-        )
-        is_transaction = pc.or_kleene(pc.starts_with(message, MARKER), is_bare).fill_null(False)
-        kind = pc.if_else(is_transaction, self.transaction, IS_REQUEST)
-        texts = (cells[name] for name in ("label", "threadname", "responsecode", "hostname"))
-        times_ms = stamp_ms if self.stamps_ends else pc.add(stamp_ms, elapsed), elapsed
-        numbers = (cells[name] for name in ("allthreads", "sentbytes", "bytes"))
-        rows = pa.table([kind, cells["success"], *texts, *times_ms, *numbers], ROWS.names)
-        return rows.append_column("stamp_ms", stamp_ms)
+        stamps = map(str.strip, self._cells(self._mended(text), {})[0]["timestamp"].to_pylist())
+        return next((stamp for stamp in stamps if stamp not in ("", "0")), "")
 
     def _read(self, text: bytes) -> tuple[pa.Table, int]:
         """As JMeter wrote it if that works, and else with all that an editor or a crash may have done to it."""
@@ -180,7 +133,7 @@ class _Parser:
 
 
 def _settled(parser: _Parser, opening: bytes, told: Told) -> _Parser:
-    """The parser, with what the first rows show of JMeter's settings."""
+    """The parser, with what the first rows show of the form of the times."""
     if "timestamp" not in parser.names or len(set(parser.names)) < len(parser.names):
         raise ValueError("has no column timeStamp, or a column twice; save it with JMeter's default columns")
     stamp = parser.first_stamp(opening)
@@ -191,12 +144,7 @@ def _settled(parser: _Parser, opening: bytes, told: Told) -> _Parser:
             raise ValueError("has dates that do not start with the year; save it with timestamp_format=ms")
         parser = replace(parser, is_dated=True)
         told.facts["zoneless"] = not re.search(r"(Z|:\d\d(\.\d+)? ?[+-]\d\d:?\d*)$", stamp)
-    rows = parser.rows(b"", opening)[0]
-    if len(rows) > _FEW_ROWS and IS_REQUEST not in rows["kind"].unique().to_pylist():
-        told.warnings.append("It holds transactions without their requests, so each is counted as one request.")
-        return replace(parser, transaction=IS_REQUEST)
-    as_starts, as_ends = (column[0].as_py() for column in select(rows, _OVERLAPS).columns)
-    return replace(parser, stamps_ends=as_starts > _FEW_ROWS + 10 * as_ends)
+    return parser
 
 
 def _cells(lines: bytes, separator: str) -> list[str]:

@@ -1,32 +1,38 @@
-"""A JTL's rows, from CSV or XML, as points and as totals by the second. No message is kept: it may hold a reply."""
+"""A JTL's rows, from CSV or XML, as points and as totals by the second."""
 
-import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.readers.generators import tally
+from analysis.store.raw import jtl_threads, request_log
+from analysis.store.raw.blocks import in_parallel
 from analysis.store.raw.database import select
+from analysis.store.raw.jtl_cells import ROWS, Rows, flags, numbers
+from analysis.store.raw.jtl_threads import MARKED, REQUEST, SUB_RESULT, TRANSACTION, Flags, Numbers, Timeline
+from analysis.store.raw.jtl_users import Threads
 from analysis.store.raw.record import Parsed
-from analysis.store.raw.request_log import SUB_SAMPLE, TRANSACTION, tags_text
 
-MARKER = "Number of samples in transaction"
-"""All that tells a transaction's row: its message starts so."""
-IS_REQUEST, IS_TRANSACTION, IS_SUB_SAMPLE = range(3)
-ROWS = pa.schema(
-    {"kind": pa.int64(), "ok": pa.bool_()}
-    | dict.fromkeys(("label", "thread", "code", "host"), pa.string())
-    | dict.fromkeys(("end_ms", "elapsed", "threads", "sent", "received"), pa.int64())
-)
+WINDOW_ROWS, CONTEXT_ROWS = 50_000, 2000
+"""Rows are judged a window at a time, with enough on each side to hold a page's resources."""
 
-_METRICS = (tally.TIME, TRANSACTION, SUB_SAMPLE)
-_INJECTOR = re.compile(r"[\w.-]+:\d+-|\d+\.\d+\.\d+\.\d+-|")
-"""A remote injector puts its address before its threads' names."""
-_SECONDS = f"""
-    SELECT end_ms // 1000, injector, host, min(end_ms - elapsed), max(end_ms), max(threads), arg_max(threads, end_ms),
-        sum(sent)::DOUBLE, sum(received)::DOUBLE
-    FROM rows WHERE kind = {IS_REQUEST} AND end_ms BETWEEN 1e12 AND 7e12 GROUP BY 1, 2, 3"""
+_METRICS = (tally.TIME, request_log.TRANSACTION, request_log.SUB_SAMPLE)
+_UNSTAMPED_BELOW_MS = 86_400_000
+"""A sampler that never started is stamped 0, which as a date in any zone is within a day of it."""
+_FEW_CONFLICTS, _CLEARLY_MORE = 10, 10
+"""Stamps are starts, as JMeter is shipped, unless that has threads do two things at once far more often."""
+_SECONDS = """
+    SELECT end_ms // 1000, lap, hostname, "group", max(allthreads), min(start_ms), max(end_ms),
+        arg_max(allthreads, end_ms), sum(sentbytes)::DOUBLE, sum(bytes)::DOUBLE
+    FROM rows WHERE is_counted AND end_ms BETWEEN 1e12 AND 7e12 GROUP BY 1, 2, 3, 4"""
+
+_Tag = tuple[Numbers, list[str]]
+"""Each row's number, and each number's text."""
 
 
 class Block(NamedTuple):
@@ -34,45 +40,160 @@ class Block(NamedTuple):
 
     points: Parsed
     seconds: list[tuple[Any, ...]]
-    """By second and injector: the first start, the last end, the most and the last threads, and the bytes."""
+    """The second, the first start, the last end, the threads at that end, and the bytes sent and received."""
+    threads: Threads
+    counts: dict[str, int]
+    """Of the rows that a warning may be about."""
 
 
-def block_of(rows: pa.Table, damaged: int = 0) -> Block:
-    """From the columns of `ROWS`. Texts repeat, so each different one is worked on once and rows carry numbers."""
-    labels, threads, codes = (_coded(rows[name]) for name in ("label", "thread", "code"))
-    groups = pc.replace_substring_regex(threads.dictionary, r" *[\d-]*$", "").dictionary_encode()
-    parts = (labels.indices, groups.indices.take(threads.indices), codes.indices, rows["ok"], rows["kind"])
-    values = (*(one.dictionary.to_pylist() for one in (labels, groups, codes)), ["false", "true"], _METRICS)
-    key = pa.scalar(0)
-    for numbers, own in zip(parts, values, strict=True):
-        key = pc.add(pc.multiply(key, len(own)), pc.cast(numbers, pa.int64()))
-    keys = _coded(key)
+class _Window(NamedTuple):
+    cells: pa.Table
+    own: slice
+    """The rows that are not context."""
+    damaged: int
+
+
+def blocks_of(parts: Iterable[Rows]) -> Iterator[Block]:
+    """Raises ValueError if a row stands for many samples."""
+    windows = _windows(parts)
+    first = next(windows)
+    labels, threads = _coded(first.cells["label"]), _coded(first.cells["threadname"])
+    as_starts, as_ends = (
+        jtl_threads.conflicts(_timeline(first.cells, labels, threads, stamps_ends), labels.dictionary)
+        for stamps_ends in (False, True)
+    )
+    stamps_ends = as_starts > _FEW_CONFLICTS + _CLEARLY_MORE * as_ends
+    return in_parallel(partial(_block, stamps_ends=stamps_ends), chain([first], windows))
+
+
+def _windows(parts: Iterable[Rows]) -> Iterator[_Window]:
+    held, first, damaged = pa.Table.from_batches([], ROWS), 0, 0
+    for part in parts:
+        held, damaged = pa.concat_tables([held, part.table]), damaged + part.damaged
+        while len(held) >= (end := first + WINDOW_ROWS) + CONTEXT_ROWS:
+            yield _Window(held[: end + CONTEXT_ROWS], slice(first, end), damaged)
+            held, first, damaged = held[end - CONTEXT_ROWS :], CONTEXT_ROWS, 0
+    yield _Window(held, slice(first, len(held)), damaged)
+
+
+def _timeline(cells: pa.Table, labels: pa.DictionaryArray, threads: pa.DictionaryArray, stamps_ends: bool) -> Timeline:
+    stamp_ms, elapsed, idle_ms, depth = (numbers(cells[name]) for name in ("timestamp", "elapsed", "idletime", "depth"))
+    start_ms = stamp_ms - elapsed - idle_ms if stamps_ends else stamp_ms
+    end_ms = start_ms + elapsed
+    if not (stamped := stamp_ms >= _UNSTAMPED_BELOW_MS).all() and stamped.any():
+        # Such a row was written as it failed, and so when the row before it ended. Its time may run from 1970.
+        before = np.maximum.accumulate(np.where(stamped, np.arange(len(cells)), stamped.argmax()))
+        end_ms = end_ms[before]
+        start_ms = np.where(stamped, start_ms, end_ms - np.where(elapsed < _UNSTAMPED_BELOW_MS, elapsed, 0))
+    thread, ok = numbers(threads.indices), flags(cells["success"])
+    columns = (thread, numbers(labels.indices), start_ms, end_ms, idle_ms, numbers(cells["mark"]), depth)
+    return Timeline(np.arange(len(cells)), *columns, ok).only(np.argsort(thread, kind="stable"))
+
+
+def _block(window: _Window, stamps_ends: bool) -> Block:
+    cells, own = window.cells, window.own
+    labels, threads = _coded(cells["label"]), _coded(cells["threadname"])
+    timeline = _timeline(cells, labels, threads, stamps_ends)
+    kinds, parents = jtl_threads.kinds_of(timeline, labels.dictionary)
+    laps, repeats, doubled = jtl_threads.laps_of(timeline.only(kinds == REQUEST), own, len(cells))
+
+    in_file = np.empty_like(timeline.place)
+    in_file[timeline.place] = np.arange(len(cells))
+    rows, kinds, parents = timeline.only(in_file), kinds[in_file], parents[in_file]
+    is_own = (rows.place >= own.start) & (rows.place < own.stop)
+    is_counted = is_own & (kinds == REQUEST)
+    has_no_parts = (np.bincount(parents, minlength=len(cells)) == 1) & (rows.mark < MARKED)
+    if (is_counted & has_no_parts & (numbers(cells["samplecount"]) > 1)).any():
+        raise ValueError("has rows that each stand for many samples; run JMeter with another mode than Statistical")
+
+    groups = pc.replace_substring_regex(threads.dictionary, r"-\d+$", "").dictionary_encode().take(threads.indices)
+    points = _points(cells, rows, kinds, _causes(cells, rows, parents), labels, groups)[own]
+    timed = {"is_counted": is_counted, "end_ms": rows.end_ms, "start_ms": rows.start_ms, "lap": laps, "group": groups}
+    saved = {name: cells[name] for name in ("hostname", "allthreads", "sentbytes", "bytes")}
+    totals = list(zip(*select(pa.table(timed | saved), _SECONDS).to_pydict().values(), strict=True))
+    most = [(second, lap, host or "", group, count) for second, lap, host, group, count, *_ in totals if count]
+    notable = {
+        "transactions counted": is_counted & (rows.mark == MARKED),
+        "requests failed": is_counted & ~rows.ok,
+        "transactions failed": is_own & ~rows.ok & (kinds == TRANSACTION),
+        "sub-results failed alone": is_own & ~rows.ok & rows.ok[parents],
+    }
+    return Block(
+        points=Parsed(points, len(points) + window.damaged, {}),
+        seconds=[(total[0], *total[5:]) for total in totals],
+        threads=Threads(most, int(laps.max(initial=0)), _started(threads), int(is_counted.sum()), repeats, doubled),
+        counts={name: int(chosen.sum()) for name, chosen in notable.items()},
+    )
+
+
+def _points(
+    cells: pa.Table,
+    rows: Timeline,
+    kinds: Numbers,
+    causes: _Tag,
+    labels: pa.DictionaryArray,
+    groups: pa.DictionaryArray,
+) -> pa.Table:
+    codes = _coded(cells["responsecode"])
+    scenarios = pc.replace_substring_regex(groups.dictionary, r" *[\d-]*$", "")
+    tags = {
+        "name": (rows.label, labels.dictionary.to_pylist()),
+        "scenario": (numbers(groups.indices), scenarios.to_pylist()),
+        "ok": (rows.ok.astype(np.int64), ["false", "true"]),
+        "status": (numbers(codes.indices), codes.dictionary.to_pylist()),
+        "cause": causes,
+    }
+    points = {
+        "metric": pa.DictionaryArray.from_arrays(kinds, _METRICS),
+        "time_us": rows.end_ms * 1000,
+        "value": rows.end_ms - rows.start_ms,
+        "tags": _tag_texts(tags, kinds != SUB_RESULT),
+    }
+    return pa.table(points)
+
+
+def _causes(cells: pa.Table, rows: Timeline, parents: Numbers) -> _Tag:
+    """Why a row failed, where a part of it did: the code of a sub-result, or that it is a transaction."""
+    texts = {"": 0, request_log.TRANSACTION: 1}
+    causes = np.where(~rows.ok & (rows.mark == MARKED), 1, 0)
+    failed_parts = np.flatnonzero(~rows.ok & ~rows.ok[parents] & (parents != rows.place))
+    codes = cells["responsecode"].take(failed_parts)
+    has_a_code = flags(pc.match_substring_regex(codes, r"^[45]\d\d$|^Non HTTP"))
+    for places, found in (
+        (parents[failed_parts[has_a_code]], codes.filter(has_a_code)),
+        (flags(pc.is_valid(cells["embedded_code"])), cells["embedded_code"].drop_null()),
+    ):
+        causes[places] = [texts.setdefault(code, len(texts)) for code in found.to_pylist()]
+    return causes, list(texts)
+
+
+def _tag_texts(tags: dict[str, _Tag], is_tagged: Flags) -> pa.DictionaryArray:
+    """Texts repeat, so each different combination is written once."""
+    key = np.zeros(len(is_tagged), np.int64)
+    for codes, texts in tags.values():
+        key = key * len(texts) + codes
+    keys = pa.array(np.where(is_tagged, key, -1)).dictionary_encode()
 
     def text(number: int) -> str:
-        found = []
-        for own in reversed(values):
-            number, at = divmod(number, len(own))
-            found.append(own[at])
-        metric, ok, code, group, label = found
-        return "" if metric == SUB_SAMPLE else tags_text(name=label, scenario=group, ok=ok, status=code)
+        found = {}
+        for name, (_, texts) in reversed(tags.items()):
+            number, at = divmod(number, len(texts))
+            found[name] = texts[at]
+        return request_log.tags_text(**found)
 
-    points = {
-        "metric": pa.DictionaryArray.from_arrays(rows["kind"].combine_chunks(), _METRICS),
-        "time_us": pc.multiply(rows["end_ms"], 1000),
-        "value": rows["elapsed"],
-        "tags": pa.DictionaryArray.from_arrays(
-            keys.indices, pa.array(map(text, keys.dictionary.to_pylist()), pa.string())
-        ),
-    }
-    timed = rows.select(["kind", "host", "end_ms", "elapsed", "threads", "sent", "received"])
-    totals = select(timed.append_column("injector", parts[1]), _SECONDS)
-    injectors = [found[0] if (found := _INJECTOR.match(group)) else "" for group in values[1]]
-    seconds = [
-        (second, host or injectors[group], *figures)
-        for second, group, host, *figures in zip(*(column.to_pylist() for column in totals.columns), strict=True)
-    ]
-    return Block(Parsed(pa.table(points), len(rows) + damaged, {}), seconds)
+    written = ["" if number < 0 else text(number) for number in keys.dictionary.to_pylist()]
+    return pa.DictionaryArray.from_arrays(keys.indices, pa.array(written, pa.string()))
+
+
+def _started(threads: pa.DictionaryArray) -> dict[str, int]:
+    """JMeter numbers a group's threads as it starts them: `Shop 1-20`."""
+    started: dict[str, int] = {}
+    for name in threads.dictionary.to_pylist():
+        group, _, number = name.rpartition("-")
+        if number.isdecimal() and len(number) < 10:
+            started[group] = max(int(number), started.get(group, 0))
+    return started
 
 
 def _coded(column: pa.ChunkedArray) -> pa.DictionaryArray:
-    return pc.fill_null(column, "" if column.type == pa.string() else 0).combine_chunks().dictionary_encode()
+    return pc.fill_null(column, "").combine_chunks().dictionary_encode()

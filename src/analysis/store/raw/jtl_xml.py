@@ -7,10 +7,19 @@ from typing import Any
 import pyarrow as pa
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
-from analysis.store.raw.jtl_rows import IS_REQUEST, IS_SUB_SAMPLE, IS_TRANSACTION, MARKER, ROWS, Block, block_of
+from analysis.store.raw.jtl_cells import CELLS, Rows, rows_of
 from analysis.store.raw.record import Told
 
 _SAMPLES = ("sample", "httpSample")
+_NUMBERS = {
+    "timestamp": "ts", "elapsed": "t", "idletime": "it", "allthreads": "na", "sentbytes": "sby", "bytes": "by",
+    "samplecount": "sc",
+}  # fmt: skip
+_TEXTS = {
+    "label": "lb", "threadname": "tn", "responsecode": "rc", "responsemessage": "rm", "datatype": "dt",
+    "hostname": "hn",
+}  # fmt: skip
+_MOST_DIGITS = 15
 # Each appended run may open the document again, and JMeter writes references to characters that XML forbids.
 _LEFT_OUT = re.compile(
     rb"<\?xml[^>]*>|</?testResults[^>]*>|&#(?:x0*1?[\da-f]|0*[12]?\d|3[01]|x(?:d[89a-f]..|fff[ef]));|[\0-\x08\x0b\x0c\x0e-\x1f]",
@@ -18,7 +27,7 @@ _LEFT_OUT = re.compile(
 )
 
 
-def blocks_in(text: Iterator[bytes], told: Told) -> Iterator[Block]:
+def rows_in(text: Iterator[bytes], told: Told) -> Iterator[Rows]:
     """Up to the first fault in the XML. Raises ValueError if it declares entities."""
     samples = _Samples()
     parser = DefusedXMLParser(target=samples, forbid_dtd=True)
@@ -38,46 +47,37 @@ def blocks_in(text: Iterator[bytes], told: Told) -> Iterator[Block]:
 
 
 class _Samples:
-    """The parser's target. A request is a sample that is no transaction, and lies within no other request."""
+    """The parser's target. It gives each sample the cells that it would have in CSV, and its depth."""
 
     def __init__(self) -> None:
         self._rows: list[dict[str, Any]] = []
-        self._open: list[int] = []
-        self._damaged = 0
+        self._depth = self._damaged = 0
+        self._thread: str | None = None
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if tag not in _SAMPLES:
             return
-        message = attributes.get("rm")
-        was_cut_off = tag == "sample" and message == "" == attributes.get("dt")
-        kind = IS_TRANSACTION if was_cut_off or (message or "").startswith(MARKER) else IS_REQUEST
-        self._open.append(IS_SUB_SAMPLE if IS_REQUEST in self._open else kind)
-        start_ms, elapsed, threads, sent, received = (
-            int(text) if (text := attributes.get(key, "")).isdecimal() and len(text) < 16 else None
-            for key in ("ts", "t", "na", "sby", "by")
-        )
-        if start_ms is None or elapsed is None or attributes.get("s") not in ("true", "false"):
+        row: dict[str, Any] = {name: attributes.get(key) for name, key in _TEXTS.items()}
+        for name, key in _NUMBERS.items():
+            text = attributes.get(key, "")
+            row[name] = int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else None
+        row["success"] = {"true": True, "false": False}.get(attributes.get("s", ""))
+        row["url"] = "null" if tag == "sample" else "http"
+        # A nested sample may name no thread, or one that its parent started.
+        self._thread = self._thread if self._depth else row["threadname"]
+        row["depth"], row["threadname"] = self._depth, self._thread
+        self._depth += 1
+        if None in (row["timestamp"], row["elapsed"], row["success"]):
             self._damaged += 1
-            return
-        texts = (attributes.get(key, "") for key in ("lb", "tn", "rc", "hn"))
-        values = (
-            self._open[-1],
-            attributes["s"] == "true",
-            *texts,
-            start_ms + elapsed,
-            elapsed,
-            threads,
-            sent,
-            received,
-        )
-        self._rows.append(dict(zip(ROWS.names, values, strict=True)))
+        else:
+            self._rows.append(row)
 
     def end(self, tag: str) -> None:
         if tag in _SAMPLES:
-            self._open.pop()
+            self._depth -= 1
 
-    def taken(self) -> Block:
+    def taken(self) -> Rows:
         """The samples since the last call."""
-        block = block_of(pa.Table.from_pylist(self._rows, ROWS), self._damaged)
+        rows = rows_of(pa.Table.from_pylist(self._rows, CELLS), self._damaged)
         self._rows, self._damaged = [], 0
-        return block
+        return rows

@@ -94,9 +94,11 @@ def _summary(connection: "Connection") -> Iterator[Sample]:
     yield from tally.trend(TRANSACTION, {}, _latency(connection, f"named WHERE metric = '{TRANSACTION}'"))
     unsent = f"SELECT NULL, tags['cause'], sum(count) FROM named WHERE metric = '{tally.UNSENT}' GROUP BY 2 ORDER BY 2"
     yield from tally.causes(tally.UNSENT, starmap(RequestError, connection.sql(unsent).fetchall()))
-    points, rows = row(connection, "SELECT sum(count), sum(count) FILTER (metric LIKE '%_time') FROM counted")
+    (points,) = row(connection, "SELECT sum(count) FROM counted")
+    rows, longest_ms = row(connection, "SELECT sum(count), max(value) FROM counted WHERE metric LIKE '%_time'")
+    yield from tally.facts(rows=rows, longest_row_ms=longest_ms)
     (users,) = row(connection, _MOST_USERS)
-    yield from tally.facts(users=users, points=points, rows=rows, duration_ms=round((end_s - start_s) * 1000))
+    yield from tally.facts(users=users, points=points, duration_ms=round((end_s - start_s) * 1000))
     yield from tally.facts(started_s=start_s, ended_s=end_s, load_started_s=start_s, load_ended_s=end_s)
 
 

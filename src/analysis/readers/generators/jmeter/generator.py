@@ -7,8 +7,9 @@ from analysis.readers.generators import tally
 from analysis.readers.generators.generator import Execution, Generator, Mark, requests_in, with_percentiles_named
 from analysis.readers.generators.jmeter import aggregate, summaries
 from analysis.readers.generators.jmeter.summaries import CSV, XML
-from analysis.readers.generators.report import Advice, Closed, LoadReport
+from analysis.readers.generators.report import Advice, Closed, LoadReport, Open
 from analysis.readers.sample import Reading
+from analysis.readers.system.perfmon import is_perfmon
 
 HEADER = re.compile(
     rb'^(?=.*\btime[ _]?Stamp\b)(?=.*\belapsed\b)(?=.*\bsuccess\b)"?[\w ]*"? ?([,;\t|]).*\n', re.I | re.M
@@ -28,9 +29,11 @@ _PERCENTILES = {
 
 def report(execution: Execution) -> LoadReport:
     best = execution.instances[0][0].format if execution.instances and execution.instances[0] else ""
+    logs = [reading for outputs in execution.instances for reading in outputs if reading.format in (CSV, XML)]
+    models = {tally.fact(log, "arrivals") for log in logs}
     return replace(
         tally.report("JMeter", with_percentiles_named(execution, [summaries.STATISTICS], _USUAL_PERCENTS)),
-        workload=Closed(),
+        workload=Open() if models == {1} else Closed() if models <= {0} else None,
         percentiles=_PERCENTILES.get(best, ""),
         advice=Advice("keep the JTL (-l results.jtl)", "JMeter's JTL (-l results.jtl)"),
     )
@@ -40,12 +43,15 @@ def marks(reading: Reading) -> dict[str, Mark]:
     """The summariser counts requests. The reports' labels add up to the JTL's rows, transactions and all."""
     rows, requests = tally.fact(reading, "rows"), requests_in(reading)
     found = {"JMeter's rows": rows, "JMeter's requests": requests if reading.format not in _PERCENTILES else None}
+    found["JMeter's longest row"] = tally.fact(reading, "longest_row_ms")  # runs of one plan have as many rows
     return {name: Mark(count) for name, count in found.items() if count is not None}
 
 
 def log_format(head: bytes) -> str | None:
     """The format of a JTL that starts so."""
     text = tally.plain(head)
+    if is_perfmon(text.decode(errors="replace")):
+        return None
     if _XML.match(text):
         return XML
     opening = b"".join(text.splitlines(keepends=True)[:_TITLE_LINES])

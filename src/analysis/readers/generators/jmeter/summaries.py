@@ -11,6 +11,7 @@ from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.console import without_prefixes
 from analysis.readers.sample import Reading
+from analysis.readers.system.perfmon import is_perfmon
 from analysis.units import parse_seconds
 
 CSV, XML = "jmeter-csv", "jmeter-xml"
@@ -47,7 +48,7 @@ def read_statistics(document: Document) -> list[Reading]:
 
 def read_stray_log(output: Output) -> list[Reading]:
     """A JTL that the store could not take, such as one in a workbook."""
-    if not tally.has_columns(output, ("timeStamp", "elapsed", "label", "success")):
+    if not tally.has_columns(output, ("timeStamp", "elapsed", "label", "success")) or is_perfmon(output.text):
         return []
     return [Reading(CSV, problem="is a JTL that is not plain CSV; use the file that JMeter wrote, or save it as CSV")]
 
@@ -68,7 +69,8 @@ def read_summariser(output: Output) -> list[Reading]:
 
 def summary_reading(file_format: str, whole: Endpoint, endpoints: Sequence[Endpoint], per_s: float | None) -> Reading:
     rows = sum(filter(None, (one.count for one in endpoints)))
-    facts = tally.facts(duration_ms=tally.duration_ms(whole.count, per_s), rows=rows)
+    longest_ms = max(filter(None, (endpoint.latency.max_ms for endpoint in endpoints)), default=None)
+    facts = tally.facts(duration_ms=tally.duration_ms(whole.count, per_s), rows=rows, longest_row_ms=longest_ms)
     doubt = (
         "Some of its rows are transactions, which repeat their requests, and nothing says which. "
         "Keep the JTL to have each request counted once."

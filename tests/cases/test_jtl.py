@@ -46,6 +46,10 @@ def as_xml(rows):
     return f'<?xml version="1.0"?>\n<testResults version="1.2">\n{"".join(map(element, rows))}</testResults>\n'
 
 
+def without_header(rows):
+    return as_csv(rows).partition("\n")[2]
+
+
 def stamped_at_ends(rows):
     return as_csv(row | {"timeStamp": row["timeStamp"] + row["elapsed"] + row["IdleTime"]} for row in rows)
 
@@ -104,6 +108,12 @@ def test_a_case_is_one_run_with_the_right_counts(case, requests, failed, users):
     run = only_run(shared(f"cases/{case}"))
     assert (run.requests.count, run.requests.failed, run.load.passed) == (requests, failed, not failed)
     assert (run.workload.model, run.workload.users) == ("closed", users)
+
+
+def test_the_cases_times_are_those_of_whole_requests():
+    assert only_run(shared("cases/jtl-subresults-named-by-url")).requests.latency.median_ms == 907
+    assert only_run(shared("cases/jtl-subresult-at-the-end")).requests.latency.median_ms == 200
+    assert only_run(shared("cases/jtl-no-message-column")).requests.p95_ms == 108
 
 
 def test_a_thread_for_each_arrival_is_an_open_model():
@@ -219,9 +229,9 @@ def test_a_parallel_controllers_requests_all_count_and_are_one_users(tmp_path, o
     assert (run.requests.count, run.workload.users) == (90, 1)
 
 
-@pytest.mark.parametrize("save", [as_csv, as_xml])
+@pytest.mark.parametrize("save", [as_csv, as_xml, without_header])
 def test_a_failure_with_no_time_is_placed_by_its_neighbours(tmp_path, save):
-    never_started = request(0, 0, "socket", code="Sampler error", timeStamp=0)
+    never_started = request(0, 0, "http://shop.test/ws", code="Sampler error", timeStamp=0)
     timed_from_1970 = never_started | {"elapsed": START_S * 1000}
     run = run_of(tmp_path, save([never_started, request(0, 500), timed_from_1970, request(500, 500)]))
     assert (run.requests.count, run.requests.failed, run.requests.latency.max_ms, run.load.window_s) == (4, 2, 500, 1)

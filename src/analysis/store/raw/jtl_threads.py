@@ -156,7 +156,8 @@ def _parents(rows: Timeline, is_transaction: Flags, labels: pa.Array, *, by_time
         elif is_numbered[label] and names[label].startswith(f"{names[its_label]}-"):
             is_child = start_ms < its_end_ms or end_ms <= its_end_ms + _ROUNDING_MS
         elif is_unrenamed[label] and not is_unrenamed[its_label]:
-            is_child = end_ms <= its_end_ms + _ROUNDING_MS and (start_ms < its_end_ms or end_ms == start_ms)
+            is_instant = end_ms == start_ms and (ok or not its_ok)
+            is_child = end_ms <= its_end_ms + _ROUNDING_MS and (start_ms < its_end_ms or is_instant)
         else:
             # A failure that its parent does not share is kept, since only the times speak for its being a part.
             is_within = start_ms < its_end_ms - _ROUNDING_MS and end_ms <= its_end_ms + _ROUNDING_MS

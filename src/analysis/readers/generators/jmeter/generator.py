@@ -15,7 +15,9 @@ HEADER = re.compile(
     rb'^(?=.*\btime[ _]?Stamp\b)(?=.*\belapsed\b)(?=.*\bsuccess\b)"?[\w ]*"? ?([,;\t|]).*\n', re.I | re.M
 )
 BARE_ROW = re.compile(
-    rb'\s*"?(?:\d{13}|\d{4}[-/]\d\d[-/]\d\d[ T][\d:.]+)"?([,;\t|])"?\d+"?\1.*\1"?(?:true|false)\b', re.I
+    rb"\s*(?:0[,;\t|].*\n)*"  # a sampler that never started is stamped 0
+    rb'"?(?:\d{13}|\d{4}[-/]\d\d[-/]\d\d[ T][\d:.]+)"?([,;\t|])"?\d+"?\1.*\1"?(?:true|false)\b',
+    re.I,
 )
 _XML = re.compile(rb"\s*(?:<[?!][^>]*>\s*|\]>\s*)*<testResults[\s>]")
 _TITLE_LINES = 8

@@ -7,7 +7,17 @@ from math import inf
 from statistics import fmean
 from typing import Literal
 
-from analysis.chapters.compare.measures import CAPACITY, HOLD, MEDIAN, P95, TAIL_WITH_MEDIAN, THROUGHPUT, Measure
+from analysis.chapters.compare.measures import (
+    ACCEPTED,
+    CAPACITY,
+    FAILED,
+    HOLD,
+    MEDIAN,
+    P95,
+    TAIL_WITH_MEDIAN,
+    THROUGHPUT,
+    Measure,
+)
 from analysis.chapters.compare.sides import Side
 from analysis.formulas.change import Bound, Move, Shift, Spread, leap, shift, spread_of
 
@@ -18,8 +28,9 @@ FEWEST_REQUESTS = 20
 
 ChangeVerdict = Literal["better", "worse", "no material change", "cannot tell"]
 Obstacle = Literal[
-    "mixed_scripts", "rates_differ", "vus_differ", "setup_included", "mixed_pools", "zero_holds", "latencies_differ"
-]
+    "mixed_scripts", "rates_differ", "vus_differ", "setup_included", "mixed_pools", "zero_holds", "latencies_differ",
+    "failures_differ",
+]  # fmt: skip
 """What no number of runs would cure."""
 Doubt = Literal[
     "unmeasured", "shared_runs", "hold_bias", "good_unknown", "noisy", "small_gain", "luck", "one_run", "lone_runs",
@@ -182,17 +193,26 @@ def obstacle_to(measure: Measure, *sides: Side) -> Obstacle | None:
     """What keeps the measure from being compared between these sides, if anything."""
     if any(len(side.scripts) > 1 for side in sides):
         return "mixed_scripts"
-    if measure == THROUGHPUT and (not same_rates(*sides) or any(side.mixes_rates for side in sides)):
+    is_rate = measure in (THROUGHPUT, ACCEPTED)
+    if is_rate and (not same_rates(*sides) or any(side.mixes_rates for side in sides)):
         return "rates_differ"
-    if measure == THROUGHPUT and not same_vus(*sides):
+    if is_rate and not same_vus(*sides):
         return "vus_differ"
-    if measure == THROUGHPUT and len({basis for side in sides for basis in side.includes_setup}) > 1:
+    if is_rate and len({basis for side in sides for basis in side.includes_setup}) > 1:
         return "setup_included"
+    if measure == THROUGHPUT and any(side.loops for side in sides) and fail_unequally(sides[0], sides[-1]):
+        return "failures_differ"
     if measure == CAPACITY and any(side.mixes_pool_sizes for side in sides):
         return "mixed_pools"
     if measure == HOLD and not any(value for side in sides for value in side.values(HOLD)):
         return "zero_holds"
     return "latencies_differ" if measure in (MEDIAN, P95) and differ(side.latency_metrics for side in sides) else None
+
+
+def fail_unequally(one: Side, other: Side) -> bool:
+    failed = [fmean(shares) for side in (one, other) if (shares := side.values(FAILED))]
+    apart = max(failed, default=0) - min(failed, default=0)
+    return apart > one.max_rejected or one.rejects_more_than(other) or other.rejects_more_than(one)
 
 
 def differ(values_by_side: Iterable[Collection[object]]) -> bool:

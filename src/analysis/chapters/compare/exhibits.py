@@ -1,6 +1,6 @@
 """A comparison's charts and tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -192,29 +192,38 @@ def _changes_plot(comparison: Comparison, words: Words) -> Iterator[Plot]:
 
 
 def _endpoints_plot(comparison: Comparison) -> Iterator[Plot]:
-    """Each endpoint's p95 on both sides."""
-    both = [(one, one.p95.before, one.p95.after) for one in comparison.endpoints]
-    shown = [(one, before.mean, after.mean) for one, before, after in both if before and after][:_MOST_ENDPOINTS]
+    """Each endpoint's p95 on both sides. Failures that decided a verdict get an axis of their own."""
+    shown = [endpoint for endpoint in comparison.endpoints if endpoint.p95.before and endpoint.p95.after]
+    shown = shown[:_MOST_ENDPOINTS]
     if len(shown) < 2:
         return
-    starts, ends = [], []
-    for at, (one, before_ms, after_ms) in enumerate(shown):
-        about = {"Endpoint": one.name, "Change": sentence(movement(one.p95)), "Verdict": one.verdict}
-        starts.append(Datum(before_ms, at, tip=about))
-        ends.append((one.verdict, Datum(after_ms, at, label=signed(one.p95.shift.change or 0), tip=about)))
-    marks = [
-        Marks("line", [start, replace(end, label="")], "muted") for start, (_, end) in zip(starts, ends, strict=True)
+    panels = [
+        _before_and_after({endpoint.name: endpoint.p95 for endpoint in shown}, Axis("p95 latency (ms)", scale="sqrt"))
     ]
-    marks.append(Marks("points", starts, "muted", "before", hollow=True))
-    marks += [
-        Marks("points", data, tone, verdict)
-        for verdict, tone in TONES.items()
-        if (data := [datum for its, datum in ends if its == verdict])
-    ]
-    names = [one.name for one, _, _ in shown]
-    panel = Panel(Axis("p95 latency (ms)", scale="sqrt"), Axis(names=names), marks, _height_px(names))
+    if failing := {endpoint.name: endpoint.failed for endpoint in shown if endpoint.decider is endpoint.failed}:
+        panels.append(_before_and_after(failing, Axis("Failed (%)")))
     title = endpoints_title(comparison)
-    yield Plot("endpoints", title, f"Each endpoint's p95 latency on both sides. {title}.", [panel])
+    yield Plot("endpoints", title, f"Each endpoint on both sides. {title}.", panels)
+
+
+def _before_and_after(changes: Mapping[str, Change], axis: Axis) -> Panel:
+    """One measure of some endpoints. Each mark has the verdict on that measure, whatever became of the others."""
+    lines, starts = [], []
+    ends: dict[ChangeVerdict, list[Datum]] = {verdict: [] for verdict in TONES}
+    for at, (name, change) in enumerate(changes.items()):
+        if not (change.before and change.after):
+            continue
+        is_share = change.measure.kind == "share"
+        scale = 100 if is_share else 1
+        label = percent(change.after.mean) if is_share else signed(change.shift.change or 0)
+        about = {"Endpoint": name, "Change": sentence(movement(change)), "Verdict": change.verdict}
+        start, end = (Datum(scale * side.mean, at, tip=about) for side in (change.before, change.after))
+        lines.append(Marks("line", [start, end], "muted"))
+        starts.append(start)
+        ends[change.verdict].append(replace(end, label=label))
+    marks = [*lines, Marks("points", starts, "muted", "before", hollow=True)]
+    marks += [Marks("points", data, TONES[verdict], verdict) for verdict, data in ends.items() if data]
+    return Panel(axis, Axis(names=list(changes)), marks, _height_px(list(changes)))
 
 
 def _height_px(names: Sequence[str]) -> int:

@@ -1,10 +1,9 @@
 """The measures that together guard the verdict, and which of them decides it."""
 
 from collections.abc import Sequence
-from statistics import fmean
 
 from analysis.chapters.compare import measures as m
-from analysis.chapters.compare.changes import Change, change_in, is_negligible, obstacle_to
+from analysis.chapters.compare.changes import Change, change_in, fail_unequally, is_negligible, obstacle_to
 from analysis.chapters.compare.measures import Measure
 from analysis.chapters.compare.sides import Side
 
@@ -13,8 +12,8 @@ def guards_of(baseline: Side, candidate: Side) -> list[Measure]:
     """Those of hold time, latency, failures and looping users' throughput that both sides measured alike."""
     sides = baseline, candidate
     latencies = [m.MEDIAN, m.P95]
-    throughput = [m.THROUGHPUT] if any(side.loops for side in sides) else []
-    if _fail_unequally(*sides):
+    throughput = [m.ACCEPTED] if any(side.loops for side in sides) else []
+    if fail_unequally(*sides):
         # Failures are quick: they lower the latency of all requests, and let looping users send more.
         latencies = [ok if _usable_runs(ok, *sides) else whole for whole, ok in m.OF_SUCCESSES.items()]
         throughput = []
@@ -51,12 +50,6 @@ def deciding(main: Change, guards: Sequence[Change], smallest_change: float) -> 
     else:
         found = [one for one in guards if one.leans_worse(smallest_change) and main.verdict != "cannot tell"]
     return max(worse or found or [main], key=lambda one: (one.measure == m.HOLD, one.factor))
-
-
-def _fail_unequally(one: Side, other: Side) -> bool:
-    failed = [fmean(shares) for side in (one, other) if (shares := side.values(m.FAILED))]
-    apart = max(failed, default=0) - min(failed, default=0)
-    return apart > one.max_rejected or one.rejects_more_than(other) or other.rejects_more_than(one)
 
 
 def _usable_runs(measure: Measure, *sides: Side) -> int:

@@ -33,7 +33,9 @@ _TAIL = Bound(4, 20)
 TAIL_WITH_MEDIAN = Bound(2, 20)
 """For a p95 whose median went beyond its own bound too."""
 
-THROUGHPUT = Measure("accepted_per_s", "throughput", "{many}/s", "up")
+THROUGHPUT = Measure("requests_per_s", "throughput", "requests/s", "up")
+"""Of all requests, as a session's own report gives it."""
+ACCEPTED = Measure("accepted_per_s", "throughput of successes", "{many}/s", "up")
 MEDIAN = Measure("latency_median_ms", "median latency", "ms", "down", "latency", _MIDDLE)
 P95 = Measure("latency_p95_ms", "p95 latency", "ms", "down", "latency", _TAIL)
 HOLD = Measure("hold_ms", "hold time", "ms", "down", bound=Bound(1.5, 2))
@@ -45,7 +47,7 @@ FAILED_CHECKS = Measure("failed_checks_share", "failed checks", "share", "down",
 OK_MEDIAN = Measure("ok_median_ms", "median latency of successes", "ms", "down", "latency", _MIDDLE)
 OK_P95 = Measure("ok_p95_ms", "p95 latency of successes", "ms", "down", "latency", _TAIL)
 
-MEASURES = (THROUGHPUT, MEDIAN, P95, HOLD, CAPACITY, ACQUISITIONS, BYTES, FAILED, FAILED_CHECKS)
+MEASURES = (ACCEPTED, MEDIAN, P95, HOLD, CAPACITY, ACQUISITIONS, BYTES, FAILED, FAILED_CHECKS, THROUGHPUT)
 OF_SUCCESSES = {MEDIAN: OK_MEDIAN, P95: OK_P95}
 """These stand in where the sides fail unequally, since failures are quick."""
 

@@ -276,6 +276,7 @@ class _Figure(NamedTuple):
 def _of_requests(run: MeasuredRun, gate: str | None) -> Iterator[tuple[Measure, _Figure]]:
     load, requests, report = run.load, run.requests, run.evidence.report
     checked = report.checked if report else Requests()
+    yield m.THROUGHPUT, _Figure(requests.per_s)
     yield m.FAILED, _Figure(requests.failed_share, requests.count)
     yield m.FAILED_CHECKS, _Figure(checked.failed_share, checked.total)
     times_requests = report and run.evidence.latency_metric == report.latency_metric

@@ -28,6 +28,7 @@ _CAUSES: dict[Cause | None, str] = {
     "rates_differ": "the runs were offered different rates, and the rate caps it",
     "vus_differ": "the runs are not known to have looped the same number of VUs",
     "setup_included": "only some runs' time includes the script's setup; set `load.duration`",
+    "failures_differ": "the sides fail unequally, and quick failures let looping users send more",
     "mixed_pools": "a side mixes pool sizes, so its runs are not repeats",
     "zero_holds": "every hold was {unseen}",
     "latencies_differ": "the sides timed different things ({timed}); set `load.latency`",

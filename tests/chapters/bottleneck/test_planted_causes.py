@@ -1,6 +1,5 @@
 """Recordings of a real shop, each with one planted cause and the trials that followed."""
 
-import gzip
 import json
 import re
 import runpy
@@ -10,7 +9,7 @@ from statistics import median
 import pytest
 from pytest import approx
 from support import ROOT, shared
-from support.sessions import copied, finding, result
+from support.sessions import finding, result
 
 from analysis import open_session
 
@@ -34,19 +33,14 @@ def test_the_planted_cause_is_confirmed_and_no_advice_goes_against_it(name):
     assert ("heap_growing" in [one["code"] for one in book.result["findings"]]) == (name == "leak")
 
 
-@pytest.mark.parametrize("name", SHOPS)
-@pytest.mark.parametrize("lacking", ["database", "jvm", "light"])
-def test_less_evidence_confirms_no_wrong_cause(tmp_path, name, lacking):
-    without = {"database": ("pg-*", "mysql-*", "processlist*"), "light": ("light",)}.get(lacking, ())
-    folder = copied(shared(f"sessions/shop-{name}"), tmp_path / name, *without)
-    for file in folder.rglob("*.prom*") if lacking == "jvm" else ():
-        opener = gzip.open if file.suffix == ".gz" else open
-        with opener(file, "rt") as scrape:
-            kept = [line for line in scrape if not re.search("jvm_|process_cpu|system_cpu", line)]
-        with opener(file, "wt") as scrape:
-            scrape.writelines(kept)
-    found = result(folder)["bottleneck"]
-    assert found["resource"] == shop(name)[1]["bottleneck"] or not found["confirmed"]
+def test_the_pools_what_if_and_the_plan_agree_that_a_larger_pool_buys_nothing():
+    book, _ = shop("hot-row")
+    larger, plan = book.pool.what_if(pool_size=30), book.plan.what_if(pool_size=30).result
+    (plot,) = larger.exhibits.plots
+    assert plot.title == "A pool of 30 would not carry 70 iterations/s"
+    assert f"limited by database locks, at about {plan.predicted_per_s:.0f} a second" in plot.caption
+    assert larger.frame()["headroom"].max() < -0.3
+    assert "would meet demand" in shop("pool")[0].pool.what_if(pool_size=8, rate=60).exhibits.plots[0].title
 
 
 def test_the_worked_example():

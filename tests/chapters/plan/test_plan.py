@@ -7,8 +7,8 @@ from pytest import approx
 from support import LAB_ORDERS, ONE_SPREADSHEET, shared
 from support.sessions import PLAN, Folder, assessed, copied, scrape
 
+from analysis.chapters.bottleneck.pool_model import Background, Cost, PoolModel, Stated
 from analysis.chapters.plan.figures import make_plan, vus_needed
-from analysis.chapters.plan.pool_model import Background, Cost, PoolModel, Stated
 from analysis.chapters.plan.words import tell
 from analysis.chapters.pool.figures import figures as pool_figures
 from analysis.errors import InputError

@@ -12,7 +12,9 @@ from analysis.chapters.bottleneck.diagnosis import (
     Ground,
     Named,
     diagnose,
+    has_queue,
     is_queued_for,
+    reaches,
 )
 from analysis.chapters.capacity import figures as capacity
 from analysis.chapters.capacity.figures import JudgedStep
@@ -185,7 +187,9 @@ def _points(measured: Measurements) -> Iterator[Point]:
 
 def _point(usage: Usage, step: JudgedStep) -> Point:
     breached = {outcome.limit.on for outcome in step.breaches}
-    return Point(usage, step.holds, "dropped" in breached, bool(breached - {"failed"}), step.failing)
+    return Point(
+        usage, step.holds, bool(breached & {"dropped", "completed"}), bool(breached - {"failed"}), step.failing
+    )
 
 
 def _case(point: Point, points: Sequence[Point], measured: Measurements) -> Case:
@@ -208,8 +212,8 @@ def _lighter(point: Point, points: Sequence[Point]) -> Usage | None:
     as_quick = [
         one
         for one in lighter
-        if quickest and (one.client_ms or inf) <= _AS_QUICK * (quickest.client_ms or 0)
-        if all((row.utilisation or 0) <= _ROOMY for row in one.resources.values())
+        if quickest and one.client_ms and reaches(quickest.client_ms, one.client_ms / _AS_QUICK)
+        if not any(reaches(row.utilisation, _ROOMY) for row in one.resources.values())
     ]
     return max(as_quick, key=lambda one: one.per_s, default=quickest)
 
@@ -227,19 +231,23 @@ def _limits_per_s(cause: Cause, case: Case, basis: Usage) -> dict[Name, float]:
     limits: dict[Name, float] = {}
     for name, row in basis.resources.items():
         before = case.light.resources.get(name) if case.light else None
-        is_stretched = name in ENLARGEABLE and name != cause.resource and cause.ground != "steady"
+        is_stretched = (
+            name in ENLARGEABLE and name != cause.resource and (cause.ground != "steady" or basis.hides_a_wait)
+        )
         own = [row.limit_per_s, before.limit_per_s if before and is_stretched else None]
         if any(own) and not (name == "service_cpu" and cause.resource == "gc"):
             limits[name] = max(basis.per_s, *filter(None, own))  # none is below what was reached
     # A whole run's mean includes its start and end. A resource that was always full shows the rate in between.
-    busiest = max((row.utilisation or 0 for row in basis.resources.values() if row.full), default=1)
+    busiest = max((row.utilisation for row in basis.resources.values() if row.full and row.utilisation), default=1)
     reached_per_s = basis.per_s / min(1, busiest)
     for name in UNCOUNTED:
-        waiting = (case.whole if name in IN_DATABASE else case.heavy).per_s * (case.extra_ms(name) or 0) / 1000
+        if (extra_ms := case.extra_ms(name)) is None:
+            continue
+        waiting = (case.whole if name in IN_DATABASE else case.heavy).per_s * extra_ms / 1000
         # What slows a process slows all that it does, and that is no queue of their own.
         is_swept_along = cause.resource in ("gc", "service_cpu") or {name, cause.resource} <= set(IN_DATABASE)
         is_own = name == cause.resource or not is_swept_along
-        if is_own and waiting >= _SMALL_QUEUE and (case.factor(name) or 0) > _AS_QUICK and not case.is_rough(name):
+        if is_own and waiting >= _SMALL_QUEUE and reaches(case.factor(name), _AS_QUICK) and not case.is_rough(name):
             limits[name] = reached_per_s / utilisation_from_queue(waiting)
     is_capped = case.dropped or basis.of.workload.model == "closed"
     for name in (*UNCOUNTED, "gc", "service_cpu"):
@@ -255,9 +263,9 @@ def _is_victim(cause: Cause, case: Case, name: Name) -> bool:
         return False
     if cause.resource == "unknown" and cause.ground not in ("hold_grew", "rest_grew", "stuck"):
         return False
-    if name == "pool" and cause.ground != "stuck" and 0 < (case.factor(name) or 0) <= STEADY:
+    if name == "pool" and cause.ground != "stuck" and (factor := case.factor(name)) and factor <= STEADY:
         return False  # it is a second cause
-    return is_queued_for(case.heavy, name) or (name == "pool" and (row.waiting or 0) >= 1)
+    return is_queued_for(case.heavy, name) or (name == "pool" and has_queue(case.heavy, name))
 
 
 def _is_cleared(case: Case, name: Name) -> bool:
@@ -265,7 +273,7 @@ def _is_cleared(case: Case, name: Name) -> bool:
     if name in UNCOUNTED:
         whole_ms = case.whole.hold_ms if name in IN_DATABASE else case.heavy.server_ms or case.heavy.client_ms
         ms, factor = case.ms(name), case.factor(name)
-        return ms is not None and (ms <= _SMALL_PART * (whole_ms or 0) or (factor or inf) <= STEADY)
+        return ms is not None and (ms == 0 or reaches(whole_ms, ms / _SMALL_PART) or (factor or inf) <= STEADY)
     row = case.heavy.resources.get(name)
-    is_waited_for = name == "pool" and bool(row and (row.waiting or 0) >= 1)
+    is_waited_for = name == "pool" and has_queue(case.heavy, name)
     return bool(row and row.utilisation is not None and row.utilisation < _IDLE[name] and not is_waited_for)

@@ -28,6 +28,10 @@ def all_called(names: Iterable[Named], last: str = "and") -> str:
     return listed([*others, *([f"database {listed(in_database, last=last)}"] if in_database else [])], 8, last)
 
 
+def limit_told(name: Named) -> str:
+    return "keeping up" if name == "none" else f"limited by {CALLED.get(name, 'something that was not measured')}"
+
+
 def step_named(usage: Usage) -> str:
     """`run heavy`, or `run steps at 45 users`."""
     step = usage.step

@@ -16,7 +16,8 @@ def split_ms(usage: Usage) -> dict[Part, float]:
     hold_ms, seen_ms = usage.hold_ms, sum(in_database.values())
     # Sampled parts may come to more than the hold that they are part of.
     scale = min(1, hold_ms / seen_ms) if hold_ms is not None and seen_ms else 1
-    overlap_ms = min(max(0.0, -(usage.rest_ms or 0)), usage.ms("dependency") or 0)
+    rest_ms, calls_ms = usage.rest_ms, usage.ms("dependency")
+    overlap_ms = min(max(0.0, -rest_ms), calls_ms) if rest_ms and calls_ms else 0
     parts: dict[Part, float | None] = {
         "outside": usage.outside_ms,
         "acquire": usage.acquire_ms,

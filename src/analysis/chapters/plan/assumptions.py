@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from analysis.chapters.bottleneck.pool_model import Fitted, PoolModel, Stated
 from analysis.chapters.plan.figures import VU_MARGIN, VU_STEP
 from analysis.chapters.plan.plan import Plan
-from analysis.chapters.plan.pool_model import Fitted, PoolModel, Stated
 from analysis.noun import Noun
 from analysis.phrases import counted, duration, listed, number, runs_named, sentence, size
 

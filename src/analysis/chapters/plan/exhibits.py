@@ -4,11 +4,11 @@ from collections.abc import Callable
 from math import ceil
 from typing import Any
 
+from analysis.chapters.bottleneck.pool_model import PoolModel
 from analysis.chapters.chapter import Exhibits, Names
 from analysis.chapters.disk.words import runs_held
 from analysis.chapters.plan.forecast_plot import forecast_plot
 from analysis.chapters.plan.plan import Plan
-from analysis.chapters.plan.pool_model import PoolModel
 from analysis.chapters.plan.sliders import controls
 from analysis.chapters.plan.words import PlanWords
 from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot, Rule

@@ -6,9 +6,9 @@ from math import ceil, floor, isfinite
 from statistics import median_high
 
 from analysis.chapters.bottleneck.figures import figures as bottleneck_figures
+from analysis.chapters.bottleneck.forecast import system_of
 from analysis.chapters.disk.figures import DiskResult
 from analysis.chapters.disk.figures import figures as disk_figures
-from analysis.chapters.plan.forecast import system_of
 from analysis.chapters.plan.inputs import PlanInputs, checked
 from analysis.chapters.plan.plan import DiskBasis, Plan, SetupBasis, TimedRun
 from analysis.chapters.plan.pool_fit import fit_pool, stated_pool

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from math import ceil
 
-from analysis.chapters.plan.forecast import Forecast
-from analysis.chapters.plan.forecast_words import forecast_told, limit_told
+from analysis.chapters.bottleneck.forecast import Forecast
+from analysis.chapters.bottleneck.names import limit_told
+from analysis.chapters.plan.forecast_words import forecast_told
 from analysis.chapters.plan.plan import Plan
 from analysis.drawing.plot import Axis, Controls, Datum, Marks, Panel, Plot, Rule, Slider
 from analysis.phrases import number, sentence

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from analysis.chapters.bottleneck.diagnosis import Named
-from analysis.chapters.bottleneck.names import CALLED, step_named
-from analysis.chapters.plan.forecast import Doubt
+from analysis.chapters.bottleneck.forecast import Doubt
+from analysis.chapters.bottleneck.names import CALLED, limit_told, step_named
 from analysis.chapters.plan.plan import Plan
 from analysis.phrases import counted, listed, number, span
 
 _DOUBTS: dict[Doubt, str] = {
+    "untested": "No run reached the system's limit, so one that has yet to show may come first",
+    "unmeasured": "A resource that was not measured may be the next limit",
     "unconfirmed": "The bottleneck is unconfirmed, so any gain is for an experiment to show",
     "database_works": "Most of each hold is the database's own work, and it may have no room for more",
     "second_queue": "A second queue had begun to form, and its limit is a rough estimate",
@@ -32,10 +33,6 @@ def forecast_told(plan: Plan) -> str:
     return f"{opening} should carry about {rate}{spread}{mean}, {limit_told(forecast.limited_by)}."
 
 
-def limit_told(name: Named) -> str:
-    return "keeping up" if name == "none" else f"limited by {CALLED.get(name, 'something that was not measured')}"
-
-
 def forecast_notes(plan: Plan) -> Iterator[str]:
     """Why the forecast may not come true, or why there is none."""
     system = plan.system
@@ -48,7 +45,9 @@ def forecast_notes(plan: Plan) -> Iterator[str]:
         limit = CALLED.get(system.most_by, "whatever slowed it")
         sure = "would" if system.found.confirmed else "is likely to"
         yield f"Neither a larger pool nor more threads {sure} lift the limit set by {limit}."
-    if system.doubt and plan.enlarges:
+    if system.doubt == "untested" and plan.forecast.low_per_s < plan.forecast.per_s:
+        yield f"{_DOUBTS[system.doubt]}."
+    elif system.doubt and plan.enlarges:
         yield f"{_DOUBTS[system.doubt]}: the range reaches down to no gain."
     if plan.most_vus:
         yield f"The system cannot carry that rate, so more than the past {plan.most_vus:,} VUs would only queue."

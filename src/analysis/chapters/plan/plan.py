@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from analysis.chapters.bottleneck.diagnosis import Named
-from analysis.chapters.plan.forecast import Forecast, System
-from analysis.chapters.plan.pool_model import PoolModel
+from analysis.chapters.bottleneck.forecast import Forecast, System
+from analysis.chapters.bottleneck.pool_model import PoolModel
 from analysis.chapters.plan.precautions import Hindsight, Limits, limits_for
 from analysis.formulas.little import size_needed
 from analysis.noun import Noun

@@ -6,8 +6,8 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
+from analysis.chapters.bottleneck.pool_model import Background, Cost, Fitted, PoolModel, Stated
 from analysis.chapters.load.figures import same_rate
-from analysis.chapters.plan.pool_model import Background, Cost, Fitted, PoolModel, Stated
 from analysis.chapters.pool.figures import figures as pool_figures
 from analysis.errors import InputError
 from analysis.formulas.little import busy_connections

@@ -1,13 +1,16 @@
 """`PoolModel` and `vus_needed` in Vega's expressions. A browser test holds the two together."""
 
 from itertools import pairwise
+from json import dumps
 from math import ceil, isfinite
 
+from analysis.chapters.bottleneck.names import limit_told
+from analysis.chapters.bottleneck.pool_model import PoolModel
 from analysis.chapters.plan.figures import VU_MARGIN, VU_STEP
 from analysis.chapters.plan.plan import Plan
-from analysis.chapters.plan.pool_model import PoolModel
 from analysis.drawing.plot import Controls, Slider
 from analysis.formulas.little import ROUNDING
+from analysis.phrases import number
 
 
 def controls(plan: Plan, model: PoolModel, pool_size: int, largest: int) -> Controls:
@@ -33,13 +36,16 @@ def controls(plan: Plan, model: PoolModel, pool_size: int, largest: int) -> Cont
         formulas["vus"] = f"max(1, ceil({steps} - {ROUNDING})) * {VU_STEP}"
         vus = "', and ' + format(vus, ',') + ' VUs.'"
     readout = [
-        f"'A pool of ' + pool_size + ' carries at most ' + format(most, ',.3r') + ' {plan.unit.plural}/s ('"
+        f"'By itself, a pool of ' + pool_size + ' carries at most ' + format(most, ',.3r') + ' {plan.unit.plural}/s ('"
         " + format(most_low, ',.3r') + ' to ' + format(most_high, ',.3r') + ').'",
         "'It meets demand up to a hold time of ' + format(boundary, ',.1f') + ' ms.'",
         f"format(rate, ',.4~r') + ' {plan.unit.plural}/s need '"
         " + (needed > 0 ? 'a pool of ' + needed : 'shorter holds')"
         f" + ' at ' + format(busy, '.0%') + ' busy' + {vus}",
     ]
+    if plan.system and isfinite(most_per_s := plan.system.most_per_s):
+        capped = f"No pool carries that rate: it is {limit_told(plan.system.most_by)}, near {number(most_per_s, 2)}/s."
+        readout[-1] = f"rate > {most_per_s} ? {dumps(capped)} : {readout[-1]}"
     return Controls([Slider("pool_size", "Pool size", pool_size, 1, largest), rate, busy], formulas, readout)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from analysis.chapters.bottleneck.names import CALLED
 from analysis.chapters.chapter import Exhibits, Named, Names, Words
 from analysis.chapters.pool.figures import PoolResult
 from analysis.chapters.pool.sliders import controls, headroom
@@ -36,7 +37,7 @@ def present(
 ) -> Exhibits:
     """Could the connection pool carry the load? `.what_if()` takes:
 
-    pool_size               connections, over all replicas; hold time is assumed to stay as it was
+    pool_size               connections, over all replicas; hold time stays as it was, up to the system's next limit
     rate                    target iterations a second
     acquisitions_per_order  the baseline of the common demand
     demand                  "common", or "own" for each run's own acquisitions per iteration
@@ -71,7 +72,7 @@ def _with_demand(scenario: Scenario) -> Panel:
     low, high = _around([scenario.boundary_ms, *(run.hold_ms for run in framed if run.size)])
     shortest_ms = min(map(scenario.hold_ms, scenario.runs))
     capacities = [capacity_per_s(scenario.size, shortest_ms), *(run.capacity_per_s for run in framed)]
-    least, most = _around([scenario.demand_per_s, *capacities])
+    least, most = _around([scenario.demand_per_s, *capacities, *(rule.at for rule in _ceiling(scenario))])
     within = [run for run in pool.runs if run.hold_ms and low < run.hold_ms < high]
     live_low, live_high = f"min({low}, 0.98 * boundary)", f"max({high}, 1.02 * boundary)"
     moving = {"x": f"{live_low} + datum.along * ({live_high} - {live_low})", "y": "pool_size * 1000 / datum.x"}
@@ -97,6 +98,7 @@ def _with_demand(scenario: Scenario) -> Panel:
             "invalid",
             {"at": "boundary", "label": "'boundary ' + format(boundary, ',.1f') + ' ms'"},
         ),
+        *_ceiling(scenario),
         *_points(pool, [run for run in within if run.capacity_per_s and least < run.capacity_per_s < most]),
     ]
     x = Axis("Hold time W (ms)", limits=(low, high), live_low=live_low, live_high=live_high)
@@ -107,6 +109,15 @@ def _with_demand(scenario: Scenario) -> Panel:
         live_high=f"1.02 * max(demand, pool_size * 1000 / {shortest_ms})",
     )
     return Panel(x, y, marks, 280)
+
+
+def _ceiling(scenario: Scenario) -> list[Rule]:
+    """Where something else caps throughput below the demand, so that the curve above it cannot be reached."""
+    if not (scenario.ceiling and scenario.is_out_of_reach):
+        return []
+    label = f"limit set by {CALLED.get(scenario.ceiling.limited_by, 'something else')}"
+    live = {"at": f"{scenario.ceiling.per_s} * per_order"}
+    return [Rule("y", scenario.ceiling.per_s * scenario.per_order, label, "invalid", live)]
 
 
 def _without_demand(pool: PoolResult) -> Panel:
@@ -132,7 +143,7 @@ def _headroom(scenario: Scenario) -> Panel:
 
     headrooms = scenario.headrooms()
     points = [(run, point(at, run)) for at, run in enumerate(scenario.runs)]
-    live = {"y": f"100 * ({headroom('datum.hold_ms', 'datum.own_per_order')})"}
+    live = {"y": f"100 * ({headroom(scenario, 'datum.hold_ms', 'datum.own_per_order')})"}
     told = live | {"tip": "merge(datum.tip, {Headroom: format(datum.y / 100, '+,.1%')})"}
     stems = Marks("spans", [point for _, point in points], "muted", live=live)
     low, high = min(0, *(point.y for _, point in points)), max(0, *(point.y for _, point in points))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from analysis.advised import Advised, Aside, advised
 from analysis.chapters.bottleneck.advice import UNSTICK, against_a_larger_pool
+from analysis.chapters.bottleneck.names import limit_told
 from analysis.chapters.chapter import Words
 from analysis.chapters.pool.figures import Margin, PoolResult
 from analysis.chapters.pool.findings import findings, remedy
@@ -38,6 +39,9 @@ def tell(pool: PoolResult) -> Words:
 
 def tell_what_if(scenario: Scenario) -> Words:
     """The title and the answer under the reader's assumptions."""
+    if scenario.is_out_of_reach:
+        title = f"A pool of {scenario.size} would not carry {number(scenario.rate_per_s)} {scenario.pool.unit.plural}/s"
+        return Words(known=True, title=title, answer=f"{title}: {capped(scenario)}.")
     count, headrooms = len(scenario.runs), scenario.headrooms().values()
     title = (
         f"At {number(scenario.rate_per_s)} {scenario.pool.unit.plural}/s, a pool of {scenario.size} would meet demand "
@@ -55,8 +59,18 @@ def tell_what_if(scenario: Scenario) -> Words:
     return Words(known=True, title=title, answer=f"{answer} {against}." if against else answer)
 
 
+def capped(scenario: Scenario) -> str:
+    """What limits the system whatever its pool, as a clause. Empty where nothing else is known to."""
+    if not (ceiling := scenario.ceiling):
+        return ""
+    verb = "is" if scenario.pool.bottleneck.confirmed else "seems to be"
+    return f"throughput {verb} {limit_told(ceiling.limited_by)}, at about {number(ceiling.per_s, 2)} a second"
+
+
 def assumption(scenario: Scenario) -> str:
     """What a pool size other than the one compared takes for granted."""
+    if scenario.is_out_of_reach:
+        return f"Whatever the pool, {capped(scenario)}."
     if scenario.size == scenario.pool.size:
         return ""
     if scenario.size in scenario.pool.measured_sizes:

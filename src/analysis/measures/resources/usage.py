@@ -84,8 +84,18 @@ class Usage:
     @property
     def outside_ms(self) -> float | None:
         """What the client saw and the service did not: the wait for a request thread, the network and any proxy."""
-        known = self.client_ms is not None and self.server_ms is not None
-        return max(0.0, (self.client_ms or 0) - (self.server_ms or 0)) if known else None
+        return None if self.client_ms is None or self.server_ms is None else max(0.0, self.client_ms - self.server_ms)
+
+    @property
+    def hides_a_wait(self) -> bool:
+        """Whether requests queued for a connection for a time that nothing measured."""
+        return self.acquire_ms is None and self.is_full("pool")
+
+    @property
+    def thread_work_ms(self) -> float | None:
+        """How long an iteration held a thread, less its wait for a connection where that was timed."""
+        held_ms = self.ms("request_threads")
+        return held_ms if held_ms is None or self.acquire_ms is None else held_ms - self.acquire_ms
 
     @property
     def rest_ms(self) -> float | None:

@@ -10,18 +10,20 @@ from math import inf, isfinite
 from statistics import median
 from typing import Literal, NamedTuple
 
-from analysis.chapters.bottleneck.diagnosis import ENLARGEABLE, Named
+from analysis.chapters.bottleneck.diagnosis import ENLARGEABLE, Named, reaches, rest_grew_ms
 from analysis.chapters.bottleneck.figures import UNCOUNTED, Bottleneck
-from analysis.chapters.plan.pool_model import PoolModel
+from analysis.chapters.bottleneck.pool_model import PoolModel
 from analysis.formulas.queueing import Service
-from analysis.measures.resources.usage import IN_DATABASE, Usage
+from analysis.measures.resources.usage import IN_DATABASE, Name, Usage
 
 _BELOW, _ABOVE = 0.9, 1.05
 """Like runs differ by about 3%, and a larger pool often lengthens each hold a little."""
 _LEAST_S = 1e-5
 _PRIOR_VARIATION, _PRIOR_WEIGHT = 0.75, 0.002
 
-Doubt = Literal["unconfirmed", "database_works", "second_queue"]
+_MAY_COME_NEXT: tuple[Name, ...] = ("pool", "request_threads", "service_cpu", "database_statements")
+
+Doubt = Literal["untested", "unconfirmed", "unmeasured", "database_works", "second_queue"]
 
 
 class Forecast(NamedTuple):
@@ -64,14 +66,31 @@ class System:
     def doubt(self) -> Doubt | None:
         """Why a gain may not come at all."""
         found, case = self.found, self.found.case
-        if not (case and found.resource in ENLARGEABLE):
-            return None
+        if not case or found.resource in ("none", "load_generator"):
+            return "untested"
         if not found.confirmed:
             return "unconfirmed"
+        if found.resource not in ENLARGEABLE:
+            return None
         if self.most_by in UNCOUNTED:
             return "second_queue"
-        working_ms = sum(case.whole.ms(name) or 0 for name in IN_DATABASE)
-        return "database_works" if found.resource == "pool" and 2 * working_ms >= (case.whole.hold_ms or inf) else None
+        working_ms = sum(filter(None, map(case.whole.ms, IN_DATABASE)))
+        if found.resource == "pool" and reaches(2 * working_ms, case.whole.hold_ms):
+            return "database_works"
+        measured = case.heavy.resources.keys() | case.whole.resources.keys()
+        # Calls and pauses that nothing timed would have shown in the rest.
+        is_rest_clear = {"dependency", "gc"} <= measured or rest_grew_ms(case) == 0
+        return None if is_rest_clear and measured.issuperset(_MAY_COME_NEXT) else "unmeasured"
+
+    @property
+    def own_hold_share(self) -> float:
+        """The part of the measured hold that is work, rather than queueing for something inside it."""
+        held_ms = self.basis.hold_ms
+        return min(1, 1000 * self.hold_s / held_ms) if held_ms and self.hold_s and "pool" in self.found.victims else 1
+
+    def beyond_the_pool(self) -> Forecast | None:
+        """What it would carry with as many connections as it could use. None if nothing else is known to limit it."""
+        return self.forecast(None, self.threads)
 
     def forecast(
         self, pool_size: int | None, threads: int | None, rate_per_s: float | None = None, users: int | None = None
@@ -89,8 +108,9 @@ class System:
             high_per_s = max(high_per_s, self._extremes(fastest, users)[1])
         if self.doubt:
             low_per_s = min(low_per_s, _BELOW * self.basis.per_s)
-        if self.found.resource == "gc" and pool_size and self.pool_size:
-            low_per_s *= min(1, self.pool_size / pool_size)  # each request that is let in keeps memory alive
+        if self._may_lack_heap and pool_size:
+            # Each request that is let in keeps memory alive. A pool of unknown size may have had one connection.
+            low_per_s *= min(1, (self.pool_size or 1) / pool_size)
         if not self.found.confirmed and self.most_by == self.found.resource:
             freed = replace(self, most_per_s=inf)._service(pool_size, threads)
             unhindered_per_s = min(self._extremes(freed, users)[1], rate_per_s or inf)
@@ -100,10 +120,15 @@ class System:
             return None
         keeps_up = per_s >= most or bool(users and bound_per_s < service.bound_per_s(inf))
         mean_ms = None
-        if users and self.basis.requests and per_s <= most:
-            mean_ms = 1000 * (users / per_s - (self.think_s or 0)) / self.basis.requests
+        if users and self.think_s is not None and self.basis.requests and per_s <= most:
+            mean_ms = 1000 * (users / per_s - self.think_s) / self.basis.requests
         limited_by = "none" if keeps_up else self._tightest(service)
         return Forecast(min(per_s, most), min(low_per_s, most), min(high_per_s, most), limited_by, mean_ms)
+
+    @property
+    def _may_lack_heap(self) -> bool:
+        found = self.found
+        return found.resource == "gc" or ("gc" in found.not_ruled_out and found.resource not in ENLARGEABLE)
 
     @cached_property
     def variation(self) -> float:
@@ -124,8 +149,8 @@ class System:
         return 1 / (self.variation / random_per_s + (1 - self.variation) / bound_per_s)
 
     def _extremes(self, service: Service, users: int | None) -> tuple[float, float]:
-        if users:
-            return service.looping_per_s(users, (self.think_s or 0) + self.outside_s)
+        if users and self.think_s is not None:
+            return service.looping_per_s(users, self.think_s + self.outside_s)
         return service.rate_per_s(inf), service.bound_per_s(inf)
 
     def _service(self, pool_size: int | None, threads: int | None) -> Service:
@@ -153,10 +178,15 @@ def system_of(found: Bottleneck, pool: PoolModel | None) -> System | None:
     quickest = min((point.usage for point in found.points), key=lambda usage: usage.client_ms or inf)
     is_stretched = found.resource not in (*ENLARGEABLE, "none", "load_generator") and found.ground != "no_slowdown"
     own = case.light if is_stretched and case.light and case.light.resources else basis
-    # Without the service's own timer, a heavy step's rest includes the wait for a thread.
-    timed = own if own.server_ms is not None or own.ms("request_threads") else quickest
-    inside_ms = timed.ms("request_threads") or timed.server_ms or timed.client_ms or 0
-    other_ms = max(0, inside_ms - (timed.acquire_ms or 0) - (timed.hold_ms or 0))
+    # A wait for a thread or a connection that nothing timed lies in a heavy step's rest.
+    is_timed = (own.server_ms is not None or own.ms("request_threads")) and not own.hides_a_wait
+    timed = own if is_timed else quickest
+    inside_ms = timed.ms("request_threads") or timed.server_ms or timed.client_ms
+    # A part that was not timed is in no sum here: it stays within `other_ms`, and `doubt` widens the range for it.
+    other_ms = inside_ms - sum(filter(None, (timed.acquire_ms, timed.hold_ms))) if inside_ms else 0
+    queued_ms = own.ms("database_locks") if is_stretched else None
+    hold_ms = own.hold_ms - queued_ms if own.hold_ms and queued_ms else own.hold_ms
+    outside_ms = case.light.outside_ms if case.light else None
     limits: dict[Named, float] = {name: per_s for name, per_s in found.limits_per_s.items() if name not in ENLARGEABLE}
     if is_stretched and found.resource not in limits:
         limits[found.resource] = basis.per_s
@@ -169,9 +199,9 @@ def system_of(found: Bottleneck, pool: PoolModel | None) -> System | None:
     return System(
         found,
         basis,
-        hold_s=((own.hold_ms or 0) - (own.ms("database_locks") or 0) * is_stretched) / 1000,
+        hold_s=hold_ms / 1000 if hold_ms else 0,
         other_s=max(_LEAST_S, other_ms / 1000),
-        outside_s=(case.light.outside_ms or 0) / 1000 if case.light else 0,
+        outside_s=outside_ms / 1000 if outside_ms else 0,
         think_s=median(pauses_s) if pauses_s else _think_s(quickest),
         most_per_s=limits.get(most_by, inf),
         most_by=most_by,

@@ -18,7 +18,7 @@ def test_a_healthy_session_has_its_answers_then_its_runs_then_what_is_unknown(tm
     done = loadbook("check", folder.path, "--set", "disk.usable=1Gi")
     assert (done.returncode, done.stderr) == (0, "")
     opening, answers, table, rest = (" ".join(part.split()) for part in done.stdout.split("\n\n"))
-    assert opening == "금요일 test Pass: the one measured run was valid, and it passed."
+    assert opening.startswith("금요일 test Pass: the one measured run was valid, and it passed. No threshold")
     assert "Pool The pool of 10 met the demand of 200 acquisitions/s in both warm runs, with 100% or more" in answers
     assert answers.endswith("so the 1 GiB volume holds about 1,050,000 orders, or over 1,000 full runs.")
     assert table == (

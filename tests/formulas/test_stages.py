@@ -44,3 +44,11 @@ def test_no_load_has_no_stages():
 
 def test_slices_cover_the_stage():
     assert [part[:2] for part in Stage(10, 20, False).slices(3)] == [(10, 13), (13, 16), (16, 20)]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_arrivals_at_random_times_are_still_level(seed):
+    rng = random.Random(seed)
+    loads = [round(rng.gauss(rate, rate**0.5)) for rate in (50, 100, 200) for _ in range(30)]
+    assert all(stage.level for stage in stages(loads, jitter=2) if stage.length > 5)
+    assert {start // 28 for start, _ in levels(loads, jitter=2)} == {0, 1, 2}

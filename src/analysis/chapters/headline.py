@@ -24,18 +24,27 @@ class Headline(NamedTuple):
 
 
 def headline(load: LoadResult, capacity: Capacity) -> Headline:
-    """A ladder is meant to break, so neither `Pass` nor `Fail` describes it unless `objective.load` asks.
+    """A ladder is meant to break, so it leads with its capacity. Its verdict follows, unless that is a plain pass.
 
-    A failure that no broken step explains still comes first.
+    A failure that no broken step explains still comes first, and a crossed threshold is always told.
     """
     if capacity.verdict:
-        return Headline(*capacity_words.verdict_parts(capacity), _TONES[capacity.verdict])
+        opening, grounds = capacity_words.verdict_parts(capacity)
+        return Headline(opening, _joined(grounds, load_words.crossed(load)), _TONES[capacity.verdict])
     broken = {step.run for step in capacity.steps if step.holds is False}
     is_explained = load.verdict == "pass" or (bool(broken) and broken >= set(load.decision.runs))
     if capacity.is_ladder and is_explained and (capacity.held or load.verdict == "pass"):
+        opening, grounds = capacity_words.headline_parts(capacity)
         tone: Tone = "main" if capacity.held else "invalid" if capacity.broke else "unknown"
-        return Headline(*capacity_words.headline_parts(capacity), tone, is_verdict=False)
+        if load.verdict == "pass":
+            return Headline(opening, _joined(grounds, load_words.crossed(load)), tone, is_verdict=False)
+        return Headline(opening, _joined(grounds, load_words.headline(load)), _TONES[load.verdict], is_verdict=False)
     opening, grounds = load_words.headline_parts(load)
     if capacity.is_ladder and (capacity.held or capacity.broke):
-        grounds += f" {' '.join(capacity_words.headline_parts(capacity))}"
-    return Headline(opening, grounds, "warning" if load.verdict == "pass" and load.marginal else _TONES[load.verdict])
+        grounds = _joined(grounds, " ".join(capacity_words.headline_parts(capacity)))
+    is_qualified = load.verdict == "pass" and (load.marginal or load.failed_checks_share)
+    return Headline(opening, grounds, "warning" if is_qualified else _TONES[load.verdict])
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

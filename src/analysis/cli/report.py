@@ -117,4 +117,4 @@ def _state(entry: "Entry") -> str:
     if not entry.summary:
         return f"{entry.name}: no report"
     note = " (unchanged, skipped)" if entry.skipped else " (incomplete report)" if entry.failures else ""
-    return f"{entry.name}: {entry.summary.capacity or entry.summary.verdict}{note}"
+    return f"{entry.name}: {entry.summary.in_brief}{note}"

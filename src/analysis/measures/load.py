@@ -1,23 +1,23 @@
 """Did one run carry its load, and did it pass?"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from analysis.gap import Gap
 from analysis.measures import load_causes as causes
-from analysis.measures.counts import IterationCounts, count_iterations, failed_share
-from analysis.measures.failures import MOST, breakdown, deciding, failures_in
+from analysis.measures.counts import IterationCounts, count_iterations
+from analysis.measures.failures import breakdown
 from analysis.measures.faults import Fault
+from analysis.measures.latency_limit import judge_latency
+from analysis.measures.rejections import ROUNDING, judge_rejections
 from analysis.measures.thresholds import JudgedThreshold, judge_thresholds
 from analysis.noun import ITERATION, Noun
-from analysis.session.manifest.keys import Role, Rules
+from analysis.session.manifest.expression import Expression
+from analysis.session.manifest.keys import Manifest, Role, Rules
 from analysis.session.model import Run, Session, tool_in
 
 RunVerdict = Literal["valid", "invalid", "unknown"]
-
-_ROUNDING = 1e-9
 
 
 class AppliedRule(NamedTuple):
@@ -44,7 +44,7 @@ class RunLoad(IterationCounts):
     Any other run has one only if most of it failed.
     """
     rules: tuple[AppliedRule, ...]
-    """Whether it delivered the load, then whether its rejections and each threshold hold."""
+    """Whether it delivered the load, then whether its rejections, the objective and each threshold hold."""
     thresholds: tuple[JudgedThreshold, ...]
     faults: tuple[Fault, ...]
     """Faults of the environment that fell, or may have fallen, inside its load window."""
@@ -87,16 +87,18 @@ def judge_runs(session: Session, faults: Sequence[Fault]) -> tuple[RunLoad, ...]
 
 
 def _judge(run: Run, session: Session, faults: Sequence[Fault], counters: set[str]) -> RunLoad:
-    rules = session.manifest.rules
-    thresholds = judge_thresholds(run, session.manifest.thresholds, counters, faults)
-    broken = breakdown(run.report, thresholds, rules.max_rejected)
+    manifest, rules = session.manifest, session.manifest.rules
+    thresholds = judge_thresholds(run, manifest.thresholds, counters, faults)
+    broken = breakdown(run.report, thresholds, max(rules.max_rejected, manifest.max_failed))
     counts = count_iterations(run, counters, broken)
     touching = [fault for fault in faults if fault.place(run) == "inside"]
     touching = touching or [fault for fault in faults if fault.place(run) == "maybe"]
     verdict, cause = _validity(run, counts, touching, rules)
+    rejections = (False, broken) if broken else judge_rejections(run, counts, thresholds, manifest)
     applied = (
         AppliedRule("max_dropped", {"valid": True, "invalid": False}.get(verdict), cause),
-        AppliedRule("max_rejected", *((False, broken) if broken else _rejections(run, counts, thresholds, rules))),
+        AppliedRule("max_rejected", *rejections),
+        *_by_objective(run, manifest),
         *(AppliedRule(str(threshold), threshold.passed, threshold) for threshold in thresholds),
         *_by_exit_code(run, thresholds),
     )
@@ -135,7 +137,7 @@ def _validity(
 ) -> tuple[RunVerdict, causes.Cause]:
     if faults and faults[0].place(run) == "inside":
         return "invalid", causes.Faulted(faults[0], surely_inside=True)
-    allowed = rules.max_dropped + _ROUNDING
+    allowed = rules.max_dropped + ROUNDING
     delivery = _delivery(run, counts, allowed)
     if isinstance(delivery, causes.Unfinished) or (isinstance(delivery, causes.Dropped) and delivery.share > allowed):
         return "invalid", delivery
@@ -191,39 +193,12 @@ def _stopped_early(run: Run, allowed: float) -> causes.StoppedShort | None:
     return None
 
 
-def _rejections(
-    run: Run, counts: IterationCounts, thresholds: Sequence[JudgedThreshold], rules: Rules
-) -> tuple[bool | None, causes.Rejection | Gap]:
-    """Whether few enough iterations were rejected. A guess neither outranks a threshold nor fails by its absence."""
-    allowed, report, metric = rules.max_rejected + _ROUNDING, run.report, run.accepted_metric
-    share = counts.rejected_share
-    if share is None and counts.accepted is not None and counts.planned and counts.dropped is not None:
-        share = max(0, 1 - counts.accepted / max(1, counts.planned - counts.dropped))
-    if share is None:
-        return None, counts.gaps.get("accepted", counts.gaps["*"])
-    if share < -allowed:
-        return None, causes.Overcounted(metric)
-    if not report:
-        return share <= allowed, causes.Rejected(share)
-    if share > allowed:
-        if is_guess := metric != "iterations" and run.accepted_is_guessed:
-            if threshold := deciding(thresholds, metric):
-                return threshold.passed, causes.LeftToThreshold(threshold, share)
-            if (metric, ()) not in report.metrics:
-                return None, causes.NeverCounted(metric)
-        elif report.unit == "request" and (threshold := deciding(thresholds, report.failures_metric)):
-            return threshold.passed, causes.LeftToThreshold(threshold, share)
-        threw = (one for one in failures_in(report) if one.kind == "iterations" and one.share >= share - allowed)
-        return False, next(threw, causes.Rejected(share, metric if is_guess else ""))
-    if unread := sorted(report.unreadable & {report.failures_metric, report.checks_metric}):
-        return None, causes.Unreadable(unread[0])
-    for failures in failures_in(report):
-        is_telling = failures.share > MOST or (failures.kind == "requests" and (failed_share(run) or 0) > allowed)
-        if is_telling and (threshold := deciding(thresholds, failures.metric)):
-            return threshold.passed, causes.LeftToThreshold(threshold, failures.share)
-        if is_telling and failures.share > allowed:
-            return None, causes.RequestsFailed(failures.share)
-    return True, causes.Rejected(share)
+def _by_objective(run: Run, manifest: Manifest) -> Iterator[AppliedRule]:
+    for percentile, limit_ms in manifest.objective.latency_ms.items():
+        observed_ms, met = judge_latency(run, Expression(f"p({percentile:g})", "<", limit_ms))
+        yield AppliedRule(
+            f"p{percentile:g} < {limit_ms:g} ms", met, causes.JudgedObjective(percentile, limit_ms, observed_ms, met)
+        )
 
 
 def _by_exit_code(run: Run, thresholds: Sequence[JudgedThreshold]) -> list[AppliedRule]:

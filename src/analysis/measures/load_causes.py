@@ -56,10 +56,28 @@ class Rejected(NamedTuple):
     guessed_counter: str = ""
 
 
-class RequestsFailed(NamedTuple):
-    """Too many to pass, too few to fail, and no counter or threshold says whether that matters."""
+class CheckFailed(NamedTuple):
+    """One check that failed most times."""
 
+    name: str
+    failed: float
+    total: float
+
+
+class Uncorroborated(NamedTuple):
+    """A counter that was only guessed falls short of the iterations, and no failure bears that out."""
+
+    metric: str
     share: float
+
+
+class JudgedObjective(NamedTuple):
+    """One of the manifest's limits on latency."""
+
+    percentile: float
+    limit_ms: float
+    observed_ms: float | None
+    met: bool | None
 
 
 class Overcounted(NamedTuple):
@@ -87,6 +105,7 @@ class LeftToThreshold(NamedTuple):
 
 StoppedShort = Unfinished | Aborted | EndedEarly | Literal["interrupted"]
 Unjudged = Gap | Literal["no_iteration", "samples_cut_short"]
-Rejection = Rejected | RequestsFailed | Overcounted | NeverCounted | Unreadable | LeftToThreshold | Failures
+Doubt = Uncorroborated | Overcounted | NeverCounted | Unreadable
+Rejection = Rejected | Failures | CheckFailed | LeftToThreshold | Doubt
 Ran = Dropped | Completed | Finished
-Cause = Faulted | Ran | StoppedShort | Unjudged | Rejection | JudgedThreshold | Ending
+Cause = Faulted | Ran | StoppedShort | Unjudged | Rejection | JudgedThreshold | JudgedObjective | Ending

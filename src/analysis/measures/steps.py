@@ -9,7 +9,7 @@ from typing import Literal
 from analysis.formulas.stages import Stage, stages
 from analysis.measures.requests import course_of, latency_of
 from analysis.measures.runs import MeasuredRun
-from analysis.readers.generators.report import Latency
+from analysis.readers.generators.report import Closed, Latency
 from analysis.store.raw.course import Course, Stretch
 
 Kind = Literal["run", "stage", "slice"]
@@ -19,6 +19,8 @@ _SAME_LOAD = 0.03
 _SETTLING_SHARE, _MOST_SETTLING_S = 0.3, 60
 _SHORTEST_SLICE_S, _MOST_SLICES, _SLICE_REQUESTS = 3, 20, 100
 _NEARLY_ALL = 0.85
+_MOSTLY_AT_THE_PEAK = 0.65
+"""Of the peak, a straight ramp keeps half the users busy. Equal times up, at the peak and down keep two thirds."""
 _FEWEST_ARRIVALS_PER_S = 3
 
 
@@ -73,16 +75,25 @@ class Step:
     @property
     def averaged(self) -> bool:
         """Whether it is a whole run whose users were often fewer than `load`, which flatters its figures."""
+        return self._has_fewer_users_than(_NEARLY_ALL)
+
+    @property
+    def is_ramp(self) -> bool:
+        """Whether it is a whole run that passed through many loads, so that its figures are those of none."""
+        report, workload = self.of.evidence.report, self.of.evidence.workload
+        is_level = (isinstance(workload, Closed) and workload.steady) or bool(report and report.plan.by_count)
+        return not is_level and self._has_fewer_users_than(_MOSTLY_AT_THE_PEAK)
+
+    def _has_fewer_users_than(self, share: float) -> bool:
         report = self.of.evidence.report
         if self.stretch or not report or self.of.workload.model != "closed":
             return False
-        return report.busy_users is not None and report.busy_users < _NEARLY_ALL * self.load
+        return report.busy_users is not None and report.busy_users < share * self.load
 
     def same_load(self, other: "Step") -> bool:
         if not (self.stretch or other.stretch):
             return self.of.workload.same_load(other.of.workload)
-        are_neighbours = self.of is other.of and "slice" in (self.kind, other.kind)
-        return self.load == other.load if are_neighbours else isclose(self.load, other.load, rel_tol=_SAME_LOAD)
+        return isclose(self.load, other.load, rel_tol=_SAME_LOAD)
 
 
 def steps_of(run: MeasuredRun) -> list[Step]:
@@ -101,7 +112,12 @@ def steps_of(run: MeasuredRun) -> list[Step]:
     )
     if not load or (run.evidence.ramps and not is_level):
         return []
-    whole = Step(
+    return [whole_run(run, load)]
+
+
+def whole_run(run: MeasuredRun, load: float) -> Step:
+    """All of the run as one step."""
+    return Step(
         of=run,
         kind="run",
         load=load,
@@ -109,9 +125,8 @@ def steps_of(run: MeasuredRun) -> list[Step]:
         requests_per_s=run.requests.per_s,
         latency=latency_of(run.evidence),
         failed_share=run.requests.failed_share,
-        dropped_share=None if workload.model == "closed" else run.load.dropped_share,
+        dropped_share=None if run.workload.model == "closed" else run.load.dropped_share,
     )
-    return [whole]
 
 
 def throughput_of(run: MeasuredRun) -> float | None:

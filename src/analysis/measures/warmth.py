@@ -23,20 +23,47 @@ def warmth_of_runs(
     pools: Sequence[RunPool],
     faults: Sequence[Fault],
 ) -> Iterator[Warmth]:
-    """Each run's state: warm from the ready run on, until a restart makes the system cold up to the next valid run."""
+    """Each run's state: warm from the ready run on, and again after a restart once it is valid.
+
+    An overloaded run after a restart is a result. It was cold only if a warmer run at that load did better.
+    """
     ready = ready_after(loads)
-    restarts = [fault for fault in faults if fault.kind == "restart"]
+    restarted = list(follow_restarts(session, faults))
     suspects = set() if ready else _probably_cold(loads, pools)
-    state: Warmth = "cold" if ready else "taken as warm"
-    for position, (run, load) in enumerate(zip(session.runs, loads, strict=True)):
-        for fault in list(restarts):
-            if (place := fault.place(run)) in ("before", "inside", "maybe"):
-                restarts.remove(fault)
-                # A restart before the first run is only the system starting.
-                state = state if position == 0 and place == "before" else "cold"
-        if state == "cold" and (load.delivered if load.role == "warmup" else load.verdict == "valid"):
-            state = "warm" if ready else "taken as warm"
-        yield ("cold" if load.role == "warmup" and not ready else "probably cold" if load.id in suspects else state)
+    warm: Warmth = "warm" if ready else "taken as warm"
+    is_ready, is_proven = not ready, True
+    for position, load in enumerate(loads):
+        is_valid = load.delivered if load.role == "warmup" else load.verdict == "valid"
+        is_ready = is_ready or is_valid
+        is_proven = is_valid or (is_proven and not restarted[position])
+        since = takewhile(lambda later: not restarted[later], range(position + 1, len(loads)))
+        if not is_ready or (load.role == "warmup" and not (ready and is_proven)):
+            yield "cold"
+        elif is_proven:
+            yield "probably cold" if load.id in suspects else warm
+        else:
+            # With no warm-up run, a restart may as well have brought another setting, which explains earlier runs.
+            earlier = [at for at in range(position if ready else 0) if _same_size(pools[at], pools[position])]
+            is_cold = load.faults or any(_did_better(loads[at], load) for at in (*earlier, *since))
+            yield "cold" if is_cold else "taken as warm"
+
+
+def follow_restarts(session: Session, faults: Sequence[Fault]) -> Iterator[bool]:
+    """For each run, whether it is the first since a restart."""
+    pending = [fault for fault in faults if fault.kind == "restart"]
+    for position, run in enumerate(session.runs):
+        places = {fault: fault.place(run) for fault in pending}
+        pending = [fault for fault, place in places.items() if place in ("after", None)]
+        # A restart before the first run is only the system starting.
+        yield any(place in ("inside", "maybe") or (place == "before" and position > 0) for place in places.values())
+
+
+def _same_size(pool: RunPool, other: RunPool) -> bool:
+    return len({pool.size, other.size} - {None}) < 2
+
+
+def _did_better(warmer: RunLoad, run: RunLoad) -> bool:
+    return warmer.verdict == "valid" and warmer.workload.at_least(run.workload)
 
 
 def _probably_cold(loads: Sequence[RunLoad], pools: Sequence[RunPool]) -> set[str]:

@@ -39,6 +39,12 @@ class Workload:
         as_many = _near(self.offered, other.offered, _SAME_RATE)
         return _near(rates[0], rates[1], _SLOW_ENDING if as_many else _SAME_ESTIMATE) if all(rates) else as_many
 
+    def at_least(self, other: "Workload") -> bool:
+        """Whether it is the other's load, or a heavier one of the same script."""
+        ours, theirs = (side.users if side.model == "closed" else side.rate_per_s for side in (self, other))
+        is_comparable = (self.script, self.model) == (other.script, other.model)
+        return self.same_load(other) or bool(is_comparable and ours and theirs and ours > theirs)
+
 
 def workload_of(run: Run, offered: float | None) -> Workload:
     """The run's workload. With no stated rate, an open run's is (iterations + dropped) ÷ its duration."""

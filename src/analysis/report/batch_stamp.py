@@ -29,11 +29,20 @@ class Summary(NamedTuple):
     hold_ms: float | None
     latency_median_ms: float | None
     capacity: str = ""
-    """What a ladder says in place of a verdict."""
+    """What a ladder leads with."""
 
     @property
     def outcome(self) -> str:
-        return "ladder" if self.capacity else self.verdict
+        """A ladder that passed has only measured a capacity. One that did not shows the verdict that `check` gives."""
+        return "ladder" if self.capacity and self.verdict == "pass" else self.verdict
+
+    @property
+    def in_brief(self) -> str:
+        """`pass`, `Holds 30 users` or `fail: holds 30 users`."""
+        if self.outcome == "ladder":
+            return self.capacity
+        word = "cannot tell" if self.verdict == "unknown" else self.verdict
+        return f"{word}: {self.capacity.lower()}" if self.capacity else word
 
 
 def summary_of(assessment: Assessment) -> Summary:

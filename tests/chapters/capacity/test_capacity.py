@@ -11,6 +11,7 @@ from support.sessions import Folder, assessed, codes, finding, result
 
 from analysis import open_session
 from analysis.errors import InputError
+from analysis.report.batch_stamp import summary_of
 
 P95 = "objective.p95=500ms"
 
@@ -52,7 +53,7 @@ def ladder(tmp_path_factory):
 
 def test_a_ladders_headline_is_its_capacity(ladder):
     document = ladder.result(P95)
-    assert document["headline"] == "Holds 40 users within p95 < 500 ms; breaks at 80."
+    assert document["headline"].startswith("Holds 40 users within p95 < 500 ms; breaks at 80. Fail: ")
     capacity = document["capacity"]
     assert (capacity["unit"], capacity["objective"]) == ("users", ["latency p(95)<500"])
     assert capacity["steps"][2] == {
@@ -65,8 +66,67 @@ def test_the_peak_leaves_out_a_step_that_failed_quickly(ladder):
     assert ladder.result(P95)["capacity"]["peak_per_s"] == 30
 
 
-def test_by_default_a_p95_that_triples_breaks_though_the_median_held(ladder):
-    assert ladder.result()["headline"] == "Holds 20 users within p95 < 300 ms (a default); breaks at 40."
+def test_with_no_objective_latency_has_no_limit():
+    document = result(shared("cases/quick-and-quicker"))
+    assert bracket(document) == (200, None)
+    assert document["capacity"]["objective"] == ["failed rate<=0.01", "throughput rate>=0.8"]
+
+
+@pytest.mark.parametrize(("per_s", "holds"), [(33, True), (31, False)])
+def test_by_default_a_step_breaks_when_throughput_stops_following_the_users(tmp_path, per_s, holds):
+    document = users(tmp_path, ("u10", 10, 100), ("u40", 40, 700, 0, per_s)).result()
+    assert [step["holds"] for step in document["capacity"]["steps"]] == [True, holds]
+
+
+def test_it_says_where_throughput_levels_off(tmp_path):
+    runs = [("u10", 10, 100), ("u20", 20, 120), ("u40", 40, 900, 0, 28), ("u80", 80, 3400, 0, 30)]
+    document = users(tmp_path, *runs).result()
+    assert (bracket(document), document["verdict"]) == ((20, 40), "pass")
+    assert "Throughput levels off near 30 iterations/s." in document["answers"]["capacity"]
+
+
+def test_a_shortfall_that_latency_does_not_explain_breaks_nothing(tmp_path):
+    document = users(tmp_path, ("u10", 10, 100), ("u40", 40, 100, 0, 20)).result()
+    assert bracket(document) == (10, None)
+
+
+@pytest.mark.parametrize(("failed", "expected"), [(0.035, (4000, None)), (0.06, (2000, 4000))])
+def test_failures_at_every_load_are_no_sign_of_load_and_still_fail_the_session(tmp_path, failed, expected):
+    document = users(tmp_path, ("a", 1000, 100, 0.03), ("b", 2000, 100, 0.03), ("c", 4000, 100, failed)).result()
+    assert (bracket(document), document["verdict"]) == (expected, "fail")
+    assert document["headline"].startswith("Fail")
+
+
+def test_a_run_and_its_step_have_one_limit_on_failures(tmp_path):
+    folder = users(tmp_path, ("u10", 10, 100), ("u20", 20, 100, 0.03))
+    for settings, passes in [((), False), (("objective.failed=5%",), True), (("rules.max_rejected=4%",), True)]:
+        document = folder.result(*settings)
+        assert document["runs"][1]["passed"] is document["capacity"]["steps"][1]["holds"] is passes
+
+
+def test_a_ladder_that_fails_says_so_and_names_the_thresholds_that_it_crossed():
+    assessment = assessed(shared("cases/endpoints-before"))
+    assert assessment.headline.startswith("Holds 30 users with failures < 1%; breaks at 35. Fail: ")
+    assert "http_req_failed rate<0.01" in assessment.headline
+    assert (assessment.banner.tone, summary_of(assessment).in_brief) == ("invalid", "fail: holds 30 users")
+
+
+def test_a_summary_of_a_ramp_is_not_one_load(tmp_path):
+    document = users(tmp_path, ("ramp", 100, 100, 0, 50, 0.5)).result()
+    assert document["answers"]["capacity"].startswith("The load ramped up to 100 users")
+    assert bracket(document) == (None, None)
+
+
+def test_a_flat_stage_is_one_load_however_its_latency_climbs():
+    capacity = result(shared("sessions/node-event-loop/k6"))["capacity"]
+    assert [round(step["load"]) for step in capacity["steps"]] == [15, 25, 33, 45]
+    assert [step["holds"] for step in capacity["steps"]] == [True, True, False, False]
+
+
+def test_an_overloaded_run_after_a_restart_is_a_result():
+    document = result(shared("sessions/sweep-pool"))
+    assert all(run["warm"] for run in document["runs"])
+    assert document["capacity"]["broke"] and document["bottleneck"]["resource"] != "none"
 
 
 def test_the_scripts_thresholds_are_the_objective_unless_the_manifest_has_one(tmp_path):
@@ -121,8 +181,8 @@ def test_a_cold_warmup_is_no_step(tmp_path):
 
 def test_no_step_holds_by_failing_quickly(tmp_path):
     document = users(tmp_path, ("u10", 10, 100), ("u20", 20, 100, 0.03), ("u40", 40, 5, 0.9)).result(P95)
-    assert bracket(document) == (20, 40)
-    assert "3% of requests failed" in finding(document, "held_with_failures")["message"]
+    assert bracket(document) == (10, 20)
+    assert bracket(result(tmp_path, P95, "rules.max_rejected=5%")) == (20, 40)
 
 
 def test_two_ladders_are_not_mixed(tmp_path):
@@ -132,14 +192,19 @@ def test_two_ladders_are_not_mixed(tmp_path):
 
 
 def test_a_summary_that_mixes_in_its_ramp_is_doubted(tmp_path):
-    folder = users(tmp_path, ("u10", 10, 100), ("u20", 20, 100, 0, None, 0.5))
+    folder = users(tmp_path, ("u10", 10, 100), ("u20", 20, 100, 0, None, 0.75))
     assert finding(folder.result(P95), "peak_not_isolated")["run"] == "u20"
 
 
-def test_one_load_keeps_its_headline_and_warns_of_a_missed_objective(tmp_path):
-    document = users(tmp_path, ("only", 10, 600)).result(P95)
-    assert document["headline"].startswith("Pass")
-    assert "p95 was 600 ms" in finding(document, "objective_missed")["message"]
+@pytest.mark.parametrize(
+    ("p95_ms", "headline"),
+    [
+        (600, "Fail: the objective p95 < 500 ms was missed at 600 ms."),
+        (400, "Pass: the one measured run was valid, and it passed. It was judged against p95 < 500 ms."),
+    ],
+)
+def test_the_objective_decides_a_run_of_one_load(tmp_path, p95_ms, headline):
+    assert users(tmp_path, ("only", 10, p95_ms)).result(P95)["headline"] == headline
 
 
 @pytest.mark.parametrize(("heavy_ms", "expected"), [(55, (50, None)), (400, (50, 100))])
@@ -196,7 +261,7 @@ def test_two_scenarios_that_ramp_break_between_55_and_63_users():
 def test_six_stages_of_looping_users_match_their_truth():
     folder = shared("sessions/shop-users")
     document, truth = result(folder), json.loads((folder / "TRUTH.json").read_text())["runs"]["steps"]["steps"]
-    assert document["headline"] == "Holds 45 users within p95 < 500 ms; breaks at 80."
+    assert document["headline"].startswith("Holds 45 users within p95 < 500 ms; breaks at 80. Fail: ")
     assert (document["verdict"], document["capacity"]["peak_per_s"]) == ("fail", 42.9)
     for step, known in zip(document["capacity"]["steps"], truth, strict=True):
         assert step["load"] == known["users"]
@@ -237,7 +302,6 @@ def test_a_stage_breaks_on_a_share_that_no_status_shows(tmp_path, metric, rule, 
     document = result(tmp_path, f"thresholds.{metric}={rule}")
     assert bracket(document) == (10, 20)
     assert f"20 users broke: the rate of {metric} was {80 if good else 20}%." in document["answers"]["capacity"]
-    assert document["capacity"]["objective"][0].startswith("latency p(95)<")  # the default stands beside it
 
 
 @pytest.mark.parametrize(("failures", "allowed", "holds"), [(2, "1%", None), (3, "1%", False), (1, "0%", False)])

@@ -233,6 +233,7 @@ def test_a_tail_that_takes_off_is_a_knee_though_the_median_holds(tmp_path):
 
     begun = ((second, n) for second in range(40) for n in range(10 + second))
     lines = "".join(iteration(second + n / (10 + second), took_ms(second, n)) for second, n in begun)
+    (tmp_path / "session.yml").write_text("objective: {p95: 90ms}")
     knee = session_of(tmp_path, a=lines).runs[0].knee
     assert 35 < knee.held < 40 <= knee.broke < 45
 

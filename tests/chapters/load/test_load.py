@@ -27,7 +27,7 @@ def folder(tmp_path):
     ],
 )
 def test_one_percent_may_be_dropped_and_five_rejected(folder, k6, verdict, passed, reason):
-    (run,) = folder.run("m1", **k6).result()["runs"]
+    (run,) = folder.run("m1", **k6).result("load.accepted=orders_ok")["runs"]
     assert (run["verdict"], run["passed"], run["reason"]) == (verdict, passed, reason)
 
 
@@ -61,8 +61,8 @@ def test_a_counter_that_other_runs_have_is_zero_and_one_that_none_has_is_unknown
 
 def test_failed_requests_do_not_pass_as_accepted_iterations(folder):
     document = folder.run("m1", accepted=0, http_req_failed={"passes": 500, "fails": 500, "value": 0.5}).result()
-    assert (document["verdict"], document["runs"][0]["verdict"]) == ("unknown", "valid")
-    assert "50% of its requests failed" in finding(document, "run_undecided")["message"]
+    assert (document["verdict"], document["runs"][0]["verdict"]) == ("fail", "valid")
+    assert "50% of its requests failed" in finding(document, "run_failed")["message"]
 
 
 BAD = {"iterations": 500, "dropped": 500}
@@ -94,8 +94,10 @@ INVALID = "Fail: the one measured run was invalid, as it dropped 500 of 1,000 (5
 def test_the_session_verdict(folder, runs, settings, headline):
     for name, k6 in runs.items():
         folder.run(name, **k6)
-    document = folder.result(*settings)
-    assert document["headline"] == headline
+    document = folder.result("load.accepted=orders_ok", *settings)
+    against = " No threshold or limit on latency was set, so it was judged only against"
+    against += " at most 1% failed and 1% dropped."
+    assert document["headline"] == (headline + against if document["verdict"] == "pass" else headline)
     assert document["verdict"] == {"P": "pass", "A": "pass", "F": "fail", "C": "unknown"}[headline[0]]
 
 

@@ -178,7 +178,11 @@ def test_one_summary_states_no_plan_and_no_workload():
 
 @pytest.mark.parametrize(
     ("second", "settings", "verdict"),
-    [(BAD, [], "fail"), ({"accepted": 10}, [], "fail"), (BAD, ["events=[{run: w2, kind: fault}]"], "unknown")],
+    [
+        (BAD, [], "fail"),
+        ({"accepted": 10}, ["load.accepted=orders_ok"], "fail"),
+        (BAD, ["events=[{run: w2, kind: fault}]"], "unknown"),
+    ],
 )
 def test_warm_ups_of_which_none_carried_its_load_fail(tmp_path, second, settings, verdict):
     assert Folder(tmp_path).run("w1", **BAD).run("w2", **second).result(*settings)["verdict"] == verdict

@@ -85,7 +85,9 @@ def test_users_who_arrive_at_a_rising_rate_give_a_capacity_in_arrivals(tmp_path)
     starts = [(20_000 * n + ms, took) for n, (rate, took) in enumerate(stages) for ms in range(0, 20_000, 1000 // rate)]
     document = folder_of(tmp_path, RUN + "".join(visit(*one) for one in starts)).result()
     assert document["runs"][0]["workload"]["model"] == "open"
-    assert (document["capacity"]["held"], document["capacity"]["broke"]) == (20, 40)
+    assert (document["capacity"]["held"], document["capacity"]["broke"]) == (40, None)
+    limited = Folder(tmp_path, None).result("objective.p95=100ms")["capacity"]
+    assert (limited["held"], limited["broke"]) == (20, 40)
     assert document["runs"][0]["load"]["dropped"] is None
 
 

@@ -98,7 +98,7 @@ def test_stages_of_threads_give_a_capacity(tmp_path):
     stages = [(1, 100), (2, 100), (4, 200), (8, 400)]
     text = "".join(looping(users, 20 * n, 20 * n + 20, ms) for n, (users, ms) in enumerate(stages))
     document = Folder(tmp_path, None).write("steps.jtl", HEADER + text).result()
-    assert (document["capacity"]["held"], document["capacity"]["broke"], document["verdict"]) == (4, 8, "pass")
+    assert (document["capacity"]["held"], document["capacity"]["broke"], document["verdict"]) == (2, 4, "pass")
     assert "k6" not in str(document)
 
 

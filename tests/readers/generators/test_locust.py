@@ -64,9 +64,9 @@ def test_stages_come_from_the_history_and_obey_littles_law(recording):
 
 
 @pytest.mark.parametrize("recording", ["steps", "full"])
-def test_capacity_is_where_the_queue_has_tripled_latency(recording):
+def test_capacity_is_where_throughput_stops_following_the_users(recording):
     capacity = result(RECORDED / recording)["capacity"]
-    assert (capacity["held"], capacity["broke"]) == (8, 16)
+    assert (capacity["held"], capacity["broke"]) == (4, 8)
 
 
 def test_its_throughput_is_told_in_requests():

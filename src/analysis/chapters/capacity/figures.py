@@ -7,23 +7,31 @@ from itertools import takewhile
 from statistics import median
 from typing import Literal
 
+from analysis.chapters.capacity.baselines import FOLLOWS
 from analysis.chapters.capacity.ladder import Omission, by_load, ladder
-from analysis.chapters.capacity.objective import DEFAULT_FAILED, MOSTLY_FAILED, Limit, Objective, Outcome, objective_of
+from analysis.chapters.capacity.objective import MOSTLY_FAILED, Limit, Objective, Outcome, objective_of
 from analysis.chapters.load.figures import Verdict
 from analysis.formulas.scalability import Scalability, fit_scalability
 from analysis.formulas.slowdown import keeps_no_users_waiting
 from analysis.measures.drift import Drift, drifts
+from analysis.measures.failures import Failures
+from analysis.measures.load_causes import CheckFailed, LeftToThreshold
 from analysis.measures.runs import Measurements, once
-from analysis.measures.steps import Step
-from analysis.session.manifest.keys import Manifest
+from analysis.measures.steps import Step, whole_run
+from analysis.session.manifest.keys import DEFAULT_MAX_FAILED, Manifest
 from analysis.session.model import counts_requests
 
 _AS_STATED = 0.03
+"""A load that was estimated may be this far from the one that was meant."""
+_STILL_CLIMBING = 0.5
+"""Throughput that gains half of what its load did has yet to level off."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class JudgedStep(Step):
     outcomes: tuple[Outcome, ...]
+    fails_as_ever: bool = False
+    """Its run went wrong no more than the runs at every other load, so that load is not the cause."""
 
     @property
     def breaches(self) -> list[Outcome]:
@@ -32,30 +40,32 @@ class JudgedStep(Step):
     @property
     def rejected(self) -> bool:
         """Whether it is a run that rejected too much of its work, whatever became of its requests."""
-        return not self.stretch and self.of.load.rejections.held is False
+        return not self.stretch and self.of.load.rejections.held is False and not self.fails_as_ever
 
     @property
     def in_doubt(self) -> bool:
         """Whether it is part of a run that rejected too much, which no failed requests place in time."""
         failed = self.of.requests.failed_share
-        return bool(self.stretch) and self.of.load.rejections.held is False and not (failed and failed > DEFAULT_FAILED)
+        is_left = isinstance(self.of.load.rejections.cause, LeftToThreshold)
+        is_placed = self.fails_as_ever or is_left or bool(failed and failed > DEFAULT_MAX_FAILED)
+        return bool(self.stretch) and self.of.load.rejections.held is False and not is_placed
 
     def observed(self, limit: Limit) -> float | None:
         return next((outcome.observed for outcome in self.outcomes if outcome.limit == limit), None)
 
     @property
     def holds(self) -> bool | None:
-        """None when nothing broke, yet a limit cannot be judged or the run did not finish."""
+        """None when nothing broke, yet a limit cannot be judged or the run did not finish or only ramped."""
         if self.breaches or self.rejected:
             return False
-        finished = not self.in_doubt if self.stretch else self.of.load.verdict == "valid"
+        finished = not self.in_doubt if self.stretch else self.of.load.verdict == "valid" and not self.is_ramp
         return (finished and bool(self.outcomes) and all(outcome.met for outcome in self.outcomes)) or None
 
     @property
     def failing(self) -> bool:
         """Whether too many requests failed for its throughput to count. Failures are quick."""
         met = [outcome.met for outcome in self.outcomes if outcome.limit.on == "failed"]
-        beyond_default = self.failed_share is not None and self.failed_share > DEFAULT_FAILED
+        beyond_default = self.failed_share is not None and self.failed_share > DEFAULT_MAX_FAILED
         return self.rejected or (False in met if met else beyond_default)
 
 
@@ -177,6 +187,21 @@ class Capacity:
         )
 
     @property
+    def ceiling_per_s(self) -> float | None:
+        """Where throughput levels off, if more load was seen to add little to it."""
+        sound = [level for level in self.levels if not all(step.failing for step in level.steps) and not level.starved]
+        points = [(level.load, level.iterations_per_s) for level in sound if level.iterations_per_s]
+        if len(points) < 2:
+            return None
+        top_load, top_per_s = points[-1]
+        load, per_s = next((point for point in reversed(points) if point[0] <= FOLLOWS * top_load), points[0])
+        is_flat = top_per_s / per_s - 1 < _STILL_CLIMBING * (top_load / load - 1) and top_per_s * FOLLOWS < per_s
+        has_dropped = any(
+            breach.limit.on in ("dropped", "completed") for step in sound[-1].steps for breach in step.breaches
+        )
+        return self.peak_per_s if has_dropped or (is_flat and load <= FOLLOWS * top_load) else None
+
+    @property
     def is_ladder(self) -> bool:
         """Whether the session set out to try several loads. One load, reached by a short ramp, is an ordinary test."""
         tried = [level for level in self.levels if not all(step.leads_in for step in level.steps)]
@@ -225,14 +250,23 @@ class Capacity:
 def figures(measured: Measurements) -> Capacity:
     """The highest load that held and the next that broke, over the steps of one script on one system."""
     steps, left_out = ladder(measured.runs)
-    return replace(capacity_of(steps, measured.session.manifest), left_out=left_out, drifts=drifts(measured))
+    capacity = capacity_of(steps, measured.session.manifest)
+    if not capacity.is_ladder:
+        # A test of one load has one verdict, the run's. A part of a run that passed does not overrule it.
+        passed = {step.of: step.load for step in capacity.steps if step.stretch and step.of.load.passed}
+        overruled = {step.of for step in capacity.steps if step.holds is False} & passed.keys()
+        steps = [step for step in steps if step.of not in overruled]
+        steps += [whole_run(run, load) for run, load in passed.items() if run in overruled]
+        if overruled:
+            capacity = capacity_of(sorted(steps, key=lambda step: step.load), measured.session.manifest)
+    return replace(capacity, left_out=left_out, drifts=drifts(measured))
 
 
 def capacity_of(steps: Sequence[Step], manifest: Manifest) -> Capacity:
     """The steps, which are given lightest first, judged and grouped by load."""
     objective = objective_of(manifest, steps)
     judged = [
-        JudgedStep(**vars(step), outcomes=outcomes)
+        JudgedStep(**vars(step), outcomes=outcomes, fails_as_ever=_fails_as_ever(step, steps, objective))
         for step, outcomes in zip(steps, objective.outcomes(steps), strict=True)
     ]
     levels: list[Level] = []
@@ -244,6 +278,16 @@ def capacity_of(steps: Sequence[Step], manifest: Manifest) -> Capacity:
         levels=tuple(levels),
         required=manifest.objective.load,
     )
+
+
+def _fails_as_ever(step: Step, steps: Sequence[Step], objective: Objective) -> bool:
+    """Whether what failed its run fails at every load. The limit on failed requests then judges it alone."""
+    cause = step.of.load.rejections.cause
+    if isinstance(cause, CheckFailed):
+        causes = [other.of.load.rejections.cause for other in steps]
+        is_everywhere = all(isinstance(other, CheckFailed) and other.name == cause.name for other in causes)
+        return is_everywhere and len(by_load(steps)) > 1
+    return objective.background_share > 0 and isinstance(cause, Failures) and cause.kind == "requests"
 
 
 def _is_starved(steps: Sequence[JudgedStep], lighter: Sequence[Level]) -> bool:

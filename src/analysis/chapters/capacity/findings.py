@@ -7,7 +7,7 @@ from analysis.chapters.capacity.figures import Capacity
 from analysis.chapters.capacity.limits import load_named, why_broken
 from analysis.finding import Finding, about
 from analysis.measures.drift import Drift
-from analysis.phrases import duration, listed, number, percent, runs_named, sentence
+from analysis.phrases import duration, listed, number, percent, runs_named
 
 
 def findings(capacity: Capacity) -> Iterator[Finding]:
@@ -15,13 +15,6 @@ def findings(capacity: Capacity) -> Iterator[Finding]:
     yield from map(_about_drift, capacity.drifts)
     if capacity.answers:
         yield from _doubts(capacity)
-    elif capacity.judged_by.source == "manifest" and (missed := [s for s in capacity.steps if s.breaches]):
-        ids = list(dict.fromkeys(step.run for step in missed))
-        message: str = Advised(
-            f"{sentence(runs_named(ids))} missed the objective: {why_broken(missed[-1])}.",
-            "Set `objective.load` to make that decide the verdict.",
-        )
-        yield about(ids, "objective_missed", "warning", message)
     if capacity.is_ladder and not capacity.required:
         message = Aside(
             "The exit code follows the verdicts of the runs, and not the capacity. "
@@ -68,9 +61,10 @@ def _doubts(capacity: Capacity) -> Iterator[Finding]:
             "Set `objective.failed`.",
         )
         yield Finding("held_with_failures", "warning", message)
-    if highest and (ids := [step.run for step in highest.sound if step.averaged]):
+    mixed = [step for step in capacity.steps if step.averaged and step.holds is not False]
+    if ids := [step.run for step in mixed if not highest or step.load >= highest.load]:
         message = Advised(
-            f"For part of {runs_named(ids)}, fewer than {load_named(capacity, highest.load)} were at work, and a "
+            f"For part of {runs_named(ids)}, fewer than {load_named(capacity, mixed[-1].load)} were at work, and a "
             "summary mixes that part in. Latency at the peak may be worse.",
             "Keep raw samples to judge it alone.",
         )

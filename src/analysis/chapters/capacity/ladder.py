@@ -45,11 +45,11 @@ def ladder(runs: Sequence[MeasuredRun]) -> tuple[list[Step], dict[Omission, list
     stems = _split(steps, _stem)
     if sum(len(by_load(own)) > 1 for own in stems.values()) > 1:
         steps = keep(_longest(stems), "other_setting")
-    warm_loads = [step for step in steps if step.of.warm]
+    carried = [step for step in steps if step.of.warm and step.of.load.verdict == "valid"]
     retried = [
         step
         for step in steps
-        if not step.of.warm and any(warm.load > step.load or warm.same_load(step) for warm in warm_loads)
+        if not step.of.warm and any(warm.load > step.load or warm.same_load(step) for warm in carried)
     ]
     steps = keep([step for step in steps if not any(step is cold for cold in retried)], "cold")
     # The ramps up to several steady loads add nothing to them.

@@ -15,6 +15,8 @@ def load_named(capacity: Capacity, load: float) -> str:
 
 def limit_named(limit: Limit) -> str:
     """`p95 < 500 ms`, or `failures ≤ 1%`."""
+    if limit.on in ("throughput", "completed"):
+        return "throughput following the load"
     operator = _OPERATORS.get(limit.test.operator, limit.test.operator)
     return f"{subject(limit)} {operator} {_amount(limit, limit.test.limit)}"
 
@@ -22,7 +24,7 @@ def limit_named(limit: Limit) -> str:
 def subject(limit: Limit) -> str:
     """`p95`, `failures`, or `p95 of order_ms`."""
     if limit.on != "latency":
-        return limit.metric or {"failed": "failures", "dropped": "drops"}[limit.on]
+        return limit.metric or {"failed": "failures", "dropped": "drops"}.get(limit.on, "throughput")
     stat = _STATS.get(limit.test.stat, limit.test.stat).replace("(", "").replace(")", "")
     return f"{stat} of {limit.metric}" if limit.metric else stat
 
@@ -36,6 +38,10 @@ def why_broken(step: JudgedStep) -> str:
 def why_unjudged(step: JudgedStep) -> str:
     if step.stretch and not (step.requests_per_s or step.iterations_per_s):
         return "nothing finished at that load, as when a system hangs"
+    if step.is_ramp:
+        return "the run only ramped up to it, and its summary mixes in every load on the way"
+    if any(outcome.limit.on == "throughput" and outcome.met is None for outcome in step.outcomes):
+        return "throughput did not follow the users, yet latency does not explain that"
     if strays := [one for one in step.outcomes if one.met is None and one.observed is not None]:
         return f"{_breach(strays[0])}, but one or two misses are too few to tell by"
     if unknown := [subject(outcome.limit) for outcome in step.outcomes if outcome.met is None]:
@@ -53,6 +59,8 @@ def _breach(outcome: Outcome) -> str:
     told = {
         "failed": f"{amount} of requests failed",
         "dropped": f"{amount} of iterations were dropped",
+        "throughput": f"throughput stopped following the users (each got {amount} as much done)",
+        "completed": f"the system fell behind, and finished only {amount} of what arrived",
         "rate": f"the rate of {limit.metric} was {amount}",
     }
     return told.get(limit.on, f"{subject(limit)} was {amount}")

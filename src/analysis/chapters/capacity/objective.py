@@ -3,23 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from statistics import median
+from math import sqrt
 from typing import Literal, NamedTuple
 
+from analysis.chapters.capacity.baselines import FOLLOWS, KEEPS_UP, background_failures, completed_share, followed_share
 from analysis.measures.failures import MOST
-from analysis.measures.requests import Tally, course_of, latency_of, shares_of
+from analysis.measures.latency_limit import judge_latency, percentile_of
+from analysis.measures.requests import Tally, course_of, shares_of
 from analysis.measures.runs import MeasuredRun
 from analysis.measures.steps import Step
 from analysis.measures.thresholds import JudgedThreshold
-from analysis.readers.generators.report import Latency
 from analysis.session.manifest.expression import Expression, parse_expression, split_metric
 from analysis.session.manifest.keys import Manifest
 from analysis.store.raw.course import Course
 
-DEFAULT_FAILED = 0.01
-DEFAULT_SLOWDOWN = 3
 _STRAY_MISSES = 2
-_PERCENTILES = {"min": 0.0, "med": 50.0, "max": 100.0}
+"""So few misses can fall in any short slice."""
+_STANDARD_ERRORS = 3
+"""Chance seldom moves a count further than this, even in one of twenty slices."""
 _Courses = Callable[[MeasuredRun, str], Course | None]
 _Shares = Callable[[MeasuredRun, str], list[Tally] | None]
 
@@ -27,8 +28,12 @@ _Shares = Callable[[MeasuredRun, str], list[Tally] | None]
 class Limit(NamedTuple):
     """One part of the objective. A limit on `latency` is in milliseconds, and the others are shares."""
 
-    on: Literal["latency", "failed", "dropped", "rate"]
-    """`rate` is any other share that the script has a threshold on, such as that of its checks."""
+    on: Literal["latency", "failed", "dropped", "rate", "throughput", "completed"]
+    """`rate` is any other share that the script has a threshold on, such as that of its checks.
+
+    `throughput` is what each looping user completed, as a share of what each did under lighter load. `completed` is
+    the share of arrivals that finished.
+    """
     test: Expression
     metric: str = ""
     """The script's name for what is limited, where that is not the step's own latency or failures."""
@@ -36,11 +41,6 @@ class Limit(NamedTuple):
     def __str__(self) -> str:
         """`latency p(95)<500`, or `failed rate<=0.01`."""
         return f"{self.metric or self.on} {self.test.stat}{self.test.operator}{self.test.limit:g}"
-
-    @property
-    def percentile(self) -> float | None:
-        stat = self.test.stat
-        return float(stat[2:-1]) if stat.startswith("p(") else _PERCENTILES.get(stat)
 
 
 class Outcome(NamedTuple):
@@ -61,26 +61,47 @@ class Objective:
     source: Literal["manifest", "script", "default"] = "default"
     left_out: tuple[Limit, ...] = ()
     """The script's thresholds that only a whole run can be judged by."""
+    background_share: float = 0
+    """The requests that fail at any load. The default limit on failures lies on top of them."""
 
     def own(self, on: str) -> Limit | None:
-        """The first limit on the steps' own latency, failures or drops."""
+        """The first limit on the steps' own latency, failures, drops or throughput."""
         return next((limit for limit in self.limits if limit.on == on and not limit.metric), None)
 
     def outcomes(self, steps: Sequence[Step]) -> Iterator[tuple[Outcome, ...]]:
-        """For each step, how it fared against each limit."""
+        """For each step, lightest first, how it fared against each limit."""
         courses = cache(lambda run, metric: course_of(run.evidence, metric or None))
         shares = cache(lambda run, metric: shares_of(run.evidence, metric))
+
+        def outcome(step: Step, limit: Limit) -> Outcome:
+            if limit.on == "throughput":
+                return Outcome(limit, *followed_share(step, steps))
+            if limit.on == "completed":
+                return Outcome(limit, *completed_share(step, steps))
+            found = _outcome(step, limit, courses, shares)
+            is_default = limit.on == "failed" and self.source == "default"
+            return found._replace(met=True) if is_default and not found.met and self._excuses(step) else found
+
         for step in steps:
             mostly = step.failed_share is not None and step.failed_share > MOST and not self.own("failed")
-            limits = [*self.limits, MOSTLY_FAILED] if mostly else self.limits
-            yield tuple(_outcome(step, limit, courses, shares) for limit in limits)
+            yield tuple(outcome(step, limit) for limit in ([*self.limits, MOSTLY_FAILED] if mostly else self.limits))
+
+    def _excuses(self, step: Step) -> bool:
+        """Whether its run was allowed its failures, or they are within chance of those at any load."""
+        if step.failed_share is None:
+            return False
+        if not step.stretch and step.of.load.rejections.held:
+            return True
+        requests = step.stretch.requests if step.stretch else step.of.requests.count
+        usual = self.background_share
+        return bool(requests and step.failed_share <= usual + _STANDARD_ERRORS * sqrt(usual * (1 - usual) / requests))
 
 
 def objective_of(manifest: Manifest, steps: Sequence[Step]) -> Objective:
     """The manifest's limits, else the script's thresholds, else the default. Arrivals add the rule on drops.
 
-    By default 1% of requests may fail, and p95 may grow to three times that of the first, lightest step. Where no
-    step has a p95, the mean stands in.
+    By default 1% of requests may fail beyond those that fail at any load. Latency has no default limit: where it has
+    none, throughput must follow the load.
     """
     stated = manifest.objective
     limits = [Limit("latency", Expression(f"p({percent:g})", "<", ms)) for percent, ms in stated.latency_ms.items()]
@@ -91,27 +112,24 @@ def objective_of(manifest: Manifest, steps: Sequence[Step]) -> Objective:
     left_out = [limit for limit in scripted if in_parts and limit.metric and not _has_course(limit, steps)]
     scripted = [limit for limit in scripted if limit not in left_out]
     source: Literal["manifest", "script", "default"] = "manifest" if limits else "script"
+    background = 0.0
     if not limits and all(limit.on == "rate" for limit in scripted):
-        source, limits = "default", _default(steps)  # a threshold on checks alone would let any latency hold
-    limits += sorted(scripted, key=lambda one: (bool(one.metric), one.on != "latency"))
+        source, background = "default", background_failures(steps)
+        if any(step.failed_share is not None for step in steps):
+            limits.append(_share("failed", round(background + manifest.max_failed, 4)))
+    limits += sorted(scripted, key=lambda limit: (bool(limit.metric), limit.on != "latency"))
+    if not any(limit.on == "latency" for limit in limits) and any(not step.same_load(steps[0]) for step in steps):
+        if steps[0].of.workload.model == "closed":
+            limits.append(Limit("throughput", Expression("rate", ">=", FOLLOWS)))
+        elif in_parts:
+            limits.append(Limit("completed", Expression("rate", ">=", KEEPS_UP)))
     if any(step.dropped_share is not None for step in steps):
         limits.append(_share("dropped", manifest.rules.max_dropped))
-    return Objective(tuple(limits), source, tuple(left_out))
+    return Objective(tuple(limits), source, tuple(left_out), background)
 
 
 def _share(on: Literal["failed", "dropped"], allowed: float) -> Limit:
     return Limit(on, Expression("rate", "<=", allowed))
-
-
-def _default(steps: Sequence[Step]) -> list[Limit]:
-    limits = [_share("failed", DEFAULT_FAILED)] if any(step.failed_share is not None for step in steps) else []
-    sound = [step for step in steps if not (step.failed_share and step.failed_share > MOST)]
-    stat = "p(95)" if any(step.p95_ms for step in sound) else "avg"
-    timed = [(step, ms) for step in sound if (ms := step.mean_ms if stat == "avg" else step.p95_ms)]
-    lightest = [ms for step, ms in timed if step.same_load(timed[0][0])]
-    if len(lightest) < len(timed):
-        limits.insert(0, Limit("latency", Expression(stat, "<", DEFAULT_SLOWDOWN * median(lightest))))
-    return limits
 
 
 def _thresholds(run: MeasuredRun) -> dict[Limit, JudgedThreshold]:
@@ -170,29 +188,17 @@ def _counted(step: Step, limit: Limit, matches: float, total: float) -> Outcome:
 
 
 def _time_ms(step: Step, limit: Limit, courses: _Courses) -> tuple[float | None, bool | None]:
-    """The statistic. Where a summary lacks it, its other percentiles may still tell: a p95 of 600 puts p99 over 500."""
-    percentile = limit.percentile
-    if step.stretch and (course := courses(step.of, limit.metric)):
-        part = course.between(step.stretch.from_s, step.stretch.to_s)
-        if part.latency.mean_ms is None:
-            return None, _met_without_samples(step)
-        return part.latency.mean_ms if percentile is None else part.percentile_ms(percentile), None
-    latency = latency_of(step.of.evidence, limit.metric) if limit.metric else step.latency
-    if percentile is None:
-        return latency.mean_ms, None
-    known = _by_percentile(latency)
-    if percentile not in known and (course := courses(step.of, limit.metric)):
-        return course.between(0, course.steps[-1].to_s).percentile_ms(percentile), None
-    if any(not limit.test.holds_for(ms) for at, ms in known.items() if at <= percentile):
-        return known.get(percentile), False
-    return known.get(percentile), any(limit.test.holds_for(ms) for at, ms in known.items() if at >= percentile) or None
+    if not step.stretch:
+        return judge_latency(step.of.evidence, limit.test, limit.metric or None)
+    percentile = percentile_of(limit.test.stat)
+    if not (course := courses(step.of, limit.metric)):
+        return {None: step.mean_ms, 50.0: step.latency.median_ms, 95.0: step.p95_ms}.get(percentile), None
+    part = course.between(step.stretch.from_s, step.stretch.to_s)
+    if part.latency.mean_ms is None:
+        return None, _met_without_samples(step)
+    return part.latency.mean_ms if percentile is None else part.percentile_ms(percentile), None
 
 
 def _met_without_samples(step: Step) -> bool | None:
     """True if whole iterations finished in it, which shows that they make no such request. Otherwise it may hang."""
     return True if step.iterations_per_s else None
-
-
-def _by_percentile(latency: Latency) -> dict[float, float]:
-    times_ms = (latency.min_ms, latency.median_ms, latency.p90_ms, latency.p95_ms, latency.p99_ms, latency.max_ms)
-    return {at: ms for at, ms in zip((0, 50, 90, 95, 99, 100), times_ms, strict=True) if ms is not None}

@@ -6,10 +6,9 @@ from analysis.advised import Advised
 from analysis.chapters.capacity.figures import Capacity, Level
 from analysis.chapters.capacity.findings import findings
 from analysis.chapters.capacity.ladder import Omission
-from analysis.chapters.capacity.limits import limit_named, load_named, subject, why_broken, why_unjudged
-from analysis.chapters.capacity.objective import DEFAULT_SLOWDOWN
+from analysis.chapters.capacity.limits import limit_named, load_named, why_broken, why_unjudged
 from analysis.chapters.chapter import Words
-from analysis.phrases import listed, number, runs_named
+from analysis.phrases import listed, number, percent, runs_named
 
 _OMITTED: dict[Omission, str] = {
     "warmup": "warm-up",
@@ -73,7 +72,7 @@ def _within(capacity: Capacity) -> str:
         return "as planned"
     if limit.on != "latency":
         return f"with {limit_named(limit)}"
-    return f"within {limit_named(limit)}{' (a default)' * (capacity.judged_by.source == 'default')}"
+    return f"within {limit_named(limit)}"
 
 
 def _answer(capacity: Capacity) -> Iterator[str]:
@@ -88,6 +87,8 @@ def _answer(capacity: Capacity) -> Iterator[str]:
             yield _fate(capacity, level)
     if not capacity.above:
         yield "No heavier load was tried, so capacity is at least that."
+    if capacity.ceiling_per_s:
+        yield f"Throughput levels off near {number(capacity.ceiling_per_s)} {capacity.counted}/s."
     if (alone := capacity.by_latency_alone) and (limit := capacity.judged_by.own("latency")):
         yield f"By {limit_named(limit)} alone, {load_named(capacity, alone)} held."
 
@@ -106,6 +107,11 @@ def _fate(capacity: Capacity, level: Level) -> str:
 def _to_collect(capacity: Capacity) -> str:
     if capacity.levels:
         only = load_named(capacity, capacity.levels[-1].load)
+        if all(step.is_ramp for step in capacity.steps):
+            return Advised(
+                f"The load ramped up to {only}, and a summary mixes every load on the way.",
+                "Keep the raw samples, to see where it breaks.",
+            )
         return Advised(
             f"Only one load was tried, {only}.", "Run the same script at several loads, or in stages with raw samples."
         )
@@ -116,16 +122,17 @@ def _to_collect(capacity: Capacity) -> str:
 
 def _notes(capacity: Capacity) -> Iterator[str]:
     objective, steps = capacity.judged_by, capacity.steps
-    limits, own = listed(map(limit_named, objective.limits)), objective.own("latency")
-    slowdown = f". That {subject(own)} is {DEFAULT_SLOWDOWN} times the lightest step's" if own else ""
+    limits = listed(map(limit_named, objective.limits))
     yield {
         "manifest": f"The objective was set as {limits}.",
         "script": f"The objective comes from the thresholds: {limits}.",
         "default": Advised(
-            f"No objective was set, so this is a default: {limits or 'none'}{slowdown}.",
+            f"No objective was set, so latency has no limit. Steps are judged by {limits or 'nothing'}.",
             "Give your own limits under `objective` in the manifest.",
         ),
     }[objective.source]
+    if objective.background_share:
+        yield f"{percent(objective.background_share)} of requests fail at any load, and the limit lies on top of that."
     if objective.left_out:
         yield f"Only a whole run can be judged by {listed(map(limit_named, objective.left_out), 3)}, so no step is."
     if capacity.held is not None and capacity.broke is not None:
@@ -133,7 +140,7 @@ def _notes(capacity: Capacity) -> Iterator[str]:
         yield Advised(
             f"Capacity lies between {between}.", "Add a step between the load that held and the one that broke."
         )
-    if capacity.peak_per_s:
+    if capacity.peak_per_s and not capacity.ceiling_per_s:
         quick = ", leaving out steps that failed too many requests" * any(step.failing for step in steps)
         yield f"The highest throughput was {number(capacity.peak_per_s)} {capacity.counted}/s{quick}."
     if capacity.highest and not capacity.highest.steady:

@@ -1,11 +1,12 @@
 """Which runs carried their load, and what that makes of the session."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from analysis.chapters.load.doubts import Doubts, doubts_about
 from analysis.chapters.load.users import Growth, Loop, growth_of, loop_of
+from analysis.measures.failures import deciding as deciding_threshold
 from analysis.measures.load import RunLoad
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.noun import Noun
@@ -40,6 +41,9 @@ class LoadResult:
     mixed: tuple[RunLoad, ...]
     """The warm runs that share their rate and pool size with one of the opposite verdict."""
     max_dropped: float
+    max_failed: float
+    failed_checks_share: float | None
+    """The highest of a run that passed although no threshold judged its checks, if it is over the limit on failures."""
     allowance: Allowance | None
     """Where all runs were given one plan."""
     inferred_windows: tuple[str, ...]
@@ -85,6 +89,8 @@ def figures(measured: Measurements) -> LoadResult:
         needed_runs=rules.min_valid_runs,
         mixed=tuple(run.load for run in sound if any(_are_opposed(run, other) for other in sound)),
         max_dropped=rules.max_dropped,
+        max_failed=session.manifest.max_failed,
+        failed_checks_share=max(_unjudged_check_failures(measured), default=None),
         allowance=Allowance(planned, int(planned * rules.max_dropped + 1e-6)) if planned else None,
         inferred_windows=tuple(
             run.id for run in session.runs if run.window and run.window.basis == "duration" and run.ended_s
@@ -98,6 +104,15 @@ def figures(measured: Measurements) -> LoadResult:
 def same_rate(one: RunLoad, other: RunLoad) -> bool:
     """Whether two runs put the same load on the system, with one script."""
     return one.workload.same_load(other.workload)
+
+
+def _unjudged_check_failures(measured: Measurements) -> Iterator[float]:
+    for run in measured.runs:
+        if (report := run.evidence.report) and run.load.passed and run.load.role == "measured":
+            share = report.checked.failed_share
+            is_judged = deciding_threshold(run.load.thresholds, report.checks_metric)
+            if share and share > measured.session.manifest.max_failed and not is_judged:
+                yield share
 
 
 def _decide(measured: Sequence[RunLoad], needed: int) -> Decision:

@@ -10,7 +10,7 @@ from analysis.chapters.load.reasons import objected, reason, worded
 from analysis.finding import Finding, about
 from analysis.measures.failures import Failures
 from analysis.measures.load import RunLoad
-from analysis.measures.load_causes import LeftToThreshold, Rejected
+from analysis.measures.load_causes import CheckFailed, LeftToThreshold, Rejected
 from analysis.phrases import (
     counted,
     duration,
@@ -76,7 +76,7 @@ def _what_next(run: RunLoad) -> str:
     match run.objections[0].cause:
         case Failures(kind="iterations"):
             return "Its log has the exceptions: mend the script or what it expects, and run it again."
-        case Failures(kind="checks"):
+        case Failures(kind="checks") | CheckFailed():
             return "The replies are not what the script expects, so their latency and throughput may mean little."
         case Failures() | Rejected() if run.accepted == 0:
             return "Nothing was accepted: check that the service was up, the address and the login."
@@ -97,7 +97,7 @@ def _about_deciding_thresholds(load: LoadResult) -> Iterator[Finding]:
     for threshold, by_run in shares.items():
         message = (
             f"In {runs_named(by_run)}, {percent_span(by_run.values())} did not succeed. That passes because the "
-            f"threshold {threshold} holds, and a threshold on the same figure outranks `rules.max_rejected`."
+            f"threshold {threshold} holds, and a threshold on the same figure outranks the default limit."
         )
         yield about(list(by_run), "threshold_decides", "info", message)
 

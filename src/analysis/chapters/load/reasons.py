@@ -54,8 +54,17 @@ def worded(cause: causes.Cause) -> str:
             return f"stopped short: {tool} ran for {duration(ran_s)} of {duration(planned_s)}"
         case causes.Rejected(share):
             return f"{percent(share)} of its iterations were rejected"
-        case causes.RequestsFailed(share):
-            return f"{percent(share)} of its requests failed, and no counter or threshold says whether that matters"
+        case causes.CheckFailed(name, failed, total):
+            return f"the check “{name}” failed {number(failed)} of {counted(total, 'time')}"
+        case causes.Uncorroborated(metric, share):
+            return (
+                f"{metric}, which was only guessed to count what was accepted, is {percent(share)} short of the "
+                "iterations, and no failure explains that; set `load.accepted`"
+            )
+        case causes.JudgedObjective(percentile, limit_ms, observed_ms, met):
+            outcome = {True: "was met", False: "was missed", None: "cannot be judged from these files"}[met]
+            measured = "" if observed_ms is None else f" at {number(observed_ms)} ms"
+            return f"the objective p{percentile:g} < {number(limit_ms)} ms {outcome}{measured}"
         case Failures():
             return _failed(cause)
         case causes.NeverCounted(metric):

@@ -1,7 +1,7 @@
 """The load chapter in sentences, and the session's headline."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from analysis.chapters.chapter import Words
 from analysis.chapters.load.figures import LoadResult
@@ -11,6 +11,7 @@ from analysis.measures.load import RunLoad
 from analysis.phrases import counted, listed, number, percent, runs_named, sentence
 
 _LOOPS_SHOWN = 3
+_OBJECTIONS_SHOWN = 2
 
 
 def tell(load: LoadResult) -> Words:
@@ -36,12 +37,41 @@ def headline_parts(load: LoadResult) -> tuple[str, str]:
         return "Fail", f"no run carried its load. In the last, {_trouble(load.runs[-1])}."
     if not load.measured:
         return openings[load.verdict], "no run is a measured run."
-    return openings[load.verdict], f"{_grounds(load)}."
+    against = _judged_against(load) if load.verdict == "pass" else ""
+    if load.verdict == "pass" and load.failed_checks_share:
+        against += f" No threshold judged its checks, of which {percent(load.failed_checks_share)} failed."
+    told = _blamed(load).objections[:_OBJECTIONS_SHOWN] if load.decision.cause == "run_failed" else ()
+    grounds = (f"{_grounds(load)}.", against, crossed(load, {rule.name for rule in told}))
+    return openings[load.verdict], " ".join(filter(None, grounds))
+
+
+def crossed(load: LoadResult, told: Collection[str] = ()) -> str:
+    """The thresholds that measured runs crossed, less those that have been `told`."""
+    runs = [run for run in load.measured if any(threshold.passed is False for threshold in run.thresholds)]
+    names = dict.fromkeys(str(limit) for run in runs for limit in run.thresholds if limit.passed is False)
+    if not (untold := [name for name in names if name not in told]):
+        return ""
+    who = "It" if len(load.runs) == 1 else sentence(runs_named((run.id for run in runs), 3))
+    return f"{who} {'also crossed' if told else 'crossed'} {listed(untold, 4)}."
+
+
+def _judged_against(load: LoadResult) -> str:
+    names = dict.fromkeys(rule.name for run in load.measured if run.passed for rule in run.rules[2:])
+    if names:
+        return f"It was judged against {listed(names, 3)}."
+    limits = [f"{percent(load.max_failed)} failed"]
+    if load.planned:
+        limits.append(f"{percent(load.max_dropped)} dropped")
+    return f"No threshold or limit on latency was set, so it was judged only against at most {listed(limits)}."
+
+
+def _blamed(load: LoadResult) -> RunLoad:
+    return next((run for run in load.measured if run.id in load.decision.runs), load.measured[-1])
 
 
 def _grounds(load: LoadResult) -> str:
     cause, alone = load.decision.cause, len(load.measured) == 1
-    first = next((run for run in load.measured if run.id in load.decision.runs), load.measured[-1])
+    first = _blamed(load)
     if alone and cause == "run_failed":
         return _trouble(first)
     were = "was" if load.valid_runs == 1 else "were"
@@ -63,7 +93,7 @@ def _grounds(load: LoadResult) -> str:
 
 
 def _trouble(run: RunLoad) -> str:
-    return objected(run.objections) if run.objections and run.verdict != "invalid" else clause(run)
+    return objected(run.objections[:_OBJECTIONS_SHOWN]) if run.objections and run.verdict != "invalid" else clause(run)
 
 
 def _why_none(load: LoadResult) -> str:

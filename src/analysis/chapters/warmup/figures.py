@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from analysis.chapters.load.figures import same_rate
 from analysis.measures.load import RunVerdict
 from analysis.measures.runs import MeasuredRun, Measurements, once
-from analysis.measures.warmth import Warmth, ready_after
+from analysis.measures.warmth import Warmth, follow_restarts, ready_after
 from analysis.measures.workload import Workload
 from analysis.noun import Noun
 from analysis.session.manifest.keys import Role
@@ -90,6 +90,10 @@ def figures(measured: Measurements) -> WarmupResult:
     warmups = tuple(run for run in runs if run.role == "warmup")
     ready = ready_after(loads)
     fired = next((run for run in warmups if run.change is not None and abs(run.change) <= limit + 1e-9), None)
+    # A restart begins the warm-up afresh.
+    restarted = list(follow_restarts(measured.session, measured.faults))
+    unbroken = runs[: restarted.index(True)] if any(restarted) else runs
+    is_settled = bool(warmups) or any(run.verdict == "valid" for run in runs)
     return WarmupResult(
         unit=measured.unit,
         runs=runs,
@@ -100,7 +104,7 @@ def figures(measured: Measurements) -> WarmupResult:
         change_rule_after=fired.id if fired else None,
         change_rule_timing=_timing([run.id for run in warmups], fired.id, ready) if fired else "never",
         stuck_share=_accepted_share(fired) if fired and fired.verdict == "invalid" else None,
-        still_warming=None if warmups or any(run.verdict == "valid" for run in runs) else _steady_fall(runs, limit),
+        still_warming=None if is_settled else _steady_fall(unbroken, limit),
     )
 
 
@@ -137,10 +141,7 @@ def _after_ready(runs: Sequence[RunWarmth], ready: str | None, limit: float) -> 
 
 
 def _steady_fall(runs: Sequence[RunWarmth], limit: float) -> Move | None:
-    # A restart begins the warm-up afresh.
-    alike = (
-        run for run in takewhile(lambda run: run.state != "cold", runs) if run.workload.same_load(runs[0].workload)
-    )
+    alike = (run for run in runs if run.workload.same_load(runs[0].workload))
     holds_ms = [run.hold_ms for run in alike if run.hold_ms]
     falling = len(holds_ms) > 1 and all(_fell(*step, limit) for step in pairwise(holds_ms))
     return Move(holds_ms[0], holds_ms[-1]) if falling else None

@@ -14,11 +14,37 @@ from analysis.session.model import Run, tool_in
 
 _GOOD = re.compile(r"accept|succe|^ok$|created|complete|placed|confirmed|committed")
 _BAD = re.compile(r"fail|err|reject|drop|timeout|retr|conflict|denied|refused|^(not?|non|un.*|[45]\d\d|[45]xx)$")
+_EXPLAINED_SHARE = 0.5
+"""Failures that come to half of a shortfall are no coincidence."""
+_NEARLY_ALL = 0.95
+"""A counter of every iteration's success is this near the iterations in a run that goes well."""
 
 
 def names_a_failure(metric: str) -> bool:
     """Whether it is named like `orders_failed`, and so has no samples in a run that goes well."""
     return any(map(_BAD.search, names.words(metric)))
+
+
+def is_borne_out(report: LoadReport, counter: str) -> bool:
+    """Whether failures of some kind explain why a counter of successes is short of the iterations."""
+    if not report.completed:
+        return True
+    short = report.completed - report.counters.get(counter, 0)
+    counted = sum(count for metric, count in report.counters.items() if names_a_failure(metric))
+    failures = (report.requests.failed, report.checked.failed, report.threw, counted)
+    return any(failed >= _EXPLAINED_SHARE * short for failed in failures if failed)
+
+
+def _counts_a_branch(counter: str, reports: Sequence[LoadReport]) -> bool:
+    """Whether it is well short of the iterations in every run, although the tool saw nothing fail to match."""
+    return all(
+        report.completed
+        and report.requests.failed is not None
+        and 0 < report.counters.get(counter, 0) < _NEARLY_ALL * report.completed
+        and not is_borne_out(report, counter)
+        and not any(threshold.metric == counter for threshold in report.thresholds)
+        for report in reports
+    )
 
 
 def guess_accepted(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
@@ -48,6 +74,7 @@ def _success_counter(results: Sequence[LoadReport], guesses: list[str]) -> str:
         if any(map(_GOOD.search, names.words(metric)))
         and not names_a_failure(metric)
         and all(one.counters.get(metric, 0) <= (one.completed or 0) for one in results)
+        and not _counts_a_branch(metric, results)
     ]
     fitting = [metric for metric in fitting if "accept" in metric.lower()] or fitting
     if len(fitting) == 1:

@@ -127,6 +127,10 @@ class SessionLoad(LoadSection):
     unit: Annotated[str, AfterValidator(_noun)] | None = Field(None, description="The word for one iteration: booking.")
 
 
+DEFAULT_MAX_FAILED = 0.01
+"""The limit that load tests most often set for themselves."""
+
+
 class ObjectiveSection(ManifestSection):
     """What a load must keep within to hold. Default: the script's thresholds on latency and failures."""
 
@@ -136,7 +140,7 @@ class ObjectiveSection(ManifestSection):
     p95_s: LatencyLimit | None = Field(None, alias="p95", description="The limit on this percentile: 500ms.")
     p99_s: LatencyLimit | None = Field(None, alias="p99")
     p999_s: LatencyLimit | None = Field(None, alias="p999", description="The limit on the 99.9th percentile.")
-    failed: Share | None = Field(None, description="The share of requests that may fail: 1%.")
+    failed: Share | None = Field(None, description="The share of requests that may fail. Default: 1%.")
     load: Positive | None = Field(None, description="The users, or iterations per second, that must hold for a pass.")
 
     @property
@@ -241,6 +245,13 @@ class Manifest(ManifestSection):
         if repeated := next((name for name in ids if ids.count(name) > 1), None):
             raise ValueError(f"two runs have the id {repeated!r}; give each its own")
         return self
+
+    @property
+    def max_failed(self) -> float:
+        """The one limit on failed requests, for runs and for steps alike."""
+        if self.objective.failed is not None:
+            return self.objective.failed
+        return self.rules.max_rejected if "max_rejected" in self.rules.model_fields_set else DEFAULT_MAX_FAILED
 
     @property
     def zone(self) -> ZoneInfo | None:

@@ -1,0 +1,88 @@
+"""Whether enough of a run's work succeeded. A guess never fails a run, and never excuses a failure."""
+
+from collections.abc import Iterator, Sequence
+
+from analysis.gap import Gap
+from analysis.measures import load_causes as causes
+from analysis.measures.counts import IterationCounts
+from analysis.measures.failures import ALL_FAILED, MOST, deciding, failures_in
+from analysis.measures.thresholds import JudgedThreshold
+from analysis.readers.generators.report import LoadReport
+from analysis.session.evidence.guesses import is_borne_out
+from analysis.session.manifest.keys import Manifest
+from analysis.session.model import Run
+
+ROUNDING = 1e-9
+
+_Ruling = tuple[bool | None, causes.Rejection | Gap]
+
+
+def judge_rejections(
+    run: Run, counts: IterationCounts, thresholds: Sequence[JudgedThreshold], manifest: Manifest
+) -> _Ruling:
+    """The gravest ruling on its accepted iterations, its requests and its checks. None is unknown."""
+    rulings = [_on_iterations(run, counts, thresholds, manifest)]
+    if run.report:
+        rulings += _on_replies(run, run.report, thresholds, manifest)
+
+    def gravity(ruling: _Ruling) -> tuple[int, bool]:
+        held, cause = ruling
+        return (False, None, True).index(held), not isinstance(cause, causes.LeftToThreshold)
+
+    return min(rulings, key=gravity)
+
+
+def _on_iterations(
+    run: Run, counts: IterationCounts, thresholds: Sequence[JudgedThreshold], manifest: Manifest
+) -> _Ruling:
+    allowed, report, metric = manifest.rules.max_rejected + ROUNDING, run.report, run.accepted_metric
+    share = counts.rejected_share
+    if share is None and counts.accepted is not None and counts.planned and counts.dropped is not None:
+        share = max(0, 1 - counts.accepted / max(1, counts.planned - counts.dropped))
+    if share is None:
+        return None, counts.gaps.get("accepted", counts.gaps["*"])
+    if share < -allowed:
+        return None, causes.Overcounted(metric)
+    if not report:
+        return share <= allowed, causes.Rejected(share)
+    # Where a tool knows no iteration, what it rejected are its failed requests, which have their own limit.
+    if share <= allowed or report.unit == "request":
+        return True, causes.Rejected(share)
+    if is_guess := metric != "iterations" and run.accepted_is_guessed:
+        if threshold := deciding(thresholds, metric):
+            return threshold.passed, causes.LeftToThreshold(threshold, share)
+        if (metric, ()) not in report.metrics:
+            return None, causes.NeverCounted(metric)
+        if not is_borne_out(report, metric):
+            return None, causes.Uncorroborated(metric, share)
+    threw = (kind for kind in failures_in(report) if kind.kind == "iterations" and kind.share >= share - allowed)
+    return False, next(threw, causes.Rejected(share, metric if is_guess else ""))
+
+
+def _on_replies(
+    run: Run, report: LoadReport, thresholds: Sequence[JudgedThreshold], manifest: Manifest
+) -> Iterator[_Ruling]:
+    """Failed requests and checks. A threshold on them decides, as does a counter of successes that the user chose."""
+    if unread := sorted(report.unreadable & {report.failures_metric, report.checks_metric}):
+        yield None, causes.Unreadable(unread[0])
+    metric = run.accepted_metric
+    is_counted = metric != "iterations" and bool(not run.accepted_is_guessed or deciding(thresholds, metric))
+    requests = next((failures for failures in failures_in(report) if failures.kind == "requests"), None)
+    if requests and requests.share > manifest.max_failed + ROUNDING:
+        threshold = deciding(thresholds, requests.metric)
+        if threshold and manifest.objective.failed is None:
+            yield threshold.passed, causes.LeftToThreshold(threshold, requests.share)
+        elif not is_counted or manifest.objective.failed is not None:
+            yield False, requests
+    checks = next((failures for failures in failures_in(report) if failures.kind == "checks"), None)
+    if checks and checks.share > MOST and (threshold := deciding(thresholds, checks.metric)):
+        yield threshold.passed, causes.LeftToThreshold(threshold, checks.share)
+    if not any(threshold.metric.partition("{")[0] == report.checks_metric for threshold in thresholds):
+        yield from _on_each_check(report)
+
+
+def _on_each_check(report: LoadReport) -> Iterator[_Ruling]:
+    """Checks that pass do not drown one that fails. One that sometimes passes may only tell two good replies apart."""
+    for name, passed, failed, _ in report.checks:
+        if failed and passed is not None and (share := failed / (failed + passed)) > MOST:
+            yield False if share > ALL_FAILED else None, causes.CheckFailed(name, failed, failed + passed)

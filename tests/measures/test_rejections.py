@@ -1,0 +1,48 @@
+"""A guess never fails a run, and a failure is never dropped."""
+
+import json
+
+import pytest
+from support import shared
+from support.sessions import Folder, result, summary
+
+
+def requests(failed, total=1000):
+    return {
+        "http_reqs": {"count": total, "rate": 100},
+        "http_req_failed": {"passes": failed, "fails": total - failed, "value": failed / total},
+    }
+
+
+def test_a_counter_of_one_branch_fails_nothing():
+    document = result(shared("cases/counter-of-a-branch"))
+    assert (document["verdict"], document["runs"][0]["load"]["accepted"]) == ("pass", 592)
+
+
+@pytest.mark.parametrize(
+    ("more", "verdict"),
+    [({}, "unknown"), (requests(0), "pass"), (requests(0) | {"orders_rejected": {"count": 400, "rate": 40}}, "fail")],
+)
+def test_a_guessed_counter_fails_a_run_only_where_failures_bear_it_out(tmp_path, more, verdict):
+    folder = Folder(tmp_path).run("m1", accepted=600, **more)
+    assert folder.result()["verdict"] == verdict
+    assert folder.result("load.accepted=orders_ok")["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(("failed", "verdict"), [(10, "pass"), (11, "fail")])
+def test_one_request_in_a_hundred_may_fail_whatever_a_guessed_counter_says(tmp_path, failed, verdict):
+    assert Folder(tmp_path).run("m1", **requests(failed)).result()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("failed", "verdict"), [(201, "fail"), (101, "unknown"), (100, "pass")])
+def test_a_failing_check_is_not_drowned_by_those_that_pass(tmp_path, failed, verdict):
+    counts = {"status is 200": 0, "is JSON": 0, "has an id": failed}
+    checks = {"passes": 603 - failed, "fails": failed, "value": 1 - failed / 603}
+    document = json.loads(summary(201, accepted=0, checks=checks, **requests(0, 201)))
+    document["root_group"]["checks"] = {
+        name: {"name": name, "passes": 201 - fails, "fails": fails} for name, fails in counts.items()
+    }
+    found = Folder(tmp_path, "").write("summary.json", json.dumps(document)).result()
+    assert found["verdict"] == verdict
+    assert ("the check “has an id” failed 201 of 201 times" in found["headline"]) == (verdict == "fail")
+    assert ("No threshold judged its checks, of which 16.6% failed" in found["headline"]) == (verdict == "pass")

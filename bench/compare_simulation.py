@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 from numpy.random import default_rng
 
-from analysis.chapters.compare.figures import compare
-from analysis.chapters.compare.measures import FAILED, HOLD, MEDIAN, P95, THROUGHPUT, Measure
-from analysis.chapters.compare.sides import Side, UsedRun
+from analysis.answers.compare.figures import compare
+from analysis.answers.compare.measures import FAILED, HOLD, MEDIAN, P95, THROUGHPUT, Measure
+from analysis.answers.compare.sides import Side, UsedRun
 from analysis.measures.workload import Workload
 from analysis.readers.metrics.pools import HIKARI
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from analysis.chapters.result import Result
+from analysis.sections.result_keys import Result
 from analysis.session.manifest.keys import Manifest
 
 ROOT = Path(__file__).resolve().parents[1]

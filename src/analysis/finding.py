@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from analysis.advised import Advised
+
 Severity = Literal["error", "warning", "info"]
 
 
@@ -13,11 +15,23 @@ class Finding:
 
     code: str
     severity: Severity
-    message: str
+    fact: str
     run: str | None = None
     sources: tuple[str, ...] = ()
+    todo: str = ""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.fact, Advised):
+            object.__setattr__(self, "todo", self.fact.todo)
+            object.__setattr__(self, "fact", self.fact.fact)
+
+    @property
+    def message(self) -> str:
+        return f"{self.fact} {self.todo}".strip()
 
 
-def about(runs: Sequence[str], code: str, severity: Severity, message: str, sources: Iterable[str] = ()) -> Finding:
+def about(
+    runs: Sequence[str], code: str, severity: Severity, fact: str, sources: Iterable[str] = (), todo: str = ""
+) -> Finding:
     """One finding for several runs, so that a long session does not repeat itself."""
-    return Finding(code, severity, message, runs[0] if len(runs) == 1 else None, tuple(dict.fromkeys(sources)))
+    return Finding(code, severity, fact, runs[0] if len(runs) == 1 else None, tuple(dict.fromkeys(sources)), todo)

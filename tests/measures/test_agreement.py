@@ -9,12 +9,12 @@ from support import AGREEMENT_CASES, LAB_ORDERS, ONE_SPREADSHEET, shared
 from support.accidents import trials
 from support.sessions import START_S, Folder, assessed, copied, finding, iso, result, runs_of, summary
 
-from analysis.chapters.trust.exhibits import present
-from analysis.chapters.trust.figures import figures
-from analysis.chapters.trust.words import tell
+from analysis.answers.trust.figures import figures
 from analysis.cli.inspect import inspect
 from analysis.errors import InputError
 from analysis.measures.agreement.laws import OF_EVIDENCE, OF_FIGURES
+from analysis.sections.trust.exhibits import present
+from analysis.sections.trust.words import tell
 
 SCRAPES = ("m1/app-before.prom", "m1/app-after.prom")
 

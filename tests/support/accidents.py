@@ -18,9 +18,9 @@ from datetime import UTC, datetime
 from math import isclose
 from pathlib import Path
 
-from analysis.chapters.assessment import assess
-from analysis.chapters.disk import figures as disk
+from analysis.answers.disk import figures as disk
 from analysis.errors import InputError
+from analysis.sections.assessment import assess
 from analysis.session import read_session
 
 TOLERANCE = 0.02

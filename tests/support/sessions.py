@@ -7,8 +7,8 @@ import json
 import shutil
 from datetime import UTC, datetime
 
-from analysis.chapters.assessment import assess
-from analysis.chapters.document import result_document
+from analysis.sections.assessment import assess
+from analysis.sections.result_json import result_document
 from analysis.session import read_session
 
 START_S = 1_800_000_000

@@ -11,8 +11,8 @@ from analysis.cli.terminal import COULD_NOT_TELL, FAILED, PASSED, say, say_json,
 from analysis.phrases import listed, number, percent
 
 if TYPE_CHECKING:
-    from analysis.chapters.assessment import Assessment
     from analysis.measures.runs import MeasuredRun
+    from analysis.sections.assessment import Assessment
 
 _EXIT_CODES = {"pass": PASSED, "fail": FAILED, "unknown": COULD_NOT_TELL}
 
@@ -25,8 +25,8 @@ def check(
     settings: Settings = None,
 ) -> None:
     """Print the verdict and findings. Exits 0 for a pass, 1 for a fail and 3 if it cannot tell."""
-    from analysis.chapters.assessment import assess
-    from analysis.chapters.document import result_document
+    from analysis.sections.assessment import assess
+    from analysis.sections.result_json import result_document
     from analysis.session import read_session
 
     assessment = assess(read_session(session, manifest, settings or ()))
@@ -47,7 +47,7 @@ def _lines(assessment: "Assessment") -> Iterator[str]:
     yield from (wrapped(chapter.label, words.answer) for chapter, words in assessment.answered)
     yield from ("", *_run_table(assessment.measured.runs), "")
     yield from (wrapped(finding.severity, finding.message) for finding in assessment.findings)
-    yield from (wrapped("unknown", words.answer) for _, words in assessment.leading if not words.answered)
+    yield from (wrapped("unknown", words.told) for _, words in assessment.leading if not words.answered)
     yield from (wrapped("guess", guess) for guess in session.guesses)
     if unused := [source.path for source in session.sources if source.use == "unused"]:
         yield wrapped("unused", listed(unused, 12))

@@ -88,8 +88,8 @@ def compare(
 
 
 def _lines(view: "ComparisonView") -> Iterator[str]:
-    from analysis.chapters.compare.words import left_out
     from analysis.phrases import listed
+    from analysis.sections.compare.words import left_out
 
     yield from (wrapped("", view.answer, 0), "")
     for table in map(view.table, ("changes", "endpoints", "trend")):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis import phrases
+from analysis.answers.disk.figures import figures as disk_figures
 from analysis.capture.preflight import Outlook
 from analysis.capture.series import RunOutcome
-from analysis.chapters.assessment import Assessment, assess
-from analysis.chapters.disk.figures import figures as disk_figures
-from analysis.chapters.load.reasons import reason
 from analysis.errors import InputError
 from analysis.gap import Gap
+from analysis.sections.assessment import Assessment, assess
+from analysis.sections.load.reasons import reason
 from analysis.session import read_session
 from analysis.session.manifest.keys import Manifest
 

@@ -8,9 +8,9 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-from analysis.chapters.assessment import Assessment
-from analysis.chapters.load.reasons import worded
 from analysis.report.ledger import write_named
+from analysis.sections.assessment import Assessment
+from analysis.sections.load.reasons import worded
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}

@@ -41,11 +41,11 @@ def plan(
     settings: Settings = None,
 ) -> None:
     """Forecast throughput, and size the next session: pool, VUs, disk and time. Exits 3 if nothing can be sized."""
-    from analysis.chapters.document import pick, plain
-    from analysis.chapters.plan.figures import make_plan
-    from analysis.chapters.plan.words import tell
-    from analysis.chapters.result import FORMAT
+    from analysis.answers.plan.figures import make_plan
     from analysis.measures.runs import measure
+    from analysis.sections.plan.words import tell
+    from analysis.sections.result_json import pick, plain
+    from analysis.sections.result_keys import FORMAT
     from analysis.session import read_session
 
     if session is None and (manifest or settings):

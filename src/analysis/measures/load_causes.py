@@ -1,4 +1,4 @@
-"""Why a rule on a run's load held, broke or cannot be judged. `chapters/load/reasons.py` words each one."""
+"""Why a rule on a run's load held, broke or cannot be judged. `sections/load/reasons.py` words each one."""
 
 from typing import Literal, NamedTuple
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from threading import Lock, Thread, get_ident
 from typing import Any, TypeVar
 
-from analysis.chapters.assessment import assess
 from analysis.errors import InputError
 from analysis.progress import Advance
 from analysis.report import Request, build_report, notebooks, shelf
 from analysis.report.batch_stamp import Summary, inputs_of, summary_of
 from analysis.report.folder import DRAFT, check_replaceable
 from analysis.report.ledger import Ledger
+from analysis.sections.assessment import assess
 from analysis.session import read_session
 from analysis.session.folder_names import distinct_names, session_name
 from analysis.store.atomic import check_writable

@@ -7,11 +7,11 @@ from importlib.metadata import version
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from analysis.chapters.assessment import Assessment
-from analysis.chapters.compare.measures import HOLD, MEDIAN, Measure
-from analysis.chapters.compare.sides import side_of
-from analysis.chapters.document import result_document
+from analysis.answers.compare.measures import HOLD, MEDIAN, Measure
+from analysis.answers.compare.sides import side_of
 from analysis.report.notebooks import Notebook
+from analysis.sections.assessment import Assessment
+from analysis.sections.result_json import result_document
 
 
 class Summary(NamedTuple):

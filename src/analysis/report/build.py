@@ -8,9 +8,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from analysis.chapters import overview
-from analysis.chapters.bottleneck import figures as bottleneck
-from analysis.chapters.key_figures import key_figures
+from analysis.answers.bottleneck import figures as bottleneck
 from analysis.drawing import text
 from analysis.errors import InputError
 from analysis.progress import Advance
@@ -30,6 +28,8 @@ from analysis.report import (
 )
 from analysis.report.kernel import Executed, Kernel, with_parameters
 from analysis.report.notebooks import OVERVIEW, Notebook
+from analysis.sections import overview
+from analysis.sections.key_figures import key_figures
 from analysis.store.place import scratch_folder
 from analysis.workbook import Workbook, opening
 from analysis.workbook.pointing import Address

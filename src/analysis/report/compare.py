@@ -7,14 +7,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from analysis.chapters.compare.exhibits import TONES
-from analysis.chapters.compare.words import grounds
 from analysis.errors import InputError
 from analysis.progress import Advance
 from analysis.report import build, cells, exports, folder, page, shelf, vega
 from analysis.report.kernel import Kernel
 from analysis.report.notebooks import Notebook
 from analysis.resources import NOTEBOOKS
+from analysis.sections.compare.exhibits import TONES
+from analysis.sections.compare.words import grounds
 from analysis.store.place import scratch_folder
 from analysis.workbook.compare import ComparisonView, folder_and_group, hand_over
 

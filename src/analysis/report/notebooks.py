@@ -8,10 +8,10 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from analysis.chapters.contents import CHAPTERS
 from analysis.errors import InputError
 from analysis.report.imports import import_jsonschema
 from analysis.resources import NOTEBOOKS
+from analysis.sections.topics import CHAPTERS
 from analysis.store.atomic import locked, replacing
 from analysis.workbook.pointing import Address, point, pointer_of
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from analysis.advised import Restated, advised
-from analysis.chapters.contents import Part
-from analysis.chapters.writeup import terms, tested
 from analysis.drawing.plot import Plot
 from analysis.drawing.table import Table
 from analysis.finding import Finding
 from analysis.report.exports import Exports
+from analysis.sections.topics import Part
+from analysis.sections.writeup import terms, tested
 from analysis.workbook import ChapterView, Workbook
 
 _MOST_ROWS = 20

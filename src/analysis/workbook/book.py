@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from analysis.chapters import overview
-from analysis.chapters.assessment import Assessment
-from analysis.chapters.contents import CHAPTERS
-from analysis.chapters.document import result_document
 from analysis.drawing import text
 from analysis.drawing.table import Table
 from analysis.finding import Finding
+from analysis.sections import overview
+from analysis.sections.assessment import Assessment
+from analysis.sections.result_json import result_document
+from analysis.sections.topics import CHAPTERS
 from analysis.store.place import DERIVED
 from analysis.store.raw import Samples
 from analysis.workbook import rows

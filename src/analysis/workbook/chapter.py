@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from analysis import phrases
-from analysis.chapters.assessment import Assessment
-from analysis.chapters.chapter import Exhibits, Words
-from analysis.chapters.contents import Chapter
 from analysis.drawing import text
 from analysis.drawing.plot import Plot
 from analysis.drawing.table import Table
 from analysis.drawing.theme import THEMES, Theme
 from analysis.errors import InputError
+from analysis.sections.assessment import Assessment
+from analysis.sections.topics import Chapter
+from analysis.sections.words import Exhibits, Words
 
 if TYPE_CHECKING:
     import altair as alt
@@ -60,7 +60,7 @@ class ChapterView:
     @property
     def answer(self) -> str:
         """The chapter's answer in a sentence; without evidence, what to collect."""
-        return (self._what_ifs and self.exhibits.what_if) or self.words.answer
+        return (self._what_ifs and self.exhibits.what_if) or self.words.told
 
     @cached_property
     def exhibits(self) -> Exhibits:

@@ -7,19 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from analysis.chapters.chapter import Exhibits, Words
-from analysis.chapters.compare.document import comparison_document
-from analysis.chapters.compare.exhibits import present
-from analysis.chapters.compare.figures import Comparison, compare
-from analysis.chapters.compare.sides import Side, side_of
-from analysis.chapters.compare.words import grounds, tell
-from analysis.chapters.contents import Chapter
+from analysis.answers.compare.figures import Comparison, compare
+from analysis.answers.compare.sides import Side, side_of
 from analysis.drawing import text
 from analysis.errors import InputError
 from analysis.formulas.change import SMALLEST_CHANGE
 from analysis.measures.runs import Measurements, measure
 from analysis.phrases import listed
 from analysis.resources import EXAMPLE_SESSION
+from analysis.sections.compare.document import comparison_document
+from analysis.sections.compare.exhibits import present
+from analysis.sections.compare.words import grounds, tell
+from analysis.sections.topics import Chapter
+from analysis.sections.words import Exhibits, Words
 from analysis.session import names
 from analysis.session.build import read_file, read_session
 from analysis.session.folder_names import distinct_names

@@ -4,12 +4,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from analysis import phrases
-from analysis.chapters.assessment import Assessment
-from analysis.chapters.chapter import Words
-from analysis.chapters.contents import Chapter
-from analysis.chapters.inside.exhibits import TIMELINE
 from analysis.drawing.theme import Theme
 from analysis.errors import InputError
+from analysis.sections.assessment import Assessment
+from analysis.sections.inside.exhibits import TIMELINE
+from analysis.sections.topics import Chapter
+from analysis.sections.words import Words
 from analysis.session.model import Session
 from analysis.store.raw import Samples
 from analysis.workbook.chapter import ChapterView

@@ -7,8 +7,8 @@ from html import escape
 from os import PathLike
 from pathlib import Path
 
-from analysis.chapters.assessment import assess
 from analysis.errors import InputError
+from analysis.sections.assessment import assess
 from analysis.session import read_session
 from analysis.workbook.book import Workbook, write_derived
 from analysis.workbook.parameters import Settings, assignments, cells_run, refuse_misspelt

@@ -3,13 +3,13 @@
 from functools import cached_property
 from typing import Any
 
-from analysis.chapters.assessment import Assessment
-from analysis.chapters.chapter import Exhibits
-from analysis.chapters.contents import CHAPTERS, Chapter
-from analysis.chapters.plan.exhibits import present
-from analysis.chapters.plan.figures import make_plan
-from analysis.chapters.plan.words import PlanWords, tell
+from analysis.answers.plan.figures import make_plan
 from analysis.drawing import text
+from analysis.sections.assessment import Assessment
+from analysis.sections.plan.exhibits import present
+from analysis.sections.plan.words import PlanWords, tell
+from analysis.sections.topics import CHAPTERS, Chapter
+from analysis.sections.words import Exhibits
 from analysis.workbook.chapter import ChapterView
 from analysis.workbook.parameters import cells_run
 

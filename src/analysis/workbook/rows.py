@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from analysis.chapters.document import pick
 from analysis.measures.runs import Measurements
 from analysis.readers.sample import Labels
+from analysis.sections.result_json import pick
 from analysis.session.model import Session
 
 if TYPE_CHECKING:

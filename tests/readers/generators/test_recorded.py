@@ -7,7 +7,7 @@ import pytest
 from support import shared
 from support.sessions import assessed
 
-from analysis.chapters.document import result_document
+from analysis.sections.result_json import result_document
 
 
 def entries(tool):

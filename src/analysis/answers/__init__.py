@@ -1,0 +1,1 @@
+"""What the measurements decide, as values. The sentences for them are in `sections`."""

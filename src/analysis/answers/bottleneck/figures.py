@@ -1,0 +1,279 @@
+"""What limits the system: the cause, the victims that only look full, and the limit that comes next."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import inf
+from typing import NamedTuple
+
+from analysis.answers.bottleneck.diagnosis import (
+    ENLARGEABLE,
+    Case,
+    Cause,
+    Ground,
+    Named,
+    diagnose,
+    has_queue,
+    is_queued_for,
+    reaches,
+)
+from analysis.answers.capacity import figures as capacity
+from analysis.answers.capacity.figures import JudgedStep
+from analysis.formulas.queueing import utilisation_from_queue
+from analysis.formulas.slowdown import STEADY
+from analysis.measures.resources.heap import HeapGrowth, heap_growth
+from analysis.measures.resources.usage import IN_DATABASE, Name, Usage, usage_of
+from analysis.measures.runs import Measurements, once
+from analysis.noun import Noun
+from analysis.session.model import counts_requests, tool_in
+
+UNCOUNTED: tuple[Name, ...] = ("dependency", *IN_DATABASE)
+"""Resources whose servers nobody counts. Only their queue shows how busy they are."""
+
+_INSIDE_HOLD: tuple[Name, ...] = (*IN_DATABASE, "service_cpu", "gc")
+_EVERYTHING: tuple[Name, ...] = (*ENLARGEABLE, "dependency", *_INSIDE_HOLD)
+_AS_QUICK, _ROOMY = 1.15, 0.7
+_SMALL_QUEUE = 0.1
+_SMALL_PART = 0.2
+_NEAR = 2
+_IDLE = {"gc": 0.15, "service_cpu": 0.65, "pool": 0.75, "request_threads": 0.75}
+
+
+class Point(NamedTuple):
+    """A step on the ladder, or a run whose load is unknown."""
+
+    usage: Usage
+    holds: bool | None
+    dropped: bool
+    slow: bool
+    failing: bool
+
+    @property
+    def load(self) -> float | None:
+        return self.usage.step.load if self.usage.step else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bottleneck:
+    """Rates are iterations a second."""
+
+    resource: Named
+    confirmed: bool = False
+    ground: Ground
+    case: Case | None = field(default=None, repr=False)
+    """The step that was diagnosed or, where all held, the heaviest."""
+    basis: Usage | None = field(default=None, repr=False)
+    """The step that limits and forecasts rest on. Failures are quick, so it has few where that is possible."""
+    limits_per_s: Mapping[Name, float] = field(default_factory=dict)
+    """What each resource would allow if nothing else were in the way."""
+    victims: tuple[Name, ...] = ()
+    ruled_out: tuple[Name, ...] = ()
+    not_ruled_out: tuple[Name, ...] = ()
+    points: tuple[Point, ...] = field(default=(), repr=False)
+    """The lightest first."""
+    heaps: tuple[HeapGrowth, ...] = ()
+    unit: Noun
+    tool: str
+
+    @property
+    def run(self) -> str | None:
+        return self.case.heavy.of.id if self.case and self.resource != "none" else None
+
+    @property
+    def limit_per_s(self) -> float | None:
+        if self.resource == "load_generator" and self.case:
+            return self.case.heavy.per_s
+        return next((limit for name, limit in self.limits_per_s.items() if name == self.resource), None)
+
+    @property
+    def next(self) -> Name | None:
+        """Of the other resources that were measured, the one with the lowest limit."""
+        others = [name for name in self.limits_per_s if name != self.resource]
+        is_settled = self.confirmed or self.ground == "full"
+        return min(others, key=lambda name: self.limits_per_s[name], default=None) if is_settled else None
+
+    @property
+    def next_limit_per_s(self) -> float | None:
+        return self.limits_per_s[self.next] if self.next else None
+
+    @property
+    def second_queue(self) -> Name | None:
+        """A resource behind a full pool or full threads that has begun to queue too, and may cap any gain."""
+        limit, next_limit = self.limit_per_s, self.next_limit_per_s
+        is_near = bool(limit and next_limit and next_limit < _NEAR * limit)
+        return self.next if self.resource in ENLARGEABLE and self.next in UNCOUNTED and is_near else None
+
+    @property
+    def saturated(self) -> bool:
+        """Whether the system itself is known to have been at a limit, so that more users would only queue."""
+        case = self.case
+        if not case or self.resource in ("load_generator", "none") or self.ground == "no_slowdown":
+            return False
+        is_full = any(is_queued_for(case.heavy, name) for name in ENLARGEABLE)
+        return self.confirmed or is_full or bool(self.victims or case.light)
+
+    @property
+    def peers(self) -> list[Point]:
+        """The points at the load that was diagnosed."""
+        step = self.case.heavy.step if self.case else None
+        return [one for one in self.points if step and one.usage.step and one.usage.step.same_load(step)]
+
+    @property
+    def largest_in_database(self) -> tuple[Usage, Name, float] | None:
+        """The part of the database that took most of a hold at that load, with where and its share."""
+        shares = [
+            (one.usage, name, min(1, ms / one.usage.hold_ms))
+            for one in self.peers
+            for name in IN_DATABASE
+            if (ms := one.usage.ms(name)) and one.usage.hold_ms and 2 * ms >= one.usage.hold_ms
+        ]
+        return max(shares, key=lambda share: share[2], default=None)
+
+
+@once
+def figures(measured: Measurements) -> Bottleneck:
+    """The lightest broken step whose cause is confirmed, else the lightest with a cause, else the lightest."""
+    points = tuple(_points(measured))
+    heaps = tuple(filter(None, (heap_growth(run) for run in measured.runs if run.load.role != "warmup")))
+    is_top_unjudged = any(level.steady for level in capacity.figures(measured).above)
+    found = Bottleneck(
+        resource="unknown",
+        ground="unjudged",
+        points=points,
+        heaps=heaps,
+        unit=Noun("request") if counts_requests(run.evidence for run in measured.runs) else measured.unit,
+        tool=tool_in(measured.session.runs),
+    )
+    if cases := [_case(point, points, measured) for point in points if point.holds is False]:
+        diagnosed = [(diagnose(case), case) for case in cases]
+        cause, case = min(diagnosed, key=lambda pair: _doubt(*pair))
+    elif (held := [point for point in points if point.holds]) and not is_top_unjudged:
+        cause, case = Cause("none", True, "held"), _case(held[-1], points, measured)
+    else:
+        return found
+    basis = _basis(cause, case, points)
+    found = replace(found, **cause._asdict(), case=case, basis=basis, limits_per_s=_limits_per_s(cause, case, basis))
+    if cause.resource == "none":
+        return found
+    cleared = [
+        name for name in _EVERYTHING if name not in (cause.resource, found.second_queue) and _is_cleared(case, name)
+    ]
+    victims = [name for name in ENLARGEABLE if _is_victim(cause, case, name)]
+    suspects = _INSIDE_HOLD if cause.resource == "pool" or cause.ground == "hold_grew" else _EVERYTHING
+    others = () if cause.confirmed else suspects
+    return replace(
+        found,
+        victims=tuple(victims),
+        ruled_out=tuple(cleared),
+        not_ruled_out=tuple(name for name in others if name not in (cause.resource, *cleared, *victims)),
+    )
+
+
+def _doubt(cause: Cause, case: Case) -> tuple[bool, ...]:
+    """A generator that ran short at one load does not hide what the system did at another."""
+    is_systems = cause.resource not in ("load_generator", "unknown")
+    return not (cause.confirmed and is_systems), not is_systems, not cause.confirmed, not case.heavy.resources
+
+
+def _points(measured: Measurements) -> Iterator[Point]:
+    steps = capacity.figures(measured).steps
+    for step in steps:
+        if usage := usage_of(step.of, measured.faults, step):
+            yield _point(usage, step)
+    for run in () if steps else measured.runs:
+        if run.load.role == "measured" and not run.load.faults and (usage := usage_of(run, measured.faults)):
+            dropped = run.load.verdict == "invalid" and bool(run.load.dropped)
+            yield Point(usage, run.load.passed, dropped, slow=True, failing=False)
+
+
+def _point(usage: Usage, step: JudgedStep) -> Point:
+    breached = {outcome.limit.on for outcome in step.breaches}
+    return Point(
+        usage, step.holds, bool(breached & {"dropped", "completed"}), bool(breached - {"failed"}), step.failing
+    )
+
+
+def _case(point: Point, points: Sequence[Point], measured: Measurements) -> Case:
+    heavy = point.usage
+    whole = usage_of(heavy.of, measured.faults) if heavy.step and heavy.step.stretch else heavy
+    return Case(heavy, _lighter(point, points), whole or heavy, point.dropped, point.slow)
+
+
+def _lighter(point: Point, points: Sequence[Point]) -> Usage | None:
+    """The quickest of the lighter steps that kept up. Of several as quick, the one with the most to average over."""
+    step = point.usage.step
+    lighter = [
+        one.usage
+        for one in points
+        if step and one.usage.step and one.usage.step.load < step.load and not one.usage.step.same_load(step)
+        if not (one.dropped or one.failing)
+    ]
+    lighter = [one for one in lighter if one.resources] or lighter
+    quickest = min(lighter, key=lambda one: one.client_ms or inf, default=None)
+    as_quick = [
+        one
+        for one in lighter
+        if quickest and one.client_ms and reaches(quickest.client_ms, one.client_ms / _AS_QUICK)
+        if not any(reaches(row.utilisation, _ROOMY) for row in one.resources.values())
+    ]
+    return max(as_quick, key=lambda one: one.per_s, default=quickest)
+
+
+def _basis(cause: Cause, case: Case, points: Sequence[Point]) -> Usage:
+    if not any(point.failing and point.usage is case.heavy for point in points):
+        return case.heavy
+    sound = [point.usage for point in points if not point.failing]
+    full = [one for one in sound if any(name == cause.resource and one.is_full(name) for name in one.resources)]
+    return full[-1] if full else case.heavy
+
+
+def _limits_per_s(cause: Cause, case: Case, basis: Usage) -> dict[Name, float]:
+    """N ÷ D where servers are counted, with D from the lighter step where queueing inside has stretched it."""
+    limits: dict[Name, float] = {}
+    for name, row in basis.resources.items():
+        before = case.light.resources.get(name) if case.light else None
+        is_stretched = (
+            name in ENLARGEABLE and name != cause.resource and (cause.ground != "steady" or basis.hides_a_wait)
+        )
+        own = [row.limit_per_s, before.limit_per_s if before and is_stretched else None]
+        if any(own) and not (name == "service_cpu" and cause.resource == "gc"):
+            limits[name] = max(basis.per_s, *filter(None, own))  # none is below what was reached
+    # A whole run's mean includes its start and end. A resource that was always full shows the rate in between.
+    busiest = max((row.utilisation for row in basis.resources.values() if row.full and row.utilisation), default=1)
+    reached_per_s = basis.per_s / min(1, busiest)
+    for name in UNCOUNTED:
+        if (extra_ms := case.extra_ms(name)) is None:
+            continue
+        waiting = (case.whole if name in IN_DATABASE else case.heavy).per_s * extra_ms / 1000
+        # What slows a process slows all that it does, and that is no queue of their own.
+        is_swept_along = cause.resource in ("gc", "service_cpu") or {name, cause.resource} <= set(IN_DATABASE)
+        is_own = name == cause.resource or not is_swept_along
+        if is_own and waiting >= _SMALL_QUEUE and reaches(case.factor(name), _AS_QUICK) and not case.is_rough(name):
+            limits[name] = reached_per_s / utilisation_from_queue(waiting)
+    is_capped = case.dropped or basis.of.workload.model == "closed"
+    for name in (*UNCOUNTED, "gc", "service_cpu"):
+        if name == cause.resource and is_capped and not (name == "service_cpu" and basis.is_full(name)):
+            limits[name] = reached_per_s
+    return limits
+
+
+def _is_victim(cause: Cause, case: Case, name: Name) -> bool:
+    """Whether requests queued for it only because of something inside it."""
+    row = case.heavy.resources.get(name)
+    if not row or name == cause.resource or (name == "pool" and cause.resource == "request_threads"):
+        return False
+    if cause.resource == "unknown" and cause.ground not in ("hold_grew", "rest_grew", "stuck"):
+        return False
+    if name == "pool" and cause.ground != "stuck" and (factor := case.factor(name)) and factor <= STEADY:
+        return False  # it is a second cause
+    return is_queued_for(case.heavy, name) or (name == "pool" and has_queue(case.heavy, name))
+
+
+def _is_cleared(case: Case, name: Name) -> bool:
+    """Whether it was measured, and had room or took little of the time."""
+    if name in UNCOUNTED:
+        whole_ms = case.whole.hold_ms if name in IN_DATABASE else case.heavy.server_ms or case.heavy.client_ms
+        ms, factor = case.ms(name), case.factor(name)
+        return ms is not None and (ms == 0 or reaches(whole_ms, ms / _SMALL_PART) or (factor or inf) <= STEADY)
+    row = case.heavy.resources.get(name)
+    is_waited_for = name == "pool" and has_queue(case.heavy, name)
+    return bool(row and row.utilisation is not None and row.utilisation < _IDLE[name] and not is_waited_for)

@@ -1,0 +1,306 @@
+"""How much load holds within the objective, and where it breaks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import takewhile
+from statistics import median
+from typing import Literal
+
+from analysis.answers.capacity.baselines import FOLLOWS
+from analysis.answers.capacity.ladder import Omission, by_load, ladder
+from analysis.answers.capacity.objective import MOSTLY_FAILED, Limit, Objective, Outcome, objective_of
+from analysis.answers.load.figures import Verdict
+from analysis.formulas.scalability import Scalability, fit_scalability
+from analysis.formulas.slowdown import keeps_no_users_waiting
+from analysis.measures.drift import Drift, drifts
+from analysis.measures.failures import Failures
+from analysis.measures.load_causes import CheckFailed, LeftToThreshold
+from analysis.measures.runs import Measurements, once
+from analysis.measures.steps import Step, whole_run
+from analysis.session.manifest.keys import DEFAULT_MAX_FAILED, Manifest
+from analysis.session.model import counts_requests
+
+_AS_STATED = 0.03
+"""A load that was estimated may be this far from the one that was meant."""
+_STILL_CLIMBING = 0.5
+"""Throughput that gains half of what its load did has yet to level off."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedStep(Step):
+    outcomes: tuple[Outcome, ...]
+    fails_as_ever: bool = False
+    """Its run went wrong no more than the runs at every other load, so that load is not the cause."""
+
+    @property
+    def breaches(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.met is False]
+
+    @property
+    def rejected(self) -> bool:
+        """Whether it is a run that rejected too much of its work, whatever became of its requests."""
+        return not self.stretch and self.of.load.rejections.held is False and not self.fails_as_ever
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether it is part of a run that rejected too much, which no failed requests place in time."""
+        failed = self.of.requests.failed_share
+        is_left = isinstance(self.of.load.rejections.cause, LeftToThreshold)
+        is_placed = self.fails_as_ever or is_left or bool(failed and failed > DEFAULT_MAX_FAILED)
+        return bool(self.stretch) and self.of.load.rejections.held is False and not is_placed
+
+    def observed(self, limit: Limit) -> float | None:
+        return next((outcome.observed for outcome in self.outcomes if outcome.limit == limit), None)
+
+    @property
+    def holds(self) -> bool | None:
+        """None when nothing broke, yet a limit cannot be judged or the run did not finish or only ramped."""
+        if self.breaches or self.rejected:
+            return False
+        finished = not self.in_doubt if self.stretch else self.of.load.verdict == "valid" and not self.is_ramp
+        return (finished and bool(self.outcomes) and all(outcome.met for outcome in self.outcomes)) or None
+
+    @property
+    def failing(self) -> bool:
+        """Whether too many requests failed for its throughput to count. Failures are quick."""
+        met = [outcome.met for outcome in self.outcomes if outcome.limit.on == "failed"]
+        beyond_default = self.failed_share is not None and self.failed_share > DEFAULT_MAX_FAILED
+        return self.rejected or (False in met if met else beyond_default)
+
+
+@dataclass(frozen=True)
+class Level:
+    """The steps of one load. It holds only if none of them broke."""
+
+    steps: tuple[JudgedStep, ...]
+    starved: bool = False
+    """Only the generator broke: it dropped iterations while latency stayed as it was."""
+
+    @property
+    def load(self) -> float:
+        """An overloaded run's slow ending lowers its estimated rate, so the highest is the truest."""
+        return max(step.load for step in self.steps)
+
+    @property
+    def broken(self) -> list[JudgedStep]:
+        return [step for step in self.steps if step.holds is False]
+
+    @property
+    def sound(self) -> list[JudgedStep]:
+        return [step for step in self.steps if step.holds]
+
+    @property
+    def holds(self) -> bool | None:
+        return False if self.broken else bool(self.sound) or None
+
+    @property
+    def steady(self) -> bool:
+        return any(step.kind != "slice" for step in self.steps)
+
+    @property
+    def iterations_per_s(self) -> float | None:
+        known = [step.iterations_per_s for step in self.steps if step.iterations_per_s is not None]
+        return median(known) if known else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capacity:
+    unit: Literal["users", "iterations/s"] | None
+    judged_by: Objective
+    levels: tuple[Level, ...]
+    """The lightest first."""
+    required: float | None
+    """`objective.load`."""
+    left_out: dict[Omission, list[str]] = field(default_factory=dict)
+    drifts: tuple[Drift, ...] = ()
+
+    @property
+    def steps(self) -> list[JudgedStep]:
+        """The lightest first."""
+        return [step for level in self.levels for step in level.steps]
+
+    @property
+    def counted(self) -> str:
+        """What its throughput counts. Some tools know no iteration."""
+        return "requests" if counts_requests(step.of.evidence for step in self.steps) else "iterations"
+
+    @property
+    def objective(self) -> list[str]:
+        """The limits, each spelled as a threshold."""
+        return [str(limit) for limit in self.judged_by.limits]
+
+    @property
+    def highest(self) -> Level | None:
+        """The highest load that held."""
+        return next((level for level in reversed(self.levels) if level.holds), None)
+
+    @property
+    def above(self) -> tuple[Level, ...]:
+        return self.levels[self.levels.index(self.highest) + 1 :] if self.highest else self.levels
+
+    @property
+    def breaking(self) -> Level | None:
+        """The next load at which the system broke."""
+        return next((level for level in self.above if level.holds is False and not level.starved), None)
+
+    @property
+    def held(self) -> float | None:
+        return self.highest.load if self.highest else None
+
+    @property
+    def broke(self) -> float | None:
+        return self.breaking.load if self.breaking else None
+
+    @property
+    def binding(self) -> Limit | None:
+        """The first limit that the breaking load missed, or else the first of all."""
+        broken = self.breaking.broken if self.breaking else []
+        missed = {outcome.limit for step in broken for outcome in step.breaches}
+        return min(self.judged_by.limits, key=lambda limit: limit not in missed, default=None)
+
+    @property
+    def lapses(self) -> list[Level]:
+        """The loads that broke although a heavier one held."""
+        below = self.levels[: len(self.levels) - len(self.above)]
+        return [level for level in below if level.holds is False]
+
+    @property
+    def by_latency_alone(self) -> float | None:
+        """The highest load within the limit on latency, where something else broke a lighter one."""
+        limit = self.judged_by.own("latency")
+
+        def is_quick(step: JudgedStep) -> bool:
+            breached = {one.limit.on for one in step.breaches if not one.limit.metric}
+            is_timed = bool(limit and step.observed(limit))
+            mostly_ok = step.failed_share is not None and MOSTLY_FAILED.test.holds_for(step.failed_share)
+            return is_timed and mostly_ok and breached <= {"failed"}
+
+        loads = [level.load for level in takewhile(lambda level: all(map(is_quick, level.steps)), self.above)]
+        return loads[-1] if loads and self.broke and loads[-1] > self.broke else None
+
+    @property
+    def peak_per_s(self) -> float | None:
+        """The highest throughput of any step that did not fail too many requests."""
+        return max(
+            (step.iterations_per_s for step in self.steps if step.iterations_per_s and not step.failing), default=None
+        )
+
+    @property
+    def ceiling_per_s(self) -> float | None:
+        """Where throughput levels off, if more load was seen to add little to it."""
+        sound = [level for level in self.levels if not all(step.failing for step in level.steps) and not level.starved]
+        points = [(level.load, level.iterations_per_s) for level in sound if level.iterations_per_s]
+        if len(points) < 2:
+            return None
+        top_load, top_per_s = points[-1]
+        load, per_s = next((point for point in reversed(points) if point[0] <= FOLLOWS * top_load), points[0])
+        is_flat = top_per_s / per_s - 1 < _STILL_CLIMBING * (top_load / load - 1) and top_per_s * FOLLOWS < per_s
+        has_dropped = any(
+            breach.limit.on in ("dropped", "completed") for step in sound[-1].steps for breach in step.breaches
+        )
+        return self.peak_per_s if has_dropped or (is_flat and load <= FOLLOWS * top_load) else None
+
+    @property
+    def is_ladder(self) -> bool:
+        """Whether the session set out to try several loads. One load, reached by a short ramp, is an ordinary test."""
+        tried = [level for level in self.levels if not all(step.leads_in for step in level.steps)]
+        return len(tried) > 1
+
+    @property
+    def answers(self) -> bool:
+        """Whether it adds to the runs' verdicts. A lone load does not, unless its ramp shows where it broke."""
+        is_bracketed = self.held is not None and self.broke is not None
+        return self.is_ladder or is_bracketed or bool(self.required and self.levels)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Whether `objective.load` held. It cannot be told for a load between the two that bracket capacity."""
+        if not (required := self.required):
+            return None
+
+        def is_required(level: Level) -> bool:
+            is_exact = all(step.kind == "run" and not step.of.workload.estimated for step in level.steps)
+            slack = 0 if is_exact or self.unit == "users" else _AS_STATED
+            return abs(level.load - required) <= slack * required
+
+        tried = [level for level in self.levels if is_required(level)]
+        if any(level.holds is False and not level.starved for level in tried):
+            return "fail"
+        if any(level.holds for level in tried) or (self.held and self.held >= required):
+            return "pass"
+        return "fail" if self.broke and self.broke <= required else "unknown"
+
+    @cached_property
+    def law(self) -> Scalability | None:
+        """Fitted on first use, because it needs SciPy."""
+        usable = [level for level in self.levels if not level.starved]
+        points = [
+            [
+                (step.concurrency, step.iterations_per_s)
+                for step in level.steps
+                if step.concurrency and step.iterations_per_s and not step.failing
+            ]
+            for level in usable
+        ]
+        return fit_scalability([(median(n for n, _ in own), median(x for _, x in own)) for own in points if own])
+
+
+@once
+def figures(measured: Measurements) -> Capacity:
+    """The highest load that held and the next that broke, over the steps of one script on one system."""
+    steps, left_out = ladder(measured.runs)
+    capacity = capacity_of(steps, measured.session.manifest)
+    if not capacity.is_ladder:
+        # A test of one load has one verdict, the run's. A part of a run that passed does not overrule it.
+        passed = {step.of: step.load for step in capacity.steps if step.stretch and step.of.load.passed}
+        overruled = {step.of for step in capacity.steps if step.holds is False} & passed.keys()
+        steps = [step for step in steps if step.of not in overruled]
+        steps += [whole_run(run, load) for run, load in passed.items() if run in overruled]
+        if overruled:
+            capacity = capacity_of(sorted(steps, key=lambda step: step.load), measured.session.manifest)
+    return replace(capacity, left_out=left_out, drifts=drifts(measured))
+
+
+def capacity_of(steps: Sequence[Step], manifest: Manifest) -> Capacity:
+    """The steps, which are given lightest first, judged and grouped by load."""
+    objective = objective_of(manifest, steps)
+    judged = [
+        JudgedStep(**vars(step), outcomes=outcomes, fails_as_ever=_fails_as_ever(step, steps, objective))
+        for step, outcomes in zip(steps, objective.outcomes(steps), strict=True)
+    ]
+    levels: list[Level] = []
+    for alike in by_load(judged):
+        levels.append(Level(tuple(alike), _is_starved(alike, levels)))
+    return Capacity(
+        unit=None if not steps else "users" if steps[0].of.workload.model == "closed" else "iterations/s",
+        judged_by=objective,
+        levels=tuple(levels),
+        required=manifest.objective.load,
+    )
+
+
+def _fails_as_ever(step: Step, steps: Sequence[Step], objective: Objective) -> bool:
+    """Whether what failed its run fails at every load. The limit on failed requests then judges it alone."""
+    cause = step.of.load.rejections.cause
+    if isinstance(cause, CheckFailed):
+        causes = [other.of.load.rejections.cause for other in steps]
+        is_everywhere = all(isinstance(other, CheckFailed) and other.name == cause.name for other in causes)
+        return is_everywhere and len(by_load(steps)) > 1
+    return objective.background_share > 0 and isinstance(cause, Failures) and cause.kind == "requests"
+
+
+def _is_starved(steps: Sequence[JudgedStep], lighter: Sequence[Level]) -> bool:
+    broken = [step for step in steps if step.holds is False]
+    before = next((level.sound for level in lighter if level.holds), [])
+    usual = max(before, key=lambda step: step.mean_ms or 0, default=None)
+    if not (broken and usual and usual.mean_ms):
+        return False
+    # An iteration's time for each of its requests, as the latency is.
+    round_ms = 1000 * usual.concurrency / usual.requests_per_s if usual.concurrency and usual.requests_per_s else None
+    return all(
+        {outcome.limit.on for outcome in step.breaches} == {"dropped"}
+        and not step.failing
+        and bool(step.mean_ms and keeps_no_users_waiting(step.mean_ms, usual.mean_ms, round_ms))
+        for step in broken
+    )

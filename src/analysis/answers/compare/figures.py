@@ -1,0 +1,182 @@
+"""Did it get better or worse? The first side is the baseline, and the last is the candidate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import Literal
+
+from analysis.answers.compare.changes import Change, ChangeVerdict, change_in, obstacle_to, spread_on
+from analysis.answers.compare.guards import changes_among, deciding, guards_of, main_guard
+from analysis.answers.compare.measures import MEASURES, OF_SUCCESSES, Measure, measure_named, of_endpoint, of_trend
+from analysis.answers.compare.sides import Side
+from analysis.formulas.change import SMALLEST_CHANGE, Interval, Spread, drift, mean_interval
+from analysis.session.evidence.scripts import same_script
+
+
+@dataclass(frozen=True)
+class EndpointChange:
+    """One endpoint's p95 and failures, and the one of them that gives its verdict."""
+
+    name: str
+    p95: Change
+    failed: Change
+    decider: Change
+
+    @property
+    def verdict(self) -> ChangeVerdict:
+        return self.decider.verdict
+
+
+@dataclass(frozen=True)
+class Trend:
+    """One measure over three or more sides. `steps` compare each side after the first with the one before."""
+
+    measure: Measure
+    spreads: tuple[Spread | None, ...]
+    steps: tuple[Change, ...]
+    change_per_step: float | None
+    interval: Interval | None
+
+    @property
+    def direction(self) -> str | None:
+        """Rising or falling, if the interval says which."""
+        low, high = self.interval or (0, 0)
+        return "rising" if low > 0 else "falling" if high < 0 else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    sides: tuple[Side, ...]
+    smallest_change: float
+    changes: tuple[Change, ...]
+    """From the baseline to the candidate: the standard measures, then the counters that counted."""
+    guards: tuple[Change, ...]
+    """Those that have a say in the verdict: only the gate, if the user named it."""
+    main: Change
+    """The guard that decides unless another moves."""
+    gate: Change
+    """The guard that decided."""
+    named_gate: str | None
+    endpoints: tuple[EndpointChange, ...]
+    """The worse first, then the better, each by the size of its change."""
+    trends: tuple[Trend, ...]
+
+    @property
+    def baseline(self) -> Side:
+        return self.sides[0]
+
+    @property
+    def candidate(self) -> Side:
+        return self.sides[-1]
+
+    @property
+    def by_valid_runs(self) -> ChangeVerdict | None:
+        """The verdict, where the valid runs decide it: a side with none, against one with some, is the worse."""
+        if self.baseline.valid_runs and not self.candidate.valid_runs:
+            if self.candidate.never_delivered:
+                return "worse"
+            # Its runs were lost or faulted. That is no proof of harm, and no pass either.
+            return None if self.gate.verdict == "worse" else "cannot tell"
+        return "better" if self.candidate.valid_runs and self.baseline.never_delivered else None
+
+    @property
+    def by_rejections(self) -> ChangeVerdict | None:
+        """The verdict, where the candidate may be fast only because it fails."""
+        if self.by_valid_runs != "worse" and self.candidate.rejects_more_than(self.baseline):
+            if self.baseline.rejected_share is not None:
+                return "worse"
+            # The baseline may have rejected as much.
+            return None if self.gate.verdict == "worse" else "cannot tell"
+        passes = (self.by_valid_runs or self.gate.verdict) in ("better", "no material change")
+        # A load generator may leave out a counter that never counted.
+        return "cannot tell" if passes and self.baseline.counts_orders and not self.candidate.counts_orders else None
+
+    @property
+    def decided_by(self) -> Literal["rejections", "valid_runs", "gate"]:
+        return "rejections" if self.by_rejections else "valid_runs" if self.by_valid_runs else "gate"
+
+    @property
+    def verdict(self) -> ChangeVerdict:
+        return self.by_rejections or self.by_valid_runs or self.gate.verdict
+
+    @property
+    def has_fewer_valid_runs(self) -> bool:
+        """Whether the candidate has valid runs, but a smaller share of them than the baseline."""
+        before, after = self.baseline.valid_share, self.candidate.valid_share
+        return bool(before and after and after < before)
+
+    @property
+    def scripts_differ(self) -> bool:
+        ends = self.baseline, self.candidate
+        return all(len(side.scripts) == 1 for side in ends) and not same_script(*(side.report for side in ends))
+
+    @property
+    def gate_means(self) -> dict[int, tuple[float, Interval | None]]:
+        """The gate's mean and its interval, by the position of each side that has one."""
+        spreads = (spread_on(side, self.gate.measure) for side in self.sides)
+        return {at: (spread.mean, mean_interval(spread)) for at, spread in enumerate(spreads) if spread}
+
+    @property
+    def gate_trend(self) -> Trend | None:
+        return next((trend for trend in self.trends if trend.measure == self.gate.measure), None)
+
+
+def compare(sides: Sequence[Side], gate: str | None = None, smallest_change: float = SMALLEST_CHANGE) -> Comparison:
+    """Every measure's change. The `gate` alone decides, or with none, the guards together."""
+    ends = sides[0], sides[-1]
+    seen = [item for side in ends for run in side.used for item in run.values.items() if item[0].is_counter]
+    counters = sorted({measure for measure, _ in seen}, key=lambda measure: (not measure.good, measure.key))
+    guarding = [_named(gate, counters, ends)] if gate else guards_of(*ends)
+    guards = changes_among(guarding, *ends, smallest_change)
+    main = guards[guarding[0] if gate else main_guard(guarding, *ends)]
+    decider = deciding(main, [*guards.values()], smallest_change)
+    counted = {measure for measure, value in seen if value}
+    measures = dict.fromkeys([*MEASURES, *guarding, *(measure for measure in counters if measure in counted)])
+    followed = dict.fromkeys([*MEASURES, decider.measure]) if len(sides) > 2 else {}
+    return Comparison(
+        sides=tuple(sides),
+        smallest_change=smallest_change,
+        changes=tuple(guards.get(measure) or change_in(measure, *ends, smallest_change) for measure in measures),
+        guards=tuple(guards.values()),
+        main=main,
+        gate=decider,
+        named_gate=gate or None,
+        endpoints=_endpoints(*ends, smallest_change),
+        trends=tuple(_trend(measure, sides, smallest_change) for measure in followed),
+    )
+
+
+def _named(gate: str, counters: Sequence[Measure], sides: Sequence[Side]) -> Measure:
+    trend, _ = of_trend(gate)
+    own = [trend] if any(side.values(trend) for side in sides) else []
+    reports = [side.report for side in sides if side.report]
+    parts = {
+        f"{metric}{{{','.join(map(':'.join, tags))}}}" if tags else metric
+        for report in reports
+        for (metric, tags), stats in report.metrics.items()
+        if "p(95)" in stats and (tags or metric in report.script_metrics)
+    }
+    return measure_named(gate, [*own, *MEASURES, *OF_SUCCESSES.values(), *counters], sorted(parts))
+
+
+def _endpoints(baseline: Side, candidate: Side, smallest_change: float) -> tuple[EndpointChange, ...]:
+    by_side = [
+        [measure.endpoint for run in side.used for measure in (*run.values, *run.bounds) if measure.endpoint]
+        for side in (baseline, candidate)
+    ]
+    names = dict.fromkeys(chain(*by_side)) if all(by_side) else {}
+    changes = changes_among([one for name in names for one in of_endpoint(name)], baseline, candidate, smallest_change)
+    found = []
+    for name in names:
+        p95, failed = (changes[measure] for measure in of_endpoint(name))
+        found.append(EndpointChange(name, p95, failed, deciding(p95, [p95, failed], smallest_change)))
+    rank = {"worse": 0, "better": 1}
+    return tuple(sorted(found, key=lambda one: (rank.get(one.verdict, 2), -one.decider.factor)))
+
+
+def _trend(measure: Measure, sides: Sequence[Side], smallest_change: float) -> Trend:
+    spreads = tuple(spread_on(side, measure) for side in sides)
+    means = [(position, spread.mean) for position, spread in enumerate(spreads) if spread]
+    line = None if obstacle_to(measure, *sides) else drift(means)
+    steps = tuple(change_in(measure, *pair, smallest_change) for pair in pairwise(sides))
+    return Trend(measure, spreads, steps, *(line or (None, None)))

@@ -1,0 +1,144 @@
+"""Which runs carried their load, and what that makes of the session."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from analysis.answers.load.doubts import Doubts, doubts_about
+from analysis.answers.load.users import Growth, Loop, growth_of, loop_of
+from analysis.measures.failures import deciding as deciding_threshold
+from analysis.measures.load import RunLoad
+from analysis.measures.runs import MeasuredRun, Measurements, once
+from analysis.noun import Noun
+from analysis.session.model import tool_in
+
+Verdict = Literal["pass", "fail", "unknown"]
+
+
+class Decision(NamedTuple):
+    """The session's verdict, with its cause and the runs that are to blame."""
+
+    verdict: Verdict
+    cause: Literal["passed", "run_failed", "run_undecided", "fault", "missing_evidence", "too_few", "none_carried"]
+    runs: Sequence[str] = ()
+
+
+class Allowance(NamedTuple):
+    planned: float
+    may_drop: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoadResult:
+    runs: tuple[RunLoad, ...]
+    tool: str
+    unit: Noun
+    decision: Decision
+    measured: tuple[RunLoad, ...]
+    valid_runs: int
+    """Of the measured ones."""
+    needed_runs: int
+    mixed: tuple[RunLoad, ...]
+    """The warm runs that share their rate and pool size with one of the opposite verdict."""
+    max_dropped: float
+    max_failed: float
+    failed_checks_share: float | None
+    """The highest of a run that passed although no threshold judged its checks, if it is over the limit on failures."""
+    allowance: Allowance | None
+    """Where all runs were given one plan."""
+    inferred_windows: tuple[str, ...]
+    loops: tuple[Loop, ...]
+    growths: tuple[Growth, ...]
+    doubts: Doubts
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.decision.verdict
+
+    @property
+    def planned(self) -> bool:
+        """Whether every run that has counts had a set load to deliver."""
+        counted = [run for run in self.runs if run.iterations is not None or run.planned]
+        return bool(counted) and all(run.planned for run in counted)
+
+    @property
+    def marginal(self) -> bool:
+        """Whether the same load gave both valid and invalid warm runs."""
+        return bool(self.mixed)
+
+
+@once
+def figures(measured: Measurements) -> LoadResult:
+    """Each run's verdict and the session's, which passes with `min_valid_runs` valid measured runs, none failed.
+
+    It is unknown when missing evidence or a fault of the environment is all that stands in the way.
+    """
+    session, rules = measured.session, measured.session.manifest.rules
+    loads = tuple(run.load for run in measured.runs)
+    deciding = tuple(load for load in loads if load.role == "measured")
+    sound = [run for run in measured.runs if run.sound and run.load.role == "measured"]
+    plans = {run.load.planned if run.evidence.rate_per_s and run.evidence.duration_s else None for run in measured.runs}
+    planned = plans.pop() if len(plans) == 1 else None
+    return LoadResult(
+        runs=loads,
+        tool=tool_in(session.runs),
+        unit=measured.unit,
+        decision=_decide(deciding, rules.min_valid_runs) if deciding else _decide_without_measured(loads),
+        measured=deciding,
+        valid_runs=sum(load.verdict == "valid" for load in deciding),
+        needed_runs=rules.min_valid_runs,
+        mixed=tuple(run.load for run in sound if any(_are_opposed(run, other) for other in sound)),
+        max_dropped=rules.max_dropped,
+        max_failed=session.manifest.max_failed,
+        failed_checks_share=max(_unjudged_check_failures(measured), default=None),
+        allowance=Allowance(planned, int(planned * rules.max_dropped + 1e-6)) if planned else None,
+        inferred_windows=tuple(
+            run.id for run in session.runs if run.window and run.window.basis == "duration" and run.ended_s
+        ),
+        loops=tuple(filter(None, map(loop_of, measured.runs))),
+        growths=tuple(filter(None, map(growth_of, measured.runs))),
+        doubts=doubts_about(measured),
+    )
+
+
+def same_rate(one: RunLoad, other: RunLoad) -> bool:
+    """Whether two runs put the same load on the system, with one script."""
+    return one.workload.same_load(other.workload)
+
+
+def _unjudged_check_failures(measured: Measurements) -> Iterator[float]:
+    for run in measured.runs:
+        if (report := run.evidence.report) and run.load.passed and run.load.role == "measured":
+            share = report.checked.failed_share
+            is_judged = deciding_threshold(run.load.thresholds, report.checks_metric)
+            if share and share > measured.session.manifest.max_failed and not is_judged:
+                yield share
+
+
+def _decide(measured: Sequence[RunLoad], needed: int) -> Decision:
+    valid = [load for load in measured if load.verdict == "valid"]
+    if failed := [load.id for load in measured if load.verdict != "invalid" and load.passed is False]:
+        return Decision("fail", "run_failed", failed)
+    undecided = [load.id for load in valid if load.passed is None]
+    if undecided and sum(load.passed is not False for load in measured) >= needed:
+        return Decision("unknown", "run_undecided", undecided)
+    if len(valid) >= needed:
+        return Decision("pass", "passed")
+    excused = [load for load in measured if load.verdict != "valid" and load.passed is None]
+    if len(valid) + len(excused) >= needed:
+        ids = [load.id for load in excused]
+        return Decision("unknown", "fault" if any(load.faults for load in excused) else "missing_evidence", ids)
+    return Decision("fail", "too_few")
+
+
+def _decide_without_measured(loads: Sequence[RunLoad]) -> Decision:
+    """Warm-ups and controls cannot pass a session. They fail it when each is known not to have carried its load."""
+    if all(load.passed is False and not load.delivered for load in loads):
+        return Decision("fail", "none_carried", [load.id for load in loads])
+    return Decision("unknown", "missing_evidence")
+
+
+def _are_opposed(one: MeasuredRun, other: MeasuredRun) -> bool:
+    same_size = len({one.pool.size, other.pool.size} - {None}) < 2
+    verdicts = {one.load.verdict, other.load.verdict}
+    return verdicts == {"valid", "invalid"} and same_size and same_rate(one.load, other.load)

@@ -1,0 +1,202 @@
+"""Could the connection pool carry the load? Capacity N/W against demand."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from analysis.answers.bottleneck.figures import Bottleneck
+from analysis.answers.bottleneck.figures import figures as bottleneck_figures
+from analysis.answers.load.figures import same_rate
+from analysis.answers.pool.troubles import Troubles, find_troubles
+from analysis.formulas.little import boundary_hold_ms, demand_per_s, headroom
+from analysis.formulas.separation import Separation, by_demand, by_range, odds_by_luck
+from analysis.measures.pool import RunPool
+from analysis.measures.runs import MeasuredRun, Measurements, once
+from analysis.measures.warmth import ready_after
+from analysis.noun import Noun
+from analysis.readers.metrics.pools import PoolKind
+
+_NEAR_STEPS = 2
+"""Within this many steps of the timer from the boundary, a reader wonders whether its bias matters."""
+
+
+class Sensitivity(NamedTuple):
+    """The runs that change sides if the measured acquisitions per order replace the manifest's."""
+
+    stated: float
+    measured: float
+    would_meet: tuple[str, ...]
+    would_fall_short: tuple[str, ...]
+    separates: bool | None
+    """Whether common demand would then tell the valid runs from the invalid."""
+
+
+class Margin(NamedTuple):
+    """The capacity of the runs compared, against the common demand."""
+
+    demand_per_s: float
+    boundary_ms: float
+    least_headroom: float
+    short: tuple[str, ...]
+    ran_out: tuple[str, ...]
+    """The invalid runs whose pool was saturated, whatever its mean capacity."""
+    just_met: tuple[str, ...]
+    """The runs that met demand by less than their timer's bias. True holds are longer, so a short run stays short."""
+    near_boundary: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolResult:
+    unit: Noun
+    runs: tuple[RunPool, ...]
+    compared: tuple[RunPool, ...]
+    """The sound runs of the most common size and rate that have a hold time. Failing those, others stand in."""
+    holds_ms: Mapping[str, float]
+    """Of the runs compared, by id."""
+    warmth: Literal["proven", "taken", "stand-ins"]
+    """Whether a warm-up run showed the runs compared to be warm, they are taken to be, or they are not sound."""
+    sound_runs: int
+    kind: PoolKind
+    size: int | None
+    measured_sizes: tuple[int, ...]
+    loops: bool
+    """The runs compared had looping users, who make no demand of their own."""
+    rate_per_s: float | None
+    baseline_per_order: float | None
+    common_demand_per_s: float | None
+    boundary_hold_ms: float | None
+    margin: Margin | None
+    sensitivity: Sensitivity | None
+    tightest_other_rate: tuple[str, float] | None
+    """Of the sound runs at this size that are not compared, the one with the least headroom, and that headroom."""
+    hold_gap_ms: tuple[float, float] | None
+    """The highest hold time of a valid run, and the lowest of an invalid one."""
+    separations: tuple[Separation, ...]
+    valid_runs: int
+    invalid_runs: int
+    troubles: Troubles
+    bottleneck: Bottleneck = field(repr=False)
+
+    @property
+    def separates(self) -> dict[str, bool | None]:
+        return {one.measure: one.separates for one in self.separations}
+
+    @property
+    def odds_by_luck(self) -> tuple[int, int]:
+        return odds_by_luck(self.valid_runs, self.invalid_runs)
+
+
+@once
+def figures(measured: Measurements) -> PoolResult:
+    """The pool's figures. Common demand = planned rate × baseline acquisitions per order; boundary = N ÷ demand."""
+    pools, compared = [run.pool for run in measured.runs], _comparable(measured.runs)
+    size = compared[0].pool.size if compared else None
+    rates = [run.load.planned_per_s for run in compared if run.load.planned_per_s]
+    rate_per_s = (rates[0] if len(set(rates)) == 1 else fmean(rates)) if rates else None
+    baselines = [run.evidence.baseline_per_order for run in compared if run.evidence.baseline_per_order]
+    baselines = baselines or [run.pool.acquisitions_per_order for run in compared if run.pool.acquisitions_per_order]
+    baseline = fmean(baselines) if baselines else None
+    demand = demand_per_s(rate_per_s, baseline) if rate_per_s and baseline else None
+    boundary_ms = boundary_hold_ms(size, demand) if size and demand else None
+
+    valid, invalid = ([run for run in compared if run.load.verdict == verdict] for verdict in ("valid", "invalid"))
+    extras = dict.fromkeys(name for table in measured.session.manifest.tables for name in table.extra)
+    separations = _separations(valid, invalid, demand, list(extras))
+    valid_ms, invalid_ms = separations[0].valid_range, separations[0].invalid_range
+    other_rates = [
+        (run.id, headroom(run.pool.capacity_per_s, run.pool.demand_per_s))
+        for run in measured.runs
+        if run.sound and run not in compared and run.pool.size == size
+        if run.pool.capacity_per_s and run.pool.demand_per_s
+    ]
+    proven = ready_after([run.load for run in measured.runs]) is not None
+    return PoolResult(
+        unit=measured.unit,
+        runs=tuple(pools),
+        compared=tuple(run.pool for run in compared),
+        holds_ms={run.id: run.pool.hold_ms for run in compared if run.pool.hold_ms is not None},
+        warmth=("proven" if proven else "taken") if all(run.sound for run in compared) else "stand-ins",
+        sound_runs=sum(run.sound for run in measured.runs),
+        kind=max((run.pool.kind for run in compared or measured.runs), key=lambda kind: kind.hold_bias_ms),
+        size=size,
+        measured_sizes=tuple(sorted({pool.size for pool in pools if pool.size and pool.hold_ms})),
+        loops=any(run.evidence.is_closed for run in compared),
+        rate_per_s=rate_per_s,
+        baseline_per_order=baseline,
+        common_demand_per_s=demand,
+        boundary_hold_ms=boundary_ms,
+        margin=_margin([run.pool for run in compared], demand, boundary_ms) if demand and boundary_ms else None,
+        sensitivity=_sensitivity(compared, rate_per_s, baseline) if rate_per_s and baseline else None,
+        tightest_other_rate=min(other_rates, key=lambda other: other[1], default=None),
+        hold_gap_ms=(valid_ms[1], invalid_ms[0]) if valid_ms and invalid_ms else None,
+        separations=separations,
+        valid_runs=len(valid),
+        invalid_runs=len(invalid),
+        bottleneck=bottleneck_figures(measured),
+        troubles=find_troubles(measured, compared, baseline),
+    )
+
+
+def _comparable(runs: Sequence[MeasuredRun]) -> list[MeasuredRun]:
+    """The largest group of one size and rate; of two as large, that at the higher load."""
+    timed = [run for run in runs if run.pool.hold_ms is not None]
+    candidates = [run for run in timed if run.sound] or [run for run in timed if not run.load.faults] or timed
+    groups = (
+        [other for other in candidates if other.pool.size == run.pool.size and same_rate(run.load, other.load)]
+        for run in candidates
+    )
+    return max(groups, key=lambda group: (len(group), round(_load(group[0]))), default=[])
+
+
+def _load(run: MeasuredRun) -> float:
+    workload = run.workload
+    return workload.rate_per_s or (workload.users if run.evidence.is_closed else workload.offered_per_s) or 0
+
+
+def _margin(pools: Sequence[RunPool], demand: float, boundary_ms: float) -> Margin | None:
+    """None if no run has a capacity. A run whose holds were too short to time has none, and is not short."""
+    capacities = {pool.id: pool.capacity_per_s for pool in pools if pool.capacity_per_s}
+    if not capacities:
+        return None
+    spare = [(pool, boundary_ms - pool.hold_ms) for pool in pools if pool.hold_ms is not None]
+    return Margin(
+        demand,
+        boundary_ms,
+        least_headroom=headroom(min(capacities.values()), demand),
+        short=tuple(run_id for run_id, capacity in capacities.items() if capacity < demand),
+        ran_out=tuple(pool.id for pool in pools if pool.verdict == "invalid" and pool.saturated),
+        just_met=tuple(pool.id for pool, spare_ms in spare if 0 <= spare_ms < pool.kind.hold_bias_ms),
+        near_boundary=any(0 <= spare_ms < _NEAR_STEPS * pool.kind.timer_step_ms for pool, spare_ms in spare),
+    )
+
+
+def _sensitivity(compared: Sequence[MeasuredRun], rate_per_s: float, stated: float) -> Sensitivity | None:
+    own = [run.pool.acquisitions_per_order for run in compared if run.pool.acquisitions_per_order]
+    if not own:
+        return None
+    as_stated, as_measured = (demand_per_s(rate_per_s, per_order) for per_order in (stated, fmean(own)))
+    capacities = {run.id: run.pool.capacity_per_s for run in compared if run.pool.capacity_per_s}
+    meet = tuple(run_id for run_id, capacity in capacities.items() if as_measured <= capacity < as_stated)
+    short = tuple(run_id for run_id, capacity in capacities.items() if as_stated <= capacity < as_measured)
+    judged = [run for run in compared if run.load.verdict != "unknown"]
+    sides = [(run.id, run.load.verdict == "valid", run.pool.capacity_per_s, as_measured) for run in judged]
+    return Sensitivity(stated, fmean(own), meet, short, by_demand("", sides).separates) if meet or short else None
+
+
+def _separations(
+    valid: Sequence[MeasuredRun], invalid: Sequence[MeasuredRun], demand: float | None, extras: Sequence[str]
+) -> tuple[Separation, ...]:
+    """Whether each measure tells the valid runs from the invalid: hold time first, the tables' extra columns last."""
+    sides = valid, invalid
+    judged = [(run.id, run in valid, run.pool.capacity_per_s, run.pool.demand_per_s) for run in (*valid, *invalid)]
+    separations = [
+        by_range("hold_ms", *([run.pool.hold_ms for run in side] for side in sides)),
+        by_demand("own_demand", judged),
+        by_demand("common_demand", [(*run[:3], demand) for run in judged]),
+        by_range("utilisation", *([run.pool.utilisation for run in side] for side in sides)),
+    ]
+    for name in extras:
+        values = ([cell.value if (cell := run.evidence.extra.get(name)) else None for run in side] for side in sides)
+        separations.append(by_range(f"extra {name}" if name in {one.measure for one in separations} else name, *values))
+    return tuple(separations)

@@ -1,0 +1,97 @@
+"""Everything that the chapters say about one session."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from analysis.answers.bottleneck import figures as bottleneck
+from analysis.answers.capacity import figures as capacity
+from analysis.answers.load import figures as load
+from analysis.answers.load.figures import Verdict
+from analysis.finding import Finding
+from analysis.measures.runs import Measurements, measure
+from analysis.sections.bottleneck.words import in_brief
+from analysis.sections.headline import Headline, headline
+from analysis.sections.topics import CHAPTERS, Chapter
+from analysis.sections.words import Words
+from analysis.session.model import Session
+
+_SEVERITIES = ("error", "warning", "info")
+_LEADING = (
+    "bottleneck",
+    "pool_saturated",
+    "still_warming",
+    "run_failed",
+    "environment_fault",
+    "disk_filled",
+    "drift",
+    "run_undecided",
+    "marginal",
+)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    measured: Measurements
+
+    @property
+    def session(self) -> Session:
+        return self.measured.session
+
+    @property
+    def verdict(self) -> Verdict:
+        """By `objective.load` if there is one, and else by the runs."""
+        return capacity.figures(self.measured).verdict or load.figures(self.measured).verdict
+
+    @property
+    def banner(self) -> Headline:
+        return headline(load.figures(self.measured), capacity.figures(self.measured))
+
+    @property
+    def headline(self) -> str:
+        return str(self.banner)
+
+    @property
+    def cause(self) -> str:
+        """The bottleneck in a few words, to stand beside the verdict. Empty where none is named."""
+        return in_brief(bottleneck.figures(self.measured))
+
+    @property
+    def marginal(self) -> bool:
+        """Whether the same load gave both valid and invalid runs."""
+        return bool(load.figures(self.measured).marginal)
+
+    @cached_property
+    def words(self) -> dict[str, Words]:
+        """By chapter, for those that `check` covers."""
+        return {chapter.name: chapter.words(self.measured) for chapter in CHAPTERS if chapter.checked}
+
+    @cached_property
+    def all_words(self) -> dict[str, Words]:
+        """By chapter, with those that only a report works out."""
+        return self.words | {chapter.name: chapter.words(self.measured) for chapter in CHAPTERS if not chapter.checked}
+
+    @property
+    def leading(self) -> list[tuple[Chapter, Words]]:
+        """The chapters whose answers stand beside the verdict."""
+        return [(chapter, self.words[chapter.name]) for chapter in CHAPTERS if chapter.leading]
+
+    @property
+    def answered(self) -> list[tuple[Chapter, Words]]:
+        """The leading chapters that have evidence."""
+        return [(chapter, words) for chapter, words in self.leading if words.answered]
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """Every chapter's, in order of consequence. A fault that kept the session from a verdict outranks the rest."""
+        leading = ("environment_fault", *_LEADING) if self.verdict == "unknown" else _LEADING
+
+        def consequence(finding: Finding) -> tuple[int, int]:
+            return _SEVERITIES.index(finding.severity), (*leading, finding.code).index(finding.code)
+
+        found = (finding for words in self.words.values() for finding in words.all_findings)
+        return tuple(sorted(found, key=consequence))
+
+
+def assess(session: Session) -> Assessment:
+    """The session, measured. Each chapter is worked out when it is first asked for."""
+    return Assessment(measure(session))

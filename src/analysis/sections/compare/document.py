@@ -1,0 +1,80 @@
+"""`compare --json`: the keys named here are a contract. Add to them, and rename none."""
+
+from dataclasses import asdict
+from typing import Any
+
+from analysis.answers.compare.changes import Change
+from analysis.answers.compare.figures import Comparison, EndpointChange, Trend
+from analysis.answers.compare.sides import Side
+from analysis.formulas.change import CONFIDENCE
+from analysis.sections.compare.words import reason, tell, why, why_left_out
+from analysis.sections.result_json import pick, plain
+
+FORMAT = 1
+
+
+def comparison_document(comparison: Comparison) -> dict[str, Any]:
+    """Plain JSON values. Changes are shares, so 0.2 is +20%; an unknown value is null."""
+    words = tell(comparison)
+    document = {
+        "format": FORMAT,
+        "verdict": comparison.verdict,
+        "headline": words.answer,
+        "gate": comparison.gate.measure.key,
+        "guards": [change.measure.key for change in comparison.guards],
+        "decided_by": comparison.decided_by,
+        "smallest_change": comparison.smallest_change,
+        "confidence": CONFIDENCE,
+        "sides": [_side(side) for side in comparison.sides],
+        "measures": [_change(change) for change in comparison.changes],
+        "endpoints": [_endpoint(endpoint) for endpoint in comparison.endpoints],
+        "trend": [_trend(trend) for trend in comparison.trends],
+        "findings": [asdict(finding) for finding in words.findings],
+    }
+    return dict(plain(document))
+
+
+def _side(side: Side) -> dict[str, Any]:
+    return {
+        **pick(side, ("label", "session", "group", "digest")),
+        **pick(side, ("valid_runs", "valid_share", "rejected_share", "rates_per_s", "pool_sizes")),
+        "tried_runs": len(side.tried),
+        "used": [run.id for run in side.used],
+        "left_out": {run: why_left_out(cause) for run, cause in side.left_out.items()},
+    }
+
+
+def _change(change: Change) -> dict[str, Any]:
+    spreads = (change.before, change.after)
+    return {
+        "measure": change.measure.key,
+        "unit": change.unit,
+        "baseline": change.before.mean if change.before else None,
+        "candidate": change.after.mean if change.after else None,
+        "runs": [spread.runs if spread else 0 for spread in spreads],
+        **pick(change.shift, ("change", "interval", "difference_interval", "runs_needed")),
+        "verdict": change.verdict,
+        "reason": reason(change) or None,
+    }
+
+
+def _endpoint(endpoint: EndpointChange) -> dict[str, Any]:
+    p95, failed = _change(endpoint.p95), _change(endpoint.failed)
+    return {
+        "name": endpoint.name,
+        **{f"{side}_p95_ms": p95[side] for side in ("baseline", "candidate")},
+        "change": p95["change"],
+        "interval": p95["interval"],
+        **{f"{side}_failed_share": failed[side] for side in ("baseline", "candidate")},
+        "verdict": endpoint.verdict,
+        "reason": why(endpoint) or None,
+    }
+
+
+def _trend(trend: Trend) -> dict[str, Any]:
+    return {
+        "measure": trend.measure.key,
+        "means": [spread.mean if spread else None for spread in trend.spreads],
+        **pick(trend, ("change_per_step", "interval", "direction")),
+        "steps": [_change(step) for step in trend.steps],
+    }

@@ -1,0 +1,67 @@
+"""Warnings that the sides differ in more than the change under test."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from analysis.answers.compare.changes import differ, same_rates, same_runs, same_vus
+from analysis.answers.compare.figures import Comparison
+from analysis.answers.compare.sides import Side
+from analysis.phrases import listed, number, runs_named
+
+
+def unfairness(comparison: Comparison) -> Iterator[tuple[str, str]]:
+    """Each warning's code and message."""
+    sides = comparison.sides
+    if same_runs(comparison.baseline, comparison.candidate):
+        yield "same_runs", "Both sides are the same recordings, so this says nothing about a change. Check the paths."
+    elif shared := comparison.baseline.shares_runs_with(comparison.candidate):
+        yield "shared_runs", f"Both sides hold {runs_named(shared)}. Choose sides that share no run."
+    for side in (side for side in sides if len(side.scripts) > 1):
+        scripts = "; ".join(runs_named(runs, 4) for runs in side.scripts.values())
+        advice = "Their means would mean nothing. Compare each script's runs, named as SESSION:RUN,RUN."
+        yield "mixed_scripts", f"The runs of {side.label} are of {len(side.scripts)} scripts ({scripts}). {advice}"
+    if comparison.scripts_differ:
+        advice = "Unless that is the change under test, run one script on both."
+        yield (
+            "scripts_differ",
+            f"By their metrics, checks, thresholds or file names, the sides ran different scripts. {advice}",
+        )
+    rates, sizes = _each((s, _rates(s)) for s in sides), _each((s, s.pool_sizes) for s in sides)
+    if not same_rates(*sides):
+        advice = "Load alone moves latency: repeat at one rate before you blame the change."
+        is_stated = all(one.rate_per_s and not one.estimated for side in sides for one in side.rates)
+        which = "planned rate" if is_stated else "rate, going by their counts"
+        yield "rate_differs", f"The sides differ in {which} (per second: {rates or 'unknown'}). {advice}"
+    if not same_vus(*sides):
+        vus = _each((side, sorted(side.users) or ["none on record"]) for side in sides if side.used)
+        yield (
+            "vus_differ",
+            f"The runs differ in looping VUs ({vus}). Repeat them under one load, and save the generator's console.",
+        )
+    if differ(side.pool_sizes for side in sides):
+        advice = (
+            "That alone moves capacity, and often hold time: unless it is the change under test, repeat at one size."
+        )
+        yield "pool_size_differs", f"The sides differ in pool size ({sizes}). {advice}"
+    advice = "Such runs are not repeats, and widen the intervals. Name like runs as SESSION:GROUP or SESSION:RUN,RUN."
+    if mixed := _each((side, _rates(side)) for side in sides if side.mixes_rates):
+        yield "mixed_rates", f"Rates are mixed within a side ({mixed}). {advice}"
+    if mixed := _each((side, side.pool_sizes) for side in sides if side.mixes_pool_sizes):
+        yield "mixed_pool_sizes", f"Pool sizes are mixed within a side ({mixed}). {advice}"
+    if differ(side.accepted_metrics for side in sides):
+        counters = _each((side, sorted(side.accepted_metrics)) for side in sides)
+        advice = f"Throughput and figures per {sides[0].unit} may differ for that reason alone. Set `load.accepted`."
+        yield "accepted_differs", f"The sides count what was accepted differently ({counters}). {advice}"
+
+
+def _each(values_by_side: Iterable[tuple[Side, Iterable[float | str]]]) -> str:
+    """`10 in a; 5 and 20 in b`."""
+    labels = defaultdict(list)
+    for side, values in values_by_side:
+        if shown := listed(value if isinstance(value, str) else number(value) for value in values):
+            labels[shown].append(side.label)
+    return "; ".join(f"{shown} in {listed(dict.fromkeys(where), 4)}" for shown, where in labels.items())
+
+
+def _rates(side: Side) -> list[float]:
+    return [rate for one in side.rates if (rate := one.rate_per_s or one.offered_per_s)]

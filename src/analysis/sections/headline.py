@@ -1,0 +1,50 @@
+"""The session in one sentence: its verdict, or for a ladder its capacity."""
+
+from typing import Literal, NamedTuple
+
+from analysis.answers.capacity.figures import Capacity
+from analysis.answers.load.figures import LoadResult
+from analysis.sections.capacity import words as capacity_words
+from analysis.sections.load import words as load_words
+
+Tone = Literal["valid", "invalid", "unknown", "warning", "main"]
+_TONES: dict[str, Tone] = {"pass": "valid", "fail": "invalid", "unknown": "unknown"}
+
+
+class Headline(NamedTuple):
+    opening: str
+    """A few words, such as `Pass` or `Holds 45 users`."""
+    grounds: str
+    tone: Tone
+    is_verdict: bool = True
+    """Otherwise it is a capacity, and the grounds continue the opening's sentence."""
+
+    def __str__(self) -> str:
+        return f"{self.opening}{':' * self.is_verdict} {self.grounds}"
+
+
+def headline(load: LoadResult, capacity: Capacity) -> Headline:
+    """A ladder is meant to break, so it leads with its capacity. Its verdict follows, unless that is a plain pass.
+
+    A failure that no broken step explains still comes first, and a crossed threshold is always told.
+    """
+    if capacity.verdict:
+        opening, grounds = capacity_words.verdict_parts(capacity)
+        return Headline(opening, _joined(grounds, load_words.crossed(load)), _TONES[capacity.verdict])
+    broken = {step.run for step in capacity.steps if step.holds is False}
+    is_explained = load.verdict == "pass" or (bool(broken) and broken >= set(load.decision.runs))
+    if capacity.is_ladder and is_explained and (capacity.held or load.verdict == "pass"):
+        opening, grounds = capacity_words.headline_parts(capacity)
+        tone: Tone = "main" if capacity.held else "invalid" if capacity.broke else "unknown"
+        if load.verdict == "pass":
+            return Headline(opening, _joined(grounds, load_words.crossed(load)), tone, is_verdict=False)
+        return Headline(opening, _joined(grounds, load_words.headline(load)), _TONES[load.verdict], is_verdict=False)
+    opening, grounds = load_words.headline_parts(load)
+    if capacity.is_ladder and (capacity.held or capacity.broke):
+        grounds = _joined(grounds, " ".join(capacity_words.headline_parts(capacity)))
+    is_qualified = load.verdict == "pass" and (load.marginal or load.failed_checks_share)
+    return Headline(opening, grounds, "warning" if is_qualified else _TONES[load.verdict])
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

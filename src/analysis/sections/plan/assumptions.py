@@ -1,0 +1,99 @@
+"""What a plan's figures rest on, in sentences."""
+
+from collections.abc import Iterator
+
+from analysis.answers.bottleneck.pool_model import Fitted, PoolModel, Stated
+from analysis.answers.plan.figures import VU_MARGIN, VU_STEP
+from analysis.answers.plan.plan import Plan
+from analysis.noun import Noun
+from analysis.phrases import counted, duration, listed, number, runs_named, sentence, size
+
+_BACKGROUND = {
+    "pause": "measured between runs",
+    "rates": "fitted across rates, and taken to hold as long as any other",
+}
+
+
+def runs_and_retries(plan: Plan) -> str:
+    return f"{counted(plan.runs, 'run')} and {counted(plan.retries, 'retry', 'retries')}"
+
+
+def assumptions(plan: Plan) -> Iterator[str]:
+    """Those of the pool, the VUs, the setup, the disk and the session's length, as far as each was sized."""
+    unit = plan.unit
+    if (model := plan.model) and not plan.pool_is_moot:
+        basis = model.basis
+        yield from _stated(model, basis, unit) if isinstance(basis, Stated) else _fitted(model, basis, unit)
+        yield _about_sizes(model, plan.pool_size, unit)
+    if plan.stated_per_order:
+        borrows = counted(plan.stated_per_order, "time")
+        yield f"{sentence(unit.one)} borrows {borrows}, as given, and nothing else does."
+    if plan.iteration_p95_s:
+        origin = "as given"
+        if run := plan.timed_run:
+            which = "the slowest valid one" if run.valid else "which may include queueing, as no run is known valid"
+            origin = f"from run {run.id}, {which}"
+        formula = f"VUs = rate × p95 iteration time × {VU_MARGIN}, rounded up to {VU_STEP}"
+        yield f"{formula}, with {plan.iteration_p95_s:.4g} s {origin}."
+    if setup := plan.setup_basis:
+        then = f" with {number(setup.vus)} VUs" if setup.vus else ""
+        scaled = ", and is assumed to grow in step with the VUs, as logging each one in does" if setup.scaled else ""
+        outside = f"{plan.hindsight.tool}'s time outside the load"
+        yield f"{outside}, {duration(setup.spent_s)}{then}, is taken as setup{scaled}."
+    if disk := plan.disk_basis:
+        start = f"and leaves out what {plan.hindsight.engine.name} uses before the first run"
+        if disk.fixed_bytes:
+            start = f"on top of the {size(disk.fixed_bytes)} in use before the first run"
+        yield (
+            f"Disk is for {runs_and_retries(plan)} of {number(disk.orders_per_run)} {unit.plural} at "
+            f"{number(disk.bytes_per_order)} bytes each, with nothing purged, {start}."
+        )
+    if plan.session_s:
+        between = "but no time to drain or to start the system"
+        if plan.pause_s:
+            between = f"and the {duration(plan.pause_s)} that typically passed between runs"
+        parts = "setup and load" if plan.setup_s else "load"
+        yield f"Session length counts {counted(plan.runs_with_retries, 'run')}, each with its {parts}, {between}."
+
+
+def _stated(model: PoolModel, basis: Stated, unit: Noun) -> Iterator[str]:
+    rest = ". That says nothing of the spread between runs."
+    if basis.biased:
+        rest = ", plus the half millisecond that Hikari cuts off. The range is that truncation alone, not the spread "
+        rest += "between runs."
+    borrows = counted(model.acquisitions_per_order, "time")
+    yield f"{sentence(unit.one)} borrows {borrows} for {number(basis.hold_ms)} ms, as given{rest}"
+
+
+def _fitted(model: PoolModel, basis: Fitted, unit: Noun) -> Iterator[str]:
+    rest = ". The range covers the fastest and slowest run" if model.repeated else ". No size was run twice"
+    if basis.biased:
+        spread = "the fastest and slowest run, and that truncation" if model.repeated else "that truncation alone"
+        rest = f", with the half millisecond that Hikari cuts from each hold put back. The range covers {spread}"
+    cold = "" if basis.sound else " None was warm and free of faults, so measure again."
+    yield f"Pool figures rest on {runs_named(basis.runs)}{rest}.{cold}"
+    background, each = model.background, number(model.acquisitions_per_order)
+    if not background.source:
+        charged = f"Every acquisition is charged to the {unit.plural}, at {each} each"
+        yield f"{charged}: these runs cannot tell background work apart."
+    elif not background.per_s:
+        yield f"The pool lent nothing between runs, so every acquisition is {unit.one}'s, at {each} each."
+    else:
+        yield (
+            f"Background work takes {number(background.per_s, 2)} acquisitions a second "
+            f"({_BACKGROUND[background.source]}), and is kept apart from the {each} that {unit.one} makes."
+        )
+    if basis.by_highest_rate:
+        yield "Hold time grows with load, so the runs at the highest rate give the figure; all give its range."
+
+
+def _about_sizes(model: PoolModel, pool_size: int | None, unit: Noun) -> str:
+    if trial := model.size_to_try(pool_size):
+        return (
+            f"Connection time per {unit} is {number(model.cost_at(0).typical_ms)} ms. Hold time is assumed constant, "
+            "the same at every pool size, which fails once the database is the bottleneck. "
+            f"One warm run at the same rate with a pool of {trial} would test it."
+        )
+    costs = listed(f"{number(model.costs[one].typical_ms)} ms at {one}" for one in model.sizes)
+    beyond = f" A pool of {pool_size} is outside them: run it once." if model.is_outside(pool_size) else ""
+    return f"Connection time per {unit} follows the measured pool sizes: {costs}.{beyond}"

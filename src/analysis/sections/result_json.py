@@ -1,0 +1,107 @@
+"""A session's figures as `result.json`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from math import isfinite
+from typing import Any
+
+from analysis.answers import queues
+from analysis.answers.bottleneck import figures as bottleneck
+from analysis.gap import Gap
+from analysis.measures.database import RunDatabase
+from analysis.measures.resources.usage import resources_of
+from analysis.measures.runs import MeasuredRun, Measurements
+from analysis.sections.assessment import Assessment
+from analysis.sections.bottleneck.evidence import evidence
+from analysis.sections.load.reasons import reason
+from analysis.sections.result_keys import FORMAT, BottleneckAnswer, DatabaseWork, Missing, Result, Run
+from analysis.sections.topics import CHAPTERS
+
+
+def result_document(assessment: Assessment) -> dict[str, Any]:
+    """Plain JSON values. An unknown one is null, and its run's `missing` says why."""
+    session, measured = assessment.session, assessment.measured
+    parts = {
+        "format": FORMAT,
+        "session": session.name,
+        "title": session.title,
+        "digest": session.digest,
+        "verdict": assessment.verdict,
+        "headline": assessment.headline,
+        "answers": {chapter.name: words.told for chapter, words in assessment.leading},
+        "runs": [_run(run, measured) for run in measured.runs],
+        **{one.name: one.figures(measured) for one in CHAPTERS if one.name in Result.model_fields},
+        "bottleneck": _bottleneck(measured),
+        "findings": assessment.findings,
+        "guesses": session.guesses,
+        "sources": session.sources,
+    }
+    return dict(plain(Result.model_validate(parts).model_dump()))
+
+
+def pick(record: object, keys: tuple[str, ...]) -> dict[str, Any]:
+    """The named attributes of a result."""
+    return {key: getattr(record, key) for key in keys}
+
+
+def plain(value: Any) -> Any:
+    """The value with lists for tuples, null for NaN, and whole numbers without a decimal point."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return None if not isfinite(value) else int(value) if value.is_integer() and abs(value) < 2**53 else value
+    return value
+
+
+def _bottleneck(measured: Measurements) -> dict[str, Any]:
+    found = bottleneck.figures(measured)
+    return pick(found, tuple(BottleneckAnswer.model_fields.keys() - {"evidence"})) | {"evidence": [*evidence(found)]}
+
+
+def _run(run: MeasuredRun, measured: Measurements) -> Run:
+    explained = {"load": run.load, "pool": run.pool, "disk": run.disk, "drain": run.drain}
+    explained |= {"database": run.database, "mysql": _if_mysql(run.database)}
+    entry = Run.model_validate(
+        {
+            **pick(run.load, ("id", "role", "group", "verdict", "passed", "deviations", "thresholds")),
+            "reason": reason(run.load),
+            **explained,
+            "warm": run.warm,
+            "requests": run.requests,
+            **pick(run.requests, ("endpoints", "errors", "checks")),
+            "workload": run.workload,
+            "gauges": run.saturation,
+            "counters": run.counters.counts,
+            "cpu": run.saturation.cpu,
+            "resources": resources_of(run, measured.faults),
+            "queues": run.queues.drains,
+            "closing_lag": run.drain.closing_lag,
+            "messaging": [one for one in queues.figures(measured).exchanges if one.run == run.id],
+            "missing": [],
+        }
+    )
+    entry.missing += _missing(run, entry, explained)
+    return entry
+
+
+def _if_mysql(database: RunDatabase) -> RunDatabase:
+    """The key `mysql` came before `database`, and takes no other engine's figures."""
+    if database.engine in (None, "mysql"):
+        return database
+    unknown: dict[str, Any] = dict.fromkeys(DatabaseWork.model_fields)
+    return replace(database, **unknown, gaps={"*": Gap("absent", "the figures of this engine are under `database`")})
+
+
+def _missing(run: MeasuredRun, entry: Run, explained: Mapping[str, Any]) -> Iterator[Missing]:
+    """Why each null is one. A row's `gaps` hold a reason for single fields, and under `*` for the rest."""
+    for section, row in explained.items():
+        for key, value in getattr(entry, section):
+            if value is None and key != "hold_source":
+                gap = row.gaps.get(key, row.gaps["*"])
+                yield Missing(field=f"{section}.{key}", state=gap.state, reason=gap.reason)
+    if gap := run.counters.gap:
+        yield Missing(field="counters", state=gap.state, reason=gap.reason)
+    for one in (one for one in run.load.thresholds if one.passed is None):
+        yield Missing(field="thresholds", state="absent", reason=f"{one}: {one.reason}")

@@ -1,0 +1,100 @@
+"""The session as one timeline, and what happened in it."""
+
+from collections.abc import Iterator, Sequence
+
+from analysis.answers.trust.figures import LawTally, TrustResult
+from analysis.answers.trust.timeline import Mark, Span
+from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot
+from analysis.drawing.table import Column, Table
+from analysis.drawing.theme import Tone
+from analysis.phrases import clock, duration, listed, sentence
+from analysis.sections.run_marks import VERDICTS
+from analysis.sections.words import Exhibits, Named, Names, Words
+
+NAMES = Names(charts=("trust",), tables=("trust", "trust-agreement"), quoted=Named(charts=("trust",)))
+
+_EVENTS: dict[str, tuple[str, Tone]] = {
+    "restart": ("restart", "ink"),
+    "disk_full": ("disk full", "invalid"),
+    "fault": ("fault", "unknown"),
+    "deviation": ("deviation", "warning"),
+}
+_ROW_PX, _MOST_PX = 20, 420
+_MINUTES_FROM_S, _HOURS_FROM_S = 300, 36_000
+
+
+def present(trust: TrustResult, words: Words) -> Exhibits:
+    """Can the measurement be believed? The chart is the session's timeline, and the table its events."""
+    alt = f"The session's runs, drains, gaps and events on one clock. {words.answer}"
+    columns: list[Column[Mark]] = [
+        Column("time", "When", lambda mark: clock(mark.time_s)),
+        Column("kind", "Event", lambda mark: _EVENTS[mark.kind][0]),
+        Column("note", "What happened", lambda mark: sentence(mark.label)),
+    ]
+    table = Table.of("trust", "Faults and recorded deviations", trust.marks, columns)
+    plots = [Plot("trust", words.title, alt, [_timeline(trust.spans, trust.marks)])] if trust.spans else []
+    tables = [table, _agreement(trust.laws)]
+    is_one_bar = len(trust.runs) == 1 and not trust.marks
+    return Exhibits([], tables, on_request=plots) if is_one_bar else Exhibits(plots, tables)
+
+
+def _agreement(laws: Sequence[LawTally]) -> Table:
+    def outcome(law: LawTally) -> str:
+        return "disagrees" if law.broken else "passed" if law.held else "could not run"
+
+    def detail(law: LawTally) -> str:
+        told = {"Broken in": law.broken, "Not checked in": law.untested if law.held or law.broken else []}
+        return ". ".join(f"{what} {listed(runs, 4)}" for what, runs in told.items() if runs) or (
+            "" if law.held else f"Needs {law.needs[0].lower()}{law.needs[1:]}"
+        )
+
+    tones = {"disagrees": "warning", "passed": "valid", "could not run": ""}
+    columns: list[Column[LawTally]] = [
+        Column("check", "Check", lambda law: law.statement),
+        Column("outcome", "Outcome", outcome, tone=lambda law: tones[outcome(law)]),
+        Column("runs_passed", "Runs passed", lambda law: len(law.held)),
+        Column("detail", "Detail", detail),
+    ]
+    ordered = sorted(laws, key=lambda law: list(tones).index(outcome(law)))
+    return Table.of("trust-agreement", "The sources, held against each other", ordered, columns)
+
+
+def _timeline(spans: Sequence[Span], marks: Sequence[Mark]) -> Panel:
+    rows = {run: at + bool(marks) for at, run in enumerate(dict.fromkeys(span.run for span in spans))}
+    first_s, last_s = min(span.start_s for span in spans), max(span.end_s for span in spans)
+    length_s = last_s - first_s
+    unit, per_s = ("Seconds", 1) if length_s < _MINUTES_FROM_S else ("Minutes", 60)
+    if length_s >= _HOURS_FROM_S:
+        unit, per_s = "Hours", 3600
+
+    def at(time_s: float) -> float:
+        return (time_s - first_s) / per_s
+
+    def strips(kind: str, verdict: str | None = None) -> list[Datum]:
+        chosen = (span for span in spans if span.kind == kind and verdict in (None, span.verdict))
+        return [Datum(at(span.end_s), rows[span.run], at(span.start_s), tip=_tip(span)) for span in chosen]
+
+    def events() -> Iterator[Marks]:
+        # An event from another day would squeeze the session into a corner. The table has it.
+        near = [mark for mark in marks if first_s - length_s <= mark.time_s <= last_s + length_s]
+        for kind, (name, tone) in _EVENTS.items():
+            own = [mark for mark in near if mark.kind == kind]
+            yield Marks(
+                "points", [Datum(at(one.time_s), 0, tip={clock(one.time_s): one.label}) for one in own], tone, name
+            )
+
+    drawn: list[Marks | Band] = [
+        *(Band("x", at(gap.start_s), at(gap.end_s), "silent gap", "warning") for gap in spans if gap.kind == "gap"),
+        Marks("strips", strips("setup"), "muted", "setup", hollow=True),
+        Marks("strips", strips("drain"), "second", "drain"),
+        *(Marks("strips", strips("load", verdict), verdict, f"{verdict} load") for verdict in VERDICTS),
+        *events(),
+    ]
+    names = [*(["events"] if marks else []), *rows]
+    height_px = min(_MOST_PX, _ROW_PX * len(names) + 20)
+    return Panel(Axis(f"{unit} from {clock(first_s)}"), Axis(names=names), drawn, height_px)
+
+
+def _tip(span: Span) -> dict[str, str]:
+    lasted = duration(span.length_s)
+    return {"Run": span.run, "Verdict": span.verdict, span.kind.capitalize(): f"{lasted} from {clock(span.start_s)}"}

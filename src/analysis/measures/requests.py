@@ -174,20 +174,6 @@ def course_of(run: Run, name: str | None = None) -> Course | None:
     return timed[1] if timed else None
 
 
-def other_trends(run: Run, most: int) -> dict[str, Course]:
-    """The courses of the trends that time neither a request nor an iteration, the script's own first."""
-    if not (report := run.report):
-        return {}
-    names = [
-        metric
-        for (metric, tags), stats in report.metrics.items()
-        if not tags and "med" in stats and metric not in (report.latency_metric, *report.part_metrics)
-        if stats.get("min", 0) >= 0  # a course's histograms hold nothing negative
-    ]
-    chosen = sorted(names, key=lambda name: (name not in report.script_metrics, name))[:most]
-    return {name: course for name in chosen if (course := course_of(run, name)) and len(course.steps) > 1}
-
-
 def shares_of(run: Run, name: str) -> list[Tally] | None:
     """A rate, such as `checks` or `http_req_failed{name:pay}`, step by step. None unless raw samples have it."""
     metric, tags = split_metric(name)

@@ -89,7 +89,6 @@ def test_the_chapter_names_the_failing_endpoint_and_keeps_secrets_and_markup_out
     assert chapter.frame("requests-bands").requests.tolist() == [80, 12, 8]
     assert "<b>" not in chapter.table("requests-checks")._repr_html_()
     assert "hunter2" not in repr(chapter.exhibits.plots) + "".join(table.csv() for table in chapter.exhibits.tables)
-    assert "utcFormat" in chapter.chart().to_json()
 
 
 def test_the_frames_of_runs_endpoints_and_seconds(shop):
@@ -208,18 +207,3 @@ def test_endpoints_after_it_keep_their_names_on_another_port():
     before, after = (by_name(case(f"endpoints-{side}")["runs"][0]["endpoints"]) for side in ("before", "after"))
     assert after.keys() == before.keys() and after["POST /api/carts/{id}/checkout"]["failed"] > 0
     assert (round(after["detail"]["p95_ms"]), round(after["login"]["p95_ms"])) == (92, 180)
-
-
-def test_failures_are_charted_as_a_share(shop):
-    panels = {panel.y.title: panel for panel in open_session(shop).requests.exhibits.plots[0].panels}
-    assert [one.y for one in panels["Failed (%)"].marks[-1].data][:10] == [0] * 6 + [20] * 4
-
-
-def test_a_test_of_another_protocol_has_its_times_charted(tmp_path):
-    values = {"grpc_req_duration": 40.5, "iteration_duration": 41.5, "iterations": 1, "balance": -2.5}
-    lines = (point(name, n / 10, value, scenario="call") for n in range(1, 100) for name, value in values.items())
-    (tmp_path / "a.json").write_text("".join(lines))
-    (plot,) = open_session(tmp_path).requests.exhibits.plots
-    (panel,) = plot.panels
-    assert (plot.name, panel.y.title) == ("requests-trends", "grpc_req_duration")
-    assert {one.y for one in panel.marks[-1].data} == {40.5}

@@ -178,8 +178,6 @@ class LoadReport:
     latency_metric: str = ""
     drops_metric: str = ""
     checks_metric: str = ""
-    part_metrics: tuple[str, ...] = ()
-    """Those behind `request_parts` and `iteration_time`, and any that only adds up requests' times."""
     byte_metrics: tuple[str, ...] = ()
     failures_metric: str = ""
     script_metrics: frozenset[str] = frozenset()

@@ -9,22 +9,15 @@ from analysis.errors import InputError
 from analysis.measures.requests import Figures
 from analysis.measures.runs import MeasuredRun
 from analysis.phrases import listed, number, percent, span
-from analysis.sections.requests import over_time
 from analysis.sections.requests.tables import tables
 from analysis.sections.requests.words import costliest, describe, headline
 from analysis.sections.words import Exhibits, Named, Names, Words
 
 NAMES = Names(
     charts=(
-        "requests-timeline",
         "requests-runs",
-        "requests-clock",
         "requests-endpoints",
-        "requests-endpoints-over-time",
         "requests-distribution",
-        "requests-traffic",
-        "requests-parts-over-time",
-        "requests-trends",
     ),
     tables=(
         "requests",
@@ -37,7 +30,7 @@ NAMES = Names(
         "requests-parts",
         "requests-metrics",
     ),
-    quoted=Named(charts=("requests-timeline", "requests-runs"), tables=("requests-by-endpoint", "requests-errors")),
+    quoted=Named(charts=("requests-runs",), tables=("requests-by-endpoint", "requests-errors")),
 )
 
 _MOST_ENDPOINTS = 10
@@ -51,17 +44,7 @@ def present(figures: RequestsFigures, words: Words, *, run: str | None = None) -
         raise InputError(f"Run {run!r} has no results of its load generator. Choose {listed(ids, 20, 'or')}.")
     figures = figures if run is None else figures.of_run(run)
     focus = figures.focus
-    across = [_runs(figures.runs), over_time.by_the_clock(figures.runs)] if run is None else []
-    plots = [
-        over_time.timeline(focus),
-        *across,
-        _endpoints(focus),
-        over_time.endpoints(focus),
-        _distribution(focus),
-        over_time.traffic(focus),
-        over_time.parts(focus),
-        over_time.trends(focus),
-    ]
+    plots = [_runs(figures.runs) if run is None else None, _endpoints(focus), _distribution(focus)]
     return Exhibits([plot for plot in plots if plot], tables(figures), "" if run is None else describe(focus))
 
 

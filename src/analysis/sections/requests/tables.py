@@ -9,8 +9,17 @@ from analysis.drawing.table import Between, Column, Table, Value
 from analysis.measures.runs import MeasuredRun
 from analysis.phrases import clock, number, percent, size
 from analysis.readers.generators.report import Latency
-from analysis.sections.requests.over_time import PARTS
 from analysis.sections.requests.words import cause
+
+_PARTS = {
+    "blocked": "Blocked (DNS, connecting and TLS included)",
+    "connecting": "Connecting",
+    "tls": "TLS handshake",
+    "sending": "Sending",
+    "waiting": "Waiting for the first byte",
+    "receiving": "Receiving",
+    "iteration": "A whole iteration",
+}
 
 _TIMES = {"mean": "Mean", "min": "Min", "median": "Median", "p90": "p90", "p95": "p95", "p99": "p99", "max": "Max"}
 _STATS = {"mean": "avg", "min": "min", "median": "med", "p90": "p(90)", "p95": "p(95)", "p99": "p(99)", "max": "max"}
@@ -182,7 +191,7 @@ def _bands(run: MeasuredRun) -> Table:
 
 def _parts(run: MeasuredRun) -> Table:
     found = run.requests.parts
-    rows = (_Row(run, (label, found[part])) for part, label in PARTS.items() if part in found)
+    rows = (_Row(run, (label, found[part])) for part, label in _PARTS.items() if part in found)
     columns: list[Column[_Row]] = [Column("part", "Part", lambda row: row.item[0])]
     columns += _times(lambda item: item[1], "mean", "median", "p90", "p95", "p99", "max")
     return _table("requests-parts", "The parts of a request: latency is sending + waiting + receiving", rows, columns)

@@ -33,7 +33,6 @@ def with_requests(report: LoadReport) -> LoadReport:
         errors=_errors(report),
         ok_latency=report.latency_of("http_req_duration", (_SUCCEEDED,)),
         request_parts={part: latency for part, latency in parts.items() if latency != Latency()},
-        part_metrics=(*PARTS, "iteration_duration", "group_duration"),
         byte_metrics=("data_sent", "data_received"),
         sent_bytes=report.stat("data_sent", "count"),
         received_bytes=report.stat("data_received", "count"),

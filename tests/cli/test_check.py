@@ -10,22 +10,20 @@ from support.sessions import Folder
 BAD = {"iterations": 500, "dropped": 500}
 
 
-def test_a_healthy_session_has_its_answers_then_its_runs_then_what_is_unknown(tmp_path):
+def test_verbose_has_the_summary_then_the_answers_then_the_runs(tmp_path):
     folder = Folder(
         tmp_path / "금요일 test", "load: {rate: 100, duration: 10s, accepted: orders_ok}\npool: {name: Main}\n"
     )
     folder.run("w1", grows_kib=1000).run("m1", grows_kib=1000)
-    done = loadbook("check", folder.path, "--set", "disk.usable=1Gi")
+    done = loadbook("check", folder.path, "--set", "disk.usable=1Gi", "--verbose")
     assert (done.returncode, done.stderr) == (0, "")
-    opening, answers, table, rest = (" ".join(part.split()) for part in done.stdout.split("\n\n"))
-    assert opening.startswith("금요일 test Pass: the one measured run was valid, and it passed. No threshold")
-    assert "Pool The pool of 10 met the demand of 200 acquisitions/s in both warm runs, with 100% or more" in answers
-    assert answers.endswith("so the 1 GiB volume holds about 1,050,000 orders, or over 1,000 full runs.")
+    opening, answers, table, *_ = (" ".join(part.split()) for part in done.stdout.split("\n\n"))
+    assert opening.startswith("금요일 test · 2 runs · k6 · 15 January 2027 Pass: ")
+    assert "Pool The pool of 10" in answers and "Capacity " not in answers.partition("Pool ")[0]
     assert table == (
         "run role verdict accepted dropped p95 ms pool hold ms capacity/s "
         "w1 warmup valid, passed 1,000 0 100 10 25 400 m1 measured valid, passed 1,000 0 100 10 25 400"
     )
-    assert "Capacity" not in answers and "unknown Only one load was tried" in rest
 
 
 def test_a_column_that_no_run_has_is_left_out(tmp_path):
@@ -33,7 +31,7 @@ def test_a_column_that_no_run_has_is_left_out(tmp_path):
         "http_reqs": {"count": 1000, "rate": 80},
         "http_req_failed": {"passes": 5, "fails": 995, "value": 0.005},
     }
-    done = loadbook("check", Folder(tmp_path).run("m1", hold_ms=None, **requests).path)
+    done = loadbook("check", Folder(tmp_path).run("m1", hold_ms=None, **requests).path, "--verbose")
     assert " ".join(done.stdout.split("\n\n")[2].split()) == (
         "run role verdict accepted dropped req/s p95 ms failed m1 measured valid, passed 1,000 0 100 100 0.5%"
     )

@@ -29,7 +29,7 @@ from analysis.report import (
 from analysis.report.kernel import Executed, Kernel, with_parameters
 from analysis.report.notebooks import OVERVIEW, Notebook
 from analysis.sections import overview
-from analysis.sections.key_figures import key_figures
+from analysis.sections.summary import summary_of
 from analysis.store.place import scratch_folder
 from analysis.workbook import Workbook, opening
 from analysis.workbook.pointing import Address
@@ -168,7 +168,7 @@ def _context(book: Workbook, sections: Sequence[page.Section], made: exports.Exp
     return {
         "book": book,
         "version": version("loadbook"),
-        "key_figures": key_figures(book.assessment.measured),
+        "key_figures": summary_of(book.assessment),
         "telling": _telling_chart(book, sections),
         "sections": shown,
         "unmeasured": [

@@ -1,6 +1,6 @@
 """A session as one document, in which each fact has one place. The terminal, the page and the draft are its views."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from analysis.finding import Finding
@@ -47,6 +47,7 @@ def document_of(assessment: Assessment, *, whole: bool = True) -> Document:
     """The document. Unless it is to be `whole`, it leaves out the topics that only a report works out."""
     words = assessment.all_words if whole else assessment.words
     summary = summary_of(assessment)
+    words = {name: _less(told, summary.warning) for name, told in words.items()}
     parts = [
         Part(
             section,
@@ -64,3 +65,7 @@ def document_of(assessment: Assessment, *, whole: bool = True) -> Document:
         unknowns=tuple(Passage(topic.name, told) for topic, told in assessment.leading if not told.answered),
         todos=tuple(step for step in dict.fromkeys(steps) if step and step != summary.next_step),
     )
+
+
+def _less(words: Words, placed: Finding | None) -> Words:
+    return replace(words, findings=tuple(finding for finding in words.findings if finding != placed))

@@ -1,15 +1,20 @@
-"""The few numbers that stand beside the verdict: what users saw at one load of one script."""
+"""The few numbers that stand under the answer, and show it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from analysis.answers import requests
-from analysis.answers.capacity import figures as capacity
-from analysis.measures.requests import RunRequests
+from analysis.answers import requests as requests_answer
+from analysis.answers.bottleneck import figures as bottleneck_answer
+from analysis.answers.capacity import figures as capacity_answer
+from analysis.answers.capacity.figures import Capacity, Level
+from analysis.answers.lead import Lead
+from analysis.answers.pool import figures as pool_answer
 from analysis.measures.runs import Measurements
-from analysis.measures.steps import Step
-from analysis.phrases import percent, runs_named, sentence, span
+from analysis.phrases import number, percent, span
+from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.capacity.limits import load_named
+
+_MOST_FIGURES = 4
 
 
 class KeyFigure(NamedTuple):
@@ -20,46 +25,81 @@ class KeyFigure(NamedTuple):
     """It shows what went wrong, and so has the colour."""
 
 
-class KeyFigures(NamedTuple):
-    about: str
-    """The runs or the load that they describe."""
-    figures: tuple[KeyFigure, ...]
-
-
-def key_figures(measured: Measurements) -> KeyFigures | None:
-    """For a ladder, those of the heaviest load that held. Otherwise those of the worst run and its repeats.
-
-    Several runs give a range, since percentiles cannot be averaged. None if no request was measured.
-    """
-    ladder, seen = capacity.figures(measured), requests.figures(measured)
-    if ladder.is_ladder and (level := ladder.highest or ladder.breaking):
-        about = f"At {load_named(ladder, level.load)}, {'the most that held' if level.holds else 'which broke'}"
-        figures = tuple(_figures(level.steps, [step.requests_per_s for step in level.steps]))
-    elif seen.judged:
-        repeats = [run for run in seen.judged if run.workload.same_load(seen.worst.workload)]
-        comparable = {step.run for step in ladder.steps}
-        runs = [run for run in repeats if run.id in comparable] or repeats
-        about = sentence(runs_named(run.id for run in runs)) + ", lowest to highest" * (len(runs) > 1)
-        figures = tuple(_figures([run.requests for run in runs], [run.requests.per_s for run in runs]))
+def key_figures(measured: Measurements, lead: Lead) -> tuple[KeyFigure, ...]:
+    """N/W against demand, or the two loads that bracket a capacity, or what users saw in the worst run's repeats."""
+    capacity = capacity_answer.figures(measured)
+    if lead == "pool":
+        figures = _of_pool(pool_answer.figures(measured))
+    elif capacity.is_ladder and (level := capacity.breaking or capacity.highest):
+        figures = _of_ladder(capacity, level, bottleneck_answer.figures(measured) if lead == "bottleneck" else None)
     else:
-        return None
-    return KeyFigures(about, figures) if figures else None
+        figures = _of_runs(measured, capacity)
+    return tuple(figures)[:_MOST_FIGURES]
 
 
-def _figures(seen: Sequence[Step | RunRequests], rates_per_s: Sequence[float | None]) -> Iterator[KeyFigure]:
-    """Those that every one of them has: a range over some would pass for a range over all."""
-    rows: list[tuple[str, Sequence[float | None], Callable[[list[float]], str], str]] = [
-        ("Throughput", rates_per_s, span, "requests/s"),
-        ("Median", [one.latency.median_ms for one in seen], span, "ms"),
-        ("p95", [one.latency.p95_ms for one in seen], span, "ms"),
-        ("p99", [one.latency.p99_ms for one in seen], span, "ms"),
-        ("Failed", [one.failed_share for one in seen], _shares, ""),
-    ]
-    for label, values, show, unit in rows:
-        if None not in values:
-            yield KeyFigure(label, show([value for value in values if value is not None]), unit)
+def _of_pool(pool: pool_answer.PoolResult) -> Iterator[KeyFigure]:
+    if not (margin := pool.margin):
+        return
+    capacities = [run.capacity_per_s for run in pool.compared if run.capacity_per_s]
+    yield KeyFigure(f"Capacity N/W, pool of {pool.size}", span(capacities), "/s", bool(margin.short))
+    yield KeyFigure("Demand", number(margin.demand_per_s), "/s")
+    yield KeyFigure("Hold time W", span(pool.holds_ms.values()), "ms", bool(margin.short))
+    yield KeyFigure("Longest W that meets it", number(margin.boundary_ms), "ms")
+
+
+def _of_ladder(capacity: Capacity, level: Level, cause: bottleneck_answer.Bottleneck | None) -> Iterator[KeyFigure]:
+    """At the load that broke, or else the heaviest, with what held or what limits it next."""
+    steps = level.broken or level.sound
+    missed = {outcome.limit.on for step in steps for outcome in step.breaches}
+    load = load_named(capacity, level.load)
+    is_closed = capacity.unit == "users"
+    label = f"Throughput at {load}" if is_closed else f"Delivered, of {number(level.load)}/s asked"
+    is_short = bool(missed & {"dropped", "completed", "throughput"})
+    yield from _figure(label, [step.iterations_per_s for step in steps], span, "/s", is_short)
+    yield from _figure(
+        f"p95 at {load}" if is_closed else "p95", [s.p95_ms for s in steps], span, "ms", "latency" in missed
+    )
+    yield from _figure("Failed requests", [step.failed_share for step in steps], _shares, "", "failed" in missed)
+    if cause and cause.next and cause.next_limit_per_s:
+        yield KeyFigure(f"Next limit: {CALLED[cause.next]}", f"≈ {number(_rough(cause.next_limit_per_s))}", "/s")
+    elif (held := capacity.highest) and held is not level:
+        yield from _figure(f"p95 at {load_named(capacity, held.load)}", [s.p95_ms for s in held.sound], span, "ms")
+
+
+def _of_runs(measured: Measurements, capacity: Capacity) -> Iterator[KeyFigure]:
+    """Several runs give a range, since percentiles cannot be averaged."""
+    seen = requests_answer.figures(measured)
+    if not seen.judged:
+        return
+    repeats = [run for run in seen.judged if run.workload.same_load(seen.worst.workload)]
+    comparable = {step.run for step in capacity.steps}
+    runs = [run for run in repeats if run.id in comparable] or repeats
+    requests = [run.requests for run in runs]
+    whose = f", run {runs[0].id}" if len(runs) == 1 < len(seen.judged) else ""
+    limit = measured.session.manifest.max_failed
+    is_failing = any(
+        run.load.passed is False and (share := run.requests.failed_share) and share > limit for run in runs
+    )
+    yield from _figure(f"Throughput{whose}", [own.per_s for own in requests], span, "requests/s")
+    yield from _figure("Median", [own.median_ms for own in requests], span, "ms")
+    yield from _figure("p95", [own.p95_ms for own in requests], span, "ms")
+    yield from _figure("Failed requests", [own.failed_share for own in requests], _shares, "", is_failing)
+    yield from _figure("p99", [own.p99_ms for own in requests], span, "ms")
+
+
+def _figure(
+    label: str, values: Sequence[float | None], show: Callable[[list[float]], str], unit: str, is_bad: bool = False
+) -> Iterator[KeyFigure]:
+    """Nothing unless all are known: a range over some would pass for a range over all."""
+    known = [value for value in values if value is not None]
+    if known and len(known) == len(values):
+        yield KeyFigure(label, show(known), unit, is_bad)
 
 
 def _shares(shares: list[float]) -> str:
     low, high = percent(min(shares)), percent(max(shares))
     return high if low == high else f"{low.removesuffix('%')}–{high}"
+
+
+def _rough(estimate: float) -> float:
+    return float(f"{estimate:.2g}")

@@ -1,10 +1,31 @@
 """The first screen: the answer, the figures and charts that prove it, and the next step."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
+from analysis.answers.capacity import figures as capacity_answer
+from analysis.answers.lead import Lead, lead_of
+from analysis.answers.load import figures as load_answer
+from analysis.finding import Finding
+from analysis.measures.runs import Measurements
+from analysis.phrases import counted, listed, sentence
 from analysis.sections.assessment import Assessment
+from analysis.sections.capacity.limits import limit_named, load_named
 from analysis.sections.headline import Tone
 from analysis.sections.key_figures import KeyFigure, key_figures
+from analysis.sections.load import words as load_words
+
+_VERDICTS = {"pass": "Pass", "fail": "Fail", "unknown": "Cannot tell"}
+_PROOFS: dict[Lead, tuple[str, ...]] = {
+    "bottleneck": ("capacity", "bottleneck", "timeline"),
+    "pool": ("pool", "bottleneck", "requests"),
+    "capacity": ("capacity", "requests", "timeline"),
+    "requests": ("timeline", "requests", "capacity"),
+    "verdict": ("timeline", "requests", "capacity"),
+}
+_VERDICT_CODES = ("run_failed", "run_undecided", "marginal", "stopped_short", "pool_saturated")
+_MOST_CAUTION_WORDS = 36
+"""A longer finding would take a third of the first screen. It stays in its section."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +35,7 @@ class Summary:
     title: str
     """The answer."""
     verdict: str
-    """`Pass`, `Fail` or `Cannot tell`, as the exit code has it."""
+    """`Pass`, `Fail` or `Cannot tell`, as the exit code has it. A ladder that passed has only a capacity."""
     tone: Tone
     lead: str
     """What the verdict was judged against, with any threshold that was crossed."""
@@ -22,24 +43,105 @@ class Summary:
     """At most four."""
     proofs: tuple[str, ...]
     """The topics whose `Exhibits.proof` prove the title, best first. The first two that have one are drawn."""
-    caution: str
-    """The gravest finding that could change the answer, if there is one."""
+    warning: Finding | None
+    """The gravest finding that is not an answer. This is its place, so its section leaves it out."""
     next_step: str
     missing: str
     """What the session lacks, in one line."""
 
+    @property
+    def caution(self) -> str:
+        return self.warning.fact if self.warning else ""
+
 
 def summary_of(assessment: Assessment) -> Summary:
-    banner, figures = assessment.banner, key_figures(assessment.measured)
+    measured, banner = assessment.measured, assessment.banner
+    lead = lead_of(measured)
+    warning = _gravest(assessment)
+    is_only_capacity = not banner.is_verdict and assessment.verdict == "pass"
     return Summary(
-        about=assessment.session.title,
-        title=banner.opening,
-        verdict={"pass": "Pass", "fail": "Fail", "unknown": "Cannot tell"}[assessment.verdict],
+        about=_about(measured),
+        title=_title(assessment, lead),
+        verdict="" if is_only_capacity else banner.opening if banner.is_verdict else _VERDICTS[assessment.verdict],
         tone=banner.tone,
-        lead=banner.grounds,
-        figures=figures.figures[:4] if figures else (),
-        proofs=("capacity", "bottleneck", "pool", "requests"),
-        caution="",
-        next_step=next((finding.todo for finding in assessment.findings if finding.todo), ""),
-        missing="",
+        lead=_grounds(assessment, lead),
+        figures=key_figures(measured, lead),
+        proofs=_PROOFS[lead],
+        warning=warning,
+        next_step=_next_step(assessment, lead, warning),
+        missing=_missing(assessment),
     )
+
+
+def _about(measured: Measurements) -> str:
+    session = measured.session
+    tools = [run.report.tool for run in session.runs if run.report]
+    tools += [run.evidence.engine.name for run in measured.runs if run.database.engine]
+    parts = [session.title, counted(len(session.runs), "run"), ", ".join(dict.fromkeys(tools))]
+    if started_s := min((run.started_s for run in session.runs if run.started_s), default=None):
+        day = datetime.fromtimestamp(started_s, session.manifest.zone or UTC)
+        parts.append(f"{day.day} {day:%B %Y}")
+    return " · ".join(filter(None, parts))
+
+
+def _title(assessment: Assessment, lead: Lead) -> str:
+    if lead == "verdict":
+        return sentence(
+            load_words.headline_parts(load_answer.figures(assessment.measured))[1].partition(". ")[0].removesuffix(".")
+        )
+    return assessment.words[lead].title
+
+
+def _grounds(assessment: Assessment, lead: Lead) -> str:
+    """The verdict's grounds, less what the title has said."""
+    load, capacity = load_answer.figures(assessment.measured), capacity_answer.figures(assessment.measured)
+    parts, grounds = [], load_words.headline_parts(load)[1]
+    if capacity.is_ladder and lead != "capacity":
+        parts.append(_bracket(capacity))
+    if capacity.verdict:
+        parts += [_required(capacity), load_words.crossed(load)]
+    elif lead == "verdict":
+        parts.append(grounds.partition(". ")[2])
+    elif assessment.banner.is_verdict or load.verdict != "pass":
+        parts.append(sentence(grounds))
+    else:
+        parts.append(load_words.crossed(load))
+    return " ".join(filter(None, parts))
+
+
+def _bracket(capacity: capacity_answer.Capacity) -> str:
+    fates = [
+        f"{fate} at {load_named(capacity, load)}"
+        for fate, load in (("held", capacity.held), ("broke", capacity.broke))
+        if load is not None
+    ]
+    against = f", judged by {limit_named(capacity.binding)}" if capacity.binding else ""
+    return f"It {listed(fates)}{against}." if fates else ""
+
+
+def _required(capacity: capacity_answer.Capacity) -> str:
+    outcome = {"pass": "held", "fail": "did not hold"}.get(capacity.verdict or "", "has yet to be tried")
+    return f"The objective of {load_named(capacity, capacity.required)} {outcome}." if capacity.required else ""
+
+
+def _gravest(assessment: Assessment) -> Finding | None:
+    """Findings that give the verdict's own grounds are no news here."""
+    own = {finding for words in assessment.words.values() for finding in words.findings}
+    news = (found for found in assessment.findings if found in own and found.code not in _VERDICT_CODES)
+    grave = (finding for finding in news if finding.severity != "info")
+    return next((finding for finding in grave if len(finding.fact.split()) <= _MOST_CAUTION_WORDS), None)
+
+
+def _next_step(assessment: Assessment, lead: Lead, warning: Finding | None) -> str:
+    """What removes the limit, else what mends the verdict or the warning, else what would find a limit."""
+    words = assessment.words
+    cause = words["bottleneck"].todo if words["bottleneck"].answered and lead != "verdict" else ""
+    errors = [finding.todo for finding in assessment.findings if finding.severity == "error"]
+    undecided = [finding.todo for finding in assessment.findings if assessment.verdict == "unknown"]
+    steps = [cause, *errors, *undecided, warning.todo if warning else "", words["capacity"].todo]
+    return next(filter(None, steps), "")
+
+
+def _missing(assessment: Assessment) -> str:
+    lacking = dict.fromkeys(words.missing for _, words in assessment.leading if not words.answered and words.missing)
+    return f"Not in this folder: {listed(lacking)}." if lacking else ""

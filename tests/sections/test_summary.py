@@ -1,0 +1,64 @@
+import pytest
+from support import LAB_ORDERS, loadbook, shared
+from support.sessions import Folder, assessed
+
+from analysis.sections.summary import summary_of
+
+
+def requests(count, failed=0):
+    return {
+        "http_reqs": {"count": count, "rate": count / 12},
+        "http_req_failed": {"passes": failed, "fails": count - failed, "value": failed / count},
+    }
+
+
+def shown(folder):
+    return {figure.label: figure.value for figure in summary_of(folder.assess()).figures}
+
+
+def test_repeats_give_a_range_without_the_warm_up(tmp_path):
+    folder = Folder(tmp_path).run("w1", median_ms=900, **requests(1000))
+    folder.run("m1", median_ms=40, **requests(1000)).run("m2", median_ms=60, **requests(1000, failed=5))
+    assert shown(folder) == {"Throughput": "100", "Median": "40–60", "p95": "80–120", "Failed requests": "0–0.5%"}
+
+
+def test_a_figure_that_one_of_the_runs_lacks_is_left_out(tmp_path):
+    trend = {"avg": 50, "min": 1, "med": 50, "max": 200, "p(95)": 100, "p(99)": 150}
+    folder = Folder(tmp_path).run("m1", **requests(1000)).run("m2", http_req_duration=trend, **requests(1000))
+    assert "p99" not in shown(folder)
+
+
+def test_runs_of_another_script_are_not_in_the_range(tmp_path):
+    folder = Folder(tmp_path).run("m1", median_ms=40, **requests(1000))
+    other = {"searches": {"count": 1000, "rate": 80}, "search_time": {"avg": 5, "med": 5, "max": 9}}
+    folder.run("m2", median_ms=300, accepted=0, **other, **requests(1000))
+    assert shown(folder) == {"Throughput, run m2": "100", "Median": "300", "p95": "600", "Failed requests": "0%"}
+
+
+def test_a_ladder_shows_the_load_that_broke_beside_the_one_that_held(tmp_path):
+    rates = {"a": 50, "b": 100, "c": 200}
+    runs = ", ".join(f"{{id: {name}, load: {{rate: {rate}}}}}" for name, rate in rates.items())
+    folder = Folder(tmp_path, f"load: {{duration: 10s}}\nobjective: {{p95: 150ms}}\nruns: [{runs}]\n")
+    for name, rate in rates.items():
+        folder.run(name, iterations=10 * rate, median_ms=rate / 2, **requests(10 * rate))
+    expected = {"Delivered, of 200/s asked": "200", "p95": "200", "Failed requests": "0%"}
+    assert shown(folder) == expected | {"p95 at 100 iterations/s": "100"}
+
+
+def test_a_post_mortem_of_one_load_leads_with_capacity_against_demand():
+    summary = summary_of(assessed(LAB_ORDERS))
+    assert summary.proofs[0] == "pool" and "pool of 10" in summary.title
+    assert [figure.value for figure in summary.figures] == ["272–346", "304", "28.9–36.7", "32.8"]
+
+
+def test_a_confirmed_cause_is_the_title():
+    summary = summary_of(assessed(shared("sessions/shop-hot-row")))
+    assert "lock" in summary.title and "about 45" in summary.title
+    assert summary.lead.startswith("It held at 10 iterations/s and broke at 70 iterations/s")
+
+
+@pytest.mark.parametrize("name", ["sessions/shop-pool", "sessions/peekcart-last", "cases/endpoints-before"])
+def test_check_fits_a_screen_and_verbose_adds_the_rest(name):
+    brief, whole = (loadbook("check", shared(name), *more).stdout for more in ((), ("--verbose",)))
+    assert len(brief.splitlines()) <= 24
+    assert "p95 ms" in whole and "p95 ms" not in brief

@@ -11,7 +11,8 @@ from support import shared
 from support.sessions import START_S, Folder, assessed, codes, finding, result
 
 from analysis.readers import read_file
-from analysis.store.raw import jtl_rows, summarise_file
+from analysis.readers.generators.jmeter import jtl_rows
+from analysis.store.raw import summarise_file
 
 ATTRIBUTES = {
     "timeStamp": "ts", "elapsed": "t", "label": "lb", "responseCode": "rc", "responseMessage": "rm",

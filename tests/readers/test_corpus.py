@@ -9,13 +9,13 @@ from support import shared
 from support.readings import stats, values
 
 from analysis.readers import describe, read_file
-from analysis.readers.sample import K6_RUN
+from analysis.readers.sample import RUN_FACTS
 
 
 def k6(readings):
     (reading,) = readings
-    run = stats(reading, K6_RUN)
-    plans = [s for s in reading.samples if s.metric == K6_RUN and s.labels]
+    run = stats(reading, RUN_FACTS)
+    plans = [s for s in reading.samples if s.metric == RUN_FACTS and s.labels]
     found = {name: stats(reading, name).get("count") for name in ("iterations", "dropped_iterations", "http_reqs")}
     return found | {
         "http_failed_requests": stats(reading, "http_req_failed").get("matches"),

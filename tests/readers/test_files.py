@@ -15,7 +15,7 @@ from analysis.readers import describe, read_file
 from analysis.readers.formats import read_text
 from analysis.readers.output import Output
 from analysis.readers.parsing import limits
-from analysis.readers.sample import K6_RUN
+from analysis.readers.sample import RUN_FACTS
 
 SMALL = sorted(FIXTURES.glob("[a-z]*")) + [
     LAB_ORDERS / "m1" / name
@@ -59,7 +59,7 @@ def test_a_cut_anywhere_never_changes_a_value_silently(path):
         assert not changed, text[:length][-80:]
         for reading in quiet:
             if reading.format.startswith("k6-"):
-                assert {f for f in whole - figures([reading]) if f[0] != K6_RUN} == set(), text[:length][-80:]
+                assert {f for f in whole - figures([reading]) if f[0] != RUN_FACTS} == set(), text[:length][-80:]
 
 
 @with_files

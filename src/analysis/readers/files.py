@@ -18,7 +18,7 @@ from typing import IO, cast
 from analysis.progress import progress
 from analysis.readers.formats import read_text
 from analysis.readers.generators.generator import LongTable
-from analysis.readers.generators.registry import GENERATORS
+from analysis.readers.generators.registry import GENERATORS, raw_format_named
 from analysis.readers.metrics.packing import Packer, starts_like_a_scrape
 from analysis.readers.output import Output
 from analysis.readers.parsing import limits, spreadsheet
@@ -88,7 +88,7 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
             head = stream.read(_HEAD_BYTES)
     except _UNPACKING_ERRORS:
         head = b""
-    if raw_format := next(filter(None, (generator.bulk_format(head) for generator in GENERATORS)), None):
+    if raw_format := raw_format_named(head):
         return FileReading("bulk", "", (Reading(raw_format),))
     digest = sha256(b"%d %b" % (status.st_size, head)).hexdigest()
     if _is_binary(head) and not spreadsheet.is_workbook(head):

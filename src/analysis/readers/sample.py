@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 Phase = Literal["before", "after"]
 
-K6_RUN = "k6_run"
-"""The metric that carries facts about a whole k6 run. Its stats, each only where the file tells:
+RUN_FACTS = "run_facts"
+"""The metric that carries facts about a whole run of a load generator. Its stats, each only where the file tells:
 
 `duration_ms` (setup included), `started_s` and `ended_s` (Unix), `interrupted` (iterations), `version`,
 `load_started_s` and `load_ended_s` (raw samples only), and per scenario, with the labels `scenario` and
@@ -25,7 +25,7 @@ K6_RUN = "k6_run"
 class Sample(NamedTuple):
     """One value, under the name its file gave it.
 
-    `stat` is k6's statistic (`count`, `p(95)`, `matches`), and `value` for everything else. `time` is in Unix
+    `stat` is a summary's statistic (`count`, `p(95)`, `matches`), and `value` for everything else. `time` is in Unix
     seconds. `value` is None where the file holds a dash or NaN, and text only for settings and versions.
     """
 
@@ -163,7 +163,7 @@ class FileReading:
     """What became of one file.
 
     - `read`: `readings` holds its outputs.
-    - `bulk`: raw k6 samples, which only the store reads. `readings` holds just the format; `digest` is empty.
+    - `bulk`: raw samples, which only the store reads. `readings` holds just the format; `digest` is empty.
     - `unreadable`: empty, damaged or past a limit. `reason` says which, and `readings` may name the format.
     - `unknown`: no reader knows it.
     """

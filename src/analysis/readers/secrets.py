@@ -1,6 +1,6 @@
 """The one gate between readers and the rest: `read_file` passes all that they found through it.
 
-A reader therefore takes text as the file has it. Raw samples have their own gate, `store.raw.tags.cleaned`.
+A reader therefore takes text as the file has it. Raw samples have their own gate, `raw.tags.cleaned`.
 """
 
 import re

@@ -5,7 +5,7 @@ import json
 import pytest
 from support.sessions import START_S, Folder, codes, finding
 
-from analysis.store.raw import blocks
+from analysis.readers.raw import blocks
 
 HEADER = (
     "timeStamp,elapsed,label,responseCode,responseMessage,threadName,dataType,success,failureMessage,bytes,"

@@ -5,7 +5,7 @@ from pytest import approx
 from support import LAB_ORDERS
 from support.readings import FIXTURES, fixture_text, only, stats
 
-from analysis.readers.sample import K6_RUN
+from analysis.readers.sample import RUN_FACTS
 
 M1 = LAB_ORDERS / "m1"
 
@@ -24,7 +24,7 @@ def test_three_outputs_of_one_run_agree(name, shape):
     assert stats(reading, "iterations")["count"] == 3001
     assert stats(reading, "http_req_failed") == {"matches": 0, "total": 3002, "rate": 0}
     assert stats(reading, "order_create_ms")["p(95)"] == approx(76.11, abs=0.01)
-    assert stats(reading, K6_RUN)["duration_ms"] == approx(23069.8, abs=0.1)
+    assert stats(reading, RUN_FACTS)["duration_ms"] == approx(23069.8, abs=0.1)
     assert sorted(reading.thresholds) == [
         ("dropped_iterations", "count<=30", True),
         ("http_req_failed", "rate<0.01", True),
@@ -38,7 +38,7 @@ def test_true_means_failed_in_an_export():
 def test_machine_readable_summary():
     reading = only(FIXTURES / "k6-machine-readable.json")
     assert stats(reading, "http_req_duration", group="::shop::pay") == {"avg": 90.5, "p(95)": 300.25}
-    assert stats(reading, K6_RUN) == {
+    assert stats(reading, RUN_FACTS) == {
         "duration_ms": 32500,
         "started_s": 1772359200,
         "ended_s": 1772359232.5,
@@ -72,8 +72,8 @@ def test_old_console_layout():
     assert stats(reading, "http_req_duration", expected_response="true")["max"] == 2500
     assert stats(reading, "http_req_failed") == {"matches": 74, "total": 2960, "rate": 0.025}
     assert stats(reading, "data_received") == {"count": 1_200_000, "rate": 19_000}
-    assert stats(reading, K6_RUN) == {"duration_ms": 64_000, "interrupted": 2, "script": "orders.js"}
-    assert stats(reading, K6_RUN, scenario="orders", executor="constant-arrival-rate") == {
+    assert stats(reading, RUN_FACTS) == {"duration_ms": 64_000, "interrupted": 2, "script": "orders.js"}
+    assert stats(reading, RUN_FACTS, scenario="orders", executor="constant-arrival-rate") == {
         "planned_rate_per_s": 50,
         "planned_duration_s": 60,
         "max_vus": 60,
@@ -87,7 +87,7 @@ def test_full_console_layout_counts_the_totals_once():
     assert stats(reading, "iterations")["count"] == 800
     assert stats(reading, "http_req_duration", name="pay now")["p(99)"] == 1200  # only a threshold shows it
     assert reading.thresholds[0] == ("http_req_duration{name:pay now}", "p(99)<500", False)
-    assert stats(reading, K6_RUN, scenario="buy", executor="ramping-arrival-rate") == {
+    assert stats(reading, RUN_FACTS, scenario="buy", executor="ramping-arrival-rate") == {
         "planned_duration_s": 30,
         "max_vus": 30,
         "first_vus": 30,
@@ -96,7 +96,7 @@ def test_full_console_layout_counts_the_totals_once():
 
 def test_a_scenario_that_starts_later_says_so(read):
     reading = only(read(fixture_text("k6-full.txt").replace("(maxVUs: 30,", "(maxVUs: 30, startTime: 1m5s,")))
-    assert stats(reading, K6_RUN, scenario="buy", executor="ramping-arrival-rate")["start_offset_s"] == 65
+    assert stats(reading, RUN_FACTS, scenario="buy", executor="ramping-arrival-rate")["start_offset_s"] == 65
 
 
 @pytest.mark.parametrize("name", ["k6-old.txt", "k6-full.txt"])
@@ -144,7 +144,7 @@ def test_perfscale_text():
     assert stats(reading, "pubsub_msgs_received") == {"count": 570, "rate": 19}
     assert stats(reading, "pubsub_e2e_ms_failed") == {"rate": 0.005}
     assert stats(reading, "pubsub_e2e_ms").items() >= {"med": 11, "p(95)": 125, "count": 570}.items()
-    assert stats(reading, K6_RUN) == {"duration_ms": 30_000}
+    assert stats(reading, RUN_FACTS) == {"duration_ms": 30_000}
     assert reading.thresholds == (("pubsub_e2e_ms", "p95<100", False),)
 
 

@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.raw import RECORDED, iteration, point, stats
 
-from analysis.readers.sample import K6_RUN
-from analysis.store.raw import blocks, summarise_file
+from analysis.readers.raw import blocks
+from analysis.readers.sample import RUN_FACTS
+from analysis.store.raw import summarise_file
 
 NDJSON = gzip.decompress((RECORDED / "first.json.gz").read_bytes())
 CSV = gzip.decompress((RECORDED / "first-unix_micro.csv.gz").read_bytes())
@@ -75,8 +76,8 @@ def test_block_boundaries_change_nothing(kind, clean, monkeypatch):
 
 @pytest.mark.parametrize("content", [NDJSON, CSV], ids=["ndjson", "csv"])
 def test_a_cut_last_line_is_a_warning(content):
-    whole, cut = stats(read(content), K6_RUN), read(content[:-20])
-    assert {stat: stats(cut, K6_RUN)[stat] for stat in ("points", "cut_short", "damaged_lines")} == {
+    whole, cut = stats(read(content), RUN_FACTS), read(content[:-20])
+    assert {stat: stats(cut, RUN_FACTS)[stat] for stat in ("points", "cut_short", "damaged_lines")} == {
         "points": whole["points"] - 1,
         "cut_short": 1,
         "damaged_lines": 0,
@@ -92,7 +93,7 @@ def test_any_cut_keeps_every_whole_line_before_it(as_csv, packed, share):
     content = gzip.compress(content) if packed else content
     content = content[: int(len(content) * share)]
     try:
-        run = stats(read(content), K6_RUN)
+        run = stats(read(content), RUN_FACTS)
     except ValueError:
         assert len(content) < 1000
         return
@@ -128,7 +129,7 @@ DAMAGE = [
 @pytest.mark.parametrize("line", DAMAGE, ids=range(len(DAMAGE)))
 def test_a_damaged_line_is_counted_and_costs_no_other(line):
     reading = read(GOOD * 3 + line + GOOD * 2)
-    assert (stats(reading, "http_reqs")["count"], stats(reading, K6_RUN)["damaged_lines"]) == (5, 1)
+    assert (stats(reading, "http_reqs")["count"], stats(reading, RUN_FACTS)["damaged_lines"]) == (5, 1)
     assert reading.warnings[0].startswith("Left out 1 damaged line and read 5 samples")
 
 
@@ -140,20 +141,20 @@ def test_damaged_csv_rows_are_counted(clean):
         b",".join([name, b"1.79E+15", value, tags]),
         b",".join([name, time, b"", tags]),
     ]
-    run = stats(read(b"".join([header, first, *damage, *rest])), K6_RUN)
-    assert (run["damaged_lines"], run["points"]) == (3, clean["csv"][K6_RUN, "points"])
+    run = stats(read(b"".join([header, first, *damage, *rest])), RUN_FACTS)
+    assert (run["damaged_lines"], run["points"]) == (3, clean["csv"][RUN_FACTS, "points"])
 
 
 def test_a_stray_quote_in_csv_costs_one_row(clean):
     header, first, *rest = CSV.splitlines(keepends=True)
-    run = stats(read(b"".join([header, first, b'vus,1790000000,1,"oops\n', *rest])), K6_RUN)
-    assert (run["damaged_lines"], run["points"]) == (1, clean["csv"][K6_RUN, "points"])
+    run = stats(read(b"".join([header, first, b'vus,1790000000,1,"oops\n', *rest])), RUN_FACTS)
+    assert (run["damaged_lines"], run["points"]) == (1, clean["csv"][RUN_FACTS, "points"])
 
 
 def test_a_broken_gzip_stream_says_that_the_rest_is_lost():
     reading = read(gzip.compress(iteration(0, 5).encode()) + b"\x1f\x8b\x08\0\0\0\0\0\0\0\xff\xff")
     assert "the rest is lost" in reading.warnings[0]
-    assert (stats(reading, K6_RUN)["cut_short"], stats(reading, "iterations")["count"]) == (1, 1)
+    assert (stats(reading, RUN_FACTS)["cut_short"], stats(reading, "iterations")["count"]) == (1, 1)
 
 
 @pytest.mark.parametrize(

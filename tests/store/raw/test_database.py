@@ -4,7 +4,7 @@ from math import fsum
 import pyarrow as pa
 import pytest
 
-from analysis.store.raw.database import mean, select, total
+from analysis.readers.raw.database import mean, select, total
 
 
 def figures(values):

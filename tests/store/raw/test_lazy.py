@@ -37,7 +37,7 @@ def test_it_says_what_it_holds(samples):
         (lambda samples: samples.frame("sold", senario="buy"), "No sample has the tag 'senario'"),
         (lambda samples: samples.frame("http_reqs", name="/a/12345"), "Ask for name='/a/{id}'"),
         (lambda samples: samples.sql("SELEC 1"), "The query failed"),
-        (lambda _: Samples([]), "--out json"),
+        (lambda _: Samples([]), "no raw samples"),
     ],
 )
 def test_mistakes_are_named(samples, ask, message):

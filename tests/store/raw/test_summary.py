@@ -7,7 +7,7 @@ from support import LAB_ORDERS, shared
 from support.raw import RECORDED, START_S, iteration, point, stats
 
 from analysis.readers.generators.k6.summary import split_name
-from analysis.readers.sample import K6_RUN
+from analysis.readers.sample import RUN_FACTS
 from analysis.store.raw import Samples, merged_summary, open_raw, statistic, summarise_file
 
 CSV_TIMES = ["unix", "unix_milli", "unix_micro", "unix_nano", "rfc3339", "rfc3339_nano"]
@@ -49,7 +49,7 @@ def test_every_figure_equals_k6s_own(samples, summary, load_s):
     for metric, tags, theirs in k6_says(summary):
         found = stats(ours, metric, **tags)
         assert {stat: found.get(stat) for stat in theirs} == pytest.approx(theirs, rel=1e-9), metric
-    run = stats(ours, K6_RUN)
+    run = stats(ours, RUN_FACTS)
     assert run["load_ended_s"] - run["load_started_s"] == pytest.approx(load_s, abs=1e-3)
     assert run["load_started_s"] - run["started_s"] > 0.99  # setup sleeps
     assert (run["cut_short"], run["damaged_lines"], ours.warnings) == (0, 0, ())
@@ -64,9 +64,9 @@ def test_csv_in_every_time_format_agrees_with_ndjson(unit, instances):
     for metric, stat in (("sold", "count"), ("iterations", "count"), ("lucky", "rate")):
         assert stats(ours, metric)[stat] == stats(ndjson, metric)[stat]
     whole_seconds = unit in ("unix", "rfc3339")
-    assert stats(ours, K6_RUN)["whole_seconds"] == whole_seconds
+    assert stats(ours, RUN_FACTS)["whole_seconds"] == whole_seconds
     for stat in ("load_started_s", "load_ended_s"):
-        assert abs(stats(ours, K6_RUN)[stat] - stats(ndjson, K6_RUN)[stat]) < (1 if whole_seconds else 0.002)
+        assert abs(stats(ours, RUN_FACTS)[stat] - stats(ndjson, RUN_FACTS)[stat]) < (1 if whole_seconds else 0.002)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_files_from_other_k6_versions(file, iterations, requests, p95_ms, points
     ours = summarise_file(shared(f"corpus/{file}"))
     assert (stats(ours, "iterations")["count"], stats(ours, "http_reqs")["count"]) == (iterations, requests)
     assert stats(ours, "http_req_duration")["p(95)"] == pytest.approx(p95_ms)
-    assert stats(ours, K6_RUN)["points"] == points
+    assert stats(ours, RUN_FACTS)["points"] == points
 
 
 def test_instances_merge_into_true_percentiles(instances):
@@ -121,7 +121,7 @@ def test_a_figure_that_cannot_be_had_is_none(instances, metric, tags, stat):
 
 def test_the_clock_starts_with_the_first_iteration_and_rates_divide_by_it(tmp_path):
     summary = summary_of("".join(iteration(n, 1000) for n in range(4)), tmp_path)
-    run = stats(summary, K6_RUN)
+    run = stats(summary, RUN_FACTS)
     assert (run["started_s"], run["duration_ms"], stats(summary, "http_reqs")["rate"]) == (START_S, 4000, 1)
 
 
@@ -140,7 +140,7 @@ def test_the_damage_of_instances_adds_up(tmp_path):
     for n in (1, 2):
         (tmp_path / f"{n}.json").write_text(iteration(n, 5) + "noise\n" * n)
     parts = [open_raw(tmp_path / f"{n}.json", "", tmp_path) for n in (1, 2)]
-    assert stats(merged_summary(parts), K6_RUN)["damaged_lines"] == 3
+    assert stats(merged_summary(parts), RUN_FACTS)["damaged_lines"] == 3
 
 
 def test_counters_add_values_not_lines(tmp_path):
@@ -179,13 +179,13 @@ def test_an_undeclared_metric_of_whole_numbers_gets_no_count(tmp_path):
     ],
 )
 def test_the_load_window(lines, window_s, tmp_path):
-    run = stats(summary_of("".join(lines), tmp_path), K6_RUN)
+    run = stats(summary_of("".join(lines), tmp_path), RUN_FACTS)
     assert (run["load_started_s"] - START_S, run["load_ended_s"] - START_S) == pytest.approx(window_s, abs=1e-3)
 
 
 def test_a_run_that_never_left_setup_has_no_window(tmp_path):
     lines = [point("http_reqs", n, 1, group="::setup") for n in range(3)]
-    assert "load_started_s" not in stats(summary_of("".join(lines), tmp_path), K6_RUN)
+    assert "load_started_s" not in stats(summary_of("".join(lines), tmp_path), RUN_FACTS)
 
 
 @pytest.mark.parametrize(
@@ -204,4 +204,4 @@ def test_a_run_that_never_left_setup_has_no_window(tmp_path):
 def test_iterations_that_k6_cut_off_are_counted(more, expected, tmp_path):
     lines = [iteration(n, 0) + point("data_sent", n, 80, scenario="buy") for n in range(5)]
     lines.append(point("data_sent", 10, 80, group="::teardown"))
-    assert stats(summary_of("".join(lines + more), tmp_path), K6_RUN).get("interrupted") == expected
+    assert stats(summary_of("".join(lines + more), tmp_path), RUN_FACTS).get("interrupted") == expected

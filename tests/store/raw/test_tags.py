@@ -9,8 +9,9 @@ from support.raw import RECORDED, iteration, point
 
 from analysis.errors import InputError
 from analysis.readers.parsing.names import endpoint_name
-from analysis.store.raw import Samples, open_raw, statistic, tags
-from analysis.store.raw.tags import TagSets
+from analysis.readers.raw import tags
+from analysis.readers.raw.tags import TagSets
+from analysis.store.raw import Samples, open_raw, statistic
 
 
 def opened(lines, tmp_path):

@@ -6,9 +6,11 @@ import pyarrow as pa
 import pytest
 from support.raw import RECORDED, START_S, iteration, point, stats
 
-from analysis.store.raw import Samples, open_raw, views
+from analysis.readers.generators.generator import Generator
+from analysis.readers.generators.registry import GENERATORS
+from analysis.readers.raw.format import Layout, Parsed, RawFormat
+from analysis.store.raw import Samples, open_raw
 from analysis.store.raw.aggregates import Counts, aggregates
-from analysis.store.raw.record import Generator, Layout, Parsed
 
 
 def opened(lines, tmp_path):
@@ -66,8 +68,8 @@ def toy_tags(text):
 
 
 REQUESTS = "value AS latency_ms, name, endpoint, status, status = 'OK' AS ok, NULL AS error FROM tagged"
-TOY = Generator(
-    formats=("toy-log",),
+TOY_SAMPLES = RawFormat(
+    named=lambda head: "toy-log" if head.startswith(b"toy\n") else None,
     layout=lambda block: Layout("toy-log", parse_toy, toy_tags, 4) if block.startswith(b"toy\n") else None,
     views={
         "requests": REQUESTS,
@@ -79,11 +81,12 @@ TOY = Generator(
     kinds={"trend": "elapsed"},
     request_metric="elapsed",
 )
+TOY = Generator(name="Toy", formats=("toy-log",), noise_words=("toy",), marks=dict, report=None, raw=TOY_SAMPLES)
 
 
 def test_another_generator_needs_one_record_and_one_registration(tmp_path, request):
-    views.GENERATORS.insert(0, TOY)
-    request.addfinalizer(lambda: views.GENERATORS.remove(TOY))
+    GENERATORS.append(TOY)
+    request.addfinalizer(lambda: GENERATORS.remove(TOY))
     lines = [f"{(START_S + n) * 10**6 + 100_000},100,buy {'KO' if n == 3 else 'OK'}\n" for n in range(4)]
     raw = opened(["toy\n", *lines], tmp_path)
     assert (raw.summary.format, stats(raw.summary, "elapsed")["count"]) == ("toy-log", 4)

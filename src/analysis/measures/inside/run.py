@@ -18,7 +18,7 @@ from analysis.session.evidence.pools import its_pool
 from analysis.session.manifest.expression import split_metric
 from analysis.session.model import Run, Series
 from analysis.store.raw.aggregates import Aggregates, Counts, Part, aggregates
-from analysis.store.raw.views import generator_of
+from analysis.store.raw.views import raw_format_of
 
 BUCKETS_S = (1.0, 0.5, 0.25, 0.1)
 _ENOUGH_BUCKETS = 60
@@ -107,7 +107,7 @@ def look_inside(run: Run, load: RunLoad, knee: Knee | None) -> RunInside | NoTim
         return "no_load"
     start_s, load_s = run.window.start_s, run.window.length_s
     stats = {(sample.metric, sample.stat) for part in parts for sample in part.summary.samples}
-    generator = generator_of(parts)
+    generator = raw_format_of(parts)
     trends = (run.latency_metric, generator.request_metric, generator.iteration_metric)
     latency_metric = next(
         (metric for metric in trends if (split_metric(metric)[0], "med") in stats), run.latency_metric

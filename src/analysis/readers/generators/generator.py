@@ -8,7 +8,8 @@ from typing import NamedTuple
 from analysis.readers.documents import Document
 from analysis.readers.generators.report import Ending, LoadReport, MetricKey, Metrics, OwnThreshold
 from analysis.readers.output import Output
-from analysis.readers.sample import K6_RUN, Check, Reading
+from analysis.readers.raw.format import RawFormat
+from analysis.readers.sample import RUN_FACTS, Check, Reading
 
 
 class Mark(NamedTuple):
@@ -54,8 +55,8 @@ class Generator:
     document_readers: tuple[Callable[[Document], list[Reading]], ...] = ()
     traces: Mapping[str, str] = field(default_factory=dict)
     """By format, a pattern that still tells it in JSON that does not parse."""
-    bulk_format: Callable[[bytes], str | None] = lambda _head: None
-    """From a file's first bytes, its format if it holds raw samples, which only the store reads."""
+    raw: RawFormat | None = None
+    """How to read its raw samples, if it saves any. The store does that, once for each file."""
     long_table: LongTable | None = None
 
 
@@ -93,7 +94,7 @@ def metrics_of(*outputs: Reading) -> Metrics:
     for reading in outputs:
         own: dict[MetricKey, dict[str, float]] = defaultdict(dict)
         for metric, stat, labels, _time_s, value in reading.samples:
-            if metric != K6_RUN and isinstance(value, float):
+            if metric != RUN_FACTS and isinstance(value, float):
                 own[metric, tuple(sorted(labels.items()))][stat] = value
         metrics |= {key: stats | metrics.get(key, {}) for key, stats in own.items()}
     return metrics

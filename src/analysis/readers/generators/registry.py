@@ -11,6 +11,7 @@ from analysis.readers.generators.k6.generator import K6, SETUP_LIMIT
 from analysis.readers.generators.locust.generator import LOCUST
 from analysis.readers.generators.perfscale import PERFSCALE
 from analysis.readers.generators.report import LoadReport
+from analysis.readers.raw.format import Layout, Stream
 from analysis.readers.sample import Reading
 
 GENERATORS = [K6, PERFSCALE, LOCUST, JMETER, GATLING]
@@ -28,6 +29,19 @@ def blank_report(exit_code: int | None) -> LoadReport:
 def generator_of(reading: Reading) -> Generator | None:
     """The generator whose result this is."""
     return next((generator for generator in GENERATORS if reading.format in generator.formats), None)
+
+
+def raw_format_named(head: bytes) -> str | None:
+    """From a file's first bytes, its format if it holds raw samples."""
+    return next(filter(None, (generator.raw.named(head) for generator in GENERATORS if generator.raw)), None)
+
+
+def raw_layout(first_block: bytes) -> tuple[Generator, Layout | Stream]:
+    """Who wrote the raw samples that start so, and how to read them. k6 takes any, so it is asked last."""
+    for generator in reversed(GENERATORS):
+        if generator.raw and (layout := generator.raw.layout(first_block)):
+            return generator, layout
+    raise ValueError("holds no samples")
 
 
 def tool_of(*readings: Reading) -> str:

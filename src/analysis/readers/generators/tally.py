@@ -20,7 +20,7 @@ from analysis.readers.generators.report import (
 from analysis.readers.output import Output
 from analysis.readers.parsing.names import endpoint_name, without_ids
 from analysis.readers.parsing.table import Sheet
-from analysis.readers.sample import K6_RUN, Labels, Reading, Sample
+from analysis.readers.sample import RUN_FACTS, Labels, Reading, Sample
 
 REQUESTS, TIME, FAILURES, USERS = "requests", "response_time", "failures", "users"
 """A counter, a trend in milliseconds, a rate and a gauge. An endpoint's carry the tag `name`."""
@@ -68,9 +68,9 @@ def causes(metric: str, found: Iterable[RequestError]) -> Iterator[Sample]:
 
 
 def facts(*, users: float | None = None, **of_the_run: float | None) -> Iterator[Sample]:
-    """The most users at once, and stats of `K6_RUN`."""
+    """The most users at once, and stats of `RUN_FACTS`."""
     yield from _samples(USERS, {}, value=users, max=users)
-    yield from _samples(K6_RUN, {}, **of_the_run)
+    yield from _samples(RUN_FACTS, {}, **of_the_run)
 
 
 def duration_ms(count: float | None, per_s: float | None) -> float | None:
@@ -142,7 +142,7 @@ def _causes(metrics: Metrics, wanted: str) -> tuple[RequestError, ...]:
 
 def _facts(outputs: Sequence[Reading]) -> dict[str, float]:
     """Each from the most exact output that has it."""
-    own = (sample for reading in reversed(outputs) for sample in reading.samples if sample.metric == K6_RUN)
+    own = (sample for reading in reversed(outputs) for sample in reading.samples if sample.metric == RUN_FACTS)
     return {sample.stat: sample.value for sample in own if isinstance(sample.value, float)}
 
 

@@ -9,8 +9,8 @@ from analysis.measures.requests import Figures, RunRequests
 from analysis.measures.runs import MeasuredRun
 from analysis.phrases import counted, listed, number, percent, runs_named, sentence, span
 from analysis.readers.generators.report import Latency, RequestError
+from analysis.readers.raw.tags import MANY
 from analysis.sections.words import Words
-from analysis.store.raw.tags import MANY
 
 _LONGEST_NAME = 60
 

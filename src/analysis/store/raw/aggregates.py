@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from analysis.readers.generators.report import MetricKey
-from analysis.store.raw.database import literal, matching, row, total
+from analysis.readers.raw.database import literal, matching, row, total
 from analysis.store.raw.load_window import took_s
 from analysis.store.raw.record import RawSamples
-from analysis.store.raw.views import generator_of, over
+from analysis.store.raw.views import over, raw_format_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -132,7 +132,7 @@ def aggregates(
 ) -> Iterator[Aggregates]:
     """`start_s` is when the load started, in Unix seconds."""
     with over(parts, start_s) as connection:
-        yield Aggregates(connection, generator_of(parts).request_metric, accepted_metric, latency)
+        yield Aggregates(connection, raw_format_of(parts).request_metric, accepted_metric, latency)
 
 
 def _band_edges(low: float, high: float) -> list[float]:

@@ -19,11 +19,12 @@ from typing import Any
 
 from analysis import phrases
 from analysis.progress import progress
+from analysis.readers.raw.format import Declaration
 from analysis.readers.sample import Reading, Sample
 from analysis.store.atomic import locked, replacing
-from analysis.store.raw.record import FORMAT_VERSION, Declaration, RawSamples, refuse_newer
+from analysis.store.raw.record import FORMAT_VERSION, RawSamples, refuse_newer
 from analysis.store.raw.summary import summarise
-from analysis.store.raw.views import generator_of, over
+from analysis.store.raw.views import over, raw_format_of
 
 _PROGRESS_FROM_BYTES = 200 * 2**20
 _GZIP_RATIO = 25
@@ -76,7 +77,7 @@ def _uncut(part: RawSamples) -> RawSamples:
 
 
 def merged_summary(parts: Sequence[RawSamples]) -> Reading:
-    """The summary of several k6 instances as if one had run all their load, percentiles included."""
+    """The summary of several instances as if one had run all their load, percentiles included."""
     if len(parts) == 1:
         return parts[0].summary
     parts = sorted(parts, key=lambda part: part.digest)
@@ -96,12 +97,12 @@ def is_extract(part: RawSamples, whole: RawSamples) -> bool:
     A request is known by its end and its time, which no change of encoding or of columns touches. Busy injectors have
     many of those in common by chance, but then have as many with their clocks set apart.
     """
-    generator = generator_of([whole])
-    if generator is not generator_of([part]) or part.parquet == whole.parquet or not _lies_within(part, whole):
+    raw_format = raw_format_of([whole])
+    if raw_format is not raw_format_of([part]) or part.parquet == whole.parquet or not _lies_within(part, whole):
         return False
     ours = 1 if _name(part) < _name(whole) else 2  # as `answers` numbers them
     every_nth_s = 1 + int(whole.fact("rows") or 0) // _MOST_ROWS_COMPARED
-    requests = f"""FROM points WHERE metric = '{generator.request_metric}' AND value > 0
+    requests = f"""FROM points WHERE metric = '{raw_format.request_metric}' AND value > 0
         AND time_us // 1000000 % {every_nth_s} = 0"""
     query = f"""SELECT count(*) FROM (SELECT time_us, value {requests} AND instance = {ours}
         EXCEPT ALL SELECT time_us + {{}}, value {requests} AND instance <> {ours})"""
@@ -125,7 +126,7 @@ def answers(
     """The rows of each query on the views. They are kept under `topic` while the files and the SQL stay the same."""
     parts = sorted(parts, key=_name)
     note = parts[0].parquet.with_name(f"answers-{_hash([topic, *map(_name, parts)])[:20]}.json")
-    key = _hash([[_stamp(part.parquet) for part in parts], zero_s, generator_of(parts).views, queries])
+    key = _hash([[_stamp(part.parquet) for part in parts], zero_s, raw_format_of(parts).views, queries])
     found: dict[str, list[list[Any]]] | None = _read_note(note, key)
     if found is None:
         with over(parts, zero_s) as connection:
@@ -136,7 +137,7 @@ def answers(
 
 
 def summarise_file(path: Path) -> Reading:
-    """The summary of an NDJSON or CSV file, leaving nothing behind."""
+    """The summary of a file of raw samples, leaving nothing behind."""
     with tempfile.TemporaryDirectory(prefix="loadbook-") as scratch:
         return _converted(path, Path(scratch) / "samples.parquet").summary
 

@@ -12,22 +12,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from analysis import phrases
-from analysis.readers.sample import K6_RUN, Reading, Sample
+from analysis.readers.generators.registry import raw_layout
+from analysis.readers.raw.blocks import Blocks, in_parallel
+from analysis.readers.raw.database import literal, select
+from analysis.readers.raw.format import Declaration, FileFacts, Layout, Parsed, Stream
+from analysis.readers.raw.tags import BULK_BLANKS, TagSets, cleaned
+from analysis.readers.sample import RUN_FACTS, Reading, Sample
 from analysis.readers.secrets import safe_reading
-from analysis.store.raw.blocks import Blocks, in_parallel
-from analysis.store.raw.database import literal, select
-from analysis.store.raw.record import (
-    FORMAT_VERSION,
-    Declaration,
-    Layout,
-    Parsed,
-    RawSamples,
-    Stream,
-    Told,
-    refuse_newer,
-)
-from analysis.store.raw.tags import BULK_BLANKS, TagSets, cleaned
-from analysis.store.raw.views import GENERATORS
+from analysis.store.raw.record import FORMAT_VERSION, RawSamples, refuse_newer
 
 MOST_METRICS = 5000
 _METRIC_NAME = re.compile(r'[^\ufffd"{}:]{1,128}')
@@ -46,31 +38,31 @@ def convert(source: Path, parquet: Path, on_read: Callable[[int], None]) -> RawS
         pq.ParquetWriter(out, _SCHEMA, write_statistics=["time_us"], **_PACKING) as writer,
     ):
         blocks = Blocks(file)
-        first, told = next(others := iter(blocks), b""), Told()
-        layout = next(filter(None, (generator.layout(first or blocks.unfinished_line) for generator in GENERATORS)))
+        first, file_facts = next(others := iter(blocks), b""), FileFacts()
+        generator, layout = raw_layout(first or blocks.unfinished_line)
         table = _Table(writer, layout)
         if isinstance(layout, Stream):
-            found, tool = layout.read(filter(None, _to_the_end(chain([first], others), blocks)), told), layout.tool
+            found = layout.read(filter(None, _to_the_end(chain([first], others), blocks)), file_facts)
         else:
-            found, tool = in_parallel(layout.parse, chain([first[layout.header_bytes :]], others)), "k6"
+            found = in_parallel(layout.parse, chain([first[layout.header_bytes :]], others))
         for parsed in found:
             table.add(parsed)
             on_read(blocks.stored.count)
         damaged = table.damaged
         if blocks.unfinished_line and isinstance(layout, Layout):
             table.add(layout.parse(blocks.unfinished_line + b"\n"))
-        cut_short = told.cut_short or table.damaged > damaged or blocks.ending != "whole"
+        cut_short = file_facts.cut_short or table.damaged > damaged or blocks.ending != "whole"
         if not table.points:
-            raise ValueError(_why_empty(tool, damaged, cut_short))
+            raise ValueError(_why_empty(generator.name, damaged, cut_short))
         table.flush()
         digest, tag_sets = blocks.stored.hash.hexdigest(), json.dumps(table.tag_sets.table(table.points))
         writer.add_key_value_metadata({"format": str(FORMAT_VERSION), "digest": digest, "tag_sets": tag_sets})
-    facts = {"cut_short": cut_short, "damaged_lines": damaged + (blocks.ending == "corrupt"), **told.facts}
-    samples = tuple(Sample(K6_RUN, stat, {}, None, float(value)) for stat, value in facts.items())
-    warnings = _warnings(tool, table.samples, damaged, cut_short, blocks.ending)
-    condition = safe_reading(Reading(layout.format, samples, warnings=(*told.warnings, *warnings)))
+    facts = {"cut_short": cut_short, "damaged_lines": damaged + (blocks.ending == "corrupt"), **file_facts.stats}
+    samples = tuple(Sample(RUN_FACTS, stat, {}, None, float(value)) for stat, value in facts.items())
+    warnings = _warnings(generator.name, table.samples, damaged, cut_short, blocks.ending)
+    condition = safe_reading(Reading(layout.format, samples, warnings=(*file_facts.warnings, *warnings)))
     hidden = tuple(sorted(table.tag_sets.hidden))
-    return RawSamples(digest, parquet, condition, table.declared, hidden, tuple(told.breaks_us))
+    return RawSamples(digest, parquet, condition, table.declared, hidden, tuple(file_facts.breaks_us))
 
 
 def _to_the_end(lines: Iterator[bytes], blocks: Blocks) -> Iterator[bytes]:
@@ -119,7 +111,7 @@ class _Table:
             raise ValueError(f"has more than {MOST_METRICS:,} metrics")
         self.damaged += parsed.points_due - len(points)
         self.samples += 0 if parsed.is_derived else len(points)
-        self.points.update({one["values"]: one["counts"] for one in points["tag_set"].value_counts().to_pylist()})
+        self.points.update({row["values"]: row["counts"] for row in points["tag_set"].value_counts().to_pylist()})
         self._held.append(points)
         if sum(map(len, self._held)) >= _ROW_GROUP_POINTS:
             self.flush()

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from analysis import phrases
 from analysis.errors import InputError
+from analysis.readers.generators.registry import tool_of
 from analysis.readers.parsing.names import endpoint_name
-from analysis.readers.sample import K6_RUN
-from analysis.store.raw.database import literal, matching
+from analysis.readers.raw.database import literal, matching
+from analysis.readers.sample import RUN_FACTS
 from analysis.store.raw.record import RawSamples
 from analysis.store.raw.views import over
 
@@ -19,17 +20,17 @@ if TYPE_CHECKING:
 
 
 class Samples:
-    """One run's raw k6 samples, from all its k6 instances."""
+    """One run's raw samples, from all the instances of its load generator."""
 
     def __init__(self, parts: Sequence[RawSamples]) -> None:
         if not parts:
-            raise InputError("This run has no raw samples. Run k6 with --out json=samples.json.gz to save them.")
+            raise InputError("This run has no raw samples. docs/raw-samples.md says how to save them.")
         self._parts = tuple(parts)
 
     @property
     def metrics(self) -> list[str]:
         """The names of the metrics that have samples."""
-        return sorted({sample.metric for part in self._parts for sample in part.summary.samples} - {K6_RUN})
+        return sorted({sample.metric for part in self._parts for sample in part.summary.samples} - {RUN_FACTS})
 
     def frame(
         self, metric: str, start_s: float | None = None, end_s: float | None = None, **tags: object
@@ -65,7 +66,7 @@ class Samples:
 
     def __repr__(self) -> str:
         points = phrases.counted(sum(part.fact("points") or 0 for part in self._parts), "sample")
-        instances = phrases.counted(len(self._parts), "k6 instance")
+        instances = phrases.counted(len(self._parts), f"{tool_of(self._parts[0].summary)} instance")
         return (
             f"<{points} of {phrases.counted(len(self.metrics), 'metric')} from {instances}, not loaded. "
             "Use .frame(metric), .sql(query) or .metrics>"
@@ -92,7 +93,7 @@ class Samples:
                 )
             # A group's tag is its whole path, such as ::shop::cart.
             found = [
-                one for one in known if one == value or (key == "group" and value and f"::{value}::" in f"{one}::")
+                text for text in known if text == value or (key == "group" and value and f"::{value}::" in f"{text}::")
             ]
             if not found:
                 values = phrases.listed(map(repr, filter(None, known)), 30) or "no value of it"

@@ -3,7 +3,7 @@
 from math import floor
 from typing import TYPE_CHECKING
 
-from analysis.store.raw.database import mean, row
+from analysis.readers.raw.database import mean, row
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection

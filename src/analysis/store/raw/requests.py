@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from analysis.formulas.histogram import GROWTH, SHORTEST_MS, Histogram
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
+from analysis.readers.raw.database import matching, mean, total
+from analysis.readers.raw.tags import MANY
 from analysis.readers.sample import Check
 from analysis.store.raw.cache import answers
 from analysis.store.raw.course import Course, Stretch
-from analysis.store.raw.database import matching, mean, total
 from analysis.store.raw.load_window import took_s
 from analysis.store.raw.record import RawSamples
-from analysis.store.raw.tags import MANY
-from analysis.store.raw.views import generator_of
+from analysis.store.raw.views import raw_format_of
 
 BANDS_MS = (100, 250, 500, 800, 1200, 1500, 3000)
 """Round times, and those at which JMeter's Apdex and Gatling's ranges change."""
@@ -85,7 +85,7 @@ def sampled_requests(parts: Sequence[RawSamples], start_s: float, load_s: float)
     clock = _Clock(start_s, load_s)
     whole_seconds = any(part.fact("whole_seconds") for part in parts)
     queries = _totals(clock) | _by_step(clock, whole_seconds)
-    if generator_of(parts).whole_ms:
+    if raw_format_of(parts).whole_ms:
         queries = {"counted": _COUNTED} | queries | _from_counts(clock)
     found = answers(parts, start_s, "requests", queries)
     failed = {(kind, name): count for kind, name, count in found["failed"]}

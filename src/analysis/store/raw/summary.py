@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from analysis import phrases
 from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.parsing.redact import ID
-from analysis.readers.sample import K6_RUN, Reading, Sample
-from analysis.store.raw.database import literal, matching, row, total
+from analysis.readers.raw.database import literal, matching, row, total
+from analysis.readers.raw.format import Declaration, RawFormat
+from analysis.readers.sample import RUN_FACTS, Reading, Sample
 from analysis.store.raw.load_window import load_window
-from analysis.store.raw.record import Declaration, Generator, RawSamples
-from analysis.store.raw.views import generator_of, over
+from analysis.store.raw.record import RawSamples
+from analysis.store.raw.views import over, raw_format_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -34,13 +35,13 @@ class _Totals(NamedTuple):
 
 def summarise(parts: Sequence[RawSamples]) -> Reading:
     """Over all of `parts`' points together. Of their own summaries it takes only the files' condition."""
-    generator, declared = generator_of(parts), {name: one for part in parts for name, one in part.declared.items()}
-    if generator.summary:
+    raw_format, declared = raw_format_of(parts), _declared(parts)
+    if raw_format.summary:
         with over(parts) as connection:
-            stated = tuple(generator.summary(connection))
+            stated = tuple(raw_format.summary(connection))
         condition = {stat: max(known) for stat in _CONDITION if (known := _facts(parts, stat))}
-        told = dict.fromkeys(warning for part in parts for warning in part.summary.warnings)
-        return Reading(parts[0].summary.format, (*stated, *_samples(K6_RUN, {}, condition)), warnings=tuple(told))
+        warned = dict.fromkeys(warning for part in parts for warning in part.summary.warnings)
+        return Reading(parts[0].summary.format, (*stated, *_samples(RUN_FACTS, {}, condition)), warnings=tuple(warned))
     hidden = {key for part in parts for key in part.hidden_tags}
     with over(parts) as connection:
         facts = _clock(connection)
@@ -50,33 +51,32 @@ def summarise(parts: Sequence[RawSamples]) -> Reading:
         found = connection.execute(f"SELECT metric, {_TOTALS} FROM points GROUP BY 1 ORDER BY 1").fetchall()
         totals = {metric: _Totals(*figures) for metric, *figures in found}
         is_whole = not facts["cut_short"] and not facts["damaged_lines"]
-        if is_whole and (cut_off := generator.interrupted(connection)) is not None:
+        if is_whole and (cut_off := raw_format.interrupted(connection)) is not None:
             facts["interrupted"] = cut_off
-        kinds = {metric: _kind(generator, metric, declared, figures) for metric, figures in totals.items()}
+        kinds = {metric: _kind(raw_format, metric, declared, figures) for metric, figures in totals.items()}
         trends = {metric: figures.points for metric, figures in totals.items() if kinds[metric] in _SORTED}
         percentiles = _percentiles(connection, trends)
         samples = []
         for metric, kind in kinds.items():
             own = _stats(connection, matching(metric, {}), kind, seconds, totals[metric], percentiles.get(metric))
             samples += _samples(metric, {}, own)
-            for tags in _submetrics(connection, generator, metric, declared):
+            for tags in _submetrics(connection, raw_format, metric, declared):
                 if not hidden & tags.keys():
                     samples += _samples(metric, tags, _stats(connection, matching(metric, tags), kind, seconds))
     warnings = [warning for part in parts for warning in part.summary.warnings]
     if unclear := [metric for metric, kind in kinds.items() if kind == "whole numbers"]:
         warnings.append(
             f"The file does not say what kind of metric {phrases.listed(unclear, last='or')} is, so its "
-            "whole numbers were read as a trend with no count. If it is a counter, save k6's summary too, "
-            "or use --out json."
+            f"whole numbers were read as a trend with no count. {raw_format.on_undeclared}"
         )
-    samples += _samples(K6_RUN, {}, facts)
+    samples += _samples(RUN_FACTS, {}, facts)
     return Reading(parts[0].summary.format, tuple(samples), warnings=tuple(dict.fromkeys(warnings)))
 
 
 def statistic(parts: Sequence[RawSamples], metric: str, tags: Mapping[str, str], stat: str) -> float | None:
-    """One figure in k6's spelling, such as `p(99.9)`, over the points that carry `tags`.
+    """One figure as a summary spells it, such as `p(99.9)`, over the points that carry `tags`.
 
-    None where no point does, the metric has no such figure, or the tags were not kept as k6 wrote them.
+    None where no point does, the metric has no such figure, or the tags were not kept as they were written.
     """
     if not parts or any(key in part.hidden_tags for part in parts for key in tags):
         return None
@@ -86,13 +86,13 @@ def statistic(parts: Sequence[RawSamples], metric: str, tags: Mapping[str, str],
         for sample in parts[0].summary.samples:
             if sample[:3] == (metric, stat, tags) and isinstance(sample.value, float):
                 return sample.value
-    generator, declared = generator_of(parts), {name: one for part in parts for name, one in part.declared.items()}
+    raw_format, declared = raw_format_of(parts), _declared(parts)
     where = matching(metric, tags)
     with over(parts) as connection:
         whole = _Totals(*row(connection, f"SELECT {_TOTALS} FROM points WHERE {matching(metric, {})}"))
         if not whole.points:
             return None
-        kind = _kind(generator, metric, declared, whole)
+        kind = _kind(raw_format, metric, declared, whole)
         if percentile := re.fullmatch(r"p\((\d+(?:\.\d+)?)\)", stat):
             share = float(percentile[1]) / 100
             if kind in ("counter", "gauge", "users", "rate") or share > 1:
@@ -101,22 +101,26 @@ def statistic(parts: Sequence[RawSamples], metric: str, tags: Mapping[str, str],
             value: float | None = row(connection, query)[0]
             return value
         if kind == "whole numbers" and stat in ("count", "value"):
-            kind = "counter" if stat == "count" else "gauge"  # k6 allows each on one kind only
+            kind = "counter" if stat == "count" else "gauge"  # each exists for one kind only
         (seconds,) = row(connection, "SELECT (max(time_us) - min(time_us)) / 1e6 FROM points")
         return _stats(connection, where, kind, seconds).get(stat)
+
+
+def _declared(parts: Sequence[RawSamples]) -> dict[str, Declaration]:
+    return {name: declaration for part in parts for name, declaration in part.declared.items()}
 
 
 def _facts(parts: Sequence[RawSamples], stat: str) -> list[float]:
     return [value for part in parts if (value := part.fact(stat)) is not None]
 
 
-def _kind(generator: Generator, metric: str, declared: Mapping[str, Declaration], totals: _Totals) -> str:
+def _kind(raw_format: RawFormat, metric: str, declared: Mapping[str, Declaration], totals: _Totals) -> str:
     """The metric's type, or where nothing states it, what its values look like."""
-    if metric in generator.user_metrics:
+    if metric in raw_format.user_metrics:
         return "users"
     if metric in declared:
         return declared[metric].kind
-    for kind, names in generator.kinds.items():
+    for kind, names in raw_format.kinds.items():
         if re.fullmatch(names, metric):
             return kind
     if totals.whole and totals.min >= 0 and totals.max <= 1:
@@ -179,12 +183,12 @@ def _percentiles(connection: "Connection", points: Mapping[str, int]) -> dict[st
 
 
 def _submetrics(
-    connection: "Connection", generator: Generator, metric: str, declared: Mapping[str, Declaration]
+    connection: "Connection", raw_format: RawFormat, metric: str, declared: Mapping[str, Declaration]
 ) -> Iterator[Mapping[str, str]]:
     """Those that the generator's summary would show, and iterations by scenario."""
-    known = declared[metric].submetrics if metric in declared else generator.submetrics.get(metric, ())
+    known = declared[metric].submetrics if metric in declared else raw_format.submetrics.get(metric, ())
     yield from (tags for tags in known if not any(ID in value for value in tags.values()))
-    if metric in generator.by_scenario:
+    if metric in raw_format.by_scenario:
         query = "SELECT DISTINCT scenario FROM tag_sets WHERE scenario IS NOT NULL ORDER BY 1 LIMIT 100"
         by_scenario = ({"scenario": scenario} for (scenario,) in connection.execute(query).fetchall())
         yield from (tags for tags in by_scenario if tags not in known)

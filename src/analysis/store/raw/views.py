@@ -5,17 +5,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
-from analysis.store.raw.database import engine, literal
-from analysis.store.raw.gatling import GATLING
-from analysis.store.raw.jmeter import JMETER
-from analysis.store.raw.k6 import K6
-from analysis.store.raw.record import Generator, RawSamples
+from analysis.readers.generators.registry import generator_of
+from analysis.readers.raw.database import engine, literal
+from analysis.readers.raw.format import RawFormat
+from analysis.store.raw.record import RawSamples
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
-
-GENERATORS = [GATLING, JMETER, K6]
-"""In the order in which they are asked about a file. k6 takes any, so it comes last."""
 
 _TAG_SETS = r"""
     CREATE TABLE tag_sets AS
@@ -29,8 +25,12 @@ _TAG_SETS = r"""
     )"""
 
 
-def generator_of(parts: Sequence[RawSamples]) -> Generator:
-    return next(generator for generator in GENERATORS if parts[0].summary.format in generator.formats)
+def raw_format_of(parts: Sequence[RawSamples]) -> RawFormat:
+    """What these samples mean, by the generator that wrote them."""
+    generator = generator_of(parts[0].summary)
+    if not (generator and generator.raw):
+        raise InputError(f"{parts[0].parquet} is of no known load generator. Delete it, and it will be rebuilt.")
+    return generator.raw
 
 
 def over(parts: Sequence[RawSamples], zero_s: float = 0) -> "Connection":
@@ -53,7 +53,7 @@ def over(parts: Sequence[RawSamples], zero_s: float = 0) -> "Connection":
         CREATE VIEW samples AS
         SELECT metric, time, time_s, elapsed_s, value, scenario, "group", name, status, stage, instance, tags
         FROM tagged""")
-    for view, rest in generator_of(parts).views.items():
+    for view, rest in raw_format_of(parts).views.items():
         connection.execute(f"CREATE VIEW {view} AS SELECT time, time_s, elapsed_s, scenario, stage, instance, {rest}")
     return connection
 

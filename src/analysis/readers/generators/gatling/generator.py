@@ -1,19 +1,14 @@
-"""Gatling as a load generator. Its simulation.log, as text or binary, is read by the store."""
+"""Gatling as a load generator."""
 
-import re
 from dataclasses import replace
 
 from analysis.readers.generators import tally
 from analysis.readers.generators.gatling import summaries
+from analysis.readers.generators.gatling.log import BINARY, SAMPLES, TEXT
 from analysis.readers.generators.generator import Execution, Generator, Mark, metrics_of, with_percentiles_named
 from analysis.readers.generators.report import Advice, Closed, Ending, LoadReport, Open
 from analysis.readers.sample import Reading
 
-TEXT, BINARY = "gatling-text-log", "gatling-binary-log"
-
-_TEXT = re.compile(rb"\s*(?:ASSERTION\t.*\s*)*(?:[^\t\n]*\t[^\t\n]*\t)?RUN\t.*\d{13}\t")
-_BINARY = re.compile(rb"\0\0\0\0[\x03-\x40]\d+\.\d+")
-"""A run record, which starts with Gatling's version."""
 _FAILED_ASSERTIONS = 2
 _UNNAMED = (summaries.STATS, summaries.GLOBAL_STATS)
 
@@ -46,11 +41,6 @@ def marks(reading: Reading) -> dict[str, Mark]:
     }
 
 
-def log_format(head: bytes) -> str | None:
-    """The format of a simulation.log that starts so. Its version does not tell."""
-    return BINARY if _BINARY.match(head) else TEXT if _TEXT.match(tally.plain(head)) else None
-
-
 GATLING = Generator(
     name="Gatling",
     formats=(BINARY, TEXT, summaries.STATS, summaries.GLOBAL_STATS, summaries.CONSOLE),
@@ -62,5 +52,5 @@ GATLING = Generator(
     log_readers=(summaries.read_console,),
     document_readers=(summaries.read_stats,),
     traces={summaries.STATS: r'"numberOfRequests"\s*:'},
-    bulk_format=log_format,
+    raw=SAMPLES,
 )

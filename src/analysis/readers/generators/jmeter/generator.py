@@ -1,26 +1,14 @@
-"""JMeter as a load generator. Its JTL, as CSV or XML, is read by the store."""
+"""JMeter as a load generator."""
 
-import re
 from dataclasses import replace
 
 from analysis.readers.generators import tally
 from analysis.readers.generators.generator import Execution, Generator, Mark, requests_in, with_percentiles_named
-from analysis.readers.generators.jmeter import aggregate, summaries
+from analysis.readers.generators.jmeter import aggregate, jtl, summaries
 from analysis.readers.generators.jmeter.summaries import CSV, XML
 from analysis.readers.generators.report import Advice, Closed, LoadReport, Open
 from analysis.readers.sample import Reading
-from analysis.readers.system.perfmon import is_perfmon
 
-HEADER = re.compile(
-    rb'^(?=.*\btime[ _]?Stamp\b)(?=.*\belapsed\b)(?=.*\bsuccess\b)"?[\w ]*"? ?([,;\t|]).*\n', re.I | re.M
-)
-BARE_ROW = re.compile(
-    rb"\s*(?:0[,;\t|].*\n)*"  # a sampler that never started is stamped 0
-    rb'"?(?:\d{13}|\d{4}[-/]\d\d[-/]\d\d[ T][\d:.]+)"?([,;\t|])"?\d+"?\1.*\1"?(?:true|false)\b',
-    re.I,
-)
-_XML = re.compile(rb"\s*(?:<[?!][^>]*>\s*|\]>\s*)*<testResults[\s>]")
-_TITLE_LINES = 8
 _USUAL_PERCENTS = (90, 95, 99)
 _PERCENTILES = {
     summaries.STATISTICS: "from its dashboard: of the last 20,000 samples only, and taken to be p90, p95 and p99 "
@@ -49,17 +37,6 @@ def marks(reading: Reading) -> dict[str, Mark]:
     return {name: Mark(count) for name, count in found.items() if count is not None}
 
 
-def log_format(head: bytes) -> str | None:
-    """The format of a JTL that starts so."""
-    text = tally.plain(head)
-    if is_perfmon(text.decode(errors="replace")):
-        return None
-    if _XML.match(text):
-        return XML
-    opening = b"".join(text.splitlines(keepends=True)[:_TITLE_LINES])
-    return CSV if HEADER.search(opening) or BARE_ROW.match(opening) else None
-
-
 JMETER = Generator(
     name="JMeter",
     formats=(CSV, XML, summaries.STATISTICS, summaries.AGGREGATE, summaries.SUMMARISER),
@@ -71,5 +48,5 @@ JMETER = Generator(
     log_readers=(aggregate.read, summaries.read_summariser, summaries.read_stray_log),
     document_readers=(summaries.read_statistics,),
     traces={summaries.STATISTICS: r'"sampleCount"\s*:'},
-    bulk_format=log_format,
+    raw=jtl.SAMPLES,
 )

@@ -14,7 +14,7 @@ from analysis.readers.generators.k6.rows import Stats, parse_amount, parse_row
 from analysis.readers.generators.k6.summary import run_facts, split_name, stat_name
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.console import without_prefixes
-from analysis.readers.sample import K6_RUN, Reading, Sample, Threshold
+from analysis.readers.sample import RUN_FACTS, Reading, Sample, Threshold
 from analysis.units import parse_seconds
 
 FORMAT = "k6-console"
@@ -197,7 +197,7 @@ def _scenarios(lines: list[str]) -> Iterator[Sample]:
                     first_vus=float(most[1] or most[2]) if most else None,
                 )
                 labels = {"scenario": name, "executor": executor}
-                yield from (Sample(K6_RUN, fact.stat, labels, None, fact.value) for fact in facts)
+                yield from (Sample(RUN_FACTS, fact.stat, labels, None, fact.value) for fact in facts)
 
 
 def _ending(lines: list[str], metrics: dict[str, Stats]) -> list[Sample]:

@@ -15,7 +15,7 @@ from analysis.readers.generators.generator import (
     metrics_of,
     plain_ending,
 )
-from analysis.readers.generators.k6 import console, summary
+from analysis.readers.generators.k6 import console, raw, summary
 from analysis.readers.generators.k6.requests import with_requests
 from analysis.readers.generators.report import (
     Advice,
@@ -30,7 +30,7 @@ from analysis.readers.generators.report import (
     Times,
     Users,
 )
-from analysis.readers.sample import K6_RUN, Reading
+from analysis.readers.sample import RUN_FACTS, Reading
 
 _NO_THRESHOLDS = ("k6-machine-readable", "k6-ndjson", "k6-csv")
 _BUILT_IN = re.compile(
@@ -73,7 +73,7 @@ def report(execution: Execution, tool: str = "k6") -> LoadReport:
     metrics = merged_metrics(execution)
     facts = _joint_facts([_facts(outputs) for outputs in execution.instances])
     readings = [reading for outputs in execution.instances for reading in outputs]
-    executors = {s.labels["executor"] for r in readings for s in r.samples if s.metric == K6_RUN and s.labels}
+    executors = {s.labels["executor"] for r in readings for s in r.samples if s.metric == RUN_FACTS and s.labels}
     unsampled = frozenset(key for key, stats in metrics.items() if _is_unsampled(key[0], stats))
     named = LoadReport(tool=tool, setup_limit=SETUP_LIMIT, metrics=metrics, unsampled=unsampled)
     completed, dropped = named.stat("iterations", "count"), named.stat("dropped_iterations", "count")
@@ -87,7 +87,7 @@ def report(execution: Execution, tool: str = "k6") -> LoadReport:
         first_users=facts.get("first_vus"),
         by_count=any(executor.endswith("iterations") for executor in executors),
     )
-    scripts = (str(s.value) for r in readings for s in r.samples if (s.metric, s.stat) == (K6_RUN, "script"))
+    scripts = (str(s.value) for r in readings for s in r.samples if (s.metric, s.stat) == (RUN_FACTS, "script"))
     unread = {s.metric for r in readings for s in r.samples if s.value is None and (s.metric, ()) not in metrics}
     whole = replace(
         named,
@@ -161,15 +161,6 @@ def marks(reading: Reading) -> dict[str, Mark]:
     }
 
 
-def _raw_format(head: bytes) -> str | None:
-    first = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").partition(b"\n")[0]
-    if re.match(rb'"?metric_name"?[,;\t]"?timestamp"?[,;\t]"?metric_value', first):
-        return "k6-csv"
-    if first.startswith(b"{") and re.search(rb'"type": ?"(?:Metric|Point)"', first) and b'"data"' in first:
-        return "k6-ndjson"
-    return None
-
-
 def _key(name: str) -> MetricKey:
     metric, tags = summary.split_name(name)
     return metric, tuple(sorted(tags.items()))
@@ -200,7 +191,7 @@ def _facts(outputs: Sequence[Reading]) -> dict[str, float]:
     for reading in reversed(outputs):
         scenarios: dict[str, dict[str, float]] = defaultdict(dict)
         for metric, stat, labels, _time_s, value in reading.samples:
-            if metric == K6_RUN and isinstance(value, float):
+            if metric == RUN_FACTS and isinstance(value, float):
                 (scenarios[labels["scenario"]] if "scenario" in labels else facts)[stat] = value
         facts |= _plan(list(scenarios.values()))
     return facts
@@ -243,5 +234,5 @@ K6 = Generator(
         "k6-handle-summary": r'"contains":|"groups":\s*\[|"isStd\w+TTY"|"summaryTrendStats"|"testRunDurationMs"',
         "k6-summary-export": r'"root_group"|"metrics":\s*\{|"setup_data"',
     },
-    bulk_format=_raw_format,
+    raw=raw.SAMPLES,
 )

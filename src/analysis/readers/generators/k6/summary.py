@@ -8,7 +8,7 @@ from analysis.readers.documents import Document, mapping, objects
 from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.clock import parse_time
 from analysis.readers.parsing.redact import redact
-from analysis.readers.sample import K6_RUN, Check, Reading, Sample, Threshold
+from analysis.readers.sample import RUN_FACTS, Check, Reading, Sample, Threshold
 
 _STAT = re.compile(r"count|rate|value|avg|min|med|max|matches|total|passes|fails|p\(?[\d.]+\)?")
 
@@ -52,7 +52,7 @@ def stat_name(key: str) -> str:
 
 def run_facts(**facts: float | str | None) -> list[Sample]:
     known = {stat: value if isinstance(value, str) else finite(value) for stat, value in facts.items()}
-    return [Sample(K6_RUN, stat, {}, None, value) for stat, value in known.items() if value is not None]
+    return [Sample(RUN_FACTS, stat, {}, None, value) for stat, value in known.items() if value is not None]
 
 
 def _machine_readable(document: Document, results: Document) -> Reading:

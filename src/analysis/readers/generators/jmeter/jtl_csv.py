@@ -11,11 +11,11 @@ from itertools import chain
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from analysis.readers.generators.jmeter.generator import BARE_ROW, HEADER
-from analysis.store.raw.blocks import LONGEST_LINE_BYTES, in_parallel
-from analysis.store.raw.database import select
-from analysis.store.raw.jtl_cells import Rows, rows_of
-from analysis.store.raw.record import Told
+from analysis.readers.generators.jmeter.jtl_cells import Rows, rows_of
+from analysis.readers.generators.jmeter.jtl_head import BARE_ROW, HEADER
+from analysis.readers.raw.blocks import LONGEST_LINE_BYTES, in_parallel
+from analysis.readers.raw.database import select
+from analysis.readers.raw.format import FileFacts
 
 _FIRST = ["timestamp", "elapsed", "label", "responsecode", "responsemessage", "threadname", "datatype", "success"]
 _DEFAULTS = {
@@ -43,7 +43,7 @@ _TIDIED = """
     ) WHERE timestamp IS NOT NULL AND elapsed IS NOT NULL AND success IS NOT NULL"""
 
 
-def rows_in(text: Iterator[bytes], told: Told) -> Iterator[Rows]:
+def rows_in(text: Iterator[bytes], file_facts: FileFacts) -> Iterator[Rows]:
     """Raises ValueError for a file whose times or counts cannot be trusted."""
     first = next(text)
     if header := HEADER.search(first, endpos=2**16):
@@ -52,8 +52,8 @@ def rows_in(text: Iterator[bytes], told: Told) -> Iterator[Rows]:
     else:
         separator = (BARE_ROW.match(first) or [b"", b","])[1].decode()
         names = _default_names(_cells(first.lstrip(), separator))
-    parser = _settled(_Parser(separator, tuple(names)), first[: first.rfind(b"\n", 0, _OPENING_BYTES) + 1], told)
-    return in_parallel(parser.rows, parser.whole_rows(chain([first], text), told))
+    parser = _settled(_Parser(separator, tuple(names)), first[: first.rfind(b"\n", 0, _OPENING_BYTES) + 1], file_facts)
+    return in_parallel(parser.rows, parser.whole_rows(chain([first], text), file_facts))
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,12 @@ class _Parser:
         stamp = rf' ?"?(?:\d[\d.,/ :TZ+-]{{9,}}|0)"?[{self.separator}]'
         return f"(?:{cell}){{{self.names.index('timestamp')}}}{stamp}".encode()
 
-    def whole_rows(self, text: Iterator[bytes], told: Told) -> Iterator[bytes]:
+    def whole_rows(self, text: Iterator[bytes], file_facts: FileFacts) -> Iterator[bytes]:
         """The text cut where a row starts, since a cell may hold line breaks."""
         starts, held = re.compile(b"\n" + self._row_start), b""
         for lines in text:
             if not lines.endswith(b"\n") and not self._is_a_row(lines):
-                told.cut_short = True
+                file_facts.cut_short = True
                 break
             held += lines
             found = [row.start() + 1 for row in starts.finditer(held, max(0, len(held) - _ROW_START_WITHIN_BYTES))]
@@ -132,7 +132,7 @@ class _Parser:
         return not line.strip() or len(_cells(line, self.separator)) >= len(self.names)
 
 
-def _settled(parser: _Parser, opening: bytes, told: Told) -> _Parser:
+def _settled(parser: _Parser, opening: bytes, file_facts: FileFacts) -> _Parser:
     """The parser, with what the first rows show of the form of the times."""
     if "timestamp" not in parser.names or len(set(parser.names)) < len(parser.names):
         raise ValueError("has no column timeStamp, or a column twice; save it with JMeter's default columns")
@@ -143,7 +143,7 @@ def _settled(parser: _Parser, opening: bytes, told: Told) -> _Parser:
         if not re.match(r"\d{4}[-/]", stamp):
             raise ValueError("has dates that do not start with the year; save it with timestamp_format=ms")
         parser = replace(parser, is_dated=True)
-        told.facts["zoneless"] = not re.search(r"(Z|:\d\d(\.\d+)? ?[+-]\d\d:?\d*)$", stamp)
+        file_facts.stats["zoneless"] = not re.search(r"(Z|:\d\d(\.\d+)? ?[+-]\d\d:?\d*)$", stamp)
     return parser
 
 

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from analysis.store.raw.record import Told
+from analysis.readers.raw.format import FileFacts
 
 _KNOWN_BINARY = ((3, 12), (3, 15))
 """The first and last versions whose layout was seen. A later one is read if all its records fit."""
@@ -48,7 +48,7 @@ Record = Run | Request | Group | User | Unsent | None
 """None is a damaged one. Times are Unix milliseconds."""
 
 
-def in_text(text: Iterator[bytes], told: Told) -> Iterator[Record]:
+def in_text(text: Iterator[bytes], file_facts: FileFacts) -> Iterator[Record]:
     """Raises ValueError for the layout of Gatling 2."""
     has_ids = False
     for lines in text:
@@ -67,7 +67,7 @@ def in_text(text: Iterator[bytes], told: Told) -> Iterator[Record]:
                 if lines.endswith(b"\n"):
                     yield None
                 else:
-                    told.cut_short = True
+                    file_facts.cut_short = True
 
 
 def _from_cells(kind: str, cells: list[str]) -> Record:
@@ -94,7 +94,7 @@ def _from_cells(kind: str, cells: list[str]) -> Record:
     raise ValueError(kind)
 
 
-def in_binary(data: Iterator[bytes], told: Told) -> Iterator[Record]:
+def in_binary(data: Iterator[bytes], file_facts: FileFacts) -> Iterator[Record]:
     """Up to the last whole record. Raises ValueError, naming the version, at one that fits no known layout."""
     log = _Binary(data)
     try:
@@ -103,7 +103,7 @@ def in_binary(data: Iterator[bytes], told: Told) -> Iterator[Record]:
             yield log.record()
     except EOFError:
         # In a layout that has changed, a length that is none runs past the end just as a cut record does.
-        told.cut_short = True
+        file_facts.cut_short = True
         if _KNOWN_BINARY[0] <= tuple(map(int, re.findall(r"\d+", log.version)[:2])) <= _KNOWN_BINARY[1]:
             return
     except (ValueError, LookupError):

@@ -9,14 +9,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.readers.generators import tally
-from analysis.store.raw import jtl_threads, request_log
-from analysis.store.raw.blocks import in_parallel
-from analysis.store.raw.database import select
-from analysis.store.raw.jtl_cells import ROWS, Rows, flags, numbers
-from analysis.store.raw.jtl_threads import MARKED, REQUEST, SUB_RESULT, TRANSACTION, Flags, Numbers, Timeline
-from analysis.store.raw.jtl_users import Threads
-from analysis.store.raw.record import Parsed
+from analysis.readers.generators import request_log, tally
+from analysis.readers.generators.jmeter import jtl_threads
+from analysis.readers.generators.jmeter.jtl_cells import ROWS, Rows, flags, numbers
+from analysis.readers.generators.jmeter.jtl_threads import (
+    MARKED,
+    REQUEST,
+    SUB_RESULT,
+    TRANSACTION,
+    Flags,
+    Numbers,
+    Timeline,
+)
+from analysis.readers.generators.jmeter.jtl_users import Threads
+from analysis.readers.raw.blocks import in_parallel
+from analysis.readers.raw.database import select
+from analysis.readers.raw.format import Parsed
 
 WINDOW_ROWS, CONTEXT_ROWS = 50_000, 2000
 """Rows are judged a window at a time, with enough on each side to hold a page's resources."""

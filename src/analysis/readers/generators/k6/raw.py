@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from analysis.readers.generators.k6.requests import PARTS
 from analysis.readers.parsing.names import endpoint_name
-from analysis.store.raw.database import row, select
-from analysis.store.raw.record import Declaration, Generator, Layout, Parsed
-from analysis.store.raw.tags import CELL_BREAK, MANY, is_private
+from analysis.readers.raw.database import row, select
+from analysis.readers.raw.format import Declaration, Layout, Parsed, RawFormat
+from analysis.readers.raw.tags import CELL_BREAK, MANY, is_private
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -67,6 +67,15 @@ _CSV = rf"""
 _HEADER = re.compile(rb'^"?metric_name"?([,;\t])"?timestamp"?\1"?metric_value\b.*\n', re.I | re.M)
 # A row that opens a quote, with the lines after it up to the next that starts like a row.
 _QUOTED_ROW = re.compile(rb'^[^"\n]*+".*(?:\n(?!"?\w+"?[,;\t]"?\d{4}).+)*', re.M)
+
+
+def _format_of(head: bytes) -> str | None:
+    first = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").partition(b"\n")[0]
+    if re.match(rb'"?metric_name"?[,;\t]"?timestamp"?[,;\t]"?metric_value', first):
+        return "k6-csv"
+    if first.startswith(b"{") and re.search(rb'"type": ?"(?:Metric|Point)"', first) and b'"data"' in first:
+        return "k6-ndjson"
+    return None
 
 
 def _layout(first_block: bytes) -> Layout:
@@ -167,8 +176,8 @@ def _interrupted(connection: "Connection") -> int | None:
     return int(surplus) if at_the_end == surplus and not looping else None
 
 
-K6 = Generator(
-    formats=("k6-ndjson", "k6-csv"),
+SAMPLES = RawFormat(
+    named=_format_of,
     layout=_layout,
     views=_VIEWS,
     kinds=_BUILT_IN,
@@ -178,4 +187,5 @@ K6 = Generator(
     by_scenario=("iterations", "dropped_iterations"),
     submetrics={"http_req_duration": ({"expected_response": "true"},)},
     interrupted=_interrupted,
+    on_undeclared="If it is a counter, save k6's summary too, or use --out json.",
 )

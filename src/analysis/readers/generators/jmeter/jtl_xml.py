@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
-from analysis.store.raw.jtl_cells import CELLS, Rows, rows_of
-from analysis.store.raw.record import Told
+from analysis.readers.generators.jmeter.jtl_cells import CELLS, Rows, rows_of
+from analysis.readers.raw.format import FileFacts
 
 _SAMPLES = ("sample", "httpSample")
 _NUMBERS = {
@@ -27,7 +27,7 @@ _LEFT_OUT = re.compile(
 )
 
 
-def rows_in(text: Iterator[bytes], told: Told) -> Iterator[Rows]:
+def rows_in(text: Iterator[bytes], file_facts: FileFacts) -> Iterator[Rows]:
     """Up to the first fault in the XML. Raises ValueError if it declares entities."""
     samples = _Samples()
     parser = DefusedXMLParser(target=samples, forbid_dtd=True)
@@ -35,12 +35,14 @@ def rows_in(text: Iterator[bytes], told: Told) -> Iterator[Rows]:
     for lines in text:
         if re.match(rb"\s*(?:<\?[^>]*>\s*|<!--.*?-->\s*)*<!DOCTYPE", lines):
             raise ValueError("declares a DOCTYPE, which JMeter never writes and Loadbook never expands; remove it")
-        told.cut_short = not lines.rstrip().endswith(b"</testResults>") if lines.strip() else told.cut_short
+        file_facts.cut_short = not lines.rstrip().endswith(b"</testResults>") if lines.strip() else file_facts.cut_short
         try:
             parser.feed(_LEFT_OUT.sub(b"", lines))
         except ParseError as error:
-            told.cut_short = True
-            told.warnings.append(f"Its XML is damaged at line {error.position[0]:,}, and what follows was not read.")
+            file_facts.cut_short = True
+            file_facts.warnings.append(
+                f"Its XML is damaged at line {error.position[0]:,}, and what follows was not read."
+            )
             yield samples.taken()
             return
         yield samples.taken()

@@ -1,16 +1,16 @@
-"""What the store does alike for the tools that log one row per request: their points, views and summary."""
+"""What the tools that log a row for each request have in common: their points, views and summary."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import starmap
 from typing import TYPE_CHECKING
 
 from analysis.formulas.histogram import percentiles
 from analysis.readers.generators import tally
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
+from analysis.readers.raw.database import row
+from analysis.readers.raw.format import LayoutOf, Parsed, RawFormat
+from analysis.readers.raw.tags import CELL_BREAK, MANY
 from analysis.readers.sample import Sample
-from analysis.store.raw.database import row
-from analysis.store.raw.record import Generator, LayoutOf, Parsed
-from analysis.store.raw.tags import CELL_BREAK, MANY
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -45,9 +45,9 @@ _MOST_USERS = """
     ) GROUP BY second)"""
 
 
-def generator(formats: tuple[str, ...], layout: LayoutOf) -> Generator:
-    return Generator(
-        formats=formats,
+def raw_format(named: Callable[[bytes], str | None], layout: LayoutOf) -> RawFormat:
+    return RawFormat(
+        named=named,
         layout=layout,
         views=_VIEWS,
         kinds={"trend": r"\w+_time", "counter": rf"\w+_bytes|{tally.UNSENT}"},

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.store.raw.jtl_threads import BARE, EMPTY, MARKED, UNMARKED, UNTOLD, Flags, Numbers
+from analysis.readers.generators.jmeter.jtl_threads import BARE, EMPTY, MARKED, UNMARKED, UNTOLD, Flags, Numbers
 
 _KEPT = (
     {"success": pa.bool_()}

@@ -1,31 +1,42 @@
 """Gatling's simulation.log: its requests, its users second by second, and whether they arrived or looped."""
 
+import re
 from array import array
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 
-from analysis.readers.generators import tally
-from analysis.readers.generators.gatling.generator import BINARY, TEXT, log_format
+from analysis.readers.generators import request_log, tally
+from analysis.readers.generators.gatling import records
 from analysis.readers.generators.gatling.summaries import cause_of
-from analysis.store.raw import gatling_records as records
-from analysis.store.raw import request_log
-from analysis.store.raw.record import Parsed, Stream, Told
-from analysis.store.raw.request_log import Point, tags_text
+from analysis.readers.generators.request_log import Point, tags_text
+from analysis.readers.raw.format import FileFacts, Parsed, Stream
 
+TEXT, BINARY = "gatling-text-log", "gatling-binary-log"
+
+_TEXT = re.compile(rb"\s*(?:ASSERTION\t.*\s*)*(?:[^\t\n]*\t[^\t\n]*\t)?RUN\t.*\d{13}\t")
+_BINARY = re.compile(rb"\0\0\0\0[\x03-\x40]\d+\.\d+")
+"""A run record, which starts with Gatling's version."""
 _AT_ONCE = 100_000
 _MOST_SECONDS = 200_000
 _REPLACED_WITHIN_MS, _BY_CHANCE_MS = 2, 37
+
+
+def log_format(head: bytes) -> str | None:
+    """The format of a simulation.log that starts so. Its version does not tell."""
+    return BINARY if _BINARY.match(head) else TEXT if _TEXT.match(tally.plain(head)) else None
 
 
 def _layout(first: bytes) -> Stream | None:
     if not (file_format := log_format(first[:8192])):
         return None
     read = records.in_binary if file_format == BINARY else records.in_text
-    return Stream(file_format, "Gatling", lambda data, told: _points(read(data, told), told), request_log.read_tags)
+    return Stream(
+        file_format, lambda data, file_facts: _points(read(data, file_facts), file_facts), request_log.read_tags
+    )
 
 
-def _points(found: Iterator[records.Record], told: Told) -> Iterator[Parsed]:
+def _points(found: Iterator[records.Record], file_facts: FileFacts) -> Iterator[Parsed]:
     starts_ms, ends_ms, runs_ms = array("q"), array("q"), []
     last_ms = 0
     while some := list(islice(found, _AT_ONCE)):
@@ -44,21 +55,21 @@ def _points(found: Iterator[records.Record], told: Told) -> Iterator[Parsed]:
                 case records.Run(start_ms) if last_ms and start_ms > last_ms:
                     runs_ms.append(start_ms)  # logs of injectors that ran together are often joined too
         yield request_log.parsed(points, some.count(None))
-    told.breaks_us = [start_ms * 1000 for start_ms in runs_ms]
+    file_facts.breaks_us = [start_ms * 1000 for start_ms in runs_ms]
     if starts_ms and last_ms:
-        users = list(_users(sorted(starts_ms), sorted(ends_ms), last_ms, told))
+        users = list(_users(sorted(starts_ms), sorted(ends_ms), last_ms, file_facts))
         yield request_log.parsed(users)._replace(is_derived=True)
 
 
 @lru_cache(maxsize=4096)
 def _tags(groups: tuple[str, ...], name: str, ok: bool, message: str) -> str:
     cause = "" if ok else cause_of(message)
-    told = {"status" if cause.isdecimal() else "error": cause}
-    return tags_text(name=" / ".join((*groups, name)), group="::".join(groups), ok=str(ok).lower(), **told)
+    outcome = {"status" if cause.isdecimal() else "error": cause}
+    return tags_text(name=" / ".join((*groups, name)), group="::".join(groups), ok=str(ok).lower(), **outcome)
 
 
-def _users(starts_ms: list[int], ends_ms: list[int], last_ms: int, told: Told) -> Iterable[Point]:
-    """Each second's usual number of active users. `told` learns whether they arrived at a rate.
+def _users(starts_ms: list[int], ends_ms: list[int], last_ms: int, file_facts: FileFacts) -> Iterable[Point]:
+    """Each second's usual number of active users. `file_facts` learns whether they arrived at a rate.
 
     Users who stay, or who each start as another ends, are a closed model. Where they start so thick that any would
     follow an end by chance, the model stays unknown.
@@ -78,10 +89,10 @@ def _users(starts_ms: list[int], ends_ms: list[int], last_ms: int, told: Told) -
     most = max(1, (np.arange(1, len(starts) + 1) - ends.searchsorted(starts, "right")).max())
     replaced, by_chance = replacing(0) + most / len(starts), replacing(_BY_CHANCE_MS)
     if len(starts) <= 2 * most or replaced > 0.9 > 2 * by_chance:
-        told.facts["arrivals"] = 0
+        file_facts.stats["arrivals"] = 0
     elif replaced < 0.9:
-        told.facts["arrivals"] = 1
+        file_facts.stats["arrivals"] = 1
     return ((tally.USERS, int(at_ms), users, "") for at_ms, users in zip(moments_ms[:, 2], active, strict=True))
 
 
-GATLING = request_log.generator((BINARY, TEXT), _layout)
+SAMPLES = request_log.raw_format(log_format, _layout)

@@ -7,16 +7,15 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from analysis.phrases import counted
-from analysis.readers.generators import tally
-from analysis.readers.generators.jmeter.generator import log_format
+from analysis.readers.generators import request_log, tally
+from analysis.readers.generators.jmeter.jtl_head import log_format
+from analysis.readers.generators.jmeter.jtl_users import Census
 from analysis.readers.generators.jmeter.summaries import CSV, XML
-from analysis.store.raw import request_log
-from analysis.store.raw.jtl_users import Census
-from analysis.store.raw.record import Parsed, Stream, Told
-from analysis.store.raw.request_log import RECEIVED, SENT, Point
+from analysis.readers.generators.request_log import RECEIVED, SENT, Point
+from analysis.readers.raw.format import FileFacts, Parsed, Stream
 
 if TYPE_CHECKING:
-    from analysis.store.raw.jtl_cells import Rows
+    from analysis.readers.generators.jmeter.jtl_cells import Rows
 
 _SHORTEST_BREAK_MS, _SURE_BREAK_MS = 2000, 60_000
 _SHORTEST_RUN_S, _NEARBY_S = 10, 120
@@ -39,12 +38,12 @@ class _Second:
 def _layout(first: bytes) -> Stream | None:
     file_format = log_format(first[:8192])
     if file_format == XML:
-        from analysis.store.raw.jtl_xml import rows_in
+        from analysis.readers.generators.jmeter.jtl_xml import rows_in
     elif file_format == CSV:
-        from analysis.store.raw.jtl_csv import rows_in
+        from analysis.readers.generators.jmeter.jtl_csv import rows_in
     else:
         return None
-    return Stream(file_format, "JMeter", lambda text, told: _points(rows_in(text, told), told), _tags)
+    return Stream(file_format, lambda text, file_facts: _points(rows_in(text, file_facts), file_facts), _tags)
 
 
 def _tags(text: str) -> dict[str, str]:
@@ -72,8 +71,8 @@ def _exception(code: str) -> str:
     return code.rpartition(" ")[2].rpartition(".")[2]
 
 
-def _points(parts: Iterable["Rows"], told: Told) -> Iterator[Parsed]:
-    from analysis.store.raw.jtl_rows import blocks_of
+def _points(parts: Iterable["Rows"], file_facts: FileFacts) -> Iterator[Parsed]:
+    from analysis.readers.generators.jmeter.jtl_rows import blocks_of
 
     by_number: defaultdict[int, _Second] = defaultdict(_Second)
     census, counts = Census(), Counter[str]()
@@ -96,17 +95,17 @@ def _points(parts: Iterable["Rows"], told: Told) -> Iterator[Parsed]:
         (name, second.last_ms, size, "") for second in seconds for name, size in second.traffic.items()
     ]
     if census.is_muddled:
-        told.warnings.append(
+        file_facts.warnings.append(
             "Its threads' names repeat, as when injectors' files are merged, so the number of users is unknown. "
             "Keep each injector's file apart."
         )
     else:
         points += [(tally.USERS, second.last_ms, second.users, "") for second in seconds if second.users]
     yield request_log.parsed(points)._replace(is_derived=True)
-    told.warnings += _doubts(counts)
+    file_facts.warnings += _doubts(counts)
     if (arrivals := census.arrivals(max((second.users for second in seconds), default=0))) is not None:
-        told.facts["arrivals"] = arrivals
-    told.breaks_us = [(seconds[n - 1].last_ms + 1) * 1000 for n in _breaks(seconds)]
+        file_facts.stats["arrivals"] = arrivals
+    file_facts.breaks_us = [(seconds[n - 1].last_ms + 1) * 1000 for n in _breaks(seconds)]
 
 
 def _doubts(counts: Counter[str]) -> Iterator[str]:
@@ -146,4 +145,4 @@ def _breaks(seconds: Sequence[_Second]) -> Iterator[int]:
             yield at
 
 
-JMETER = request_log.generator((CSV, XML), _layout)
+SAMPLES = request_log.raw_format(log_format, _layout)

@@ -12,7 +12,7 @@ from itertools import chain
 from typing import BinaryIO, Literal, TypeVar
 
 from analysis import phrases
-from analysis.store.raw.database import THREADS
+from analysis.readers.raw.database import THREADS
 
 BLOCK_BYTES = 8 * 2**20
 LONGEST_LINE_BYTES = 8 * 2**20

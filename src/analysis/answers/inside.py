@@ -1,12 +1,11 @@
 """What happened inside the runs that saved raw samples?"""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import mode
 from typing import NamedTuple
 
 from analysis.answers.capacity.knee import knee_of
-from analysis.answers.pool.figures import figures as pool_figures
 from analysis.formulas.steady import TOLERANCE, SteadyState, steady_state
 from analysis.measures.inside.run import NoTimeline, RunInside, look_inside
 from analysis.measures.runs import Measurements, once
@@ -143,19 +142,18 @@ def _interest(run: RunInside) -> tuple[bool, ...]:
 
 
 def _end_to_end(runs: Sequence[RunInside], measured: Measurements) -> EndToEnd | None:
-    """The runs of the commonest rate, pool size, metric and group. Another would look like a change."""
+    """The runs of the commonest configuration, set rate and metric. Another would look like a change."""
     by_id = {run.id: run for run in measured.runs}
     even = [run for run in runs if not run.knee and run.load.role != "control"]
 
     def setting(run: RunInside) -> tuple[object, ...]:
-        size = by_id[run.id].pool.size or pool_figures(measured).size
-        return by_id[run.id].evidence.rate_per_s, size, run.latency_metric
+        return by_id[run.id].configuration, by_id[run.id].evidence.rate_per_s, run.latency_metric
 
     judged = [run for run in even if run.load.role == "measured"] or even
     if not judged:
         return None
-    ((usual, group), _), *_ = Counter((setting(run), run.load.group) for run in judged).most_common()
-    alike = [run for run in even if setting(run) == usual and (run.load.group == group or run.load.role == "warmup")]
+    usual = mode(map(setting, judged))
+    alike = [run for run in even if setting(run) == usual]
     bucket_s = max((run.bucket_s for run in alike), default=0)
     if len(alike) < 2 or any(bucket_s not in run.medians_ms for run in alike):
         return None

@@ -110,7 +110,7 @@ class RequestsFigures:
         if not len(self.runs) == len(tails_ms) == 2 or max(tails_ms) < _UNLIKE * min(tails_ms):
             return None
         first, second = self.runs
-        return (first, second) if first.workload.same_load(second.workload) else None
+        return (first, second) if first.load_level == second.load_level else None
 
     def of_run(self, run_id: str) -> "RequestsFigures":
         return replace(self, chosen=run_id)

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from analysis.answers.load.figures import same_rate
 from analysis.measures.load import RunVerdict
-from analysis.measures.runs import MeasuredRun, Measurements, once
-from analysis.measures.warmth import Warmth, follow_restarts, ready_after
-from analysis.measures.workload import Workload
+from analysis.measures.runs import MeasuredRun, Measurements, Warmth, once
+from analysis.measures.warmth import follow_restarts, ready_after
 from analysis.noun import Noun
 from analysis.session.manifest.keys import Role
 
@@ -23,7 +21,6 @@ class RunWarmth:
     verdict: RunVerdict
     state: Warmth
     warm: bool
-    workload: Workload
     planned: float | None
     accepted: float | None
     change: float | None
@@ -82,9 +79,9 @@ def figures(measured: Measurements) -> WarmupResult:
     limit = measured.session.manifest.rules.warmup_change
     loads = [run.load for run in measured.runs]
     changes = {
-        later.id: later.accepted / earlier.accepted - 1
-        for earlier, later in pairwise(load for load in loads if load.role == "warmup")
-        if earlier.accepted and later.accepted is not None and same_rate(earlier, later)
+        later.id: later.load.accepted / earlier.load.accepted - 1
+        for earlier, later in pairwise(run for run in measured.runs if run.load.role == "warmup")
+        if earlier.load.accepted and later.load.accepted is not None and later.repeats(earlier)
     }
     runs = tuple(_row(run, changes.get(run.id)) for run in measured.runs)
     warmups = tuple(run for run in runs if run.role == "warmup")
@@ -92,14 +89,14 @@ def figures(measured: Measurements) -> WarmupResult:
     fired = next((run for run in warmups if run.change is not None and abs(run.change) <= limit + 1e-9), None)
     # A restart begins the warm-up afresh.
     restarted = list(follow_restarts(measured.session, measured.faults))
-    unbroken = runs[: restarted.index(True)] if any(restarted) else runs
+    unbroken = measured.runs[: restarted.index(True)] if any(restarted) else measured.runs
     is_settled = bool(warmups) or any(run.verdict == "valid" for run in runs)
     return WarmupResult(
         unit=measured.unit,
         runs=runs,
         warmups=warmups,
         ready_after=ready,
-        after_ready=_after_ready(runs, ready, limit),
+        after_ready=_after_ready(measured.runs, ready, limit),
         change_limit=limit,
         change_rule_after=fired.id if fired else None,
         change_rule_timing=_timing([run.id for run in warmups], fired.id, ready) if fired else "never",
@@ -111,7 +108,7 @@ def figures(measured: Measurements) -> WarmupResult:
 def _row(run: MeasuredRun, change: float | None) -> RunWarmth:
     load = run.load
     return RunWarmth(
-        run.id, load.role, load.verdict, run.warmth, run.warm, load.workload, load.planned, load.accepted,
+        run.id, load.role, load.verdict, run.warmth, run.warm, load.planned, load.accepted,
         change, run.pool.hold_ms, load.latency_median_ms,
     )  # fmt: skip
 
@@ -130,18 +127,17 @@ def _fell(old_ms: float, new_ms: float, limit: float) -> bool:
     return new_ms < old_ms * (1 - limit)
 
 
-def _after_ready(runs: Sequence[RunWarmth], ready: str | None, limit: float) -> AfterReady | None:
+def _after_ready(runs: Sequence[MeasuredRun], ready: str | None, limit: float) -> AfterReady | None:
     for old, new in pairwise(runs):
-        if old.id == ready and new.warm and old.workload.same_load(new.workload):
-            pairs = (old.hold_ms, new.hold_ms), (old.latency_median_ms, new.latency_median_ms)
+        if old.id == ready and new.warm and new.repeats(old):
+            pairs = (old.pool.hold_ms, new.pool.hold_ms), (old.load.latency_median_ms, new.load.latency_median_ms)
             hold, latency = (Move(old_ms, new_ms) if old_ms and new_ms else None for old_ms, new_ms in pairs)
             if known := [move for move in (hold, latency) if move]:
                 return AfterReady(new.id, hold, latency, any(_fell(*move, limit) for move in known))
     return None
 
 
-def _steady_fall(runs: Sequence[RunWarmth], limit: float) -> Move | None:
-    alike = (run for run in runs if run.workload.same_load(runs[0].workload))
-    holds_ms = [run.hold_ms for run in alike if run.hold_ms]
+def _steady_fall(runs: Sequence[MeasuredRun], limit: float) -> Move | None:
+    holds_ms = [run.pool.hold_ms for run in runs if run.pool.hold_ms and run.repeats(runs[0])]
     falling = len(holds_ms) > 1 and all(_fell(*step, limit) for step in pairwise(holds_ms))
     return Move(holds_ms[0], holds_ms[-1]) if falling else None

@@ -42,7 +42,7 @@ def plan(
 ) -> None:
     """Forecast throughput, and size the next session: pool, VUs, disk and time. Exits 3 if nothing can be sized."""
     from analysis.answers.plan.figures import make_plan
-    from analysis.measures.runs import measure
+    from analysis.measures.measuring import measure
     from analysis.sections.plan.words import tell
     from analysis.sections.result_json import pick, plain
     from analysis.sections.result_keys import FORMAT

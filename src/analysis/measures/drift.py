@@ -5,6 +5,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Literal, NamedTuple
 
+from analysis.measures.alike import repeats
 from analysis.measures.requests import course_of
 from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.measures.steps import Step, steps_of
@@ -40,14 +41,8 @@ def drifts(measured: Measurements) -> tuple[Drift, ...]:
 
 def _across(runs: Sequence[MeasuredRun]) -> Iterator[Drift]:
     """The last run is far slower than every run of the earlier half, and no slow run was followed by a quick one."""
-    series: list[list[MeasuredRun]] = []
-    for run in runs:
-        if run.workload.model or run.workload.offered:
-            if alike := next((own for own in series if _are_alike(own[0], run)), None):
-                alike.append(run)
-            else:
-                series.append([run])
-    for alike in (own for own in series if len(own) >= _FEWEST_RUNS):
+    loaded = (run for run in runs if run.workload.model or run.workload.offered)
+    for alike in (own for own in repeats(loaded) if len(own) >= _FEWEST_RUNS):
         latencies = [Latency(median_ms=run.load.latency_median_ms, p95_ms=run.load.latency_p95_ms) for run in alike]
         for stat, times_ms in _times_ms(latencies):
             recovered = any(
@@ -77,11 +72,6 @@ def _within(step: Step) -> Drift | None:
         if late > max(early) and _rose(median(early), late, stat):
             return Drift((step.run,), stat, times_ms, to_s - from_s)
     return None
-
-
-def _are_alike(one: MeasuredRun, other: MeasuredRun) -> bool:
-    same_pool = len({one.pool.size, other.pool.size} - {None}) < 2
-    return one.workload.same_load(other.workload) and one.load.group == other.load.group and same_pool
 
 
 def _times_ms(latencies: Sequence[Latency]) -> Iterator[tuple[Stat, tuple[float, ...]]]:

@@ -3,28 +3,37 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from analysis.measures.agreement.law import Check, Figures
-from analysis.measures.agreement.laws import agreed, screened
-from analysis.measures.counters import RunCounters, born_in_export, measure_counters
-from analysis.measures.database import RunDatabase, measure_database
-from analysis.measures.disk import RunDisk, measure_growth
-from analysis.measures.drain import Sampled, queues_of
-from analysis.measures.faults import Fault, find_faults
-from analysis.measures.gauges import RunSaturation, measure_gauges
-from analysis.measures.load import RunLoad, judge_runs
-from analysis.measures.pool import RunPool, measure_pool
-from analysis.measures.queues import RunDrain, slowest_drain
-from analysis.measures.requests import RunRequests, measure_requests
-from analysis.measures.volume import Volume, read_volume
-from analysis.measures.warmth import Warmth, warmth_of_runs
+from analysis.measures.agreement.law import Check
+from analysis.measures.counters import RunCounters
+from analysis.measures.database import RunDatabase
+from analysis.measures.disk import RunDisk
+from analysis.measures.drain import Sampled
+from analysis.measures.faults import Fault
+from analysis.measures.gauges import RunSaturation
+from analysis.measures.load import RunLoad
+from analysis.measures.pool import RunPool
+from analysis.measures.queues import RunDrain
+from analysis.measures.requests import RunRequests
+from analysis.measures.volume import Volume
 from analysis.measures.workload import Workload
 from analysis.noun import Noun
 from analysis.session.model import Run, Session
 
 _Result = TypeVar("_Result")
+Warmth = Literal["cold", "probably cold", "taken as warm", "warm"]
+Level = str | float
+
+
+class Configuration(NamedTuple):
+    """One script with one level of each setting that differs among that script's runs."""
+
+    script: str = ""
+    settings: tuple[tuple[str, Level | None], ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join([self.script, *(f"{name}={level}" for name, level in self.settings if level is not None)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +43,6 @@ class MeasuredRun:
     evidence: Run
     load: RunLoad
     pool: RunPool
-    warmth: Warmth
     disk: RunDisk
     database: RunDatabase
     counters: RunCounters
@@ -42,6 +50,10 @@ class MeasuredRun:
     queues: Sampled
     drain: RunDrain
     requests: RunRequests
+    configuration: Configuration = field(default_factory=Configuration)
+    load_level: int = 0
+    """Equal for the runs of one script at one load. `measures.alike` sets both."""
+    warmth: Warmth = "taken as warm"
 
     @property
     def id(self) -> str:
@@ -65,6 +77,10 @@ class MeasuredRun:
         """Whether it speaks for the system: it was warm, and met no fault of the environment."""
         return self.warm and not self.load.faults
 
+    def repeats(self, other: "MeasuredRun") -> bool:
+        """Whether both put one load on one configuration, so that their figures may be pooled."""
+        return (self.configuration, self.load_level) == (other.configuration, other.load_level)
+
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
@@ -82,29 +98,6 @@ class Measurements:
     def unit(self) -> Noun:
         """The word for one unit of load: `order`, `iteration`, `request`, or the manifest's."""
         return self.session.unit
-
-
-def measure(session: Session) -> Measurements:
-    """Every run's figures."""
-    session, screenings = screened(session)
-    volume = read_volume(session)
-    faults, dismissed = find_faults(session, volume)
-    loads = judge_runs(session, faults)
-    cases = (
-        Figures(session, run, load, *measure_pool(run, load, faults, {}), disk, volume, dismissed)
-        for run, load, disk in zip(session.runs, loads, measure_growth(session, loads, volume, faults), strict=True)
-    )
-    pools, disks, checks = zip(*(agreed(case, faults, screenings) for case in cases), strict=True)
-    warmths = warmth_of_runs(session, loads, pools, faults)
-    born = set(born_in_export(session))
-    runs = []
-    for run, load, pool, warmth, disk in zip(session.runs, loads, pools, warmths, disks, strict=True):
-        requests = measure_requests(run)
-        database, counters = measure_database(run, load, faults, requests), measure_counters(run, load, faults, born)
-        saturation, queues = measure_gauges(session, run, pool, faults), queues_of(run)
-        drain = slowest_drain(run, queues)
-        runs.append(MeasuredRun(run, load, pool, warmth, disk, database, counters, saturation, queues, drain, requests))
-    return Measurements(session, faults, volume, tuple(runs), tuple(chain(*checks)))
 
 
 def once(work_out: Callable[[Measurements], _Result]) -> Callable[[Measurements], _Result]:

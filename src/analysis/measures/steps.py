@@ -1,10 +1,10 @@
 """A run as steps: stretches of steady load, each with what users saw in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf, isclose
 from statistics import median
-from typing import Literal
+from typing import Literal, TypeVar
 
 from analysis.formulas.stages import Stage, stages
 from analysis.measures.requests import course_of, latency_of
@@ -94,6 +94,20 @@ class Step:
         if not (self.stretch or other.stretch):
             return self.of.workload.same_load(other.of.workload)
         return isclose(self.load, other.load, rel_tol=_SAME_LOAD)
+
+
+_Step = TypeVar("_Step", bound=Step)
+
+
+def by_load(steps: Iterable[_Step]) -> list[list[_Step]]:
+    """The steps of each load together, lightest first."""
+    levels: list[list[_Step]] = []
+    for step in sorted(steps, key=lambda step: step.load):
+        if levels and step.same_load(levels[-1][0]):
+            levels[-1].append(step)
+        else:
+            levels.append([step])
+    return levels
 
 
 def steps_of(run: MeasuredRun) -> list[Step]:

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
-from typing import Literal
 
 from analysis.measures.faults import Fault
 from analysis.measures.load import RunLoad
-from analysis.measures.pool import RunPool
+from analysis.measures.runs import MeasuredRun, Warmth
 from analysis.session.model import Session
-
-Warmth = Literal["cold", "probably cold", "taken as warm", "warm"]
 
 
 def ready_after(loads: Sequence[RunLoad]) -> str | None:
@@ -17,19 +14,15 @@ def ready_after(loads: Sequence[RunLoad]) -> str | None:
     return next((load.id for load in loads if load.role == "warmup" and load.delivered), None)
 
 
-def warmth_of_runs(
-    session: Session,
-    loads: Sequence[RunLoad],
-    pools: Sequence[RunPool],
-    faults: Sequence[Fault],
-) -> Iterator[Warmth]:
+def warmth_of_runs(session: Session, runs: Sequence[MeasuredRun], faults: Sequence[Fault]) -> Iterator[Warmth]:
     """Each run's state: warm from the ready run on, and again after a restart once it is valid.
 
     An overloaded run after a restart is a result. It was cold only if a warmer run at that load did better.
     """
+    loads = [run.load for run in runs]
     ready = ready_after(loads)
     restarted = list(follow_restarts(session, faults))
-    suspects = set() if ready else _probably_cold(loads, pools)
+    suspects = set() if ready else _probably_cold(runs)
     warm: Warmth = "warm" if ready else "taken as warm"
     is_ready, is_proven = not ready, True
     for position, load in enumerate(loads):
@@ -43,8 +36,8 @@ def warmth_of_runs(
             yield "probably cold" if load.id in suspects else warm
         else:
             # With no warm-up run, a restart may as well have brought another setting, which explains earlier runs.
-            earlier = [at for at in range(position if ready else 0) if _same_size(pools[at], pools[position])]
-            is_cold = load.faults or any(_did_better(loads[at], load) for at in (*earlier, *since))
+            others = (runs[at] for at in (*range(position if ready else 0), *since))
+            is_cold = load.faults or any(_did_better(other, runs[position]) for other in others)
             yield "cold" if is_cold else "taken as warm"
 
 
@@ -58,25 +51,22 @@ def follow_restarts(session: Session, faults: Sequence[Fault]) -> Iterator[bool]
         yield any(place in ("inside", "maybe") or (place == "before" and position > 0) for place in places.values())
 
 
-def _same_size(pool: RunPool, other: RunPool) -> bool:
-    return len({pool.size, other.size} - {None}) < 2
+def _did_better(warmer: MeasuredRun, run: MeasuredRun) -> bool:
+    is_alike = warmer.configuration == run.configuration
+    return is_alike and warmer.load.verdict == "valid" and warmer.workload.at_least(run.workload)
 
 
-def _did_better(warmer: RunLoad, run: RunLoad) -> bool:
-    return warmer.verdict == "valid" and warmer.workload.at_least(run.workload)
-
-
-def _probably_cold(loads: Sequence[RunLoad], pools: Sequence[RunPool]) -> set[str]:
+def _probably_cold(runs: Sequence[MeasuredRun]) -> set[str]:
     """The invalid runs before the first valid one, for as long as latency (or else hold time) keeps falling."""
-    own = [(load, pool) for load, pool in zip(loads, pools, strict=True) if load.role != "warmup"]
-    leading = len(list(takewhile(lambda pair: pair[0].verdict == "invalid", own)))
-    if not any(load.verdict == "valid" for load, _ in own):
+    runs = [run for run in runs if run.load.role != "warmup"]
+    if not any(run.load.verdict == "valid" for run in runs):
         return set()
-    own = own[: leading + 1]
-    if not all(own[0][0].workload.same_load(load.workload) for load, _ in own):
-        return set()  # a lighter load is quicker however warm the system is
-    for times_ms in ([load.latency_median_ms for load, _ in own], [pool.hold_ms for _, pool in own]):
+    leading = len(list(takewhile(lambda run: run.load.verdict == "invalid", runs)))
+    runs = runs[: leading + 1]
+    if not all(run.repeats(runs[0]) for run in runs):
+        return set()  # a lighter load or a better setting is quicker however warm the system is
+    for times_ms in ([run.load.latency_median_ms for run in runs], [run.pool.hold_ms for run in runs]):
         if all(times_ms):
-            falling = takewhile(lambda pair: (pair[1] or 0) < (pair[0] or 0), pairwise(times_ms))
-            return {load.id for load, _ in own[: len(list(falling))]}
+            falling = takewhile(lambda pair: pair[1] < pair[0], pairwise(filter(None, times_ms)))
+            return {run.id for run in runs[: len(list(falling))]}
     return set()

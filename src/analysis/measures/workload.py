@@ -27,6 +27,11 @@ class Workload:
     """The iterations that finished or were dropped."""
     offered_per_s: float | None
 
+    @property
+    def amount(self) -> float | None:
+        """Its looping users, or else the iterations that it offered a second."""
+        return self.users if self.model == "closed" else self.rate_per_s or self.offered_per_s
+
     def same_load(self, other: "Workload") -> bool:
         """Whether both are of one script, and nothing shows another rate or number of users."""
         if self.script != other.script or {self.model, other.model} == {"open", "closed"}:

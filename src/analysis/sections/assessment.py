@@ -8,7 +8,8 @@ from analysis.answers.capacity import figures as capacity
 from analysis.answers.load import figures as load
 from analysis.answers.load.figures import Verdict
 from analysis.finding import Finding
-from analysis.measures.runs import Measurements, measure
+from analysis.measures.measuring import measure
+from analysis.measures.runs import Measurements
 from analysis.sections.bottleneck.words import in_brief
 from analysis.sections.headline import Headline, headline
 from analysis.sections.topics import CHAPTERS, Chapter

@@ -71,9 +71,9 @@ def _of_runs(measured: Measurements, capacity: Capacity) -> Iterator[KeyFigure]:
     seen = requests_answer.figures(measured)
     if not seen.judged:
         return
-    repeats = [run for run in seen.judged if run.workload.same_load(seen.worst.workload)]
+    at_load = [run for run in seen.judged if run.load_level == seen.worst.load_level]
     comparable = {step.run for step in capacity.steps}
-    runs = [run for run in repeats if run.id in comparable] or repeats
+    runs = [run for run in at_load if run.id in comparable] or [run for run in at_load if run.repeats(seen.worst)]
     requests = [run.requests for run in runs]
     whose = f", run {runs[0].id}" if len(runs) == 1 < len(seen.judged) else ""
     limit = measured.session.manifest.max_failed

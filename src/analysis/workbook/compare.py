@@ -12,7 +12,8 @@ from analysis.answers.compare.sides import Side, side_of
 from analysis.drawing import text
 from analysis.errors import InputError
 from analysis.formulas.change import SMALLEST_CHANGE
-from analysis.measures.runs import Measurements, measure
+from analysis.measures.measuring import measure
+from analysis.measures.runs import Measurements
 from analysis.phrases import listed
 from analysis.resources import EXAMPLE_SESSION
 from analysis.sections.compare.document import comparison_document

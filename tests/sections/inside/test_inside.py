@@ -9,7 +9,7 @@ from analysis.answers.inside import figures as inside_figures
 from analysis.measures.inside import run as inside_run
 from analysis.measures.inside.estimates import estimate
 from analysis.measures.inside.timeline import peaks
-from analysis.measures.runs import measure
+from analysis.measures.measuring import measure
 from analysis.sections.inside.course import between, describe
 from analysis.sections.inside.words import tell
 from analysis.session import read_session

@@ -11,7 +11,7 @@ from analysis.answers.bottleneck.pool_model import Background, Cost, PoolModel, 
 from analysis.answers.plan.figures import make_plan, vus_needed
 from analysis.answers.pool.figures import figures as pool_figures
 from analysis.errors import InputError
-from analysis.measures.runs import measure
+from analysis.measures.measuring import measure
 from analysis.sections.plan.words import tell
 
 SUSTAINED_BY_POOL_5 = (1746 - 40) / 20

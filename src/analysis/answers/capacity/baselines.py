@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from statistics import fmean, median
 
-from analysis.answers.capacity.ladder import by_load
 from analysis.formulas.slowdown import GROWN, STEADY
 from analysis.measures.failures import MOST
-from analysis.measures.steps import Step
+from analysis.measures.steps import Step, by_load
 
 FOLLOWS = 1 / STEADY
 """Throughput follows the users while each completes this share of what each did under lighter load."""

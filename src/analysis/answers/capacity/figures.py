@@ -8,7 +8,7 @@ from statistics import median
 from typing import Literal
 
 from analysis.answers.capacity.baselines import FOLLOWS
-from analysis.answers.capacity.ladder import Omission, by_load, ladder
+from analysis.answers.capacity.ladder import Omission, ladder
 from analysis.answers.capacity.objective import MOSTLY_FAILED, Limit, Objective, Outcome, objective_of
 from analysis.answers.load.figures import Verdict
 from analysis.formulas.scalability import Scalability, fit_scalability
@@ -17,7 +17,7 @@ from analysis.measures.drift import Drift, drifts
 from analysis.measures.failures import Failures
 from analysis.measures.load_causes import CheckFailed, LeftToThreshold
 from analysis.measures.runs import Measurements, once
-from analysis.measures.steps import Step, whole_run
+from analysis.measures.steps import Step, by_load, whole_run
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED, Manifest
 from analysis.session.model import counts_requests
 

@@ -13,8 +13,7 @@ from analysis.measures.counters import CounterGrowth, RunCounters
 from analysis.measures.counts import refused_share
 from analysis.measures.load import RunLoad, RunVerdict
 from analysis.measures.requests import latency_of
-from analysis.measures.runs import MeasuredRun, Measurements
-from analysis.measures.warmth import Warmth
+from analysis.measures.runs import MeasuredRun, Measurements, Warmth
 from analysis.measures.workload import Workload
 from analysis.noun import ITERATION, Noun
 from analysis.phrases import listed

@@ -101,11 +101,6 @@ def figures(measured: Measurements) -> LoadResult:
     )
 
 
-def same_rate(one: RunLoad, other: RunLoad) -> bool:
-    """Whether two runs put the same load on the system, with one script."""
-    return one.workload.same_load(other.workload)
-
-
 def _unjudged_check_failures(measured: Measurements) -> Iterator[float]:
     for run in measured.runs:
         if (report := run.evidence.report) and run.load.passed and run.load.role == "measured":
@@ -139,6 +134,4 @@ def _decide_without_measured(loads: Sequence[RunLoad]) -> Decision:
 
 
 def _are_opposed(one: MeasuredRun, other: MeasuredRun) -> bool:
-    same_size = len({one.pool.size, other.pool.size} - {None}) < 2
-    verdicts = {one.load.verdict, other.load.verdict}
-    return verdicts == {"valid", "invalid"} and same_size and same_rate(one.load, other.load)
+    return one.repeats(other) and {one.load.verdict, other.load.verdict} == {"valid", "invalid"}

@@ -7,7 +7,6 @@ from statistics import fmean
 from typing import NamedTuple
 
 from analysis.answers.bottleneck.pool_model import Background, Cost, Fitted, PoolModel, Stated
-from analysis.answers.load.figures import same_rate
 from analysis.answers.pool.figures import figures as pool_figures
 from analysis.errors import InputError
 from analysis.formulas.little import busy_connections
@@ -131,14 +130,14 @@ def _in_pause(earlier: Run, later: Run) -> Background | None:
 def _by_rate(past: Measurements) -> Background | None:
     """The background at which the line through acquisitions against orders meets the axis, if rates differ enough."""
     points = [
-        (run.load, run.load.accepted_per_s, run.pool.acquisitions_per_s, run.pool.hold_ms + run.pool.kind.hold_bias_ms)
+        (run, run.load.accepted_per_s, run.pool.acquisitions_per_s, run.pool.hold_ms + run.pool.kind.hold_bias_ms)
         for run in past.runs
         if run.sound and run.load.accepted_per_s and run.pool.acquisitions_per_s and run.pool.hold_ms
     ]
     if len(points) < 3:
         return None
-    loads, orders_per_s, lent_per_s, holds_ms = zip(*points, strict=True)
-    if max(orders_per_s) < _RATES_APART * min(orders_per_s) or all(same_rate(loads[0], load) for load in loads):
+    runs, orders_per_s, lent_per_s, holds_ms = zip(*points, strict=True)
+    if max(orders_per_s) < _RATES_APART * min(orders_per_s) or len({run.load_level for run in runs}) == 1:
         return None
     from scipy.stats import linregress  # a second to import, which only a stepped session pays
 

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.answers.bottleneck.figures import figures as bottleneck_figures
-from analysis.answers.load.figures import same_rate
 from analysis.answers.pool.troubles import Troubles, find_troubles
 from analysis.formulas.little import boundary_hold_ms, demand_per_s, headroom
 from analysis.formulas.separation import Separation, by_demand, by_range, odds_by_luck
+from analysis.measures.alike import repeats
 from analysis.measures.pool import RunPool
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.measures.warmth import ready_after
@@ -91,7 +91,7 @@ class PoolResult:
 def figures(measured: Measurements) -> PoolResult:
     """The pool's figures. Common demand = planned rate × baseline acquisitions per order; boundary = N ÷ demand."""
     pools, compared = [run.pool for run in measured.runs], _comparable(measured.runs)
-    size = compared[0].pool.size if compared else None
+    size = next((run.pool.size for run in compared if run.pool.size), None)
     rates = [run.load.planned_per_s for run in compared if run.load.planned_per_s]
     rate_per_s = (rates[0] if len(set(rates)) == 1 else fmean(rates)) if rates else None
     baselines = [run.evidence.baseline_per_order for run in compared if run.evidence.baseline_per_order]
@@ -107,7 +107,7 @@ def figures(measured: Measurements) -> PoolResult:
     other_rates = [
         (run.id, headroom(run.pool.capacity_per_s, run.pool.demand_per_s))
         for run in measured.runs
-        if run.sound and run not in compared and run.pool.size == size
+        if run.sound and compared and run not in compared and run.configuration == compared[0].configuration
         if run.pool.capacity_per_s and run.pool.demand_per_s
     ]
     proven = ready_after([run.load for run in measured.runs]) is not None
@@ -139,19 +139,10 @@ def figures(measured: Measurements) -> PoolResult:
 
 
 def _comparable(runs: Sequence[MeasuredRun]) -> list[MeasuredRun]:
-    """The largest group of one size and rate; of two as large, that at the higher load."""
+    """The largest set of repeats; of two as large, that at the higher load."""
     timed = [run for run in runs if run.pool.hold_ms is not None]
     candidates = [run for run in timed if run.sound] or [run for run in timed if not run.load.faults] or timed
-    groups = (
-        [other for other in candidates if other.pool.size == run.pool.size and same_rate(run.load, other.load)]
-        for run in candidates
-    )
-    return max(groups, key=lambda group: (len(group), round(_load(group[0]))), default=[])
-
-
-def _load(run: MeasuredRun) -> float:
-    workload = run.workload
-    return workload.rate_per_s or (workload.users if run.evidence.is_closed else workload.offered_per_s) or 0
+    return max(repeats(candidates), key=lambda own: (len(own), round(own[0].workload.amount or 0)), default=[])
 
 
 def _margin(pools: Sequence[RunPool], demand: float, boundary_ms: float) -> Margin | None:

@@ -1,18 +1,17 @@
 """Can the measurement be believed? The environment, the load generator, the procedure and the exports."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.answers.bottleneck.figures import figures as bottleneck_figures
-from analysis.answers.load.figures import same_rate
 from analysis.answers.pool import figures as pool
 from analysis.answers.pool.figures import Sensitivity
 from analysis.answers.trust.exports import RateWindow, Stale, stale_series, too_long_rate_window
 from analysis.answers.trust.timeline import Mark, Span, marks_of, spans_of
 from analysis.measures.agreement.law import Check
+from analysis.measures.alike import repeats
 from analysis.measures.faults import Fault
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.readers.generators.report import Closed, Ending, LoadReport
@@ -164,13 +163,7 @@ def _empty_thresholds(runs: Sequence[MeasuredRun]) -> dict[str, list[str]]:
 
 
 def _retried(runs: Sequence[MeasuredRun]) -> list[list[str]]:
-    """By group, the invalid measured runs that another followed with the same pool size and rate."""
-    measured = [run for run in runs if run.load.role == "measured"]
-    retried: dict[str | None, list[str]] = defaultdict(list)
-    for position, run in enumerate(measured):
-        later = (other.load for other in measured[position + 1 :] if other.pool.size == run.pool.size)
-        if run.load.verdict == "invalid" and any(
-            one.group == run.load.group and same_rate(run.load, one) for one in later
-        ):
-            retried[run.load.group].append(run.id)
-    return list(retried.values())
+    """For each set of measured repeats, the invalid runs that another followed."""
+    measured = (run for run in runs if run.load.role == "measured")
+    retried = ([run.id for run in own[:-1] if run.load.verdict == "invalid"] for own in repeats(measured))
+    return [ids for ids in retried if ids]

@@ -1,0 +1,47 @@
+"""From a session to its measurements."""
+
+from dataclasses import replace
+from itertools import chain
+
+from analysis.measures.agreement.law import Figures
+from analysis.measures.agreement.laws import agreed, screened
+from analysis.measures.alike import place
+from analysis.measures.counters import born_in_export, measure_counters
+from analysis.measures.database import measure_database
+from analysis.measures.disk import measure_growth
+from analysis.measures.drain import queues_of
+from analysis.measures.faults import find_faults
+from analysis.measures.gauges import measure_gauges
+from analysis.measures.load import judge_runs
+from analysis.measures.pool import measure_pool
+from analysis.measures.queues import slowest_drain
+from analysis.measures.requests import measure_requests
+from analysis.measures.runs import MeasuredRun, Measurements
+from analysis.measures.volume import read_volume
+from analysis.measures.warmth import warmth_of_runs
+from analysis.session.model import Session
+
+
+def measure(session: Session) -> Measurements:
+    """Each run's own figures first, and then what only the other runs can say of it."""
+    session, screenings = screened(session)
+    volume = read_volume(session)
+    faults, dismissed = find_faults(session, volume)
+    loads = judge_runs(session, faults)
+    cases = (
+        Figures(session, run, load, *measure_pool(run, load, faults, {}), disk, volume, dismissed)
+        for run, load, disk in zip(session.runs, loads, measure_growth(session, loads, volume, faults), strict=True)
+    )
+    pools, disks, checks = zip(*(agreed(case, faults, screenings) for case in cases), strict=True)
+    born = set(born_in_export(session))
+    runs = []
+    for run, load, pool, disk in zip(session.runs, loads, pools, disks, strict=True):
+        requests = measure_requests(run)
+        database, counters = measure_database(run, load, faults, requests), measure_counters(run, load, faults, born)
+        saturation, queues = measure_gauges(session, run, pool, faults), queues_of(run)
+        drain = slowest_drain(run, queues)
+        runs.append(MeasuredRun(run, load, pool, disk, database, counters, saturation, queues, drain, requests))
+    runs = place(runs)
+    warmths = warmth_of_runs(session, runs, faults)
+    runs = [replace(run, warmth=warmth) for run, warmth in zip(runs, warmths, strict=True)]
+    return Measurements(session, faults, volume, tuple(runs), tuple(chain(*checks)))

@@ -8,38 +8,25 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from analysis.answers.bottleneck import figures as bottleneck
-from analysis.drawing import text
 from analysis.errors import InputError
 from analysis.progress import Advance
-from analysis.report import (
-    Outcome,
-    Request,
-    batch_stamp,
-    cells,
-    edits,
-    exports,
-    folder,
-    notebooks,
-    page,
-    shelf,
-    vega,
-    writeup,
-)
-from analysis.report.kernel import Executed, Kernel, with_parameters
-from analysis.report.notebooks import OVERVIEW, Notebook
+from analysis.report import Outcome, Request, batch_stamp, cells, edits, exports, folder, notebooks, page, shelf, vega
+from analysis.report.draft import draft
+from analysis.report.kernel import Executed, Kernel
+from analysis.report.layout import Section, as_written, claims_of
+from analysis.report.notebooks import Notebook
 from analysis.sections import overview
-from analysis.sections.summary import summary_of
+from analysis.sections.document import Document, Part, document_of
+from analysis.sections.topics import OUTLINE
 from analysis.store.place import scratch_folder
 from analysis.workbook import Workbook, opening
 from analysis.workbook.pointing import Address
-
-_FINDINGS_FIRST = 4
 
 
 def build(request: Request, advance: Advance) -> Outcome:
     chosen = notebooks.choose(request.notebooks)
     with ExitStack() as stack:
+        meanwhile = stack.enter_context(ThreadPoolExecutor(2))
         try:
             kernel = stack.enter_context(Kernel())
             scratch = stack.enter_context(scratch_folder())
@@ -49,6 +36,7 @@ def build(request: Request, advance: Advance) -> Outcome:
             inputs = batch_stamp.inputs_of(book.assessment, chosen)
             target = request.out / (request.name or book.session.name)
             folder.check_replaceable(target)
+            document = document_of(book.assessment)
             values = notebooks.parameters(request.session, request.manifest_file, request.settings)
             prelude = opening.share(notebooks.address_in(values), book, scratch / "reading")
         except OSError as error:
@@ -57,33 +45,36 @@ def build(request: Request, advance: Advance) -> Outcome:
                 "Free some space, or set TMPDIR to a folder that you can write to."
             ) from error
         # The notebooks run in the kernel's process, so this one is free to draw the figures meanwhile.
-        meanwhile = stack.enter_context(ThreadPoolExecutor(2))
-        drawing, bundling = meanwhile.submit(exports.export, book), meanwhile.submit(vega.runtime)
-        # A chapter without evidence shrinks to a line, unless the user has a notebook for it.
-        unanswered = {chapter.topic.name for chapter in book.chapters if not chapter.words.known}
-        needed = [notebook for notebook in chosen if notebook.own or notebook.name not in unanswered]
+        drawing, bundling = meanwhile.submit(exports.export, book, document), meanwhile.submit(vega.runtime)
+        with_evidence = {part.section.name for part in document.parts if part.passages}
+        needed = [notebook for notebook in chosen if notebook.name in with_evidence or edits.has_users_work(notebook)]
         executed = dict(_execute(needed, kernel, values, prelude, advance))
         advance(0.8, "Drawing the figures")
         made = drawing.result()
 
     advance(0.9, "Writing the report")
-    sections = [_section(book, notebook, run, made, values) for notebook, run in executed.items()]
+    sections = _sections(book, document, executed, made, notebooks.address_in(values))
     failures = [*failures_in(sections), *made.failures]
-    not_run = {one: Executed(with_parameters(one.read(), values), None) for one in chosen if one not in executed}
-    files = made.files | notebook_files(executed | not_run)
-    charts = {block.file: block.spec for section in sections for block in section.charts if block.file}
-    for name, spec in charts.items():
-        files |= exports.embeddable(name, spec or {})
-    runtime = ""
-    if any(section.charts for section in sections):
-        try:
-            runtime = bundling.result()
-            files["figures/vega.js"] = runtime.encode()
-        except Exception as error:
-            failures.append(exports.failure("The interactive charts", error))
-    context = _context(book, sections, made) | {"failures": failures, "has_charts": bool(runtime)}
-    files["index.html"] = page.render("report.html", files=files, **context).encode()
-    files["report.md"] = page.render("report.md", files=files, draft=writeup.draft(book, made), **context).encode()
+    has_charts = bool(made.proofs) or any(section.charts for section in sections)
+    if has_charts and isinstance(fault := bundling.exception(), Exception):
+        failures.append(exports.failure("The interactive charts", fault))
+        has_charts = False
+    files = made.files | notebook_files(executed)
+    files["index.html"] = page.render(
+        "report.html",
+        files=files,
+        session=book.session,
+        document=document,
+        proofs=made.proofs,
+        sections=sections,
+        runs=book.table(),
+        sources=overview.sources(book.session),
+        settings=overview.settings(book.session),
+        failures=failures,
+        has_charts=has_charts,
+        version=version("loadbook"),
+    ).encode()
+    files[folder.DRAFT] = draft(book, document, made, failures).encode()
     files["result.json"] = (json.dumps(book.result, indent=2, allow_nan=False) + "\n").encode()
     notices = [notice for section in sections for notice in section.notices]
     notices += [notice for notebook, run in executed.items() for notice in edits.unshown(notebook, run.notebook)]
@@ -110,35 +101,44 @@ def _execute(
             yield notebook, run
 
 
-def _section(
-    book: Workbook, notebook: Notebook, run: Executed, made: exports.Exports, values: Mapping[str, Any]
-) -> page.Section:
-    """The notebook as a part of the page."""
-    chapters = {chapter.topic.name: chapter for chapter in book.chapters}
-    chapter, heading = chapters.get(notebook.name), cells.heading(run.notebook) or notebook.name
-    label = chapter.topic.label if chapter else "Overview" if notebook.name == OVERVIEW else notebook.name
-    blocks = []
-    for block in cells.blocks(run.notebook, edits.edited_cells(notebook, run.notebook)):
-        if block.kind == "chapter" and block.name in chapters and block.of == book._source:
-            # The leading answers, and the findings that `check` has, are on the first screen already.
-            shown = chapters[block.name]
-            answer = "" if shown.topic.leading and shown.words.answered else shown.answer
-            findings = [one for one in shown.words.findings if one not in book.assessment.findings]
-            blocks.append(replace(block, html=text.snippets().chapter(answer, shown.words.notes, findings)))
+def _sections(
+    book: Workbook, document: Document, executed: Mapping[Notebook, Executed], made: exports.Exports, given: Address
+) -> list[Section]:
+    """Those of the document, and the user's own before the last of them, which is the evidence."""
+    parts = {section.name: Part(section, ()) for section in OUTLINE}
+    parts |= {part.section.name: part for part in document.parts}
+    evidence = document.parts[-1].section
+    sections = {evidence.name: Section(evidence.name, evidence.label, evidence.label)}
+    for notebook, run in executed.items():
+        blocks = list(_blocks(book, notebook, run, made))
+        if part := parts.get(notebook.name):
+            label, claims = part.section.label, claims_of(part, blocks, made.topics)
+            heading = label if part.heading == document.summary.title else part.heading
+        else:
+            label, claims = notebook.name, as_written(blocks)
+            heading = cells.heading(run.notebook) or label
+        error = run.error and cells.without_paths(run.error)
+        notices = list(edits.notices(notebook, given))
+        sections[notebook.name] = Section(notebook.name, label, heading, claims, error, notices)
+    return sorted(sections.values(), key=lambda section: section.name == evidence.name)
+
+
+def _blocks(book: Workbook, notebook: Notebook, run: Executed, made: exports.Exports) -> Iterator[cells.Block]:
+    edited, users = edits.edited_cells(notebook, run.notebook), edits.users_cells(notebook, run.notebook)
+    for block in cells.blocks(run.notebook, edited, users):
+        if block.kind == "chapter" and block.of != book._source:
+            yield replace(block, kind="output")
         elif not (run.error and block.kind == "error"):
-            blocks.append(replace(block, altered=notebook.own and not made.has(block)))
-    error = run.error and cells.without_paths(run.error)
-    notices = list(edits.notices(notebook, notebooks.address_in(values)))
-    return page.Section(notebook.name, label, heading, blocks, error, notices)
+            yield replace(block, altered=notebook.own and not made.has(block))
 
 
-def failures_in(sections: Sequence[page.Section]) -> Iterator[str]:
+def failures_in(sections: Sequence[Section]) -> Iterator[str]:
     for section in sections:
         if section.error:
-            yield f"The {section.label} chapter failed, in {section.name}.ipynb: {section.error}"
+            yield f"The {section.label} section failed, in {section.name}.ipynb: {section.error}"
         for block in section.blocks:
             if block.kind == "error":
-                yield f"A part of the {section.label} chapter could not be drawn: {block.html.unescape()}"
+                yield f"A part of the {section.label} section could not be drawn: {block.html.unescape()}"
 
 
 def notebook_files(executed: Mapping[Notebook, Executed]) -> dict[str, bytes]:
@@ -146,38 +146,6 @@ def notebook_files(executed: Mapping[Notebook, Executed]) -> dict[str, bytes]:
 
     # The session's path may not be text. In JSON, a backslash escape spells it all the same.
     return {
-        f"notebooks/{each.name}.ipynb": nbformat.writes(run.notebook).encode(errors="backslashreplace")
-        for each, run in executed.items()
-    }
-
-
-def _telling_chart(book: Workbook, sections: Sequence[page.Section]) -> cells.Block | None:
-    """The chart for the first screen: the main one of the chapter that the headline rests on, or that knows most."""
-    charts = {section.name: [block for block in section.charts if block.file] for section in sections}
-    order = ["pool", "requests", "load"] if book.assessment.banner.is_verdict else ["capacity", "requests"]
-    found = bottleneck.figures(book.assessment.measured)
-    if found.resource not in ("pool", "none", "unknown", "load_generator"):
-        order.insert(0, "bottleneck")
-    return next((block for name in order for block in charts.get(name, ())), None)
-
-
-def _context(book: Workbook, sections: Sequence[page.Section], made: exports.Exports) -> dict[str, Any]:
-    findings = book.assessment.findings
-    pressing = [finding for finding in findings if finding.severity != "info"][:_FINDINGS_FIRST]
-    shown = [section for section in sections if section.blocks or section.error]
-    return {
-        "book": book,
-        "version": version("loadbook"),
-        "key_figures": summary_of(book.assessment),
-        "telling": _telling_chart(book, sections),
-        "sections": shown,
-        "unmeasured": [
-            chapter
-            for chapter in book.chapters
-            if not chapter.words.known and chapter.topic.name not in {section.name for section in shown}
-        ],
-        "pressing": pressing,
-        "other_findings": [finding for finding in findings if finding not in pressing],
-        "sources": overview.sources(book.session),
-        "settings": overview.settings(book.session),
+        f"notebooks/{notebook.name}.ipynb": nbformat.writes(run.notebook).encode(errors="backslashreplace")
+        for notebook, run in executed.items()
     }

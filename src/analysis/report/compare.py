@@ -9,7 +9,7 @@ from typing import Any
 
 from analysis.errors import InputError
 from analysis.progress import Advance
-from analysis.report import build, cells, exports, folder, page, shelf, vega
+from analysis.report import build, cells, exports, folder, layout, page, shelf
 from analysis.report.kernel import Kernel
 from analysis.report.notebooks import Notebook
 from analysis.resources import NOTEBOOKS
@@ -42,18 +42,16 @@ def build_comparison(
         raise InputError(
             f"Cannot write a temporary file: {error.strerror or error}. Set TMPDIR to a folder that you can write to."
         ) from error
-    blocks = list(cells.blocks(run.notebook))
-    section = page.Section(
-        "compare", "Comparison", "What changed", blocks, run.error and cells.without_paths(run.error)
-    )
+    claims = layout.as_written(cells.blocks(run.notebook))
+    stopped = run.error and cells.without_paths(run.error)
+    section = layout.Section("compare", "Comparison", "What changed", claims, stopped)
     failures = [*build.failures_in([section]), *made.failures]
     files = made.files | build.notebook_files({notebook: run})
-    for block in section.charts:
-        files |= exports.embeddable(block.name, block.spec or {}) | {"figures/vega.js": vega.runtime().encode()}
     verdict = {"tone": TONES[view.verdict], "grounds": grounds(view.comparison)}
     context = {"view": view, "section": section, "failures": failures, **verdict}
     files["index.html"] = page.render("compare.html", files=files, version=version("loadbook"), **context).encode()
-    files["report.md"] = view.markdown().encode()
+    plots = [plot for plot in made.plots.values() if f"figures/{plot.name}.png" in files]
+    files[folder.DRAFT] = page.render("compare.md", files=files, plots=plots, **context).encode()
     files["result.json"] = (json.dumps(view.document, indent=2, allow_nan=False) + "\n").encode()
     notices = folder.publish(target, files, label._replace(title=f"Comparison of {view.words.title}"))
     shelf.link_up(out)

@@ -28,6 +28,22 @@ def edited_cells(notebook: Notebook, content: Mapping[str, Any]) -> set[int]:
     return {position for position, cell in enumerate(content["cells"]) if _is_from_us(cell) and _is_users_text(cell)}
 
 
+def users_cells(notebook: Notebook, content: Mapping[str, Any]) -> set[int]:
+    """The positions of the cells that the user has written or changed."""
+    if not notebook.own:
+        return set()
+    return {
+        position
+        for position, cell in enumerate(content["cells"])
+        if _is_users_text(cell) and "injected-parameters" not in cells.tags_of(cell)
+    }
+
+
+def has_users_work(notebook: Notebook) -> bool:
+    """Whether it is more than an untouched copy of a notebook that we bundle, or once did."""
+    return notebook.own and bool(users_cells(notebook, notebook.read()))
+
+
 def notices(notebook: Notebook, given: Address) -> Iterator[str]:
     """Where the notebook, as the report runs it, may show other numbers than it does in JupyterLab."""
     content = notebook.read()
@@ -48,7 +64,7 @@ def notices(notebook: Notebook, given: Address) -> Iterator[str]:
     if keys := dict.fromkeys(setting.partition("=")[0] for setting in settings if setting not in given.settings):
         yield (
             f"The `settings` in {name} ({listed(keys)}) were not used, since a report has one set for "
-            "all its chapters. Give them with `--set`."
+            "all its sections. Give them with `--set`."
         )
     manifest = typed.get("manifest") or of_folder.manifest_file
     if manifest and Path(str(manifest)).resolve() != given.manifest_file:
@@ -77,7 +93,7 @@ def passed_over(places: Sequence[Path], chosen: Sequence[Notebook]) -> Iterator[
         with suppress(ValueError, LookupError, TypeError):
             content = json.loads(path.read_bytes())
             if any(_is_users_text(cell) for cell in content["cells"] if "parameters" not in cells.tags_of(cell)):
-                yield f"Your edits to {path.name} are not shown, since it is no chapter of a session's report."
+                yield f"Your edits to {path.name} are not shown, since it is no part of a session's report."
 
 
 def _is_from_us(cell: Cell) -> bool:

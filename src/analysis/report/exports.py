@@ -1,18 +1,20 @@
-"""The files that a report offers for write-ups: figures, tables and charts to embed."""
+"""The files that a report offers for write-ups: each figure as PNG and SVG, and each table as CSV."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from analysis.drawing.plot import Plot
 from analysis.drawing.table import Table
-from analysis.report import page
 from analysis.report.cells import Block, without_paths
+from analysis.report.imports import import_jsonschema
+from analysis.sections.document import Document
 from analysis.workbook import ChapterView, Workbook
 
 _FORMATS = ("png", "svg")
 """Each costs a drawing of every figure. `loadbook figure` saves the others on request."""
+_MOST_PROOFS = 2
+"""As many as fit side by side."""
 
 
 @dataclass
@@ -23,6 +25,10 @@ class Exports:
     failures: list[str] = field(default_factory=list)
     plots: dict[str, Plot] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
+    topics: dict[tuple[str, str], str] = field(default_factory=dict)
+    """Whose each block is, by its kind and name."""
+    proofs: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The first screen's charts by name, as Vega-Lite specs."""
 
     def has(self, block: Block) -> bool:
         """Whether the files of the block's name show what the block does."""
@@ -32,34 +38,37 @@ class Exports:
         return block.name in self.tables and self.tables[block.name]._repr_html_() == block.html
 
 
-def export(book: Workbook) -> Exports:
-    """Every table and figure. One that fails costs only itself."""
-    made = Exports()
+def export(book: Workbook, document: Document) -> Exports:
+    """The document's tables and figures. One that fails costs only itself."""
+    made, chapters = Exports(), {chapter.topic.name: chapter for chapter in book.chapters}
     _table(book.table(), made)
-    for chapter in book.chapters:
-        add_chapter(chapter, made)
+    sound = [
+        passage.topic
+        for part in document.parts
+        for passage in part.passages
+        if add_chapter(chapters[passage.topic], made)
+    ]
+    for topic in document.summary.proofs:
+        if topic in sound and len(made.proofs) < _MOST_PROOFS and (proof := chapters[topic].exhibits.proof):
+            _proof(chapters[topic], proof, made)
     return made
 
 
-def add_chapter(chapter: ChapterView, made: Exports) -> None:
+def add_chapter(chapter: ChapterView, made: Exports) -> bool:
+    """Add its tables and figures, and say whether it could work them out."""
+    topic = made.topics["chapter", chapter.topic.name] = chapter.topic.name
     try:
         exhibits = chapter.exhibits
     except Exception as error:
-        made.failures.append(failure(f"The figures of the {chapter.topic.label} chapter", error))
-        return
+        made.failures.append(failure(f"The figures of {chapter.topic.label}", error))
+        return False
     for table in exhibits.tables:
+        made.topics["table", table.name] = topic
         _table(table, made)
     for plot in exhibits.plots:
-        made.plots[plot.name] = plot
+        made.topics["chart", plot.name], made.plots[plot.name] = topic, plot
         _figure(chapter, plot.name, made)
-
-
-def embeddable(name: str, spec: Mapping[str, Any]) -> dict[str, bytes]:
-    """An interactive chart as a Vega-Lite spec, and as a page that loads `vega.js` from beside it."""
-    return {
-        f"figures/{name}.vl.json": json.dumps(spec, ensure_ascii=False).encode(),
-        f"figures/{name}.html": page.chart_page(spec, runtime_file="vega.js").encode(),
-    }
+    return True
 
 
 def _table(table: Table, made: Exports) -> None:
@@ -68,7 +77,6 @@ def _table(table: Table, made: Exports) -> None:
         # The byte order mark has Excel read the file as UTF-8.
         csv = table.csv()
         made.files[f"tables/{table.name}.csv"] = csv.encode("utf-8" if csv.isascii() else "utf-8-sig")
-        made.files[f"tables/{table.name}.md"] = table.markdown().encode()
 
 
 def _figure(chapter: ChapterView, name: str, made: Exports) -> None:
@@ -77,6 +85,18 @@ def _figure(chapter: ChapterView, name: str, made: Exports) -> None:
         made.files |= {f"figures/{name}.{kind}": drawing.to_bytes(kind) for kind in _FORMATS}
     except Exception as error:
         made.failures.append(failure(f"The {name} figure", error))
+
+
+def _proof(chapter: ChapterView, plot: Plot, made: Exports) -> None:
+    import_jsonschema()
+    from analysis.drawing.interactive import chart, portable
+
+    made.plots[plot.name] = plot
+    _figure(chapter, plot.name, made)
+    try:
+        made.proofs[plot.name] = portable(chart(plot).to_dict(validate=False))
+    except Exception as error:
+        made.failures.append(failure(f"The {plot.name} chart", error))
 
 
 def failure(what: str, error: Exception) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from analysis.errors import InputError
 from analysis.report.imports import import_jsonschema
 from analysis.resources import NOTEBOOKS
-from analysis.sections.topics import CHAPTERS
+from analysis.sections.topics import OUTLINE
 from analysis.store.atomic import locked, replacing
 from analysis.workbook.pointing import Address, point, pointer_of
 
@@ -47,7 +47,7 @@ class Notebook(NamedTuple):
 
 def choose(given: Sequence[Path]) -> list[Notebook]:
     """The bundled notebooks in reading order, with the user's in their place or after them."""
-    names = [OVERVIEW, *(topic.name for topic in CHAPTERS)]
+    names = [OVERVIEW, *(section.name for section in OUTLINE)]
     chosen = {name: Notebook(name, NOTEBOOKS / f"{name}.ipynb", own=False) for name in names}
     for place in given:
         paths = sorted(place.glob("*.ipynb")) if place.is_dir() else [place]

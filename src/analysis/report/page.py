@@ -1,7 +1,6 @@
-"""Pages that need no network: one shell with the style and the chart runtime, and notebooks as sections."""
+"""Pages that need no network: one shell with the style and the chart runtime."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from mimetypes import guess_type
 from typing import Any
 
@@ -16,22 +15,6 @@ _TINTS = [
     for tone, look in LOOKS.items()
     for opacity in (look.fill, SHADE, *HEAT)
 ]
-
-
-@dataclass(frozen=True)
-class Section:
-    """A notebook in a page. `name` is its anchor, `label` its name in the menu, `error` why it stopped."""
-
-    name: str
-    label: str
-    heading: str
-    blocks: Sequence[cells.Block] = ()
-    error: str | None = None
-    notices: Sequence[str] = ()
-
-    @property
-    def charts(self) -> list[cells.Block]:
-        return [block for block in self.blocks if block.spec]
 
 
 def render(template: str, *, files: Mapping[str, bytes] = {}, **context: Any) -> str:
@@ -53,9 +36,9 @@ def render(template: str, *, files: Mapping[str, bytes] = {}, **context: Any) ->
     return text.environment("analysis.report").get_template(template).render(shared | context)
 
 
-def chart_page(spec: Mapping[str, Any], runtime_file: str | None = None) -> str:
-    """One chart, for an iframe. The runtime is inside it unless a file is named."""
-    return render("chart.html", spec=spec, runtime_file=runtime_file)
+def chart_page(spec: Mapping[str, Any]) -> str:
+    """One chart, as a page of its own for an iframe."""
+    return render("chart.html", spec=spec)
 
 
 def _runtime() -> Markup:

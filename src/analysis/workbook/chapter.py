@@ -135,7 +135,8 @@ class ChapterView:
 
     @property
     def _plots(self) -> Sequence[Plot]:
-        return (*self.exhibits.plots, *self.exhibits.on_request)
+        exhibits = self.exhibits
+        return (*exhibits.plots, *exhibits.on_request, *filter(None, [exhibits.proof]))
 
     def _pick(self, exhibits: Sequence[_Named], name: str | None, kind: str, names: Sequence[str]) -> _Named | None:
         """None for a right name that lacks evidence, since a notebook asks for the same ones of every session."""

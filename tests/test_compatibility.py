@@ -98,7 +98,8 @@ def test_the_derived_folder_opens_and_keeps_its_columns():
 
     assert len(analysis.open_session(SESSION).raw_samples("m1").frame("iterations")) == 51
     for path, old in stored.items():
-        assert set(old) <= set(pd.read_parquet(path)), path.name
+        kept = {name.replace("mysql_", "database_") for name in old}
+        assert kept <= set(pd.read_parquet(path)), path.name
 
 
 def test_no_name_flag_or_parameter_is_gone():

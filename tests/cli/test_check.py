@@ -70,11 +70,11 @@ def test_bad_input_exits_2_with_the_cause(arguments, cause):
     assert "Traceback" not in done.stderr
 
 
-def test_check_imports_no_kernel_chart_or_frame_library(tmp_path):
+def test_check_imports_no_kernel_or_chart_library(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "analysis", "check", Folder(tmp_path).run("m1").path]
     imported = {
         line.split("|")[-1].strip()
         for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     }
     assert "analysis.measures.pool" in imported
-    assert not imported & {"pandas", "numpy", "scipy", "altair", "matplotlib", "nbformat", "duckdb", "pyarrow", "httpx"}
+    assert not imported & {"altair", "matplotlib", "nbformat", "httpx"}

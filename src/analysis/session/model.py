@@ -199,6 +199,11 @@ class Run:
         """Whether its generator says that the rate was ramped."""
         return isinstance(self.workload, Open) and self.workload.ramps
 
+    @property
+    def times_requests(self) -> bool:
+        """Whether its latency is that of its requests, and not a trend of the script's own."""
+        return self.report is not None and self.latency_metric == self.report.latency_metric
+
     def pair(self, family: Family) -> ReadingPair:
         return self.pairs.get(family) or ReadingPair()
 

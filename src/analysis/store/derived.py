@@ -5,26 +5,35 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from analysis.errors import InputError
 from analysis.store.atomic import locked, replacing
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
 FORMAT = 1
+_REVISION = 2
+"""Raised when a table or a column is added, so that earlier tables are rebuilt. They can still be read."""
 _CHECKSUM = ".checksum"
 _GROUP_ROWS = 100_000
 
-Rows: TypeAlias = "Sequence[Mapping[str, Any]] | pa.RecordBatchReader"
+Rows: TypeAlias = Sequence[Mapping[str, Any]] | pd.DataFrame | pa.RecordBatchReader
 
 
 def write_tables(
     folder: Path, tables: Mapping[str, Callable[[], Rows]], digest: str, sources: Mapping[str, str]
 ) -> None:
     """Write each table that is missing, damaged or made from other evidence. `sources` maps files to digests."""
-    stamp = {"format": FORMAT, "loadbook": version("loadbook"), "digest": digest, "sources": dict(sources)}
+    stamp = {
+        "format": FORMAT,
+        "revision": _REVISION,
+        "loadbook": version("loadbook"),
+        "digest": digest,
+        "sources": dict(sources),
+    }
     with locked(folder):
         paths = {folder / f"{name}.parquet": rows for name, rows in tables.items()}
         for path in [path for path in paths if read_stamp(path) != stamp]:
@@ -36,9 +45,8 @@ def write_tables(
 
 
 def _write(path: Path, rows: Rows, stamp: Mapping[str, Any]) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
+    if isinstance(rows, pd.DataFrame):
+        rows = pa.Table.from_pandas(rows, preserve_index=False).to_reader()
     batches = pa.Table.from_pylist(list(rows)).to_reader() if isinstance(rows, Sequence) else rows
     schema = batches.schema.with_metadata({"loadbook": json.dumps(stamp)})
     with (
@@ -56,7 +64,7 @@ def _write(path: Path, rows: Rows, stamp: Mapping[str, Any]) -> None:
 
 
 def tables_are_current(folder: Path, digest: str) -> bool:
-    """Whether the tables are as they were written for this digest. Importing pyarrow would slow a skipped report."""
+    """Whether the tables are as they were written for this digest."""
     try:
         return (folder / _CHECKSUM).read_bytes() == _checksum(folder.glob("*.parquet"), digest)
     except OSError:
@@ -65,9 +73,6 @@ def tables_are_current(folder: Path, digest: str) -> bool:
 
 def read_stamp(path: Path) -> dict[str, Any] | None:
     """Where a table came from, or None if it is missing or damaged."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     try:
         with path.open("rb") as source:
             table = pq.ParquetFile(source, page_checksum_verification=True)
@@ -89,4 +94,6 @@ def read_stamp(path: Path) -> dict[str, Any] | None:
 
 def _checksum(paths: Iterable[Path], digest: str) -> bytes:
     contents = {path.name: sha256(path.read_bytes()).hexdigest() for path in paths}
-    return sha256(json.dumps([FORMAT, version("loadbook"), digest, contents], sort_keys=True).encode()).digest()
+    return sha256(
+        json.dumps([FORMAT, _REVISION, version("loadbook"), digest, contents], sort_keys=True).encode()
+    ).digest()

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from analysis.drawing import text
 from analysis.drawing.table import Table
 from analysis.finding import Finding
+from analysis.measures.tabulation import figures_table
 from analysis.sections import overview
 from analysis.sections.assessment import Assessment
 from analysis.sections.result_json import result_document
 from analysis.sections.topics import CHAPTERS
+from analysis.store.derived import write_tables
 from analysis.store.place import DERIVED
 from analysis.store.raw import Samples
 from analysis.workbook import rows
 from analysis.workbook.chapter import ChapterView
 from analysis.workbook.inside import InsideView, samples_of
 from analysis.workbook.plan import PlanView
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _VIEWS: dict[str, type[ChapterView]] = {"inside": InsideView, "plan": PlanView}
 
@@ -30,7 +31,8 @@ class Workbook:
     Chapters  .requests  .load  .pool  .warmup  .disk, and the rest of .chapters; `book.pool?` says what each can do
     And why   .database  .saturation  .counters  .queues  .trust
     Next time .plan
-    Frames    .runs  .endpoints  .seconds  .errors  .findings  .thresholds  .missing  .samples  .series  .sources
+    Frames    .runs  .figures  .endpoints  .seconds  .errors  .findings  .thresholds  .missing
+              .samples  .series  .sources
     To read   .table()  .show_findings()
     Raw k6    .inside  .raw_samples(run)
     Values    .title  .verdict  .headline  .result
@@ -59,53 +61,58 @@ class Workbook:
         return result_document(self.assessment)
 
     @property
-    def runs(self) -> "pd.DataFrame":
+    def runs(self) -> pd.DataFrame:
         """A row for each run, in the order in which they ran: its verdict, times, requests, load, pool and the rest."""
-        return _frame(rows.runs(self.result, self.session))
+        return rows.runs(self.assessment.measured)
 
     @property
-    def endpoints(self) -> "pd.DataFrame":
+    def figures(self) -> pd.DataFrame:
+        """A row for each measure of each run, step, endpoint and counter: its value, or why that is unknown."""
+        return figures_table(self.assessment.measured).copy()
+
+    @property
+    def endpoints(self) -> pd.DataFrame:
         """A row for each endpoint of each run: its requests, failures, latency and share of all request time."""
         return _frame(rows.endpoints(self.assessment.measured), rows.ENDPOINT_KEYS)
 
     @property
-    def seconds(self) -> "pd.DataFrame":
+    def seconds(self) -> pd.DataFrame:
         """A row for each second of each run with raw samples. Past an hour of load, rows last `length_s`."""
         return _frame(rows.seconds(self.assessment.measured), rows.SECOND_KEYS)
 
     @property
-    def errors(self) -> "pd.DataFrame":
+    def errors(self) -> pd.DataFrame:
         """Each run's failed requests, by endpoint and cause, with the second of the load at which the first came."""
         return _frame(rows.per_run(self.result, "errors"), ("run", "endpoint", "cause", "count", "first_s"))
 
     @property
-    def findings(self) -> "pd.DataFrame":
+    def findings(self) -> pd.DataFrame:
         """The findings, in order of consequence."""
         return _frame(self.result["findings"], ("severity", "code", "run", "message", "sources"))
 
     @property
-    def thresholds(self) -> "pd.DataFrame":
+    def thresholds(self) -> pd.DataFrame:
         """Each run's thresholds, and whether they held."""
         return _frame(rows.per_run(self.result, "thresholds"), ("run", "metric", "expression", "passed", "observed"))
 
     @property
-    def missing(self) -> "pd.DataFrame":
+    def missing(self) -> pd.DataFrame:
         """Why each unknown value is unknown: absent, unreadable or void, with the reason."""
         return _frame(rows.per_run(self.result, "missing"), ("run", "field", "state", "reason"))
 
     @property
-    def samples(self) -> "pd.DataFrame":
+    def samples(self) -> pd.DataFrame:
         """The evidence by run: the load tool's statistics, and readings whose `stat` is `before` or `after`."""
         return _frame(rows.samples(self.session), rows.SAMPLE_KEYS)
 
     @property
-    def series(self) -> "pd.DataFrame":
+    def series(self) -> pd.DataFrame:
         """The evidence over time, such as Prometheus exports and backlogs: a row for each moment."""
         frame: pd.DataFrame = rows.series(self.session).read_pandas()
         return frame
 
     @property
-    def sources(self) -> "pd.DataFrame":
+    def sources(self) -> pd.DataFrame:
         """Every file in the session's folder, and what became of it."""
         return _frame(self.result["sources"])
 
@@ -133,11 +140,10 @@ class Workbook:
 
 def write_derived(book: Workbook, name: str | None = None) -> None:
     """Keep the main frames as Parquet in `data/derived/<name>/`. The name defaults to the session's."""
-    from analysis.store.derived import write_tables
-
     session = book.session
     tables = {
-        "runs": lambda: rows.runs(book.result, session),
+        "runs": lambda: book.runs,
+        "figures": lambda: book.figures,
         "findings": lambda: book.result["findings"],
         "samples": lambda: rows.samples(session),
         "series": lambda: rows.series(session),
@@ -157,14 +163,11 @@ class _Findings:
         return "\n".join(f"{one.severity}: {one.message}" for one in self._findings) or "There are no findings."
 
 
-def _frame(records: Sequence[rows.Row], columns: tuple[str, ...] | None = None) -> "pd.DataFrame":
-    import pandas as pd
-
+def _frame(records: Sequence[rows.Row], columns: tuple[str, ...] | None = None) -> pd.DataFrame:
     frame = pd.DataFrame(records, columns=columns)
     # A figure that no run has is still a number, so that arithmetic on it gives missing values.
     empty = [name for name in frame if len(frame) and frame[name].isna().all() and name not in _TEXT]
-    times = rows.RUN_TIMES if columns is None else ()
-    return frame.astype({name: "datetime64[us, UTC]" if name in times else float for name in empty})
+    return frame.astype(dict.fromkeys(empty, float))
 
 
-_TEXT = ("run", "group", "format", "hold_source", "passed", "endpoint")
+_TEXT = ("run", "format", "passed", "endpoint")

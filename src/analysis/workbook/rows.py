@@ -2,36 +2,62 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from analysis.measures.runs import Measurements
+import pandas as pd
+import pyarrow as pa
+
+from analysis.measures.runs import MeasuredRun, Measurements
+from analysis.measures.tabulation import figures_table, runs_table, time_of
 from analysis.readers.sample import Labels
+from analysis.sections.load.reasons import reason
 from analysis.sections.result_json import pick
 from analysis.session.model import Session
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from analysis.tables.figures import by_run
+from analysis.tables.frames import frame_of
 
 Row = dict[str, Any]
-RUN_TIMES = ("started", "ended", "load_started", "load_ended")
-_UNPREFIXED = ("load", "pool", "disk")
 
 
-def runs(document: Mapping[str, Any], session: Session) -> list[Row]:
-    """`result.json`'s figures for each run, flat, and then the manifest's `extra` columns."""
-    extra = dict.fromkeys(name for run in session.runs for name in run.extra)
-    rows = []
-    for entry, run in zip(document["runs"], session.runs, strict=True):
-        row = {"run" if key == "id" else key: value for key, value in entry.items() if _is_scalar(value)}
-        for section, figures in entry.items():
-            for key, value in figures.items() if isinstance(figures, Mapping) else ():
-                name = key if section in _UNPREFIXED and key != "size" else f"{section}_{key}"
-                row |= {name: value} if key != "states" else {}
-        moments_s = (run.started_s, run.ended_s, *(run.load_span_s or (None, None)))
-        row |= {key: _time(time_s, session) for key, time_s in zip(RUN_TIMES, moments_s, strict=True)}
-        cells = {name: run.extra[name].value if name in run.extra else None for name in extra}
-        rows.append(row | {f"extra_{name}" if name in row else name: value for name, value in cells.items()})
-    return rows
+class _RunDetails(NamedTuple):
+    """What `book.runs` says of a run beyond the tables."""
+
+    passed: bool | None
+    reason: str
+    warm: bool
+    workload_tool: str | None
+    workload_model: str | None
+    workload_estimated: bool
+    hold_source: str | None
+    database_engine: str | None
+    ended: datetime | None
+    load_started: datetime | None
+    load_ended: datetime | None
+
+
+def runs(measured: Measurements) -> pd.DataFrame:
+    """The table `runs` with a column for each figure. The manifest's `extra` columns go by their own names."""
+    details = frame_of(_RunDetails, (_details(run, measured.session) for run in measured.runs))
+    frame = runs_table(measured).join(details).join(by_run(figures_table(measured)), on="run")
+    plain_names = {name: name.removeprefix("extra_") for name in frame.columns}
+    return frame.rename(columns={name: plain for name, plain in plain_names.items() if plain not in frame})
+
+
+def _details(run: MeasuredRun, session: Session) -> _RunDetails:
+    load_started_s, load_ended_s = run.evidence.load_span_s or (None, None)
+    return _RunDetails(
+        passed=run.load.passed,
+        reason=reason(run.load),
+        warm=run.warm,
+        workload_tool=run.workload.tool,
+        workload_model=run.workload.model,
+        workload_estimated=run.workload.estimated,
+        hold_source=run.pool.hold_source,
+        database_engine=run.database.engine,
+        ended=time_of(run.evidence.ended_s, session),
+        load_started=time_of(load_started_s, session),
+        load_ended=time_of(load_ended_s, session),
+    )
 
 
 def per_run(document: Mapping[str, Any], key: str) -> list[Row]:
@@ -76,15 +102,13 @@ SAMPLE_KEYS = ("run", "family", "metric", "stat", "labels", "value")
 SERIES_KEYS = ("metric", "labels", "time", "value", "source")
 
 
-def series(session: Session) -> "pa.RecordBatchReader":
+def series(session: Session) -> pa.RecordBatchReader:
     """Every measure over time, once, whichever runs it reaches. A long soak has millions, so they come in batches."""
-    import pyarrow as pa
-
     text = pa.string()
     schema = pa.schema(zip(SERIES_KEYS, (text, text, pa.timestamp("us", "UTC"), pa.float64(), text), strict=True))
     distinct = {id(one): one for owned in (session.series, *(run.series for run in session.runs)) for one in owned}
 
-    def batches() -> Iterator["pa.RecordBatch"]:
+    def batches() -> Iterator[pa.RecordBatch]:
         for one in distinct.values():
             metric, labels, source = (
                 [name] * len(one.values) for name in (one.metric, _labels(one.labels), one.source)
@@ -106,16 +130,5 @@ def _samples(session: Session) -> Iterator[tuple[object, ...]]:
                     yield from ((run.id, family, metric, side, _labels(key), value) for key, value in values.items())
 
 
-def _time(time_s: float | None, session: Session) -> datetime | None:
-    """In UTC, or with no zone where the session's clock names none."""
-    if time_s is None:
-        return None
-    return datetime.fromtimestamp(time_s, UTC).replace(tzinfo=None if session.zoneless else UTC)
-
-
 def _labels(labels: Labels) -> str:
     return ", ".join(f"{name}={value}" for name, value in labels)
-
-
-def _is_scalar(value: object) -> bool:
-    return not isinstance(value, Mapping | list)

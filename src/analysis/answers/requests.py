@@ -1,8 +1,9 @@
 """What users saw, across runs: which run has most to show, and what its totals would hide."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import ceil, isclose
+from math import ceil
 from typing import NamedTuple
 
 from analysis.formulas.histogram import GROWTH, added, percentile_ms
@@ -16,10 +17,15 @@ MOST_ROWS = 20
 MOST_DETAILED = 8
 """Runs whose endpoints, errors, checks and thresholds are listed."""
 APDEX_MS = (500, 1500)
+"""Apdex's limits for a satisfied and a tolerating user, as JMeter's report has them."""
 _NOTABLE_FAILURES = 0.01
+"""Fewer failures than the default limit do not make a run the worst."""
 _FAILING_SHARE, _FEWEST_FAILURES = 0.05, 5
+"""Below either, an endpoint's failures may be strays."""
 _FLATTERING = 1.25
+"""Medians that differ by less than a quarter tell a reader the same."""
 _UNLIKE = 1.5
+"""Repeats of one load seldom differ by half in their p95."""
 _MOST_BARS = 30
 
 
@@ -28,6 +34,7 @@ class Failing(NamedTuple):
 
     run: MeasuredRun
     endpoint: Figures
+    share: float
     error: RequestError | None
 
 
@@ -36,17 +43,6 @@ class Bar(NamedTuple):
     to_ms: float
     succeeded: float
     failed: float
-
-
-class Band(NamedTuple):
-    """Requests that succeeded within a range of times; with neither end, those that failed."""
-
-    from_ms: float | None
-    to_ms: float | None
-    requests: float
-    share: float
-    share_within: float | None
-    """Of all requests, those that succeeded in less than `to_ms`."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +64,8 @@ class RequestsFigures:
 
     @property
     def focus(self) -> MeasuredRun:
-        """The run that is charted: the one chosen, or the worst, among those with raw samples if any has them."""
-        chosen = [run for run in self.runs if run.id == self.chosen]
-        sampled = [run for run in self.judged if run.requests.course]
-        return max(chosen or sampled or [self.worst], key=_badness)
+        """The run that is charted: the one chosen, or else the worst."""
+        return next((run for run in self.runs if run.id == self.chosen), self.worst)
 
     @property
     def detailed(self) -> list[MeasuredRun]:
@@ -94,14 +88,7 @@ class RequestsFigures:
     @property
     def failing(self) -> list[Failing]:
         """The highest share first."""
-        found = [
-            Failing(run, one, next((error for error in run.requests.errors if error.endpoint == one.name), None))
-            for run in self.judged
-            for one in run.requests.endpoints
-            if one.failed and one.failed_share and run.requests.failed_share
-            if one.failed >= _FEWEST_FAILURES and one.failed_share >= max(_FAILING_SHARE, 2 * run.requests.failed_share)
-        ]
-        return sorted(found, key=lambda one: -(one.endpoint.failed_share or 0))
+        return sorted((found for run in self.judged for found in _failing_in(run)), key=lambda found: -found.share)
 
     @property
     def before_and_after(self) -> tuple[MeasuredRun, MeasuredRun] | None:
@@ -119,6 +106,27 @@ class RequestsFigures:
 @once
 def figures(measured: Measurements) -> RequestsFigures:
     return RequestsFigures(tuple(run for run in measured.runs if run.evidence.report))
+
+
+def slowest(seen: RunRequests) -> Figures | None:
+    """The endpoint with the highest p95, where there are several."""
+    timed = [(max(bounds_ms), endpoint) for endpoint in seen.endpoints if (bounds_ms := endpoint.bounds_ms())]
+    return max(timed, key=lambda pair: pair[0])[1] if timed and len(seen.endpoints) > 1 else None
+
+
+def costliest(seen: RunRequests) -> Figures | None:
+    """The endpoint with the largest share of all request time, where there are several and every share is known."""
+    is_known = all(endpoint.time_share is not None or endpoint.count == 0 for endpoint in seen.endpoints)
+    return seen.endpoints[0] if len(seen.endpoints) > 1 and is_known and seen.endpoints[0].time_share else None
+
+
+def _failing_in(run: MeasuredRun) -> Iterator[Failing]:
+    overall = run.requests.failed_share
+    for endpoint in run.requests.endpoints:
+        failed, share = endpoint.failed, endpoint.failed_share
+        if overall and failed and share and failed >= _FEWEST_FAILURES and share >= max(_FAILING_SHARE, 2 * overall):
+            error = next((error for error in run.requests.errors if error.endpoint == endpoint.name), None)
+            yield Failing(run, endpoint, share, error)
 
 
 def _badness(run: MeasuredRun) -> tuple[float, float]:
@@ -149,32 +157,8 @@ def curve(latency: Latency) -> dict[str, float]:
     return {key: ms for key in keys if (ms := getattr(latency, f"{key}_ms")) is not None}
 
 
-def successes_differ(seen: Figures) -> bool:
-    """Whether a percentile of the requests that succeeded is over a tenth away from that of all."""
-    everything, succeeded = curve(seen.latency), curve(seen.ok_latency)
-    keys = everything.keys() & succeeded.keys() - {"min", "max"}
-    return any(not isclose(everything[key], succeeded[key], rel_tol=0.1) for key in keys)
-
-
-def bands(sampled: SampledRequests) -> list[Band]:
-    """Up to the slowest band that has any request, and then the failures."""
-    total = _banded(sampled)
-    if not total:
-        return []
-    edges_ms, found, within = (0, *BANDS_MS, None), [], 0.0
-    for n in range(max(sampled.bands, default=-1) + 1):
-        count = sampled.bands.get(n, 0)
-        within += count
-        found.append(Band(edges_ms[n], edges_ms[n + 1], count, count / total, within / total))
-    return [*found, Band(None, None, total - within, 1 - within / total, None)] if within < total else found
-
-
 def apdex(sampled: SampledRequests) -> float | None:
     """(satisfied + tolerating ÷ 2) ÷ requests. A failure is neither, however quick."""
     below = [sum(count for n, count in sampled.bands.items() if n <= BANDS_MS.index(ms)) for ms in APDEX_MS]
-    return sum(below) / 2 / total if (total := _banded(sampled)) else None
-
-
-def _banded(sampled: SampledRequests) -> float | None:
-    """How many requests the bands divide, unless the samples do not say which of the times were failures'."""
-    return None if None in sampled.histograms and sampled.whole.failed != 0 else sampled.whole.count
+    are_failures_placed = None not in sampled.histograms or sampled.whole.failed == 0
+    return sum(below) / 2 / sampled.whole.count if are_failures_placed and sampled.whole.count else None

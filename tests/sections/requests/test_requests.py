@@ -85,8 +85,7 @@ def test_the_chapter_names_the_failing_endpoint_and_keeps_secrets_and_markup_out
     chapter = open_session(shop).requests
     assert "“POST /carts/{id}/pay” failed 40% of its requests" in chapter.words.findings[0].message
     assert "Setup and teardown are left out: 1 request" in chapter.words.notes[0]
-    assert "Apdex 0.920" in chapter.table("requests-bands").title
-    assert chapter.frame("requests-bands").requests.tolist() == [80, 12, 8]
+    assert "Apdex 0.920" in chapter.exhibits.plots[-1].caption
     assert "<b>" not in chapter.table("requests-checks")._repr_html_()
     assert "hunter2" not in repr(chapter.exhibits.plots) + "".join(table.csv() for table in chapter.exhibits.tables)
 
@@ -160,7 +159,6 @@ def test_a_summary_gives_its_sub_metrics_as_endpoints_and_says_that_setup_is_in(
     assert run["errors"] == [{"endpoint": None, "cause": "503", "count": 4, "first_s": None}]
     assert run["checks"] == [{"name": "paid", "passed": 16, "failed": 4}]
     assert [one["observed"] for one in run["thresholds"]] == [400, None]
-    assert book.requests.frame("requests-parts").mean_ms.tolist() == [45]
     assert "includes any requests of setup and teardown" in book.requests.words.notes[0]
     assert book.seconds.empty
 
@@ -207,3 +205,24 @@ def test_endpoints_after_it_keep_their_names_on_another_port():
     before, after = (by_name(case(f"endpoints-{side}")["runs"][0]["endpoints"]) for side in ("before", "after"))
     assert after.keys() == before.keys() and after["POST /api/carts/{id}/checkout"]["failed"] > 0
     assert (round(after["detail"]["p95_ms"]), round(after["login"]["p95_ms"])) == (92, 180)
+
+
+def coloured(plot):
+    (panel,) = plot.panels
+    return [(panel.y.names[bar.y], bar.label) for bars in panel.marks if bars.tone != "muted" for bar in bars.data]
+
+
+def test_the_proof_colours_only_the_endpoint_that_fails(shop):
+    assert coloured(open_session(shop).requests.exhibits.proof) == [("POST /carts/{id}/pay", "40% failed")]
+
+
+def test_the_slowest_endpoint_is_named_beside_the_costliest(tmp_path):
+    """Ninety requests of 50 ms take 4.5 s, and ten of 300 ms take 3 s."""
+    lines = (iteration(n / 10, 50 if n % 10 else 300, name="home" if n % 10 else "pay") for n in range(100))
+    (tmp_path / "a.json").write_text("".join(lines))
+    requests = open_session(tmp_path).requests
+    assert requests.words.answer == (
+        "“pay” was the slowest endpoint, at a p95 of 300 ms, and “home” took the most time: 60% of all."
+    )
+    assert coloured(requests.exhibits.proof) == [("pay", "300 ms")]
+    assert coloured(requests.exhibits.plots[0]) == [("home", "60%")]

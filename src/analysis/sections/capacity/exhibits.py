@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from analysis.answers.capacity.figures import Capacity, JudgedStep
-from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
+from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot, Rule
 from analysis.drawing.table import Column, Table, decimals
 from analysis.drawing.theme import Tone
 from analysis.formulas.scalability import Scalability
@@ -12,7 +12,7 @@ from analysis.sections.capacity.limits import limit_named, subject, why_broken, 
 from analysis.sections.words import Exhibits, Named, Names, Words
 
 NAMES = Names(
-    charts=("capacity", "capacity-scalability"),
+    charts=("capacity", "capacity-scalability", "capacity-proof"),
     tables=("capacity",),
     quoted=Named(charts=("capacity",), tables=("capacity",)),
 )
@@ -23,18 +23,14 @@ _STATES: dict[bool | None, tuple[str, Tone]] = {
     None: ("not judged", "unknown"),
 }
 _PAST_THE_DATA = 1.1
+"""An axis or a curve goes a tenth past the last load: room for a label, and too little to pass for a forecast."""
 _CURVE_POINTS = 60
-_CLOSE = 0.05
+_CLOSE_FIT = 0.05
+"""A curve that misses a step by more than repeats usually differ does not describe the system."""
 
 
 def present(capacity: Capacity, words: Words) -> Exhibits:
     """How much load holds, and where does it break? To try another limit, set `objective.p95` or `objective.failed`."""
-    alt = f"Throughput, latency and failures against load. {words.answer}"
-    panels = list(_panels(capacity)) if len(capacity.levels) > 1 else []
-    plots = [Plot("capacity", words.title, alt, panels)] if panels else []
-    if law := capacity.law:
-        title = "Users" if capacity.unit == "users" else f"{sentence(capacity.counted)} under way at once"
-        plots.append(_scalability(law, title, f"{capacity.counted}/s"))
     columns: list[Column[JudgedStep]] = [
         Column("load", _load_title(capacity), lambda step: step.load),
         Column("run", "Run", lambda step: step.run),
@@ -46,11 +42,17 @@ def present(capacity: Capacity, words: Words) -> Exhibits:
         Column("outcome", "Outcome", lambda step: _STATES[step.holds][0], tone=lambda step: _STATES[step.holds][1]),
         Column("why", "Why", lambda step: why_unjudged(step) if step.holds is None else why_broken(step)),
     ]
-    return Exhibits(plots, [Table.of("capacity", "The steps, lightest first", capacity.steps, columns)])
+    table = Table.of("capacity", "The steps, lightest first", capacity.steps, columns)
+    if len(capacity.levels) < 2:
+        return Exhibits(tables=[table])
+    panels = list(_against_the_limits(capacity))
+    plots = [Plot("capacity", words.title, f"Latency and failures against load. {words.answer}", panels)]
+    plots += [_scalability(capacity, capacity.law)] if capacity.law else []
+    return Exhibits([plot for plot in plots if plot.panels], [table], proof=_proof(capacity, words))
 
 
 def _load_title(capacity: Capacity) -> str:
-    return "Users" if capacity.unit == "users" else f"Offered ({capacity.counted}/s)"
+    return "Users" if capacity.unit == "users" else f"{_rate_title(capacity)} asked for"
 
 
 def _rate_title(capacity: Capacity) -> str:
@@ -61,69 +63,94 @@ def _part(step: JudgedStep) -> str:
     return f"{number(step.stretch.from_s)}–{number(step.stretch.to_s)} s" if step.stretch else "all"
 
 
-def _panels(capacity: Capacity) -> Iterator[Panel]:
-    steps, objective = capacity.steps, capacity.judged_by
-    x = Axis(_load_title(capacity), limits=(0, 1.05 * max(steps[-1].load, capacity.required or 0)))
-    behind: list[Marks | Rule | Band] = []
-    if capacity.held is not None and capacity.broke is not None:
-        behind.append(Band("x", capacity.held, capacity.broke, "capacity lies here"))
+def _load_axis(capacity: Capacity) -> Axis:
+    heaviest = max(filter(None, (capacity.levels[-1].load, capacity.required)))
+    return Axis(_load_title(capacity), limits=(0, _PAST_THE_DATA * heaviest))
 
-    def panel(
-        title: str, value: Callable[[JudgedStep], float | None], height_px: int, *more: Marks | Rule
-    ) -> list[Panel]:
-        points = [
-            (step, Datum(step.load, y, tip=_tip(capacity, step))) for step in steps if (y := value(step)) is not None
-        ]
-        line = Marks("line", [point for _, point in points], "muted")
-        states = [
-            Marks("points", [point for step, point in points if step.holds is holds], tone, name)
-            for holds, (name, tone) in _STATES.items()
-        ]
-        return [Panel(x, Axis(title), [*behind, *more, line, *states], height_px)] if points else []
 
-    asked = [Rule("x", capacity.required, "must hold", "second")] if capacity.required else []
-    yield from panel(f"Throughput ({capacity.counted}/s)", lambda step: step.iterations_per_s, 150, *asked)
-    limit = objective.own("latency")
-    if limit and any(step.observed(limit) is not None for step in steps):
-        rule = Rule("y", limit.test.limit, limit_named(limit))
-        yield from panel(f"Latency, {subject(limit)} (ms)", lambda step: step.observed(limit), 150, rule)
+def _points(
+    capacity: Capacity, value: Callable[[JudgedStep], float | None], detail: Callable[[JudgedStep], str]
+) -> list[Marks]:
+    """The steps in grey, but for those that broke and the highest that held. The two that bracket it are labelled."""
+    held = capacity.highest.sound if capacity.highest else []
+    broke = capacity.breaking.broken if capacity.breaking else []
+    by_tone: dict[Tone, list[Datum]] = {}
+    for step in capacity.steps:
+        if (y := value(step)) is not None:
+            state, tone = _STATES[step.holds]
+            label = f"{state}: {detail(step)}".removesuffix(": ") if step in held[-1:] + broke[-1:] else ""
+            tip = {"Run": f"{step.run}, {_part(step)}", _load_title(capacity): number(step.load), "Value": number(y)}
+            point = Datum(step.load, y, label=label, tip=tip | {"Outcome": why_broken(step) or state})
+            by_tone.setdefault(tone if step in held or step.holds is False else "muted", []).append(point)
+    return [Marks("points", points, tone) for tone, points in by_tone.items()]
+
+
+def _proof(capacity: Capacity, words: Words) -> Plot | None:
+    """Throughput against load. For a set rate, a system that keeps up stays on the diagonal."""
+    points = _points(capacity, lambda step: step.iterations_per_s, _symptom)
+    if not points:
+        return None
+    marks: list[Marks | Rule] = []
+    if capacity.unit == "users":
+        curve = [Datum(level.load, rate) for level in capacity.levels if (rate := level.iterations_per_s) is not None]
+        marks.append(Marks("line", curve, "muted"))
     else:
-        yield from panel("Latency, p95 (ms)", lambda step: step.p95_ms, 150)
-    for on, title in (("failed", "Failed (%)"), ("dropped", "Dropped (%)")):
-        if any(getattr(step, f"{on}_share") for step in steps):
-            allowed = [Rule("y", 100 * one.test.limit, limit_named(one))] if (one := objective.own(on)) else []
-            yield from panel(title, _as_percent(f"{on}_share"), 90, *allowed)
+        heaviest = capacity.levels[-1].load
+        labelled = Datum(0.85 * heaviest, 0.85 * heaviest, label="all delivered")  # clear of the last step's label
+        marks.append(Marks("dashed", [Datum(0, 0), labelled, Datum(heaviest, heaviest)], "muted"))
+    if capacity.required:
+        marks.append(Rule("x", capacity.required, "must hold", "muted"))
+    title = "Throughput at each load"
+    if ceiling := capacity.ceiling_per_s:
+        marks.append(Rule("y", ceiling, f"limit, {number(ceiling)}/s", "invalid"))
+        title = "Throughput stops following the load"
+    elif all(level.holds for level in capacity.levels):
+        title = "Every load that was tried held"
+    elif capacity.broke is not None:
+        title = "It breaks before throughput is seen to level off"
+    panel = Panel(_load_axis(capacity), Axis(f"{_rate_title(capacity)} delivered"), [*marks, *points])
+    return Plot("capacity-proof", title, f"Throughput against load. {words.title}.", [panel])
 
 
-def _as_percent(key: str) -> Callable[[JudgedStep], float | None]:
-    return lambda step: None if (share := getattr(step, key)) is None else 100 * share
+def _symptom(step: JudgedStep) -> str:
+    if step.failing and step.failed_share:
+        return f"{percent(step.failed_share)} failed"
+    return "" if step.p95_ms is None else f"p95 {number(step.p95_ms)} ms"
 
 
-def _tip(capacity: Capacity, step: JudgedStep) -> dict[str, str]:
-    figures = {_load_title(capacity): step.load, _rate_title(capacity): step.iterations_per_s, "p95 (ms)": step.p95_ms}
-    known = {name: number(value) for name, value in figures.items() if value is not None}
-    return {"Run": f"{step.run}, {_part(step)}", **known, "Outcome": why_broken(step) or _STATES[step.holds][0]}
+def _against_the_limits(capacity: Capacity) -> Iterator[Panel]:
+    x, limit = _load_axis(capacity), capacity.judged_by.own("latency")
+    if limit and all(step.observed(limit) is None for step in capacity.steps):
+        limit = None
+    if points := _points(capacity, lambda step: step.observed(limit) if limit else step.p95_ms, lambda _: ""):
+        rules = [Rule("y", limit.test.limit, limit_named(limit))] if limit else []
+        yield Panel(x, Axis(f"Latency, {subject(limit) if limit else 'p95'} (ms)"), [*rules, *points], 170)
+    if any(step.failed_share for step in capacity.steps):
+        limit = capacity.judged_by.own("failed")
+        rules = [Rule("y", 100 * limit.test.limit, limit_named(limit))] if limit else []
+        points = _points(capacity, lambda step: step.failed_share and 100 * step.failed_share, lambda _: "")
+        yield Panel(x, Axis("Failed (%)"), [*rules, *points], 90)
 
 
-def _scalability(law: Scalability, title: str, rate: str) -> Plot:
+def _scalability(capacity: Capacity, law: Scalability) -> Plot:
+    rate = f"{capacity.counted}/s"
+    x = Axis("Users" if capacity.unit == "users" else f"{sentence(capacity.counted)} under way at once")
     first, last = law.points[0][0], _PAST_THE_DATA * law.points[-1][0]
     along = (first + (last - first) * n / _CURVE_POINTS for n in range(_CURVE_POINTS + 1))
-    measured = [Datum(n, x, tip={title: number(n), sentence(rate): number(x)}) for n, x in law.points]
+    measured = [Datum(n, y, tip={x.title: number(n), sentence(rate): number(y)}) for n, y in law.points]
     marks: list[Marks | Rule] = [
-        Marks("dashed", [Datum(n, law.throughput(n)) for n in along], "second", "Universal Scalability Law"),
+        Marks("dashed", [Datum(n, law.throughput(n)) for n in along], "muted", "Universal Scalability Law"),
         Marks("points", measured, "main", "measured"),
     ]
-    finding = "Throughput was not seen to peak"
-    if law.worst_miss > _CLOSE:
-        finding = "The scalability law fits these steps poorly"
+    title = "Throughput was not seen to peak"
+    if law.worst_miss > _CLOSE_FIT:
+        title = "The scalability law fits these steps poorly"
     elif peak := law.peak:
-        finding = f"Throughput peaks near {number(peak[1])} {rate}, at a concurrency of {number(peak[0], 2)}"
+        title = f"Throughput peaks near {number(peak[1])} {rate}, at a concurrency of {number(peak[0], 2)}"
         marks.append(Rule("x", peak[0], "peak"))
     caption = (
         f"Contention {law.alpha:.3g}, coherency {law.beta:.3g}, and {number(law.gamma)} {rate} for one alone. "
         f"The curve misses by up to {percent(law.worst_miss)}."
     )
-    panel = Panel(Axis(title), Axis(f"Throughput ({rate})"), marks)
-    return Plot(
-        "capacity-scalability", finding, f"Throughput against concurrency. {finding}. {caption}", [panel], caption
-    )
+    panel = Panel(x, Axis(f"Throughput ({rate})"), marks)
+    return Plot("capacity-scalability", title, f"Throughput against concurrency. {title}. {caption}", [panel], caption)

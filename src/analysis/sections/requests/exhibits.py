@@ -1,24 +1,19 @@
-"""The chapter on requests: the runs side by side, and one of them in detail."""
+"""One run's endpoints and latency as charts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from analysis.answers.requests import RequestsFigures, bars, curve, successes_differ
+from analysis.answers.requests import RequestsFigures, apdex, bars, costliest, curve, slowest
 from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.theme import Tone
 from analysis.errors import InputError
-from analysis.measures.requests import Figures
 from analysis.measures.runs import MeasuredRun
 from analysis.phrases import listed, number, percent, span
 from analysis.sections.requests.tables import tables
-from analysis.sections.requests.words import costliest, describe, headline
+from analysis.sections.requests.words import describe, headline, named
 from analysis.sections.words import Exhibits, Named, Names, Words
 
 NAMES = Names(
-    charts=(
-        "requests-runs",
-        "requests-endpoints",
-        "requests-distribution",
-    ),
+    charts=("requests-endpoints", "requests-distribution", "requests-proof"),
     tables=(
         "requests",
         "requests-by-endpoint",
@@ -26,122 +21,101 @@ NAMES = Names(
         "requests-checks",
         "requests-thresholds",
         "requests-by-scenario",
-        "requests-bands",
-        "requests-parts",
         "requests-metrics",
     ),
-    quoted=Named(charts=("requests-runs",), tables=("requests-by-endpoint", "requests-errors")),
+    quoted=Named(charts=("requests-endpoints",), tables=("requests-by-endpoint", "requests-errors")),
 )
 
-_MOST_ENDPOINTS = 10
-_ROW_PX = 26
+_MOST_BARS = 8
+"""More would not fit beside another chart on the first screen. The table has the rest."""
+_ROW_PX = 28
+_ROOM_FOR_LABELS = 1.35
 
 
 def present(figures: RequestsFigures, words: Words, *, run: str | None = None) -> Exhibits:
-    """What users saw. The run with most to show is charted in detail; `what_if(run="c7")` charts any other."""
-    ids = [one.id for one in figures.runs]
+    """What users saw. The run that fared worst is charted; `what_if(run="c7")` charts any other."""
+    ids = [measured.id for measured in figures.runs]
     if run is not None and run not in ids:
         raise InputError(f"Run {run!r} has no results of its load generator. Choose {listed(ids, 20, 'or')}.")
     figures = figures if run is None else figures.of_run(run)
-    focus = figures.focus
-    plots = [_runs(figures.runs) if run is None else None, _endpoints(focus), _distribution(focus)]
-    return Exhibits([plot for plot in plots if plot], tables(figures), "" if run is None else describe(focus))
+    focus, histogram = figures.focus, _histogram(figures.focus)
+    # A summary's few percentiles say no more than the table does.
+    percentiles = None if histogram else _percentiles(focus, "requests-distribution")
+    return Exhibits(
+        plots=[plot for plot in (_shares_of_time(focus), histogram) if plot],
+        tables=tables(figures),
+        what_if="" if run is None else f"{headline(focus)}. {describe(focus)}",
+        proof=_tails(figures) or _percentiles(focus, "requests-proof"),
+        on_request=[percentiles] if percentiles else [],
+    )
 
 
-def _tip(name: str, seen: Figures) -> dict[str, str]:
-    shown = {
-        "Requests": seen.count,
-        "Requests/s": seen.per_s,
-        "Failed": seen.failed,
-        "Median (ms)": seen.median_ms,
-        "p95 (ms)": seen.p95_ms,
-    }
-    return {"Name": name} | {label: number(value) for label, value in shown.items() if value is not None}
+def _strips(title: str, rows: Sequence[tuple[str, float, str]], marked: str, tone: Tone = "main") -> Panel:
+    """A labelled bar for each name, value and label. All but the marked one are grey."""
+    by_tone: dict[Tone, list[Datum]] = {"muted": [], tone: []}
+    for at, (name, value, label) in enumerate(rows):
+        by_tone[tone if name == marked else "muted"].append(Datum(value, at, label=label, tip={name: label}))
+    x = Axis(title, limits=(0, _ROOM_FOR_LABELS * max(value for _, value, _ in rows) or 1))
+    marks = [Marks("strips", data, shade) for shade, data in by_tone.items()]
+    return Panel(x, Axis(names=[name for name, _, _ in rows]), marks, _ROW_PX * len(rows) + 10)
 
 
-def _runs(runs: Sequence[MeasuredRun]) -> Plot | None:
-    runs = [run for run in runs if run.requests.count]
-    tails_ms = [run.requests.p95_ms for run in runs if run.requests.p95_ms is not None]
-    if len(tails_ms) < 2:
+def _tails(figures: RequestsFigures) -> Plot | None:
+    """The endpoints' p95, slowest first. One that fails is marked, or else the slowest."""
+    run = figures.focus
+    tails_ms = {endpoint.name: bounds for endpoint in run.requests.endpoints if (bounds := endpoint.bounds_ms())}
+    if len(tails_ms) < 2 or not (marked := slowest(run.requests)):
         return None
-
-    def each(value: Callable[[Figures], float | None]) -> list[Datum]:
-        known = ((n, run, value(run.requests)) for n, run in enumerate(runs))
-        return [Datum(n, y, label=number(y), tip=_tip(run.id, run.requests)) for n, run, y in known if y is not None]
-
-    x = Axis("Run", [run.id for run in runs])
-    latency = [
-        Marks("points", each(lambda seen: seen.median_ms), "main", "median"),
-        Marks("points", each(lambda seen: seen.p95_ms), "second", "p95"),
-    ]
-    panels = [Panel(x, Axis("Latency (ms)"), latency, 160)]
-    if len(rates := each(lambda seen: seen.per_s)) > 1:
-        panels.insert(0, Panel(x, Axis("Requests per second"), [Marks("bars", rates, "muted")], 110))
-    if any(run.requests.failed_share for run in runs):
-        failed = each(lambda seen: seen.failed_share and seen.failed_share * 100)
-        some, none = [one for one in failed if one.y], [one for one in failed if not one.y]
-        marks = [Marks("points", none, "valid"), Marks("points", some, "invalid")]
-        panels.append(Panel(x, Axis("Failed (%)"), marks, 70))
-    title = f"p95 was {span(tails_ms)} ms across {len(runs)} runs"
-    return Plot("requests-runs", title, f"Throughput, latency and failures of each run. {title}.", panels)
+    labels = {name: f"{span(bounds_ms)} ms" for name, bounds_ms in tails_ms.items()}
+    title = f"{named(marked.name)} is the slowest endpoint"
+    failing = next((found for found in figures.failing if found.run is run and found.endpoint.name in tails_ms), None)
+    if failing:
+        marked, title = failing.endpoint, f"{named(failing.endpoint.name)} fails {percent(failing.share)} of the time"
+        labels[marked.name] = f"{percent(failing.share)} failed"
+    ranked = sorted(tails_ms, key=lambda name: -max(tails_ms[name]))
+    shown = [name for at, name in enumerate(ranked) if at < _MOST_BARS or name == marked.name]
+    rows = [(name, max(tails_ms[name]), labels[name]) for name in shown]
+    panel = _strips(f"p95 in run {run.id} (ms)", rows, marked.name, "invalid" if failing else "main")
+    return Plot("requests-proof", title, f"Each endpoint's p95. {title}.", [panel])
 
 
-def _endpoints(run: MeasuredRun) -> Plot | None:
-    shown = [one for one in run.requests.endpoints if one.bounds_ms()][:_MOST_ENDPOINTS]
-    if len(shown) < 2:
+def _shares_of_time(run: MeasuredRun) -> Plot | None:
+    if not (first := costliest(run.requests)):
         return None
-
-    def each(value: Callable[[Figures], float | None], show: Callable[[float], str] = lambda _: "") -> list[Datum]:
-        known = ((n, one, value(one)) for n, one in enumerate(shown))
-        return [Datum(x, n, label=show(x), tip=_tip(one.name, one)) for n, one, x in known if x is not None]
-
-    y, height_px = Axis(names=[one.name for one in shown]), _ROW_PX * len(shown) + 10
-    times = [
-        Marks("points", each(lambda one: one.median_ms), "main", "median"),
-        Marks("points", each(lambda one: one.p95_ms, number), "second", "p95"),
+    rows = [
+        (endpoint.name, 100 * endpoint.time_share, percent(endpoint.time_share))
+        for endpoint in run.requests.endpoints[:_MOST_BARS]
+        if endpoint.time_share is not None
     ]
-    ranges = [
-        Datum(ms, n, label=number(ms), tip=_tip(one.name, one))
-        for n, one in enumerate(shown)
-        if one.p95_ms is None
-        for ms in one.bounds_ms() or ()
-    ]
-    if ranges:
-        times.append(Marks("points", ranges, "muted", "bounds on p95"))
-    panels = [Panel(Axis("Latency (ms)"), y, times, height_px)]
-    shares = each(lambda one: one.time_share and one.time_share * 100, lambda share: percent(share / 100))
-    if len(shares) == len(shown):
-        x = Axis("Share of all request time (%)", limits=(0, 110), ticks=range(0, 101, 20))
-        panels.insert(0, Panel(x, y, [Marks("strips", shares, "muted")], height_px))
-    title = f"Run {run.id}: {costliest(run.requests) or 'its endpoints'}"
-    return Plot("requests-endpoints", title, f"The endpoints' times. {title}.", panels)
+    title = f"{named(first.name)} takes the most time"
+    panel = _strips(f"Share of all request time in run {run.id} (%)", rows, first.name)
+    return Plot("requests-endpoints", title, f"Each endpoint's share of all request time. {title}.", [panel])
 
 
-def _distribution(run: MeasuredRun) -> Plot | None:
-    seen = run.requests
-    points = curve(seen.latency)
-    if len(points) < 3:
+def _percentiles(run: MeasuredRun, name: str) -> Plot | None:
+    points_ms = curve(run.requests.latency)
+    if "p95" not in points_ms or len(points_ms) < 2:
         return None
+    rows = [(key, ms, f"{number(ms)} ms") for key, ms in points_ms.items()]
+    title = f"95% of requests took at most {number(points_ms['p95'])} ms"
+    panel = _strips(f"Latency in run {run.id} (ms)", rows, "p95")
+    return Plot(name, title, f"The percentiles of latency. {title}.", [panel])
 
-    def line(found: dict[str, float], tone: Tone, name: str) -> list[Marks]:
-        data = [
-            Datum(n, found[key], label=number(found[key]), tip={"Requests": name, f"{key} (ms)": number(found[key])})
-            for n, key in enumerate(points)
-            if key in found
-        ]
-        return [Marks("line", [Datum(one.x, one.y) for one in data], tone), Marks("points", data, tone, name)]
 
-    marks = line(points, "ink", "all requests")
-    marks += line(curve(seen.ok_latency), "valid", "those that succeeded") if successes_differ(seen) else []
-    panels = [Panel(Axis(names=list(points)), Axis("Latency (ms)"), marks, 150)]
-    if seen.sampled and len(found := bars(seen.sampled)) > 1:
-        stacks: dict[Tone, list[Datum]] = {"main": [], "invalid": []}
-        for n, bar in enumerate(found):
-            tip = {"Latency (ms)": span(bar[:2]), "Succeeded": number(bar.succeeded), "Failed": number(bar.failed)}
-            stacks["main"] += [Datum(n, bar.succeeded, tip=tip)] * bool(bar.succeeded)
-            stacks["invalid"] += [Datum(n, bar.succeeded + bar.failed, bar.succeeded, tip=tip)] * bool(bar.failed)
-        x = Axis("Latency up to (ms, logarithmic)", [number(bar.to_ms) for bar in found])
-        stacked = [Marks("bars", stacks["main"], "main"), Marks("bars", stacks["invalid"], "invalid", "failed")]
-        panels.insert(0, Panel(x, Axis("Requests"), stacked, 140))
-    title = f"Run {run.id}: requests took {span(points.values())} ms"
-    return Plot("requests-distribution", title, f"The distribution of latency. {headline(run)}.", panels)
+def _histogram(run: MeasuredRun) -> Plot | None:
+    sampled = run.requests.sampled
+    if not sampled or len(found := bars(sampled)) < 2:
+        return None
+    succeeded, failed = [], []
+    for at, bar in enumerate(found):
+        tip = {"Latency (ms)": span(bar[:2]), "Succeeded": number(bar.succeeded), "Failed": number(bar.failed)}
+        if bar.succeeded:
+            succeeded.append(Datum(at, bar.succeeded, tip=tip))
+        if bar.failed:
+            failed.append(Datum(at, bar.succeeded + bar.failed, bar.succeeded, tip=tip))
+    x = Axis("Latency up to (ms, logarithmic)", [number(bar.to_ms) for bar in found])
+    marks = [Marks("bars", succeeded, "muted"), Marks("bars", failed, "invalid", "failed")]
+    title = f"In run {run.id}, requests took {span([found[0].from_ms, found[-1].to_ms], 2)} ms"
+    caption = "" if (score := apdex(sampled)) is None else f"Apdex {score:.3f}, at 500 and 1,500 ms."
+    panel = Panel(x, Axis("Requests"), marks, 160)
+    return Plot("requests-distribution", title, f"The distribution of latency. {title}.", [panel], caption)

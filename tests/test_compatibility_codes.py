@@ -49,4 +49,4 @@ def test_a_code_about_raw_samples_is_still_given(tmp_path, code, latency_ms, dro
     lines = [iteration(n / 20, latency_ms(n / 20) * chance.gauss(1, 0.05)) for n in range(1200)]
     lines += [point("dropped_iterations", 30, 1)] * dropped
     book = open_session(written(tmp_path, {"m1/samples.json": "".join(lines)}))
-    assert code in [finding.code for finding in book.inside.result.findings]
+    assert code in [finding.code for finding in book.timeline.words.all_findings]

@@ -11,7 +11,6 @@ from support import LAB_ORDERS, ROOT
 from support.firefox import evaluate_in_firefox
 
 from analysis import open_session
-from analysis.drawing.theme import HEAT
 
 CORE = ("load", "pool", "warmup", "disk")
 PHONE = {"width": 360, "height": 700}
@@ -143,15 +142,6 @@ def test_the_title_and_the_downloads_follow_the_sliders(show):
     figure.get_by_label("Pool size").fill("10")
     figure.get_by_label("Target rate").fill("150")
     assert figure.locator("figcaption").inner_text() == measured and page.complaints == []
-
-
-def test_the_dark_heat_maps_key_has_the_colour_of_its_cells(show):
-    page = show("figures/inside-run-m1.html", color_scheme="dark")
-    paints = "paths => paths.map(path => getComputedStyle(path)).map(style => [style.fill, style.fillOpacity].join())"
-    cells = set(page.locator(".role-mark.mark-rect path").evaluate_all(paints))
-    keys = set(page.locator(".role-legend-symbol path").evaluate_all(paints))
-    heat = {f"rgb(121, 178, 245),{shade:g}" for shade in HEAT}
-    assert heat & cells and heat & cells <= keys
 
 
 def test_a_point_has_a_tooltip_with_its_units(show):

@@ -11,7 +11,7 @@ from support.sessions import PLAN, START_S, Folder, iso, result, scrape
 
 from analysis import open_session, readers
 from analysis.readers.metrics.packing import Packer
-from analysis.session import reading
+from analysis.session import read_session, reading
 
 
 @pytest.fixture
@@ -83,7 +83,9 @@ def test_a_metric_that_the_manifest_comes_to_name_is_read_after_all(folder):
     assert folder.result()["runs"][0]["thresholds"][0]["observed"] == 12
 
 
-def test_a_workbook_still_has_every_metric(folder):
+def test_few_scrapes_keep_every_metric_for_check_and_workbook_alike(folder, monkeypatch):
+    monkeypatch.setattr(reading, "FEW_VALUES", 1000)
+    assert "depth" in {series.metric for run in read_session(folder.path).runs for series in run.series}
     assert open_session(folder.path).series.query("metric == 'depth'")["value"].tolist() == list(range(2, 13))
 
 

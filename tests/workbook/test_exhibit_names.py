@@ -22,14 +22,11 @@ def test_a_wrong_name_lists_the_right_ones(example):
         example.pool.chart("pol")
     with pytest.raises(InputError, match="Choose plan, plan-assumptions or plan-checklist"):
         example.plan.table("checklist")
-    with pytest.raises(InputError, match="inside-run-m1"):
-        example.inside.chart("inside-run-m9")
     with pytest.raises(InputError, match="Choose changes"):
         compare_sessions(LAB_ORDERS, groups=THREE_SIDES).chart("change")
 
 
 def test_a_right_name_without_evidence_is_no_error(example):
-    assert example.inside.chart("inside-run-m2") is None
     assert example.queues.frame("queues-messages").empty
 
 

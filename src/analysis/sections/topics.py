@@ -70,7 +70,7 @@ CHAPTERS = (
     Chapter("saturation", "Saturation", "Was the pool or a CPU at its limit?", "why"),
     Chapter("counters", "Counters", "How often did the application meet trouble?"),
     Chapter("queues", "Queues", "Did the queues drain, and the messages arrive?"),
-    Chapter("inside", "Inside a run", "What happened within each run?", checked=False),
+    Chapter("timeline", "Timeline", "What happened during the run?", checked=False),
     Chapter("trust", "Trust", "Can the measurement be believed?", "sure"),
     Chapter("plan", "Plan", "What does the next session need?", "next", checked=False),
 )
@@ -87,7 +87,7 @@ class Section(NamedTuple):
 OUTLINE = (
     Section("load", "Load", ("capacity", "requests", "load")),
     Section("bottleneck", "Bottleneck", ("bottleneck", "database", "saturation", "counters", "queues")),
-    Section("timeline", "Timeline", ("inside",)),
+    Section("timeline", "Timeline", ("timeline",)),
     Section("pool", "Pool", ("pool",)),
     Section("warmup", "Warm-up", ("warmup",)),
     Section("disk", "Disk", ("disk",)),

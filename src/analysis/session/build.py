@@ -35,20 +35,15 @@ _OWN_COUNTS = {"iterations", "accepted"}
 _SESSION_WIDE = ("disk.used_bytes", "disk.available_bytes", "query.rate_window_s", "cpu.limit_cores")
 
 
-def read_session(
-    folder: Path | str, manifest_file: Path | str | None = None, settings: Sequence[str] = (), *, whole_up_to: int = 0
-) -> Session:
-    """Read a session's folder. `settings` are `key=value` overrides of the manifest. Raises InputError.
-
-    Scrapes that hold `whole_up_to` values in all, or only a few, also keep the metrics that no figure uses.
-    """
+def read_session(folder: Path | str, manifest_file: Path | str | None = None, settings: Sequence[str] = ()) -> Session:
+    """Read a session's folder. `settings` are `key=value` overrides of the manifest. Raises InputError."""
     folder = Path(folder)
     if not folder.is_dir():
         cause = "is a file. Give the folder that holds it" if folder.exists() else "does not exist. Check the path"
         raise InputError(f"The session folder {folder} {cause}.")
     name = session_name(folder)
     manifest = load_manifest(folder, Path(manifest_file) if manifest_file else None, settings)
-    return _session(name, folder, manifest, read_folder(folder, manifest, conversions_folder(name), whole_up_to))
+    return _session(name, folder, manifest, read_folder(folder, manifest, conversions_folder(name)))
 
 
 def read_file(file: Path, manifest_file: Path | None = None, settings: Sequence[str] = ()) -> Session:

@@ -70,9 +70,7 @@ class File:
         )
 
 
-def read_folder(
-    folder: Path, manifest: Manifest, derived: Path, whole_up_to: int = 0, only: Path | None = None
-) -> list[File]:
+def read_folder(folder: Path, manifest: Manifest, derived: Path, only: Path | None = None) -> list[File]:
     """The folder's files by name, or `only` one. Hidden files, the manifest and our own output are not evidence."""
     entries: list[tuple[Path, str]] = []
     for entry in [(only, "")] if only else _walk(folder, (folder.resolve(),)):
@@ -83,7 +81,7 @@ def read_folder(
                 "Point Loadbook at one session's folder."
             )
     paths = [path for path, skipped in entries if not skipped]
-    contents = dict(zip(paths, read_files(paths, folder, manifest, derived, whole_up_to), strict=True))
+    contents = dict(zip(paths, read_files(paths, folder, manifest, derived), strict=True))
     files = (
         File(_name(path, folder), path, FileReading("unknown", "", reason=skipped) if skipped else contents[path])
         for path, skipped in entries

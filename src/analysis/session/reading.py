@@ -13,14 +13,12 @@ from analysis.session.manifest.expression import split_metric
 from analysis.session.manifest.keys import Manifest
 from analysis.store.scrapes import ScrapeStore, can_be_kept, stamp_of
 
-FEW_VALUES = 20_000
-"""Scrapes that hold no more than this in all are read whole, and not kept."""
+FEW_VALUES = 500_000
+"""Scrapes that hold no more than this in all are read whole, and not kept. More would take many seconds to unpack."""
 
 
-def read_files(
-    paths: Sequence[Path], folder: Path, manifest: Manifest, derived: Path, whole_up_to: int = 0
-) -> list[FileReading]:
-    """What each file holds. Scrapes keep metrics that no figure uses only if they hold `whole_up_to` values or few."""
+def read_files(paths: Sequence[Path], folder: Path, manifest: Manifest, derived: Path) -> list[FileReading]:
+    """What each file holds. Scrapes keep the metrics that no figure uses only if they hold few values."""
     named = {*manifest.queues.backlog, *(split_metric(name)[0] for name in manifest.thresholds)}
     packer = Packer(lambda metric: metric in named or is_used(metric))
     store = ScrapeStore(derived, folder, [sorted(named), str(manifest.zone)])
@@ -34,7 +32,7 @@ def read_files(
     to_keep = {stamp: one for stamp, one in zip(stamps, contents, strict=True) if stamp and can_be_kept(one)}
     if scraped > FEW_VALUES and to_keep.keys() != kept.keys():
         store.save(to_keep)
-    if scraped <= max(FEW_VALUES, whole_up_to):
+    if scraped <= FEW_VALUES:
         whole = Packer()
         contents = [
             read_file(path, manifest.zone, whole) if _is_cut(content) else content

@@ -15,7 +15,7 @@ from analysis.errors import InputError
 from analysis.store.atomic import locked, replacing
 
 FORMAT = 1
-_REVISION = 2
+_REVISION = 3
 """Raised when a table or a column is added, so that earlier tables are rebuilt. They can still be read."""
 _CHECKSUM = ".checksum"
 _GROUP_ROWS = 100_000

@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.drawing import text
 from analysis.drawing.table import Table
 from analysis.finding import Finding
+from analysis.measures import time_tables
 from analysis.measures.tabulation import figures_table
 from analysis.sections import overview
 from analysis.sections.assessment import Assessment
@@ -19,10 +20,10 @@ from analysis.store.place import DERIVED
 from analysis.store.raw import Samples
 from analysis.workbook import rows
 from analysis.workbook.chapter import ChapterView
-from analysis.workbook.inside import InsideView, samples_of
 from analysis.workbook.plan import PlanView
+from analysis.workbook.timeline import TimelineView, samples_of
 
-_VIEWS: dict[str, type[ChapterView]] = {"inside": InsideView, "plan": PlanView}
+_VIEWS: dict[str, type[ChapterView]] = {"timeline": TimelineView, "plan": PlanView}
 
 
 class Workbook:
@@ -34,13 +35,13 @@ class Workbook:
     Frames    .runs  .figures  .endpoints  .seconds  .errors  .findings  .thresholds  .missing
               .samples  .series  .sources
     To read   .table()  .show_findings()
-    Raw k6    .inside  .raw_samples(run)
+    Over time .timeline  .endpoint_seconds  .catalogue  .raw_samples(run)
     Values    .title  .verdict  .headline  .result
 
     Unknown values are missing in frames, never zero. Each frame is a fresh copy, yours to change.
     """
 
-    inside: InsideView
+    timeline: TimelineView
     plan: PlanView
 
     if TYPE_CHECKING:
@@ -78,7 +79,15 @@ class Workbook:
     @property
     def seconds(self) -> pd.DataFrame:
         """A row for each second of each run with raw samples. Past an hour of load, rows last `length_s`."""
-        return _frame(rows.seconds(self.assessment.measured), rows.SECOND_KEYS)
+        courses = {run.id: run.requests.course for run in self.assessment.measured.runs}
+        frame: pd.DataFrame = time_tables.seconds(courses).to_pandas()
+        return frame
+
+    @property
+    def endpoint_seconds(self) -> pd.DataFrame:
+        """The table `requests`: a row for each endpoint in each second, with a histogram of its latency."""
+        frame: pd.DataFrame = time_tables.requests(self.assessment.measured.runs).read_pandas()
+        return frame
 
     @property
     def errors(self) -> pd.DataFrame:
@@ -108,7 +117,13 @@ class Workbook:
     @property
     def series(self) -> pd.DataFrame:
         """The evidence over time, such as Prometheus exports and backlogs: a row for each moment."""
-        frame: pd.DataFrame = rows.series(self.session).read_pandas()
+        frame: pd.DataFrame = time_tables.series(time_tables.named_series(self.session)).read_pandas()
+        return frame
+
+    @property
+    def catalogue(self) -> pd.DataFrame:
+        """A row for each of `.series`: its subject, quantity, unit and limit, and whether it is a counter."""
+        frame: pd.DataFrame = time_tables.catalogue(time_tables.named_series(self.session)).to_pandas()
         return frame
 
     @property
@@ -117,7 +132,7 @@ class Workbook:
         return _frame(self.result["sources"])
 
     def raw_samples(self, run: str) -> Samples:
-        """A run's raw k6 samples, not loaded until asked: `.frame(metric, start_s, end_s, **tags)` or `.sql(query)`."""
+        """A run's raw samples, not loaded until asked: `.frame(metric, start_s, end_s, **tags)` or `.sql(query)`."""
         return samples_of(self.session, run)
 
     def table(self) -> Table:
@@ -146,7 +161,9 @@ def write_derived(book: Workbook, name: str | None = None) -> None:
         "figures": lambda: book.figures,
         "findings": lambda: book.result["findings"],
         "samples": lambda: rows.samples(session),
-        "series": lambda: rows.series(session),
+        "series": lambda: time_tables.series(time_tables.named_series(session)),
+        "catalogue": lambda: time_tables.catalogue(time_tables.named_series(session)).to_reader(),
+        "requests": lambda: time_tables.requests(book.assessment.measured.runs),
     }
     folder = DERIVED / (name or session.name)
     write_tables(folder, tables, session.digest, {one.path: one.digest for one in session.sources})

@@ -16,8 +16,6 @@ from analysis.workbook.pointing import Address, address_of, workbook_session
 
 LABEL = "loadbook-label"
 """In an output's metadata: it says whose numbers follow, so a report shows it whatever the cell's tags."""
-_WHOLE_UP_TO = 500_000
-"""Scraped values. Up to here, the frames also have the metrics that no figure uses."""
 _shared: dict[Address, Workbook] = {}
 
 
@@ -81,7 +79,7 @@ def _called(address: Address, book: Workbook) -> str:
 
 def read(address: Address, name: str | None = None) -> Workbook:
     """Read and assess a session, and keep its derived tables where that is possible."""
-    session = read_session(*address, whole_up_to=_WHOLE_UP_TO)
+    session = read_session(*address)
     book = Workbook(assess(session))
     try:
         write_derived(book, name)

@@ -1,15 +1,14 @@
 """A session as tidy rows, for frames and for the derived Parquet tables."""
 
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import pandas as pd
-import pyarrow as pa
 
 from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.measures.tabulation import figures_table, runs_table, time_of
-from analysis.readers.sample import Labels
+from analysis.measures.time_tables import spelled
 from analysis.sections.load.reasons import reason
 from analysis.sections.result_json import pick
 from analysis.session.model import Session
@@ -66,10 +65,8 @@ def per_run(document: Mapping[str, Any], key: str) -> list[Row]:
 
 
 _OF_ENDPOINTS = ("name", "count", "per_s", "failed", "failed_share", "time_share", "ok_median_ms", "ok_p95_ms")
-_OF_SECONDS = ("users", "started", "iterations", "dropped", "requests", "failed", "sent_bytes", "received_bytes")
 _TIMES = ("mean_ms", "min_ms", "median_ms", "p90_ms", "p95_ms", "p99_ms", "max_ms")
 ENDPOINT_KEYS = ("run", *_OF_ENDPOINTS[:-2], *_TIMES, *_OF_ENDPOINTS[-2:])
-SECOND_KEYS = ("run", "time", "elapsed_s", "length_s", *_OF_SECONDS, *_TIMES)
 
 
 def endpoints(measured: Measurements) -> list[Row]:
@@ -81,54 +78,20 @@ def endpoints(measured: Measurements) -> list[Row]:
     ]
 
 
-def seconds(measured: Measurements) -> list[Row]:
-    """Every step of every run that has raw samples."""
-    return [
-        {"run": run.id, "time": datetime.fromtimestamp(course.start_s + step.from_s, UTC), "elapsed_s": step.from_s}
-        | pick(step, ("length_s", *_OF_SECONDS))
-        | step.latency._asdict()
-        for run in measured.runs
-        if (course := run.requests.course)
-        for step in course.steps
-    ]
-
-
 def samples(session: Session) -> list[Row]:
     """The load generator's statistics, and the readings before and after each run."""
     return [dict(zip(SAMPLE_KEYS, values, strict=True)) for values in _samples(session)]
 
 
 SAMPLE_KEYS = ("run", "family", "metric", "stat", "labels", "value")
-SERIES_KEYS = ("metric", "labels", "time", "value", "source")
-
-
-def series(session: Session) -> pa.RecordBatchReader:
-    """Every measure over time, once, whichever runs it reaches. A long soak has millions, so they come in batches."""
-    text = pa.string()
-    schema = pa.schema(zip(SERIES_KEYS, (text, text, pa.timestamp("us", "UTC"), pa.float64(), text), strict=True))
-    distinct = {id(one): one for owned in (session.series, *(run.series for run in session.runs)) for one in owned}
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        for one in distinct.values():
-            metric, labels, source = (
-                [name] * len(one.values) for name in (one.metric, _labels(one.labels), one.source)
-            )
-            times_us = [round(time_s * 1e6) for time_s in one.times_s]
-            yield pa.record_batch([metric, labels, times_us, one.values, source], schema=schema)
-
-    return pa.RecordBatchReader.from_batches(schema, batches())
 
 
 def _samples(session: Session) -> Iterator[tuple[object, ...]]:
     for run in session.runs:
         tool = run.report.tool.lower() if run.report else ""
         for (metric, tags), stats in run.report.metrics.items() if run.report else ():
-            yield from ((run.id, tool, metric, stat, _labels(tags), float(value)) for stat, value in stats.items())
+            yield from ((run.id, tool, metric, stat, spelled(tags), float(value)) for stat, value in stats.items())
         for family, pair in run.pairs.items():
             for side, snapshot in (("before", pair.before), ("after", pair.after)):
                 for metric, values in snapshot.values.items() if snapshot else ():
-                    yield from ((run.id, family, metric, side, _labels(key), value) for key, value in values.items())
-
-
-def _labels(labels: Labels) -> str:
-    return ", ".join(f"{name}={value}" for name, value in labels)
+                    yield from ((run.id, family, metric, side, spelled(key), value) for key, value in values.items())

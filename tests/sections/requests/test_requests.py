@@ -68,7 +68,7 @@ def test_any_stretch_of_a_run_has_its_own_figures(shop):
     course = open_session(shop).assessment.measured.runs[0].requests.course
     sound, broken = course.between(0, 6), course.between(6, 10)
     assert (sound.requests, sound.failed, sound.users, sound.latency.mean_ms) == approx((60, 0, 4.5, 48))
-    assert (broken.per_s, broken.failed_share, broken.statuses) == (10, 0.2, {"200": 32, "503": 8})
+    assert (broken.per_s, broken.failed_share) == (10, 0.2)
     assert (sound.latency.p95_ms, broken.latency.p95_ms) == approx((200, 10), rel=0.01)
 
 
@@ -112,7 +112,7 @@ def test_filters_take_lists_and_plain_groups_and_name_what_exists(shop, caplog):
 def test_load_latency_takes_a_sub_metric_that_only_the_samples_have(shop):
     book = open_session(shop, settings={"load.latency": "http_req_duration{name:home}"})
     assert book.result["runs"][0]["load"]["latency_p95_ms"] == 10
-    assert book.inside.result.runs[0].whole.p95_ms.value == 10
+    assert book.timeline.result.runs[0].whole.p95_ms.value == 10
     unknown = open_session(shop, settings={"load.latency": "http_req_duration{name:away}"})
     assert unknown.result["runs"][0]["load"]["latency_p95_ms"] is None
 

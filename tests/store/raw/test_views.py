@@ -10,7 +10,7 @@ from analysis.readers.generators.generator import Generator
 from analysis.readers.generators.registry import GENERATORS
 from analysis.readers.raw.format import Layout, Parsed, RawFormat
 from analysis.store.raw import Samples, open_raw
-from analysis.store.raw.aggregates import Counts, aggregates
+from analysis.store.raw.requests import Cut, timed_in
 
 
 def opened(lines, tmp_path):
@@ -92,7 +92,8 @@ def test_another_generator_needs_one_record_and_one_registration(tmp_path, reque
     assert (raw.summary.format, stats(raw.summary, "elapsed")["count"]) == ("toy-log", 4)
     assert (raw.fact("load_started_s"), raw.fact("load_ended_s")) == pytest.approx((START_S, START_S + 4), abs=1e-3)
     assert raw.fact("interrupted") is None
-    with aggregates([raw], START_S, "orders", ("elapsed", ())) as query:
-        assert query.counts(2, whole_seconds=False) == {0: Counts(started=2), 1: Counts(started=2, failed=1)}
-        parts = [(part.value, part.latency.samples, part.failed) for part in query.parts(("elapsed", ()))]
-    assert parts == [("buy", 4, 1), ("OK", 3, 0), ("KO", 1, 1)]
+    (steps,) = timed_in([raw], START_S, "elapsed", {}, [Cut(0, 2)])
+    assert [(step.from_s, step.requests, step.latency.median_ms) for step in steps.values()] == [
+        (0, 2, 100),
+        (2, 2, 100),
+    ]

@@ -1,9 +1,7 @@
 """A run second by second, in figures that add up to those of any longer stretch."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from math import ceil
 from statistics import fmean
 
 from analysis.formulas.histogram import Histogram, added, percentile_ms
@@ -35,7 +33,6 @@ class Stretch:
     latency: Latency = field(default_factory=Latency)
     """Exact for one step. Over several, its percentiles are within 1%."""
     histogram: Histogram = field(default_factory=dict, repr=False)
-    statuses: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def length_s(self) -> float:
@@ -79,11 +76,6 @@ class Course:
         first = min(max(0, round(from_s / self.step_s)), len(self.steps) - 1)
         return joined(self.steps[first : max(first + 1, round(to_s / self.step_s))])
 
-    def in_stretches(self, most: int) -> list[Stretch]:
-        """All of it in at most `most` stretches, which are equal but for the last."""
-        size = ceil(len(self.steps) / most)
-        return [joined(self.steps[first : first + size]) for first in range(0, len(self.steps), size)]
-
 
 def joined(steps: Sequence[Stretch]) -> Stretch:
     """Consecutive stretches as one."""
@@ -91,9 +83,6 @@ def joined(steps: Sequence[Stretch]) -> Stretch:
         return steps[0]
     histogram = added(step.histogram for step in steps)
     users = _known(step.users for step in steps)
-    statuses: Counter[str] = Counter()
-    for step in steps:
-        statuses.update(step.statuses)
     median_ms, p90_ms, p95_ms, p99_ms = (percentile_ms(histogram, percent) for percent in (50, 90, 95, 99))
     return Stretch(
         from_s=steps[0].from_s,
@@ -117,7 +106,6 @@ def joined(steps: Sequence[Stretch]) -> Stretch:
             max_ms=max(_known(step.latency.max_ms for step in steps), default=None),
         ),
         histogram=histogram,
-        statuses=statuses,
     )
 
 

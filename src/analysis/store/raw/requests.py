@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from math import ceil, inf
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from analysis.formulas.histogram import GROWTH, SHORTEST_MS, Histogram
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
 from analysis.readers.raw.database import matching, mean, total
@@ -15,29 +17,28 @@ from analysis.store.raw.cache import answers
 from analysis.store.raw.course import Course, Stretch
 from analysis.store.raw.load_window import took_s
 from analysis.store.raw.record import RawSamples
-from analysis.store.raw.views import raw_format_of
+from analysis.store.raw.views import over, raw_format_of
 
 BANDS_MS = (100, 250, 500, 800, 1200, 1500, 3000)
 """Round times, and those at which JMeter's Apdex and Gatling's ranges change."""
 UNNAMED = "(unnamed)"
 _MOST_STEPS = 3600
 _LONGEST_TAIL_S = 600
-_MOST_TRACED = 5
-_TRACE_POINTS = 60
 _SHARES = [0.5, 0.9, 0.95, 0.99]
 _MOST_ERRORS = 1000
 
 Rows = list[list[Any]]
 
 
-class Traced(NamedTuple):
-    """One endpoint, or one part of a request, in one stretch of time."""
+class Cut(NamedTuple):
+    """A run from `from_s` of its load on, in steps of `step_s`, or by default in one piece."""
 
-    from_s: float
-    to_s: float
-    requests: float
-    failed: float
-    latency: Latency
+    from_s: float = 0
+    step_s: float = 1e9
+
+    def step(self, seconds: str = "elapsed_s") -> str:
+        """SQL for the number of the step. Every figure over time is bucketed by this."""
+        return f"floor(greatest(0, {seconds} - {self.from_s} + 1e-6) / {self.step_s})::BIGINT"
 
 
 @dataclass(frozen=True)
@@ -56,37 +57,16 @@ class SampledRequests:
     """By whether the requests succeeded."""
     bands: Mapping[int, float]
     """Requests that did not fail, by how many of `BANDS_MS` they reached."""
-    traces: Mapping[str, Sequence[Traced]]
-    """Of the endpoints that took the most time."""
-    part_traces: Mapping[str, Sequence[Traced]]
-    """Of `parts`, and of the whole `iteration`."""
     course: Course
-
-
-class _Clock(NamedTuple):
-    start_s: float
-    load_s: float
-
-    @property
-    def step_s(self) -> int:
-        return max(1, ceil(self.load_s / _MOST_STEPS))
-
-    @property
-    def trace_s(self) -> int:
-        return max(1, ceil(self.load_s / _TRACE_POINTS))
-
-    def step(self, seconds: str = "elapsed_s", size_s: int | None = None) -> str:
-        """SQL for the number of the step."""
-        return f"floor(greatest(0, {seconds} + 1e-6) / {size_s or self.step_s})::BIGINT"
 
 
 def sampled_requests(parts: Sequence[RawSamples], start_s: float, load_s: float) -> SampledRequests:
     """`start_s` is when the load started, in Unix seconds."""
-    clock = _Clock(start_s, load_s)
+    cut = Cut(0, max(1, ceil(load_s / _MOST_STEPS)))
     whole_seconds = any(part.fact("whole_seconds") for part in parts)
-    queries = _totals(clock) | _by_step(clock, whole_seconds)
+    queries = _totals() | _by_step(cut, whole_seconds)
     if raw_format_of(parts).whole_ms:
-        queries = {"counted": _COUNTED} | queries | _from_counts(clock)
+        queries = {"counted": _COUNTED} | queries | _from_counts()
     found = answers(parts, start_s, "requests", queries)
     failed = {(kind, name): count for kind, name, count in found["failed"]}
     by_kind: defaultdict[str, list[Endpoint]] = defaultdict(list)
@@ -95,7 +75,6 @@ def sampled_requests(parts: Sequence[RawSamples], start_s: float, load_s: float)
     histograms: defaultdict[bool | None, dict[int, int]] = defaultdict(dict)
     for ok, number, count in found["histograms"]:
         histograms[ok][number] = count
-    course = _course(clock, found)
     return SampledRequests(
         whole=by_kind["whole"][0],
         outside=found["outside"][0][0],
@@ -107,9 +86,7 @@ def sampled_requests(parts: Sequence[RawSamples], start_s: float, load_s: float)
         parts={part: _latency(times) for part, *times in found["parts"]},
         histograms=dict(histograms),
         bands=dict(map(tuple, found["bands"])),
-        traces=_traces(clock, found["traces"], course),
-        part_traces=_traces(clock, found["part_traces"], course),
-        course=course,
+        course=_course(start_s, load_s, int(cut.step_s), found),
     )
 
 
@@ -117,9 +94,8 @@ def timed_by(
     parts: Sequence[RawSamples], course: Course, metric: str, tags: Mapping[str, str]
 ) -> tuple[Latency, Course]:
     """The load's times in any trend or sub-metric, and the course with those in place of the requests' times."""
-    clock = _Clock(course.start_s, course.load_s)
-    source = f"(SELECT *, value AS latency_ms FROM samples WHERE {matching(metric, tags)}) WHERE stage IS NULL"
-    queries = {"whole": f"SELECT {_times()} FROM {source}", **_timings(clock, source)}
+    source = _timed_samples(metric, tags)
+    queries = {"whole": f"SELECT {_times()} FROM {source}", **_timings(Cut(0, course.step_s), source)}
     found = answers(parts, course.start_s, matching(metric, tags), queries)
     times = _times_by_step(found)
     steps = (
@@ -128,9 +104,48 @@ def timed_by(
     return _latency(found["whole"][0]), replace(course, steps=tuple(steps))
 
 
+def timed_in(
+    parts: Sequence[RawSamples], start_s: float, metric: str, tags: Mapping[str, str], cuts: Sequence[Cut]
+) -> list[Mapping[int, Stretch]]:
+    """For each cut, the steps that have samples of a trend, by their number, with exact percentiles."""
+    is_request = (metric, tags) == (raw_format_of(parts).request_metric, {})
+    source = _REQUESTS if is_request else _timed_samples(metric, tags)
+    queries = {"timed": f"CREATE TABLE timed AS SELECT elapsed_s, latency_ms FROM {source}"} | {
+        str(cut): f"SELECT {cut.step()}, count(*), {_times()} FROM timed WHERE elapsed_s >= {cut.from_s} GROUP BY 1"
+        for cut in cuts
+    }
+    found = answers(parts, start_s, f"{matching(metric, tags)} from {cuts[0].from_s}", queries)
+
+    def stretch(cut: Cut, step: int, count: int, *times: Any) -> Stretch:
+        from_s = cut.from_s + step * cut.step_s
+        return Stretch(from_s, from_s + cut.step_s, requests=count, latency=_latency(times))
+
+    return [{row[0]: stretch(cut, *row) for row in sorted(found[str(cut)])} for cut in cuts]
+
+
+def by_endpoint(parts: Sequence[RawSamples], course: Course) -> pa.Table:
+    """Each endpoint in each step of the course: its requests, its failures and the histogram of its times."""
+    keys = f"{Cut(0, course.step_s).step()} * {course.step_s} AS second, {_ENDPOINT} AS endpoint"
+    failed = "coalesce(failed, 0)" if course.steps[0].failed is not None else "NULL"
+    query = f"""
+        WITH bins AS (SELECT {keys}, {_BIN} AS bin, count(*) AS n FROM {_REQUESTS} GROUP BY ALL),
+            failures AS (SELECT {keys}, count(*) AS failed FROM {_OUTCOMES} AND NOT ok GROUP BY ALL),
+            timed AS (SELECT second, endpoint, sum(n) AS n, list_zip(list(bin), list(n)) AS bins FROM bins GROUP BY ALL)
+        SELECT second, endpoint, coalesce(n, 0)::DOUBLE AS count, {failed}::DOUBLE AS failed,
+            [pow({GROWTH}, bin[1] + 0.5) FOR bin IN list_sort(bins)] AS latency_ms,
+            [bin[2] FOR bin IN list_sort(bins)] AS latency_count
+        FROM timed FULL JOIN failures USING (second, endpoint) ORDER BY second, endpoint"""
+    with over(parts, course.start_s) as connection:
+        return connection.sql(query).to_arrow_table()
+
+
+def _timed_samples(metric: str, tags: Mapping[str, str]) -> str:
+    return f"(SELECT *, value AS latency_ms FROM samples WHERE {matching(metric, tags)}) WHERE stage IS NULL"
+
+
 def shares_by(parts: Sequence[RawSamples], course: Course, metric: str, tags: Mapping[str, str]) -> Rows:
     """For each step with samples of a rate: when it began, how many were true, and of how many."""
-    step, wanted = _Clock(course.start_s, course.load_s).step(), matching(metric, tags)
+    step, wanted = Cut(0, course.step_s).step(), matching(metric, tags)
     query = f"""SELECT {step} * {course.step_s}, count_if(value <> 0), count(*) FROM samples
         WHERE {wanted} AND stage IS NULL GROUP BY 1 ORDER BY 1"""
     return answers(parts, course.start_s, f"share of {wanted}", {"steps": query})["steps"]
@@ -164,7 +179,7 @@ def _by_each_kind(figures: str, source: str, and_by: str = "()") -> str:
         GROUP BY {and_by}, GROUPING SETS ((), named, scenario, "group") ORDER BY 1, 2"""
 
 
-def _from_counts(clock: _Clock) -> dict[str, str]:
+def _from_counts() -> dict[str, str]:
     """The same totals from a count of each time. Of whole milliseconds there are few, and nothing need be sorted."""
 
     def times(n: str) -> str:
@@ -188,16 +203,13 @@ def _from_counts(clock: _Clock) -> dict[str, str]:
         "failed": _by_each_kind("sum(if(ok, 0, n))", "counted"),
         "histograms": f"SELECT ok, {_BIN}, sum(n) FROM counted GROUP BY ALL ORDER BY ALL",
         "bands": f"SELECT {_BAND}, sum(n) FROM counted WHERE ok GROUP BY 1 ORDER BY 1",
-        "traces": _traced(clock, "counted", "sum(n * latency_ms)"),
-        "part_traces": "SELECT 1 WHERE false",
     }
 
 
-def _totals(clock: _Clock) -> dict[str, str]:
+def _totals() -> dict[str, str]:
     # A status says more than the generator's message about it, unless there was no reply or the reply looked fine.
     cause = f"""CASE WHEN status SIMILAR TO '[345]\\d\\d' THEN status
         ELSE coalesce(nullif(error, '{MANY}'), nullif(nullif(status, '0'), '{MANY}'), 'no reply') END"""
-    trace = clock.step(size_s=clock.trace_s)
     return {
         "timed": _by_each_kind(f"count(*), {_times()}, {_times('if(ok, latency_ms, NULL)')}", _REQUESTS),
         "failed": _by_each_kind("count_if(NOT ok)", _OUTCOMES),
@@ -209,53 +221,29 @@ def _totals(clock: _Clock) -> dict[str, str]:
         "parts": f"SELECT part, {_times('took_ms')} FROM parts WHERE stage IS NULL GROUP BY 1 ORDER BY 1",
         "histograms": f"SELECT ok, {_BIN}, count(*) FROM {_REQUESTS} GROUP BY ALL ORDER BY ALL",
         "bands": f"SELECT {_BAND}, count(*) FROM {_REQUESTS} AND ok IS NOT false GROUP BY 1 ORDER BY 1",
-        "traces": _traced(clock, _REQUESTS, total("latency_ms")),
-        "part_traces": f"""SELECT part, {trace}, count(*), 0, {_times("took_ms")}
-            FROM (FROM parts UNION ALL BY NAME SELECT *, 'iteration' AS part FROM iterations)
-            WHERE stage IS NULL GROUP BY 1, 2""",
     }
 
 
-def _traced(clock: _Clock, source: str, time_ms: str) -> str:
-    slowest = f"SELECT {_ENDPOINT} FROM {source} GROUP BY 1 ORDER BY {time_ms} DESC, 1 LIMIT {_MOST_TRACED}"
-    return f"""SELECT {_ENDPOINT}, {clock.step(size_s=clock.trace_s)}, count(*), count(*) FILTER (NOT ok), {_times()}
-        FROM {_REQUESTS} AND {_ENDPOINT} IN ({slowest}) GROUP BY 1, 2"""
-
-
-def _timings(clock: _Clock, source: str) -> dict[str, str]:
+def _timings(cut: Cut, source: str) -> dict[str, str]:
     return {
-        "times": f"SELECT {clock.step()}, {_times()} FROM {source} GROUP BY 1",
+        "times": f"SELECT {cut.step()}, {_times()} FROM {source} GROUP BY 1",
         "bins": f"""SELECT step, list(bin ORDER BY bin), list(count ORDER BY bin) FROM (
-            SELECT {clock.step()} AS step, {_BIN} AS bin, count(*) AS count FROM {source} GROUP BY ALL) GROUP BY 1""",
+            SELECT {cut.step()} AS step, {_BIN} AS bin, count(*) AS count FROM {source} GROUP BY ALL) GROUP BY 1""",
     }
 
 
-def _by_step(clock: _Clock, whole_seconds: bool) -> dict[str, str]:
-    def each(figure: str, view: str, step: str = clock.step()) -> str:
+def _by_step(cut: Cut, whole_seconds: bool) -> dict[str, str]:
+    def each(figure: str, view: str, step: str = cut.step()) -> str:
         return f"SELECT {step}, {figure} FROM {view} WHERE stage IS NULL GROUP BY 1"
 
-    return _timings(clock, _REQUESTS) | {
-        "users": f"""SELECT step, {total("active")} FROM (SELECT {clock.step()} AS step, avg(active) AS active
+    return _timings(cut, _REQUESTS) | {
+        "users": f"""SELECT step, {total("active")} FROM (SELECT {cut.step()} AS step, avg(active) AS active
             FROM users WHERE elapsed_s >= 0 GROUP BY step, instance) GROUP BY 1""",
-        "started": each("count(*)", "iterations", clock.step(f"elapsed_s - {took_s(whole_seconds)}")),
+        "started": each("count(*)", "iterations", cut.step(f"elapsed_s - {took_s(whole_seconds)}")),
         "finished": each(f"count(*), {mean('took_ms')}", "iterations"),
         "dropped": each("sum(dropped)", "drops"),
         "failed_by_step": each("count_if(NOT ok)", "outcomes"),
         "traffic": each("sum(sent_bytes), sum(received_bytes)", "traffic"),
-        "statuses": f"SELECT {clock.step()}, status, count(*) FROM {_REQUESTS} AND status IS NOT NULL GROUP BY 1, 2",
-    }
-
-
-def _traces(clock: _Clock, rows: Rows, course: Course) -> dict[str, list[Traced]]:
-    """Each name in every stretch of the course, so that a silence shows as one."""
-    found = {(name, step): (count, failed, _latency(times)) for name, step, count, failed, *times in rows}
-    size_s, end_s = clock.trace_s, int(course.steps[-1].to_s)
-    return {
-        name: [
-            Traced(from_s, min(from_s + size_s, end_s), *found.get((name, from_s // size_s), (0, 0, Latency())))
-            for from_s in range(0, end_s, size_s)
-        ]
-        for name in sorted({name for name, _ in found})
     }
 
 
@@ -274,7 +262,7 @@ _STEP_FIELDS = {
 }
 
 
-def _course(clock: _Clock, found: Mapping[str, Rows]) -> Course:
+def _course(start_s: float, load_s: float, size_s: int, found: Mapping[str, Rows]) -> Course:
     # What the samples record at all is zero in a step that has none of it.
     quiet = {name: 0 for query in ("failed_by_step", "traffic") if found[query] for name in _STEP_FIELDS[query]}
     fields: defaultdict[int, dict[str, Any]] = defaultdict(lambda: dict(quiet))
@@ -283,13 +271,10 @@ def _course(clock: _Clock, found: Mapping[str, Rows]) -> Course:
     for query, names in _STEP_FIELDS.items():
         for step, *values in found[query]:
             fields[step] |= zip(names, values, strict=True)
-    for step, status, count in sorted(found["statuses"]):
-        fields[step].setdefault("statuses", {})[status] = count
-    size_s = clock.step_s
     # Users who join a hung system finish nothing, so only their number shows that the load went on.
-    most = max((users for step, users in found["users"] if (step + 1) * size_s <= clock.load_s), default=inf)
+    most = max((users for step, users in found["users"] if (step + 1) * size_s <= load_s), default=inf)
     active = found["times"] + found["finished"] + [row for row in found["users"] if row[1] > most]
-    busy = [step + 1 for step, *_ in active if step * size_s < clock.load_s + _LONGEST_TAIL_S]
-    count = max([1, ceil(clock.load_s / size_s), *busy])
+    busy = [step + 1 for step, *_ in active if step * size_s < load_s + _LONGEST_TAIL_S]
+    count = max([1, ceil(load_s / size_s), *busy])
     steps = tuple(Stretch(n * size_s, (n + 1) * size_s, **fields[n]) for n in range(count))
-    return Course(clock.start_s, clock.load_s, size_s, steps)
+    return Course(start_s, load_s, size_s, steps)

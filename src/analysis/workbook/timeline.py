@@ -1,4 +1,4 @@
-"""The chapter on raw samples, which is worked out only when it is looked at."""
+"""The timeline, which is worked out only when it is looked at."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -7,7 +7,6 @@ from analysis import phrases
 from analysis.drawing.theme import Theme
 from analysis.errors import InputError
 from analysis.sections.assessment import Assessment
-from analysis.sections.inside.exhibits import TIMELINE
 from analysis.sections.topics import Chapter
 from analysis.sections.words import Words
 from analysis.session.model import Session
@@ -18,13 +17,12 @@ if TYPE_CHECKING:
     import altair as alt
 
 
-class InsideView(ChapterView):
-    """The runs that saved raw k6 samples, second by second.
+class TimelineView(ChapterView):
+    """What happened during a run, second by second.
 
-    .charts()           every chart: a zoomable timeline for each run, knees, and the runs end to end
-    .chart(name)        one of them, such as "inside-run-m1"; .figure(name) is the same in matplotlib
-    .table(name)        "inside-steady" or "inside-breakdown"; .frame(name) gives it to pandas
-    .what_if(run="c7")  the chapter for one run, at more detail
+    .chart()            the most telling run's latency, load and gauges; .figure() is the same in matplotlib
+    .table()            each run's steady part beside the whole run; .frame() gives it to pandas
+    .what_if(run="c7")  the same for another run
     .result             the method's frozen result, with every number
     """
 
@@ -41,8 +39,8 @@ class InsideView(ChapterView):
             answer = f"The raw samples could not be analysed ({type(error).__name__})."
             return Words(known=True, title="Not analysed", answer=answer)
 
-    def what_if(self, **assumptions: Any) -> "InsideView":
-        return InsideView(self.topic, self._assessment, self._source, super().what_if(**assumptions)._what_ifs)
+    def what_if(self, **assumptions: Any) -> "TimelineView":
+        return TimelineView(self.topic, self._assessment, self._source, super().what_if(**assumptions)._what_ifs)
 
     def chart(
         self, name: str | None = None, *, title: str | None = None, theme: Theme = "light"
@@ -50,7 +48,7 @@ class InsideView(ChapterView):
         from analysis.drawing.zoom import zoomable
 
         drawn = super().chart(name, title=title, theme=theme)
-        return zoomable(drawn) if drawn is not None and (name or TIMELINE).startswith(TIMELINE) else drawn
+        return zoomable(drawn) if drawn is not None else None
 
 
 def samples_of(session: Session, run_id: str) -> Samples:

@@ -1,1 +1,0 @@
-"""One run's raw samples in, its course over time out."""

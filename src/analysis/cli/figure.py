@@ -13,10 +13,13 @@ from analysis.store.atomic import check_writable
 
 def figure(
     session: SessionFolder,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The figure, as in a report's figures/: pool.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="As in a report's figures/ or tables/: pool.")],
     out: Annotated[
         Path | None,
-        typer.Option("--out", help="A .png, .svg, .pdf, .html or .json (Vega-Lite) file; NAME.png if left out."),
+        typer.Option(
+            "--out",
+            help="A .png, .svg, .pdf, .html or .json (Vega-Lite) file, or .md for a table; NAME.png if left out.",
+        ),
     ] = None,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="Width and height in inches: 8x5.")] = None,
     title: Annotated[str | None, typer.Option(help="Replace the title.")] = None,
@@ -29,17 +32,23 @@ def figure(
     settings: Settings = None,
 ) -> None:
     """Redraw one figure with another size, title, theme or what-if, and print its path."""
-    from analysis.report.redraw import chapter_with, save
+    from analysis.report.redraw import chapter_with, save, save_table
     from analysis.workbook import open_session
 
     inches = _inches(size) if size else None
     path = out or Path(f"{name}.png")
     check_writable(path.parent)
-    chapter = chapter_with(open_session(session, manifest=manifest, settings=settings), name)
-    if what_if:
-        chapter = chapter.what_if(**dict(each.partition("=")[::2] for each in what_if))
-        warn(chapter.answer)
-    save(chapter, name, path, size=inches, title=title, theme=theme)
+    book = open_session(session, manifest=manifest, settings=settings)
+    if path.suffix.lower() == ".md":
+        if size or title or what_if or theme != "light":
+            raise InputError("A table is saved as it was measured. Leave out --size, --title, --theme and --what-if.")
+        save_table(book, name, path)
+    else:
+        chapter = chapter_with(book, name)
+        if what_if:
+            chapter = chapter.what_if(**dict(each.partition("=")[::2] for each in what_if))
+            warn(chapter.answer)
+        save(chapter, name, path, size=inches, title=title, theme=theme)
     say(str(path))
 
 

@@ -27,7 +27,7 @@ Notebooks = Annotated[
     list[Path] | None,
     typer.Option(
         "--notebook",
-        help="Add your own notebook, or a folder of them. One named like a chapter takes its place.",
+        help="Add your own notebook, or a folder of them. One named like a section takes its place.",
     ),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Sessions at a time. Default: one for each core, up to 4.")]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.theme import Tone
-from analysis.phrases import counted, listed, number, span
+from analysis.phrases import counted, listed, number, percent, span
 from analysis.report.batch import Entry
 from analysis.report.batch_stamp import Summary, fingerprint
 from analysis.report.folder import kept_notices
@@ -95,7 +95,9 @@ def _still_there(entries: Iterable[Entry], out: Path) -> Iterator[Entry]:
 
 
 def _holds_only_reports(out: Path) -> bool:
-    return all((path / REPORT_MARKER).is_file() for path in out.iterdir() if not path.name.startswith("."))
+    """A README may say what the folder is for, as in a clone. It is never evidence."""
+    others = (path for path in out.iterdir() if not path.name.startswith(".") and path.name != "README.md")
+    return all((path / REPORT_MARKER).is_file() for path in others)
 
 
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:
@@ -114,7 +116,7 @@ def _page(entries: Sequence[Entry], up: str, pages: Mapping[str, str]) -> bytes:
 
     summaries = {entry.name: entry.summary for entry in entries if entry.summary}
     panels = list(_panels(summaries)) if len(summaries) > 1 else []
-    alt = "Each session's share of valid runs, mean hold time and median latency, as in the table above."
+    alt = "Each session's highest p95, highest share of failed requests and mean hold time."
     plot = Plot("trends", "From session to session", alt, panels)
     return page.render(
         "batch.html",
@@ -125,6 +127,7 @@ def _page(entries: Sequence[Entry], up: str, pages: Mapping[str, str]) -> bytes:
         verdicts=VERDICTS,
         spec=portable(chart(plot).to_dict()) if panels else None,
         span=span,
+        percent=percent,
         day=lambda time_s: datetime.fromtimestamp(time_s, UTC).strftime("%Y-%m-%d %H:%M"),
         without_paths=cells.without_paths,
         version=version("loadbook"),
@@ -133,11 +136,11 @@ def _page(entries: Sequence[Entry], up: str, pages: Mapping[str, str]) -> bytes:
 
 def _panels(summaries: Mapping[str, Summary]) -> Iterator[Panel]:
     figures: dict[str, list[float | None]] = {
-        "Valid runs (%)": [
-            100 * s.valid_runs / s.measured_runs if s.measured_runs else None for s in summaries.values()
+        "Highest p95 (ms)": [max(summary.p95s_ms, default=None) for summary in summaries.values()],
+        "Most failed (%)": [
+            100 * max(summary.failed_shares) if summary.failed_shares else None for summary in summaries.values()
         ],
         "Hold time (ms)": [summary.hold_ms for summary in summaries.values()],
-        "Median latency (ms)": [summary.latency_median_ms for summary in summaries.values()],
     }
     for title, values in figures.items():
         points = [

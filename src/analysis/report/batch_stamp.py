@@ -7,15 +7,19 @@ from importlib.metadata import version
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from analysis.answers.compare.measures import HOLD, MEDIAN, Measure
+from analysis.answers.compare.measures import FAILED, HOLD, MEDIAN, P95, Measure
 from analysis.answers.compare.sides import side_of
 from analysis.report.notebooks import Notebook
+from analysis.sections import summary
 from analysis.sections.assessment import Assessment
 from analysis.sections.result_json import result_document
 
 
 class Summary(NamedTuple):
-    """A session's line in an index. The figures are means over the runs that `compare` would use."""
+    """A session's line in an index. The figures are of the runs that `compare` would use.
+
+    An index stores these as lists, so a new field goes last and has a default.
+    """
 
     title: str
     verdict: str
@@ -30,6 +34,10 @@ class Summary(NamedTuple):
     latency_median_ms: float | None
     capacity: str = ""
     """What a ladder leads with."""
+    reason: str = ""
+    """The title and the lead of its report."""
+    p95s_ms: Sequence[float] = ()
+    failed_shares: Sequence[float] = ()
 
     @property
     def outcome(self) -> str:
@@ -52,11 +60,24 @@ def summary_of(assessment: Assessment) -> Summary:
         return fmean(values) if (values := side.values(measure)) else None
 
     started_s = min((run.started_s for run in session.runs if run.started_s and not session.zoneless), default=None)
+    opening = summary.summary_of(assessment)
     return Summary(
-        session.title, assessment.verdict, assessment.headline, assessment.marginal, started_s,
-        side.valid_runs, len(side.tried), side.rates_per_s, side.pool_sizes, mean(HOLD), mean(MEDIAN),
-        "" if assessment.banner.is_verdict else assessment.banner.opening,
-    )  # fmt: skip
+        title=session.title,
+        verdict=assessment.verdict,
+        headline=assessment.headline,
+        marginal=assessment.marginal,
+        started_s=started_s,
+        valid_runs=side.valid_runs,
+        measured_runs=len(side.tried),
+        rates_per_s=side.rates_per_s,
+        pool_sizes=side.pool_sizes,
+        hold_ms=mean(HOLD),
+        latency_median_ms=mean(MEDIAN),
+        capacity="" if assessment.banner.is_verdict else assessment.banner.opening,
+        reason=f"{opening.title}. {opening.lead}".strip(),
+        p95s_ms=list(side.values(P95)),
+        failed_shares=list(side.values(FAILED)),
+    )
 
 
 def inputs_of(assessment: Assessment, notebooks: Sequence[Notebook]) -> str:

@@ -1,4 +1,4 @@
-"""One figure on its own, as `loadbook figure` saves it."""
+"""One figure or table on its own, as `loadbook figure` saves it."""
 
 import json
 from pathlib import Path
@@ -16,16 +16,22 @@ _KINDS = ("png", "svg", "pdf", "html", "json")
 
 def chapter_with(book: Workbook, name: str) -> ChapterView:
     """The chapter that has the figure called `name`."""
-    figures = {
-        plot.name: chapter
-        for chapter in book.chapters
-        for plot in (*chapter.exhibits.plots, *chapter.exhibits.on_request)
-    }
+    figures = {plot.name: chapter for chapter in book.chapters for plot in chapter._plots}
     if name in figures:
         return figures[name]
     why = "".join(f" {chapter.answer}" for chapter in book.chapters if chapter.topic.name == name)
     has = phrases.listed(figures, most=len(figures)) or "none"
     raise InputError(f"{book.session.name} has no figure called {name!r}.{why} It has {has}.")
+
+
+def save_table(book: Workbook, name: str, path: Path) -> None:
+    """Write the table called `name` as Markdown."""
+    every = [book.table(), *(table for chapter in book.chapters for table in chapter.exhibits.tables)]
+    tables = {table.name: table for table in every if table.rows}
+    if name not in tables:
+        has = phrases.listed(tables, most=len(tables))
+        raise InputError(f"{book.session.name} has no table called {name!r}. It has {has}.")
+    write_named(path, tables[name].markdown().encode(), "--out")
 
 
 def save(chapter: ChapterView, name: str, path: Path, *, size: tuple[float, float] | None, **look: Any) -> None:

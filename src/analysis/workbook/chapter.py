@@ -46,8 +46,8 @@ class ChapterView:
 
     @property
     def result(self) -> Any:
-        """The chapter's figures and words as attributes, with every number."""
-        return _Result(self._figures, self.words)
+        """The answer's figures as attributes, with every number. Its sentences are in `words`."""
+        return self._figures
 
     @cached_property
     def _figures(self) -> Any:
@@ -158,22 +158,6 @@ class ChapterView:
 
     def __repr__(self) -> str:
         return "\n".join([self.answer, *(() if self._what_ifs else self.words.notes)])
-
-
-class _Result:
-    def __init__(self, figures: object, words: Words) -> None:
-        self._figures, self._words = figures, words
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._words if hasattr(self._words, name) else self._figures, name)
-
-    def __dir__(self) -> list[str]:
-        return [name for name in {*dir(self._words), *dir(self._figures)} if not name.startswith("_")]
-
-    def __repr__(self) -> str:
-        return repr(self._figures)
 
 
 def _titled(plot: Plot, title: str | None) -> Plot:

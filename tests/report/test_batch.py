@@ -10,9 +10,12 @@ import pytest
 from support import loadbook_process
 from support.sessions import Folder
 
+from analysis import open_session
 from analysis.errors import InputError
+from analysis.phrases import number
 from analysis.report import Outcome, Request, batch, exports, folder
 from analysis.report.batch_index import write_index
+from analysis.sections.summary import summary_of
 from analysis.session import read_session
 from analysis.session.folder_names import distinct_names
 
@@ -70,7 +73,7 @@ CHANGES = {
     "evidence": lambda request: Folder(request.session).run("m2", hold_ms=None),
     "an unused file": lambda request: (request.session / "notes.txt").write_text("Slow today."),
     "a damaged page": lambda request: (request.out / request.name / "index.html").write_text("<html>"),
-    "a lost figure": lambda request: (request.out / request.name / "figures" / "requests-distribution.png").unlink(),
+    "a lost table": lambda request: (request.out / request.name / "tables" / "runs.csv").unlink(),
     "a damaged stamp": lambda request: (request.out / request.name / ".loadbook-stamp").write_text("[1]"),
     "settings": lambda request: replace(request, settings=("rules.max_dropped=2%",)),
     "a notebook": lambda request: replace(request, notebooks=(request.out.parent / "mine.ipynb",)),
@@ -106,7 +109,7 @@ def test_a_skipped_session_still_gets_its_derived_tables(built, spoil):
 
 
 def test_an_incomplete_report_is_never_skipped(stub_builder, tmp_path, monkeypatch):
-    monkeypatch.setattr(exports, "export", lambda _: exports.Exports(failures=["A figure failed."]))
+    monkeypatch.setattr(exports, "export", lambda *_: exports.Exports(failures=["A figure failed."]))
     request = Request(Folder(tmp_path / "s").run("m1", hold_ms=None).path)
     assert [batch.refresh(request).failures for _ in range(2)] == [("A figure failed.",)] * 2
 
@@ -119,6 +122,21 @@ def test_the_index_is_no_evidence_and_replaces_nothing_of_the_users(tmp_path, ou
     assert read_session(session).sources == sources and (session / "index.html").read_text() == "Mine."
     with pytest.raises(InputError):
         folder.check_replaceable(session / out)
+
+
+def test_the_index_gives_p95_failures_and_the_reason_and_keeps_an_earlier_versions_rows(built):
+    Folder(built.session).run("m1", hold_ms=None, http_req_failed={"passes": 20, "fails": 980, "value": 0.02})
+    (built.out / "README.md").write_text("Reports appear here.")
+    (built.out / "old").mkdir()
+    (built.out / "old" / ".loadbook-report").touch()
+    entry = batch.refresh(built)
+    assert write_index([entry], built.out) == built.out / "index.html"
+    stored = ["old", "fail", "Fail: no run was valid.", False, None, 0, 1, [150], [10], 25.0, 80.0]
+    (built.out / ".loadbook-report" / "entries.json").write_text(json.dumps([["old", stored, []]]))
+    written = write_index([entry], built.out).read_text(encoding="utf-8")
+    (p95_ms,) = open_session(built.session).runs.requests_p95_ms
+    assert f">{number(p95_ms)}</td>" in written and ">2%</td>" in written
+    assert summary_of(open_session(built.session).assessment).title in written and "no run was valid" in written
 
 
 def test_names_differ_even_where_letter_case_does_not_count(tmp_path):
@@ -159,7 +177,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(job, tmp_path):
             cluster.workers[busy[0]].process.process.kill()
             assert running.wait(300) == 0, running.stderr.read()
     for name in NAMES:
-        for file in ("result.json", "report.md", "figures/requests-distribution.png"):
+        for file in ("result.json", "report.md", "tables/runs.csv"):
             assert (tmp_path / "out" / name / file).read_bytes() == (root / "reports" / name / file).read_bytes()
     assert json.loads((tmp_path / "out" / NAMES[0] / "result.json").read_bytes())["verdict"] == "pass"
 

@@ -14,6 +14,7 @@ from support.sessions import Folder
 from analysis import InputError, open_session
 from analysis.report import Request, build_report, cells, exports, notebooks
 from analysis.resources import NOTEBOOKS
+from analysis.sections.document import document_of
 from analysis.workbook import ChapterView
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -71,15 +72,15 @@ def test_failures_are_named_and_the_rest_stands(awkward, visit):
     assert json.loads((folder / "result.json").read_bytes())["verdict"] == "pass"
     page = visit((folder / "index.html").as_uri())
     page.wait_for_selector("html[data-drawn]", state="attached")
-    notice = page.inner_text("main > .failure")
-    assert "The Warm-up chapter failed, in warmup.ipynb: FileNotFoundError" in notice
-    assert "The dies chapter failed" in notice and "ZeroDivisionError" in notice
+    notice = page.inner_text("#summary > .failure")
+    assert "The Warm-up section failed, in warmup.ipynb: FileNotFoundError" in notice
+    assert "The dies section failed" in notice and "ZeroDivisionError" in notice
     assert page.inner_text("#chapter-extra h2") == "My question"
     assert page.locator("#chapter-extra .chart svg .mark-symbol path").count() == 10
     assert page.locator("#chapter-disk .chart svg").count() == 1
 
-    assert page.inner_text("h1") == MARKUP and not page.locator("img").count()
-    assert page.locator("#runs tbody th").all_inner_texts()[-4:] == NAMES
+    assert MARKUP in page.inner_text("#summary .eyebrow") and not page.locator("img").count()
+    assert page.locator("#runs tbody th").all_text_contents()[-4:] == NAMES
     assert "$x^$ 주문" in page.locator("#chapter-load svg text").all_text_contents()
     assert page.complaints == page.blocked == []
 
@@ -92,8 +93,9 @@ def test_a_users_what_if_takes_neither_the_files_nor_the_downloads_of_a_chapter(
     assert section.locator(".chart .view > svg").count() == 3 and section.locator("pre").inner_text().strip() == "red"
     assert [chart.locator(".downloads").count() for chart in section.locator(".chart").all()] == [0, 1, 0]
     assert [table.locator(".downloads").count() for table in section.locator("div.table").all()] == [1, 0]
-    spec = json.loads((folder / "figures/pool.vl.json").read_bytes())
-    assert " ".join(spec["title"]["text"]) == page.inner_text("#chapter-pool figcaption >> nth=0")
+    assert (folder / "tables/pool.csv").read_bytes().decode("utf-8-sig") == open_session(
+        next(folder.parents[1].glob("부하*"))
+    ).pool.table().csv()
 
 
 @pytest.fixture
@@ -140,7 +142,7 @@ def test_a_lone_summary_reported_on_in_place_gives_the_same_short_report_twice()
         results.append((outcome, outcome.page.with_name("result.json").read_bytes()))
     assert results[0] == results[1] and not outcome.failures
     written = outcome.page.read_text(encoding="utf-8")
-    assert '<p id="chapter-pool">' in written and '<section id="chapter-load">' in written
+    assert 'id="chapter-pool"' not in written and '<section id="chapter-load">' in written
     assert not list(outcome.page.parent.glob("figures/pool.*"))
 
 
@@ -150,7 +152,8 @@ def test_a_figure_that_fails_costs_only_itself(monkeypatch):
             return b"drawn"
 
     monkeypatch.setattr(ChapterView, "figure", lambda _, name: 1 / 0 if name == "pool" else Drawn())
-    made = exports.export(open_session(ONE_SPREADSHEET))
+    book = open_session(ONE_SPREADSHEET)
+    made = exports.export(book, document_of(book.assessment))
     assert made.failures == ["The pool figure could not be drawn: ZeroDivisionError: division by zero"]
     assert {"figures/disk.png", "tables/pool.csv"} <= set(made.files) and "figures/pool.png" not in made.files
 

@@ -35,6 +35,7 @@ def test_the_report_is_whole_and_is_no_evidence(grouped, visit):
     (folder,) = (grouped / "reports").glob("compare-*")
     assert json.loads((folder / "result.json").read_bytes()) == before
     assert (folder / "figures" / "changes.png").exists() and (folder / "notebooks" / "compare.ipynb").exists()
+    assert "](figures/changes.png)" in (folder / "report.md").read_text(encoding="utf-8")
     assert "reports/" not in loadbook("check", ".", "--json", cwd=grouped).stdout
 
     page = visit((folder / "index.html").as_uri())

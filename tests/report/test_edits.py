@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from pathlib import Path
 
 import nbformat
@@ -78,6 +79,19 @@ def test_the_folders_settings_and_an_edited_notebook_that_is_no_chapter_get_noti
     assert "compare.ipynb are not shown" in next(edits.passed_over([folder], chosen))
 
 
+def test_a_copy_of_a_retired_notebook_is_shown_only_once_it_is_edited(stub_builder):
+    session, folder = Folder(Path("mon")).run("m1", hold_ms=None).path, lab()
+    content = nbformat.read(folder / "pool.ipynb", 4)
+    nbformat.write(content, folder / "counters.ipynb")
+    content.cells.append(new_markdown_cell("Ask Mina."))
+    for name in ("capacity", "pool"):  # the session has no pool
+        nbformat.write(content, folder / f"{name}.ipynb")
+    written = build_report(Request(session, notebooks=(folder,))).page.read_text(encoding="utf-8")
+    sections = re.findall(r'<section id="chapter-(\w+)', written)
+    assert {"capacity", "pool"} <= set(sections) and not {"counters", "disk", "overview"} & set(sections)
+    assert written.count("Ask Mina.") == 2 and sections[-1] == "evidence"
+
+
 def test_another_sessions_numbers_are_labelled_even_where_a_hidden_cell_opens_it(monkeypatch):
     ours, _ = (Folder(Path(name)).run("m1", hold_ms=None).path for name in ("mon", "fri"))
     notebook, content = overview_in(lab(Path("fri")))
@@ -88,7 +102,7 @@ def test_another_sessions_numbers_are_labelled_even_where_a_hidden_cell_opens_it
     ]
     nbformat.write(content, notebook.path)
     monkeypatch.setattr(notebooks, "choose", lambda _: [notebook])
-    monkeypatch.setattr(exports, "export", lambda _: exports.Exports())
+    monkeypatch.setattr(exports, "export", lambda *_: exports.Exports())
     outcome = build_report(Request(ours))
     before, after = outcome.page.read_text(encoding="utf-8").split("What follows")
     assert not outcome.failures and "(&#39;mon&#39;, &#39;mon&#39;)" in before

@@ -3,6 +3,7 @@
 import json
 import re
 from itertools import combinations
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -11,6 +12,8 @@ from support import LAB_ORDERS, ROOT
 from support.firefox import evaluate_in_firefox
 
 from analysis import open_session
+from analysis.cli.figure import figure as save_figure
+from analysis.sections.document import document_of
 
 CORE = ("load", "pool", "warmup", "disk")
 PHONE = {"width": 360, "height": 700}
@@ -24,12 +27,18 @@ def folder(example_report):
 
 @pytest.fixture
 def show(visit, folder):
-    def shown(name="index.html", **options):
-        page = visit((folder / name).as_uri(), **options)
+    def shown(path=folder / "index.html", **options):
+        page = visit(path.absolute().as_uri(), **options)
         page.wait_for_selector("html[data-drawn]", state="attached")
         return page
 
     return shown
+
+
+def alone(name):
+    """The example's chart as a page of its own."""
+    save_figure(LAB_ORDERS, name, Path(f"{name}.html"))
+    return Path(f"{name}.html")
 
 
 def numbers(text):
@@ -37,24 +46,21 @@ def numbers(text):
 
 
 def test_the_folder_holds_what_a_write_up_needs(folder):
-    assert (folder.parents[1] / "data/raw/lab-orders/session.yml").exists() and not list(folder.rglob("*.pdf"))
-    for name in CORE:
-        assert all((folder / f"figures/{name}.{kind}").exists() for kind in ("png", "svg", "vl.json", "html"))
-        assert all((folder / f"tables/{name}.{kind}").exists() for kind in ("csv", "md"))
+    assert (folder.parents[1] / "data/raw/lab-orders/session.yml").exists()
+    pictures = [{path.stem for path in folder.glob(f"figures/*.{kind}")} for kind in ("png", "svg", "*")]
+    assert pictures[0] == pictures[1] == pictures[2] >= {"pool", "warmup", "disk"}
+    assert {path.suffix for path in folder.glob("tables/*")} == {".csv"}
     links = re.findall(r"\]\(([^)]+)\)", (folder / "report.md").read_text(encoding="utf-8"))
     assert len(links) >= 8 and all((folder / link).exists() for link in links)
     assert json.loads((folder / "result.json").read_bytes()) == open_session(LAB_ORDERS).result
 
 
-def test_a_finding_that_only_its_chapter_has_is_in_both_documents_once(folder):
-    for name in ("index.html", "report.md"):
-        assert (folder / name).read_text(encoding="utf-8").count("Run w1 dropped 50.1% of its iterations") == 1
-
-
-def test_every_notebook_ran_without_an_error(folder):
-    for name in ("overview", *(one.topic.name for one in open_session(LAB_ORDERS).chapters if one.words.known)):
+def test_each_sections_notebook_ran_without_an_error(folder):
+    names = {part.section.name for part in document_of(open_session(LAB_ORDERS).assessment).parts}
+    assert {path.stem for path in folder.glob("notebooks/*")} == names
+    for name in names:
         cells = [cell for cell in nbformat.read(folder / f"notebooks/{name}.ipynb", 4).cells if "outputs" in cell]
-        while name != "overview" and "workbook-only" in cells[-1].metadata.get("tags", ()):
+        while "workbook-only" in cells[-1].metadata.get("tags", ()):
             assert cells.pop().execution_count is None  # closing lessons are kept, and cost the report nothing
         assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
         assert not [output for cell in cells for output in cell.outputs if output.output_type == "error"]
@@ -66,17 +72,30 @@ def test_nothing_to_be_shared_names_a_path_of_this_machine(folder):
         assert str(folder.parents[1]) not in written and str(ROOT) not in written
 
 
-def test_the_first_screen_has_the_verdict_and_every_chart_draws_quietly(show):
-    page = show(viewport={"width": 1366, "height": 768})
-    assert "marginal pass" in page.inner_text(".verdict")
-    assert "69.2–526 ms" in page.inner_text(".key-figures")
-    answered = page.locator(".answers dt").all_inner_texts()
-    assert {"Requests", "Load", "Pool", "Warm-up", "Disk"} <= set(answered) and "Capacity" not in answered
-    assert "Only one load was tried" in page.inner_text("#unmeasured")
-    assert page.locator(".opening .chart svg").bounding_box()["y"] < 400
+def test_the_first_screen_has_the_answer_its_proof_and_the_next_step(show):
+    page, summary = (
+        show(viewport={"width": 1280, "height": 800}),
+        document_of(open_session(LAB_ORDERS).assessment).summary,
+    )
+    assert page.inner_text("h1") == summary.title and "marginal pass" in page.inner_text(".verdict")
+    assert page.locator(".key-figures dt").all_inner_texts() == [figure.label for figure in summary.figures]
+    assert page.locator(".proofs .chart svg").count() in (1, 2)
+    next_step = page.locator(".next").bounding_box()
+    assert next_step["y"] + next_step["height"] < 800
+    assert page.locator("nav").evaluate("nav => nav.scrollWidth <= nav.clientWidth && nav.offsetWidth < 200")
+    assert page.locator("nav a").count() == page.locator("main > section").count() + 1
+    assert "Only one load was tried" in page.text_content("#unknowns")
     assert all(page.locator(f"#chapter-{name} .chart svg .role-mark path").count() > 10 for name in CORE)
     assert "open_session" not in page.inner_text("body")
     assert page.complaints == page.blocked == []
+
+
+def test_the_first_printed_page_holds_the_whole_summary(show):
+    page = show(viewport={"width": 688, "height": 1000})  # A4 within its margins
+    page.emulate_media(media="print")
+    summary = page.locator("#summary").bounding_box()
+    assert summary["y"] + summary["height"] < 1000
+    assert page.locator("main > section").first.evaluate("section => getComputedStyle(section).breakInside") == "auto"
 
 
 def test_every_chart_draws_in_firefox_too(folder, tmp_path):
@@ -84,11 +103,11 @@ def test_every_chart_draws_in_firefox_too(folder, tmp_path):
         [...document.querySelectorAll("figure.chart")].map(chart => chart.querySelectorAll(".role-mark path").length)
     )), 100))"""
     counts = json.loads(evaluate_in_firefox((folder / "index.html").as_uri(), marks, tmp_path))
-    assert len(counts) > 10 and min(counts) > 0
+    assert len(counts) > 5 and min(counts) > 0
 
 
 def test_the_pool_sliders_work_by_keyboard_and_agree_with_python(show):
-    page, pool = show("figures/pool.html"), open_session(LAB_ORDERS).pool
+    page, pool = show(alone("pool")), open_session(LAB_ORDERS).pool
     readout = page.locator(".readout")
 
     def agrees(**assumptions):
@@ -116,7 +135,7 @@ def test_the_pool_sliders_work_by_keyboard_and_agree_with_python(show):
 
 
 def test_the_disk_sliders_agree_with_python(show):
-    page = show("figures/disk.html")
+    page = show(alone("disk"))
     assert "No volume size is set" in page.inner_text(".readout")
     page.get_by_label("Volume (MiB)").fill("1000")
     page.get_by_label("Planned runs", exact=False).last.fill("12")
@@ -145,7 +164,7 @@ def test_the_title_and_the_downloads_follow_the_sliders(show):
 
 
 def test_a_point_has_a_tooltip_with_its_units(show):
-    page = show("figures/load.html")
+    page = show(alone("load"))
     page.locator(".role-mark.mark-rect path").nth(2).hover(force=True)
     assert "Accepted" in page.inner_text("#vg-tooltip-element")
 
@@ -155,7 +174,7 @@ def test_it_fits_the_screen_labels_stay_apart_and_axe_finds_nothing_serious(show
     page = show(**options)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     for name in CORE:
-        chart = page.locator(f"#chapter-{name} .chart svg")
+        chart = page.locator(f"#chapter-{name} .chart svg").first
         top = chart.evaluate("svg => svg.getBoundingClientRect().top")
         boxes = chart.locator(".role-mark text, .role-legend text, .role-axis-title text").evaluate_all(BOXES)
         assert min(box["top"] for box in boxes) >= top - 1, name
@@ -170,7 +189,7 @@ def test_it_fits_the_screen_labels_stay_apart_and_axe_finds_nothing_serious(show
 
 
 def test_paper_is_light_even_from_a_dark_screen(show):
-    page = show("figures/load.html", color_scheme="dark")
+    page = show(alone("load"), color_scheme="dark")
     ink = "getComputedStyle(document.querySelector('.role-axis-title text')).fill"
     assert page.evaluate(ink) == "rgb(231, 235, 240)"
     page.emulate_media(media="print")

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.image import imread
 from support import ONE_SPREADSHEET, loadbook
 
-from analysis import InputError
+from analysis import InputError, open_session
 from analysis.cli.figure import figure
 
 
@@ -23,10 +23,17 @@ def test_an_interactive_chart_is_saved_with_its_what_ifs():
     assert (spec["title"]["text"], spec["params"][0]["value"]) == (["Mine"], 2048)
 
 
+def test_a_table_is_saved_as_markdown():
+    figure(ONE_SPREADSHEET, "pool", Path("pool.md"))
+    assert Path("pool.md").read_text(encoding="utf-8") == open_session(ONE_SPREADSHEET).pool.table().markdown()
+
+
 @pytest.mark.parametrize(
     ("name", "options", "cause"),
     [
-        ("poool", {}, "no figure called 'poool'. It has load, bottleneck"),
+        ("poool", {}, "no figure called 'poool'. It has .*pool"),
+        ("poool", {"out": Path("pool.md")}, "no table called 'poool'. It has runs"),
+        ("pool", {"out": Path("pool.md"), "what_if": ["pool_size=12"]}, "saved as it was measured"),
         ("pool", {"size": "big"}, "Write it like 8x5"),
         ("pool", {"size": "800x600"}, "in inches, from 3 to 30"),
         ("pool", {"theme": "blue"}, "Choose light, dark or grey"),

@@ -1,18 +1,15 @@
 """The draft write-up, as a reader who has not seen the tool meets it."""
 
-import pickle
 import re
 import shutil
-from collections import Counter
 
 import pytest
 from support import LAB_ORDERS, shared
 
 from analysis import open_session
-from analysis.advised import Advised, Aside, advised
-from analysis.report import exports, page, writeup
-
-PARTS = ["What was tested", "What happened", "Why", "How sure", "What next"]
+from analysis.report import exports
+from analysis.report.draft import draft
+from analysis.sections.document import document_of
 
 
 @pytest.fixture
@@ -21,8 +18,8 @@ def drafted(monkeypatch):
 
     def drafted(folder):
         book = open_session(folder)
-        draft = writeup.draft(book, exports.export(book))
-        return book, page.render("report.md", book=book, version="1", failures=[], draft=draft)
+        document = document_of(book.assessment)
+        return document, draft(book, document, exports.export(book, document))
 
     return drafted
 
@@ -34,41 +31,24 @@ def one_summary(tmp_path):
     return tmp_path / "alone"
 
 
-def test_a_text_keeps_its_two_parts():
-    text = pickle.loads(pickle.dumps(Advised("It fell.", "Lift it.")))
-    assert (text, text.fact, text.todo) == ("It fell. Lift it.", "It fell.", "Lift it.")
-    assert (advised("It fell.").fact, advised(Aside("See above.")).fact) == ("It fell.", "")
+def test_it_gives_the_answer_first_and_then_the_test_the_proof_the_doubts_and_the_steps(drafted):
+    document, text = drafted(LAB_ORDERS)
+    assert text.startswith(f"# {document.summary.title}\n")
+    places = [text.index(mark) for mark in ("## What was tested", "](figures/pool", "## How sure", "## Next steps")]
+    assert places == sorted(places) and "Capacity N/W = 10 ÷ " in text
+    assert not re.search(r"(Problem|Warning|Note) \d", text) and "book." not in text
 
 
-def test_it_has_five_parts_and_says_each_thing_once(drafted):
-    _, text = drafted(LAB_ORDERS)
-    assert re.findall(r"^## (.*)", text, re.MULTILINE) == PARTS
-    prose = " ".join(line for line in text.splitlines() if not line.startswith(("|", "!", "#")))
-    sentences = Counter(one for one in re.split(r"(?<=\.) ", prose) if len(one) > 40)
-    assert [one for one, count in sentences.items() if count > 1] == []
-    assert "book." not in text
-
-
-def test_it_states_the_law_with_the_sessions_figures(drafted):
-    _, text = drafted(LAB_ORDERS)
-    assert text.index("hold time W is") < text.index("Capacity N/W = 10 ÷ ")
-
-
-def test_every_todo_is_in_the_last_list_and_points_to_its_reason(drafted):
-    book, text = drafted(LAB_ORDERS)
-    body, first, rest = text.partition("\n- [ ] ")
-    todos = (first + rest).strip().splitlines()
-    assert len(todos) > 3 and all(line.startswith("- [ ] ") for line in todos)
-    wanted = [todo[:30] for finding in book.assessment.findings if (todo := advised(finding.message).todo)]
-    assert wanted and [todo for todo in wanted if todo in body or todo not in rest] == []
-    reasons = {reason for line in todos for reason in re.search(r"\*\(([^()]+)\)\*$", line)[1].split(", ")}
-    assert [one for one in reasons if f"**{one}.**" not in body and f"### {one}" not in body] == []
+def test_every_next_step_is_in_one_list(drafted):
+    document, text = drafted(LAB_ORDERS)
+    steps = re.findall(r"^\d+\. (.*)", text.partition("## Next steps")[2], re.MULTILINE)
+    assert len(steps) == len(document.todos) + 1 > 3 and all(text.count(step) == 1 for step in steps)
 
 
 def test_one_summary_gives_a_short_one_without_a_pool_or_a_cause(drafted, one_summary):
-    _, text = drafted(one_summary)
-    assert re.findall(r"^## (.*)", text, re.MULTILINE) == PARTS
-    assert "cannot say why" in text and "N/W" not in text and len(text.split()) < 600
+    document, text = drafted(one_summary)
+    assert text.startswith(f"# {document.summary.title}") and "## Next steps" in text
+    assert "N/W" not in text and "bottleneck is" not in text and len(text.split()) < 600
 
 
 def test_the_post_mortem_gets_what_it_needed(drafted):

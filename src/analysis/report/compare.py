@@ -11,7 +11,7 @@ from analysis.errors import InputError
 from analysis.progress import Advance
 from analysis.report import build, cells, exports, folder, layout, page, shelf
 from analysis.report.kernel import Kernel
-from analysis.report.notebooks import Notebook
+from analysis.report.notebooks import COMPARE, Notebook
 from analysis.resources import NOTEBOOKS
 from analysis.sections.compare.exhibits import TONES
 from analysis.sections.compare.words import grounds
@@ -31,7 +31,7 @@ def build_comparison(
     label = shelf.label_for(out, folders, [side.label for side in view.comparison.sides])
     target = out / shelf.name_for(label, [name], shelf.labels_in(out))
     folder.check_replaceable(target)
-    notebook, made = Notebook("compare", NOTEBOOKS / "compare.ipynb", own=False), exports.Exports()
+    notebook, made = Notebook(COMPARE, NOTEBOOKS / f"{COMPARE}.ipynb", own=False), exports.Exports()
     try:
         with Kernel() as kernel, scratch_folder() as scratch:
             advance(0.1, "Drawing the figures")

@@ -18,7 +18,7 @@ from analysis.workbook.pointing import Address, point, pointer_of
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
-OVERVIEW = "overview"
+OVERVIEW, COMPARE = "overview", "compare"
 SEAL = "loadbook-seal"
 """In the metadata of a copy's cell: the digest of its text as we gave it, by which any later version knows an edit."""
 
@@ -58,7 +58,7 @@ def choose(given: Sequence[Path]) -> list[Notebook]:
             if earlier and earlier.own and earlier.path != path:
                 raise InputError(f"{earlier.path} and {path} have the same name. Rename one of them.")
             # A copy of a notebook that needs more than one session has no place in this report.
-            if earlier or not (place.is_dir() and (NOTEBOOKS / path.name).exists()):
+            if not (place.is_dir() and path.stem == COMPARE):
                 chosen[path.stem] = Notebook(path.stem, path, own=True)
     return list(chosen.values())
 

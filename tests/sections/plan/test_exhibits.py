@@ -34,6 +34,6 @@ def test_what_ifs_add_up_and_leave_the_sessions_plan_alone():
 
 
 def test_a_plans_result_has_every_key_of_the_command():
-    result = plan(rate=170, duration="60s", hold_ms=27, acquisitions_per_order=2.1, pool_size=10).result
-    assert (result.pool_size_needed, len(result.checklist)) == (13, 7)
-    assert result.checklist[0].startswith("Metrics: ") and result.answer and result.assumptions
+    view = plan(rate=170, duration="60s", hold_ms=27, acquisitions_per_order=2.1, pool_size=10)
+    assert (view.result.pool_size_needed, len(view.words.checklist)) == (13, 7)
+    assert view.words.checklist[0].startswith("Metrics: ") and view.words.answer and view.words.assumptions

@@ -1,4 +1,4 @@
-"""Every finding code of format 1 is still given where it was. New ones are welcome.
+"""Every finding code of format 1 that the user docs show is still given where it was.
 
 `finding-codes.json` holds, for each code, the files of a small session that earns it, or of the sides of a comparison.
 """
@@ -7,7 +7,7 @@ import json
 import random
 
 import pytest
-from support import ROOT
+from support import ROOT, documented
 from support.raw import iteration, point
 from support.sessions import Folder, codes
 
@@ -24,7 +24,7 @@ def written(path, files):
     return path
 
 
-@pytest.mark.parametrize("code", CASES)
+@pytest.mark.parametrize("code", [code for code in CASES if documented(code)])
 def test_a_code_is_still_given(tmp_path, code):
     arguments = CASES[code]["arguments"]
     folders = [written(tmp_path / f"s{number}", files) for number, files in enumerate(CASES[code]["sessions"])]

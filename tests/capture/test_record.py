@@ -152,7 +152,9 @@ def test_ctrl_c_takes_the_closing_readings_and_makes_no_further_run(serve, k6, s
 
 @posix_only
 def test_the_watchdog_ends_a_k6_that_will_not_stop_and_what_it_started(k6):
-    done = loadbook_process("record", SESSION, "--k6-timeout", "3s", "--step-timeout", "300ms", *k6("deaf"), timeout=60)
+    done = loadbook_process(
+        "record", SESSION, "--load-timeout", "3s", "--step-timeout", "300ms", *k6("deaf"), timeout=60
+    )
 
     assert done.returncode == 3
     assert "because k6 outlived its limit of 3 s" in done.stdout

@@ -49,5 +49,5 @@ def test_what_they_save_is_all_used_and_gives_every_answer(stack, tmp_path):
     (m1,) = document["runs"]
     assert [source["path"] for source in document["sources"] if source["use"] != "used"] == ["m1/script.js"]
     assert (m1["verdict"], m1["load"]["planned"], m1["pool"]["hold_source"]) == ("valid", 100, "scrapes")
-    assert m1["mysql"]["commits_per_order"] == pytest.approx(1, rel=0.1)
+    assert m1["database"]["commits_per_order"] == pytest.approx(1, rel=0.1)
     assert m1["disk"]["binlog_bytes"] > 0 and m1["gauges"]["gauge_samples"] and m1["drain"]["peak"] is not None

@@ -243,7 +243,7 @@ def test_a_mysql_that_freezes(stack):
         mysql.resume()
 
     assert Path("s/m1/mysql-status-after.tsv").read_text() == "loadbook: step failed: no answer within 3 s\n"
-    assert result.run["mysql"]["commits_per_s"] is None
+    assert result.run["database"]["commits_per_s"] is None
     assert result.run["pool"]["hold_ms"] is None
     assert result.run["passed"] is not True
     assert any("mysql-status-after.tsv" in message and "no answer" in message for message in result.findings)

@@ -1,6 +1,7 @@
 """Where the recordings are, and how tests run the command."""
 
 import os
+import re
 import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
@@ -51,3 +52,9 @@ def loadbook_process(*arguments, timeout=300, **options):
     return subprocess.run(
         command, capture_output=True, encoding="utf-8", timeout=timeout, stdin=subprocess.DEVNULL, **options
     )
+
+
+def documented(name):
+    """Whether the user docs show this name."""
+    pages = [ROOT / "README.md", *(page for page in (ROOT / "docs").glob("*.md") if page.name != "contributing.md")]
+    return any(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", page.read_text(encoding="utf-8")) for page in pages)

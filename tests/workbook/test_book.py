@@ -77,8 +77,8 @@ def test_a_chapter_without_evidence_says_what_to_collect():
     Path("lone/runs.csv").write_text("run,iterations,dropped\nr1,100,0\n")
     pool = open_session("lone").pool
     assert pool.chart() is None and pool.frame().empty
-    assert "HikariCP" in pool.what_if(pool_size=12).answer
-    with pytest.raises(InputError, match="HikariCP"):
+    assert "the connection pool's metrics" in pool.what_if(pool_size=12).answer
+    with pytest.raises(InputError, match="the connection pool's metrics"):
         pool.figure()
 
 

@@ -54,7 +54,7 @@ class Recorder:
         samplers = {watch: Sampler(watch, folder, capture.step_timeout_s) for watch in sources.watches}
         for sampler in samplers.values():
             sampler.start()
-        limits = Limits(capture.k6_timeout_s, self.manifest.load.duration_s, self._patience_s)
+        limits = Limits(capture.load_timeout_s, self.manifest.load.duration_s, self._patience_s)
         ending = run_load(self.command, folder, limits, self.interrupts, self.tell)
         for watch in sources.during_load:
             samplers[watch].stop()

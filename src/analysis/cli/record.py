@@ -53,7 +53,7 @@ def record(
     settle: Annotated[str | None, _timing("How long the backlog must stay at zero. Default: 10s.")] = None,
     interval: Annotated[str | None, _timing("The time between samples. Default: 1s.")] = None,
     step_timeout: Annotated[str | None, _timing("For one scrape, query or command. Default: 10s.")] = None,
-    k6_timeout: Annotated[str | None, _timing("For any load command. Default: its duration and 10 minutes.")] = None,
+    load_timeout: Annotated[str | None, _timing("For the load. Default: its duration and 10 minutes.")] = None,
     manifest_file: ManifestFile = None,
     settings: Settings = None,
 ) -> None:
@@ -80,7 +80,7 @@ def record(
     options = {
         "metrics": metrics, "mysql": mysql, "mysql_option_file": mysql_option_file, "disk": disk,
         "disk_command": disk_command, "backlog_metric": backlog_metric, "backlog_command": backlog_command,
-        "settle": settle, "interval": interval, "step_timeout": step_timeout, "k6_timeout": k6_timeout,
+        "settle": settle, "interval": interval, "step_timeout": step_timeout, "load_timeout": load_timeout,
         "postgres": postgres,
     }  # fmt: skip
     manifest = with_options(load_manifest(session, manifest_file, settings or ()), session, options)

@@ -16,14 +16,12 @@ from analysis.measures.faults import Fault
 from analysis.measures.growth import Counters, Growth, growth
 from analysis.measures.load import RunLoad
 from analysis.phrases import listed
+from analysis.readers.platforms import PLATFORM_METRIC
 from analysis.readers.sample import Labels
 from analysis.session.evidence.pools import pool_key
 from analysis.session.model import Run, Series, Session, instance_of, service_of
 
 COLLECT = "Save the service's metrics before and after each run"
-_PLATFORM = re.compile(
-    r"(jvm|process|system|go|promhttp|python|mysql|pg|node|container|kube|tomcat|executor|hikaricp)_"
-)
 _TROUBLE = re.compile(r"(?i)fail|error|conflict|retr(y|ie[sd])|dead|dl[qt]|time(d_?)?out|reject|recover|rollback")
 _LOCK_TROUBLE = re.compile(r"(?i)(?<![bc])lock.*(wait|conten|busy|denied)|optimistic_?lock")
 _ALL_WELL = re.compile(r"(?i)success(ful)?(_without_retry)?|succeeded|ok|no_?(error|retry)")
@@ -86,7 +84,7 @@ class RunCounters:
 
 
 def _is_counter(metric: str) -> bool:
-    return metric.endswith("_total") and not _PLATFORM.match(metric) and "(" not in metric
+    return metric.endswith("_total") and not PLATFORM_METRIC.match(metric) and "(" not in metric
 
 
 def born_in_export(session: Session) -> list[Series]:

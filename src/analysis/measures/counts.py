@@ -7,9 +7,10 @@ from analysis.gap import Gap
 from analysis.measures.failures import ALL_FAILED, Failures
 from analysis.measures.requests import latency_of
 from analysis.measures.workload import Workload, workload_of
+from analysis.noun import Noun
 from analysis.phrases import listed
 from analysis.readers.generators.report import LoadReport
-from analysis.session.model import Run, tool_in
+from analysis.session.model import Run
 
 NO_PLAN_FOR_LOOPS = "looping users have no plan and no demand: their throughput is the result"
 _NO_PLAN_GIVEN = "no plan was given. For a set rate, give `load.rate` and `load.duration`"
@@ -56,13 +57,19 @@ def count_iterations(run: Run, counters: set[str], broken: Failures | None) -> I
         iterations, dropped = report.completed, report.dropped
         accepted = _accepted(report, run.accepted_metric, counters, broken)
         if dropped is None:
-            uncounted = Gap("absent", f"{report.tool} counts no dropped iterations", report.sources)
+            uncounted = Gap("absent", f"{report.tool} counts no dropped {Noun(report.unit).plural}", report.sources)
             gaps["dropped"] = uncounted
         if accepted is None:
-            choice = listed(sorted(counters) or ["iterations"], last="or")
-            reason = f"no {report.tool} result has the counter {run.accepted_metric}. Set `load.accepted` to {choice}"
+            mend = (
+                f"Set `load.accepted` to {listed(sorted(counters), last='or')}"
+                if counters
+                else "Remove `load.accepted`"
+            )
+            reason = f"no {report.tool} result has the counter {run.accepted_metric}. {mend}"
             if broken and run.accepted_metric == "iterations":
-                reason = f"most {broken.kind} failed, and no counter tells which iterations were accepted"
+                reason = (
+                    f"most {broken.kind} failed, and no counter tells which {Noun(report.unit).plural} were accepted"
+                )
             gaps["accepted"] = gaps["accepted_per_s"] = Gap("absent", reason, report.sources)
     else:
         iterations, dropped, accepted = map(run.cell, ("iterations", "dropped", "accepted"))
@@ -140,6 +147,7 @@ def _why_uncounted(run: Run) -> Gap:
     if run.report_gap and run.report_gap.state != "absent":
         return run.report_gap
     if run.cells or run.cell_gaps:
-        blank = Gap("absent", f"there is no {tool_in([run])} result, and the table lacks its iterations or dropped")
+        blank = Gap("absent", "the run has no result, and the table's `iterations` or `dropped` is blank")
         return next((gap for gap in run.cell_gaps.values() if gap.state != "absent"), blank)
-    return run.report_gap or Gap("absent", "the result has no count of iterations, as when none was completed")
+    units = Noun(run.report.unit if run.report else run.unit).plural
+    return run.report_gap or Gap("absent", f"the result has no count of {units}, as when none was completed")

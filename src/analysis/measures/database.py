@@ -38,7 +38,7 @@ class RunDatabase:
     id: str
     verdict: RunVerdict
     engine: str | None
-    """Such as `mysql`. None where the run has no evidence of a database."""
+    """The engine's key. None where the run has no evidence of a database."""
     interval_s: float | None
     commits_per_s: float | None
     commits_per_order: float | None
@@ -107,11 +107,11 @@ def measure_database(run: Run, load: RunLoad, faults: Sequence[Fault], requests:
         "states": Gap("absent", f"there is no {terms.thread_sample}. Save {terms.thread_list} during the load"),
     }
     for name, counter in _COUNTED_BY.items():
-        if counter not in engine.names:
+        if engine.lacks(counter):
             gaps[name] = Gap("absent", f"{engine.name} does not count it")
     if isinstance(listed, Gap):
         gaps["statements"] = listed
-        if "db.statements" not in engine.names:
+        if engine.lacks("db.statements"):
             gaps["statements_per_s"] = gaps["statements_per_order"] = listed
     if lock_waits == 0:
         gaps["row_lock_wait_ms"] = Gap("absent", "there were no waits to average", sources)

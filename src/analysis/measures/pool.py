@@ -11,7 +11,7 @@ from analysis.measures.faults import Fault, void_by_restart
 from analysis.measures.growth import Growth, gauge
 from analysis.measures.load import RunLoad, RunVerdict
 from analysis.measures.pool_usage import Stuck, mean_ms, pool_usage, replica_holds_ms, replica_sizes, scraped_timeouts
-from analysis.readers.metrics.pools import HIKARI, PoolKind
+from analysis.readers.metrics.pools import PoolKind
 from analysis.readers.sample import Labels
 from analysis.session.evidence.pools import its_pool
 from analysis.session.manifest.keys import Role
@@ -87,7 +87,7 @@ def measure_pool(
     hold_ms = _first_known(mean_ms(usage, "hold"), table.get("hold_ms"))
     size = round(sum(sizes.values()) or run.cell("pool_size") or run.pool_size or 0) or None
     per_s, per_order = _acquisitions(run, load, usage, table)
-    # A count divided by k6's whole run, setup included, would make a full pool look idle.
+    # A count divided by the generator's whole run, setup included, would make a full pool look idle.
     busy_per_s = per_s if run.load_s or not usage.amounts else None
     pool = RunPool(
         id=run.id,
@@ -120,8 +120,7 @@ def measure_pool(
 
 def collect(kind: PoolKind) -> str:
     """What to save, to get a hold time."""
-    metrics = "HikariCP" if kind == HIKARI else "pool"
-    return f"Save the service's {metrics} metrics right before and right after each run"
+    return f"Save {kind.metrics} right before and right after each run"
 
 
 def _first_known(*values: float | None) -> float | None:
@@ -169,8 +168,7 @@ def _why_unknown(run: Run, scrape_gap: Gap | None) -> Gap:
 
 
 def _gaps(gap: Gap, hold_ms: float | None, size: int | None, usage: Growth, kind: PoolKind) -> dict[str, Gap]:
-    size_metric = "hikaricp_connections_max" if kind == HIKARI else "the pool's maximum size"
-    no_size = Gap("absent", f"no scrape has {size_metric}. Set `pool.size`")
+    no_size = Gap("absent", f"no scrape has {kind.size_metric}. Set `pool.size`")
     gaps = {"*": gap, "size": no_size}
     if hold_ms is None:
         return gaps

@@ -1,20 +1,17 @@
 """A session's figures as `result.json`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from math import isfinite
 from typing import Any
 
 from analysis.answers import queues
 from analysis.answers.bottleneck import figures as bottleneck
-from analysis.gap import Gap
-from analysis.measures.database import RunDatabase
 from analysis.measures.resources.usage import resources_of
 from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.sections.assessment import Assessment
 from analysis.sections.bottleneck.evidence import evidence
 from analysis.sections.load.reasons import reason
-from analysis.sections.result_keys import FORMAT, BottleneckAnswer, DatabaseWork, Missing, Result, Run
+from analysis.sections.result_keys import FORMAT, BottleneckAnswer, Missing, Result, Run
 from analysis.sections.topics import CHAPTERS
 
 
@@ -62,7 +59,7 @@ def _bottleneck(measured: Measurements) -> dict[str, Any]:
 
 def _run(run: MeasuredRun, measured: Measurements) -> Run:
     explained = {"load": run.load, "pool": run.pool, "disk": run.disk, "drain": run.drain}
-    explained |= {"database": run.database, "mysql": _if_mysql(run.database)}
+    explained |= {"database": run.database}
     entry = Run.model_validate(
         {
             **pick(run.load, ("id", "role", "group", "verdict", "passed", "deviations", "thresholds")),
@@ -84,14 +81,6 @@ def _run(run: MeasuredRun, measured: Measurements) -> Run:
     )
     entry.missing += _missing(run, entry, explained)
     return entry
-
-
-def _if_mysql(database: RunDatabase) -> RunDatabase:
-    """The key `mysql` came before `database`, and takes no other engine's figures."""
-    if database.engine in (None, "mysql"):
-        return database
-    unknown: dict[str, Any] = dict.fromkeys(DatabaseWork.model_fields)
-    return replace(database, **unknown, gaps={"*": Gap("absent", "the figures of this engine are under `database`")})
 
 
 def _missing(run: MeasuredRun, entry: Run, explained: Mapping[str, Any]) -> Iterator[Missing]:

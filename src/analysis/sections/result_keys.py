@@ -56,21 +56,6 @@ class Disk(Part):
     bytes_per_order: Figure
 
 
-class DatabaseWork(Part):
-    interval_s: Figure
-    commits_per_s: Figure
-    commits_per_order: Figure
-    statements_per_s: Figure
-    statements_per_order: Figure
-    fsyncs_per_s: Figure
-    fsyncs_per_order: Figure
-    row_lock_waits: Figure
-    row_lock_wait_ms: Figure
-    buffer_pool_waits: Figure
-    log_waits: Figure
-    states: dict[str, dict[str, int]] | None
-
-
 class Statement(Part):
     text: str
     calls: float
@@ -85,7 +70,19 @@ class DatabaseTime(Part):
     idle_in_transaction_ms: Figure
 
 
-class Database(DatabaseWork):
+class Database(Part):
+    interval_s: Figure
+    commits_per_s: Figure
+    commits_per_order: Figure
+    statements_per_s: Figure
+    statements_per_order: Figure
+    fsyncs_per_s: Figure
+    fsyncs_per_order: Figure
+    row_lock_waits: Figure
+    row_lock_wait_ms: Figure
+    buffer_pool_waits: Figure
+    log_waits: Figure
+    states: dict[str, dict[str, int]] | None
     engine: str | None
     time: DatabaseTime
     statements: list[Statement] | None
@@ -227,7 +224,6 @@ class Run(Part):
     pool: Pool
     disk: Disk
     database: Database
-    mysql: DatabaseWork
     drain: Drain
     gauges: Gauges
     counters: list[Counter]

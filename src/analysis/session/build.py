@@ -8,8 +8,9 @@ from pathlib import Path
 from analysis.errors import InputError
 from analysis.phrases import counted, listed, runs_named
 from analysis.readers.databases.engine import Engine
-from analysis.readers.databases.engines import DEFAULT_ENGINE, engines_in
-from analysis.readers.metrics.pools import other_pools
+from analysis.readers.databases.engines import engine_on_disk, engines_in
+from analysis.readers.generators.registry import usual_generator
+from analysis.readers.metrics.pools import pool_kinds
 from analysis.readers.sample import Labels
 from analysis.session import names
 from analysis.session.discovery.grouping import Discovery, discover
@@ -63,7 +64,8 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     notes = Notes(doubts=list(tables.doubts), guesses=list(tables.guesses))
 
     members = _members(manifest, folder, files, discovery, tables, notes)
-    runs = [gather(member, tables.rows.get(member.entry.id, Row()), manifest, notes) for member in members]
+    generator = usual_generator(reading for file in files for reading in file.readings)
+    runs = [gather(member, tables.rows.get(member.entry.id, Row()), manifest, generator, notes) for member in members]
     runs = [run if run.id in notes.zoneless_runs else on_generators_clock(run, notes.doubts) for run in runs]
     runs, by_clock = in_order([with_window(run) for run in guess_plan(runs, notes.guesses)])
     order_is_known = by_clock or bool(manifest.runs) or not discovery.runs
@@ -156,9 +158,11 @@ def _members(
 def _engine(files: Sequence[File], notes: Notes) -> Engine:
     """The database that most files are about."""
     seen = Counter(engine for file in files for engine in engines_in(file.readings or file.content.readings))
-    engine = max(seen, key=seen.__getitem__, default=DEFAULT_ENGINE)
+    engine = max(seen, key=seen.__getitem__, default=None) or engine_on_disk(
+        reading for file in files for reading in file.readings
+    )
     if len(seen) > 1:
-        notes.guesses.append(f"The files show {listed(one.name for one in seen)}. Only {engine.name} is measured.")
+        notes.guesses.append(f"The files show {listed(other.name for other in seen)}. Only {engine.name} is measured.")
     return engine
 
 
@@ -230,9 +234,9 @@ def _with_defaults(runs: Sequence[Run], files: Sequence[File], notes: Notes) -> 
         )
     scraped = _scraped_series(runs)
     # Scrapes of one layout name the same pools.
-    readings = {id(one.layout or one): one for file in files for one in file.content.readings}
-    not_hikari = other_pools(one for reading in readings.values() for one in reading.samples)
-    return [replace(run, scraped_series=scraped) for run in with_pools(runs, not_hikari, notes.guesses)]
+    readings = {id(reading.layout or reading): reading for file in files for reading in file.content.readings}
+    kinds = pool_kinds(readings.values())
+    return [replace(run, scraped_series=scraped) for run in with_pools(runs, kinds, notes.guesses)]
 
 
 def _scraped_series(runs: Sequence[Run]) -> dict[str, set[Labels]]:

@@ -9,20 +9,20 @@ from analysis.session.model import Run, Session
 
 _NOT_YAML = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _LOAD = {
-    "rate": ("rate_per_s", "150", "planned iterations per second"),
+    "rate": ("rate_per_s", "150", "the planned load per second"),
     "duration": ("duration_s", "60s", "how long the load lasts, without setup"),
-    "accepted": ("accepted_metric", "", "the script's counter of accepted iterations"),
-    "latency": ("latency_metric", "", "the k6 trend to report"),
+    "accepted": ("accepted_metric", "", "the script's counter of what was accepted"),
+    "latency": ("latency_metric", "", "the timing to report"),
 }
 _POOL = {
-    "name": ("pool_name", "HikariPool-1", "when scrapes hold several pools"),
+    "name": ("pool_name", "NAME", "when scrapes hold several pools"),
     "size": ("pool_size", "10", "used where the evidence has no size"),
     "acquisitions_per_order": ("baseline_per_order", "2", "default: the mean of the runs compared"),
 }
 _EXAMPLES = {
     "timezone": "UTC  # for times that name no zone",
     "disk": "{usable: 10Gi}  # default: Used + Available from df",
-    "thresholds": '{http_req_duration: ["p(95)<1000"]}',
+    "thresholds": '{METRIC: ["p(95)<1000"]}',
     "events": "[{run: RUN, kind: deviation, note: What was done differently.}]",
 }
 
@@ -56,7 +56,7 @@ def _shared(section: str, keys: dict[str, tuple[str, str, str]], runs: Sequence[
 
 
 def _common(runs: Sequence[Run], attribute: str) -> object:
-    values = {getattr(run, attribute) for run in runs}
+    values = {getattr(run, attribute) or None for run in runs}
     return values.pop() if len(values) == 1 else None
 
 
@@ -74,7 +74,7 @@ def _run(run: Run, session: Session) -> Iterator[str]:
         own = [
             f"{key}: {_scalar(getattr(run, attribute))}"
             for key, (attribute, _, _) in keys.items()
-            if getattr(run, attribute) is not None and _common(session.runs, attribute) is None
+            if getattr(run, attribute) and _common(session.runs, attribute) is None
         ]
         if own:
             yield f"    {section}: {{{', '.join(own)}}}"

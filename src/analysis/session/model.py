@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from analysis.gap import Gap
 from analysis.noun import ITERATION, Noun
 from analysis.readers.databases.engine import Engine
-from analysis.readers.databases.engines import DEFAULT_ENGINE
-from analysis.readers.generators.registry import tool_of
+from analysis.readers.databases.engines import UNNAMED_ENGINE
+from analysis.readers.generators.registry import UNNAMED_TOOL
 from analysis.readers.generators.report import Closed, Ending, LoadReport, Open
-from analysis.readers.metrics.pools import HIKARI, PoolKind
+from analysis.readers.metrics.pools import UNNAMED_POOL, PoolKind
 from analysis.readers.sample import Labels, Sample
 from analysis.readers.topics import Family
 from analysis.session.manifest.keys import Manifest, Role
@@ -143,10 +143,10 @@ class Run:
     pool_name: str | None = None
     pool_keys: frozenset[tuple[str, str]] = frozenset()
     """Its pool as (service, name), in each spelling that the evidence has. See `session.pools`."""
-    pool_kind: PoolKind = HIKARI
+    pool_kind: PoolKind = UNNAMED_POOL
     pool_size: int | None = None
     """From the manifest, for evidence that has no size."""
-    engine: Engine = DEFAULT_ENGINE
+    engine: Engine = UNNAMED_ENGINE
     baseline_per_order: float | None = None
     started_s: float | None = None
     """When the load generator started, setup included."""
@@ -233,7 +233,7 @@ def counts_requests(runs: Iterable[Run]) -> bool:
 
 def tool_in(runs: Iterable[Run]) -> str:
     """The name of these runs' load generator, for a sentence."""
-    return " or ".join(sorted({run.report.tool for run in runs if run.report})) or tool_of()
+    return " or ".join(sorted({run.report.tool for run in runs if run.report})) or UNNAMED_TOOL
 
 
 class SessionEvent(NamedTuple):

@@ -75,14 +75,14 @@ def of_the_whole(name: str) -> str:
 
 
 def stem(text: str) -> str:
-    """What tells one run's result from another's: `k6-summary-w1` gives `w1`."""
+    """What tells one run's result from another's: `summary-w1` gives `w1`."""
     generic = re.compile(_EDGE.format("|".join([*noise_words(), _GENERIC])), re.IGNORECASE)
     text = _CAMEL.sub(lambda gap: "-" if generic.match(_CAMEL.sub("-", text[gap.end() :])) else "", text)
     return re.sub(r"([-_. ])[-_. ]+", r"\1", generic.sub("", _INSTANCE.sub("", text))).strip("-_. ")
 
 
 def of_a_nameless_run(file_name: str) -> str:
-    """The id of a run whose files name no run: `summary.json` gives `summary`, but `k6.txt` names only its tool."""
+    """The id of a run whose files name no run: `summary.json` gives `summary`, but `TOOL.txt` names only its tool."""
     name = bare(file_name)
     return _NAMELESS if {"console", "stdout", "stderr", *noise_words()} & set(words(name)) else name
 
@@ -98,7 +98,7 @@ def shortened(name: str, shared: Collection[str]) -> list[str]:
 
 
 def home(name: str) -> str:
-    """The folder that a result speaks for: its own, or the one above a folder like `k6/` or `node-1/`."""
+    """The folder that a result speaks for: its own, or the one above a folder like `TOOL/` or `node-1/`."""
     parts = list(PurePosixPath(name).parts[:-1])
     while parts and not stem(parts[-1]):
         parts.pop()

@@ -8,7 +8,6 @@ from analysis.gap import Gap
 from analysis.phrases import listed
 from analysis.readers.generators.generator import Execution, metrics_of
 from analysis.readers.generators.registry import (
-    NO_RESULT,
     can_disagree,
     generator_of,
     noise_words,
@@ -41,14 +40,14 @@ class _Instance:
 
 def merge_results(
     run_id: str, files: Sequence[File], exit_code: int | None, doubts: list[FileWarning]
-) -> tuple[LoadReport | Gap, tuple[RawSamples, ...]]:
-    """The run's report or why it has none, and the raw samples of each instance that saved them."""
+) -> tuple[LoadReport | Gap | None, tuple[RawSamples, ...]]:
+    """The run's report, or why it cannot be read, and each instance's raw samples. None where it left no result."""
     instances = _instances(run_id, files, doubts)
     if lost := next((file for file in files if not file.readings and _is_lost_instance(file, instances)), None):
         return Gap("unreadable", lost.complaint, (lost.name,)), ()
     outputs = [[reading for _, reading in instance.outputs] for instance in instances]
     if not (outputs and (generator := generator_of(outputs[0][0]))):
-        return _no_result(files), ()
+        return _unreadable_result(files), ()
     raw = tuple(filter(None, (instance.raw for instance in instances)))
     pooled = merged_summary(raw) if len(raw) == len(instances) > 1 else None
     sources = tuple(sorted({file.name for instance in instances for file, _ in instance.outputs}))
@@ -68,11 +67,11 @@ def _is_lost_instance(file: File, instances: Sequence[_Instance]) -> bool:
     return alike or (file.is_result and not readable)
 
 
-def _no_result(files: Sequence[File]) -> Gap:
+def _unreadable_result(files: Sequence[File]) -> Gap | None:
     for file in files:
         if not file.readings and re.search(r"(?i)\.json(\.gz)?$|summary", file.name.rpartition("/")[2]):
             return Gap("unreadable", file.complaint, (file.name,))
-    return Gap("absent", NO_RESULT)
+    return None
 
 
 def _instances(run_id: str, files: Sequence[File], doubts: list[FileWarning]) -> list[_Instance]:

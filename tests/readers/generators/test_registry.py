@@ -4,7 +4,7 @@ import pytest
 from support.sessions import PLAN, Folder, missing, summary
 
 from analysis.readers.generators.generator import Generator, Mark, merged_metrics, metrics_of
-from analysis.readers.generators.registry import GENERATORS, blank_report
+from analysis.readers.generators.registry import GENERATORS, K6, blank_report
 from analysis.readers.generators.report import LoadReport, Open, Requests, Users
 from analysis.readers.sample import Reading, Sample
 
@@ -84,4 +84,4 @@ def test_k6_reports_in_neutral_terms(tmp_path):
     [(0, "finished"), (101, "finished"), (99, "thresholds_failed"), (110, "marked_failed"), (137, "aborted")],
 )
 def test_k6s_exit_code_becomes_an_ending(code, state):
-    assert blank_report(code).ending.state == state
+    assert blank_report(K6, code).ending.state == state

@@ -37,12 +37,12 @@ def test_rates_divide_by_the_time_between_readings_and_by_orders(folder):
     before = dict.fromkeys(counters, 1000) | {"Uptime": 100, "Innodb_log_waits": 0}
     after = dict(zip(counters, (4000, 8000, 3000, 1004, 1022), strict=True)) | {"Uptime": 120, "Innodb_log_waits": 0}
     (run,) = with_status(folder, "m1", before, after).result()["runs"]
-    assert run["mysql"] == {
+    assert run["database"].items() >= {
         "interval_s": 20, "commits_per_s": 150, "commits_per_order": 3, "statements_per_s": 350,
         "statements_per_order": 7, "fsyncs_per_s": 100, "fsyncs_per_order": 2, "row_lock_waits": 4,
         "row_lock_wait_ms": 5.5, "buffer_pool_waits": None, "log_waits": 0, "states": None,
-    }  # fmt: skip
-    assert missing(run, "mysql.buffer_pool_waits")[0] == "absent"
+    }.items()  # fmt: skip
+    assert missing(run, "database.buffer_pool_waits")[0] == "absent"
 
 
 def test_without_uptime_the_headings_give_the_interval(folder):
@@ -51,15 +51,15 @@ def test_without_uptime_the_headings_give_the_interval(folder):
         f"## status before {iso(START_S)}\n{status(Com_commit=0, Questions=0)}"
         f"## status after {iso(START_S + 16)}\n{status(Com_commit=800, Questions=900)}",
     )
-    mysql = folder.result()["runs"][0]["mysql"]
+    mysql = folder.result()["runs"][0]["database"]
     assert (mysql["interval_s"], mysql["commits_per_s"]) == (16, 50)
 
 
 def test_no_lock_waits_have_no_mean_and_waits_for_room_are_findings(folder):
     before = {"Uptime": 1000, "Innodb_row_lock_waits": 3, "Innodb_row_lock_time": 9, "Innodb_log_waits": 0}
     document = with_status(folder, "m1", before, before | {"Uptime": 1020, "Innodb_log_waits": 7}).result()
-    assert document["runs"][0]["mysql"]["row_lock_waits"] == 0
-    assert missing(document["runs"][0], "mysql.row_lock_wait_ms")[1] == "there were no waits to average"
+    assert document["runs"][0]["database"]["row_lock_waits"] == 0
+    assert missing(document["runs"][0], "database.row_lock_wait_ms")[1] == "there were no waits to average"
     assert finding(document, "log_waits")["message"] == (
         "InnoDB waited 7 times for room in the log buffer in run m1. Try a larger innodb_log_buffer_size."
     )
@@ -68,7 +68,7 @@ def test_no_lock_waits_have_no_mean_and_waits_for_room_are_findings(folder):
 @pytest.mark.parametrize("after", [{"Uptime": 4, "Com_commit": 9000}, {"Uptime": 920, "Com_commit": 10}])
 def test_a_restart_or_a_flush_voids_the_counters(folder, after):
     document = with_status(folder, "m1", {"Uptime": 900, "Com_commit": 500}, after).result()
-    assert missing(document["runs"][0], "mysql.commits_per_s")[0] == "void"
+    assert missing(document["runs"][0], "database.commits_per_s")[0] == "void"
     assert finding(document, "status_void")["run"] == "m1"
 
 
@@ -86,7 +86,7 @@ def test_an_export_stands_in_and_the_busiest_server_is_the_one_under_test(folder
         return labels, [(START_S + at, per_s * at) for at in range(0, 31, 2)]
 
     folder.write("mysql.json", prometheus_range(commits("a-replica", 1), commits("primary", 90)))
-    assert folder.result()["runs"][0]["mysql"]["commits_per_s"] == 90
+    assert folder.result()["runs"][0]["database"]["commits_per_s"] == 90
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_states_are_sorted_into_three_waits(state, wait):
 def test_a_grouped_list_leaves_out_idle_threads_and_names_the_busiest_schema(folder):
     rows = ("shop", COMMIT, 8), ("shop", "update", 2), ("mail", COMMIT, 1), ("NULL", "Waiting on empty queue", 1)
     folder.write("m1/processlist.tsv", grouped(*rows))
-    assert folder.result()["runs"][0]["mysql"]["states"] == {"mail": {COMMIT: 1}, "shop": {COMMIT: 8, "update": 2}}
+    assert folder.result()["runs"][0]["database"]["states"] == {"mail": {COMMIT: 1}, "shop": {COMMIT: 8, "update": 2}}
     database = database_of(folder)
     assert database.commonest_wait == ("commit", 9, 11, ("shop", 8, 10))
     assert database.wait_mix.outcome == "one_sided"
@@ -152,11 +152,11 @@ def test_deletes_between_runs_are_counted_unless_binlogs_are_off(folder):
 
 def test_without_evidence_it_says_what_to_collect(folder):
     database = tell(database_of(folder))
-    assert not database.known and "Save SHOW GLOBAL STATUS" in database.answer
+    assert not database.known and database.todo.startswith("Save the database's status counters")
 
 
 def test_the_example_made_3001_commits_in_23_s():
-    mysql = runs_of(result(LAB_ORDERS))["m1"]["mysql"]
+    mysql = runs_of(result(LAB_ORDERS))["m1"]["database"]
     assert (mysql["interval_s"], mysql["commits_per_s"]) == (23, approx(3001 / 23))
 
 
@@ -214,13 +214,13 @@ def test_of_two_servers_readings_the_busier_is_used(folder):
     for server, commits in (("a-replica", 20), ("primary", 2000)):
         folder.write(f"m1/{server}-status-before.tsv", status(Uptime=100, Com_commit=0))
         folder.write(f"m1/{server}-status-after.tsv", status(Uptime=120, Com_commit=commits))
-    assert folder.result()["runs"][0]["mysql"]["commits_per_s"] == 100
+    assert folder.result()["runs"][0]["database"]["commits_per_s"] == 100
 
 
 def test_an_export_that_covers_part_of_the_load_gives_no_figure_per_order(folder):
     points = [(START_S + at, 100 * at) for at in (8, 10, 12, 14)]
     folder.write("mysql.json", prometheus_range(({"__name__": "mysql_global_status_questions"}, points)))
-    assert folder.result()["runs"][0]["mysql"]["statements_per_order"] is None
+    assert folder.result()["runs"][0]["database"]["statements_per_order"] is None
 
 
 def test_a_counter_that_only_the_closing_reading_has_did_not_start_at_zero(folder):

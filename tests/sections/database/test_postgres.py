@@ -70,7 +70,6 @@ def test_commits_statements_and_disk_per_order(measured):
     assert (database["engine"], database["commits_per_s"], database["commits_per_order"]) == ("postgres", 125, 3)
     assert database["statements"][0] == {"text": SCAN, "calls": 1000, "time_ms": 3000, "time_share": 0.75}
     assert run["disk"] == {"growth_bytes": 200_000, "binlog_bytes": 500_000, "bytes_per_order": 200}
-    assert set(run["mysql"].values()) == {None}
     assert missing(run, "database.row_lock_waits") == ("absent", "PostgreSQL does not count it")
 
 

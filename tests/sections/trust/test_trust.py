@@ -63,7 +63,7 @@ def test_a_threshold_on_no_samples_does_not_pass(folder):
     ],
 )
 def test_exit_codes_are_put_in_words(folder, code, words, severity):
-    found = finding(folder.run("m1").write("m1/times.tsv", times(0, k6_exit=code)).result(), "k6_exit")
+    found = finding(folder.run("m1").write("m1/times.tsv", times(0, k6_exit=code)).result(), "generator_exit")
     assert found["message"].startswith(f"k6 exited with {code} in run m1: {words}.") and found["severity"] == severity
 
 
@@ -168,7 +168,7 @@ def test_a_series_that_stops_or_a_target_that_is_down(folder, series, how):
 
 def test_runs_with_no_times_have_no_timeline():
     trust = figures(assessed(ONE_SPREADSHEET).measured)
-    assert trust.length_s is None and "Save when k6 starts and ends" in tell(trust).answer
+    assert trust.length_s is None and "Save when the load generator starts and ends" in tell(trust).todo
 
 
 def test_the_example_has_one_restart_and_nothing_stale():

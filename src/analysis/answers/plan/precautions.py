@@ -10,7 +10,7 @@ from analysis.measures.runs import Measurements
 from analysis.measures.warmth import ready_after
 from analysis.noun import ITERATION, Noun
 from analysis.readers.databases.engine import Engine
-from analysis.readers.databases.engines import DEFAULT_ENGINE
+from analysis.readers.databases.engines import UNNAMED_ENGINE
 from analysis.readers.generators.registry import USUAL_SETUP_LIMIT
 from analysis.readers.generators.report import SetupLimit
 from analysis.readers.metrics.pools import HIKARI, PoolKind
@@ -36,7 +36,7 @@ class Hindsight(NamedTuple):
     """Advice on either is a guess about a system that the past session's files never showed."""
     tool: str = USUAL_SETUP_LIMIT.tool
     setup_limit: SetupLimit | None = USUAL_SETUP_LIMIT
-    engine: Engine = DEFAULT_ENGINE
+    engine: Engine = UNNAMED_ENGINE
     unscraped_runs: tuple[str, ...] = ()
     restarts: int = 0
     warmups_needed: int | None = None

@@ -7,6 +7,7 @@ from analysis.measures.failures import ALL_FAILED
 from analysis.measures.growth import series_for, setting
 from analysis.measures.pool_usage import Stuck
 from analysis.phrases import counted, duration, listed, number
+from analysis.readers.metrics.pools import ACTUATOR
 from analysis.session.evidence.pools import its_pool, pool_key
 from analysis.session.model import Run, Snapshot, instance_of, tool_in
 
@@ -63,7 +64,7 @@ def connections_come_back(case: Figures) -> Outcomes:
 
 def counts_are_whole(case: Figures) -> Outcomes:
     """Behind a step registry the actuator gives the last step's counts, which pass for few acquisitions an order."""
-    asked = {source.path for source in case.session.sources if source.format == "hikari-actuator-json"}
+    asked = {source.path for source in case.session.sources if source.format == ACTUATOR}
     lent, accepted, length_s = case.usage.total("pool.hold_count"), case.load.accepted, case.load.window_s
     if not (lent and accepted and length_s and asked.issuperset(case.usage.sources)):
         return
@@ -108,7 +109,7 @@ def typed_hold_fits(case: Figures) -> Outcomes:
     elif busy is not None and busy > (2 if pool.acquisitions_per_s else 10):
         against = f"would take many more connections than the pool's {pool.size}"
     elif report and iteration_ms and pool.hold_ms > _LONGEST_HOLD_ITERATIONS * iteration_ms:
-        against = f"is far longer than a whole iteration in {listed(report.sources, 2)}"
+        against = f"is far longer than a whole {report.unit} in {listed(report.sources, 2)}"
     elif pool.hold_ms < _ROUND_TRIP_MS:
         against = "is shorter than a round trip to a database"
     else:

@@ -18,6 +18,7 @@ from analysis.measures.resources.pauses import gc_logs
 from analysis.measures.resources.scope import Scope, total
 from analysis.measures.runs import MeasuredRun
 from analysis.measures.steps import Step, throughput_of
+from analysis.readers.platforms import NOT_A_SERVICE
 from analysis.readers.sample import Labels
 from analysis.session.evidence.pools import its_pool
 from analysis.session.model import instance_of
@@ -31,7 +32,6 @@ FULL = 0.9
 
 _ENOUGH_SAMPLES = 10
 _SAME_REQUESTS = (0.8, 1.25)
-_NOT_A_SERVICE = re.compile(r"(?i)mysql|maria|postgres|kafka|redis|rabbit|exporter|prometheus|\b(db|pg|database|k6)\b")
 
 
 class Resource(NamedTuple):
@@ -243,7 +243,7 @@ def _highest_of_each(values: Mapping[Labels, float]) -> list[float]:
 def _container(scope: Scope, cpus: Iterator[Cpu] | Sequence[Cpu]) -> Cpu | None:
     """The busiest of those that are named after the service, or else the only one that can be it."""
     own_name = re.compile(rf"\b({'|'.join(map(re.escape, scope.services))})\b")  # which may be `kafka-orders`
-    possible = [cpu for cpu in cpus if not _NOT_A_SERVICE.search(own_name.sub("", cpu.target))]
+    possible = [cpu for cpu in cpus if not NOT_A_SERVICE.search(own_name.sub("", cpu.target))]
     named = [cpu for cpu in possible if any(name and name in cpu.target for name in scope.services)]
     kinds = {re.split(r"\d", cpu.target.rpartition("/")[2])[0] for cpu in possible}
     ours = named or (possible if len(kinds) == 1 else [])
@@ -273,7 +273,7 @@ def _pauses(scope: Scope) -> Resource | None:
     closing = scope.run.pair("scrape").after
     live_bytes = closing.values.get("gc.live_bytes", {}) if closing else {}
     if not paused and set(live_bytes.values()) == {0} and scope.each("server.count"):
-        paused[()] = 0  # until the first collection, Micrometer has no timer and counts nothing as live
+        paused[()] = 0  # until the first collection, there is no timer and nothing counts as live
     return _counted("gc", 1, max(paused.values()), scope.per_s) if paused else None
 
 

@@ -61,7 +61,7 @@ class WriteLog(NamedTuple):
 class Terms(NamedTuple):
     """What the vendor calls the things that advice names."""
 
-    status: str = "database status"
+    status: str = "the database's status counters"
     thread_list: str = "its list of sessions"
     thread: str = "thread"
     thread_sample: str = "process list"
@@ -116,6 +116,10 @@ class Engine:
     def metric(self, neutral: Neutral) -> str:
         """The name that a session's samples have for this. Where the engine has none, one that no sample has."""
         return self.names.get(neutral, neutral)
+
+    def lacks(self, neutral: Neutral) -> bool:
+        """Whether it is known to have no such counter. Of an unnamed database, nothing is known."""
+        return bool(self.names) and neutral not in self.names
 
     def topic_of(self, metric: str) -> Topic | None:
         """What one of its metrics is about, in whichever file it stands."""

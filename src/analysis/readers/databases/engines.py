@@ -11,8 +11,14 @@ from analysis.readers.output import Output
 from analysis.readers.sample import Reading
 
 ENGINES = [POSTGRES, MYSQL]
-DEFAULT_ENGINE = MYSQL
-"""The one that advice names where no file shows a database."""
+UNNAMED_ENGINE = Engine(
+    key="unnamed",
+    name="the database",
+    readers=(),
+    names={},
+    volume="(?i)" + "|".join(engine.volume.removeprefix("(?i)") for engine in ENGINES),
+)
+"""Stands in where no file shows a database. Its advice names no vendor."""
 
 
 def read(output: Output) -> list[Reading]:
@@ -22,9 +28,15 @@ def read(output: Output) -> list[Reading]:
 
 def engines_in(readings: Iterable[Reading]) -> list[Engine]:
     """The databases whose formats or metrics are among these readings."""
-    names = {name for one in readings for name in (one.format, *[sample.metric for sample in one.samples])}
+    names = {name for reading in readings for name in (reading.format, *[s.metric for s in reading.samples])}
     keys = set(map(_first_word, names))
-    return [one for one in ENGINES if one.key in keys]
+    return [engine for engine in ENGINES if engine.key in keys]
+
+
+def engine_on_disk(readings: Iterable[Reading]) -> Engine:
+    """The database whose write log is among the files that du listed, for a session that shows no other."""
+    sizes = [sample for reading in readings if reading.format == "du" for sample in reading.samples]
+    return next((engine for engine in ENGINES if any(map(engine.write_log.is_sized_by, sizes))), UNNAMED_ENGINE)
 
 
 @lru_cache(8192)
@@ -34,7 +46,7 @@ def _first_word(name: str) -> str:
 
 
 def _engine_called(key: str) -> Engine:
-    return next(one for one in ENGINES if one.key == key)
+    return next(engine for engine in (*ENGINES, UNNAMED_ENGINE) if engine.key == key)
 
 
 # A session is pickled for the notebooks' kernel, and must find the same engine there, not a copy.

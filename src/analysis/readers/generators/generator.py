@@ -49,6 +49,8 @@ class Generator:
     report: Callable[[Execution], LoadReport]
     own_names: str = ""
     """A pattern for what the tool itself puts in its results' paths, which names no run."""
+    save_result: str = ""
+    """How to make it save a result, as advice."""
     appends: bool = False
     """Several outputs in one file are several runs."""
     log_readers: tuple[Callable[[Output], list[Reading]], ...] = ()

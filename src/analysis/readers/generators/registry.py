@@ -1,11 +1,12 @@
 """The load generators. A new one is a module and a row here."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from math import isclose
 
 from analysis.readers.generators.gatling.generator import GATLING
-from analysis.readers.generators.generator import Execution, Generator, Mark
+from analysis.readers.generators.generator import Execution, Generator, Mark, plain_ending
 from analysis.readers.generators.jmeter.generator import JMETER
 from analysis.readers.generators.k6.generator import K6, SETUP_LIMIT
 from analysis.readers.generators.locust.generator import LOCUST
@@ -18,12 +19,32 @@ GENERATORS = [K6, PERFSCALE, LOCUST, JMETER, GATLING]
 
 USUAL_SETUP_LIMIT = SETUP_LIMIT
 """What a plan with no past session allows for."""
-NO_RESULT = "there is no k6 result. Run k6 with --summary-export"
+UNNAMED_TOOL = "the load generator"
 
 
-def blank_report(exit_code: int | None) -> LoadReport:
-    """What can be said of a run that left no result. Its tool is taken to be k6, which `record` runs."""
-    return K6.report(Execution([[]], exit_code=exit_code))
+def usual_generator(readings: Iterable[Reading]) -> Generator | None:
+    """The generator that wrote most of these, or else the one that a times file names."""
+    seen, named = Counter[str](), Counter[str]()
+    for reading in readings:
+        if generator := generator_of(reading):
+            seen[generator.name] += 1
+        elif reading.format == "times":
+            named.update(str(sample.value) for sample in reading.samples if sample.metric == "run.tool")
+    tools = [name for name, _ in (seen or named).most_common()]
+    return next((generator for name in tools for generator in GENERATORS if generator.name == name), None)
+
+
+def blank_report(generator: Generator | None, exit_code: int | None) -> LoadReport:
+    """What can be said of a run that left no result. `generator` is the one that its session used, if that is known."""
+    if generator:
+        return generator.report(Execution([[]], exit_code=exit_code))
+    return LoadReport(tool=UNNAMED_TOOL, ending=None if exit_code is None else plain_ending(UNNAMED_TOOL, exit_code))
+
+
+def no_result(generator: Generator | None) -> str:
+    """Why a run has no report, and how to get one."""
+    missing = f"there is no {generator.name} result" if generator else f"there is no result from {UNNAMED_TOOL}"
+    return f"{missing}. {(generator and generator.save_result) or 'Save its summary with the run'}"
 
 
 def generator_of(reading: Reading) -> Generator | None:
@@ -46,7 +67,7 @@ def raw_layout(first_block: bytes) -> tuple[Generator, Layout | Stream]:
 
 def tool_of(*readings: Reading) -> str:
     """The name of the generator that wrote these, for a sentence."""
-    return next(filter(None, map(generator_of, readings)), K6).name
+    return next((generator.name for generator in map(generator_of, readings) if generator), UNNAMED_TOOL)
 
 
 def rank(reading: Reading) -> int:

@@ -51,7 +51,11 @@ def read(output: Output) -> list[Reading]:
 
 
 def format_of(metrics: Iterable[str]) -> str:
-    return "hikari-prometheus" if any(map(_is_pool_metric, metrics)) else "prometheus-text"
+    return (
+        "hikari-prometheus"
+        if any(metric.startswith(("hikaricp_", "hikaricp.")) for metric in metrics)
+        else "prometheus-text"
+    )
 
 
 def split_series(text: str) -> tuple[str, str]:
@@ -101,11 +105,6 @@ def _matters(metric: str) -> bool:
 
 def _meant_as_series(line: str) -> bool:
     return bool(re.match(r"(?:\S+\t){0,6}[a-z_:]\w*\{|[a-z]+_\w+(?:\s+\S+)?$|curl: \(\d+\)", line))
-
-
-@lru_cache(maxsize=8192)
-def _is_pool_metric(name: str) -> bool:
-    return name.startswith("hikaricp_") or (known_as(name.replace(".", "_")) or "").startswith("pool.")
 
 
 def _stops_early(last_line: str, found: list[re.Match[str]]) -> bool:

@@ -67,6 +67,8 @@ def read_times(output: Output) -> list[Reading]:
     except ValueError as error:
         return [Reading("times", problem=f"is cut short or mistyped: {error}")]
     known = {entry.metric: (entry.value, zoneless) for entry, zoneless in values}
+    if any(match and re.match(r"(?i)k6[ _-]exit", match[1]) for match in matches):
+        known["run.tool"] = ("k6", False)
     start, end = (known.get(key, (None, False))[0] for key in _MOMENTS)
     last_key, last_text = pairs[-1]
     # The two times are written alike, so a shorter one has lost its end.

@@ -73,7 +73,7 @@ def _costliest(costliest: Costliest, unit: Noun) -> str:
 def _answer(database: DatabaseResult) -> tuple[str, str]:
     name, collect, runs = database.engine.name, database.engine.collect, database.speaking
     if not runs:
-        return f"{name}'s work is unknown", Advised(f"{name}'s work was not measured.", f"{collect}.")
+        return "The database's work is unknown", Advised("The database's work was not measured.", f"{collect}.")
     named = runs_named((run.id for run in runs), 4)
     told, costliest = list(_claims(database)), database.costliest
     if costliest and not told:

@@ -81,9 +81,9 @@ def _about_generator(trust: TrustResult) -> Iterator[Finding]:
     for ending, ids in trust.bad_endings.items():
         message = f"{ending.tool} exited with {ending.code} in {runs_named(ids)}: {ending.reason}."
         if ending.state == "thresholds_failed":
-            yield about(ids, "k6_exit", "info", Aside(f"{message} The table of thresholds says which."))
+            yield about(ids, "generator_exit", "info", Aside(f"{message} The table of thresholds says which."))
         else:
-            yield about(ids, "k6_exit", "warning", Advised(message, "Read its console output."))
+            yield about(ids, "generator_exit", "warning", Advised(message, "Read its console output."))
     for name, ids in trust.empty_thresholds.items():
         message = Advised(
             f"The threshold {name} had no samples in {runs_named(dict.fromkeys(ids))}. {trust.tool} lets that pass; "

@@ -7,7 +7,8 @@ from typing import get_args
 
 from analysis.gap import Gap
 from analysis.phrases import listed, number, runs_named
-from analysis.readers.generators.registry import blank_report
+from analysis.readers.generators.generator import Generator
+from analysis.readers.generators.registry import blank_report, no_result
 from analysis.readers.generators.report import LoadReport, Plan
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.topics import THREADS
@@ -32,8 +33,11 @@ class Notes:
     zoneless_runs: set[str] = field(default_factory=set)
 
 
-def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
-    """What is stated for this run outranks what is stated for all, which outranks the generator's plan and any name."""
+def gather(member: Member, row: Row, manifest: Manifest, generator: Generator | None, notes: Notes) -> Run:
+    """What is stated for this run outranks what is stated for all, which outranks the generator's plan and any name.
+
+    `generator` is the session's, and stands in where the run left no result.
+    """
     entry, copies = member.entry, find_copies(member.files, member.entry.id)
     files = [file for file in member.files if file not in copies]
     stated = _stated(member, manifest, notes)
@@ -46,7 +50,7 @@ def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
             f"{listed(report.sources)} were taken as {report.instances} {report.tool} instances of run {entry.id}, "
             "and their counts added."
         )
-    told = report or blank_report(exit_code)
+    outline = report or blank_report(generator, exit_code)
     recorded_role = next((role for role in get_args(Role) if role == stated.get("run.role")), None)
     return Run(
         id=entry.id,
@@ -55,24 +59,24 @@ def gather(member: Member, row: Row, manifest: Manifest, notes: Notes) -> Run:
         rate_per_s=entry.load.rate_per_s
         or figures.get("run.rate_per_s")
         or manifest.load.rate_per_s
-        or told.plan.rate_per_s,
+        or outline.plan.rate_per_s,
         duration_s=entry.load.duration_s
         or figures.get("run.duration_s")
         or manifest.load.duration_s
-        or told.plan.duration_s,
+        or outline.plan.duration_s,
         accepted_metric=entry.load.accepted or manifest.load.accepted or "",
-        latency_metric=entry.load.latency or manifest.load.latency or told.latency_metric,
+        latency_metric=entry.load.latency or manifest.load.latency or outline.latency_metric,
         pool_name=entry.pool.name or manifest.pool.name,
         pool_size=entry.pool.size or manifest.pool.size,
         baseline_per_order=entry.pool.acquisitions_per_order or manifest.pool.acquisitions_per_order,
         started_s=figures.get("run.start_s"),
         ended_s=figures.get("run.end_s"),
         exit_code=exit_code,
-        ending=told.ending,
+        ending=outline.ending,
         stopped_short=bool(figures.get("run.stopped_short")),
         raw=raw,
         report=report,
-        report_gap=merged if isinstance(merged, Gap) else None,
+        report_gap=None if isinstance(merged, LoadReport) else merged or Gap("absent", no_result(generator)),
         pairs=pair_readings(entry.id, files, notes.guesses, notes.doubts),
         threads=threads_in(files),
         cells=row.cells,

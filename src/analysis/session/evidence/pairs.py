@@ -9,6 +9,8 @@ from posixpath import commonpath
 from analysis.gap import Gap
 from analysis.phrases import listed
 from analysis.readers.databases.engines import ENGINES
+from analysis.readers.metrics.pools import ASKED_FORMATS, in_own_names
+from analysis.readers.metrics.prometheus_text import FORMATS as SCRAPE_FORMATS
 from analysis.readers.sample import Labels, Phase, Reading
 from analysis.readers.topics import PAIRED, Family
 from analysis.readers.vocabulary import topic_of
@@ -118,20 +120,17 @@ def _in_order(*labels: tuple[str, str]) -> Labels:
 
 def _drop_pools_also_scraped(parts: list[_Part], files: Sequence[File]) -> None:
     """A pool that was both scraped and asked through an API is one pool, not two replicas."""
-    scrapes = {file.name for file in files if file.format == "hikari-prometheus"}
-    if any(part.source in scrapes and part.phase for part in parts):
-        asked = {file.name for file in files if file.format in ("hikari-actuator-json", "prometheus-api")}
+    scrapes = {file.name for file in files if file.format in SCRAPE_FORMATS}
+    scraped = (metric for part in parts if part.source in scrapes and part.phase for metric in part.values)
+    if any(metric.startswith("pool.") for metric in scraped):
+        asked = {file.name for file in files if file.format in ASKED_FORMATS}
         for part in (part for part in parts if part.source in asked):
             part.values = {metric: one for metric, one in part.values.items() if not metric.startswith("pool.")}
 
 
 def _drop_pools_of_a_second_exporter(parts: list[_Part], files: Sequence[File]) -> None:
-    """Replicas are exported alike. A pool in Hikari's names in one file and in OpenTelemetry's in another is one."""
-    by_hikari = {
-        file.name
-        for file in files
-        if any(sample.metric.startswith("hikaricp") for reading in file.content.readings for sample in reading.samples)
-    }
+    """Replicas are exported alike. A pool in its own names in one file and in OpenTelemetry's in another is one."""
+    preferred = {file.name for file in files if in_own_names(file.content.readings)}
 
     def key(part: _Part, labels: Labels) -> PoolKey:
         return pool_key((*labels, (ORIGIN, part.origin)))
@@ -139,10 +138,10 @@ def _drop_pools_of_a_second_exporter(parts: list[_Part], files: Sequence[File]) 
     timed = {
         key(part, labels)
         for part in parts
-        if part.source in by_hikari and part.phase
+        if part.source in preferred and part.phase
         for labels in part.values.get("pool.hold_count", ())
     }
-    for part in (part for part in parts if part.source not in by_hikari):
+    for part in (part for part in parts if part.source not in preferred):
         for metric in (metric for metric in part.values if metric.startswith("pool.")):
             part.values[metric] = {
                 labels: value for labels, value in part.values[metric].items() if key(part, labels) not in timed

@@ -1,14 +1,14 @@
 """Which pool a session is about. Replicas of one service share a pool; services that share its name do not."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 
 from analysis.errors import InputError
 from analysis.phrases import listed
-from analysis.readers.metrics.pools import HIKARI, OTHER_POOL
+from analysis.readers.metrics.pools import POOL_WORDS, PoolKinds
 from analysis.readers.sample import Labels
 from analysis.session import names
 from analysis.session.model import ORIGIN, Run, service_of
@@ -17,7 +17,8 @@ PoolKey = tuple[str, str]
 
 _SIGNS = ("pool.hold_count", "pool.hold_ms_sum", "pool.size")
 _GENERIC_WORD = re.compile(
-    r".?|hikari(cp)?|connections?|actuator|metrics?|prom(etheus)?|scrape|pool|usage|acquire|hold|count|total|size|min|max|idle|active|pending|timeout"
+    rf".?|{POOL_WORDS}|connections?|actuator|metrics?|prom(etheus)?|scrape|pool"
+    r"|usage|acquire|hold|count|total|size|min|max|idle|active|pending|timeout"
 )
 
 
@@ -37,7 +38,7 @@ def its_pool(run: Run) -> Callable[[Labels], bool]:
     return lambda labels: pool_key(labels) in run.pool_keys
 
 
-def with_pools(runs: Sequence[Run], not_hikari: Collection[str], guesses: list[str]) -> list[Run]:
+def with_pools(runs: Sequence[Run], kinds: PoolKinds, guesses: list[str]) -> list[Run]:
     """Give each run the pool that the manifest names, as `name` or `service/name`, or else the busiest."""
     rankings = [ranking for ranking in (_scraped(runs), _charted(runs)) if ranking]
     if not rankings:
@@ -53,8 +54,7 @@ def with_pools(runs: Sequence[Run], not_hikari: Collection[str], guesses: list[s
 
     def with_pool(run: Run) -> Run:
         name, keys = chosen[run.pool_name]
-        kind = OTHER_POOL if all(pool in not_hikari for _, pool in keys) else HIKARI
-        return replace(run, pool_name=name, pool_keys=keys, pool_kind=kind)
+        return replace(run, pool_name=name, pool_keys=keys, pool_kind=kinds.of(pool for _, pool in keys))
 
     return [with_pool(run) for run in runs]
 

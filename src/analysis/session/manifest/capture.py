@@ -6,6 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from analysis.units import parse_seconds
 
+_RENAMED = {"k6_timeout": "load_timeout"}
+"""Stored manifests still open."""
 _WEEK_S = 7 * 86400
 _Wait = Annotated[float, Field(le=_WEEK_S), BeforeValidator(lambda typed: parse_seconds(str(typed)), float | str)]
 _Seconds = Annotated[_Wait, Field(gt=0)]
@@ -27,7 +29,8 @@ class CaptureSection(BaseModel):
         """As in the other sections, keys may be in any letter case and an empty one is not set."""
         if not isinstance(value, dict):
             return value
-        return {str(key).lower(): item for key, item in value.items() if item is not None}
+        keys = {str(key).lower(): item for key, item in value.items() if item is not None}
+        return {_RENAMED.get(key, key): item for key, item in keys.items()}
 
     metrics: _OneOrMany = Field(default=(), description="The service's metrics URL, or one per replica.")
     mysql: str | None = Field(
@@ -57,8 +60,8 @@ class CaptureSection(BaseModel):
     step_timeout_s: _Seconds = Field(
         default=10, alias="step_timeout", description="How long one scrape, query or command may take."
     )
-    k6_timeout_s: _Seconds | None = Field(
-        default=None, alias="k6_timeout", description="How long the load command may run before it is stopped."
+    load_timeout_s: _Seconds | None = Field(
+        default=None, alias="load_timeout", description="How long the load command may run before it is stopped."
     )
     prometheus: str | None = Field(default=None, description="Prometheus' URL, for pull.")
     select: _OneOrMany = Field(

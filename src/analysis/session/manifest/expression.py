@@ -1,4 +1,4 @@
-"""Threshold expressions in k6's grammar. They are parsed, never evaluated as code."""
+"""Threshold expressions such as `p(95)<500`. They are parsed, never evaluated as code."""
 
 import operator
 import re

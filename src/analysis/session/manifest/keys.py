@@ -117,10 +117,10 @@ class ManifestSection(BaseModel):
 
 
 class LoadSection(ManifestSection):
-    rate_per_s: Positive | None = Field(None, alias="rate", description="Planned iterations per second.")
+    rate_per_s: Positive | None = Field(None, alias="rate", description="Planned requests or iterations per second.")
     duration_s: Seconds | None = Field(None, alias="duration", description="How long the load lasts: 60s.")
     accepted: Name | None = Field(None, description="The script's counter of accepted iterations.")
-    latency: Name | None = Field(None, description="The k6 trend, or a sub-metric of one. Default: http_req_duration.")
+    latency: Name | None = Field(None, description="The timing to report. Default: that of all requests.")
 
 
 class SessionLoad(LoadSection):
@@ -181,8 +181,8 @@ class RunEntry(ManifestSection):
     role: Annotated[Role, BeforeValidator(_word)] | None = Field(None, description="Default: measured.")
     group: Annotated[Name, AfterValidator(redact_prose)] | None = None
     files: Names = Field((), description="Files, folders or patterns, relative to the session folder.")
-    start: Name | None = Field(None, description="When k6 started: ISO 8601 or Unix seconds.")
-    end: Name | None = Field(None, description="When k6 ended.")
+    start: Name | None = Field(None, description="When the generator started: ISO 8601 or Unix seconds.")
+    end: Name | None = Field(None, description="When the generator ended.")
     load: LoadSection = LoadSection.model_validate({})
     pool: PoolSection = PoolSection.model_validate({})
 

@@ -225,6 +225,7 @@ K6 = Generator(
     name="k6",
     formats=("k6-handle-summary", "k6-summary-export", "k6-machine-readable", "k6-ndjson", "k6-csv", console.FORMAT),
     noise_words=("k6",),
+    save_result="Run k6 with --summary-export",
     marks=marks,
     report=report,
     log_readers=(console.read,),

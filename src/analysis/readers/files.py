@@ -25,11 +25,11 @@ from analysis.readers.parsing import limits, spreadsheet
 from analysis.readers.parsing.table import Sheet
 from analysis.readers.parsing.table_search import Row, table_in_rows, table_in_text
 from analysis.readers.parsing.text import decode
+from analysis.readers.raw.format import HEAD_BYTES
 from analysis.readers.sample import FileReading, Reading
 from analysis.readers.secrets import without_secrets
 from analysis.readers.series import table_reading
 
-_HEAD_BYTES = 8192
 _BLOCK_BYTES = 2**20
 _PROGRESS_FROM_BYTES = 200 * 2**20
 _DAMAGED_GZIP = "is a gzip file that is cut short or damaged; copy it again"
@@ -70,7 +70,7 @@ def read_table(path: Path, wanted: Collection[str]) -> Sheet:
     if spreadsheet.is_workbook(data):
         tables = spreadsheet.tables_in_workbook(data, wanted)
         table = max(tables, key=lambda table: sum(map(table.has, wanted)), default=None)
-    elif _is_binary(data[:_HEAD_BYTES]):
+    elif _is_binary(data[:HEAD_BYTES]):
         raise ValueError("is not a table that can be read; save it as CSV or xlsx")
     else:
         table = table_in_text(decode(data), wanted)
@@ -85,7 +85,7 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
         return FileReading("unknown", "", reason="is not a regular file")
     try:
         with _open(path) as stream:
-            head = stream.read(_HEAD_BYTES)
+            head = stream.read(HEAD_BYTES)
     except _UNPACKING_ERRORS:
         head = b""
     if raw_format := raw_format_named(head):

@@ -15,10 +15,13 @@ Phase = Literal["before", "after"]
 RUN_FACTS = "run_facts"
 """The metric that carries facts about a whole run of a load generator. Its stats, each only where the file tells:
 
-`duration_ms` (setup included), `started_s` and `ended_s` (Unix), `interrupted` (iterations), `version`,
-`load_started_s` and `load_ended_s` (raw samples only), and per scenario, with the labels `scenario` and
-`executor`: `planned_rate_per_s` (constant arrival rate only), `planned_duration_s`, `max_vus` and
-`start_offset_s` (where it has a startTime).
+- `duration_ms` (setup included), `started_s` and `ended_s` (Unix).
+- `load_started_s` and `load_ended_s`, from raw samples.
+- `arrivals`: 1 where work started at a set rate, and 0 where users looped.
+- `planned_rate_per_s` and `planned_duration_s`: what the tool was asked to do.
+- `cut_short`: 1 where the output stops before the run did.
+
+A tool may add its own, for its own report to read.
 """
 
 

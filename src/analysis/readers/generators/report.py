@@ -198,6 +198,14 @@ class LoadReport:
         return self.latency_of(self.latency_metric)
 
     @property
+    def percentiles_ms(self) -> dict[float, float]:
+        """By percent, every percentile that the tool gave of its requests, such as 75 and 97.5."""
+        key = (self.latency_metric, ())
+        stats = {} if key in self.unsampled else self.metrics.get(key, {})
+        named = {"p(50)" if stat == "med" else stat: time_ms for stat, time_ms in stats.items()}
+        return dict(sorted((float(stat[2:-1]), time_ms) for stat, time_ms in named.items() if stat.startswith("p(")))
+
+    @property
     def counters(self) -> dict[str, float]:
         """The script's own counters."""
         return {

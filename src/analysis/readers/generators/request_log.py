@@ -1,14 +1,15 @@
 """What the tools that log a row for each request have in common: their points, views and summary."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import starmap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from analysis.formulas.histogram import percentiles
 from analysis.readers.generators import tally
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
 from analysis.readers.raw.database import row
-from analysis.readers.raw.format import LayoutOf, Parsed, RawFormat
+from analysis.readers.raw.format import HEAD_BYTES, Layout, LayoutOf, Parsed, RawFormat
 from analysis.readers.raw.tags import CELL_BREAK, MANY
 from analysis.readers.sample import Sample
 
@@ -21,7 +22,7 @@ SENT, RECEIVED = "sent_bytes", "received_bytes"
 TAGS = ("name", "scenario", "group", "ok", "status", "error", "cause")
 """In the order of a point's text of tags, whose last cells may be left out."""
 
-Point = tuple[str, int, float, str]
+Point = tuple[str, float, float, str]
 """A metric, when it ended in Unix milliseconds, its value and the text of its tags."""
 
 _REQUESTS = f"FROM tagged WHERE metric = '{tally.TIME}'"
@@ -43,6 +44,43 @@ _MOST_USERS = """
     SELECT max(active) FROM (SELECT sum(active) AS active FROM (
         SELECT floor(time_s) AS second, max(active) AS active FROM users GROUP BY second, instance
     ) GROUP BY second)"""
+
+
+class Request(NamedTuple):
+    """One row of a log. `end_ms` is Unix time, and `error` says why a request failed that has no status."""
+
+    end_ms: float
+    took_ms: float
+    ok: bool
+    name: str = ""
+    status: str = ""
+    error: str = ""
+
+
+def line_by_line(named: Callable[[bytes], str | None], parse: Callable[[str], Request | None]) -> RawFormat:
+    """The samples of a tool that writes a line for each request, and times it more finely than in milliseconds.
+
+    `parse` returns None for a line that is no request, such as a header, and raises ValueError for a damaged one.
+    """
+
+    def parse_block(block: bytes) -> Parsed:
+        points: list[Point] = []
+        damaged = 0
+        for line in filter(str.strip, block.decode(errors="replace").split("\n")):
+            try:
+                if request := parse(line.strip()):
+                    ok = "true" if request.ok else "false"
+                    tags = tags_text(name=request.name, ok=ok, status=request.status, error=request.error)
+                    points.append((tally.TIME, request.end_ms, request.took_ms, tags))
+            except (ValueError, LookupError):
+                damaged += 1
+        return parsed(points, damaged)
+
+    def layout(first_block: bytes) -> Layout | None:
+        file_format = named(first_block[:HEAD_BYTES])
+        return Layout(file_format, parse_block, read_tags) if file_format else None
+
+    return replace(raw_format(named, layout), whole_ms=False)
 
 
 def raw_format(named: Callable[[bytes], str | None], layout: LayoutOf) -> RawFormat:
@@ -70,7 +108,7 @@ def parsed(points: Sequence[Point], damaged: int = 0) -> Parsed:
     import pyarrow as pa
 
     metrics, ends_ms, values, tags = zip(*points, strict=True) if points else ((), (), (), ())
-    times_us = [end_ms * 1000 if 0 < end_ms < 1e15 else 0 for end_ms in ends_ms]
+    times_us = [round(end_ms * 1000) if 0 < end_ms < 1e15 else 0 for end_ms in ends_ms]
     schema = pa.schema({"metric": pa.string(), "time_us": pa.int64(), "value": pa.float64(), "tags": pa.string()})
     columns = (metrics, times_us, list(map(float, values)), tags)
     return Parsed(pa.table(dict(zip(schema.names, columns, strict=True)), schema), len(points) + damaged, {})
@@ -78,7 +116,7 @@ def parsed(points: Sequence[Point], damaged: int = 0) -> Parsed:
 
 def _summary(connection: "Connection") -> Iterator[Sample]:
     """The totals of a summary, and the load window: from the first request's start to the last one's end."""
-    # Times are whole milliseconds, so a count of each is small however many requests there are.
+    # Times repeat, above all as whole milliseconds, so a count of each is far smaller than the log.
     connection.execute("""
         CREATE TABLE counted AS SELECT metric, instance, tag_set, value, count(*) AS count,
             min(time_us) / 1e6 - value / 1000 AS first_s, max(time_us) / 1e6 AS last_s
@@ -90,16 +128,25 @@ def _summary(connection: "Connection") -> Iterator[Sample]:
         raise ValueError("holds no request")
     times = _latency(connection, requests), _latency(connection, f"{requests} AND succeeded")
     by_name = f"SELECT name, {counts} FROM {requests} AND name <> '{MANY}' GROUP BY 1 ORDER BY 1"
-    yield from tally.tallies(Endpoint("", count, failed, *times), starmap(Endpoint, connection.sql(by_name).fetchall()))
-    yield from tally.trend(TRANSACTION, {}, _latency(connection, f"named WHERE metric = '{TRANSACTION}'"))
     unsent = f"SELECT NULL, tags['cause'], sum(count) FROM named WHERE metric = '{tally.UNSENT}' GROUP BY 2 ORDER BY 2"
-    yield from tally.causes(tally.UNSENT, starmap(RequestError, connection.sql(unsent).fetchall()))
     (points,) = row(connection, "SELECT sum(count) FROM counted")
     rows, longest_ms = row(connection, "SELECT sum(count), max(value) FROM counted WHERE metric LIKE '%_time'")
-    yield from tally.facts(rows=rows, longest_row_ms=longest_ms)
-    (users,) = row(connection, _MOST_USERS)
-    yield from tally.facts(users=users, points=points, duration_ms=round((end_s - start_s) * 1000))
-    yield from tally.facts(started_s=start_s, ended_s=end_s, load_started_s=start_s, load_ended_s=end_s)
+    facts = {
+        "rows": rows,
+        "longest_row_ms": longest_ms,
+        "points": points,
+        "duration_ms": round((end_s - start_s) * 1000),
+    }
+    facts |= {"started_s": start_s, "ended_s": end_s, "load_started_s": start_s, "load_ended_s": end_s}
+    yield from tally.reading(
+        "",
+        Endpoint("", count, failed, *times),
+        starmap(Endpoint, connection.sql(by_name).fetchall()),
+        unsent=starmap(RequestError, connection.sql(unsent).fetchall()),
+        users=row(connection, _MOST_USERS)[0],
+        facts=facts,
+    ).samples
+    yield from tally.trend(TRANSACTION, {}, _latency(connection, f"named WHERE metric = '{TRANSACTION}'"))
 
 
 def _latency(connection: "Connection", source: str) -> Latency:

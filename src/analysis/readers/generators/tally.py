@@ -1,4 +1,8 @@
-"""What the tools that count requests, and know no iterations, have in common: their metrics and their report."""
+"""What the tools that count requests, and know no iterations, have in common.
+
+A tool's module gives `reading` the totals that it printed, and takes the rest from `report` and `marks`. The totals are
+kept under the metric names below, by which thresholds and `load.latency` refer to them.
+"""
 
 import re
 from collections import Counter
@@ -6,12 +10,22 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from analysis.readers.generators.endpoints import by_name
-from analysis.readers.generators.generator import Execution, merged_metrics, plain_ending
+from analysis.readers.generators.generator import (
+    Execution,
+    Mark,
+    merged_metrics,
+    metrics_of,
+    percentile_stat,
+    plain_ending,
+)
 from analysis.readers.generators.report import (
+    Closed,
     Endpoint,
     Latency,
     LoadReport,
     Metrics,
+    Open,
+    Plan,
     RequestError,
     Requests,
     Times,
@@ -31,46 +45,41 @@ SUCCEEDED = ("ok", "true")
 _TIME_LOW, _TIME_HIGH = "response_time_at_least", "response_time_at_most"
 _STATS = ("avg", "med", "p(95)", "p(99)", "p(90)", "min", "max")
 _HEADER_WITHIN = 4096
+"""Characters: room for a few title lines above the widest header."""
 
 
-def tally(one: Endpoint) -> Iterator[Sample]:
-    """The samples of an endpoint, or if it has no name, of all requests. No request has no time."""
-    tags = {"name": one.name} if one.name else {}
-    yield from _samples(REQUESTS, tags, count=one.count)
-    share = one.failed / one.count if one.failed is not None and one.count else None
-    yield from _samples(FAILURES, tags, matches=one.failed, total=one.count, rate=share)
-    if one.count != 0:
-        yield from trend(TIME, tags, one.latency)
-        yield from trend(_TIME_LOW, tags, one.low)
-        yield from trend(_TIME_HIGH, tags, one.high)
-    if one.count != one.failed:
-        yield from trend(TIME, dict([*tags.items(), SUCCEEDED]), one.ok_latency)
+def reading(
+    file_format: str,
+    whole: Endpoint | None = None,
+    endpoints: Iterable[Endpoint] = (),
+    *,
+    percentiles_ms: Mapping[float, float | None] | None = None,
+    errors: Iterable[RequestError] = (),
+    unsent: Iterable[RequestError] = (),
+    users: float | None = None,
+    warnings: Iterable[str] = (),
+    facts: Mapping[str, float | None] | None = None,
+) -> Reading:
+    """One output's totals: of all requests, and of each endpoint. Rows that get one name are added up.
+
+    `percentiles_ms` are those of all requests, by percent, whichever the tool gives. `users` is the most at once,
+    and `facts` are the stats of `RUN_FACTS`.
+    """
+    rows = [*([whole._replace(name="")] if whole else []), *by_name(endpoints)]
+    timed = percentiles_ms if percentiles_ms and whole and whole.count != 0 else {}
+    samples = (
+        *(sample for row in rows for sample in _totals(row)),
+        *_samples(TIME, {}, **{percentile_stat(percent): time_ms for percent, time_ms in timed.items()}),
+        *_by_cause(ERRORS, errors),
+        *_by_cause(UNSENT, unsent),
+        *_samples(USERS, {}, value=users, max=users),
+        *_samples(RUN_FACTS, {}, **(facts or {})),
+    )
+    return Reading(file_format, samples, warnings=tuple(warnings))
 
 
 def trend(metric: str, tags: Mapping[str, str], latency: Latency) -> Iterator[Sample]:
     return _samples(metric, tags, **dict(zip(_STATS, latency, strict=True)))
-
-
-def tallies(whole: Endpoint, endpoints: Iterable[Endpoint]) -> Iterator[Sample]:
-    """The samples of all requests and of each endpoint. Rows that get one name are added up."""
-    yield from tally(whole._replace(name=""))
-    for endpoint in by_name(endpoints):
-        yield from tally(endpoint)
-
-
-def causes(metric: str, found: Iterable[RequestError]) -> Iterator[Sample]:
-    """The samples of `ERRORS` or `UNSENT`."""
-    counts: Counter[tuple[str, str]] = Counter()
-    for endpoint, cause, count, _ in found:
-        counts[endpoint_name(endpoint or ""), without_ids(cause)] += int(count)
-    for (name, cause), count in counts.items():
-        yield from _samples(metric, {"cause": cause} | ({"name": name} if name else {}), count=count)
-
-
-def facts(*, users: float | None = None, **of_the_run: float | None) -> Iterator[Sample]:
-    """The most users at once, and stats of `RUN_FACTS`."""
-    yield from _samples(USERS, {}, value=users, max=users)
-    yield from _samples(RUN_FACTS, {}, **of_the_run)
 
 
 def duration_ms(count: float | None, per_s: float | None) -> float | None:
@@ -103,9 +112,11 @@ def report(tool: str, execution: Execution) -> LoadReport:
     whole = _endpoint(named, ())
     names = dict.fromkeys(tags for metric, tags in metrics if metric == REQUESTS and tags)
     each = [_facts(outputs) for outputs in execution.instances]
-    code = execution.exit_code
+    code, models = execution.exit_code, {facts.get("arrivals") for facts in each}
     return replace(
         named,
+        workload=Open() if models == {1} else Closed() if models == {0} else None,
+        plan=_plan(each),
         times=_times(each),
         ending=None if code is None else plain_ending(tool, code),
         completed=whole.count,
@@ -115,12 +126,45 @@ def report(tool: str, execution: Execution) -> LoadReport:
         errors=_causes(metrics, ERRORS),
         unsent=_causes(metrics, UNSENT),
         users=Users(named.stat(USERS, "max")),
-        cut_short=any(one.get("cut_short") for one in each),
+        cut_short=any(facts.get("cut_short") for facts in each),
     )
 
 
-def fact(reading: Reading, stat: str) -> float | None:
-    return _facts([reading]).get(stat)
+def marks(tool: str, output: Reading) -> dict[str, Mark]:
+    """The figures on which a tool's outputs of one run agree exactly: requests, failures and the longest time."""
+    metrics = metrics_of(output)
+    return {
+        f"{tool}'s {metric}": Mark(value)
+        for metric, stat in ((REQUESTS, "count"), (FAILURES, "matches"), (TIME, "max"))
+        if (value := metrics.get((metric, ()), {}).get(stat)) is not None
+    }
+
+
+def fact(output: Reading, stat: str) -> float | None:
+    return _facts([output]).get(stat)
+
+
+def _totals(endpoint: Endpoint) -> Iterator[Sample]:
+    """Where no request was made, there is no time."""
+    tags = {"name": endpoint.name} if endpoint.name else {}
+    count, failed = endpoint.count, endpoint.failed
+    yield from _samples(REQUESTS, tags, count=count)
+    share = failed / count if failed is not None and count else None
+    yield from _samples(FAILURES, tags, matches=failed, total=count, rate=share)
+    if count != 0:
+        yield from trend(TIME, tags, endpoint.latency)
+        yield from trend(_TIME_LOW, tags, endpoint.low)
+        yield from trend(_TIME_HIGH, tags, endpoint.high)
+    if count != failed:
+        yield from trend(TIME, dict([*tags.items(), SUCCEEDED]), endpoint.ok_latency)
+
+
+def _by_cause(metric: str, errors: Iterable[RequestError]) -> Iterator[Sample]:
+    counts: Counter[tuple[str, str]] = Counter()
+    for endpoint, cause, count, _ in errors:
+        counts[endpoint_name(endpoint or ""), without_ids(cause)] += int(count)
+    for (name, cause), count in counts.items():
+        yield from _samples(metric, {"cause": cause} | ({"name": name} if name else {}), count=count)
 
 
 def _samples(metric: str, tags: Mapping[str, str], **stats: float | None) -> Iterator[Sample]:
@@ -142,15 +186,24 @@ def _causes(metrics: Metrics, wanted: str) -> tuple[RequestError, ...]:
 
 def _facts(outputs: Sequence[Reading]) -> dict[str, float]:
     """Each from the most exact output that has it."""
-    own = (sample for reading in reversed(outputs) for sample in reading.samples if sample.metric == RUN_FACTS)
+    own = (sample for output in reversed(outputs) for sample in output.samples if sample.metric == RUN_FACTS)
     return {sample.stat: sample.value for sample in own if isinstance(sample.value, float)}
 
 
+def _plan(instances: Sequence[Mapping[str, float]]) -> Plan:
+    """Instances' rates add up, if they all ran for the same time."""
+    durations_s = {facts.get("planned_duration_s") for facts in instances}
+    if len(durations_s) != 1:
+        return Plan()
+    rates_per_s = [facts.get("planned_rate_per_s", 0) for facts in instances]
+    return Plan(sum(rates_per_s) if all(rates_per_s) else None, durations_s.pop())
+
+
 def _times(instances: Sequence[Mapping[str, float]]) -> Times:
-    if not all(one.get("duration_ms") for one in instances):
+    if not all(facts.get("duration_ms") for facts in instances):
         return Times(has_setup=False)
-    if not all("started_s" in one for one in instances):
-        return Times(max(one["duration_ms"] for one in instances) / 1000, has_setup=False)
-    start_s = min(one["started_s"] for one in instances)
-    end_s = max(one["started_s"] + one["duration_ms"] / 1000 for one in instances)
+    if not all("started_s" in facts for facts in instances):
+        return Times(max(facts["duration_ms"] for facts in instances) / 1000, has_setup=False)
+    start_s = min(facts["started_s"] for facts in instances)
+    end_s = max(facts["started_s"] + facts["duration_ms"] / 1000 for facts in instances)
     return Times(end_s - start_s, start_s, end_s, (start_s, end_s), has_setup=False)

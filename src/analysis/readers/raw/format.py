@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from duckdb import DuckDBPyConnection as Connection
 
+HEAD_BYTES = 8192
+"""How much of a file tells its format."""
+
 
 @dataclass(frozen=True)
 class Declaration:

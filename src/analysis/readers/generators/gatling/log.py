@@ -10,7 +10,7 @@ from analysis.readers.generators import request_log, tally
 from analysis.readers.generators.gatling import records
 from analysis.readers.generators.gatling.summaries import cause_of
 from analysis.readers.generators.request_log import Point, tags_text
-from analysis.readers.raw.format import FileFacts, Parsed, Stream
+from analysis.readers.raw.format import HEAD_BYTES, FileFacts, Parsed, Stream
 
 TEXT, BINARY = "gatling-text-log", "gatling-binary-log"
 
@@ -18,8 +18,11 @@ _TEXT = re.compile(rb"\s*(?:ASSERTION\t.*\s*)*(?:[^\t\n]*\t[^\t\n]*\t)?RUN\t.*\d
 _BINARY = re.compile(rb"\0\0\0\0[\x03-\x40]\d+\.\d+")
 """A run record, which starts with Gatling's version."""
 _AT_ONCE = 100_000
+"""Records in memory at a time."""
 _MOST_SECONDS = 200_000
+"""Past two days, users are counted less often, so that one wrong stamp cannot fill the memory."""
 _REPLACED_WITHIN_MS, _BY_CHANCE_MS = 2, 37
+"""A closed model replaces a user at once. A delay that divides no usual period shows how often chance does so."""
 
 
 def log_format(head: bytes) -> str | None:
@@ -28,7 +31,7 @@ def log_format(head: bytes) -> str | None:
 
 
 def _layout(first: bytes) -> Stream | None:
-    if not (file_format := log_format(first[:8192])):
+    if not (file_format := log_format(first[:HEAD_BYTES])):
         return None
     read = records.in_binary if file_format == BINARY else records.in_text
     return Stream(

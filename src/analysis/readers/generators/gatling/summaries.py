@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import tally
@@ -47,11 +48,11 @@ def read_stats(document: Document) -> list[Reading]:
         return []
     whole = _endpoint("", total)
     per_s = finite(mapping(total.get("meanNumberOfRequestsPerSecond")).get("total"))
-    samples = (
-        *(s._replace(stat=s.stat.replace("p(90)", "p(75)")) for s in tally.tallies(whole, _requests(document))),
-        *tally.facts(duration_ms=tally.duration_ms(whole.count, per_s)),
-    )
-    return [Reading(GLOBAL_STATS if total is document else STATS, samples)]
+    file_format = GLOBAL_STATS if total is document else STATS
+    facts = {"duration_ms": tally.duration_ms(whole.count, per_s)}
+    reading = tally.reading(file_format, whole, _requests(document), facts=facts)
+    samples = (sample._replace(stat=sample.stat.replace("p(90)", "p(75)")) for sample in reading.samples)
+    return [replace(reading, samples=tuple(samples))]
 
 
 def read_console(output: Output) -> list[Reading]:
@@ -94,14 +95,15 @@ def _printed(text: str) -> list[Reading]:
     # Requests that could not be built are listed among the errors, but not counted as failed.
     is_more = sum(error.count for error in found) > (failed or 0)
     unsent = [error for error in found if is_more and _UNSENT.search(error.cause)]
-    samples = (
-        *tally.tally(Endpoint("", count, failed, *times)),
-        *tally.causes(tally.ERRORS, (error for error in found if error not in unsent)),
-        *tally.causes(tally.UNSENT, unsent),
-        *tally.facts(duration_ms=tally.duration_ms(count, _rate(rates[0]))),
+    reading = tally.reading(
+        CONSOLE,
+        Endpoint("", count, failed, *times),
+        errors=(error for error in found if error not in unsent),
+        unsent=unsent,
+        facts={"duration_ms": tally.duration_ms(count, _rate(rates[0]))},
     )
     percents = tuple(float(percent.replace(",", ".")) for percent in _PERCENTILE.findall(table))
-    return [Reading(CONSOLE, samples, percents=percents)]
+    return [replace(reading, percents=percents)]
 
 
 def _row(rows: Mapping[str, tuple[str, ...]], words: str) -> tuple[str, ...]:

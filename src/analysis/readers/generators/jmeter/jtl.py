@@ -12,14 +12,19 @@ from analysis.readers.generators.jmeter.jtl_head import log_format
 from analysis.readers.generators.jmeter.jtl_users import Census
 from analysis.readers.generators.jmeter.summaries import CSV, XML
 from analysis.readers.generators.request_log import RECEIVED, SENT, Point
-from analysis.readers.raw.format import FileFacts, Parsed, Stream
+from analysis.readers.raw.format import HEAD_BYTES, FileFacts, Parsed, Stream
 
 if TYPE_CHECKING:
     from analysis.readers.generators.jmeter.jtl_cells import Rows
 
 _SHORTEST_BREAK_MS, _SURE_BREAK_MS = 2000, 60_000
-_SHORTEST_RUN_S, _NEARBY_S = 10, 120
+"""JMeter needs about two seconds to start again, and scripts seldom pause all their threads for a minute."""
+_SHORTEST_RUN_S = 10
+"""Silences that come closer together than this are pacing, since nobody runs a shorter test."""
+_NEARBY_S = 120
+"""How far from a silence to look for the full number of threads: past a usual ramp."""
 _ALIKE = 4
+"""Silences within this factor of each other can come from one random timer."""
 _LONGEST_CODE = 20
 """A longer code is a script's own text, which may hold a reply."""
 
@@ -36,7 +41,7 @@ class _Second:
 
 
 def _layout(first: bytes) -> Stream | None:
-    file_format = log_format(first[:8192])
+    file_format = log_format(first[:HEAD_BYTES])
     if file_format == XML:
         from analysis.readers.generators.jmeter.jtl_xml import rows_in
     elif file_format == CSV:

@@ -25,6 +25,7 @@ _LINE = re.compile(
 )
 _FIGURES = ("count", "failed", "mean", "min", "max")
 _STEADY_SHARE = 0.75
+"""The load is one number of users if that many lines show it, which leaves a quarter of the run for ramps."""
 
 
 def read_statistics(document: Document) -> list[Reading]:
@@ -70,13 +71,13 @@ def read_summariser(output: Output) -> list[Reading]:
 def summary_reading(file_format: str, whole: Endpoint, endpoints: Sequence[Endpoint], per_s: float | None) -> Reading:
     rows = sum(filter(None, (one.count for one in endpoints)))
     longest_ms = max(filter(None, (endpoint.latency.max_ms for endpoint in endpoints)), default=None)
-    facts = tally.facts(duration_ms=tally.duration_ms(whole.count, per_s), rows=rows, longest_row_ms=longest_ms)
+    facts = {"duration_ms": tally.duration_ms(whole.count, per_s), "rows": rows, "longest_row_ms": longest_ms}
     doubt = (
         "Some of its rows are transactions, which repeat their requests, and nothing says which. "
         "Keep the JTL to have each request counted once."
     )
     warnings = (doubt,) if whole.count is not None and rows > whole.count else ()
-    return Reading(file_format, (*tally.tallies(whole, endpoints), *facts), warnings=warnings)
+    return tally.reading(file_format, whole, endpoints, facts=facts, warnings=warnings)
 
 
 def _run_numbers(lines: Sequence[re.Match[str]]) -> Iterator[int]:
@@ -104,12 +105,11 @@ def _summarised(lines: Sequence[re.Match[str]]) -> Reading:
     is_cut = bool(active) and active[-1] > 0 and not (len(lines) > 1 and _repeats(lines[-1], lines[-2]))
     during = [users for users in active if users]
     is_steady = bool(during) and during.count(max(during)) >= _STEADY_SHARE * len(during[1:])
-    facts = tally.facts(
-        users=max(during) if is_steady else None, duration_ms=_took_s(last, count) * 1000, cut_short=is_cut
-    )
+    users = max(during) if is_steady else None
+    facts = {"duration_ms": _took_s(last, count) * 1000, "cut_short": is_cut}
     whole = Endpoint("", count, failed, Latency(mean_ms, min_ms=min_ms, max_ms=max_ms))
     doubt = "It stops while threads are still active, so the run may have gone on. Its last total was read."
-    return Reading(SUMMARISER, (*tally.tally(whole), *facts), warnings=(doubt,) * is_cut)
+    return tally.reading(SUMMARISER, whole, users=users, facts=facts, warnings=[doubt] if is_cut else [])
 
 
 def _took_s(line: re.Match[str], count: float) -> float:

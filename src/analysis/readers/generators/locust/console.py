@@ -61,14 +61,18 @@ def _run(text: str, prefix_words: int) -> list[Reading]:
     # Until the end, the rate is that of the last few seconds.
     has_ended = bool(percentiles) or "locust.main: Shutting down" in text[: text.rfind("# fails")] or len(totals) == 1
     loads = set(_USERS.findall(text))
-    facts = tally.facts(
-        users=float(loads.pop()) if len(loads) == 1 else None,
-        duration_ms=tally.duration_ms(whole.count, float(rows[-1][8])) if has_ended else None,
-        cut_short=not has_ended,
-    )
-    samples = (*tally.tallies(whole, endpoints), *tally.causes(tally.ERRORS, _errors(after)), *facts)
+    duration_ms = tally.duration_ms(whole.count, float(rows[-1][8])) if has_ended else None
     warning = "It stops before Locust's closing summary, so the run may have gone on. Its last table was read."
-    return [Reading(FORMAT, samples, warnings=_cpu_warnings(text) + (() if has_ended else (warning,)))]
+    reading = tally.reading(
+        FORMAT,
+        whole,
+        endpoints,
+        errors=_errors(after),
+        users=float(loads.pop()) if len(loads) == 1 else None,
+        facts={"duration_ms": duration_ms, "cut_short": not has_ended},
+        warnings=_cpu_warnings(text) + (() if has_ended else (warning,)),
+    )
+    return [reading]
 
 
 def _endpoint(row: re.Match[str], times_ms: dict[float, float]) -> Endpoint:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from analysis.readers import documents
@@ -38,9 +39,9 @@ def read(output: Output) -> list[Reading]:
     if start_s and whole.latency.mean_ms:
         start_s -= whole.latency.mean_ms / 1000  # an entry starts when its first request ends
     end_s = max(_numbers(entries, "last_request_timestamp"), default=None)
-    facts = tally.facts(started_s=start_s, duration_ms=(end_s - start_s) * 1000 if start_s and end_s else None)
+    facts = {"started_s": start_s, "duration_ms": (end_s - start_s) * 1000 if start_s and end_s else None}
     ticks = tuple(_ticks(entries, start_s, end_s)) if start_s and end_s else ()
-    return [Reading(FORMAT, (*tally.tallies(whole, named), *facts), ticks=ticks)]
+    return [replace(tally.reading(FORMAT, whole, named, facts=facts), ticks=ticks)]
 
 
 def _endpoint(entries: Sequence[Document]) -> Endpoint:

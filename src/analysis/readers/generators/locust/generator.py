@@ -17,17 +17,17 @@ def report(execution: Execution) -> LoadReport:
     latest_first = [
         sorted(outputs, key=lambda reading: -(requests_in(reading) or 0)) for outputs in execution.instances
     ]
-    told = tally.report("Locust", execution._replace(instances=latest_first))
+    totals = tally.report("Locust", execution._replace(instances=latest_first))
     histories = [reading.ticks for outputs in execution.instances for reading in outputs if reading.ticks]
     ticks = max(histories, key=lambda ticks: ticks[0].users is not None, default=())
-    if told.requests.failed is None and told.errors:
-        told = replace(told, requests=told.requests._replace(failed=sum(error.count for error in told.errors)))
+    if totals.requests.failed is None and totals.errors:
+        totals = replace(totals, requests=totals.requests._replace(failed=sum(error.count for error in totals.errors)))
     # It exits with 1 if a single request failed, which the counts judge better.
-    failed_some = execution.exit_code == 1 and (told.requests.failed or told.unsent)
+    failed_some = execution.exit_code == 1 and (totals.requests.failed or totals.unsent)
     return replace(
-        told,
+        totals,
         workload=Closed(),
-        ending=Ending("Locust", "finished", 1) if failed_some else told.ending,
+        ending=Ending("Locust", "finished", 1) if failed_some else totals.ending,
         history=ticks if len(execution.instances) == 1 else (),
         percentiles="from times that it rounds to two digits, so up to 5% off",
         advice=Advice("add it to PERCENTILES_TO_REPORT", "Locust's history (--csv NAME --csv-full-history)"),

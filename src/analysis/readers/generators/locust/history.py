@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from statistics import median_low
 from typing import NamedTuple
@@ -66,18 +67,15 @@ def _test(rows: Sequence[_Row], first: int, end: int) -> Reading:
     resets = [at for at in _falls(ticks) if at > first]
     load = _spread_between_reports(_under_load(ticks, max([first, *resets])))
     whole = Endpoint("", ticks[-1].requests, ticks[-1].failed, rows[end - 1].latency)
-    facts = tally.facts(
-        users=max(tick.users or 0 for tick in load) or None,
-        started_s=load[0].time_s,
-        duration_ms=(load[-1].time_s - load[0].time_s) * 1000,
-    )
+    users = max(tick.users or 0 for tick in load) or None
+    facts = {"started_s": load[0].time_s, "duration_ms": (load[-1].time_s - load[0].time_s) * 1000}
     warnings = []
     if failed := sum(ticks[at - 1].failed for at in resets):
         warnings.append(
             f"Locust's statistics were reset during the test, after {counted(failed, 'request')} had failed. "
             "Only what followed is counted."
         )
-    return Reading(FORMAT, (*tally.tally(whole), *facts), warnings=tuple(warnings), ticks=tuple(load))
+    return replace(tally.reading(FORMAT, whole, users=users, facts=facts, warnings=warnings), ticks=tuple(load))
 
 
 def _under_load(ticks: Sequence[Tick], first: int) -> list[Tick]:
@@ -180,7 +178,10 @@ def _unrounded(stamps_s: Sequence[float]) -> Iterator[float]:
     usual_s = median_low(steps_s) if steps_s else 1
     skips = [at + 1 for at, step_s in enumerate(steps_s) if usual_s < step_s <= usual_s + 1]
     for first, end in pairwise([0, *skips, len(stamps_s)]):
-        ends = [0.0] * (first > 0) + [1.0] * (end < len(stamps_s)) or [0.5]
+        ends = [0.0] if first > 0 else []
+        if end < len(stamps_s):
+            ends.append(1.0)
+        ends = ends or [0.5]
         for at in range(first, end):
             along = (at - first) / (end - first - 1) if end - first > 1 else 0.5
             yield stamps_s[at] + ends[0] + (ends[-1] - ends[0]) * along

@@ -48,20 +48,20 @@ def _stats(table: Sheet) -> list[Reading]:
         return cut_short(STATS, f"it has no row {ALL}; copy it again once Locust has ended")
     at = names.index(ALL)
     whole = rows.pop(at)
-    facts = tally.facts(duration_ms=tally.duration_ms(whole.count, tally.numbers(table, "Requests/s")[at]))
-    return [Reading(STATS, (*tally.tallies(whole, rows), *facts))]
+    facts = {"duration_ms": tally.duration_ms(whole.count, tally.numbers(table, "Requests/s")[at])}
+    return [tally.reading(STATS, whole, rows, facts=facts)]
 
 
 def _failures(table: Sheet) -> list[Reading]:
     rows = zip(names_in(table, "Method"), table.texts("Error"), table.counts("Occurrences"), strict=True)
     errors = [RequestError(name, cause_of(error), count) for name, error, count in rows if count]
-    return [Reading(FAILURES, tuple(tally.causes(tally.ERRORS, errors)))]
+    return [tally.reading(FAILURES, errors=errors)]
 
 
 def _exceptions(table: Sheet) -> list[Reading]:
     rows = zip(table.texts("Message"), table.counts("Count"), strict=True)
     thrown = [RequestError(None, f"a task threw {cause_of(message)}", count) for message, count in rows if count]
-    return [Reading(EXCEPTIONS, tuple(tally.causes(tally.UNSENT, thrown)))]
+    return [tally.reading(EXCEPTIONS, unsent=thrown)]
 
 
 _TABLES: dict[str, tuple[tuple[str, ...], Callable[[Sheet], list[Reading]]]] = {

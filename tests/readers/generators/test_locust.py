@@ -51,7 +51,7 @@ def test_the_json_gives_the_percentiles_that_locust_itself_works_out(tmp_path):
 def test_a_healthy_run_passes_with_its_drops_unknown():
     document = result(RECORDED / "steps")
     assert document["verdict"] == "pass"
-    assert missing(document["runs"][0], "load.dropped") == ("absent", "Locust counts no dropped iterations")
+    assert missing(document["runs"][0], "load.dropped") == ("absent", "Locust counts no dropped requests")
 
 
 @pytest.mark.parametrize("recording", ["steps", "full"])

@@ -1,18 +1,27 @@
 import logging
 from dataclasses import replace
 from io import BytesIO
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
 from matplotlib import font_manager
+from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
 from analysis.drawing import fonts, interactive, labels
 from analysis.drawing.figure import figure
+from analysis.drawing.layouts import small_multiples
 from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
+from analysis.drawing.theme import PALETTES, SERIES
 from analysis.errors import InputError
 
+# Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
+COLOUR_BLIND = {
+    "protan": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    "deutan": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    "tritan": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+}
 NAMES = [r"$\frac{a$", 'it\'s "b"', "c"]
 EVERY_MARK = Panel(
     Axis(names=NAMES),
@@ -21,7 +30,7 @@ EVERY_MARK = Panel(
         Band("x", -0.5, 0.5, "cold"),
         *(
             Marks(kind, [Datum(0, 2, 1, label="first"), Datum(2, 4, 3)], "invalid", kind)
-            for kind in ("points", "line", "dashed", "bars", "ticks", "spans", "area", "strips")
+            for kind in ("points", "line", "dashed", "bars", "ticks", "spans", "area", "strips", "whiskers")
         ),
         Rule("y", 3, "limit"),
     ],
@@ -83,3 +92,43 @@ def test_a_missing_font_is_mentioned_once(monkeypatch, caplog, recwarn):
     fonts._installed.cache_clear()
     assert [record.message[:18] for record in caplog.records] == ["No font for Korean"]
     assert not recwarn
+
+
+def test_a_strip_carries_what_fits_of_its_label_and_then_needs_no_legend():
+    wide = Marks("strips", [Datum(90, 0, 0, "row lock, 90 ms")], "invalid", "row lock")
+    narrow = Marks("strips", [Datum(100, 0, 90, "everything else, 10 ms")], "muted", "everything else")
+    drawing = figure(replace(PLOT, panels=[Panel(Axis(), Axis(names=["a"]), [wide, narrow], 40)]), "")
+    written = [(label.get_text(), label.get_color()) for label in drawing.axes[0].texts]
+    assert written == [("row lock, 90 ms", "#ffffff"), ("10 ms", "#1c2430")]
+    assert [label.get_text() for label in drawing.legends[0].texts] == ["everything else"]
+
+
+def test_a_figure_names_its_lines_in_their_order_inside_its_edges():
+    lines = [Marks("line", [Datum(0, 0), Datum(9, 100 - at)], tone, tone) for at, tone in enumerate(SERIES)]
+    drawing = figure(replace(PLOT, panels=[Panel(Axis(), Axis(), lines)]), "")
+    boxes = [label.get_window_extent() for label in drawing.axes[0].texts]
+    assert [label.get_text() for label in drawing.axes[0].texts] == list(SERIES) and not drawing.legends
+    assert all(upper.y0 > lower.y1 and upper.x1 < drawing.bbox.x1 for upper, lower in pairwise(boxes))
+
+
+def test_a_log_scale_leaves_out_zero_and_raises_bars_from_its_foot():
+    marks = [Marks("bars", [Datum(0, 0), Datum(1, 3), Datum(2, 3000)]), Rule("y", 0)]
+    panel = Panel(Axis(), Axis(scale="log"), marks)
+    foot = panel.limits("y")[0]
+    assert panel.drawable().marks == [Marks("bars", [Datum(1, 3, foot), Datum(2, 3000, foot)])]
+    axes = figure(replace(PLOT, panels=[panel]), "").axes[0]
+    assert axes.get_yscale() == "log" and [tick.get_text() for tick in axes.get_yticklabels()] == ["10", "100", "1,000"]
+
+
+def test_small_multiples_share_their_limits():
+    groups = {"small": [Marks("points", [Datum(1, 1)])], "large": [Marks("points", [Datum(50, 100)])]}
+    small, large = small_multiples(Axis(), Axis(), groups)
+    assert (small.limits("x"), small.limits("y")) == (large.limits("x"), large.limits("y")) == ((0, 51.5), (0, 116))
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize("sight", [np.eye(3), *COLOUR_BLIND.values()], ids=["full", *COLOUR_BLIND])
+def test_series_colours_stay_apart_for_colour_blind_readers(theme, sight):
+    linear = np.array([to_rgb(PALETTES[theme][tone]) for tone in SERIES]) ** 2.2
+    seen = np.clip(linear @ np.transpose(sight), 0, 1) ** (1 / 2.2)
+    assert min(np.linalg.norm(a - b) for a, b in combinations(seen, 2)) > 0.15

@@ -44,7 +44,7 @@ def test_a_label_is_nearest_to_a_point_that_it_names(pool_size, width_px):
         return (x - left) / (right - left) * width_px, (high - y) / (high - low) * 280
 
     points = [datum for mark in panel.marks if getattr(mark, "kind", "") == "points" for datum in mark.data]
-    placed = [label for label in labels.place(panel, width_px, 280) if not label.rule]
+    placed = [label for label in labels.place(panel, width_px, 280) if not (label.rule or label.names)]
     for label in placed:
         x, y = pixels(label.x, label.y)
         nearest = min(points, key=lambda point: dist(pixels(point.x, point.y), (x + label.dx, y + label.dy)))

@@ -20,14 +20,17 @@ from analysis.drawing.theme import LOOKS, PALETTES, SHADE, Theme, tint
 MIME_TYPE = "application/vnd.vegalite.v5+json"
 _SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 _WIDTH_PX = 720
-_LABEL_WIDTHS_PX = (260, 440, 620)
+_LABEL_WIDTHS_PX = (170, 280, 400, 600)
+"""Labels are placed for each of these widths, and the chart shows the set that suits its own."""
 _FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 _LEGEND_SHAPES = {
-    **dict.fromkeys(["line", "ticks"], "M-1.4,-.2H1.4V.2H-1.4Z"),
+    **dict.fromkeys(["line", "ticks", "whiskers"], "M-1.4,-.2H1.4V.2H-1.4Z"),
     "dashed": "M-1.4,-.2H-.3V.2H-1.4ZM.3,-.2H1.4V.2H.3Z",
     "spans": "M-.2,-1.2H.2V1.2H-.2Z",
 }
 _LABEL = {"text": {"field": "label", "type": "nominal"}}
+_TEXT: dict[str, object] = {"type": "text", "baseline": "middle", "fontSize": labels.FONT_PX}
+_OFFSET = _TEXT | {name: {"expr": f"datum.{name}"} for name in ("dx", "dy", "align", "fill")}
 Row = Mapping[str, Any]
 
 
@@ -36,12 +39,13 @@ def chart(plot: Plot, theme: Theme = "light") -> alt.VConcatChart:
     colours = PALETTES[theme]
     # Altair would check every part against the schema as it is made; the whole is checked when it is shown.
     with debug_mode(False):
-        panels = [_Layers(plot, index, colours).panel() for index in range(len(plot.panels))]
+        plot = replace(plot, panels=[panel.drawable() for panel in plot.panels])
+        placed = [{width: _placed(panel, width) for width in _LABEL_WIDTHS_PX} for panel in plot.panels]
+        panels = [_Layers(plot, index, colours, placed).panel() for index in range(len(plot.panels))]
         title = alt.Title(wrap(plot.title, 84), anchor="start")
         if plot.controls:
-            # The title is of the case as measured. Once a slider has moved, the read-out takes its place.
-            title.color = alt.ExprRef(f"moved ? 'transparent' : '{colours['ink']}'")
-            readout = alt.ExprRef("readout")
+            notice = "moved ? 'What if (the title is for the sliders as they began):' : ''"
+            readout = alt.ExprRef(f"[{notice}, {', '.join(plot.controls.readout)}]")
             panels[0].title = alt.Title(readout, anchor="start", fontSize=13, fontWeight=400, lineHeight=18)
         return alt.VConcatChart(
             vconcat=panels,
@@ -72,6 +76,25 @@ def _bundle(spec: dict[str, Any], **_: object) -> dict[str, Any]:
     return {MIME_TYPE: portable(spec), "text/plain": spec.get("description", "A chart.")}
 
 
+def _placed(panel: Panel, width: int) -> list[labels.Label]:
+    # A point's label would not stay true of it once it has moved.
+    still = [
+        replace(mark, data=[replace(datum, label="") for datum in mark.data])
+        if isinstance(mark, Marks) and mark.live
+        else mark
+        for mark in panel.marks
+    ]
+    return labels.place(replace(panel, marks=still), width, panel.height_px)
+
+
+def _by_width(values: Sequence[object]) -> str:
+    """An expression that picks, from a value for each of `_LABEL_WIDTHS_PX`, the one that suits the chart."""
+    picked = json.dumps(values[0])
+    for width, value in zip(_LABEL_WIDTHS_PX[1:], values[1:], strict=True):
+        picked = f"width >= {width} ? {json.dumps(value)} : {picked}"
+    return f"({picked})"
+
+
 def _parameters(controls: Controls) -> Iterator[alt.VariableParameter]:
     changes = []
     for each in controls.inputs:
@@ -95,18 +118,21 @@ def _config(colours: Mapping[str, str]) -> dict[str, Any]:
         "aria": False,
         "view": {"stroke": None},
         "title": {"color": colours["ink"], "fontSize": 15, "offset": 12},
-        "legend": text | {"orient": "top", "title": None, "labelLimit": 260, "columnPadding": 14, "offset": 10},
+        "legend": text | {"orient": "top", "title": None, "labelLimit": 0, "columnPadding": 14, "offset": 10},
         "axis": text
         | dict.fromkeys(["gridColor", "domainColor", "tickColor"], colours["grid"])
-        | {"titleColor": colours["ink"], "titleFontSize": labels.FONT_PX, "titleFontWeight": 600},
+        | {"titleColor": colours["muted"], "titleFontSize": labels.FONT_PX, "titleFontWeight": 400}
+        | {"ticks": False, "labelPadding": 7, "titleLineHeight": labels.LINE_PX},
     }
 
 
 class _Layers:
     """The layers of one panel."""
 
-    def __init__(self, plot: Plot, index: int, colours: Mapping[str, str]) -> None:
-        self._plot, self._index, self._colours = plot, index, colours
+    def __init__(
+        self, plot: Plot, index: int, colours: Mapping[str, str], placed: Sequence[Mapping[int, list[labels.Label]]]
+    ) -> None:
+        self._plot, self._index, self._colours, self._placed = plot, index, colours, placed
         self._panel: Panel = plot.panels[index]
 
     def panel(self) -> alt.LayerChart:
@@ -117,8 +143,12 @@ class _Layers:
             else:
                 layers.append(self._rule(mark) if isinstance(mark, Rule) else self._band(mark))
         layers += self._labels()
-        if self._index == 0 and self._plot.legend:
-            layers.append(self._legend())
+        if self._panel.subtitle:
+            look = {"x": 0, "y": -14, "align": "left", "fontWeight": 600, "limit": {"expr": "width"}}
+            row = {"label": self._panel.subtitle}
+            layers.append(_layer([row], _TEXT | look | {"fill": self._colours["ink"]}, channels=_LABEL))
+        if self._index == 0:
+            layers += self._legend()
         return alt.LayerChart(layer=layers, width=_WIDTH_PX, height=self._panel.height_px)
 
     def _frame(self) -> alt.Chart:
@@ -147,27 +177,30 @@ class _Layers:
                 alt.ExprRef(self._high(direction)) if axis.live_high else high,
             ],
             nice=False,
-            zero=False,
+            zero=alt.Undefined if axis.scale == "log" else False,
             reverse=direction == "y" and bool(axis.names),
         )
 
     def _axis(self, direction: Direction) -> alt.Axis:
         axis = self._panel.axis(direction)
-        look: dict[str, Any] = {"title": axis.title or None, "grid": not axis.names, "format": ",~f"}
+        look: dict[str, Any] = {"title": axis.title or None, "format": ",~f"}
+        look |= {"grid": not axis.names and (direction == "y" or bool(self._panel.y.names)), "domain": False}
         if direction == "y":
             look |= {
                 "titleAngle": 0,
                 "titleAlign": "left",
                 "titleX": 0,
-                "titleY": -8,
+                "titleY": -26 if self._panel.subtitle else -8,
                 "titleBaseline": "bottom",
             }
-            look |= {"domain": False, "ticks": False, "labelPadding": 6, "minExtent": 36}
-            look |= {"tickCount": max(3, self._panel.height_px // 50)}
+            look |= {"minExtent": 30, "tickCount": max(3, self._panel.height_px // 50)}
         else:
             look |= {"tickCount": alt.ExprRef("ceil(width / 90)"), "labelFlush": False, "titlePadding": 8}
-        if axis.ticks:
-            look |= {"values": list(axis.ticks), "tickCount": 2 * len(axis.ticks), "labelOverlap": False}
+            look |= {"domain": not self._panel.y.names}
+        if ticks := self._panel.ticks(direction):
+            look |= {"values": list(ticks), "tickCount": 2 * len(ticks), "labelOverlap": False}
+        if axis.scale == "log":
+            look |= {"labelExpr": "format(datum.value, ',~f')", "labelOverlap": "greedy"}
         if axis.clock_s is not None:
             look |= {"labelExpr": f"utcFormat(({axis.clock_s} + datum.value) * 1000, '%H:%M:%S')"}
         if axis.names:
@@ -180,10 +213,9 @@ class _Layers:
         """Names lean when they would touch, and thin out when even that is too tight."""
         count = f"min({len(names)}, floor({self._high(direction)}) + 1)"
         room = "width" if direction == "x" else self._panel.height_px
+        each_px = f"({count} > {CROWD} ? 36 : 18)" if direction == "x" else 18
         look: dict[str, Any] = {
-            "values": alt.ExprRef(
-                f"sequence(0, {count}, ceil({count} * ({count} > {CROWD} ? 36 : 18) / max({room}, 1)))"
-            ),
+            "values": alt.ExprRef(f"sequence(0, {count}, ceil({count} * {each_px} / max({room}, 1)))"),
             "labelExpr": f"{json.dumps(names)}[datum.value]",
             "labelOverlap": False,
             "tickCount": len(names),
@@ -203,7 +235,8 @@ class _Layers:
             for datum in series.data
         ]
         box = {"type": "rect", "fill": colour, "fillOpacity": 0 if series.hollow else look.fill}
-        box |= {"stroke": colour, "strokeWidth": 1 if len(rows) < CROWD else 0.4}
+        # The outline keeps the thinnest bar in sight.
+        box |= {"stroke": colour, "strokeWidth": 1 if series.hollow else 0.3}
         stroke = {"stroke": colour, "strokeWidth": 2}
         wide = {"from": f"datum.x - {HALF_BAR}", "to": f"datum.x + {HALF_BAR}"}
         half = 0.5 if series.kind == "cells" else HALF_BAR
@@ -215,12 +248,13 @@ class _Layers:
         drawn: dict[str, tuple[Row, dict[str, str], dict[str, str]]] = {
             "points": (point | {"strokeWidth": 1.4 if series.hollow else 0.5}, {}, {}),
             "line": ({"type": "line", **stroke}, {}, {}),
-            "dashed": ({"type": "line", "strokeDash": look.dash, **stroke}, {}, {}),
+            "dashed": ({"type": "line", "strokeDash": look.dash, **stroke, "strokeWidth": 1.3}, {}, {}),
             "bars": (box, wide, {"x": "from", "x2": "to", "y2": "start"}),
             "ticks": ({"type": "rule", **stroke}, wide, {"x": "from", "x2": "to"}),
             "spans": ({"type": "rule", **stroke}, {}, {"y2": "start"}),
             "area": ({"type": "area", "fill": colour, "opacity": SHADE}, {}, {"y2": "start"}),
             "strips": (box, tall, lying),
+            "whiskers": ({"type": "rule", **stroke}, {}, {"x2": "start"}),
             "cells": ({"type": "rect", "fill": colour, "fillOpacity": series.shade}, tall, lying),
         }
         mark, edges, fields = drawn[series.kind]
@@ -230,8 +264,8 @@ class _Layers:
         return _layer(rows, {**mark, **tooltip, **clip}, {**series.live, **edges}, {"x": "x", "y": "y"} | fields)
 
     def _rule(self, rule: Rule) -> alt.Chart:
-        mark = {"type": "rule", "stroke": self._colours[rule.tone], "strokeDash": LOOKS[rule.tone].dash}
-        return _layer([{"at": rule.at}], mark | {"strokeWidth": 1.3, "clip": True}, rule.live, {rule.axis: "at"})
+        mark = {"type": "rule", "stroke": self._colours[rule.tone], "strokeWidth": 1, "clip": True}
+        return _layer([{"at": rule.at}], mark, rule.live, {rule.axis: "at"})
 
     def _band(self, band: Band) -> alt.Chart:
         mark = {"type": "rect", "fill": self._colours[band.tone], "opacity": SHADE, "clip": True}
@@ -239,54 +273,85 @@ class _Layers:
         return _layer([{"start": band.start, "end": band.end}], mark, band.live, fields)
 
     def _labels(self) -> Iterator[alt.Chart]:
-        """Labels are placed for a few widths, and the chart shows the set that suits its own."""
-        height = self._panel.height_px
-        # A label would neither follow a point that moves nor stay true of it.
-        still = [
-            replace(mark, data=[replace(datum, label="") for datum in mark.data])
-            if isinstance(mark, Marks) and mark.live
-            else mark
-            for mark in self._panel.marks
-        ]
+        panel, height = self._panel, self._panel.height_px
+        suits = f"datum.fits == {_by_width(_LABEL_WIDTHS_PX)}"
         placed = [
-            (
-                label,
-                {"label": label.text, "fits": width, "dx": label.dx, "dy": label.dy, "align": label.align},
-            )
-            for width in _LABEL_WIDTHS_PX
-            for label in labels.place(replace(self._panel, marks=still), width, height)
+            (label, self._row(label) | {"fits": width})
+            for width, found in self._placed[self._index].items()
+            for label in found
         ]
-        narrow, middle, wide = _LABEL_WIDTHS_PX
-        suits = f"datum.fits == (width >= {wide} ? {wide} : width >= {middle} ? {middle} : {narrow})"
-        text: dict[str, object] = {"type": "text", "baseline": "middle", "fontSize": labels.FONT_PX}
-        text |= {name: {"expr": f"datum.{name}"} for name in ("dx", "dy", "align")}
-        if rows := [row | {"x": label.x, "y": label.y} for label, row in placed if not label.rule]:
-            # Once a slider stretches an axis, points move closer than their labels allow.
-            unstretched = [f"{self._high(each)} == {self._panel.limits(each)[1]}" for each in ("x", "y")]
-            mark, where = text | {"fill": self._colours["muted"]}, " && ".join([suits, *unstretched])
-            yield _layer(rows, mark, {}, {"x": "x", "y": "y"}, channels=_LABEL, where=where)
-        for rule in (mark for mark in self._panel.marks if isinstance(mark, Rule) and mark.label):
-            other, along = ("x", "datum.share * width") if rule.axis == "y" else ("y", f"(1 - datum.share) * {height}")
-            rows = [
-                row | {"at": rule.at, "share": getattr(label, other)} for label, row in placed if label.rule is rule
-            ]
-            mark = text | {"fill": self._colours[rule.tone], other: {"expr": along}, "clip": True}
-            yield _layer(rows, mark, rule.live, {rule.axis: "at"}, channels=_LABEL, where=suits)
+        # Once a slider stretches an axis, points move closer than their labels allow.
+        unstretched = " && ".join([suits, *(f"{self._high(each)} == {panel.limits(each)[1]}" for each in ("x", "y"))])
+        for is_inside in (False, True):
+            if rows := [row for it, row in placed if not (it.rule or it.follows) and it.is_inside == is_inside]:
+                layer = _layer(rows, _OFFSET, {}, {"x": "x", "y": "y"}, channels=_LABEL, where=unstretched)
+                # The page gives labels a halo, except those that it knows by this name.
+                layer.name = f"inside_{self._index}" if is_inside else alt.Undefined
+                yield layer
+        followed = [(*label.follows, row) for label, row in placed if label.follows]
+        for line in {line.name: line for line, *_ in followed}.values():
+            rows = [row | dict(datum.values) for its, datum, row in followed if its.name == line.name]
+            live = {**line.live, **self._kept_in_view("x", "datum.x"), **self._kept_in_view("y", "datum.y")}
+            live["y"] = f"clamp(datum.y, {self._low('y')}, {self._high('y')})"
+            yield _layer(rows, _OFFSET, live, {"x": "x", "y": "y"}, channels=_LABEL, where=suits)
+        for rule in (mark for mark in panel.marks if isinstance(mark, Rule) and mark.label):
+            other, along = ("x", "datum.x * width") if rule.axis == "y" else ("y", f"(1 - datum.y) * {height}")
+            rows = [row | {"at": rule.at} for label, row in placed if label.rule is rule]
+            live = {**rule.live, **self._kept_in_view(rule.axis, "datum.at")}
+            mark = _OFFSET | {other: {"expr": along}, "clip": True}
+            yield _layer(rows, mark, live, {rule.axis: "at"}, channels=_LABEL, where=suits)
+        if rows := [self._row(label) for label in labels.in_margin(panel, height)]:
+            yield _layer(rows, _OFFSET | {"x": {"expr": "width"}}, {}, {"y": "y"}, channels=_LABEL)
 
-    def _legend(self) -> alt.Chart:
-        entries = self._plot.legend
-        names = [labels.shortened(entry.name, 40) for entry in entries]
+    def _row(self, label: labels.Label) -> dict[str, Any]:
+        place = {name: getattr(label, name) for name in ("x", "y", "dx", "dy", "align")}
+        return place | {"label": label.text, "fill": self._colours[label.colour]}
+
+    def _kept_in_view(self, direction: Direction, value: str) -> dict[str, str]:
+        """Steps that turn a label to its mark's other side, when a slider has moved that mark to the panel's edge."""
+        if not self._plot.controls:
+            return {}
+        scale = {"linear": "", "sqrt": "sqrt", "log": "log"}[self._panel.axis(direction).scale]
+        at, low, high = (f"{scale}({each})" for each in (value, self._low(direction), self._high(direction)))
+        share = f"({at} - {low}) / ({high} - {low})"
+        if direction == "y":
+            edge = (labels.LINE_PX + 4) / self._panel.height_px
+            return {"dy": f"{share} > {1 - edge} ? 10 : {share} < {edge} ? -9 : datum.dy"}
+        edge_share = f"(length(datum.label) * {labels.text_width('n')} + 9) / width"
+        return {
+            "align": f"{share} > max(0.5, 1 - {edge_share}) ? 'right' : {share} < {edge_share} ? 'left' : datum.align",
+            "dx": "abs(datum.dx) * (datum.align == 'left' ? 1 : -1)",
+        }
+
+    def _legend(self) -> Iterator[alt.Chart]:
+        """At each width, what no label names."""
+        in_margin = [label for panel in self._plot.panels for label in labels.in_margin(panel, panel.height_px)]
+        left = []
+        for width in _LABEL_WIDTHS_PX:
+            named = {label.names for found in (in_margin, *(each[width] for each in self._placed)) for label in found}
+            left.append([entry.name for entry in self._plot.legend if entry.name not in named])
+        entries = [entry for entry in self._plot.legend if any(entry.name in names for names in left)]
+        if not entries:
+            return
+        names = [entry.name for entry in entries]
+        lines = [[wrap(name, (width - 20) // 7) for name in names] for width in _LABEL_WIDTHS_PX]
+        widths_px = [[labels.text_width(name) * 0.95 + 34 for name in shown] or [1] for shown in left]
+        all_px, each_px = _by_width([sum(px) for px in widths_px]), _by_width([max(px) for px in widths_px])
+        legend = alt.Legend(
+            values=alt.ExprRef(_by_width(left)),
+            labelExpr=f"{_by_width(lines)}[indexof({json.dumps(names)}, datum.value)]",
+            columns=alt.ExprRef(f"width > {all_px} ? {len(names)} : max(1, floor(width / {each_px}))"),
+            symbolOpacity=1,
+            symbolSize=90,
+            symbolStrokeWidth=1.2,
+        )
         shapes, fills, strokes = zip(*map(self._symbol, entries), strict=True)
-        each_px = max(map(labels.text_width, names)) * 0.9 + 34
-        all_px = sum(map(labels.text_width, names)) * 0.9 + 34 * len(names)
-        columns = f"width > {all_px:.0f} ? {len(names)} : max(1, floor(width / {each_px:.0f}))"
-        legend = alt.Legend(columns=alt.ExprRef(columns), symbolOpacity=1, symbolSize=90, symbolStrokeWidth=1.2)
         encodings = {
             channel: {"field": "name", "type": "nominal", "scale": {"domain": names, "range": list(values)}}
             | {"legend": legend}
             for channel, values in (("shape", shapes), ("fill", fills), ("stroke", strokes))
         }
-        return _layer([{"name": names[0]}], {"type": "point", "opacity": 0, "size": 0}, channels=encodings)
+        yield _layer([{"name": names[0]}], {"type": "point", "opacity": 0, "size": 0}, channels=encodings)
 
     def _symbol(self, entry: Marks | Band) -> tuple[str, str, str]:
         """The shape, fill and outline that stand for a mark."""

@@ -97,7 +97,7 @@ class Table:
         return "".join(f"| {' | '.join(line)} |\n" for line in lines) if self.rows else ""
 
     def _repr_html_(self) -> Markup:
-        return text.snippets().table(self, self._shown()) if self.rows else Markup()
+        return text.snippets().table(self, self._shown(), self._naming()) if self.rows else Markup()
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, object]]:
         return {"text/html": str(self._repr_html_())}, {
@@ -106,6 +106,19 @@ class Table:
 
     def __repr__(self) -> str:
         return self.markdown()
+
+    def _naming(self) -> list[int]:
+        """The one or two columns that tell the rows apart, which stay in view while the rest scroll."""
+        columns = self._shown()
+        if not columns:
+            return []
+        first, *others = columns
+
+        def distinct(*indexes: int) -> int:
+            return len({tuple(row[index].shown for index in indexes) for row in self.rows})
+
+        second = max([first, *(index for index in others if not columns[index])], key=lambda at: distinct(first, at))
+        return [second] if second == first or distinct(first) == 1 else [first, second]
 
     def _shown(self) -> dict[int, bool]:
         """The columns that have anything to say, and whether each holds numbers."""

@@ -1,10 +1,13 @@
 """Tones: each has a colour in every theme, and a shape, hatch and dash that say the same without colour."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 Theme = Literal["light", "dark", "grey"]
-Tone = Literal["valid", "invalid", "unknown", "warning", "main", "second", "ink", "muted"]
+Series = Literal["series1", "series2", "series3", "series4", "series5", "series6"]
+Tone = Literal["valid", "invalid", "unknown", "warning", "main", "second", "ink", "muted", Series]
+SERIES: tuple[Series, ...] = get_args(Series)
+"""Tones that only tell named lines apart. They stay distinct to colour-blind readers, and in grey."""
 
 
 class Look(NamedTuple):
@@ -17,18 +20,29 @@ class Look(NamedTuple):
     fill: float
     """The opacity of bars, so that stacked ones differ in lightness too."""
 
+    @property
+    def is_solid(self) -> bool:
+        """Whether text on its bars takes the paper's colour."""
+        return self.fill > 0.5
+
 
 _CROSS = "M-1,-.6L-.6,-1L0,-.4L.6,-1L1,-.6L.4,0L1,.6L.6,1L0,.4L-.6,1L-1,.6L-.4,0Z"
 
 LOOKS: Mapping[Tone, Look] = {
     "valid": Look("circle", "o", "", (6, 3), 0.5),
-    "invalid": Look(_CROSS, "X", "///", (6, 3), 0.25),
+    "invalid": Look(_CROSS, "X", "///", (6, 3), 1),
     "unknown": Look("diamond", "D", "..", (2, 3), 0.2),
     "warning": Look("triangle-up", "^", "xx", (2, 3), 0.35),
-    "main": Look("circle", "o", "", (6, 3), 0.8),
+    "main": Look("circle", "o", "", (6, 3), 0.9),
     "second": Look("square", "s", "\\\\\\", (7, 3, 2, 3), 0.3),
     "ink": Look("triangle-down", "v", "", (5, 3), 0.8),
-    "muted": Look("diamond", "D", "", (2, 3), 0.25),
+    "muted": Look("diamond", "D", "", (4, 4), 0.25),
+    "series1": Look("circle", "o", "", (6, 3), 0.45),
+    "series2": Look("square", "s", "///", (2, 2), 0.45),
+    "series3": Look("triangle-up", "^", "..", (7, 3, 2, 3), 0.45),
+    "series4": Look("diamond", "D", "xx", (10, 3), 0.45),
+    "series5": Look("triangle-down", "v", "||", (4, 4), 0.45),
+    "series6": Look("cross", "P", "--", (1, 3), 0.45),
 }
 
 _COLOURS = {
@@ -41,6 +55,12 @@ _COLOURS = {
     "second": ("#8047ad", "#c9a0f0", "#222222"),
     "ink": ("#1c2430", "#e7ebf0", "#000000"),
     "muted": ("#5a6472", "#a9b2be", "#595959"),
+    "series1": ("#0072b2", "#56b4e9", "#000000"),
+    "series2": ("#c85200", "#f5941e", "#6e6e6e"),
+    "series3": ("#3aa894", "#a8f0dc", "#383838"),
+    "series4": ("#332288", "#8577f0", "#8c8c8c"),
+    "series5": ("#6b1238", "#c95f94", "#1c1c1c"),
+    "series6": ("#b58b00", "#f0e442", "#545454"),
     "grid": ("#e2e6eb", "#2f3742", "#dddddd"),
     "paper": ("#ffffff", "#151a21", "#ffffff"),
 }

@@ -11,12 +11,15 @@ async function draw(figure) {
     delete spec.vconcat[0].title;
     spec.background = null;
     for (const panel of spec.vconcat) panel.width = figure.clientWidth;
+    options.patch = wrapAxisTitles;
   }
   const { view } = await vegaEmbed(part(".view"), spec, options);
   // The chart is one image, which its container describes.
   part(".view > svg").setAttribute("aria-hidden", "true");
   part(".view").setAttribute("role", "img");
   part(".view").setAttribute("aria-label", spec.description ?? "A chart");
+  // After Back, a browser would put each slider where it was left, and tell neither its label nor the chart.
+  for (const input of figure.querySelectorAll("input, select")) input.autocomplete = "off";
   if (!ours) return;
 
   // The legend and the axes rearrange for the width that is left to them, so the chart is measured twice.
@@ -32,10 +35,42 @@ async function draw(figure) {
     group.setAttribute("role", "radiogroup");
     group.setAttribute("aria-label", group.querySelector(".vega-bind-name").textContent);
   }
-  if (spec.params?.some((param) => param.name === "readout")) followSliders(figure, view);
+  const has = (name) => spec.params?.some((param) => param.name === name);
+  if (has("readout")) followSliders(figure, view);
+
+  // The files that the links hold are of the chart as it began.
+  part(".downloads")?.addEventListener("click", async (event) => {
+    const moved = has("moved") && view.signal("moved");
+    const zoom = has("zoom") && view.signal("zoom").x;
+    if (!event.target.download || !(moved || zoom)) return;
+    event.preventDefault();
+    const [, name, kind] = event.target.download.match(/(.*)\.(\w+)/);
+    const shown = JSON.parse(part("script").textContent);
+    if (moved) setSliders(shown, view);
+    if (zoom) for (const panel of shown.vconcat) panel.layer[0].encoding.x.scale.domain = zoom;
+    const href = await picture(shown, kind);
+    Object.assign(document.createElement("a"), { href, download: `${name}-${moved ? "what-if" : "zoomed"}.${kind}` }).click();
+  });
 }
 
-// The title and the downloads are of the case as measured, until a slider moves.
+const wrapped = (text, letters) => text.match(new RegExp(`\\S.{0,${letters - 1}}(?= |$)|\\S{${letters}}`, "g")) ?? [];
+
+// Vega-Lite has one title for an axis. The Vega that it becomes can choose among several by the width.
+function wrapAxisTitles(group) {
+  for (const axis of group.axes ?? []) {
+    if (typeof axis.title !== "string") continue;
+    const lines = [600, 400, 280, 170].reduceRight(
+      (narrower, width) => `width >= ${width} ? ${JSON.stringify(wrapped(axis.title, Math.floor(width / 7)))} : ${narrower}`,
+      JSON.stringify(wrapped(axis.title, 18)),
+    );
+    axis.title = { signal: lines };
+    if (axis.titleY) axis.titleY = { signal: `${axis.titleY} - 15 * (length(${lines}) - 1)` };
+  }
+  group.marks?.forEach(wrapAxisTitles);
+  return group;
+}
+
+// The title is of the case as measured, until a slider moves.
 function followSliders(figure, view) {
   const caption = figure.querySelector("figcaption");
   const measured = caption.textContent;
@@ -47,28 +82,22 @@ function followSliders(figure, view) {
   };
   for (const signal of ["readout", "moved"]) view.addSignalListener(signal, show);
   show();
-
-  figure.querySelector(".downloads")?.addEventListener("click", async (event) => {
-    if (!event.target.download || !view.signal("moved")) return;
-    event.preventDefault();
-    const [, name, kind] = event.target.download.match(/(.*)\.(\w+)/);
-    const href = await picture(figure, view, kind);
-    Object.assign(document.createElement("a"), { href, download: `${name}-what-if.${kind}` }).click();
-  });
 }
 
-// The chart as its sliders stand, on white and under its read-out, as the address of a PNG or SVG.
-async function picture(figure, view, kind) {
-  const spec = JSON.parse(figure.querySelector("script").textContent);
+// Put a spec's sliders where the view's stand, and its read-out in place of its title.
+function setSliders(spec, view) {
   const inputs = spec.params.filter((param) => param.bind);
   for (const input of inputs) input.value = view.signal(input.name);
-  const wrapped = (text, letters) => text.match(new RegExp(`\\S.{0,${letters}}(?= |$)`, "g")) ?? [];
   const [first, ...rest] = view.signal("readout");
   const settings = inputs.map((input) => `${input.bind.name}: ${input.value}.`).join(" ");
   const subtitle = [...rest, settings].flatMap((text) => wrapped(text, 105));
   spec.title = { text: wrapped(`What if: ${first}`, 80), subtitle, subtitleFontSize: 13, anchor: "start" };
-  delete spec.$schema;
   delete spec.vconcat[0].title;
+}
+
+// A spec on white, as the address of a PNG or SVG.
+async function picture(spec, kind) {
+  delete spec.$schema;
   const drawn = await vegaEmbed(document.createElement("div"), spec, { mode: "vega-lite", actions: false });
   return drawn.view.toImageURL(kind, kind === "png" ? 2 : 1).finally(drawn.finalize);
 }

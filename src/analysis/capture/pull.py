@@ -84,7 +84,7 @@ def pull(
         try:
             lacking = [names for names in metrics[name] if not _ask_for(family, names, server, spans, selectors)]
         except UnreachableError as error:
-            saved = [f"{one.name}.json" for one in families if one.matrix.series]
+            saved = [f"{family.name}.json" for family in families if family.matrix.series]
             so_far = f"{phrases.listed(saved)} can be kept; run it again for the rest" if saved else "Nothing was saved"
             raise InputError(
                 f"Cannot query Prometheus at {server.shown}: {failed(str(error)).failure}. {so_far}."
@@ -165,7 +165,7 @@ def _keep_our_targets(restarts: Family, others: Sequence[Family]) -> None:
         return tuple(label for label in labels if label[0] in ("job", "instance"))
 
     watched = ("pool", "server", *(engine.key for engine in ENGINES))
-    ours = {target(labels) for one in others if one.name in watched for labels in one.matrix.series}
+    ours = {target(labels) for family in others if family.name in watched for labels in family.matrix.series}
     of_pods = {("__name__", name) for name in exported_names("process.restarts")}
     restarts.matrix.series = {
         labels: values
@@ -210,7 +210,7 @@ def warnings_of(families: Sequence[Family], runs: dict[str, Span], selectors: Se
     for selector in selectors:
         if not any(selector in family.selectors for family in families):
             yield f"No series at all matches --select '{selector}'."
-    namespaces = {dict(labels).get("namespace") for one in families for labels in one.matrix.series}
+    namespaces = {dict(labels).get("namespace") for family in families for labels in family.matrix.series}
     if len(named := sorted(filter(None, namespaces))) > 1:
         yield (
             f"The series come from the namespaces {phrases.listed(named)}. "

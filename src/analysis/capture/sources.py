@@ -72,9 +72,9 @@ class Sources:
 
 def sources_of(capture: CaptureSection, volume: str | None = None) -> Sources:
     """Nothing is contacted yet. `volume` picks a line when the disk command prints several."""
-    for one, other in _EITHER:
-        if getattr(capture, one) and getattr(capture, other):
-            raise InputError(f"Both {one} and {other} are set. Keep one.")
+    for first, other in _EITHER:
+        if getattr(capture, first) and getattr(capture, other):
+            raise InputError(f"Both {first} and {other} are set. Keep one.")
     if capture.backlog_metric and not capture.metrics:
         raise InputError("The backlog metric is read from the service's metrics. Give --metrics URL too.")
     if len(set(capture.metrics)) < len(capture.metrics):

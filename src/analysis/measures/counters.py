@@ -116,7 +116,7 @@ def measure_counters(run: Run, load: RunLoad, faults: Sequence[Fault], born: set
     found = growth(run, faults, Counters(optional=list(metrics), born_at_zero=born), _covers_a_part)
     if isinstance(found, Growth) and found.basis == "series":
         counts = _counts(_totals(found.amounts), load.accepted)
-        return RunCounters(run.id, counts, None, services=frozenset(one.service for one in counts))
+        return RunCounters(run.id, counts, None, services=frozenset(counter.service for counter in counts))
     if isinstance(found, Gap) and not (found.state == "absent" and scrapes.before and scrapes.after):
         return RunCounters(
             run.id, (), Gap("absent", f"{found.reason}. {COLLECT}") if found.state == "absent" else found

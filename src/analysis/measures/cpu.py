@@ -18,6 +18,7 @@ from analysis.session.model import ORIGIN, Run, Series
 _COUNTERS = ("cpu.used_s", "cpu.periods", "cpu.throttled_periods")
 _LIMITS = ("cpu.quota_us", "cpu.period_us", "cpu.limit_cores")
 _DEFAULT_PERIOD_US = 100_000
+"""The Linux scheduler's period for a CPU quota."""
 _GENERIC_WORD = re.compile(r"cpu|stat|max|cgroup|txt|")
 
 
@@ -69,7 +70,7 @@ def cpu_in(run: Run, faults: Sequence[Fault], only_limit_cores: float | None) ->
     figures = list(_from_series(run))
     charted = _by_target(figures)
     inside, outside = (
-        {_target(one.labels) for one in figures if one.metric not in _LIMITS and one.in_load is state}
+        {_target(figure.labels) for figure in figures if figure.metric not in _LIMITS and figure.in_load is state}
         for state in (True, False)
     )
     facts = {target: read.get(target, {}) | charted.get(target, {}) for target in read | charted}

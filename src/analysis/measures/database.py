@@ -164,7 +164,7 @@ def _busiest_server(run: Run, faults: Sequence[Fault]) -> _Work | Gap:
     """The work of the server under test. It may be read twice, by a client and an exporter, and may have replicas."""
     terms, pair = run.engine.terms, run.pair("status")
     servers = set(pair.before.instances & pair.after.instances if pair.before and pair.after else ())
-    servers |= {instance_of(one.labels) for name in _COUNTERS for one in run.series_of(run.engine.metric(name))}
+    servers |= {instance_of(series.labels) for name in _COUNTERS for series in run.series_of(run.engine.metric(name))}
     # Only counters of one server and one span of time can be divided by each other.
     alike: dict[tuple[Labels, float | None], dict[Neutral, Growth]] = defaultdict(dict)
     for server, counter in product(sorted(servers), _COUNTERS):

@@ -37,7 +37,7 @@ class Sessions(NamedTuple):
 def _during_load(run: Run) -> Run:
     """The run without the lists of sessions taken before or after its load. A wrong clock leaves none, and then all."""
     start_s, end_s = run.load_span_s or (0, 0)
-    inside = tuple(one for one in run.threads if one.time is not None and start_s <= one.time <= end_s)
+    inside = tuple(sample for sample in run.threads if sample.time is not None and start_s <= sample.time <= end_s)
     return replace(run, threads=inside) if inside else run
 
 
@@ -45,10 +45,10 @@ def sampled_sessions(run: Run) -> Sessions | None:
     """From the run's lists of sessions, else from an exporter's counts during the load."""
     metric, states = run.engine.metric("db.threads"), defaultdict[str, Counter[str]](Counter)
     if run.threads:
-        for one in run.threads:
-            if one.metric == metric and isinstance(one.value, float):
-                states[one.labels.get("db", "")][one.labels.get("state", "")] += round(one.value)
-        lists = sum(one.metric == run.engine.metric("db.threads_seen") for one in run.threads)
+        for sample in run.threads:
+            if sample.metric == metric and isinstance(sample.value, float):
+                states[sample.labels.get("db", "")][sample.labels.get("state", "")] += round(sample.value)
+        lists = sum(sample.metric == run.engine.metric("db.threads_seen") for sample in run.threads)
         return Sessions(lists, states)
     return _exported_sessions(run, series_for(run, metric))
 
@@ -98,9 +98,9 @@ def split_time(run: Run, grown: Mapping[Neutral, float], statements: Sequence[St
     by_samples = {state: count * each_ms for state, count in seen.items()} if each_ms else {}
     running_ms, commits_ms = None, None
     if statements is not None:
-        running_ms = sum(one.time_ms for one in statements if not is_commit(one.text))
+        running_ms = sum(statement.time_ms for statement in statements if not is_commit(statement.text))
         # A statement that commits by itself has the commit in its own time.
-        commits = [one.time_ms for one in statements if is_commit(one.text)]
+        commits = [statement.time_ms for statement in statements if is_commit(statement.text)]
         commits_ms = sum(commits) if commits and engine.times_commits else None
     counted = {
         "locks_ms": grown.get("db.lock_wait_ms"),

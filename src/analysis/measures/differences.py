@@ -73,7 +73,11 @@ def changed_instances(both: tuple[Snapshot, Snapshot]) -> set[Labels]:
     """The processes that answered on one side only. A first error from some `host` is no new process."""
     before, after = (side.instances for side in both)
     stayed = before & after
-    return {one for one in before ^ after if tuple(tag for tag in one if tag[0] not in _MAY_NAME_A_PEER) not in stayed}
+    return {
+        labels
+        for labels in before ^ after
+        if tuple(tag for tag in labels if tag[0] not in _MAY_NAME_A_PEER) not in stayed
+    }
 
 
 def void_by_change(instances: Collection[Labels], pair: ReadingPair) -> Gap:
@@ -137,21 +141,21 @@ def from_one_source(series: Sequence[Series], run: Run) -> list[Series]:
     """The series that reach the run's load. Where several files or exporters show the same one, the most detailed."""
     start_s, end_s = watched_span_s(run)
     best: dict[Labels, tuple[int, Series]] = {}
-    for one in sorted(series, key=lambda one: one.labels):
-        margin_s = one.step_s or 0
-        if points := len(one.between(start_s - margin_s, end_s + margin_s)):
+    for track in sorted(series, key=lambda series: series.labels):
+        margin_s = track.step_s or 0
+        if points := len(track.between(start_s - margin_s, end_s + margin_s)):
             # Files of the run's own are replicas, even when their labels are alike.
-            key = (*one.labels, (ORIGIN, one.source)) if one.source in run.files else one.labels
-            if one.metric.startswith("pool.") and (process := process_of(one.labels)):
-                key = (("pool", dict(one.labels).get("pool", "")), ("process", process))
-            best[key] = max(best.get(key, (0, one)), (points, one), key=lambda scored: scored[0])
+            key = (*track.labels, (ORIGIN, track.source)) if track.source in run.files else track.labels
+            if track.metric.startswith("pool.") and (process := process_of(track.labels)):
+                key = (("pool", dict(track.labels).get("pool", "")), ("process", process))
+            best[key] = max(best.get(key, (0, track)), (points, track), key=lambda scored: scored[0])
     # Replicas are labelled alike. Series with other labels are another export of the same thing.
     exports: dict[tuple[str, ...], list[Series]] = defaultdict(list)
-    for _, one in best.values():
-        own = (ORIGIN,) if one.source in run.files else ()
-        exports[(*own, *(name for name, _ in instance_of(one.labels)))].append(one)
+    for _, track in best.values():
+        own = (ORIGIN,) if track.source in run.files else ()
+        exports[(*own, *(name for name, _ in instance_of(track.labels)))].append(track)
 
     def detail(export: Sequence[Series]) -> tuple[int, bool]:
-        return max(len(one.between(start_s, end_s)) for one in export), export[0].source in run.files
+        return max(len(series.between(start_s, end_s)) for series in export), export[0].source in run.files
 
     return max(exports.values(), key=detail, default=[])

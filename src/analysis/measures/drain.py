@@ -18,6 +18,7 @@ Point = tuple[float, float]
 _KINDS: dict[str, Kind] = {"queue.backlog": "backlog", "queue.lag": "lag"}
 _TOTAL = re.compile(r"(?i)(total|sum|all)(_(pending|backlog))?|(pending|backlog)_(total|sum|all)")
 _TEARDOWN_S = 5
+"""A generator needs a few seconds to end. A longer tail is the script's teardown, during which the queue drains."""
 _FRESH_STEPS = 0.9
 
 
@@ -83,10 +84,10 @@ def queues_of(run: Run) -> Sampled:
     sampled = Sampled([], {})
     for (kind, source, group), parts in _queues(run).items():
         times_s = _times_s(parts, run)
-        marked = [one for one in parts if times_s and _rests_on_a_marker(one, times_s)]
-        if points := _summed([_without_marker(one) if one in marked else one for one in parts], times_s):
+        marked = [part for part in parts if times_s and _rests_on_a_marker(part, times_s)]
+        if points := _summed([_without_marker(part) if part in marked else part for part in parts], times_s):
             drain = _drain(run, kind, _name(kind, group), source, points)
-            sampled.drains.append(replace(drain, markers=len({part_of(one.labels) for one in marked})))
+            sampled.drains.append(replace(drain, markers=len({part_of(part.labels) for part in marked})))
         elif times_s:
             sampled.unknown[_name(kind, group)] = source
     return sampled
@@ -119,7 +120,7 @@ def _queues(run: Run) -> dict[tuple[Kind, str, str], list[Series]]:
 
 def _without_parts_of_a_total(parts: list[Series]) -> list[Series]:
     """A file that has its own total of the backlogs would count each twice."""
-    totals = [one for one in parts if _TOTAL.fullmatch(dict(one.labels).get("queue", ""))]
+    totals = [part for part in parts if _TOTAL.fullmatch(dict(part.labels).get("queue", ""))]
     return totals if len(totals) == 1 else parts
 
 
@@ -132,7 +133,8 @@ def _name(kind: Kind, group: str) -> str:
 def _times_s(parts: Sequence[Series], run: Run) -> list[float]:
     start_s = -inf if run.started_s is None else run.started_s
     own = (
-        one.times_s[bisect_left(one.times_s, start_s) : bisect_left(one.times_s, run.quiet_until_s)] for one in parts
+        part.times_s[bisect_left(part.times_s, start_s) : bisect_left(part.times_s, run.quiet_until_s)]
+        for part in parts
     )
     return sorted(set().union(*own))
 

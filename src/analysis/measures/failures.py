@@ -7,6 +7,7 @@ from analysis.measures.thresholds import JudgedThreshold
 from analysis.readers.generators.report import LoadReport
 
 MOST = 0.5
+"""Past half, failing is what the run did, and its times are those of failures."""
 ALL_FAILED = 0.99  # setup may have made a few good requests
 
 

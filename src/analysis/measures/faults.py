@@ -19,8 +19,11 @@ from analysis.session.model import Run, Series, Session, Snapshot, instance_of, 
 SLACK_S = 10
 """Readings this close to the load are taken to enclose it and nothing else."""
 FULL = 0.999
+"""A volume refuses writes a few blocks before its last byte."""
 _START_JITTER_S = 2
+"""An uptime and the clock that dates it are each good to a second."""
 _ROLLOUT_S = 330
+"""Prometheus keeps a stale series for five minutes, and one scrape may be added to that."""
 _ROOMY = 0.8
 _DATABASE_CLOCKS: tuple[Neutral, ...] = ("db.start_s", "db.uptime_s")
 
@@ -212,7 +215,7 @@ def _serves_the_load(labels: Labels, session: Session) -> bool:
 
 def _bystanders(session: Session) -> Callable[[Series], bool]:
     """The test for a restart count of a pod that is not the database's, nor like one that reports a pool."""
-    pooled = {_deployment(one.labels) for one in session.series if one.metric.startswith("pool.")} - {""}
+    pooled = {_deployment(series.labels) for series in session.series if series.metric.startswith("pool.")} - {""}
 
     def is_bystander(series: Series) -> bool:
         if series.metric != "process.restarts" or not (pooled and (name := _deployment(series.labels))):
@@ -230,8 +233,10 @@ def _deployment(labels: Labels) -> str:
 def _replaced(session: Session) -> Iterator[Fault]:
     """A pool's series that ends about when another begins: a new pod is a new series, and no second replica."""
     keys = {key for run in session.runs for key in run.pool_keys}
-    pools = [one for one in session.series if one.metric.startswith("pool.") and pool_key(one.labels) in keys]
-    for old, new in permutations((one for one in pools if one.step_s and process_of(one.labels)), 2):
+    pools = [
+        series for series in session.series if series.metric.startswith("pool.") and pool_key(series.labels) in keys
+    ]
+    for old, new in permutations((series for series in pools if series.step_s and process_of(series.labels)), 2):
         if (old.metric, old.source) != (new.metric, new.source) or not (step_s := old.step_s):
             continue
         left_s, came_s = old.times_s[-1], new.times_s[0]

@@ -96,7 +96,7 @@ def growth(
 def gauge(run: Run, metric: str, keep: Keep | None = None) -> Gauge:
     """A gauge during the load. Readings before and after it say nothing of that."""
     span_s, found = watched_span_s(run), series_for(run, metric, keep)
-    return Gauge({_key(one, run): [value for _, value in one.between(*span_s)] for one in found})
+    return Gauge({_key(series, run): [value for _, value in series.between(*span_s)] for series in found})
 
 
 def setting(run: Run, metric: str, keep: Keep | None = None) -> dict[Labels, float]:
@@ -109,15 +109,19 @@ def setting(run: Run, metric: str, keep: Keep | None = None) -> dict[Labels, flo
     if read := max(shown, key=len):
         return read
     (start_s, end_s), found = watched_span_s(run), series_for(run, metric, keep)
-    last = {one: own[-1] for one in found if (own := one.between(start_s - (one.step_s or 0), end_s))}
+    last = {series: own[-1] for series in found if (own := series.between(start_s - (series.step_s or 0), end_s))}
     latest_s = max((time_s for time_s, _ in last.values()), default=0)
     # A series that ended earlier is of a process that is gone.
-    return {_key(one, run): value for one, (at_s, value) in last.items() if at_s >= latest_s - 2 * (one.step_s or inf)}
+    return {
+        _key(series, run): value
+        for series, (at_s, value) in last.items()
+        if at_s >= latest_s - 2 * (series.step_s or inf)
+    }
 
 
 def series_for(run: Run, metric: str, keep: Keep | None = None) -> list[Series]:
     """A metric's series that reach the run's load, each once."""
-    return from_one_source([one for one in run.series_of(metric) if not keep or keep(one.labels)], run)
+    return from_one_source([series for series in run.series_of(metric) if not keep or keep(series.labels)], run)
 
 
 def _key(series: Series, run: Run) -> Labels:
@@ -143,34 +147,34 @@ def _across_series(run: Run, wanted: Counters, passed_over: Gap) -> Growth | Gap
     used: list[Series] = []
     spans: list[SeriesGrowth] = []
     for name, own in series.items():
-        grown = {one: series_growth(one, run, born_at_zero=one in wanted.born_at_zero) for one in own}
-        sound = {one: span for one, span in grown.items() if not isinstance(span, Gap)}
+        grown = {series: series_growth(series, run, born_at_zero=series in wanted.born_at_zero) for series in own}
+        sound = {series: span for series, span in grown.items() if not isinstance(span, Gap)}
         if not own or (name in wanted.needed and len(own) != len(series[wanted.needed[0]])):
             found[name] = Gap("absent", "no export has it")
         elif gap := next((span for span in grown.values() if isinstance(span, Gap)), None):
             found[name] = gap
         else:
-            found[name] = {_key(one, run): span.amount for one, span in sound.items()}
+            found[name] = {_key(series, run): span.amount for series, span in sound.items()}
             used += [*sound] if name in wanted.needed or not wanted.needed else []
             spans += sound.values()
     intervals_s = {span.interval_s for span in spans}
     described = Growth(
         {},
-        tuple(dict.fromkeys(one.source for one in used)),
+        tuple(dict.fromkeys(series.source for series in used)),
         "series",
         interval_s=intervals_s.pop() if len(intervals_s) == 1 else None,
         whole=all(span.whole for span in spans),
-        step_s=max((one.step_s for one in used if one.step_s), default=None),
+        step_s=max((series.step_s for series in used if series.step_s), default=None),
         passed_over=passed_over,
     )
     return _gathered(found, wanted, described)
 
 
 def _gathered(found: Mapping[str, dict[Labels, float] | Gap], wanted: Counters, described: Growth) -> Growth | Gap:
-    gaps = {name: one for name, one in found.items() if isinstance(one, Gap)}
+    gaps = {name: outcome for name, outcome in found.items() if isinstance(outcome, Gap)}
     if lacking := next((gaps[name] for name in wanted.needed if name in gaps), None):
         return lacking
-    amounts = {name: one for name, one in found.items() if not isinstance(one, Gap)}
+    amounts = {name: outcome for name, outcome in found.items() if not isinstance(outcome, Gap)}
     lost = {name: gap for name, gap in gaps.items() if gap.state != "absent"}
     if not (amounts or lost):
         return Gap("absent", f"the {wanted.called} does not have it", described.sources)

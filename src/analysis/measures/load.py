@@ -155,7 +155,7 @@ def _validity(
 def _delivery(run: Run, counts: IterationCounts, allowed: float) -> causes.Ran | causes.Unfinished | causes.Unjudged:
     """What the counts alone say of the planned load."""
     planned, dropped = counts.planned, counts.dropped
-    unsent = sum(one.count for one in run.report.unsent) if run.report else 0
+    unsent = sum(error.count for error in run.report.unsent) if run.report else 0
     if unsent and counts.iterations is not None and (short := unsent / (counts.iterations + unsent)) > allowed:
         return causes.Unfinished(short, counts.iterations + unsent)
     if planned is None and counts.iterations is not None and (run.report or dropped is not None):

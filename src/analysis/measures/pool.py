@@ -21,7 +21,9 @@ HoldSource = Literal["scrapes", "series", "table"]
 PoolFigure = Literal["hold_time", "acquisitions"]
 _HOLD_SOURCES: dict[str, HoldSource] = {"readings": "scrapes", "series": "series"}
 SATURATED = 0.95
+"""A full pool measures a little under 100%, since a load takes a moment to fill it."""
 TARGET_UTILISATION = 0.8
+"""Past about 80% busy, the wait for a connection grows steeply."""
 
 
 @dataclass(frozen=True)

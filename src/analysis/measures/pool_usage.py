@@ -37,7 +37,8 @@ def replica_holds_ms(usage: Growth) -> dict[Labels, float | None]:
     """Each replica's own hold time."""
     counts, sums_ms = (_by_replica(usage.amounts.get(metric, {})) for metric in _HOLD_TIMER)
     return {
-        one: mean_hold_ms(sums_ms[one], count) if count and one in sums_ms else None for one, count in counts.items()
+        replica: mean_hold_ms(sums_ms[replica], count) if count and replica in sums_ms else None
+        for replica, count in counts.items()
     }
 
 

@@ -37,7 +37,7 @@ class RunDrain:
 def slowest_drain(run: Run, sampled: Sampled) -> RunDrain:
     lag = _closing_lag(run)
     chosen = [drain for drain in sampled.drains if drain.kind == "backlog"] or sampled.drains
-    slowest = max(chosen, key=lambda one: (one.unfinished, one.took_s, one.settled_s or 0), default=None)
+    slowest = max(chosen, key=lambda drain: (drain.unfinished, drain.took_s, drain.settled_s or 0), default=None)
     if not slowest:
         return RunDrain(run.id, None, None, None, None, lag, {"*": _why_no_drain(run, sampled)})
     reason = "the run has no end time" if slowest.load_ended_s is None else f"no record of a lasting zero. {COLLECT}"
@@ -63,6 +63,6 @@ def _closing_lag(run: Run) -> tuple[Lag, ...]:
     lag: dict[str, float | None] = {}
     for labels, seen in parts.items():
         group = dict(labels).get("group", "")
-        so_far, value = lag.get(group, 0.0), max((one for one in seen if one is not None), default=None)
+        so_far, value = lag.get(group, 0.0), max((reading for reading in seen if reading is not None), default=None)
         lag[group] = None if so_far is None or value is None else so_far + max(0, value)
     return tuple(Lag(*item) for item in lag.items())

@@ -13,6 +13,7 @@ from analysis.session.manifest.keys import Manifest
 from analysis.session.model import Run
 
 ROUNDING = 1e-9
+"""A share that is exactly at its limit must not fail by a floating-point error."""
 
 _Ruling = tuple[bool | None, causes.Rejection | Gap]
 

@@ -135,7 +135,9 @@ def measure_requests(run: Run) -> RunRequests:
             _figures(part, timed.whole if timed else whole, length_s if is_whole or not timed else None)
             for part in parts
         )
-        return tuple(sorted(found, key=lambda one: (one.time_share or 0, one.bounds_ms() or ()), reverse=True))
+        return tuple(
+            sorted(found, key=lambda endpoint: (endpoint.time_share or 0, endpoint.bounds_ms() or ()), reverse=True)
+        )
 
     return RunRequests(
         **totals,
@@ -207,13 +209,17 @@ def _is_sampled(run: Run, metric: str, tags: Labels, stat: str) -> bool:
     is_kept = all(
         endpoint_name(value) == value and key not in part.hidden_tags for key, value in tags for part in run.raw
     )
-    return is_kept and any((one.metric, one.stat) == (metric, stat) for part in run.raw for one in part.summary.samples)
+    return is_kept and any(
+        (sample.metric, sample.stat) == (metric, stat) for part in run.raw for sample in part.summary.samples
+    )
 
 
 def _figures(part: Endpoint, whole: Endpoint, length_s: float | None) -> Figures:
     part_ms, whole_ms = (
-        None if one.count is None or one.latency.mean_ms is None else one.count * one.latency.mean_ms
-        for one in (part, whole)
+        None
+        if endpoint.count is None or endpoint.latency.mean_ms is None
+        else endpoint.count * endpoint.latency.mean_ms
+        for endpoint in (part, whole)
     )
     return Figures(
         name=part.name,

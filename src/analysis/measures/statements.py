@@ -100,5 +100,5 @@ def _misses_prepared(run: Run, totals: Mapping[str, Added], counted: Mapping[Neu
 def _names(run: Run) -> dict[str, str]:
     """An exporter gives each query id's text in a series of its own."""
     read = values_of(run.pair("statements").after, "db.statement_text")
-    series = (one.labels for one in run.series_of("db.statement_text"))
+    series = (series.labels for series in run.series_of("db.statement_text"))
     return {tags["queryid"]: tags["text"] for tags in map(dict, (*read, *series))}

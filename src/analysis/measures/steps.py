@@ -16,12 +16,16 @@ Kind = Literal["run", "stage", "slice"]
 
 _ARRIVAL_JITTER = 2
 _SAME_LOAD = 0.03
+"""A measured rate wavers by a few percent, and planned steps lie further apart."""
 _SETTLING_SHARE, _MOST_SETTLING_S = 0.3, 60
+"""The start of a stage is left out while queues adjust, and most of the stage is kept."""
 _SHORTEST_SLICE_S, _MOST_SLICES, _SLICE_REQUESTS = 3, 20, 100
+"""A slice of a ramp needs about a hundred requests for a p95, and twenty slices draw a curve."""
 _NEARLY_ALL = 0.85
 _MOSTLY_AT_THE_PEAK = 0.65
 """Of the peak, a straight ramp keeps half the users busy. Equal times up, at the peak and down keep two thirds."""
 _FEWEST_ARRIVALS_PER_S = 3
+"""Below this, one arrival more or less in a second looks like another stage."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,13 +160,13 @@ def throughput_of(run: MeasuredRun) -> float | None:
 def _parts(run: MeasuredRun, course: Course) -> list[Step] | None:
     """The run's stages and slices, or None if its load stood level throughout."""
     closed = run.workload.model == "closed"
-    during = [one for one in course.steps if one.to_s <= course.load_s + 0.01]
+    during = [step for step in course.steps if step.to_s <= course.load_s + 0.01]
     if closed:
         during += _stalled(course, len(during))
-    users = _filled([one.users for one in during])
+    users = _filled([step.users for step in during])
     if not run.workload.model and len(crowd := set(users[1:-1])) == 1 and min(crowd) > 1:
         return None  # a fixed crowd starts more as the system gets faster, which is no ramp
-    loads = users if closed else [one.offered_per_s for one in during]
+    loads = users if closed else [step.offered_per_s for step in during]
     if not loads or (not closed and max(loads) < _FEWEST_ARRIVALS_PER_S):
         return []
     inner = loads[1:-1] or loads
@@ -178,7 +182,7 @@ def _parts(run: MeasuredRun, course: Course) -> list[Step] | None:
 
 def _stalled(course: Course, loaded: int) -> Sequence[Stretch]:
     """The rest of the top stage, if most of it came after the last start: users who hang start nothing."""
-    users = _filled([one.users for one in course.steps])
+    users = _filled([step.users for step in course.steps])
     most = max(users, default=0)
     at_top = [at for at, count in enumerate(users) if count == most]
     return course.steps[loaded : at_top[-1] + 1] if at_top and at_top[0] and median(at_top) >= loaded else ()
@@ -186,7 +190,7 @@ def _stalled(course: Course, loaded: int) -> Sequence[Stretch]:
 
 def _cut(found: Sequence[Stage], course: Course) -> Iterator[tuple[Stage, bool]]:
     """Each level stage less its start, in which queues are still filling, and each climb in slices."""
-    requests = sum(one.requests or one.iterations for one in course.steps) / len(course.steps)
+    requests = sum(step.requests or step.iterations for step in course.steps) / len(course.steps)
     for stage, following in zip(found, [*found[1:], None], strict=False):
         if stage.level:
             settling = min(int(_SETTLING_SHARE * stage.length), _MOST_SETTLING_S // course.step_s)

@@ -19,7 +19,9 @@ from analysis.session.evidence.tables import AGREEMENT
 from analysis.session.model import ORIGIN, Run, Series, Session, Snapshot
 
 _SHARED_VOLUME = 1.05
+"""A file system's own records make df a few percent larger than du."""
 _OTHER_WRITERS = 0.2
+"""df and du are read at different moments, so their growth may differ by this much with one writer."""
 
 Basis = Literal["df", "du", "table", "series", "database"]
 
@@ -61,9 +63,9 @@ def read_volume(session: Session) -> Volume:
     names = {volume for _, volume, _ in _df_lines(session, "disk.used_bytes")}
     name = _choose_volume(session, names)
     series = tuple(
-        one
-        for one in session.series
-        if one.metric == "disk.used_bytes" and dict(one.labels).get("volume", name) == name
+        series
+        for series in session.series
+        if series.metric == "disk.used_bytes" and dict(series.labels).get("volume", name) == name
     )
     runs, drain_s = session.runs, session.manifest.rules.max_drain_s
     candidates: dict[Basis, dict[str, Use]] = {
@@ -224,12 +226,12 @@ def _from_database(run: Run, series: Sequence[Series], drain_s: float) -> Use:
     before, after = (sum(own) if own else None for own in sizes)
     if before or after:
         return Use(before, after, pair.sources)
-    by_name = {dict(one.labels).get("datname"): one for one in series if one.metric == metric}
-    uses = [_from_series(run, [one], drain_s) for one in by_name.values()]
+    by_name = {dict(track.labels).get("datname"): track for track in series if track.metric == metric}
+    uses = [_from_series(run, [series], drain_s) for series in by_name.values()]
     whole = [(before, after) for before, after, _ in uses if before is not None and after is not None]
     if not whole or len(whole) < sum(use.before_bytes is not None for use in uses):
         return Use()
-    return Use(sum(one[0] for one in whole), sum(one[1] for one in whole), max(use.sources for use in uses))
+    return Use(sum(ends[0] for ends in whole), sum(ends[1] for ends in whole), max(use.sources for use in uses))
 
 
 def _from_table(run: Run) -> Use:
@@ -240,13 +242,13 @@ def _from_table(run: Run) -> Use:
 def _from_series(run: Run, series: Sequence[Series], drain_s: float) -> Use:
     if run.started_s is None or run.ended_s is None or not run.load_span_s:
         return Use()
-    for one in series:
-        step_s = one.step_s or 0
-        early = one.between(max(run.quiet_from_s, run.started_s - 2 * step_s), run.started_s)[-1:]
-        before = early or one.between(run.started_s, run.load_span_s[0])[:1]
-        after = one.between(run.ended_s, min(run.quiet_until_s, run.ended_s + drain_s))
+    for track in series:
+        step_s = track.step_s or 0
+        early = track.between(max(run.quiet_from_s, run.started_s - 2 * step_s), run.started_s)[-1:]
+        before = early or track.between(run.started_s, run.load_span_s[0])[:1]
+        after = track.between(run.ended_s, min(run.quiet_until_s, run.ended_s + drain_s))
         if before:
-            return Use(before[0][1], max((value for _, value in after), default=None), (one.source,))
+            return Use(before[0][1], max((value for _, value in after), default=None), (track.source,))
     return Use()
 
 

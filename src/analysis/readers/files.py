@@ -140,7 +140,7 @@ def _readings(data: bytes, zone: tzinfo | None, packer: Packer | None) -> list[R
 def _in_sheet(rows: list[Row], zone: tzinfo | None) -> list[Reading]:
     """A load generator's table that was saved as a workbook, or else any table."""
     output = Output(spreadsheet.as_csv(rows), zone)
-    if results := [one for generator in GENERATORS for read in generator.log_readers for one in read(output)]:
+    if results := [reading for generator in GENERATORS for read in generator.log_readers for reading in read(output)]:
         return results
     return [table_reading(table, zone)] if (table := table_in_rows(rows, (), "")) else []
 

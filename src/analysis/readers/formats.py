@@ -148,7 +148,9 @@ def _replicas_apart(found: _Found, packer: Packer | None) -> _Found:
     ]
     moments: dict[object, list[tuple[str, Reading]]] = defaultdict(list)
     for part, readings in placed:
-        moments[part.phase, part.time] += [(part.subject, one) for one in readings if one.format in _SCRAPES]
+        moments[part.phase, part.time] += [
+            (part.subject, reading) for reading in readings if reading.format in _SCRAPES
+        ]
     if not any(map(_repeat_a_series, moments.values())):
         return found
 
@@ -171,7 +173,7 @@ def _repeat_a_series(scrapes: list[tuple[str, Reading]]) -> bool:
 def _keys(reading: Reading) -> Set[object]:
     if reading.packed:
         return reading.packed.layout.keys
-    return {series_key(one.metric, one.labels) for one in reading.samples}
+    return {series_key(sample.metric, sample.labels) for sample in reading.samples}
 
 
 def _joined(readings: list[Reading]) -> list[Reading]:
@@ -194,7 +196,7 @@ def _as_one(group: list[Reading]) -> Reading:
     joined = replace(joined, warnings=tuple(warning for reading in group for warning in reading.warnings))
     if len(packs := [reading.packed for reading in group if reading.packed]) == len(group):
         return replace(joined, packed=packed_together(joined.format, packs))
-    return replace(joined, samples=tuple(s for one in group for s in with_samples(one).samples), packed=None)
+    return replace(joined, samples=tuple(s for part in group for s in with_samples(part).samples), packed=None)
 
 
 def _family(reading: Reading) -> object:

@@ -199,7 +199,9 @@ def _clock_is_zoneless(runs: Sequence[Run], notes: Notes) -> bool:
 
 
 def _series(files: Sequence[File], tables: Tables, manifest: Manifest, zoneless: bool, notes: Notes) -> list[Series]:
-    found = [one for file in files if file not in tables.files for one in series_in(file, manifest.queues.backlog)]
+    found = [
+        series for file in files if file not in tables.files for series in series_in(file, manifest.queues.backlog)
+    ]
     found += tables.series
     _doubt_zones({series.source for series, its_zoneless in found if its_zoneless != zoneless}, zoneless, notes)
     return [series for series, its_zoneless in found if its_zoneless == zoneless]

@@ -67,16 +67,19 @@ def _length(file: File) -> int:
 
 
 def _values(file: File) -> set[object]:
-    return {one.value for reading in file.readings for one in reading.samples}
+    return {sample.value for reading in file.readings for sample in reading.samples}
 
 
 def _content(file: File) -> set[tuple[object, ...]]:
     return {
         (reading.phase, reading.time, *fact)
         for reading in file.readings
-        for fact in (*reading.events, *((*one[:2], *sorted(one.labels.items()), *one[3:]) for one in reading.samples))
+        for fact in (
+            *reading.events,
+            *((*sample[:2], *sorted(sample.labels.items()), *sample[3:]) for sample in reading.samples),
+        )
     }
 
 
 def _has_a_clock(file: File) -> bool:
-    return any(one.metric == "process.uptime_s" for reading in file.readings for one in reading.samples)
+    return any(sample.metric == "process.uptime_s" for reading in file.readings for sample in reading.samples)

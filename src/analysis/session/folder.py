@@ -22,6 +22,7 @@ from analysis.session.reading import read_files
 from analysis.store.raw import RawSamples, open_raw, runs_in
 
 MAX_FILES = 100_000
+"""A larger folder is more likely a home directory than a session."""
 MAX_DEPTH = 32
 _LITTER = {"__pycache__", "__macosx", "node_modules", "site-packages", "thumbs.db", "desktop.ini"}
 

@@ -94,7 +94,7 @@ def shortened(name: str, shared: Collection[str]) -> list[str]:
     firsts, lasts = (range(own[0] + 1), (len(spans) - 1, own[-1])) if own else ((), ())
     short = (name[spans[first][0] : spans[last][1]] for first in firsts for last in lasts)
     # A number alone could as well be a replica's.
-    return list(dict.fromkeys([name, *(one for one in short if not one.isdecimal())]))
+    return list(dict.fromkeys([name, *(spelling for spelling in short if not spelling.isdecimal())]))
 
 
 def home(name: str) -> str:

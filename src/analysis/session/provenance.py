@@ -17,6 +17,7 @@ _RUN_SETTINGS = (
     "pool_size", "baseline_per_order", "started_s", "ended_s",
 )  # fmt: skip
 _MOST_TOLD_APART = 3
+"""More files with the same fault share one warning, so that they do not bury the others."""
 
 
 def describe_sources(session: Session, files: Sequence[File], tables: Tables) -> tuple[Source, ...]:
@@ -38,7 +39,9 @@ def describe_sources(session: Session, files: Sequence[File], tables: Tables) ->
         run, digest = owners.get(file.name), file.content.digest
         if file.name in copies:
             return Source(file.name, file.format, "unused", None, f"it only repeats {copies[file.name]}", digest)
-        of_the_server = any(one.topic and one.topic.subject == "database" and not one.family for one in file.readings)
+        of_the_server = any(
+            reading.topic and reading.topic.subject == "database" and not reading.family for reading in file.readings
+        )
         # An empty file that belongs to no run, such as a shell's redirection, was never evidence.
         damaged = file.name in lost or (file.content.state == "unreadable" and (file.format or run))
         if damaged and not file.readings and file not in tables.files:
@@ -90,7 +93,10 @@ def orphan_doubts(files: Sequence[File]) -> Iterator[FileWarning]:
     orphans = tuple(
         file.name
         for file in files
-        if any(is_snapshot(one) and (one.phase or names.phase_and_origin(file.name, "")[0]) for one in file.readings)
+        if any(
+            is_snapshot(reading) and (reading.phase or names.phase_and_origin(file.name, "")[0])
+            for reading in file.readings
+        )
     )
     if orphans:
         message = (

@@ -28,8 +28,10 @@ def read_files(paths: Sequence[Path], folder: Path, manifest: Manifest, derived:
         kept[stamp] if stamp in kept else read_file(path, manifest.zone, packer)
         for path, stamp in zip(paths, stamps, strict=True)
     ]
-    scraped = sum(one.packed.seen for content in contents for one in content.readings if one.packed)
-    to_keep = {stamp: one for stamp, one in zip(stamps, contents, strict=True) if stamp and can_be_kept(one)}
+    scraped = sum(reading.packed.seen for content in contents for reading in content.readings if reading.packed)
+    to_keep = {
+        stamp: content for stamp, content in zip(stamps, contents, strict=True) if stamp and can_be_kept(content)
+    }
     if scraped > FEW_VALUES and to_keep.keys() != kept.keys():
         store.save(to_keep)
     if scraped <= FEW_VALUES:
@@ -42,4 +44,4 @@ def read_files(paths: Sequence[Path], folder: Path, manifest: Manifest, derived:
 
 
 def _is_cut(content: FileReading) -> bool:
-    return any(one.packed and len(one.packed.values) < one.packed.seen for one in content.readings)
+    return any(reading.packed and len(reading.packed.values) < reading.packed.seen for reading in content.readings)

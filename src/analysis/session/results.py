@@ -79,10 +79,12 @@ def _instances(run_id: str, files: Sequence[File], doubts: list[FileWarning]) ->
     instances: list[_Instance] = []
     for file, reading in sorted(outputs, key=lambda output: rank(output[1])):
         lacking = [instance for instance in instances if not instance.has(reading)]
-        twin = next((one for one in lacking if same_execution(one.outputs[0][1], reading)), None)
-        if twin := twin or next((one for one in lacking if not _can_tell_apart(one.outputs[0][1], reading)), None):
+        twin = next((instance for instance in lacking if same_execution(instance.outputs[0][1], reading)), None)
+        if twin := twin or next(
+            (instance for instance in lacking if not _can_tell_apart(instance.outputs[0][1], reading)), None
+        ):
             twin.outputs.append((file, reading))
-        elif lacking and not all(_is_another_instance(file, one.outputs[0][0]) for one in lacking):
+        elif lacking and not all(_is_another_instance(file, instance.outputs[0][0]) for instance in lacking):
             kept = [instance.outputs[0][0].name for instance in lacking]
             tool = tool_of(lacking[0].outputs[0][1])
             message = (
@@ -101,5 +103,5 @@ def _can_tell_apart(one: Reading, other: Reading) -> bool:
 
 def _is_another_instance(file: File, other: File) -> bool:
     tools = "|".join(noise_words())  # a tool's name may hold a digit
-    ours, theirs = (re.findall(r"\d+", re.sub(tools, "", one.name.lower())) for one in (file, other))
+    ours, theirs = (re.findall(r"\d+", re.sub(tools, "", output.name.lower())) for output in (file, other))
     return len(ours) == len(theirs) and ours != theirs

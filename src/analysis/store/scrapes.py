@@ -38,8 +38,9 @@ def stamp_of(path: Path) -> Stamp | None:
 
 def can_be_kept(content: FileReading) -> bool:
     """Whether it holds scrapes, and besides them only outputs that failed."""
-    return any(one.packed for one in content.readings) and all(
-        (one.packed or one.problem) and one.topic in (SCRAPE, None) and not one.table for one in content.readings
+    return any(reading.packed for reading in content.readings) and all(
+        (reading.packed or reading.problem) and reading.topic in (SCRAPE, None) and not reading.table
+        for reading in content.readings
     )
 
 
@@ -90,8 +91,10 @@ class ScrapeStore:
             values.extend(reading.packed.values)
             return [*fields, layouts.setdefault(reading.packed.layout, len(layouts)), reading.packed.seen]
 
-        files = [[stamp, one.digest, list(map(described, one.readings))] for stamp, one in contents.items()]
-        numbered = [[one.format, [names.setdefault(name, len(names)) for name in one.names]] for one in layouts]
+        files = [[stamp, content.digest, list(map(described, content.readings))] for stamp, content in contents.items()]
+        numbered = [
+            [layout.format, [names.setdefault(name, len(names)) for name in layout.names]] for layout in layouts
+        ]
         content = json.dumps([list(names), numbered, files]).encode() + b"\n" + values.tobytes()
         with suppress(InputError), locked(self._path.parent), replacing(self._path) as partial:
             partial.write_bytes(self._checksum(content) + b"\n" + content)

@@ -10,8 +10,11 @@ from analysis.session.evidence.pools import pool_key
 
 _SERVED = known_as("http_server_requests_seconds_count") or "http_server_requests_seconds_count"
 _OTHER_TRAFFIC, _PROBES = 1.25, 50
+"""Redirects and retries may add a quarter to what was sent, and health checks a few dozen requests."""
 _SMALLEST_DATABASE_BYTES = 2**20
+"""Even an empty database is larger, so a smaller figure is likely in another unit."""
 _SMALLEST_WRITE_BYTES = 100
+"""A row with its index and log entries takes more than this."""
 
 
 def same_requests(case: Figures) -> Outcomes:

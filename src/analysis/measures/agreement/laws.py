@@ -63,7 +63,11 @@ def screened(session: Session) -> tuple[Session, list[Check]]:
         left = run
         for law in OF_EVIDENCE:
             checks.append(_check(law, Evidence(session, left)))
-            struck = {one.strikes: ReadingPair(damaged={"": one.gap}) for one in checks[-1].breaches if one.strikes}
+            struck = {
+                breach.strikes: ReadingPair(damaged={"": breach.gap})
+                for breach in checks[-1].breaches
+                if breach.strikes
+            }
             left = replace(left, pairs={**left.pairs, **struck}) if struck else left
         runs.append(left)
     return replace(session, runs=tuple(runs)), checks

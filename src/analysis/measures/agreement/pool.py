@@ -13,10 +13,14 @@ from analysis.session.model import Run, Snapshot, instance_of, tool_in
 
 _OVERREACH, _TAIL_S = 1.2, 3  # requests still queued when the load ends go on for a little while
 _KEPT_BUSY = 0.8
+"""Holds that ended explain a full pool if they fill this much of it. The rest allows for the window's edges."""
 _ENDING_S = 5
 _REGISTRY_STEP_S = 60
+"""The usual step of a registry that resets its counts."""
 _ROUND_TRIP_MS = 0.1
+"""A query over a socket takes longer than this, so a shorter hold is likely in the wrong unit."""
 _NEARLY_IDLE = 0.02
+"""No lasting queue forms for a pool that is this idle."""
 _LONGEST_HOLD_ITERATIONS = 10  # background work may hold a connection for longer than a request takes
 
 
@@ -149,8 +153,8 @@ def _total(run: Run, scrape: Snapshot | None, metric: str) -> float | None:
 def _busy_at_the_end(run: Run) -> float:
     """The connections that timed holds kept in use in the load's last seconds, as far as any series shows."""
     busy, end_s = 0.0, watched_span_s(run)[1]
-    for one in series_for(run, "pool.hold_ms_sum", its_pool(run)):
-        if len(points := one.between(end_s - max(_ENDING_S, 2 * (one.step_s or 0)), end_s)) > 1:
+    for series in series_for(run, "pool.hold_ms_sum", its_pool(run)):
+        if len(points := series.between(end_s - max(_ENDING_S, 2 * (series.step_s or 0)), end_s)) > 1:
             (from_s, opening_ms), (to_s, closing_ms) = points[0], points[-1]
             busy += max(0, closing_ms - opening_ms) / 1000 / (to_s - from_s)
     return busy
@@ -162,12 +166,12 @@ def _out_after(run: Run) -> tuple[float | None, tuple[str, ...]]:
     if closing or not run.load_span_s:
         return _total(run, closing, "pool.active"), closing.sources if closing else ()
     series = series_for(run, "pool.active", its_pool(run))
-    later = [one.between(run.load_span_s[1], run.quiet_until_s) for one in series]
+    later = [track.between(run.load_span_s[1], run.quiet_until_s) for track in series]
     # A range query repeats the latest scrape, so the first points may still be of the load.
     if not later or any(len(points) < 3 for points in later):
         return None, ()
     fewest = sum(min(value for _, value in points) for points in later)
-    return fewest, tuple(dict.fromkeys(one.source for one in series))
+    return fewest, tuple(dict.fromkeys(track.source for track in series))
 
 
 def _came_back_later(case: Figures, held: float) -> bool:

@@ -14,6 +14,7 @@ from analysis.session.model import Run, Session, Snapshot
 _SAME_START_S = 0.002
 """A process that tells its uptime knows its start to the millisecond."""
 _ZONE_STEP_S = 900
+"""Time zones differ by whole quarters of an hour."""
 ITS_OWN = "Put the run's own files in their place"
 
 
@@ -80,7 +81,7 @@ def replicas_differ(case: Evidence) -> Outcomes:
     pair = case.run.pair("scrape")
     for side in filter(None, (pair.before, pair.after)):
         starts_s = [values_of(side, "process.start_s")[labels] for labels in _taken_s(side)]
-        if any(abs(one - other) < _SAME_START_S / 4 for one, other in combinations(starts_s, 2)):
+        if any(abs(first_s - other) < _SAME_START_S / 4 for first_s, other in combinations(starts_s, 2)):
             seen = f"{named(side)} would count as replicas, but by their start time they show one process"
             yield Breach(seen, "Keep one pair of scrapes for each process", pair.sources, "scrape")
             return
@@ -121,9 +122,9 @@ def scrapes_enclose_the_load(case: Evidence) -> Outcomes:
 def _is_clock_offset(session: Session, run: Run) -> bool:
     """Whether its scrapes are off by what a zone can be, or by as much as those of every other run."""
     offsets_s = {
-        one.id: moments_s[0] - one.started_s
-        for one in session.runs
-        if one.started_s is not None and (moments_s := _scraped_s(one))
+        other.id: moments_s[0] - other.started_s
+        for other in session.runs
+        if other.started_s is not None and (moments_s := _scraped_s(other))
     }
     if run.id not in offsets_s:
         return False

@@ -69,8 +69,8 @@ def results_meet_their_files(case: Evidence) -> Outcomes:
     session, run = case
     if not run.report or len(session.runs) < 2:
         return
-    lost = [one for one in session.runs if one.files and not one.cells and not one.report]
-    lost = [one for one in lost if one.report_gap and one.report_gap.state == "absent"]
+    lost = [other for other in session.runs if other.files and not other.cells and not other.report]
+    lost = [other for other in lost if other.report_gap and other.report_gap.state == "absent"]
     if lost and not set(run.files) - set(run.report.sources):
         seen = f"nothing goes with {listed(run.files, 3)}, while no result goes with {listed(lost[0].files, 3)}"
         yield Breach(seen, "If they are of one run, name them alike", run.files + lost[0].files)
@@ -143,9 +143,9 @@ def readings_rise(case: Evidence) -> Outcomes:
         earlier, own, later = (_levels(runs, family, metric) for runs in _around(case, _NEAR_RUNS))
         if len(own) < 2 or len(earlier + later) < 2:
             continue
-        if _rises(one.value for one in earlier + own + later):
+        if _rises(level.value for level in earlier + own + later):
             yield None
-        elif _rises(one.value for one in earlier + own[::-1] + later):
+        elif _rises(level.value for level in earlier + own[::-1] + later):
             seen = f"{named(own[0].reading)} and {named(own[1].reading)} fit the other runs' readings only if swapped"
             yield Breach(seen, "Swap them back, or check that both are this run's", run.pair(family).sources, family)
         elif copied := _copied(earlier, own, later, _levels(session.runs, family, metric)):
@@ -158,14 +158,16 @@ def readings_rise(case: Evidence) -> Outcomes:
 def times_follow_the_disk(case: Figures) -> Outcomes:
     """Where disk use rises through all other runs and leaves a place for this one, that is where its times belong."""
     session, run, stated = case.session, case.run, times_files(case.session, case.run)
-    timed = (one.id for one in session.runs if one.started_s is not None)
+    timed = (other.id for other in session.runs if other.started_s is not None)
     read = {run_id: [value for value in case.volume.use[run_id][:2] if value is not None] for run_id in timed}
     levels = {run_id: values for run_id, values in read.items() if values}
     if len(levels) < 3 or run.id not in levels or not stated:
         return
     by_use = sorted(levels, key=levels.__getitem__)
-    others_agree = [one for one in by_use if one != run.id] == [one for one in levels if one != run.id]
-    fits_elsewhere = by_use != list(levels) and others_agree and _rises(chain(*(levels[one] for one in by_use)))
+    others_agree = [run_id for run_id in by_use if run_id != run.id] == [
+        run_id for run_id in levels if run_id != run.id
+    ]
+    fits_elsewhere = by_use != list(levels) and others_agree and _rises(chain(*(levels[run_id] for run_id in by_use)))
     # A database that was emptied makes a run look like the first or the last. The manifest's order settles it.
     as_listed = by_use == [entry.id for entry in session.manifest.runs if entry.id in levels]
     at = by_use.index(run.id)
@@ -215,13 +217,13 @@ def _copied(
     earlier: list[_Level], own: list[_Level], later: list[_Level], every: list[_Level]
 ) -> tuple[Snapshot, Snapshot] | None:
     """A reading without which the order holds, and its twin in another run. A return to the first level is a reset."""
-    others = [one for one in every if one.run != own[0].run]
+    others = [level for level in every if level.run != own[0].run]
     for suspects, kept in ((own[:1], own[1:]), (own[1:], own[:1]), (own, [])) if len(others) >= 4 else ():
-        if suspects[0].value == others[0].value or not _rises(one.value for one in earlier + kept + later):
+        if suspects[0].value == others[0].value or not _rises(level.value for level in earlier + kept + later):
             continue
         for at, twin in enumerate(others):
-            twins = [one.value for one in others[at : at + len(suspects)] if one.run == twin.run]
-            if twins == [one.value for one in suspects]:
+            twins = [level.value for level in others[at : at + len(suspects)] if level.run == twin.run]
+            if twins == [level.value for level in suspects]:
                 return suspects[0].reading, twin.reading
     return None
 

@@ -20,6 +20,7 @@ from analysis.session.model import Run, Snapshot, instance_of
 _OLD = re.compile(r"Old|Tenured|^ZHeap$|^Shenandoah$")
 _FULL_COLLECTION = re.compile(r"major GC|Old Generation|MarkSweep")
 _SHORTEST_S = 60
+"""A shorter load shows the heap's warm-up, and not a leak."""
 _PARTS = 4
 _MIN_ROOM_SHARE = 0.02
 """Growth that takes less of the room that there was is not worth a warning."""

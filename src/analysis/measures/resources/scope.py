@@ -70,18 +70,18 @@ class Scope:
         """From the points inside the load. A series that is born there, as at a first error, grew from zero."""
         span_s = self.evidence.load_span_s
         series = series_for(self.evidence, metric)
-        inside = [(one, points) for one in series if span_s and (points := one.between(*span_s))]
+        inside = [(track, points) for track in series if span_s and (points := track.between(*span_s))]
         seen_s: dict[Labels, list[float]] = defaultdict(list)
-        for one, points in inside:
-            seen_s[(("source", one.source), *instance_of(one.labels))] += points[0][0], points[-1][0]
+        for track, points in inside:
+            seen_s[(("source", track.source), *instance_of(track.labels))] += points[0][0], points[-1][0]
         grown: dict[Labels, float] = defaultdict(float)
-        for one, points in inside:
-            times_s = seen_s[(("source", one.source), *instance_of(one.labels))]
+        for track, points in inside:
+            times_s = seen_s[(("source", track.source), *instance_of(track.labels))]
             first_s, last_s = min(times_s), max(times_s)
             if first_s == last_s or any(later[1] < earlier[1] for earlier, later in pairwise(points)):
                 return {}
-            opening = 0 if one.times_s[0] > first_s else points[0][1]
-            grown[one.labels] += (points[-1][1] - opening) / (last_s - first_s) / self.per_s
+            opening = 0 if track.times_s[0] > first_s else points[0][1]
+            grown[track.labels] += (points[-1][1] - opening) / (last_s - first_s) / self.per_s
         return grown
 
 

@@ -31,6 +31,7 @@ IN_DATABASE: tuple[Name, ...] = ("database_locks", "database_statements", "datab
 FULL = 0.9
 
 _ENOUGH_SAMPLES = 10
+"""With fewer, one sample is over a tenth of the mean of a gauge."""
 _SAME_REQUESTS = (0.8, 1.25)
 
 
@@ -150,7 +151,7 @@ def usage_of(run: MeasuredRun, faults: Sequence[Fault], step: Step | None = None
         acquire_ms=acquire_ms,
         idle_ms=None if idle_ms is None else idle_ms / completed,
         throttled_share=container.throttled_share if container else None,
-        resources={one.resource: one for one in found if one},
+        resources={resource.resource: resource for resource in found if resource},
     )
 
 

@@ -143,7 +143,7 @@ def merged_checks(execution: Execution) -> tuple[Check, ...]:
         return None if None in counts else sum(filter(None, counts))
 
     return tuple(
-        Check(name, total([one.passed for one in same]), total([one.failed for one in same]))
+        Check(name, total([check.passed for check in same]), total([check.failed for check in same]))
         for name, same in by_name.items()
     )
 

@@ -76,11 +76,13 @@ class Packer:
     def pack(self, reading: Reading) -> Reading:
         """A scrape without timestamps that was read line by line, packed. Any other reading comes back unchanged."""
         samples = reading.samples
-        if reading.format not in prometheus_text.FORMATS or {one.time for one in samples} != {None}:
+        if reading.format not in prometheus_text.FORMATS or {sample.time for sample in samples} != {None}:
             return reading
-        kept = [one for one in samples if self._keep(one.metric)] or samples[:1]
-        layout = self._layout(reading.format, (SeriesName(one.metric, tuple(one.labels.items())) for one in kept))
-        values = array("d", (one.value if isinstance(one.value, float) else nan for one in kept))
+        kept = [sample for sample in samples if self._keep(sample.metric)] or samples[:1]
+        layout = self._layout(
+            reading.format, (SeriesName(sample.metric, tuple(sample.labels.items())) for sample in kept)
+        )
+        values = array("d", (sample.value if isinstance(sample.value, float) else nan for sample in kept))
         return replace(reading, samples=(), packed=Packed(layout, values, len(samples)))
 
     def of_instance(self, packed: Packed, instance: str) -> Packed:

@@ -53,7 +53,9 @@ def _reading(
                 "That is no data, not zero: check the metric's name, its labels and the time range."
             )
         try:
-            samples += [point for one in series for part in classic(one) for point in _points(part, query or legend)]
+            samples += [
+                point for result in series for part in classic(result) for point in _points(part, query or legend)
+            ]
         except ValueError:
             return Reading(name, problem="is damaged: a point is not a time and a value; export it again")
         if window_s := _window_s(query, rate_interval or _grafanas_window(series)):

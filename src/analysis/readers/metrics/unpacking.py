@@ -14,14 +14,22 @@ _LOG_FROM_SCRAPES = 3
 
 def unpacked(readings: Sequence[Reading]) -> tuple[Reading, ...]:
     """The readings with their samples. A log keeps its first and last scrapes, and the first has the `columns`."""
-    log = [(one.time, one.packed) for one in readings if one.packed and one.time and not one.phase]
-    if len(log) < _LOG_FROM_SCRAPES or any(one.samples for one in readings):
+    log = [
+        (reading.time, reading.packed) for reading in readings if reading.packed and reading.time and not reading.phase
+    ]
+    if len(log) < _LOG_FROM_SCRAPES or any(reading.samples for reading in readings):
         return tuple(map(with_samples, readings))
-    first, *between, _ = (index for index, one in enumerate(readings) if one.packed and one.time and not one.phase)
+    first, *between, _ = (
+        index for index, reading in enumerate(readings) if reading.packed and reading.time and not reading.phase
+    )
     left_out = {index for index in between if not readings[index].warnings}
-    opening = replace(readings[first], columns=tuple(_columns(log)), zoneless=any(one.zoneless for one in readings))
+    opening = replace(
+        readings[first], columns=tuple(_columns(log)), zoneless=any(reading.zoneless for reading in readings)
+    )
     return tuple(
-        with_samples(opening if index == first else one) for index, one in enumerate(readings) if index not in left_out
+        with_samples(opening if index == first else reading)
+        for index, reading in enumerate(readings)
+        if index not in left_out
     )
 
 
@@ -50,7 +58,7 @@ def _columns(log: Sequence[tuple[float, Packed]]) -> Iterator[Column]:
         if (layouts := tuple(own)) not in clocks:
             clocks[layouts] = _in_order(chain.from_iterable(times_s[layout] for layout in own))
         clock_s, rows = clocks[layouts]
-        values = list(chain.from_iterable(tables[one][place :: len(one.names)] for one, place in own.items()))
+        values = list(chain.from_iterable(tables[layout][place :: len(layout.names)] for layout, place in own.items()))
         yield Column(name.metric, dict(name.labels), clock_s, tuple(_known([values[row] for row in rows])))
 
 

@@ -90,7 +90,9 @@ class _Crowd:
             are_words = self._words > len(self._points) / 2
             if len(self._points) > (self._most_words if are_words else self._most):
                 least = max(STRAY_POINTS, REGULAR_FACTOR * median(self._points.values()))
-                self.regulars = frozenset(one for one, count in self._points.items() if count > least and ID not in one)
+                self.regulars = frozenset(
+                    segment for segment, count in self._points.items() if count > least and ID not in segment
+                )
 
 
 class TagSets:

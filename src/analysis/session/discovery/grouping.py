@@ -71,7 +71,7 @@ def _anchors(files: Sequence[File]) -> list[FoundRun]:
         home, stem = names.home(file.given_name), names.stem(names.bare(file.given_name))
         # With no name of its own, above the runs, it is more likely the harness's summary of them.
         if file.is_result or (
-            lost and (home or stem or not results or any(not names.home(one.name) for one in results))
+            lost and (home or stem or not results or any(not names.home(result.name) for result in results))
         ):
             by_place.setdefault((home, names.words(stem)), FoundRun(home, stem)).files.append(file)
     _join_totals_to_their_test(by_place)

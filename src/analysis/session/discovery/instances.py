@@ -19,6 +19,7 @@ Span = tuple[float, float]
 _MIN_SHARED_TIME = 0.5
 """Generators that are started together share most of their time, and runs in a row share none."""
 _PLAN_TOLERANCE = 0.05
+"""Wide enough for a late start, and far from the half that one of two instances offers."""
 
 
 def parted(run: FoundRun, files: Sequence[File], manifest: Manifest) -> list[FoundRun]:

@@ -73,7 +73,7 @@ def _success_counter(results: Sequence[LoadReport], guesses: list[str]) -> str:
         for metric in counters
         if any(map(_GOOD.search, names.words(metric)))
         and not names_a_failure(metric)
-        and all(one.counters.get(metric, 0) <= (one.completed or 0) for one in results)
+        and all(report.counters.get(metric, 0) <= (report.completed or 0) for report in results)
         and not _counts_a_branch(metric, results)
     ]
     fitting = [metric for metric in fitting if "accept" in metric.lower()] or fitting

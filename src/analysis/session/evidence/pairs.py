@@ -125,7 +125,9 @@ def _drop_pools_also_scraped(parts: list[_Part], files: Sequence[File]) -> None:
     if any(metric.startswith("pool.") for metric in scraped):
         asked = {file.name for file in files if file.format in ASKED_FORMATS}
         for part in (part for part in parts if part.source in asked):
-            part.values = {metric: one for metric, one in part.values.items() if not metric.startswith("pool.")}
+            part.values = {
+                metric: by_labels for metric, by_labels in part.values.items() if not metric.startswith("pool.")
+            }
 
 
 def _drop_pools_of_a_second_exporter(parts: list[_Part], files: Sequence[File]) -> None:
@@ -168,7 +170,7 @@ def _damaged(
         broken = [reading for reading in file.content.readings if reading.problem and reading.phase]
         if not (broken or (phase and not file.readings)):
             continue
-        by_reader = {one.family for one in broken or file.content.readings} - {None}
+        by_reader = {reading.family for reading in broken or file.content.readings} - {None}
         by_partner = {family for family, known in parts.items() if any(part.origin == origin for part in known)}
         words = set(names.words(file.name.rpartition("/")[2]))
         by_name = {topic.family for topic in PAIRED if words.intersection(topic.words)}

@@ -12,6 +12,7 @@ from analysis.session.evidence.guesses import names_a_failure
 from analysis.session.model import Run
 
 _ALWAYS_BUSY = 0.9
+"""Looping users are always at work. The rest allows for their start and stop."""
 _NO_COINCIDENCE = 10  # a set rate seldom needs the very last of this many users and never one more
 
 
@@ -66,7 +67,7 @@ def with_scripts(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
     placed = []
     for run in runs:
         traits = _traits(run.report)
-        script = next((name for name, own in shown.items() if all(_alike(traits, one) for one in own)), run.id)
+        script = next((name for name, own in shown.items() if all(_alike(traits, known) for known in own)), run.id)
         placed.append(replace(run, script=script))
         scripts.setdefault(script, []).append(run)
         shown.setdefault(script, set()).add(traits)

@@ -39,7 +39,9 @@ def series_in(file: File, backlog_metrics: Collection[str]) -> Iterator[tuple[Se
 def with_series(run: Run, series: Sequence[Series], of_any_run: Collection[str]) -> Run:
     """Give a run the series in its own files, and those of the whole session that reach it."""
     own = set(run.files)
-    reaching = [one for one in series if one.source in own or (one.source not in of_any_run and _reaches(one, run))]
+    reaching = [
+        track for track in series if track.source in own or (track.source not in of_any_run and _reaches(track, run))
+    ]
     return replace(run, series=tuple(reaching))
 
 

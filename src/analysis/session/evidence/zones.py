@@ -36,13 +36,13 @@ def on_generators_clock(run: Run, doubts: list[FileWarning]) -> Run:
 def in_step(series: Sequence[Series], runs: Sequence[Run], doubts: list[FileWarning]) -> list[Series]:
     """The series, less those of files that fit their runs only once they are moved by a zone's offset."""
     by_file: dict[str, list[Series]] = defaultdict(list)
-    for one in series:
-        by_file[one.source].append(one)
+    for track in series:
+        by_file[track.source].append(track)
     astray = set()
     for name, own in by_file.items():
         owners = [run for run in runs if name in run.files] or runs
         spans_s = [(run.started_s, run.ended_s or run.started_s) for run in owners if run.started_s is not None]
-        first_s, last_s = min(one.times_s[0] for one in own), max(one.times_s[-1] for one in own)
+        first_s, last_s = min(series.times_s[0] for series in own), max(series.times_s[-1] for series in own)
         if spans_s and (offset_h := _misplaced_by_h(first_s, last_s, spans_s)):
             message = (
                 f"The times in {name} are about {_apart(offset_h)} those of the load, so its series are not used. "
@@ -50,7 +50,7 @@ def in_step(series: Sequence[Series], runs: Sequence[Run], doubts: list[FileWarn
             )
             doubts.append(FileWarning("time_zone_needed", message, owners[0].id if len(owners) == 1 else None, (name,)))
             astray.add(name)
-    return [one for one in series if one.source not in astray]
+    return [track for track in series if track.source not in astray]
 
 
 def _misplaced_by_h(first_s: float, last_s: float, spans_s: Sequence[tuple[float, float]]) -> float | None:

@@ -8,7 +8,9 @@ from typing import Any
 import yaml
 
 MAX_DEPTH = 20
+"""Far past any real manifest, and short of what exhausts the stack."""
 MAX_VALUES = 200_000
+"""Aliases can blow a small file up. Two thousand runs need far fewer."""
 
 Place = tuple[str | int, ...]
 

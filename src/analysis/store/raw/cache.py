@@ -27,10 +27,13 @@ from analysis.store.raw.summary import summarise
 from analysis.store.raw.views import over, raw_format_of
 
 _PROGRESS_FROM_BYTES = 200 * 2**20
+"""Smaller files convert in a few seconds."""
 _GZIP_RATIO = 25
+"""About how much raw samples shrink when they are packed."""
 _MOST_ROWS_COMPARED = 500_000
 """Of larger files, only some of the seconds are compared."""
 _CLOCKS_APART_US = 37_000
+"""A shift that divides no usual period, so that only chance makes two requests match."""
 _MAX_MISSING_SHARE = 0.01
 """A cut may leave a few sub-results without their request, and they then count as requests."""
 _DIGEST = "sha256"

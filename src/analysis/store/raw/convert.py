@@ -22,6 +22,7 @@ from analysis.readers.secrets import safe_reading
 from analysis.store.raw.record import FORMAT_VERSION, RawSamples, refuse_newer
 
 MOST_METRICS = 5000
+"""No script has this many. Such names hold ids, or the file is damaged."""
 _METRIC_NAME = re.compile(r'[^\ufffd"{}:]{1,128}')
 _PLAUSIBLE = "isfinite(value) AND time_us > 1e15 AND time_us < 7e15"  # the years 2001 to 2191
 _ROW_GROUP_POINTS = 250_000

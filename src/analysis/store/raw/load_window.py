@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 _JITTER_S = 0.02
+"""How late a generator's timer may fire."""
 
 
 def took_s(whole_seconds: bool) -> str:

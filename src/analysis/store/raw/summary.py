@@ -21,6 +21,7 @@ _PERCENTILES = {"med": 0.5, "p(90)": 0.9, "p(95)": 0.95, "p(99)": 0.99}
 _CONDITION = ("cut_short", "damaged_lines", "zoneless", "arrivals")
 _SORTED = ("trend", "whole numbers")
 _MOST_SORTED_AT_ONCE = 4_000_000
+"""32 MB of values, which keeps memory flat however many metrics there are."""
 _TOTALS = f"count(*), {total('value')}, min(value), max(value), count_if(value <> 0), bool_and(value = floor(value))"
 
 

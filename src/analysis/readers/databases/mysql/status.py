@@ -49,7 +49,10 @@ def read(output: Output) -> list[Reading]:
     readings = [_reading(values, whole, output) for values, whole in snapshots]
     if readings and not readings[-1].problem:
         readings[-1] = _check_ending(readings[-1], output)
-    return [replace(one, topic=STATUS if one.format == "mysql-status" else DATABASE) for one in _absolute(readings)]
+    return [
+        replace(reading, topic=STATUS if reading.format == "mysql-status" else DATABASE)
+        for reading in _absolute(readings)
+    ]
 
 
 @about(WRITE_LOG)

@@ -19,10 +19,10 @@ _SIGNS = {"wait_event_type", "wait_event", "backend_type", "datname", "query_sta
 @about(THREADS)
 def read(output: Output) -> list[Reading]:
     results = result_sets(output, _SIGNS)
-    lists = [one for one in results if "state" in one.columns and not _SIGNS.isdisjoint(one.columns)]
-    if not all(one.whole for one in lists):
+    lists = [result for result in results if "state" in result.columns and not _SIGNS.isdisjoint(result.columns)]
+    if not all(result.whole for result in lists):
         return cut_short(FORMAT, "the list of sessions stops in the middle of a row; save it with psql --csv")
-    return [_reading(one) for one in lists]
+    return [_reading(result) for result in lists]
 
 
 def state_of(session: Mapping[str, str]) -> str | None:

@@ -170,4 +170,6 @@ def _separated(lines: list[str], known: set[str]) -> list[ResultSet]:
             columns = sets[-1].columns
             cells = _with_query_whole(row, columns, "|") if separator == "|" else row
             sets[-1].records.append(dict(zip(columns, map(str.strip, cells), strict=False)))
-    return [one._replace(whole=all(len(row) == len(set(one.columns)) for row in one.records)) for one in sets]
+    return [
+        result._replace(whole=all(len(row) == len(set(result.columns)) for row in result.records)) for result in sets
+    ]

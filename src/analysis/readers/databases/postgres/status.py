@@ -38,10 +38,10 @@ def read(output: Output) -> list[Reading]:
                 timed = earlier if earlier.time else reading
                 reading = replace(timed, samples=earlier.samples + reading.samples)
             readings.append(reading)
-    if not any(one.samples for one in readings):
+    if not any(reading.samples for reading in readings):
         return [Reading(FORMAT, problem="has no figure in bytes or counts; save them without pg_size_pretty")]
     readings[-1] = replace(readings[-1], warnings=output.doubt_last_value(results[-1].columns[-1]))
-    return [replace(one, samples=tuple(_finished(one))) for one in readings]
+    return [replace(reading, samples=tuple(_finished(reading))) for reading in readings]
 
 
 def _moments(result: ResultSet, output: Output) -> Iterator[Reading]:
@@ -64,8 +64,8 @@ def _moments(result: ResultSet, output: Output) -> Iterator[Reading]:
 
 def _finished(reading: Reading) -> Iterator[Sample]:
     """Its samples with their time, and the WAL written: by its position, which unlike `wal_bytes` does not lag."""
-    yield from (one._replace(time=reading.time) for one in reading.samples)
-    values = {one.metric.removeprefix(PREFIX): one.value for one in reversed(reading.samples)}
+    yield from (sample._replace(time=reading.time) for sample in reading.samples)
+    values = {sample.metric.removeprefix(PREFIX): sample.value for sample in reversed(reading.samples)}
     if (written := values.get("wal_position", values.get("wal_bytes"))) is not None:
         yield sample(WAL_BYTES, written, reading.time)
 
@@ -77,7 +77,7 @@ def _time(cell: str, output: Output) -> tuple[float, bool] | None:
 
 
 def _keys(reading: Reading) -> set[object]:
-    return {series_key(one.metric, one.labels) for one in reading.samples}
+    return {series_key(sample.metric, sample.labels) for sample in reading.samples}
 
 
 def _same_time(one: Reading, other: Reading) -> bool:

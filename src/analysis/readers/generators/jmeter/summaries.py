@@ -69,7 +69,7 @@ def read_summariser(output: Output) -> list[Reading]:
 
 
 def summary_reading(file_format: str, whole: Endpoint, endpoints: Sequence[Endpoint], per_s: float | None) -> Reading:
-    rows = sum(filter(None, (one.count for one in endpoints)))
+    rows = sum(filter(None, (endpoint.count for endpoint in endpoints)))
     longest_ms = max(filter(None, (endpoint.latency.max_ms for endpoint in endpoints)), default=None)
     facts = {"duration_ms": tally.duration_ms(whole.count, per_s), "rows": rows, "longest_row_ms": longest_ms}
     doubt = (

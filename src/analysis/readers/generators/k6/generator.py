@@ -146,7 +146,7 @@ def _checked(named: LoadReport) -> Requests:
 
 
 def _ending(exit_code: int) -> Ending:
-    return next((one for one in _ENDINGS if one.code == exit_code), plain_ending("k6", exit_code))
+    return next((ending for ending in _ENDINGS if ending.code == exit_code), plain_ending("k6", exit_code))
 
 
 def marks(reading: Reading) -> dict[str, Mark]:

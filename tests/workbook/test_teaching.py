@@ -12,7 +12,7 @@ from support.sessions import Folder
 
 from analysis import open_session
 
-NAMES = ("requests", "capacity", "pool", "warmup", "disk")
+NAMES = ("load", "pool", "warmup", "disk")
 opened = cache(open_session)
 
 
@@ -64,7 +64,7 @@ def test_costs_on_disk_differ_only_in_the_last_run_and_one_that_filled(session, 
 
 def test_endpoints_and_the_tail_are_the_packages():
     book = opened(LAB_ORDERS)
-    found, theirs = taught("requests", book), book.endpoints.query("run == 'm1'").rename(columns={"p95_ms": "tail_ms"})
+    found, theirs = taught("load", book), book.endpoints.query("run == 'm1'").rename(columns={"p95_ms": "tail_ms"})
     assert found["worked_out"].to_numpy() == approx(theirs[list(found["worked_out"])].to_numpy())
     assert found["tail_ms"] == approx(book.runs.set_index("run").requests_p95_ms["m1"])
 
@@ -73,7 +73,7 @@ def test_the_capacity_of_a_real_ramp_is_the_packages(tmp_path):
     (tmp_path / "ramp.json.gz").write_bytes((RECORDED / "ramp.json.gz").read_bytes())
     (tmp_path / "session.yml").write_text("objective: {p95: 200ms, failed: 1%}")
     book = open_session(tmp_path)
-    found, theirs = taught("capacity", book, "= 500, 0.01", "= 200, 0.01"), book.result["capacity"]
+    found, theirs = taught("load", book, "= 500, 0.01", "= 200, 0.01"), book.result["capacity"]
     assert (found["held"], found["broke"]) == (theirs["held"], theirs["broke"]) and theirs["broke"]
 
 

@@ -59,8 +59,8 @@ class RequestsFigures:
 
     @property
     def worst(self) -> MeasuredRun:
-        """The run that failed most, or where none failed 1%, the slowest."""
-        return max(self.judged or self.runs, key=_badness)
+        """The run that failed most, or where none failed 1%, the slowest. One that met a fault comes last."""
+        return max([run for run in self.judged if not run.load.faults] or self.judged or self.runs, key=_badness)
 
     @property
     def focus(self) -> MeasuredRun:

@@ -11,6 +11,7 @@ from analysis.measures.load import RunVerdict
 from analysis.phrases import number
 
 VERDICTS: tuple[RunVerdict, ...] = ("valid", "invalid", "unknown")
+OUTCOMES = {"valid": "carried its load", "invalid": "fell short", "unknown": "not judged"}
 
 
 class RunRow(Protocol):
@@ -41,7 +42,7 @@ def tip(run: RunRow, figures: Mapping[str, float | str | None]) -> dict[str, str
     """A run's tooltip. Unknown figures are left out."""
     known = {name: value for name, value in figures.items() if value is not None}
     shown = {name: value if isinstance(value, str) else number(value, 4) for name, value in known.items()}
-    return {"Run": run.id, "Verdict": run.verdict, **shown}
+    return {"Run": run.id, "Load": OUTCOMES[run.verdict], **shown}
 
 
 def by_verdict(
@@ -50,7 +51,7 @@ def by_verdict(
     """Runs as points, each in its verdict's shape and colour."""
     pairs = list(points)
     return [
-        Marks("points", data, verdict, "" if hollow else f"{verdict} run", hollow, live)
+        Marks("points", data, verdict, "" if hollow else OUTCOMES[verdict], hollow, live)
         for verdict in VERDICTS
         if (data := [datum for run, datum in pairs if run.verdict == verdict])
     ]

@@ -15,7 +15,6 @@ from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 from analysis.measures.runs import Measurements
-from analysis.sections.bottleneck.overruling import without_overruled
 from analysis.sections.words import Exhibits, Names, Words
 
 Part = Literal["happened", "why", "sure", "next"]
@@ -42,7 +41,7 @@ class Chapter:
 
     def words(self, measured: Measurements) -> Words:
         words: Words = self._module("words").tell(self.figures(measured))
-        return without_overruled(words, measured)
+        return words
 
     @property
     def present(self) -> Callable[..., Exhibits]:

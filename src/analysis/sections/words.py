@@ -42,8 +42,8 @@ class Words:
 
     @property
     def told(self) -> str:
-        """The answer, for a reader who sees nothing else. Without evidence, it goes on to say what to collect."""
-        return self.answer if self.answered else f"{self.answer} {self.todo}".strip()
+        """The claim and its support, for a reader who sees nothing else. Without evidence, what to collect."""
+        return f"{self.title}. {self.answer}" if self.answered else f"{self.answer} {self.todo}".strip()
 
     @property
     def all_findings(self) -> tuple[Finding, ...]:

@@ -42,7 +42,7 @@ def toy():
 @pytest.mark.parametrize(
     ("manifest", "laps", "verdict", "reason"),
     [
-        (PLAN, 990, "pass", "completed 990 iterations of the 1,000 planned"),
+        (PLAN, 990, "pass", "completed 990 of the 1,000 planned"),
         (PLAN, 989, "fail", "stopped short: 1.1% of the 1,000 planned never finished"),
         (None, 990, "pass", "completed 990 iterations"),
     ],

@@ -301,7 +301,7 @@ def test_a_stage_breaks_on_a_share_that_no_status_shows(tmp_path, metric, rule, 
             file.write(point(metric, tenth / 10, 1 - good if tenth >= 200 and tenth % 5 == 0 else good, scenario="buy"))
     document = result(tmp_path, f"thresholds.{metric}={rule}")
     assert bracket(document) == (10, 20)
-    assert f"20 users broke: the rate of {metric} was {80 if good else 20}%." in document["answers"]["capacity"]
+    assert f"At 20 users, the rate of {metric} was {80 if good else 20}%." in document["answers"]["capacity"]
 
 
 @pytest.mark.parametrize(("failures", "allowed", "holds"), [(2, "1%", None), (3, "1%", False), (1, "0%", False)])
@@ -325,3 +325,11 @@ def test_a_stage_in_which_nothing_finished_was_still_tried(tmp_path):
     assert document["headline"].endswith("nothing can be told of 60.")
     assert "60 users cannot be judged: nothing finished at that load" in document["answers"]["capacity"]
     assert (document["bottleneck"]["resource"], document["bottleneck"]["confirmed"]) == ("unknown", False)
+
+
+def test_a_set_rate_that_broke_fell_behind_and_the_proof_shows_the_limit():
+    capacity = open_session(shared("sessions/shop-hot-row")).capacity
+    assert capacity.words.answer == "At 70/s the service fell behind: it delivered 44.3/s, and p95 was 791 ms."
+    diagonal, limit, held, broke = capacity.exhibits.proof.panels[0].marks
+    assert (diagonal.data[-1].y, limit.label) == (70, "limit, 44.3/s")
+    assert (held.data[0].label, broke.data[0].label) == ("held: p95 31.6 ms", "broke: p95 791 ms")

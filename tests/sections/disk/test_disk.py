@@ -145,7 +145,9 @@ def test_the_disk_needed_is_the_inverse_of_the_runs_that_fit():
     ("usable_kib", "runs"), [(12_320, "5.7"), (12_940, "5.9"), (910_400, "454"), (95_831_000, "over 47,000")]
 )
 def test_a_run_that_does_not_quite_fit_is_not_counted(folder, usable_kib, runs):
-    assert folder.result(f"disk.usable={usable_kib}KiB")["answers"]["disk"].endswith(f"or {runs} full runs.")
+    assert folder.result(f"disk.usable={usable_kib}KiB")["answers"]["disk"].startswith(
+        f"The volume holds {runs} full runs."
+    )
 
 
 def test_orders_since_the_last_reading_count_towards_the_forecast(folder):

@@ -22,7 +22,7 @@ def folder(tmp_path):
         ({"iterations": 990}, "valid", True, "dropped nothing"),
         ({"iterations": 989}, "invalid", False, "stopped short: 1.1% of the 1,000 planned never finished"),
         ({"accepted": 950}, "valid", True, "dropped nothing"),
-        ({"accepted": 949}, "valid", False, "dropped nothing, but 5.1% of its iterations were rejected"),
+        ({"accepted": 949}, "valid", False, "dropped nothing, but 5.1% of its work was rejected"),
         ({"iterations": 0, "dropped": 1000}, "invalid", False, "dropped 1,000 of 1,000 (100%)"),
     ],
 )
@@ -66,7 +66,7 @@ def test_failed_requests_do_not_pass_as_accepted_iterations(folder):
 
 
 BAD = {"iterations": 500, "dropped": 500}
-INVALID = "Fail: the one measured run was invalid, as it dropped 500 of 1,000 (50%)."
+INVALID = "Fail: the one measured run did not carry its load, as it dropped 500 of 1,000 (50%)."
 
 
 @pytest.mark.parametrize(
@@ -82,12 +82,12 @@ INVALID = "Fail: the one measured run was invalid, as it dropped 500 of 1,000 (5
         (
             {"m1": {}, "m2": {"accepted": 10}},
             [],
-            "Fail: 2 of 2 measured runs were valid, but run m2 failed: 99% of its iterations were rejected.",
+            "Fail: 2 of 2 measured runs were valid, but run m2 failed: 99% of its work was rejected.",
         ),
         (
             {"m1": BAD},
             ["events=[{run: m1, kind: fault}]"],
-            "Cannot tell: the one measured run was invalid; a fault of the environment keeps run m1 from counting.",
+            "Cannot tell: the one measured run was disturbed; a fault of the environment keeps run m1 from counting.",
         ),
     ],
 )
@@ -264,7 +264,7 @@ def test_a_timed_deviation_touches_the_run_that_it_fell_in_or_the_next(folder):
     assert [run["deviations"] for run in runs] == [[], ["at 5"], ["at 30"]]
 
 
-def test_the_causes_and_the_allowance(folder):
+def test_the_causes(folder):
     load = figures(folder.run("m1").run("m2", **BAD).run("m3", iterations=500).assess().measured)
     assert [(type(run.cause), run.cause.share) for run in load.runs] == [
         (Dropped, 0),
@@ -272,7 +272,6 @@ def test_the_causes_and_the_allowance(folder):
         (Unfinished, 0.5),
     ]
     assert [run.stopped_short for run in load.runs] == [False, False, True]
-    assert load.allowance == (1000, 10)
 
 
 @pytest.mark.parametrize(
@@ -292,3 +291,18 @@ def test_with_no_plan_a_much_shorter_run_of_the_same_load_is_singled_out(tmp_pat
     folder.run("lighter", iterations=300)
     assert figures(folder.assess().measured).doubts.short_runs == {"b": (3, 12)}
     assert finding(folder.result(), "smaller_than_the_rest")["run"] == "b"
+
+
+def test_many_runs_that_fail_alike_are_one_finding(folder):
+    for run in ("m1", "m2", "m3", "m4"):
+        folder.run(run, accepted=10)
+    assert (
+        "The like goes for runs m3 and m4."
+        in finding(folder.result("load.accepted=orders_ok"), "run_failed")["message"]
+    )
+
+
+def test_the_title_counts_the_runs_that_the_verdict_counts(folder):
+    document = folder.run("w1", **BAD).run("w2").run("m1").run("m2", **BAD).result()
+    assert "1 of 2 measured runs" in document["headline"]
+    assert document["answers"]["load"].startswith("1 of 2 measured runs delivered the planned load. Run m2 dropped")

@@ -166,7 +166,7 @@ def test_looping_users_put_no_demand_on_a_pool(tmp_path):
 def test_users_who_were_mostly_outside_iterations_do_not_add_up(tmp_path):
     text = log_of("negative-duration").replace("20.00 iterations/s for 5s (maxVUs: 20, ", "20 looping VUs for 5s (")
     message = finding(from_log(tmp_path, text), "users_do_not_add_up")["message"]
-    assert "20 looping users, but 20.2 iterations/s of 11.9 ms each keep 0.240 busy" in message
+    assert "20 looping users, but 20.2 loops a second of 11.9 ms each keep 0.240 busy" in message
 
 
 def test_one_summary_states_no_plan_and_no_workload():
@@ -190,7 +190,7 @@ def test_warm_ups_of_which_none_carried_its_load_fail(tmp_path, second, settings
 
 def test_drops_while_users_are_added_are_the_generators_doing():
     message = finding(result(CASES / "k6-prealloc"), "too_few_preallocated")["message"]
-    assert "dropped 19 iterations while it grew from 2 to 21 users" in message
+    assert "dropped 19 of the planned starts while it grew from 2 to 21 users" in message
     assert "the generator's doing. Raise `preAllocatedVUs`" in message
 
 

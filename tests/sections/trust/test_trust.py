@@ -29,7 +29,7 @@ def times(start_s, length_s=12, **more):
 def test_a_healthy_session_has_nothing_to_doubt(folder):
     trust = trust_in(folder.run("m1").run("m2", median_ms=51))
     assert (trust.length_s, tell(trust).findings) == (72, ())
-    assert tell(trust).notes[0].endswith("could run, and none found a disagreement.")
+    assert tell(trust).title == "The sources agree"
     assert [(one.kind, one.start_s - START_S, one.end_s - START_S) for one in trust.spans] == [
         ("setup", 0, 2), ("load", 2, 12), ("setup", 60, 62), ("load", 62, 72),
     ]  # fmt: skip
@@ -39,7 +39,7 @@ def test_a_healthy_session_has_nothing_to_doubt(folder):
 def test_running_out_of_vus_is_the_generators_limit_unless_the_pool_was_full(folder, hold_ms, severity, advice):
     found = finding(folder.run("m1", hold_ms=hold_ms, iterations=800, dropped=200, **ALL_VUS).result(), "out_of_vus")
     assert found["severity"] == severity and advice in found["message"]
-    assert trust_in(folder).out_of_users == ({"m1": 50}, "pool" if severity == "info" else None)
+    assert trust_in(folder).out_of_users == ({"m1": 50}, "system" if severity == "info" else None)
 
 
 def test_busy_vus_that_dropped_nothing_are_no_finding(folder):
@@ -81,7 +81,7 @@ def test_warmups_and_retries_are_held_to_the_rules(folder):
         folder.run(run, iterations=800, dropped=200)
     assert not {"too_many_warmups", "too_many_retries"} & set(codes(folder.result()))
     trust = trust_in(folder.run("m4"), "rules.max_warmups=1")
-    assert (trust.excess_warmups, trust.excess_retries) == (2, (["m1", "m2", "m3"],))
+    assert (trust.excess_warmups, trust.excess_retries) == (2, ["m1", "m2", "m3"])
     assert {"too_many_warmups", "too_many_retries"} <= {one.code for one in tell(trust).findings}
 
 
@@ -102,8 +102,11 @@ def test_a_fault_between_runs_and_a_deviation_change_no_verdict(folder):
     ]
     document = folder.run("m1").run("m2").write("session.yml", f"{PLAN}events: {json.dumps(events)}\n").result()
     assert [(run["verdict"], run["deviations"]) for run in document["runs"]] == [("valid", ["Smaller node."])] * 2
-    assert [one["run"] for one in document["findings"] if one["code"] == "deviation"] == ["m1", "m2", None]
-    assert finding(document, "fault_between_runs")["message"].endswith("outside every load window. No verdict changes.")
+    assert [found["message"] for found in document["findings"] if found["code"] == "deviation"] == [
+        "A deviation is recorded beside runs m1 and m2: Smaller node.",
+        "A deviation is recorded: Exported late.",
+    ]
+    assert finding(document, "fault_between_runs")["message"].endswith("outside every load window.")
 
 
 def panel(query, result, **more):
@@ -235,3 +238,14 @@ def test_one_missed_scrape_is_no_stale_series(folder):
 def test_vus_that_k6_could_still_have_added_are_not_run_out_of(tmp_path, most, flagged):
     console = fixture_text("k6-old.txt").replace("maxVUs: 20-60", f"maxVUs: 20-{most}")
     assert ("out_of_vus" in codes(Folder(tmp_path, None).write("m1.txt", console).result())) == flagged
+
+
+def test_a_sweep_is_not_warned_of_retries_or_of_too_few_users():
+    found = {found.code: found.severity for found in assessed(shared("sessions/sweep-pool")).findings}
+    assert "too_many_retries" not in found and found["out_of_vus"] == "info"
+
+
+def test_repeats_that_all_fell_short_flatter_nothing(folder):
+    for run in ("m1", "m2", "m3", "m4", "m5"):
+        folder.run(run, iterations=800, dropped=200)
+    assert not trust_in(folder).excess_retries

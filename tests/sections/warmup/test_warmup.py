@@ -74,7 +74,7 @@ def test_hold_time_shows_whether_it_was_still_improving(tmp_path, hold_ms, impro
 
 def test_warm_ups_that_never_arrive_are_a_finding(tmp_path):
     assert (
-        "No warm-up run is known"
+        "never shown to be warm"
         in finding(delivering(tmp_path, w1=300, w2=600, m1=700).result(), "never_ready")["message"]
     )
 

@@ -21,6 +21,8 @@ from analysis.measures.steps import Step, by_load, whole_run
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED, Manifest
 from analysis.session.model import counts_requests
 
+BEHIND = ("dropped", "completed")
+"""The limits that a step breaks by not keeping up with a set rate."""
 _AS_STATED = 0.03
 """A load that was estimated may be this far from the one that was meant."""
 _STILL_CLIMBING = 0.5
@@ -103,6 +105,15 @@ class Level:
         known = [step.iterations_per_s for step in self.steps if step.iterations_per_s is not None]
         return median(known) if known else None
 
+    @property
+    def fell_behind(self) -> bool:
+        return any(breach.limit.on in BEHIND for step in self.steps for breach in step.breaches)
+
+    @property
+    def delivered_per_s(self) -> float | None:
+        """Its throughput, if every try broke and that fell short of a set rate."""
+        return self.iterations_per_s if self.fell_behind and not self.sound else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Capacity:
@@ -171,7 +182,7 @@ class Capacity:
         limit = self.judged_by.own("latency")
 
         def is_quick(step: JudgedStep) -> bool:
-            breached = {one.limit.on for one in step.breaches if not one.limit.metric}
+            breached = {breach.limit.on for breach in step.breaches if not breach.limit.metric}
             is_timed = bool(limit and step.observed(limit))
             mostly_ok = step.failed_share is not None and MOSTLY_FAILED.test.holds_for(step.failed_share)
             return is_timed and mostly_ok and breached <= {"failed"}
@@ -196,10 +207,7 @@ class Capacity:
         top_load, top_per_s = points[-1]
         load, per_s = next((point for point in reversed(points) if point[0] <= FOLLOWS * top_load), points[0])
         is_flat = top_per_s / per_s - 1 < _STILL_CLIMBING * (top_load / load - 1) and top_per_s * FOLLOWS < per_s
-        has_dropped = any(
-            breach.limit.on in ("dropped", "completed") for step in sound[-1].steps for breach in step.breaches
-        )
-        return self.peak_per_s if has_dropped or (is_flat and load <= FOLLOWS * top_load) else None
+        return self.peak_per_s if sound[-1].fell_behind or (is_flat and load <= FOLLOWS * top_load) else None
 
     @property
     def is_ladder(self) -> bool:

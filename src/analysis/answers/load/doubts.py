@@ -11,7 +11,9 @@ from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.session.model import Run, Session, StatedFigure
 
 _SHORT_RUN = 0.8
+"""Repeats differ by a few percent in length, so a fifth less is no accident."""
 _NO_SETUP = 0.9
+"""With users busy for this share of a run, setup can lower its rates by a tenth at most."""
 
 
 class Disagreement(NamedTuple):
@@ -67,7 +69,7 @@ def doubts_about(measured: Measurements) -> Doubts:
         thresholds_unrecorded=[run.id for run in runs if run.report and run.report.omits_thresholds and not run.ending],
         unknown_latency=_unknown_latency(measured.session),
         short_runs={run.id: short for run in unplanned if (short := _short_run(run, unplanned))},
-        tables=[one for run in measured.runs for one in disagreements(run.evidence, run.load, counts, 0)],
+        tables=[cell for run in measured.runs for cell in disagreements(run.evidence, run.load, counts, 0)],
     )
 
 
@@ -99,9 +101,9 @@ def _sent_nothing(run: Run) -> bool:
 def _short_run(run: MeasuredRun, peers: Sequence[MeasuredRun]) -> ShortRun | None:
     """Shorter than others of its load, and with fewer iterations: a quick system ends a set number sooner."""
     sizes = [
-        (one.load.window_s, one.workload.offered)
-        for one in peers
-        if one.load.window_s and one.workload.offered and run.workload.same_load(one.workload)
+        (peer.load.window_s, peer.workload.offered)
+        for peer in peers
+        if peer.load.window_s and peer.workload.offered and run.workload.same_load(peer.workload)
     ]
     if not (run.load.window_s and run.workload.offered):
         return None

@@ -23,11 +23,6 @@ class Decision(NamedTuple):
     runs: Sequence[str] = ()
 
 
-class Allowance(NamedTuple):
-    planned: float
-    may_drop: int
-
-
 @dataclass(frozen=True, kw_only=True)
 class LoadResult:
     runs: tuple[RunLoad, ...]
@@ -44,8 +39,6 @@ class LoadResult:
     max_failed: float
     failed_checks_share: float | None
     """The highest of a run that passed although no threshold judged its checks, if it is over the limit on failures."""
-    allowance: Allowance | None
-    """Where all runs were given one plan."""
     inferred_windows: tuple[str, ...]
     loops: tuple[Loop, ...]
     growths: tuple[Growth, ...]
@@ -77,8 +70,6 @@ def figures(measured: Measurements) -> LoadResult:
     loads = tuple(run.load for run in measured.runs)
     deciding = tuple(load for load in loads if load.role == "measured")
     sound = [run for run in measured.runs if run.sound and run.load.role == "measured"]
-    plans = {run.load.planned if run.evidence.rate_per_s and run.evidence.duration_s else None for run in measured.runs}
-    planned = plans.pop() if len(plans) == 1 else None
     return LoadResult(
         runs=loads,
         tool=tool_in(session.runs),
@@ -91,7 +82,6 @@ def figures(measured: Measurements) -> LoadResult:
         max_dropped=rules.max_dropped,
         max_failed=session.manifest.max_failed,
         failed_checks_share=max(_unjudged_check_failures(measured), default=None),
-        allowance=Allowance(planned, int(planned * rules.max_dropped + 1e-6)) if planned else None,
         inferred_windows=tuple(
             run.id for run in session.runs if run.window and run.window.basis == "duration" and run.ended_s
         ),
@@ -133,5 +123,5 @@ def _decide_without_measured(loads: Sequence[RunLoad]) -> Decision:
     return Decision("unknown", "missing_evidence")
 
 
-def _are_opposed(one: MeasuredRun, other: MeasuredRun) -> bool:
-    return one.repeats(other) and {one.load.verdict, other.load.verdict} == {"valid", "invalid"}
+def _are_opposed(run: MeasuredRun, other: MeasuredRun) -> bool:
+    return run.repeats(other) and {run.load.verdict, other.load.verdict} == {"valid", "invalid"}

@@ -1,4 +1,4 @@
-"""What a run's virtual users did: whether looping ones add up, and whether a set rate started with too few."""
+"""What a run's users did: whether looping ones add up, and whether a set rate started with too few."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,9 @@ from analysis.measures.runs import MeasuredRun
 from analysis.readers.generators.report import Closed
 
 _FEWEST_BUSY, _MOST_BUSY = 0.8, 1.1
+"""Starting and stopping idle some users, so the law holds only this closely."""
 _STEADY_TAIL = 2
+"""A p95 within twice the median shows that no queue had formed."""
 
 
 class Loop(NamedTuple):
@@ -18,7 +20,6 @@ class Loop(NamedTuple):
     iteration_ms: float
     busy_users: float
     """Throughput × (response + think time)."""
-    response_ms: float | None
     adds_up: bool
     """False only where the law is broken: users who come and go leave fewer busy than their peak."""
 
@@ -45,13 +46,10 @@ def loop_of(run: MeasuredRun) -> Loop | None:
         return None
     per_s = load.iterations / load.window_s
     busy = per_s * iteration_ms / 1000
-    requests, request_ms = report.requests.total, report.latency.mean_ms
-    response_ms = requests * request_ms / load.iterations if requests and request_ms else None
     too_few = workload.steady and bool(run.evidence.load_s) and busy < _FEWEST_BUSY * users
     # The last iterations end after the load window, so only the whole run can show too many.
-    too_many = (report.busy_users or 0) > _MOST_BUSY * max(users, report.users.allocated or users)
-    in_turn = response_ms if response_ms and response_ms <= iteration_ms else None  # a batch runs side by side
-    return Loop(run.id, users, per_s, iteration_ms, busy, in_turn, not (too_few or too_many))
+    too_many = bool(report.busy_users and report.busy_users > _MOST_BUSY * max(users, report.users.allocated or users))
+    return Loop(run.id, users, per_s, iteration_ms, busy, not (too_few or too_many))
 
 
 def growth_of(run: MeasuredRun) -> Growth | None:

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.answers.bottleneck.figures import figures as bottleneck_figures
-from analysis.answers.pool import figures as pool
-from analysis.answers.pool.figures import Sensitivity
+from analysis.answers.capacity import figures as capacity
+from analysis.answers.load import figures as load
+from analysis.answers.load.users import Growth
 from analysis.answers.trust.exports import RateWindow, Stale, stale_series, too_long_rate_window
 from analysis.answers.trust.timeline import Mark, Span, marks_of, spans_of
 from analysis.measures.agreement.law import Check
@@ -16,6 +17,9 @@ from analysis.measures.faults import Fault
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.readers.generators.report import Closed, Ending, LoadReport
 from analysis.session.model import Session, tool_in
+
+_QUEUED = 2
+"""Requests that take twice as long as in any run that kept up spend most of their time in a queue."""
 
 Place = Literal["inside", "maybe", "no_clock"]
 
@@ -29,10 +33,10 @@ class Disrupted(NamedTuple):
 
 
 class OutOfUsers(NamedTuple):
-    """Runs that dropped iterations with every VU in use, and what kept the VUs busy, if the evidence shows it."""
+    """Runs that dropped load with every user busy, and what kept them busy, if the evidence shows it."""
 
     users_by_run: Mapping[str, float]
-    held_up_by: Literal["generator", "system", "pool", "pool_or_fault"] | None
+    held_up_by: Literal["generator", "system"] | None
 
 
 class LawTally(NamedTuple):
@@ -60,18 +64,19 @@ class TrustResult:
     faults_between: tuple[Fault, ...]
     """Outside every load window. A full disk is left to the disk chapter."""
     out_of_users: OutOfUsers | None
+    late_users: tuple[Growth, ...]
+    """Runs that fell short while the generator added users, unless more would only have queued."""
     bad_endings: Mapping[Ending, Sequence[str]]
     """With their runs, as are `empty_thresholds`."""
     empty_thresholds: Mapping[str, Sequence[str]]
     excess_warmups: int | None
     """How many warm-up runs there were, if the rules allow fewer."""
-    excess_retries: tuple[Sequence[str], ...]
-    """For each group that was retried more often than the rules allow, the runs that were."""
+    excess_retries: Sequence[str]
+    """The runs that were retried more often than the rules allow. A ladder is meant to break, so it has none."""
     rate_window: RateWindow | None
     stale: tuple[Stale, ...]
     checks: tuple[Check, ...]
     laws: tuple[LawTally, ...]
-    sensitivity: Sensitivity | None
 
 
 @once
@@ -81,30 +86,32 @@ def figures(measured: Measurements) -> TrustResult:
     rules, spans = session.manifest.rules, tuple(spans_of(measured))
     disrupted = tuple(Disrupted(run.id, run.load.faults, _place(run)) for run in runs if run.load.faults)
     warmups = sum(run.load.role == "warmup" for run in runs)
+    bottleneck, growths = bottleneck_figures(measured), load.figures(measured).growths
+    short = {run.id for run in runs if run.load.verdict == "invalid"}
     return TrustResult(
         session=session,
         tool=tool_in(session.runs),
         runs=runs,
         spans=spans,
         marks=tuple(sorted(marks_of(session, faults), key=lambda mark: mark.time_s)),
-        length_s=max(one.end_s for one in spans) - min(one.start_s for one in spans) if spans else None,
+        length_s=max(span.end_s for span in spans) - min(span.start_s for span in spans) if spans else None,
         faults=faults,
         disrupted=disrupted,
         faults_between=tuple(
             fault
             for fault in faults
-            if fault.kind != "disk_full" and not any(fault.run == one.run or fault in one.faults for one in disrupted)
+            if fault.kind != "disk_full" and not any(fault.run == run or fault in own for run, own, _ in disrupted)
         ),
-        out_of_users=_out_of_users(runs, bottleneck_figures(measured)),
+        out_of_users=_out_of_users(runs, bottleneck),
+        late_users=() if bottleneck.saturated else tuple(grown for grown in growths if grown.run in short),
         bad_endings=_bad_endings(runs),
         empty_thresholds=_empty_thresholds(runs),
         excess_warmups=warmups if warmups > rules.max_warmups else None,
-        excess_retries=tuple(ids for ids in _retried(runs) if len(ids) > rules.max_retries),
+        excess_retries=() if capacity.figures(measured).is_ladder else _retried(runs, rules.max_retries),
         rate_window=too_long_rate_window(session),
         stale=stale_series(session, faults),
         checks=measured.checks,
         laws=_tallies(measured.checks),
-        sensitivity=pool.figures(measured).sensitivity,
     )
 
 
@@ -125,7 +132,7 @@ def _place(run: MeasuredRun) -> Place:
 
 
 def _users_exhausted(report: LoadReport | None) -> float | None:
-    """The number of VUs, if all were in use at once. A closed workload always uses them all."""
+    """The number of users, if all were in use at once. A closed workload always uses them all."""
     if not report or isinstance(report.workload, Closed):
         return None
     (peak, allocated), most = report.users, report.plan.max_users
@@ -135,13 +142,18 @@ def _users_exhausted(report: LoadReport | None) -> float | None:
 def _out_of_users(runs: Sequence[MeasuredRun], found: Bottleneck) -> OutOfUsers | None:
     """The runs in which nothing explains it, if there are any: those cast doubt on the generator."""
     spent = {run: users for run in runs if run.load.dropped and (users := _users_exhausted(run.evidence.report))}
-    starved = {run.id: users for run, users in spent.items() if not (run.pool.saturated or run.load.faults)}
-    if starved and not found.saturated:
-        return OutOfUsers(starved, "generator" if found.resource == "load_generator" and found.confirmed else None)
-    queueing = {run.id: users for run, users in spent.items()}
-    if starved or found.victims:
-        return OutOfUsers(queueing, "system") if spent else None
-    return OutOfUsers(queueing, "pool_or_fault" if any(run.load.faults for run in spent) else "pool") if spent else None
+    unexplained = {run.id: users for run, users in spent.items() if not _was_held_up(run, runs)}
+    if unexplained and not found.saturated:
+        return OutOfUsers(unexplained, "generator" if found.resource == "load_generator" and found.confirmed else None)
+    return OutOfUsers({run.id: users for run, users in spent.items()}, "system") if spent else None
+
+
+def _was_held_up(run: MeasuredRun, runs: Sequence[MeasuredRun]) -> bool:
+    """Whether its users waited for the system: for a full pool, a fault, or far longer than in a run that kept up."""
+    kept_up = (other for other in runs if other.load.delivered and other.workload.script == run.workload.script)
+    usual_ms = max(filter(None, (other.requests.latency.mean_ms for other in kept_up)), default=None)
+    mean_ms = run.requests.latency.mean_ms
+    return bool(run.pool.saturated or run.load.faults or (usual_ms and mean_ms and mean_ms > _QUEUED * usual_ms))
 
 
 def _bad_endings(runs: Sequence[MeasuredRun]) -> dict[Ending, list[str]]:
@@ -157,13 +169,16 @@ def _bad_endings(runs: Sequence[MeasuredRun]) -> dict[Ending, list[str]]:
 def _empty_thresholds(runs: Sequence[MeasuredRun]) -> dict[str, list[str]]:
     empty: dict[str, list[str]] = {}
     for run in runs:
-        for threshold in (one for one in run.load.thresholds if one.cause == "no_samples"):
+        for threshold in (judged for judged in run.load.thresholds if judged.cause == "no_samples"):
             empty.setdefault(str(threshold), []).append(run.id)
     return empty
 
 
-def _retried(runs: Sequence[MeasuredRun]) -> list[list[str]]:
-    """For each set of measured repeats, the invalid runs that another followed."""
-    measured = (run for run in runs if run.load.role == "measured")
-    retried = ([run.id for run in own[:-1] if run.load.verdict == "invalid"] for own in repeats(measured))
-    return [ids for ids in retried if ids]
+def _retried(runs: Sequence[MeasuredRun], allowed: int) -> list[str]:
+    """The runs that fell short before a repeat held. Repeats that all fell short flatter nothing."""
+    retried = []
+    for tries in repeats(run for run in runs if run.load.role == "measured"):
+        short = [run.id for run in tries if run.load.verdict == "invalid"]
+        if len(short) > allowed and tries[-1].load.verdict == "valid":
+            retried += short
+    return retried

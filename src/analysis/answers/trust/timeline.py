@@ -6,7 +6,6 @@ from itertools import zip_longest
 from typing import Literal
 
 from analysis.measures.faults import Fault
-from analysis.measures.load import RunVerdict
 from analysis.measures.runs import Measurements
 from analysis.session.model import Session
 
@@ -17,7 +16,6 @@ class Span:
 
     kind: Literal["setup", "load", "drain", "gap"]
     run: str
-    verdict: RunVerdict
     start_s: float
     end_s: float
 
@@ -36,19 +34,19 @@ class Mark:
 def spans_of(measured: Measurements) -> Iterator[Span]:
     """Each timed run's stretches. A gap is one that neither a run nor a drain explains, and outlasts `max_drain`."""
     for row, following in zip_longest(measured.runs, measured.session.runs[1:]):
-        run, load = row.evidence, row.load
+        run = row.evidence
         if not run.load_span_s:
             continue
         start_s, end_s = run.load_span_s
         if run.started_s is not None and run.started_s < start_s:
-            yield Span("setup", run.id, load.verdict, run.started_s, start_s)
-        yield Span("load", run.id, load.verdict, start_s, end_s)
-        quiet_s = max([end_s, *((one.load_ended_s or end_s) + one.took_s for one in row.queues.drains)])
+            yield Span("setup", run.id, run.started_s, start_s)
+        yield Span("load", run.id, start_s, end_s)
+        quiet_s = max([end_s, *((drain.load_ended_s or end_s) + drain.took_s for drain in row.queues.drains)])
         if quiet_s > (run.ended_s or end_s):
-            yield Span("drain", run.id, load.verdict, end_s, quiet_s)
+            yield Span("drain", run.id, end_s, quiet_s)
         next_s = following.started_s if following and run.next_is_adjacent else None
         if next_s is not None and next_s - quiet_s > measured.session.manifest.rules.max_drain_s:
-            yield Span("gap", run.id, load.verdict, quiet_s, next_s)
+            yield Span("gap", run.id, quiet_s, next_s)
 
 
 def marks_of(session: Session, faults: Sequence[Fault]) -> Iterator[Mark]:

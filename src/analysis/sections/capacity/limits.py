@@ -31,8 +31,10 @@ def subject(limit: Limit) -> str:
 
 def why_broken(step: JudgedStep) -> str:
     """`p95 was 606 ms and 12.4% of requests failed`, or nothing of a step that did not break."""
-    breaches = [one for one in step.breaches if not one.limit.metric] or step.breaches
-    return listed(dict.fromkeys(map(_breach, breaches)), 3) or ("too much of the work went wrong" * step.rejected)
+    breaches = [breach for breach in step.breaches if not breach.limit.metric] or step.breaches
+    if step.rejected and not breaches:
+        return "too much of the work went wrong"
+    return listed(dict.fromkeys(map(_breach, breaches)), 3)
 
 
 def why_unjudged(step: JudgedStep) -> str:
@@ -42,7 +44,7 @@ def why_unjudged(step: JudgedStep) -> str:
         return "the run only ramped up to it, and its summary mixes in every load on the way"
     if any(outcome.limit.on == "throughput" and outcome.met is None for outcome in step.outcomes):
         return "throughput did not follow the users, yet latency does not explain that"
-    if strays := [one for one in step.outcomes if one.met is None and one.observed is not None]:
+    if strays := [outcome for outcome in step.outcomes if outcome.met is None and outcome.observed is not None]:
         return f"{_breach(strays[0])}, but one or two misses are too few to tell by"
     if unknown := [subject(outcome.limit) for outcome in step.outcomes if outcome.met is None]:
         return f"the files do not give its {listed(unknown, 3)}"
@@ -58,7 +60,7 @@ def _breach(outcome: Outcome) -> str:
     amount = _amount(limit, outcome.observed)
     told = {
         "failed": f"{amount} of requests failed",
-        "dropped": f"{amount} of iterations were dropped",
+        "dropped": f"{amount} of the load was dropped",
         "throughput": f"throughput stopped following the users (each got {amount} as much done)",
         "completed": f"the system fell behind, and finished only {amount} of what arrived",
         "rate": f"the rate of {limit.metric} was {amount}",

@@ -1,4 +1,4 @@
-"""The disk chapter's chart and table."""
+"""Disk use by run with its forecast and sliders, and the table of growth."""
 
 from math import ceil
 from typing import Annotated
@@ -37,7 +37,7 @@ def present(
     asked = bool(volume or runs)
     forecast = forecast_use(disk, volume, runs)
     title, answer = tell_forecast(forecast, words) if asked else (words.title, words.answer)
-    highest = max(volume or disk.usable_bytes or 0, *(run.after_bytes or 0 for run in disk.runs))
+    highest = max(filter(None, (volume or disk.usable_bytes, *(run.after_bytes for run in disk.runs))), default=0)
     unit = ("GiB", _GIB) if highest >= 8 * _GIB else ("MiB", _MIB)
     plot = Plot(
         "disk",
@@ -78,11 +78,13 @@ def _use(disk: DiskResult, forecast: Forecast | None, unit: str, per: int) -> Pa
     ]
     names = [run.id for run in disk.runs]
     volume_bytes = forecast.volume_bytes if forecast else disk.usable_bytes
-    limit = Rule(
-        "y", (volume_bytes or 0) / per, f"volume {number(volume_bytes / per)} {unit}" if volume_bytes else "", "invalid"
+    limit = (
+        Rule("y", volume_bytes / per, f"volume {number(volume_bytes / per)} {unit}", "invalid")
+        if volume_bytes
+        else None
     )
     if not forecast:
-        return Panel(Axis(names=names), Axis(f"Disk use ({unit})"), [*marks, *([limit] if volume_bytes else [])])
+        return Panel(Axis(names=names), Axis(f"Disk use ({unit})"), [*marks, *([limit] if limit else [])])
 
     last = len(names) - 1
     used, low, mean, high = (reach / per for reach in forecast.onward[:4])
@@ -103,8 +105,8 @@ def _use(disk: DiskResult, forecast: Forecast | None, unit: str, per: int) -> Pa
     ]
     # With no size known, the line waits out of sight until the slider gives it one.
     live = {"at": "volume > 0 ? volume : -1e9", "label": f"'volume ' + format(volume, ',.4~r') + ' {unit}'"}
-    top = 1.12 * max(high, limit.at, *(bar.y for bar in growth), *(before for *_, before in read))
-    marks.append(Rule("y", limit.at if volume_bytes else -top, limit.label or "volume", "invalid", live))
+    top = 1.12 * max(high, limit.at if limit else high, *(bar.y for bar in growth), *(before for *_, before in read))
+    marks.append(Rule("y", limit.at if limit else -top, limit.label if limit else "volume", "invalid", live))
     names += [f"+{run}" for run in range(1, max(forecast.runs, _MOST_RUNS_AHEAD) + 1)]
     x = Axis(names=names, limits=(-0.6, last + forecast.runs + 0.6), live_high=f"{last} + planned_runs + 0.6")
     y = Axis(f"Disk use ({unit})", limits=(0, top), live_high=f"1.1 * max(volume, {used} + added[2])")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from analysis.advised import Advised
 from analysis.answers.disk.figures import DiskResult, Filling
 from analysis.finding import Finding, about
 from analysis.measures.volume import Volume
@@ -16,39 +15,37 @@ def findings(disk: DiskResult) -> Iterator[Finding]:
     if disk.filling:
         yield _filled(disk.filling, disk.filled_in_run)
     elif disk.filled_in_run and disk.usable_bytes:
-        message = Advised(
+        fact = (
             f"Disk use passed the usable {size(disk.usable_bytes)} in or after run {disk.filled_in_run}, so either "
-            "the volume filled then or `disk.usable` is too low.",
-            _SIZE_IT,
+            "the volume filled then or `disk.usable` is too low."
         )
-        yield Finding("disk_filled", "warning", message, disk.filled_in_run)
+        yield Finding("disk_filled", "warning", fact, disk.filled_in_run, todo=_SIZE_IT)
     elif disk.nearly_full:
-        message = Advised(
-            f"At this cost the volume fills in run {disk.fills_in_run_number}, and {len(disk.runs)} are done.",
-            f"Grow it or purge the {disk.engine.write_log.name}s before running more.",
-        )
-        yield Finding("disk_nearly_full", "warning", message)
+        fact = f"At this cost the volume fills in run {disk.fills_in_run_number}, and {len(disk.runs)} are done."
+        todo = f"Grow it or purge the {disk.engine.write_log.name}s before running more."
+        yield Finding("disk_nearly_full", "warning", fact, todo=todo)
     if disk.fixed_bytes and disk.usable_bytes and disk.runs[0] in disk.opened_above_usable:
-        message = Advised(
-            f"{size(disk.fixed_bytes)} was in use before the first run, more than the usable "
-            f"{size(disk.usable_bytes)}.",
-            "Check `disk.usable`.",
+        fact = (
+            f"{size(disk.fixed_bytes)} was in use before the first run, more than the usable {size(disk.usable_bytes)}."
         )
-        yield Finding("usable_too_small", "warning", message)
+        todo = "Check `disk.usable`."
+        yield Finding("usable_too_small", "warning", fact, todo=todo)
     if disk.bytes_per_order and disk.unit_is_unlikely:
-        message = Advised(
-            f"{number(disk.bytes_per_order)} bytes {disk.unit.one} is unlikely. du states no unit and was read as KiB.",
-            "If it ran with -b or -m, put its command on the first line of each file.",
+        fact = (
+            f"{number(disk.bytes_per_order)} bytes {disk.unit.one} is unlikely. du states no unit and was read as KiB."
         )
-        yield Finding("du_unit_unlikely", "warning", message)
+        todo = "If it ran with -b or -m, put its command on the first line of each file."
+        yield Finding("du_unit_unlikely", "warning", fact, todo=todo)
     if flat := disk.flat_runs:
         ids, verb = [run.id for run in flat], "shrank" if all(run.growth_bytes for run in flat) else "did not grow"
-        message = Advised(
+        fact = (
             f"Disk use {verb} in {runs_named(ids)} although {disk.unit.plural} were accepted. That is a purge, reused "
-            "space or a stale or rounded reading, not free writes, so it gives no cost of its own.",
-            "Check which path was measured, and save `df -k` rather than `-h`.",
+            "space or a stale or rounded reading, not free writes, so it gives no cost of its own."
         )
-        yield about(ids, "disk_did_not_grow", "warning", message, (name for run in flat for name in run.sources))
+        todo = "Check which path was measured, and save `df -k` rather than `-h`."
+        yield about(
+            ids, "disk_did_not_grow", "warning", fact, (name for run in flat for name in run.sources), todo=todo
+        )
     yield from _about_readings(disk.volume)
 
 
@@ -56,35 +53,34 @@ def _filled(filling: Filling, run: str | None) -> Finding:
     fault, place = filling
     if place == "inside":
         # The finding on the runs that it touched says when, and who is to blame.
-        message = Advised(f"The volume filled{f' in run {run}' if run else ''}.", _SIZE_IT)
-        return Finding("disk_filled", "warning", message, run, fault.sources)
+        fact = f"The volume filled{f' in run {run}' if run else ''}."
+        return Finding("disk_filled", "warning", fact, run, fault.sources, todo=_SIZE_IT)
     when = {
         "after": f"after the load window of {run} and before the next run",
         "before": f"during the setup of {run}",
         "maybe": f"possibly inside the load window of {run}",
         "no_run": "which falls in none of these runs",
     }[place]
-    message = Advised(f"{sentence(fault.description)}, {when}. That is a fault of the environment.", _SIZE_IT)
-    return Finding("disk_filled", "error" if run else "warning", message, run, fault.sources)
+    fact = f"{sentence(fault.description)}, {when}. That is a fault of the environment."
+    return Finding("disk_filled", "error" if run else "warning", fact, run, fault.sources, todo=_SIZE_IT)
 
 
 def _about_readings(volume: Volume) -> Iterator[Finding]:
     if apart := volume.against_table:
-        message = Advised(
+        fact = (
             f"The table's disk use disagrees with {volume.basis} in {listed(apart.runs)}: {size(apart.other_bytes)} "
-            f"against {size(apart.used_bytes)} in {apart.runs[0]}. The figures from {volume.basis} are used.",
-            "Check the table's unit.",
+            f"against {size(apart.used_bytes)} in {apart.runs[0]}. The figures from {volume.basis} are used."
         )
-        yield Finding("table_disagrees", "warning", message, apart.runs[0], apart.sources)
+        todo = "Check the table's unit."
+        yield Finding("table_disagrees", "warning", fact, apart.runs[0], apart.sources, todo=todo)
     if apart := volume.against_du:
-        message = Advised(
+        fact = (
             f"During the runs, df grew by {size(apart.used_bytes)} and du by {size(apart.other_bytes)}. The cost is "
-            "taken from df.",
-            "If others write to the volume, set `disk.path` to the folder that du measured, to use that instead.",
+            "taken from df."
         )
-        yield Finding("df_and_du_disagree", "warning", message, None, apart.sources)
+        todo = "If others write to the volume, set `disk.path` to the folder that du measured, to use that instead."
+        yield Finding("df_and_du_disagree", "warning", fact, None, apart.sources, todo=todo)
     if names := volume.candidates:
-        message = Advised(
-            f"The evidence shows several volumes ({listed(names, 4)}).", "Set `disk.path` to the database's."
-        )
-        yield Finding("volume_unclear", "warning", message)
+        fact = f"The evidence shows several volumes ({listed(names, 4)})."
+        todo = "Set `disk.path` to the database's."
+        yield Finding("volume_unclear", "warning", fact, todo=todo)

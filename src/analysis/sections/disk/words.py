@@ -1,8 +1,8 @@
 """What the disk's figures say, in sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from analysis.advised import Advised
 from analysis.answers.disk.figures import MANY_RUNS, DiskResult, rounded_down
 from analysis.answers.disk.what_if import Forecast, Reach
 from analysis.phrases import counted, number, percent, sentence, size, span
@@ -22,16 +22,13 @@ _NO_FORECAST = "A forecast needs the cost and the size of a run, and a recent re
 
 def tell(disk: DiskResult) -> Words:
     """The answer, notes and findings."""
-    title, answer = _answer(disk)
-    return Words(
-        known=disk.known, title=title, answer=answer, notes=tuple(_notes(disk)), findings=tuple(findings(disk))
-    )
+    return replace(_answer(disk), notes=tuple(_notes(disk)), findings=tuple(findings(disk)))
 
 
 def tell_forecast(forecast: Forecast | None, words: Words) -> tuple[str, str]:
     """The title and the answer for a what-if."""
     if not forecast:
-        return words.title, f"{_NO_FORECAST} {words.answer}"
+        return words.title, f"{_NO_FORECAST} {words.title}."
 
     def told(reach: Reach) -> str:
         _, low, mean, high, fit = reach
@@ -49,52 +46,42 @@ def tell_forecast(forecast: Forecast | None, words: Words) -> tuple[str, str]:
     return title, f"{answer} On an emptied volume, a session of {runs} needs {told(fresh)}." if fresh else answer
 
 
-def _answer(disk: DiskResult) -> tuple[str, str]:
-    """The figure's title, and the answer in a sentence."""
-    filled = f"; it filled in {disk.filled_in_run}" if disk.filled_in_run else ""
+def _answer(disk: DiskResult) -> Words:
     if not disk.bytes_per_order:
         if gap := disk.cost_gap:
-            unknown = f"{sentence(disk.unit.one)}'s cost on disk is unknown"
-            return unknown, f"{unknown}: {gap.reason}."
-        return "Disk use is unknown", (
-            Advised(
-                f"Disk use was not measured{filled.replace('; it', ', but the volume')}.",
-                "Save `df -k` of the database's volume before and after each run.",
-            )
+            title = f"{sentence(disk.unit.one)}'s cost on disk is unknown"
+            return Words(known=disk.known, title=title, answer=f"{sentence(gap.reason)}.")
+        return Words(
+            known=disk.known,
+            title="Disk use is unknown",
+            answer="Disk use was not measured.",
+            todo="Save `df -k` of the database's volume before and after each run.",
+            missing="disk readings",
         )
     cost = f"{sentence(disk.unit.one)} costs {number(disk.bytes_per_order)} bytes on disk"
     if disk.runs_that_fit is None or disk.orders_that_fit is None or not disk.usable_bytes:
-        per_run = f", or {size(disk.bytes_per_run)} a run" if disk.bytes_per_run else ""
+        answer = f"That is {size(disk.bytes_per_run)} a run." if disk.bytes_per_run else "A run's size is unknown."
         need = "read the disk before the first run" if disk.usable_bytes else "set `disk.usable` or save `df -k`"
-        return cost, Advised(f"{cost}{per_run}.", f"To learn how many runs fit, {need}.")
+        return Words(known=disk.known, title=cost, answer=answer, todo=f"To learn how many runs fit, {need}.")
     orders = number(float(f"{disk.orders_that_fit:.3g}"))
-    runs = runs_held(disk.runs_that_fit)
-    holds = f"the {size(disk.usable_bytes)} volume holds about {orders} {disk.unit.plural}, or {runs} full runs"
-    title = f"The volume holds {runs} full runs"
-    return title + filled.replace("; it", ", and"), f"{cost}, so {holds}{filled}."
+    answer = f"{cost}, so its {size(disk.usable_bytes)} has room for about {orders} {disk.unit.plural}."
+    return Words(known=disk.known, title=f"The volume holds {runs_held(disk.runs_that_fit)} full runs", answer=answer)
 
 
 def runs_held(runs: float) -> str:
     """`5.7`, `454` or `over 3,000`."""
-    return "over " * (runs > MANY_RUNS) + number(rounded_down(runs), 2)
+    held = number(rounded_down(runs), 2)
+    return f"over {held}" if runs > MANY_RUNS else held
 
 
 def _notes(disk: DiskResult) -> Iterator[str]:
     """The range, the parts of the cost, and the forecast."""
     engine, basis = disk.engine, disk.volume.basis
-    if disk.bytes_per_order_range and len(set(map(number, disk.bytes_per_order_range))) == 1:
-        yield f"Every run cost the same for each {disk.unit}."
-    elif disk.bytes_per_order_range:
+    if disk.bytes_per_order_range:
         fit = f", which would fit {span(disk.runs_that_fit_range, 2)} runs" if disk.runs_that_fit_range else ""
-        yield (
-            f"Single runs cost {span(disk.bytes_per_order_range)} bytes {disk.unit.one}{fit}. Some scatter is usual, "
-            f"since {engine.name} grows its files in steps."
-        )
+        yield f"Single runs cost {span(disk.bytes_per_order_range)} bytes {disk.unit.one}{fit}."
     elif disk.bytes_per_order:
-        yield Advised(
-            "The cost rests on one run and has no range.",
-            f"{engine.name} grows its files in steps, so measure several runs.",
-        )
+        yield f"The cost rests on one run and has no range. {engine.name} grows its files in steps, so measure several."
     if disk.fixed_bytes is not None:
         yield f"{size(disk.fixed_bytes)} was in use before the first run. The readings come from {_BASES[basis]}."
     if basis == "du" and disk.usable_bytes:
@@ -121,12 +108,6 @@ def _notes(disk: DiskResult) -> Iterator[str]:
     if disk.opened_above_usable:
         yield "Later readings are above the usable size, so the volume must have been grown."
     if disk.fills_in_sight:
-        bounds = (
-            f" (run {span(disk.fills_in_run_range or ())} at the dearest and cheapest cost)"
-            if len(set(disk.fills_in_run_range or ())) > 1
-            else ""
-        )
-        yield (
-            f"Counting on from the last reading, the volume fills in run {disk.fills_in_run_number:,}{bounds}; this "
-            f"session had {len(disk.runs)}."
-        )
+        extremes = disk.fills_in_run_range
+        bounds = f" (run {span(extremes)} at the dearest and cheapest cost)" if extremes else ""
+        yield f"Counting on from the last reading, the volume fills in run {disk.fills_in_run_number:,}{bounds}."

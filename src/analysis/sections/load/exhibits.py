@@ -1,67 +1,59 @@
-"""The load chapter's chart and table."""
-
-from collections.abc import Iterator
+"""Each run's load against its plan, and the reason for each verdict."""
 
 from analysis.answers.load.figures import LoadResult
-from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot, Rule
+from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.table import Column, Table, decimals
+from analysis.drawing.theme import Tone
 from analysis.measures.load import RunLoad
 from analysis.phrases import percent
 from analysis.sections.load.reasons import reason
-from analysis.sections.run_marks import RUN, VERDICT, VERDICTS, by_verdict, measure, stretches, tip
+from analysis.sections.run_marks import RUN, VERDICT, measure, stretches, tip
 from analysis.sections.words import Exhibits, Names, Words
 
 NAMES = Names(charts=("load",), tables=("load",))
 
-_SHARE_TICKS = ((0, 0.1, 0.5, 1, 2, 5), (0, 1, 5, 10, 20), (0, 5, 20, 50, 100))
+_FEWEST_CHARTED = 3
+"""A sentence tells of one or two runs as well as a chart does."""
 
 
 def present(load: LoadResult, words: Words) -> Exhibits:
     """Which runs carried their load? To try another budget for a set rate, set `rules.max_dropped`."""
-    plans = any(run.planned for run in load.runs)
-    against = " against the plan, and the share dropped against the budget," if plans else ""
-    alt = f"Accepted {load.unit.plural}{against} by run. {words.answer}"
-    loops = any(run.workload.model == "closed" for run in load.runs)
+    has_users = any(run.workload.model == "closed" for run in load.runs)
     columns = [
         RUN,
         VERDICT,
         measure("passed", "Passed"),
-        *([Column[RunLoad]("users", "Users", lambda run: run.workload.users)] if loops else []),
-        *([measure("planned", "Planned")] if plans else []),
-        measure("iterations", "Requests" if load.unit == "request" else "Iterations"),
+        *([Column[RunLoad]("users", "Users", lambda run: run.workload.users)] if has_users else []),
+        *([measure("planned", "Planned")] if any(run.planned for run in load.runs) else []),
+        measure("iterations", "Completed"),
         measure("accepted_per_s", "Accepted (/s)", decimals(1)),
         measure("latency_median_ms", "Median latency (ms)"),
         Column("reason", "Why", reason),
     ]
-    table = Table.of("load", "The reason for each verdict", load.runs, columns)
-    plots = [Plot("load", words.title, alt, panels)] if (panels := list(_panels(load))) else []
-    # One bar says no more than its figure.
-    return Exhibits(plots, [table]) if len(load.runs) > 1 else Exhibits([], [table], on_request=plots)
+    tables = [Table.of("load", "The reason for each verdict", load.runs, columns)]
+    alt = f"Accepted {load.unit.plural} by run. {words.answer}"
+    plots = [Plot("load", words.title, alt, [panel])] if (panel := _accepted(load)) else []
+    if len(load.runs) >= _FEWEST_CHARTED and any(run.verdict == "invalid" for run in load.measured):
+        return Exhibits(plots, tables)
+    return Exhibits([], tables, on_request=plots)
 
 
-def _panels(load: LoadResult) -> Iterator[Panel]:
-    runs = list(enumerate(load.runs))
-    x = Axis(names=[run.id for run in load.runs])
+def _accepted(load: LoadResult) -> Panel | None:
+    """Grey bars, but for the measured runs that fell short."""
+    bars: dict[Tone, list[Datum]] = {"muted": [], "invalid": []}
+    plans = []
+    for at, run in enumerate(load.runs):
+        told = tip(run, {"Planned": run.planned, "Accepted": run.accepted, "Why": reason(run)})
+        if run.accepted is not None:
+            is_short = run.verdict == "invalid" and run.role == "measured"
+            bars["invalid" if is_short else "muted"].append(Datum(at, run.accepted, tip=told))
+        if run.planned:
+            label = f"−{percent(run.dropped_share)}" if run.verdict == "invalid" and run.dropped_share else ""
+            plans.append(Datum(at, run.planned, label=label, tip=told))
+    if not any(bars.values()):
+        return None
+    marks = [Marks("bars", bars["muted"], "muted"), Marks("bars", bars["invalid"], "invalid", "fell short")]
+    marks.append(Marks("ticks", plans, "ink", "planned, and the share dropped"))
     warmups = stretches((run.role == "warmup" for run in load.runs), "warm-up")
-    accepted = [(run, Datum(at, run.accepted, tip=_tip(run))) for at, run in runs if run.accepted is not None]
-    if accepted:
-        bars = [Marks("bars", [bar for run, bar in accepted if run.verdict == each], each) for each in VERDICTS]
-        plans = [Datum(at, run.planned, tip=_tip(run)) for at, run in runs if run.planned]
-        marks = [*bars, *([Marks("ticks", plans, "ink", "planned")] if plans else []), *by_verdict(accepted)]
-        yield Panel(x, Axis(f"Accepted {load.unit.plural}"), [*warmups, *marks], 180)
-    dropped = [
-        (run, Datum(at, share * 100, label=percent(share) if share else "", tip=_tip(run)))
-        for at, run in runs
-        if (share := run.dropped_share) is not None
-    ]
-    if dropped:
-        highest = max(load.max_dropped * 100, *(point.y for _, point in dropped))
-        ticks = _SHARE_TICKS[(highest > 3) + (highest > 15)]
-        y = Axis("Dropped (% of planned, root scale)", scale="sqrt", ticks=[t for t in ticks if t <= highest * 1.5])
-        budget = Rule("y", load.max_dropped * 100, f"budget {percent(load.max_dropped)}")
-        yield Panel(x, y, [*warmups, budget, *by_verdict(dropped)], 140)
-
-
-def _tip(run: RunLoad) -> dict[str, str]:
-    dropped = run.dropped if run.planned else None
-    return tip(run, {"Planned": run.planned, "Accepted": run.accepted, "Dropped": dropped, "Why": reason(run)})
+    x = Axis(names=[run.id for run in load.runs])
+    return Panel(x, Axis(f"Accepted {load.unit.plural}"), [*warmups, *marks], 180)

@@ -12,7 +12,7 @@ from analysis.readers.generators.report import Ending
 
 _PLAIN = {
     "interrupted": "stopped short: it was interrupted",
-    "no_iteration": "it completed no iteration",
+    "no_iteration": "it completed nothing",
     "samples_cut_short": "its raw samples are cut short, and no plan says how many there should be",
 }
 
@@ -41,7 +41,7 @@ def worded(cause: causes.Cause) -> str:
         case causes.Dropped(count, planned, share):
             return f"dropped {number(count)} of {number(planned)} ({percent(share)})" if count else "dropped nothing"
         case causes.Completed(count, planned):
-            return f"completed {number(count)} iterations of the {number(planned)} planned"
+            return f"completed {number(count)} of the {number(planned)} planned"
         case causes.Finished(count, unit, users):
             return f"completed {counted(count, unit)}" + (
                 f" with up to {counted(users, 'looping user')}" if users else ""
@@ -53,7 +53,7 @@ def worded(cause: causes.Cause) -> str:
         case causes.EndedEarly(tool, ran_s, planned_s):
             return f"stopped short: {tool} ran for {duration(ran_s)} of {duration(planned_s)}"
         case causes.Rejected(share):
-            return f"{percent(share)} of its iterations were rejected"
+            return f"{percent(share)} of its work was rejected"
         case causes.CheckFailed(name, failed, total):
             return f"the check “{name}” failed {number(failed)} of {counted(total, 'time')}"
         case causes.Uncorroborated(metric, share):

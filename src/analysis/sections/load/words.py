@@ -1,27 +1,40 @@
-"""The load chapter in sentences, and the session's headline."""
+"""Which runs carried their load, in sentences, and the session's headline."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from analysis.answers.load.figures import LoadResult
 from analysis.measures.load import RunLoad
 from analysis.phrases import counted, listed, number, percent, runs_named, sentence
-from analysis.sections.load.findings import findings
+from analysis.sections.load.findings import findings, has_failed, what_next
 from analysis.sections.load.reasons import clause, objected
 from analysis.sections.words import Words
 
-_LOOPS_SHOWN = 3
 _OBJECTIONS_SHOWN = 2
+"""More would not fit in a headline."""
 
 
 def tell(load: LoadResult) -> Words:
     """The answer, notes and findings."""
-    return Words(
+    title, answer = _of_one(load, load.runs[0]) if len(load.runs) == 1 else _of_several(load)
+    words = Words(
         known=any((run.accepted, run.iterations, run.dropped) != (None, None, None) for run in load.runs),
-        title=_title(load),
-        answer=_of_one(load.runs[0]) if len(load.runs) == 1 else _of_several(load),
+        title=title,
+        answer=answer,
         notes=tuple(_notes(load)),
         findings=tuple(findings(load)),
+    )
+    run = load.runs[0]
+    if len(load.runs) > 1 or run.verdict == "invalid" or not has_failed(run):
+        return words
+    return replace(
+        words,
+        title=f"The run failed: {objected(run.objections)}",
+        answer=f"{sentence(_cause(run))}.",
+        todo=what_next(run),
+        code=("run_failed", "error" if run.role == "measured" else "info"),
+        run=run.id,
     )
 
 
@@ -77,7 +90,7 @@ def _grounds(load: LoadResult) -> str:
     were = "was" if load.valid_runs == 1 else "were"
     tally = f"{load.valid_runs} of {len(load.measured)} measured runs {were} valid"
     if alone:
-        tally = f"the one measured run was {'not judged' if first.verdict == 'unknown' else first.verdict}"
+        tally = f"the one measured run {_outcome(first, 'was valid')}"
     blamed = runs_named(load.decision.runs)
     short = f", and {load.needed_runs} are needed" if load.needed_runs > 1 else ""
     in_first = f". In {first.id}," if len(load.decision.runs) > 1 else ":"
@@ -98,8 +111,8 @@ def _trouble(run: RunLoad) -> str:
 
 def _why_none(load: LoadResult) -> str:
     """Why no measured run was valid."""
-    if {one.run for one in load.growths if one.steady} >= {run.id for run in load.measured}:
-        return f", as {load.tool} started with too few users and dropped iterations"
+    if {growth.run for growth in load.growths if growth.steady} >= {run.id for run in load.measured}:
+        return f", as {load.tool} started with too few users and dropped load"
     last = load.measured[-1]
     return f", as {clause(last)}" if len(load.measured) == 1 else f". In {last.id}, {clause(last)}"
 
@@ -111,28 +124,33 @@ def _carried(load: LoadResult) -> str:
     return f"delivered the {'load offered' if any(run.workload.estimated for run in load.runs) else 'planned load'}"
 
 
-def _title(load: LoadResult) -> str:
-    return f"{sum(run.verdict == 'valid' for run in load.runs)} of {counted(len(load.runs), 'run')} {_carried(load)}"
+def _outcome(run: RunLoad, if_valid: str) -> str:
+    if run.verdict == "invalid":
+        return "was disturbed" if run.faults else "did not carry its load"
+    return if_valid if run.verdict == "valid" else "was not judged"
 
 
-def _of_one(run: RunLoad) -> str:
-    state = {"valid": "is valid", "invalid": "is invalid", "unknown": "cannot be judged"}[run.verdict]
-    return f"The run {'failed' if run.verdict != 'invalid' and run.passed is False else state}: {clause(run)}."
+def _cause(run: RunLoad) -> str:
+    """What decided its verdict. The findings have what else went wrong."""
+    return clause(replace(run, objections=()))
 
 
-def _of_several(load: LoadResult) -> str:
-    valid, total, carried = [run.id for run in load.runs if run.verdict == "valid"], len(load.runs), _carried(load)
-    others: dict[str, list[str]] = defaultdict(list)
-    for run in load.runs:
+def _of_one(load: LoadResult, run: RunLoad) -> tuple[str, str]:
+    return f"The run {_outcome(run, _carried(load))}", f"{sentence(_cause(run))}."
+
+
+def _of_several(load: LoadResult) -> tuple[str, str]:
+    """It counts the measured runs, as the verdict does."""
+    runs, noun = (load.measured, "measured run") if load.measured else (load.runs, "run")
+    short: dict[str, list[str]] = defaultdict(list)
+    for run in runs:
         if run.verdict != "valid":
-            others[_fate(run, load.max_dropped)].append(run.id)
-    failed = [run.id for run in load.runs if run.verdict == "valid" and run.passed is False]
-    but = f" {sentence(runs_named(failed))} failed all the same." if failed else ""
-    if not others:
-        return f"{'Both' if total == 2 else f'All {total}'} runs {carried}.{but}"
-    lead = f"{_title(load)} ({listed(valid, 8)})"
-    rest = listed(f"{runs_named(ids) if len(ids) < 3 else len(ids)} {fate}" for fate, ids in others.items())
-    return f"{lead if valid else 'No run is known to be valid'}; {rest}.{but}"
+            short[_fate(run, load.max_dropped)].append(run.id)
+    title = f"{sum(run.verdict == 'valid' for run in runs)} of {counted(len(runs), noun)} {_carried(load)}"
+    if not short:
+        dropped = f" or dropped more than {percent(load.max_dropped)} of the load" if load.planned else ""
+        return title, f"None was cut short{dropped}."
+    return title, f"{sentence('; '.join(f'{runs_named(ids, 4)} {fate}' for fate, ids in short.items()))}."
 
 
 def _fate(run: RunLoad, max_dropped: float) -> str:
@@ -144,21 +162,13 @@ def _fate(run: RunLoad, max_dropped: float) -> str:
 
 
 def _notes(load: LoadResult) -> Iterator[str]:
-    if allowance := load.allowance:
-        yield f"A run plans {number(allowance.planned)} iterations, and may drop {number(allowance.may_drop)}."
     if rates := {run.id: rate for run in load.runs if run.workload.estimated and (rate := run.workload.rate_per_s)}:
         yield (
-            f"No rate is stated for {runs_named(rates)}, so it is estimated as (iterations + dropped) ÷ duration: "
+            f"No rate is stated for {runs_named(rates)}, so it is estimated as (completed + dropped) ÷ duration: "
             f"{listed(map(number, rates.values()))} a second."
         )
     if looped := [run.id for run in load.runs if run.workload.estimated and run.workload.model == "closed"]:
         yield f"{sentence(runs_named(looped))} used every user at once, so those are taken to be looping users."
-    for loop in load.loops[:_LOOPS_SHOWN]:
-        waited = f" ({number(loop.response_ms)} ms of it waiting for responses)" if loop.response_ms else ""
-        yield (
-            f"In run {loop.run}, {number(loop.per_s)} iterations/s × {number(loop.iteration_ms)} ms each{waited} "
-            f"keep {number(loop.busy_users)} users busy on average, of {number(loop.users)} at the peak."
-        )
     if inferred := load.inferred_windows:
         which = "each run" if len(inferred) == len(load.runs) else listed(inferred, 4)
         yield f"The load window of {which} is inferred: the planned duration, ending when {load.tool} ended."

@@ -8,13 +8,12 @@ from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot
 from analysis.drawing.table import Column, Table
 from analysis.drawing.theme import Tone
 from analysis.phrases import clock, duration, listed, sentence
-from analysis.sections.run_marks import VERDICTS
-from analysis.sections.words import Exhibits, Named, Names, Words
+from analysis.sections.words import Exhibits, Names, Words
 
-NAMES = Names(charts=("trust",), tables=("trust", "trust-agreement"), quoted=Named(charts=("trust",)))
+NAMES = Names(charts=("trust",), tables=("trust", "trust-agreement"))
 
 _EVENTS: dict[str, tuple[str, Tone]] = {
-    "restart": ("restart", "ink"),
+    "restart": ("restart", "invalid"),
     "disk_full": ("disk full", "invalid"),
     "fault": ("fault", "unknown"),
     "deviation": ("deviation", "warning"),
@@ -32,10 +31,12 @@ def present(trust: TrustResult, words: Words) -> Exhibits:
         Column("note", "What happened", lambda mark: sentence(mark.label)),
     ]
     table = Table.of("trust", "Faults and recorded deviations", trust.marks, columns)
-    plots = [Plot("trust", words.title, alt, [_timeline(trust.spans, trust.marks)])] if trust.spans else []
+    plots = (
+        [Plot("trust", "The session on one clock", alt, [_timeline(trust.spans, trust.marks)])] if trust.spans else []
+    )
     tables = [table, _agreement(trust.laws)]
-    is_one_bar = len(trust.runs) == 1 and not trust.marks
-    return Exhibits([], tables, on_request=plots) if is_one_bar else Exhibits(plots, tables)
+    is_eventful = bool(trust.marks) or any(span.kind == "gap" for span in trust.spans)
+    return Exhibits(plots, tables) if is_eventful else Exhibits([], tables, on_request=plots)
 
 
 def _agreement(laws: Sequence[LawTally]) -> Table:
@@ -70,8 +71,8 @@ def _timeline(spans: Sequence[Span], marks: Sequence[Mark]) -> Panel:
     def at(time_s: float) -> float:
         return (time_s - first_s) / per_s
 
-    def strips(kind: str, verdict: str | None = None) -> list[Datum]:
-        chosen = (span for span in spans if span.kind == kind and verdict in (None, span.verdict))
+    def strips(*kinds: str) -> list[Datum]:
+        chosen = (span for span in spans if span.kind in kinds)
         return [Datum(at(span.end_s), rows[span.run], at(span.start_s), tip=_tip(span)) for span in chosen]
 
     def events() -> Iterator[Marks]:
@@ -80,14 +81,13 @@ def _timeline(spans: Sequence[Span], marks: Sequence[Mark]) -> Panel:
         for kind, (name, tone) in _EVENTS.items():
             own = [mark for mark in near if mark.kind == kind]
             yield Marks(
-                "points", [Datum(at(one.time_s), 0, tip={clock(one.time_s): one.label}) for one in own], tone, name
+                "points", [Datum(at(mark.time_s), 0, tip={clock(mark.time_s): mark.label}) for mark in own], tone, name
             )
 
     drawn: list[Marks | Band] = [
         *(Band("x", at(gap.start_s), at(gap.end_s), "silent gap", "warning") for gap in spans if gap.kind == "gap"),
-        Marks("strips", strips("setup"), "muted", "setup", hollow=True),
-        Marks("strips", strips("drain"), "second", "drain"),
-        *(Marks("strips", strips("load", verdict), verdict, f"{verdict} load") for verdict in VERDICTS),
+        Marks("strips", strips("setup", "drain"), "muted", "setup or drain", hollow=True),
+        Marks("strips", strips("load"), "muted", "load"),
         *events(),
     ]
     names = [*(["events"] if marks else []), *rows]
@@ -97,4 +97,4 @@ def _timeline(spans: Sequence[Span], marks: Sequence[Mark]) -> Panel:
 
 def _tip(span: Span) -> dict[str, str]:
     lasted = duration(span.length_s)
-    return {"Run": span.run, "Verdict": span.verdict, span.kind.capitalize(): f"{lasted} from {clock(span.start_s)}"}
+    return {"Run": span.run, span.kind.capitalize(): f"{lasted} from {clock(span.start_s)}"}

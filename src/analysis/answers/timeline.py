@@ -82,7 +82,7 @@ def figures(measured: Measurements) -> TimelineFigures:
         untimed=tuple(run.id for run in skipped if not _is_partly_sampled(run)),
         omissions=tuple(sorted(omissions, key=lambda omission: -omission.dropped_share)),
         settled_late=tuple(filter(_settled_late, judged)),
-        unsettled=tuple(run for run in judged if run.steady and run.steady.kind in ("slowdown", "no steady state")),
+        unsettled=tuple(filter(_is_unsettled, judged)),
     )
 
 
@@ -106,6 +106,12 @@ def _omissions(timelines: Sequence[Timeline], allowed_share: float) -> Iterator[
 def _settled_late(timeline: Timeline) -> bool:
     steady, part = timeline.steady, timeline.steady_part
     return bool(steady and part and steady.kind == "warmup" and part.from_s > _SETTLING_SHARE * timeline.course.load_s)
+
+
+def _is_unsettled(timeline: Timeline) -> bool:
+    """A long stall is a level of its own, but a longer run is no cure for it."""
+    kind = timeline.steady and timeline.steady.kind
+    return kind == "slowdown" or (kind == "no steady state" and not timeline.stalls)
 
 
 def _interest(timeline: Timeline) -> tuple[float, ...]:

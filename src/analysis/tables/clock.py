@@ -45,13 +45,14 @@ def _per_step(
         known &= accrued >= 0
 
     def in_each_step(amounts: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.diff(np.interp(edges_s, times_s, np.append(0, np.where(known, amounts, 0).cumsum())))
+        so_far = np.append(0, np.where(known, amounts, 0).cumsum())
+        at_edges: NDArray[np.float64] = np.interp(edges_s, times_s, so_far)
+        return at_edges[1:] - at_edges[:-1]
 
     watched_s = in_each_step(lasted_s)
     # Clocks are kept to the microsecond, so less than a millisecond is rounding.
     watched_s[watched_s < 0.001] = np.nan
-    per_step: NDArray[np.float64] = in_each_step(accrued) / watched_s
-    return per_step
+    return in_each_step(accrued) / watched_s
 
 
 def _unix_s(times: "pd.Series[pd.Timestamp]") -> NDArray[np.float64]:

@@ -2,7 +2,7 @@ import random
 import shutil
 
 import pytest
-from support import LAB_ORDERS
+from support import LAB_ORDERS, shared
 from support.raw import RECORDED, START_S, iteration, point
 
 from analysis.answers.timeline import figures
@@ -130,6 +130,17 @@ def test_replicas_add_up_on_the_runs_own_clock(tmp_path):
 def test_a_run_that_keeps_slowing_gets_no_steady_figures(tmp_path):
     result = session_of(tmp_path, a=run_of(lambda s: 100 + 3 * s, 60))
     assert (result.runs[0].steady_part, codes(result)) == (None, ["not_steady"])
+
+
+def test_a_long_stall_is_not_also_told_as_a_run_that_never_settled(tmp_path):
+    result = session_of(tmp_path, a=run_of(lambda s: 300 if 30 <= s < 40 else 15, 60))
+    assert (result.runs[0].steady.kind, codes(result)) == ("no steady state", ["stall"])
+
+
+def test_running_totals_are_charted_and_not_judged():
+    result = figures_of(shared("cases/locust-two-tests-one-history"))
+    assert [(run.steady, run.stalls) for run in result.runs] == [(None, ())] * 2
+    assert "Only running totals were saved" in tell(result).answer
 
 
 def test_a_stall_leaves_the_rest_of_the_run_steady(tmp_path):

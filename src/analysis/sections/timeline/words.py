@@ -75,7 +75,8 @@ def between(ends: tuple[float, float]) -> str:
 
 
 def _with_interval(time_ms: Estimate) -> str:
-    interval = f" ({between(time_ms.interval)})" if time_ms.interval else ""
+    ends = time_ms.interval
+    interval = f" ({between(ends)})" if ends and ends[0] < ends[1] else ""
     return f"{number(time_ms.value)} ms{interval}"
 
 

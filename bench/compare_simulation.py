@@ -6,19 +6,20 @@ Prints the table in docs/comparing.md. The tests run the same simulation with fe
 from collections import Counter
 from collections.abc import Mapping
 
+import pandas as pd
 from numpy.random import default_rng
 
 from analysis.answers.compare.figures import compare
 from analysis.answers.compare.measures import FAILED, HOLD, MEDIAN, P95, THROUGHPUT, Measure
-from analysis.answers.compare.sides import Side, UsedRun
-from analysis.measures.workload import Workload
+from analysis.answers.compare.sides import Side
 from analysis.readers.metrics.pools import HIKARI
+from analysis.tables.figures import FigureRow
+from analysis.tables.frames import frame_of
 
 REQUESTS = 5000
 USUAL = {HOLD: 25, MEDIAN: 60, P95: 150, THROUGHPUT: 100, FAILED: 0.0}
 NOISE = {HOLD: 0.05, MEDIAN: 0.05, P95: 0.15, THROUGHPUT: 0.05}
 """Log-normal, and independent from measure to measure, which gives luck the most chances."""
-LOOPING = Workload("k6", "closed", 10, None, False, "", None, None)
 VERDICTS = ("worse", "cannot tell", "no material change", "better")
 SLOWER = {HOLD: 1.2, MEDIAN: 1.2, P95: 1.2, THROUGHPUT: 1 / 1.2}
 CASES = (
@@ -36,20 +37,30 @@ CASES = (
 def shares(changed: Mapping[Measure, float], runs: int, trials: int, noisier: float = 1) -> dict[str, float]:
     """Each verdict's share. `changed` holds the candidate's factors, and its share of failures."""
     random = default_rng(1)
+    ids = [f"m{number}" for number in range(runs)]
+    valid = pd.DataFrame({"script": "m0", "role": "measured", "verdict": "valid", "faulted": False}, index=ids)
 
-    def run(at: int, changed: Mapping[Measure, float]) -> UsedRun:
+    def figures(run: str, changed: Mapping[Measure, float]) -> list[FigureRow]:
         values = {
             measure: USUAL[measure] * changed.get(measure, 1) * random.lognormal(0, noise * noisier)
             for measure, noise in NOISE.items()
         }
         values[FAILED] = random.binomial(REQUESTS, changed.get(FAILED, USUAL[FAILED])) / REQUESTS
-        counts = dict.fromkeys((MEDIAN, P95, FAILED), REQUESTS)
-        medians = {P95: values[MEDIAN]}
-        return UsedRun(str(at), "valid", LOOPING, 10, HIKARI, REQUESTS, values, None, counts, medians, True, 10)
+        return [FigureRow(run, None, None, measure.column, value, events=REQUESTS) for measure, value in values.items()]
 
     def side(name: str, changed: Mapping[Measure, float]) -> Side:
-        used = tuple(run(at, changed) for at in range(runs))
-        return Side(name, name, None, name, frozenset({name}), (), used, {}, frozenset(), frozenset(), 0, 0.05)
+        return Side(
+            label=name,
+            session=name,
+            evidence=frozenset({name}),
+            max_rejected=0.05,
+            runs=valid,
+            used=ids,
+            figures=frame_of(FigureRow, (row for run in ids for row in figures(run, changed))),
+            users=frozenset({10}),
+            loops=True,
+            pool_kinds=dict.fromkeys(ids, HIKARI),
+        )
 
     verdicts = Counter(compare([side("old", {}), side("new", changed)]).verdict for _ in range(trials))
     return {verdict: verdicts[verdict] / trials for verdict in VERDICTS}

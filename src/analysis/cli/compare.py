@@ -88,16 +88,15 @@ def compare(
 
 
 def _lines(view: "ComparisonView") -> Iterator[str]:
-    from analysis.phrases import listed
-    from analysis.sections.compare.words import left_out
+    from analysis.sections.compare.words import left_out, used
 
     yield from (wrapped("", view.answer, 0), "")
     for table in map(view.table, ("changes", "endpoints", "trend")):
         yield from (*_aligned(table), "") if table.rows else ()
     yield from (wrapped("warning", finding.message) for finding in view.words.findings)
     for side in view.comparison.sides:
-        used = listed((run.id for run in side.used), 12) or "none"
-        yield wrapped("runs", f"{side.label}: {used}." + (f" Left out: {left_out(side)}." if side.left_out else ""))
+        rest = f" Left out: {left_out(side)}." if side.left_out else ""
+        yield wrapped("runs", f"{side.label}: {used(side)}.{rest}")
     yield from (wrapped("note", note) for note in view.words.notes)
 
 

@@ -77,7 +77,8 @@ def _of_load(run: MeasuredRun) -> Iterator[FigureRow]:
     timed = run.requests.count if run.evidence.times_requests else None
     yield from (row._replace(events=timed) for row in _read(run, load, "latency_median_ms latency_p95_ms", sources))
     yield from _of_requests(run, run.requests, None)
-    yield _figure(run, "refused_share", refused_share(run.evidence, load), sources)
+    refused = refused_share(run.evidence, load)
+    yield _figure(run, "refused_share", None if refused is None else max(0, refused), sources)
     failed_checks = _figure(run, "checks_failed_share", report.checked.failed_share if report else None, sources)
     yield failed_checks._replace(events=report.checked.total if report else None)
 

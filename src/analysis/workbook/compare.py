@@ -7,18 +7,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from analysis.answers.compare.figures import Comparison, compare
+from analysis.answers.compare.figures import Comparison, UnknownGateError, compare
 from analysis.answers.compare.sides import Side, side_of
 from analysis.drawing import text
 from analysis.errors import InputError
 from analysis.formulas.change import SMALLEST_CHANGE
 from analysis.measures.measuring import measure
-from analysis.measures.runs import Measurements
+from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.phrases import listed
 from analysis.resources import EXAMPLE_SESSION
 from analysis.sections.compare.document import comparison_document
 from analysis.sections.compare.exhibits import present
-from analysis.sections.compare.words import grounds, tell
+from analysis.sections.compare.words import grounds, tell, unknown_gate
 from analysis.sections.topics import Chapter
 from analysis.sections.words import Exhibits, Words
 from analysis.session import names
@@ -87,7 +87,7 @@ class ComparisonView(ChapterView):
         # The sides hold no trend or sub-metric but the one that they were read for.
         is_held = gate in (None, was.named_gate, *(change.measure.key for change in was.changes))
         sides = was.sides if is_held else self._read(gate)
-        return ComparisonView(compare(sides, gate or was.named_gate, share), self._read)
+        return ComparisonView(_compare(sides, gate or was.named_gate, share), self._read)
 
     def markdown(self) -> str:
         """The verdict, warnings and tables, for a pull request."""
@@ -132,12 +132,21 @@ def compare_sessions(
 
         wanted = _wanted(sessions, named, read)
         labelled = zip(wanted, _labels(wanted), strict=True)
-        return [side_of(read(path), label, group, gate) for (path, group), label in labelled]
+        return [
+            side_of(read(path), label, group, members_of(read(path), group), gate) for (path, group), label in labelled
+        ]
 
     if _adopted:
         return ComparisonView(_adopted[0], sides_for)
     smallest = _share(smallest_change)
-    return ComparisonView(compare(sides_for(gate), gate, smallest), sides_for)
+    return ComparisonView(_compare(sides_for(gate), gate, smallest), sides_for)
+
+
+def _compare(sides: Sequence[Side], gate: str | None, smallest_change: float) -> Comparison:
+    try:
+        return compare(sides, gate, smallest_change)
+    except UnknownGateError as error:
+        raise InputError(unknown_gate(error)) from None
 
 
 def hand_over(view: ComparisonView, file: Path) -> str:
@@ -175,6 +184,31 @@ def _wanted(
     if len(wanted) < 2:
         raise OneSideError
     return wanted
+
+
+def members_of(measured: Measurements, group: str | None) -> Sequence[MeasuredRun]:
+    """The runs that `group` names. Each of its names, between commas, is a group, else a role, else a run."""
+    runs = measured.runs
+    if not group:
+        return runs
+
+    def called(name: str) -> list[MeasuredRun]:
+        found = (
+            [run for run in runs if spelt(getattr(run.evidence, key) or "") == spelt(name.strip())]
+            for spelt in (str, str.casefold)
+            for key in ("group", "role", "id")
+        )
+        return next(filter(None, found), []) if name.strip() else []
+
+    names = [group] if called(group) else group.split(",")
+    if unknown := [name for name in names if not called(name)]:
+        choices = dict.fromkeys(name for run in measured.session.runs for name in (run.group, run.role) if name)
+        raise InputError(
+            f"The session {measured.session.name} has no group, role or run called {unknown[0].strip()!r}. Choose "
+            f"{listed(choices, 12, 'or')}, or runs between commas from {listed((run.id for run in runs), 20)}. "
+            "Groups are set under `runs` in the manifest."
+        )
+    return sorted({run for name in names for run in called(name)}, key=runs.index)
 
 
 def _before_and_after(measured: Measurements) -> list[str]:

@@ -16,6 +16,7 @@ from analysis.errors import InputError
 from analysis.formulas.change import Bound, Spread, drift, leap, shift, spread_of
 from analysis.readers.metrics.pools import OTHER_POOL
 from analysis.sections.compare.document import comparison_document
+from analysis.workbook.compare import members_of
 
 SHARES = runpy.run_path(str(ROOT / "bench" / "compare_simulation.py"))["shares"]
 STEADY = (24.5, 25, 25.5, 25)
@@ -31,6 +32,10 @@ def session(tmp_path):
         return folder
 
     return written
+
+
+def part_of(measured, label, group):
+    return side_of(measured, label, group, members_of(measured, group))
 
 
 def comparison_of(*folders, **options):
@@ -147,7 +152,7 @@ def test_a_copy_is_called_the_same_runs(session):
 def test_holds_near_hikaris_resolution_decide_nothing(session):
     comparison = comparison_of(session("old", (0.1,) * 4), session("newer", (0.13,) * 4))
     assert (comparison.verdict, comparison.gate.cause) == ("cannot tell", "hold_bias")
-    exact = [replace(s, used=[replace(run, pool_kind=OTHER_POOL) for run in s.used]) for s in comparison.sides]
+    exact = [replace(side, pool_kinds=dict.fromkeys(side.used, OTHER_POOL)) for side in comparison.sides]
     assert outcome(compare(exact), "hold_ms") == ("worse", None)
     assert compared(session("a", (0,) * 4), session("bb", (0,) * 4))["gate"] == "latency_median_ms"
 
@@ -203,18 +208,18 @@ def test_a_counter_that_rises_from_zero_has_no_percentage(session, failures, ver
 
 def test_the_runs_used_are_the_warm_ones_valid_or_not():
     measured = assessed(LAB_ORDERS).measured
-    whole, few = side_of(measured, "whole"), side_of(measured, "few", "M1, m3")
-    assert [run.id for run in whole.used] == ["w4", "m1", "m2", "m3", "m4", "m5", "p5", "p20"]
+    whole, few = side_of(measured, "whole"), part_of(measured, "few", "M1, m3")
+    assert whole.used == ["w4", "m1", "m2", "m3", "m4", "m5", "p5", "p20"]
     assert (whole.valid_runs, len(whole.tried), few.valid_share) == (5, 9, 0.5)
     assert (whole.left_out["restart"], whole.left_out["w3"]) == ("fault", "cold")
 
-    comparison = compare([side_of(measured, "some", "m1,m2"), side_of(measured, "all", "measured")])
+    comparison = compare([part_of(measured, "some", "m1,m2"), part_of(measured, "all", "measured")])
     document = comparison_document(comparison)
     assert document["sides"][1]["left_out"]["restart"] == "environment fault"
     assert document["verdict"] == "cannot tell" and {"shared_runs", "mixed_pool_sizes"} <= set(codes(document))
     assert outcome(comparison, "capacity_per_s") == ("cannot tell", "mixed_pools")
     with pytest.raises(InputError, match=r"called 'nope'\. Choose warmup or measured"):
-        side_of(measured, "none", "nope")
+        part_of(measured, "none", "nope")
 
 
 def test_a_trend_catches_a_creep_that_no_step_shows(session):
@@ -389,6 +394,8 @@ def test_rejections_are_no_worse_than_a_baselines_that_are_unknown(session):
     failed = {"passes": 400, "fails": 600, "value": 0.4}
     plan = "load: {rate: 100, duration: 10s, accepted: iterations}\n"
     old, new = comparison_of(session("old", manifest=plan), session("new", QUICK, plan, http_req_failed=failed)).sides
-    document = comparison_document(compare([replace(old, rejected_share=None), new]))
+    document = comparison_document(
+        compare([replace(old, figures=old.figures.query("measure != 'refused_share'")), new])
+    )
     assert document["verdict"] == "cannot tell"
     assert document["headline"].endswith("new rejected 40% of its load, and nothing shows how much old did.")

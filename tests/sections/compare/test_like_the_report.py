@@ -4,6 +4,7 @@ import pytest
 from support.sessions import result
 
 from analysis import compare_sessions
+from analysis.sections.compare.names import name_of
 
 
 def jtl(path, search_ms, search_fails):
@@ -26,7 +27,7 @@ def sides(tmp_path):
 
 def test_throughput_counts_every_request(sides):
     after = {
-        change.measure.name: change.after.mean for change in compare_sessions(*sides).result.changes if change.after
+        name_of(change.measure): change.after.mean for change in compare_sessions(*sides).result.changes if change.after
     }
     assert after["throughput"] == pytest.approx(result(sides[1])["runs"][0]["requests"]["per_s"])
     assert after["throughput of successes"] == pytest.approx(0.75 * after["throughput"])

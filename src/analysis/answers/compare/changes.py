@@ -28,7 +28,7 @@ FEWEST_REQUESTS = 20
 
 ChangeVerdict = Literal["better", "worse", "no material change", "cannot tell"]
 Obstacle = Literal[
-    "mixed_scripts", "rates_differ", "vus_differ", "setup_included", "mixed_pools", "zero_holds", "latencies_differ",
+    "mixed_scripts", "rates_differ", "users_differ", "setup_included", "mixed_pools", "zero_holds", "latencies_differ",
     "failures_differ",
 ]  # fmt: skip
 """What no number of runs would cure."""
@@ -54,10 +54,6 @@ class Change:
     cause: Cause | None = None
     absent_from: tuple[str, ...] = ()
     """The labels of the sides that lack it. Unless the cause is `unmeasured`, it is a counter, taken as zero there."""
-
-    @property
-    def unit(self) -> str:
-        return unit_of(self.measure, self.sides[0])
 
     @property
     def bound(self) -> Bound:
@@ -94,23 +90,17 @@ class Change:
         return self.cause == "luck" or least.is_passed(low, high, _grain(self.measure, self.sides))
 
 
-def unit_of(measure: Measure, side: Side) -> str:
-    return measure.unit.format(one=side.unit, many=side.unit.plural)
-
-
 def change_in(measure: Measure, baseline: Side, candidate: Side, smallest_change: float, among: int = 1) -> Change:
     """How far the measure moved, the verdict on that, and the cause where the figures alone do not give it.
 
     `among` is the number of measures that share the risk of a false alarm.
     """
-    if not any(measure in run.bounds for run in (*baseline.used, *candidate.used)):
+    if not any(row.value is None for side in (baseline, candidate) for row in side.rows(measure)):
         return _change_in(measure, baseline, candidate, smallest_change, among)
     # A verdict stands if it is the same at both extremes that the bounds allow.
     extremes = [
-        _change_in(
-            measure, baseline.at_bound(measure, end), candidate.at_bound(measure, 1 - end), smallest_change, among
-        )
-        for end in (0, 1)
+        _change_in(measure, before, after, smallest_change, among)
+        for before, after in zip(baseline.extremes, reversed(candidate.extremes), strict=True)
     ]
     least = min(extremes, key=lambda change: change.factor)
     if least.cause == "unmeasured":
@@ -140,7 +130,7 @@ def _change_in(measure: Measure, baseline: Side, candidate: Side, smallest_chang
         moved = replace(moved, interval=(min(ends), max(ends)))
         if moved.move and whole.move != moved.move:
             return change(replace(moved, move=None), "cannot tell", "hold_bias")
-    unseen = tuple(side.label for side in sides if all(measure not in run.values for run in side.used))
+    unseen = tuple(side.label for side in sides if not side.rows(measure))
     if not moved.move and (move := _leap(measure, sides, moved, smallest_change)):
         if doubt := _doubt_of_leap(measure, sides):
             return change(replace(moved, runs_needed=None), "cannot tell", doubt, unseen)
@@ -176,17 +166,17 @@ def same_rates(*sides: Side) -> bool:
     )
 
 
-def same_vus(*sides: Side) -> bool:
-    """Whether all looped one number of VUs, or none may have looped."""
+def same_users(*sides: Side) -> bool:
+    """Whether all looped one number of users, or none may have looped."""
     counts = {side.users for side in sides if side.used}
     if not any(side.loops for side in sides):
         counts -= {frozenset()}
-    return len(counts) < 2 and all(len(vus) < 2 for vus in counts)
+    return len(counts) < 2 and all(len(users) < 2 for users in counts)
 
 
 def same_load(*sides: Side) -> bool:
     """Whether nothing shows that the runs were under different loads."""
-    return same_rates(*sides) and same_vus(*sides) and not any(side.mixes_rates for side in sides)
+    return same_rates(*sides) and same_users(*sides) and not any(len(side.rates) > 1 for side in sides)
 
 
 def obstacle_to(measure: Measure, *sides: Side) -> Obstacle | None:
@@ -194,15 +184,15 @@ def obstacle_to(measure: Measure, *sides: Side) -> Obstacle | None:
     if any(len(side.scripts) > 1 for side in sides):
         return "mixed_scripts"
     is_rate = measure in (THROUGHPUT, ACCEPTED)
-    if is_rate and (not same_rates(*sides) or any(side.mixes_rates for side in sides)):
+    if is_rate and (not same_rates(*sides) or any(len(side.rates) > 1 for side in sides)):
         return "rates_differ"
-    if is_rate and not same_vus(*sides):
-        return "vus_differ"
+    if is_rate and not same_users(*sides):
+        return "users_differ"
     if is_rate and len({basis for side in sides for basis in side.includes_setup}) > 1:
         return "setup_included"
     if measure == THROUGHPUT and any(side.loops for side in sides) and fail_unequally(sides[0], sides[-1]):
         return "failures_differ"
-    if measure == CAPACITY and any(side.mixes_pool_sizes for side in sides):
+    if measure == CAPACITY and any(len(side.pool_sizes) > 1 for side in sides):
         return "mixed_pools"
     if measure == HOLD and not any(value for side in sides for value in side.values(HOLD)):
         return "zero_holds"
@@ -226,7 +216,7 @@ def _grain(measure: Measure, sides: Iterable[Side]) -> float:
 
 def _bound(measure: Measure, sides: tuple[Side, Side]) -> Bound:
     """The measure's own, or a narrower one for a p95 that its median bears out."""
-    before, after = ([run.medians[measure] for run in side.used if measure in run.medians] for side in sides)
+    before, after = (side.values(measure.median) if measure.median else [] for side in sides)
     move = leap(before, after, MEDIAN.bound) if before and after else None
     is_borne_out = move and move == leap(sides[0].values(measure) or [0], sides[1].values(measure) or [0], Bound(1))
     return TAIL_WITH_MEDIAN if is_borne_out else measure.bound
@@ -242,16 +232,16 @@ def _doubt_of_leap(measure: Measure, sides: tuple[Side, Side]) -> Doubt | None:
     """Why a change beyond the bound may still be none of the system's."""
     if not same_load(*sides):
         return "loads_differ"
-    timed = (sum(run.counts.get(measure, FEWEST_REQUESTS) for run in side.used) for side in sides)
+    timed = (sum(row.events or FEWEST_REQUESTS for row in side.rows(measure)) for side in sides)
     return "few_requests" if measure.kind == "latency" and min(timed) < FEWEST_REQUESTS else None
 
 
 def _unbiased(side: Side, measure: Measure) -> Spread:
     """The spread with what the pool's timer cuts from each hold put back, which matters when holds are short."""
-    values = []
-    for run in (run for run in side.used if measure in run.values):
-        whole_ms = run.values[HOLD] + run.pool_kind.hold_bias_ms
-        values.append(whole_ms if measure == HOLD else run.values[CAPACITY] * run.values[HOLD] / whole_ms)
+    holds_ms, values = side.by_run(HOLD), []
+    for run, value in side.by_run(measure).items():
+        whole_ms = holds_ms[run] + side.pool_kinds[run].hold_bias_ms
+        values.append(whole_ms if measure == HOLD else value * holds_ms[run] / whole_ms)
     return spread_of(values)
 
 

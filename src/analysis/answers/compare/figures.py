@@ -7,10 +7,21 @@ from typing import Literal
 
 from analysis.answers.compare.changes import Change, ChangeVerdict, change_in, obstacle_to, spread_on
 from analysis.answers.compare.guards import changes_among, deciding, guards_of, main_guard
-from analysis.answers.compare.measures import MEASURES, OF_SUCCESSES, Measure, measure_named, of_endpoint, of_trend
+from analysis.answers.compare.measures import ACCEPTED_COUNT, MEASURES, OF_SUCCESSES, Measure, of_endpoint, of_trend
 from analysis.answers.compare.sides import Side
 from analysis.formulas.change import SMALLEST_CHANGE, Interval, Spread, drift, mean_interval
 from analysis.session.evidence.scripts import same_script
+
+_OF_ENDPOINTS = [measure.column for measure in of_endpoint("")]
+
+
+@dataclass
+class UnknownGateError(LookupError):
+    """The gate names none of the measures' `keys`, and none of the `trends` that the runs have."""
+
+    gate: str
+    keys: Sequence[str]
+    trends: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -89,7 +100,8 @@ class Comparison:
             return None if self.gate.verdict == "worse" else "cannot tell"
         passes = (self.by_valid_runs or self.gate.verdict) in ("better", "no material change")
         # A load generator may leave out a counter that never counted.
-        return "cannot tell" if passes and self.baseline.counts_orders and not self.candidate.counts_orders else None
+        lost_count = self.baseline.values(ACCEPTED_COUNT) and not self.candidate.values(ACCEPTED_COUNT)
+        return "cannot tell" if passes and lost_count else None
 
     @property
     def decided_by(self) -> Literal["rejections", "valid_runs", "gate"]:
@@ -124,14 +136,13 @@ class Comparison:
 def compare(sides: Sequence[Side], gate: str | None = None, smallest_change: float = SMALLEST_CHANGE) -> Comparison:
     """Every measure's change. The `gate` alone decides, or with none, the guards together."""
     ends = sides[0], sides[-1]
-    seen = [item for side in ends for run in side.used for item in run.values.items() if item[0].is_counter]
-    counters = sorted({measure for measure, _ in seen}, key=lambda measure: (not measure.good, measure.key))
+    counters = sorted(ends[0].counters | ends[1].counters, key=lambda measure: (not measure.good, measure.key))
     guarding = [_named(gate, counters, ends)] if gate else guards_of(*ends)
     guards = changes_among(guarding, *ends, smallest_change)
     main = guards[guarding[0] if gate else main_guard(guarding, *ends)]
     decider = deciding(main, [*guards.values()], smallest_change)
-    counted = {measure for measure, value in seen if value}
-    measures = dict.fromkeys([*MEASURES, *guarding, *(measure for measure in counters if measure in counted)])
+    counted = [measure for measure in counters if any(any(side.values(measure)) for side in ends)]
+    measures = dict.fromkeys([*MEASURES, *guarding, *counted])
     followed = dict.fromkeys([*MEASURES, decider.measure]) if len(sides) > 2 else {}
     return Comparison(
         sides=tuple(sides),
@@ -147,8 +158,12 @@ def compare(sides: Sequence[Side], gate: str | None = None, smallest_change: flo
 
 
 def _named(gate: str, counters: Sequence[Measure], sides: Sequence[Side]) -> Measure:
-    trend, _ = of_trend(gate)
+    trend = of_trend(gate)
     own = [trend] if any(side.values(trend) for side in sides) else []
+    measures = [*own, *MEASURES, *OF_SUCCESSES.values(), *counters]
+    usable = {measure.key.casefold(): measure for measure in measures if measure.good}
+    if named := usable.get(gate.strip().casefold()):
+        return named
     reports = [side.report for side in sides if side.report]
     parts = {
         f"{metric}{{{','.join(map(':'.join, tags))}}}" if tags else metric
@@ -156,12 +171,12 @@ def _named(gate: str, counters: Sequence[Measure], sides: Sequence[Side]) -> Mea
         for (metric, tags), stats in report.metrics.items()
         if "p(95)" in stats and (tags or metric in report.script_metrics)
     }
-    return measure_named(gate, [*own, *MEASURES, *OF_SUCCESSES.values(), *counters], sorted(parts))
+    raise UnknownGateError(gate, [measure.key for measure in usable.values()], sorted(parts))
 
 
 def _endpoints(baseline: Side, candidate: Side, smallest_change: float) -> tuple[EndpointChange, ...]:
     by_side = [
-        [measure.endpoint for run in side.used for measure in (*run.values, *run.bounds) if measure.endpoint]
+        side.figures["subject"][side.figures["measure"].isin(_OF_ENDPOINTS)].dropna().tolist()
         for side in (baseline, candidate)
     ]
     names = dict.fromkeys(chain(*by_side)) if all(by_side) else {}

@@ -20,12 +20,12 @@ def guards_of(baseline: Side, candidate: Side) -> list[Measure]:
     wanted = [m.HOLD, *latencies, *throughput, m.FAILED, m.FAILED_CHECKS]
     usable = [measure for measure in wanted if _usable_runs(measure, *sides)]
     # No failures are no proof that nothing changed, so a time is always among them.
-    return usable if any(measure.unit == "ms" for measure in usable) else [m.MEDIAN, *usable]
+    return usable if any(_is_time(measure) for measure in usable) else [m.MEDIAN, *usable]
 
 
 def main_guard(guards: Sequence[Measure], baseline: Side, candidate: Side) -> Measure:
     """Hold time, else latency. This goes by what was recorded, never by what it shows."""
-    times = [measure for measure in guards if measure.unit == "ms"]
+    times = [measure for measure in guards if _is_time(measure)]
     return max(times, key=lambda measure: _usable_runs(measure, baseline, candidate))
 
 
@@ -50,6 +50,10 @@ def deciding(main: Change, guards: Sequence[Change], smallest_change: float) -> 
     else:
         found = [one for one in guards if one.leans_worse(smallest_change) and main.verdict != "cannot tell"]
     return max(worse or found or [main], key=lambda one: (one.measure == m.HOLD, one.factor))
+
+
+def _is_time(measure: Measure) -> bool:
+    return measure.kind == "latency" or measure == m.HOLD
 
 
 def _usable_runs(measure: Measure, *sides: Side) -> int:

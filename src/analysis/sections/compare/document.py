@@ -7,6 +7,7 @@ from analysis.answers.compare.changes import Change
 from analysis.answers.compare.figures import Comparison, EndpointChange, Trend
 from analysis.answers.compare.sides import Side
 from analysis.formulas.change import CONFIDENCE
+from analysis.sections.compare.names import unit_of
 from analysis.sections.compare.words import reason, tell, why, why_left_out
 from analysis.sections.result_json import pick, plain
 
@@ -39,7 +40,7 @@ def _side(side: Side) -> dict[str, Any]:
         **pick(side, ("label", "session", "group", "digest")),
         **pick(side, ("valid_runs", "valid_share", "rejected_share", "rates_per_s", "pool_sizes")),
         "tried_runs": len(side.tried),
-        "used": [run.id for run in side.used],
+        "used": side.used,
         "left_out": {run: why_left_out(cause) for run, cause in side.left_out.items()},
     }
 
@@ -48,7 +49,7 @@ def _change(change: Change) -> dict[str, Any]:
     spreads = (change.before, change.after)
     return {
         "measure": change.measure.key,
-        "unit": change.unit,
+        "unit": unit_of(change.measure, change.sides[0].unit),
         "baseline": change.before.mean if change.before else None,
         "candidate": change.after.mean if change.after else None,
         "runs": [spread.runs if spread else 0 for spread in spreads],

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from analysis.answers.compare.changes import Change, ChangeVerdict, unit_of
+from analysis.answers.compare.changes import Change, ChangeVerdict
 from analysis.answers.compare.figures import Comparison, EndpointChange, Trend
 from analysis.answers.compare.measures import Measure
 from analysis.answers.compare.sides import Side
@@ -12,7 +13,9 @@ from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
 from analysis.drawing.table import Column, Table
 from analysis.drawing.theme import HEAT, Tone
 from analysis.formulas.change import CONFIDENCE, Interval, Spread
+from analysis.measures.load import RunVerdict
 from analysis.phrases import listed, number, percent, sentence
+from analysis.sections.compare.names import name_of, unit_of
 from analysis.sections.compare.words import (
     between,
     endpoints_title,
@@ -22,6 +25,7 @@ from analysis.sections.compare.words import (
     reason,
     signed,
     trend,
+    used,
     why,
 )
 from analysis.sections.run_marks import by_verdict, tip
@@ -42,6 +46,11 @@ _TOP = 1.5
 """Latency under saturation grows many times over, which would flatten every other change."""
 
 
+class _Run(NamedTuple):
+    id: str
+    verdict: RunVerdict
+
+
 def present(comparison: Comparison, words: Words) -> Exhibits:
     plots = [*_changes_plot(comparison, words), *_endpoints_plot(comparison), *_runs_plot(comparison)]
     counters = [change for change in comparison.changes if change.measure.is_counter]
@@ -56,8 +65,8 @@ def present(comparison: Comparison, words: Words) -> Exhibits:
 
 
 def heading(measure: Measure, side: Side) -> str:
-    name = measure.name if measure.is_counter else sentence(measure.name)
-    return name if measure.kind == "share" else f"{name} ({unit_of(measure, side)})"
+    name = name_of(measure) if measure.is_counter else sentence(name_of(measure))
+    return name if measure.kind == "share" else f"{name} ({unit_of(measure, side.unit)})"
 
 
 def _worth_a_row(comparison: Comparison) -> list[Change]:
@@ -92,7 +101,7 @@ def _sides_table(sides: Sequence[Side]) -> Table:
         Column("valid_runs", "Valid runs", lambda side: f"{side.valid_runs} of {len(side.tried)}"),
         Column("rates_per_s", "Rate (/s)", lambda side: listed(map(number, side.rates_per_s)) or None),
         Column("pool_sizes", "Pool", lambda side: listed(map(number, side.pool_sizes)) or None),
-        Column("used", "Runs used", lambda side: listed((run.id for run in side.used), 12) or "none"),
+        Column("used", "Runs used", used),
         Column("left_out", "Left out", left_out),
     ]
     return Table.of("sides", "The sides, baseline first", sides, columns)
@@ -151,7 +160,7 @@ def _trend_table(comparison: Comparison) -> Table:
         columns.append(Column(course.measure.key, title, partial(mean, course), partial(figure, course.measure)))
     if gate := comparison.gate_trend:
         steps = ["", *(step.verdict for step in gate.steps)]
-        columns.append(Column("step", f"{sentence(gate.measure.name)} against the side before", steps.__getitem__))
+        columns.append(Column("step", f"{sentence(name_of(gate.measure))} against the side before", steps.__getitem__))
     return Table.of("trend", "The trend", range(len(comparison.sides)) if gate else (), columns)
 
 
@@ -183,7 +192,7 @@ def _changes_plot(comparison: Comparison, words: Words) -> Iterator[Plot]:
     marks += [Marks("cells", noise, "muted", "noise between two runs", shade=HEAT[-1])] if noise else []
     marks += [Marks("points", data, TONES[verdict], verdict) for verdict, data in points.items() if data]
     cut = f", cut at {signed(_TOP)}" * any(max(one.shift.change or 0, *reach) > _TOP for one, reach in shown)
-    names = [sentence(one.measure.name) for one, _ in shown]
+    names = [sentence(name_of(one.measure)) for one, _ in shown]
     panel = Panel(
         Axis("Change (%)" + f", with its {_INTERVAL}" * has_spread + cut), Axis(names=names), marks, _height_px(names)
     )
@@ -238,7 +247,7 @@ def _runs_plot(comparison: Comparison) -> Iterator[Plot]:
         name, scale = f"{name} (%)", 100
     points, means, spans = [], [], []
     for at, side in enumerate(comparison.sides):
-        runs = [(run, value * scale) for run in side.used if (value := run.value(measure)) is not None]
+        runs = [(_Run(run, side.runs["verdict"][run]), value * scale) for run, value in side.by_run(measure).items()]
         for order, (run, value) in enumerate(runs):
             beside = 0.08 + 0.26 * (order + 0.5) / len(runs)
             points.append((run, Datum(at + beside, value, tip=tip(run, {"Side": side.label, name: value}))))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from analysis.answers.compare.changes import differ, same_rates, same_runs, same_vus
+from analysis.answers.compare.changes import differ, same_rates, same_runs, same_users
 from analysis.answers.compare.figures import Comparison
 from analysis.answers.compare.sides import Side
 from analysis.phrases import listed, number, runs_named
@@ -17,7 +17,7 @@ def unfairness(comparison: Comparison) -> Iterator[tuple[str, str]]:
     elif shared := comparison.baseline.shares_runs_with(comparison.candidate):
         yield "shared_runs", f"Both sides hold {runs_named(shared)}. Choose sides that share no run."
     for side in (side for side in sides if len(side.scripts) > 1):
-        scripts = "; ".join(runs_named(runs, 4) for runs in side.scripts.values())
+        scripts = "; ".join(runs_named(runs, 4) for runs in side.scripts)
         advice = "Their means would mean nothing. Compare each script's runs, named as SESSION:RUN,RUN."
         yield "mixed_scripts", f"The runs of {side.label} are of {len(side.scripts)} scripts ({scripts}). {advice}"
     if comparison.scripts_differ:
@@ -32,11 +32,11 @@ def unfairness(comparison: Comparison) -> Iterator[tuple[str, str]]:
         is_stated = all(one.rate_per_s and not one.estimated for side in sides for one in side.rates)
         which = "planned rate" if is_stated else "rate, going by their counts"
         yield "rate_differs", f"The sides differ in {which} (per second: {rates or 'unknown'}). {advice}"
-    if not same_vus(*sides):
-        vus = _each((side, sorted(side.users) or ["none on record"]) for side in sides if side.used)
+    if not same_users(*sides):
+        users = _each((side, sorted(side.users) or ["none on record"]) for side in sides if side.used)
         yield (
             "vus_differ",
-            f"The runs differ in looping VUs ({vus}). Repeat them under one load, and save the generator's console.",
+            f"The runs differ in looping users ({users}). Repeat them under one load, and save the generator's console.",
         )
     if differ(side.pool_sizes for side in sides):
         advice = (
@@ -44,9 +44,9 @@ def unfairness(comparison: Comparison) -> Iterator[tuple[str, str]]:
         )
         yield "pool_size_differs", f"The sides differ in pool size ({sizes}). {advice}"
     advice = "Such runs are not repeats, and widen the intervals. Name like runs as SESSION:GROUP or SESSION:RUN,RUN."
-    if mixed := _each((side, _rates(side)) for side in sides if side.mixes_rates):
+    if mixed := _each((side, _rates(side)) for side in sides if len(side.rates) > 1):
         yield "mixed_rates", f"Rates are mixed within a side ({mixed}). {advice}"
-    if mixed := _each((side, side.pool_sizes) for side in sides if side.mixes_pool_sizes):
+    if mixed := _each((side, side.pool_sizes) for side in sides if len(side.pool_sizes) > 1):
         yield "mixed_pool_sizes", f"Pool sizes are mixed within a side ({mixed}). {advice}"
     if differ(side.accepted_metrics for side in sides):
         counters = _each((side, sorted(side.accepted_metrics)) for side in sides)

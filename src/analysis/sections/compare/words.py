@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from analysis.answers.compare import changes
 from analysis.answers.compare.changes import Cause, Change, same_load, same_runs
-from analysis.answers.compare.figures import Comparison, EndpointChange
+from analysis.answers.compare.figures import Comparison, EndpointChange, UnknownGateError
 from analysis.answers.compare.measures import HOLD, MEDIAN, P95, Measure
-from analysis.answers.compare.sides import LeftOut, Side
+from analysis.answers.compare.sides import Side
 from analysis.finding import Finding
 from analysis.formulas.change import ASSUMED_NOISE, CONFIDENCE, MOST_RUNS, Interval
 from analysis.phrases import counted, listed, number, percent, sentence
 from analysis.sections.compare.fairness import unfairness
+from analysis.sections.compare.names import name_of, unit_of
 from analysis.sections.words import Words
 
 _CAUSES: dict[Cause | None, str] = {
@@ -26,14 +27,14 @@ _CAUSES: dict[Cause | None, str] = {
     "few_requests": f"it rests on fewer than {changes.FEWEST_REQUESTS} requests",
     "luck": "alone it would be worse, but among several measures one is too often so by luck; {needed}",
     "rates_differ": "the runs were offered different rates, and the rate caps it",
-    "vus_differ": "the runs are not known to have looped the same number of VUs",
+    "users_differ": "the runs are not known to have looped the same number of users",
     "setup_included": "only some runs' time includes the script's setup; set `load.duration`",
     "failures_differ": "the sides fail unequally, and quick failures let looping users send more",
     "mixed_pools": "a side mixes pool sizes, so its runs are not repeats",
     "zero_holds": "every hold was {unseen}",
     "latencies_differ": "the sides timed different things ({timed}); set `load.latency`",
     "shared_runs": "the sides share runs, which hides a difference",
-    "hold_bias": "the half millisecond that Hikari cuts from each hold would change the answer",
+    "hold_bias": "what {timer} cuts from each hold would change the answer",
     "good_unknown": "it went {move}, but its name does not say whether that is good",
     "noisy": "{needed}",
     "small_gain": "it is not worse, but the gain may be luck, or too small to matter; {needed}",
@@ -112,7 +113,9 @@ def _by_guards(comparison: Comparison, opening: str) -> str:
     if gate.has_one_run and gate.cause == "beyond_bound":
         lone = [side.label for side in gate.sides if len(side.values(gate.measure)) < 2]
         runs = "a side" if len(lone) > 1 else f"of {lone[0]}"
-        sentences.append(f"This rests on one run {runs}, whose noise in {gate.measure.name} is taken as {_bound(gate)}")
+        sentences.append(
+            f"This rests on one run {runs}, whose noise in {name_of(gate.measure)} is taken as {_bound(gate)}"
+        )
     return " ".join(f"{one}." for one in sentences)
 
 
@@ -123,11 +126,11 @@ def _quoted(endpoint: EndpointChange) -> str:
 def movement(change: Change, *, briefly: bool = False) -> str:
     """`hold time went from 25 to 30 ms (+20%; 90% interval +12% to +28.5%)`, or briefly, without the brackets."""
     measure, moved = change.measure, change.shift
-    name = f"the counter {measure.name}" if measure.is_counter else measure.name
+    name = f"the counter {name_of(measure)}" if measure.is_counter else name_of(measure)
     if not (change.before and change.after):
         return f"{name} cannot be compared: {reason(change)}"
     before, after = (figure(measure, side.mean) for side in (change.before, change.after))
-    unit = "" if measure.kind == "share" else f" {change.unit}"
+    unit = "" if measure.kind == "share" else f" {unit_of(change.measure, change.sides[0].unit)}"
     if before == after and not moved.change:
         went = f"{name} stayed at {after}{unit}"
     else:
@@ -157,9 +160,10 @@ def reason(change: Change) -> str:
     """A change's cause as a clause, which is empty where the figures speak for themselves."""
     if change.cause == "unmeasured":
         return f"no usable run of {listed(change.absent_from, last='or')} has it"
-    pool = next((run.pool_kind for side in change.sides for run in side.used if run.pool_kind.timer_step_ms), None)
+    pool = next((kind for side in change.sides for kind in side.pool_kinds.values() if kind.timer_step_ms), None)
     clause = _CAUSES[change.cause].format(
         unseen=f"under {pool.name}'s resolution of {number(pool.timer_step_ms)} ms" if pool else "recorded as zero",
+        timer=f"{pool.name}'s timer" if pool else "",
         timed=listed(sorted({metric for side in change.sides for metric in side.latency_metrics})),
         move=change.shift.move,
         needed=_runs_needed(change),
@@ -172,7 +176,7 @@ def trend(comparison: Comparison) -> str | None:
     found = comparison.gate_trend
     if not found:
         return None
-    name, count = found.measure.name, sum(spread is not None for spread in found.spreads)
+    name, count = name_of(found.measure), sum(spread is not None for spread in found.spreads)
     if found.change_per_step is None or not found.interval:
         return f"There is no trend in {name}: it takes three sides that measured it alike."
     steps = list(zip(comparison.sides[1:], found.steps, strict=True))
@@ -191,13 +195,16 @@ def trend(comparison: Comparison) -> str | None:
 def _bound(change: Change) -> str:
     """`a factor of 2 (at least 20 ms)`."""
     factor, least = change.bound
-    amount = f"{number(100 * least)} percentage point" if change.measure.kind == "share" else f"{least:g} {change.unit}"
-    return f"a factor of {factor:g}" + f" (at least {amount})" * bool(least)
+    if not least:
+        return f"a factor of {factor:g}"
+    if change.measure.kind == "share":
+        return f"a factor of {factor:g} (at least {number(100 * least)} percentage point)"
+    return f"a factor of {factor:g} (at least {least:g} {unit_of(change.measure, change.sides[0].unit)})"
 
 
 def _basis(comparison: Comparison) -> str:
-    names = listed((one.measure.name for one in comparison.guards), 8)
-    undecided = [one.measure.name for one in comparison.guards if one.verdict == "cannot tell"]
+    names = listed((name_of(one.measure) for one in comparison.guards), 8)
+    undecided = [name_of(one.measure) for one in comparison.guards if one.verdict == "cannot tell"]
     is_passed = comparison.verdict in ("better", "no material change")
     open_still = f" The runs do not settle {listed(undecided)}." if undecided and is_passed else ""
     more = f" To see a smaller change, {_runs_needed(comparison.gate)}." if _wants_runs(comparison) else ""
@@ -212,8 +219,19 @@ def _wants_runs(comparison: Comparison) -> bool:
     return comparison.verdict == "cannot tell" and comparison.gate.cause in ("one_run", "lone_runs")
 
 
-def why_left_out(cause: LeftOut) -> str:
+def unknown_gate(error: UnknownGateError) -> str:
+    choices = listed(error.keys, 18, "or")
+    if error.trends:
+        choices += f"; or a trend or sub-metric that the runs have, such as {listed(error.trends, 6, 'or')}"
+    return f"The gate cannot rest on {error.gate!r}. Choose {choices}."
+
+
+def why_left_out(cause: str) -> str:
     return "environment fault" if cause == "fault" else cause
+
+
+def used(side: Side) -> str:
+    return listed(side.used, 12) or "none"
 
 
 def left_out(side: Side) -> str:
@@ -228,7 +246,7 @@ def _verdict(comparison: Comparison) -> str:
     measure = comparison.gate.measure
     by_gate = comparison.verdict in ("better", "worse") and comparison.decided_by == "gate"
     is_named = by_gate and not measure.is_counter and not comparison.gate.has_one_run
-    return sentence(comparison.verdict) + f" in {measure.name}" * is_named
+    return sentence(comparison.verdict) + f" in {name_of(measure)}" * is_named
 
 
 def _runs_needed(change: Change) -> str:
@@ -266,7 +284,7 @@ def _about_results(comparison: Comparison) -> Iterator[tuple[str, str]]:
         advice = "Save it on both sides, or choose as the gate a measure that both have."
         if comparison.gate.measure in (HOLD, MEDIAN, P95):
             advice += " Latency is that of the trend named by `load.latency`."
-        yield "gate_unmeasured", f"A side lacks the gate's measure, {comparison.gate.measure.name}. {advice}"
+        yield "gate_unmeasured", f"A side lacks the gate's measure, {name_of(comparison.gate.measure)}. {advice}"
     if baseline.never_delivered and candidate.never_delivered:
         yield "no_valid_run", "Neither side has a valid run, so this compares two overloaded systems. Try a lower rate."
     if baseline.rejects_more_than(candidate):
@@ -276,15 +294,18 @@ def _about_results(comparison: Comparison) -> Iterator[tuple[str, str]]:
         advice = "The gate does not count that: `loadbook check` says why the others were not."
         yield "fewer_valid_runs", f"A smaller share of the runs was valid in {candidate.label}. {advice}"
     if comparison.verdict == "worse":
-        guards = listed(one.measure.name for one in comparison.guards if one.verdict == "worse")
+        guards = listed(name_of(one.measure) for one in comparison.guards if one.verdict == "worse")
         if guards and comparison.main.verdict != "worse":
-            yield "also_worse", f"It got worse in {guards}, which {comparison.main.measure.name} alone would not show."
+            yield (
+                "also_worse",
+                f"It got worse in {guards}, which {name_of(comparison.main.measure)} alone would not show.",
+            )
         return
     if slower := [one for one in comparison.endpoints if one.verdict == "worse"]:
         moves = listed((f"{_quoted(one)} ({movement(one.decider, briefly=True)})" for one in slower), 4)
         advice = "Endpoints do not decide the verdict: make its sub-metric the gate if it should."
         yield "endpoint_worse", f"It got worse at {moves}. {advice}"
-    if worse := [change.measure.name for change in comparison.changes if change.verdict == "worse"]:
+    if worse := [name_of(change.measure) for change in comparison.changes if change.verdict == "worse"]:
         advice = "That does not decide the verdict; look at it before you accept the change."
         yield "also_worse", f"It got worse in {listed(worse)}. {advice}"
     leaning = [one for one in comparison.guards if one.leans_worse(comparison.smallest_change)]

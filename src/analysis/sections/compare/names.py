@@ -1,0 +1,32 @@
+"""What each compared measure is called, and its unit."""
+
+from analysis.answers.compare.measures import Measure
+from analysis.noun import Noun
+
+# `{one}` and `{many}` stand for the session's unit of load.
+_NAMES_AND_UNITS = {
+    "requests_per_s": ("throughput", "requests/s"),
+    "accepted_per_s": ("throughput of successes", "{many}/s"),
+    "latency_median_ms": ("median latency", "ms"),
+    "latency_p95_ms": ("p95 latency", "ms"),
+    "requests_p95_ms": ("p95 latency", "ms"),
+    "requests_ok_median_ms": ("median latency of successes", "ms"),
+    "requests_ok_p95_ms": ("p95 latency of successes", "ms"),
+    "trend_median_ms": ("the median of {subject}", "ms"),
+    "trend_p95_ms": ("the p95 of {subject}", "ms"),
+    "requests_failed_share": ("failed requests", "share"),
+    "checks_failed_share": ("failed checks", "share"),
+    "hold_ms": ("hold time", "ms"),
+    "capacity_per_s": ("capacity", "acquisitions/s"),
+    "acquisitions_per_order": ("acquisitions", "per {one}"),
+    "bytes_per_order": ("disk growth", "bytes per {one}"),
+    "counter_per_thousand": ("{subject}", "per 1,000 {many}"),
+}
+
+
+def name_of(measure: Measure) -> str:
+    return _NAMES_AND_UNITS[measure.column][0].format(subject=measure.subject)
+
+
+def unit_of(measure: Measure, load_unit: Noun) -> str:
+    return _NAMES_AND_UNITS[measure.column][1].format(one=load_unit, many=load_unit.plural)

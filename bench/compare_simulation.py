@@ -14,7 +14,6 @@ from analysis.answers.compare.measures import FAILED, HOLD, MEDIAN, P95, THROUGH
 from analysis.answers.compare.sides import Side
 from analysis.readers.metrics.pools import HIKARI
 from analysis.tables.figures import FigureRow
-from analysis.tables.frames import frame_of
 
 REQUESTS = 5000
 USUAL = {HOLD: 25, MEDIAN: 60, P95: 150, THROUGHPUT: 100, FAILED: 0.0}
@@ -56,7 +55,7 @@ def shares(changed: Mapping[Measure, float], runs: int, trials: int, noisier: fl
             max_rejected=0.05,
             runs=valid,
             used=ids,
-            figures=frame_of(FigureRow, (row for run in ids for row in figures(run, changed))),
+            figures=pd.DataFrame([row for run in ids for row in figures(run, changed)], dtype=object),
             users=frozenset({10}),
             loops=True,
             pool_kinds=dict.fromkeys(ids, HIKARI),

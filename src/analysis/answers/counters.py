@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from analysis.measures.alike import split
 from analysis.measures.counters import CounterGrowth, Key, RunCounters, Totals, born_in_export
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.noun import Noun
@@ -15,7 +16,7 @@ Lacking = Literal["orders", "counters", "differences"]
 
 @dataclass(frozen=True)
 class GroupCounters:
-    """The runs of one group that have counters. Warm-ups, and runs with no group, go by role."""
+    """The runs of one group and configuration that have counters. Warm-ups, and runs with no group, go by role."""
 
     group: str
     runs: tuple[str, ...]
@@ -67,12 +68,13 @@ def figures(measured: Measurements) -> CountersResult:
 
 
 def _by_group(runs: Sequence[MeasuredRun]) -> tuple[GroupCounters, ...]:
-    members: dict[str, list[tuple[RunCounters, float]]] = defaultdict(list)
-    for run in runs:
-        if run.load.accepted and run.counters.services:
-            name = "warm-up" if run.load.role == "warmup" else run.load.group or run.load.role
-            # What a fault of the environment broke must not count against the system.
-            members["disrupted" if run.load.faults else name].append((run.counters, run.load.accepted))
+    counted = [run for run in runs if run.load.accepted and run.counters.services]
+    members: dict[str, list[tuple[RunCounters, float]]] = {}
+    for name, named in split(counted, _group_name).items():
+        configurations = split(named, lambda run: run.configuration)
+        for configuration, alike in configurations.items():
+            label = f"{name}, {configuration}" if len(configurations) > 1 else name
+            members[label] = [(run.counters, run.load.accepted) for run in alike if run.load.accepted]
     every = {count.key: count for run in runs for count in run.counters.counts}
     controls = {run.id for run in runs if run.load.role == "control"}
     groups = []
@@ -88,6 +90,12 @@ def _by_group(runs: Sequence[MeasuredRun]) -> tuple[GroupCounters, ...]:
         ids = tuple(row.id for row, _ in own)
         groups.append(GroupCounters(name, ids, controls.issuperset(ids), counts))
     return tuple(groups)
+
+
+def _group_name(run: MeasuredRun) -> str:
+    if run.load.faults:
+        return "disrupted"  # what a fault of the environment broke must not count against the system
+    return "warm-up" if run.load.role == "warmup" else run.load.group or run.load.role
 
 
 def _ranked(groups: Sequence[GroupCounters]) -> tuple[CounterGrowth, ...]:

@@ -19,10 +19,12 @@ Levels = dict[MeasuredRun, Level | None]
 def place(runs: Sequence[MeasuredRun]) -> list[MeasuredRun]:
     """The runs, each with its configuration and its load level."""
     configurations = {}
-    for script, own in split(runs, lambda run: run.script).items():
+    scripts = split(runs, lambda run: run.script)
+    for script, own in scripts.items():
         varied = {name: levels for name, levels in _settings(own).items() if len(set(levels.values())) > 1}
+        of_script = [("script", script)] if len(scripts) > 1 else []
         for run in own:
-            configurations[run] = Configuration(script, tuple((name, levels[run]) for name, levels in varied.items()))
+            configurations[run] = Configuration((*of_script, *((name, levels[run]) for name, levels in varied.items())))
     load_levels = _load_levels(runs)
     return [replace(run, configuration=configurations[run], load_level=load_levels[run]) for run in runs]
 

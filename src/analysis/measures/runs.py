@@ -27,13 +27,12 @@ Level = str | float
 
 
 class Configuration(NamedTuple):
-    """One script with one level of each setting that differs among that script's runs."""
+    """One script with one level of each setting. Only what differs within the session is named."""
 
-    script: str = ""
     settings: tuple[tuple[str, Level | None], ...] = ()
 
     def __str__(self) -> str:
-        return " ".join([self.script, *(f"{name}={level}" for name, level in self.settings if level is not None)])
+        return " ".join(f"{name}={level}" for name, level in self.settings if level is not None) or "default"
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from analysis.errors import InputError
 from analysis.formulas.change import Bound, Spread, drift, leap, shift, spread_of
 from analysis.readers.metrics.pools import OTHER_POOL
 from analysis.sections.compare.document import comparison_document
-from analysis.workbook.compare import members_of
+from analysis.workbook.compare import compare_sessions, members_of
 
 SHARES = runpy.run_path(str(ROOT / "bench" / "compare_simulation.py"))["shares"]
 STEADY = (24.5, 25, 25.5, 25)
@@ -163,7 +163,7 @@ def test_without_hold_time_the_gate_rests_on_latency(session):
     assert (document["gate"], document["verdict"], codes(document)) == ("latency_median_ms", "worse", ["gate_fallback"])
     assert compared(old, new, gate="hold_ms")["verdict"] == "cannot tell"
     with pytest.raises(InputError, match=r"cannot rest on 'speed'.*latency_p95_ms"):
-        compared(old, new, gate="speed")
+        compare_sessions(old.path, new.path, gate="speed")
 
 
 def test_a_side_with_no_valid_run_is_the_worse_whatever_the_gate_says(session):

@@ -15,7 +15,7 @@ from analysis.session.evidence.scripts import same_script
 _OF_ENDPOINTS = [measure.column for measure in of_endpoint("")]
 
 
-@dataclass
+@dataclass(eq=False)
 class UnknownGateError(LookupError):
     """The gate names none of the measures' `keys`, and none of the `trends` that the runs have."""
 

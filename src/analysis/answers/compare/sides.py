@@ -61,7 +61,7 @@ class Side:
         measured = self.runs[self.runs["role"] == "measured"]
         return self.runs if self.group or measured.empty else measured
 
-    @property
+    @cached_property
     def valid_runs(self) -> int:
         return int(self.tried["verdict"].eq("valid").sum())
 
@@ -73,7 +73,7 @@ class Side:
     def valid_share(self) -> float | None:
         return self.valid_runs / len(self.tried) if self.unjudged_runs < len(self.tried) else None
 
-    @property
+    @cached_property
     def never_delivered(self) -> bool:
         """No run was valid, and neither missing evidence nor the environment accounts for that."""
         return set(self.tried["verdict"][~self.tried["faulted"]]) == {"invalid"}
@@ -87,7 +87,7 @@ class Side:
     @cached_property
     def scripts(self) -> list[list[str]]:
         """The used runs of each script."""
-        return [list(own.index) for _, own in self.runs.loc[list(self.used)].groupby("script", sort=False)]
+        return [list(ids) for ids in self.runs.loc[list(self.used)].groupby("script", sort=False).groups.values()]
 
     @property
     def pool_sizes(self) -> list[int]:
@@ -142,7 +142,7 @@ class Side:
     def _rows(self) -> dict[tuple[str, str | None], list[FigureRow]]:
         """An index, since a comparison asks for each of thousands of endpoints many times."""
         rows = defaultdict(list)
-        for row in map(FigureRow._make, self.figures.to_numpy(object, na_value=None)):
+        for row in map(FigureRow._make, self.figures.to_numpy(object, na_value=None)):  # type: ignore[arg-type]
             rows[row.measure, row.subject].append(row)
         return rows
 

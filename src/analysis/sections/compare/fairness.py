@@ -34,10 +34,8 @@ def unfairness(comparison: Comparison) -> Iterator[tuple[str, str]]:
         yield "rate_differs", f"The sides differ in {which} (per second: {rates or 'unknown'}). {advice}"
     if not same_users(*sides):
         users = _each((side, sorted(side.users) or ["none on record"]) for side in sides if side.used)
-        yield (
-            "vus_differ",
-            f"The runs differ in looping users ({users}). Repeat them under one load, and save the generator's console.",
-        )
+        advice = "Repeat them under one load, and save the generator's console."
+        yield "vus_differ", f"The runs differ in looping users ({users}). {advice}"
     if differ(side.pool_sizes for side in sides):
         advice = (
             "That alone moves capacity, and often hold time: unless it is the change under test, repeat at one size."

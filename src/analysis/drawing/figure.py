@@ -30,7 +30,6 @@ from analysis.drawing.plot import CROWD, HALF_BAR, Band, Direction, Marks, Panel
 from analysis.drawing.text import printable_throughout
 from analysis.drawing.theme import LOOKS, PALETTES, SHADE, Theme
 from analysis.errors import InputError
-from analysis.phrases import clock
 from analysis.printable import printable
 
 _WIDTH_IN, _DPI, _MARGIN_IN = 8.0, 200, 0.15
@@ -214,8 +213,6 @@ def _scale(axes: Axes, panel: Panel, direction: Direction, *, room_pt: float, la
         if ticks := panel.ticks(direction):
             drawn.set_ticks(ticks)
         drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 9) + 0:,.12g}"))
-        if (clock_s := axis.clock_s) is not None:
-            drawn.set_major_formatter(FuncFormatter(lambda value, _: clock(clock_s + value).removesuffix(" UTC")))
         drawn.grid(direction == "y" or bool(panel.y.names))
     if direction == "y":
         axes.set_ylim((high, low) if axis.names else (low, high))

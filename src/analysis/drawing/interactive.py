@@ -14,24 +14,18 @@ import altair as alt
 from altair.utils.schemapi import debug_mode
 
 from analysis.drawing import labels
+from analysis.drawing.layers import LABEL_WIDTHS_PX, Row, by_width, layer
+from analysis.drawing.legend import legend
 from analysis.drawing.plot import CROWD, HALF_BAR, Band, Controls, Direction, Marks, Panel, Plot, Rule, Slider
-from analysis.drawing.theme import LOOKS, PALETTES, SHADE, Theme, tint
+from analysis.drawing.theme import LOOKS, PALETTES, SHADE, Theme
 
 MIME_TYPE = "application/vnd.vegalite.v5+json"
 _SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 _WIDTH_PX = 720
-_LABEL_WIDTHS_PX = (170, 280, 400, 600)
-"""Labels are placed for each of these widths, and the chart shows the set that suits its own."""
 _FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
-_LEGEND_SHAPES = {
-    **dict.fromkeys(["line", "ticks", "whiskers"], "M-1.4,-.2H1.4V.2H-1.4Z"),
-    "dashed": "M-1.4,-.2H-.3V.2H-1.4ZM.3,-.2H1.4V.2H.3Z",
-    "spans": "M-.2,-1.2H.2V1.2H-.2Z",
-}
 _LABEL = {"text": {"field": "label", "type": "nominal"}}
 _TEXT: dict[str, object] = {"type": "text", "baseline": "middle", "fontSize": labels.FONT_PX}
 _OFFSET = _TEXT | {name: {"expr": f"datum.{name}"} for name in ("dx", "dy", "align", "fill")}
-Row = Mapping[str, Any]
 
 
 def chart(plot: Plot, theme: Theme = "light") -> alt.VConcatChart:
@@ -40,7 +34,7 @@ def chart(plot: Plot, theme: Theme = "light") -> alt.VConcatChart:
     # Altair would check every part against the schema as it is made; the whole is checked when it is shown.
     with debug_mode(False):
         plot = replace(plot, panels=[panel.drawable() for panel in plot.panels])
-        placed = [{width: _placed(panel, width) for width in _LABEL_WIDTHS_PX} for panel in plot.panels]
+        placed = [{width: _placed(panel, width) for width in LABEL_WIDTHS_PX} for panel in plot.panels]
         panels = [_Layers(plot, index, colours, placed).panel() for index in range(len(plot.panels))]
         title = alt.Title(wrap(plot.title, 84), anchor="start")
         if plot.controls:
@@ -85,14 +79,6 @@ def _placed(panel: Panel, width: int) -> list[labels.Label]:
         for mark in panel.marks
     ]
     return labels.place(replace(panel, marks=still), width, panel.height_px)
-
-
-def _by_width(values: Sequence[object]) -> str:
-    """An expression that picks, from a value for each of `_LABEL_WIDTHS_PX`, the one that suits the chart."""
-    picked = json.dumps(values[0])
-    for width, value in zip(_LABEL_WIDTHS_PX[1:], values[1:], strict=True):
-        picked = f"width >= {width} ? {json.dumps(value)} : {picked}"
-    return f"({picked})"
 
 
 def _parameters(controls: Controls) -> Iterator[alt.VariableParameter]:
@@ -146,9 +132,9 @@ class _Layers:
         if self._panel.subtitle:
             look = {"x": 0, "y": -14, "align": "left", "fontWeight": 600, "limit": {"expr": "width"}}
             row = {"label": self._panel.subtitle}
-            layers.append(_layer([row], _TEXT | look | {"fill": self._colours["ink"]}, channels=_LABEL))
+            layers.append(layer([row], _TEXT | look | {"fill": self._colours["ink"]}, channels=_LABEL))
         if self._index == 0:
-            layers += self._legend()
+            layers += legend(self._plot, self._placed, self._colours)
         return alt.LayerChart(layer=layers, width=_WIDTH_PX, height=self._panel.height_px)
 
     def _frame(self) -> alt.Chart:
@@ -158,7 +144,7 @@ class _Layers:
             each: {"field": each, "type": "quantitative", "scale": self._scale(each), "axis": self._axis(each)}
             for each in ("x", "y")
         }
-        return _layer([corner], {"type": "point", "opacity": 0}, channels=axes)
+        return layer([corner], {"type": "point", "opacity": 0}, channels=axes)
 
     def _high(self, direction: Direction) -> str:
         high, live = self._panel.limits(direction)[1], self._panel.axis(direction).live_high
@@ -201,8 +187,6 @@ class _Layers:
             look |= {"values": list(ticks), "tickCount": 2 * len(ticks), "labelOverlap": False}
         if axis.scale == "log":
             look |= {"labelExpr": "format(datum.value, ',~f')", "labelOverlap": "greedy"}
-        if axis.clock_s is not None:
-            look |= {"labelExpr": f"utcFormat(({axis.clock_s} + datum.value) * 1000, '%H:%M:%S')"}
         if axis.names:
             look |= self._named_ticks(direction, [labels.shortened(name) for name in axis.names])
         if direction == "x" and not self._plot.shows_x(self._index):
@@ -261,20 +245,20 @@ class _Layers:
         tooltip = {"tooltip": {"expr": "datum.tip"}} if any(datum.tip for datum in series.data) else {}
         # A point on the panel's edge stays whole.
         clip = {"clip": series.kind != "points"}
-        return _layer(rows, {**mark, **tooltip, **clip}, {**series.live, **edges}, {"x": "x", "y": "y"} | fields)
+        return layer(rows, {**mark, **tooltip, **clip}, {**series.live, **edges}, {"x": "x", "y": "y"} | fields)
 
     def _rule(self, rule: Rule) -> alt.Chart:
         mark = {"type": "rule", "stroke": self._colours[rule.tone], "strokeWidth": 1, "clip": True}
-        return _layer([{"at": rule.at}], mark, rule.live, {rule.axis: "at"})
+        return layer([{"at": rule.at}], mark, rule.live, {rule.axis: "at"})
 
     def _band(self, band: Band) -> alt.Chart:
         mark = {"type": "rect", "fill": self._colours[band.tone], "opacity": SHADE, "clip": True}
         fields = {band.axis: "start", f"{band.axis}2": "end"}
-        return _layer([{"start": band.start, "end": band.end}], mark, band.live, fields)
+        return layer([{"start": band.start, "end": band.end}], mark, band.live, fields)
 
     def _labels(self) -> Iterator[alt.Chart]:
         panel, height = self._panel, self._panel.height_px
-        suits = f"datum.fits == {_by_width(_LABEL_WIDTHS_PX)}"
+        suits = f"datum.fits == {by_width(LABEL_WIDTHS_PX)}"
         placed = [
             (label, self._row(label) | {"fits": width})
             for width, found in self._placed[self._index].items()
@@ -284,24 +268,24 @@ class _Layers:
         unstretched = " && ".join([suits, *(f"{self._high(each)} == {panel.limits(each)[1]}" for each in ("x", "y"))])
         for is_inside in (False, True):
             if rows := [row for it, row in placed if not (it.rule or it.follows) and it.is_inside == is_inside]:
-                layer = _layer(rows, _OFFSET, {}, {"x": "x", "y": "y"}, channels=_LABEL, where=unstretched)
+                written = layer(rows, _OFFSET, {}, {"x": "x", "y": "y"}, channels=_LABEL, where=unstretched)
                 # The page gives labels a halo, except those that it knows by this name.
-                layer.name = f"inside_{self._index}" if is_inside else alt.Undefined
-                yield layer
+                written.name = f"inside_{self._index}" if is_inside else alt.Undefined
+                yield written
         followed = [(*label.follows, row) for label, row in placed if label.follows]
         for line in {line.name: line for line, *_ in followed}.values():
             rows = [row | dict(datum.values) for its, datum, row in followed if its.name == line.name]
             live = {**line.live, **self._kept_in_view("x", "datum.x"), **self._kept_in_view("y", "datum.y")}
             live["y"] = f"clamp(datum.y, {self._low('y')}, {self._high('y')})"
-            yield _layer(rows, _OFFSET, live, {"x": "x", "y": "y"}, channels=_LABEL, where=suits)
+            yield layer(rows, _OFFSET, live, {"x": "x", "y": "y"}, channels=_LABEL, where=suits)
         for rule in (mark for mark in panel.marks if isinstance(mark, Rule) and mark.label):
             other, along = ("x", "datum.x * width") if rule.axis == "y" else ("y", f"(1 - datum.y) * {height}")
             rows = [row | {"at": rule.at} for label, row in placed if label.rule is rule]
             live = {**rule.live, **self._kept_in_view(rule.axis, "datum.at")}
             mark = _OFFSET | {other: {"expr": along}, "clip": True}
-            yield _layer(rows, mark, live, {rule.axis: "at"}, channels=_LABEL, where=suits)
+            yield layer(rows, mark, live, {rule.axis: "at"}, channels=_LABEL, where=suits)
         if rows := [self._row(label) for label in labels.in_margin(panel, height)]:
-            yield _layer(rows, _OFFSET | {"x": {"expr": "width"}}, {}, {"y": "y"}, channels=_LABEL)
+            yield layer(rows, _OFFSET | {"x": {"expr": "width"}}, {}, {"y": "y"}, channels=_LABEL)
 
     def _row(self, label: labels.Label) -> dict[str, Any]:
         place = {name: getattr(label, name) for name in ("x", "y", "dx", "dy", "align")}
@@ -322,73 +306,3 @@ class _Layers:
             "align": f"{share} > max(0.5, 1 - {edge_share}) ? 'right' : {share} < {edge_share} ? 'left' : datum.align",
             "dx": "abs(datum.dx) * (datum.align == 'left' ? 1 : -1)",
         }
-
-    def _legend(self) -> Iterator[alt.Chart]:
-        """At each width, what no label names."""
-        in_margin = [label for panel in self._plot.panels for label in labels.in_margin(panel, panel.height_px)]
-        left = []
-        for width in _LABEL_WIDTHS_PX:
-            named = {label.names for found in (in_margin, *(each[width] for each in self._placed)) for label in found}
-            left.append([entry.name for entry in self._plot.legend if entry.name not in named])
-        entries = [entry for entry in self._plot.legend if any(entry.name in names for names in left)]
-        if not entries:
-            return
-        names = [entry.name for entry in entries]
-        lines = [[wrap(name, (width - 20) // 7) for name in names] for width in _LABEL_WIDTHS_PX]
-        widths_px = [[labels.text_width(name) * 0.95 + 34 for name in shown] or [1] for shown in left]
-        all_px, each_px = _by_width([sum(px) for px in widths_px]), _by_width([max(px) for px in widths_px])
-        legend = alt.Legend(
-            values=alt.ExprRef(_by_width(left)),
-            labelExpr=f"{_by_width(lines)}[indexof({json.dumps(names)}, datum.value)]",
-            columns=alt.ExprRef(f"width > {all_px} ? {len(names)} : max(1, floor(width / {each_px}))"),
-            symbolOpacity=1,
-            symbolSize=90,
-            symbolStrokeWidth=1.2,
-        )
-        shapes, fills, strokes = zip(*map(self._symbol, entries), strict=True)
-        encodings = {
-            channel: {"field": "name", "type": "nominal", "scale": {"domain": names, "range": list(values)}}
-            | {"legend": legend}
-            for channel, values in (("shape", shapes), ("fill", fills), ("stroke", strokes))
-        }
-        yield _layer([{"name": names[0]}], {"type": "point", "opacity": 0, "size": 0}, channels=encodings)
-
-    def _symbol(self, entry: Marks | Band) -> tuple[str, str, str]:
-        """The shape, fill and outline that stand for a mark."""
-        colour, look = self._colours[entry.tone], LOOKS[entry.tone]
-        if isinstance(entry, Band) or entry.kind == "area":
-            return "square", tint(colour, SHADE), "transparent"
-        if entry.kind == "cells":
-            return "square", tint(colour, entry.shade), "transparent"
-        if entry.kind in _LEGEND_SHAPES:
-            return _LEGEND_SHAPES[entry.kind], colour, "transparent"
-        if entry.kind == "points":
-            return look.shape, "transparent" if entry.hollow else colour, colour
-        return "square", "transparent" if entry.hollow else tint(colour, look.fill), colour
-
-
-def _layer(
-    rows: Sequence[Row],
-    mark: Row,
-    live: Mapping[str, str] = {},
-    fields: Mapping[str, str] = {},
-    *,
-    channels: Mapping[str, Any] = {},
-    where: str = "",
-) -> alt.Chart:
-    """Rows drawn as one mark, after `live` has recalculated them and `where` has filtered them.
-
-    `fields` say which number each channel shows, and `channels` spell out any others.
-    """
-    numbers = {
-        channel: {"field": name} | ({} if channel.endswith("2") else {"type": "quantitative"})
-        for channel, name in fields.items()
-    }
-    steps = [{"calculate": formula, "as": name} for name, formula in live.items()]
-    return alt.Chart(
-        data=alt.InlineData(values=tuple(rows)),  # Altair copies a list at every level of nesting
-        mark=alt.MarkDef(**mark),
-        transform=[*steps, {"filter": where}] if where else steps,
-        # `encode` would check each channel against the schema, which takes longer than all the rest.
-        encoding=alt.FacetedEncoding(**numbers, **channels),
-    )

@@ -85,7 +85,6 @@ class Axis:
     """`title` carries the unit. With `names`, positions 0, 1, 2… stand for them; on y they read downwards.
 
     `limits` default to the data's, from zero unless `zero` is off. `live_low` and `live_high` may widen them.
-    With `clock_s`, a Unix time, values are seconds after it, and are labelled by the clock in UTC.
     A `log` scale has no place for zero or less, so such marks are left out, and bars rise from its foot.
     """
 
@@ -97,7 +96,6 @@ class Axis:
     ticks: Sequence[float] = ()
     live_low: str = ""
     live_high: str = ""
-    clock_s: float | None = None
 
 
 @dataclass(frozen=True)

@@ -112,11 +112,10 @@ def test_the_pool_sliders_work_by_keyboard_and_agree_with_python(show):
 
     def agrees(**assumptions):
         wanted = pool.what_if(**assumptions).answer
-        met, least, most = re.search(r"in (\d+) of .* headroom of (\S+)% to (\S+)%", wanted).groups()
-        true_met, worst = re.search(r"it is (\d+) of \d+, and (\S+)% at worst", wanted).groups()
-        lines = [[float(each) for each in numbers(line)] for line in readout.locator("> *").all_inner_texts()]
-        assert lines[0] == pytest.approx([float(least), float(most), assumptions["pool_size"], int(met), 6], abs=0.06)
-        assert lines[2] == pytest.approx([int(true_met), 6, float(worst)], abs=0.06)
+        met, share, state = re.search(r"in (\d+) of 6 runs, and be (\S+)% (\w+)", wanted).groups()
+        verdict = readout.locator("> *").first.inner_text()
+        expected = [assumptions["pool_size"], int(met), 6, float(share)]
+        assert [float(each) for each in numbers(verdict)] == pytest.approx(expected, abs=0.06) and state in verdict
 
     agrees(pool_size=10)
     assert "not measured" not in readout.inner_text()
@@ -149,7 +148,7 @@ def test_the_title_and_the_downloads_follow_the_sliders(show):
     measured = figure.locator("figcaption").inner_text()
     figure.get_by_label("Pool size").fill("16")
     figure.get_by_label("Target rate").fill("200")
-    assert "a pool of 16" in figure.locator("figcaption").inner_text()
+    assert "pool of 16" in figure.locator("figcaption").inner_text()
     saved = {}
     for kind in ("SVG", "PNG"):
         with page.expect_download() as download:

@@ -22,16 +22,10 @@ def test_the_plans_sliders_agree_with_python(visit, tmp_path, session):
     plan = open_session(session(tmp_path / "session")).plan
     save(plan, "plan", tmp_path / "plan.html", size=None, theme="light")
     page = visit((tmp_path / "plan.html").as_uri())
-    for pool_size, rate, busy in [(10, 100, 80), (1, 7, 100), (7, 290, 95), (13, 160, 60), (29, 295, 50)]:
-        for label, value in (("Pool size", pool_size), ("Target rate", rate), ("Pool busy", busy)):
-            page.get_by_role("slider", name=label).fill(str(value))
-        wanted = plan.what_if(pool_size=pool_size, rate=rate, utilisation=f"{busy}%").result
-        needed = [wanted.pool_size_needed] if wanted.pool_size_needed else []
-        shown = [
-            float(each.replace(",", "")) for each in re.findall(r"\d[\d,]*(?:\.\d+)?", page.inner_text(".readout"))
-        ]
-        assert shown[:5] == approx(
-            [pool_size, wanted.max_orders_per_s, *wanted.max_orders_per_s_range, wanted.boundary_hold_ms], rel=0.005
-        )
-        assert shown[5:] == [rate, *needed, busy, *([] if session is example else [wanted.vus])]  # it is saturated
+    slider = page.get_by_role("slider", name="Pool size")
+    for key in ("Home", "ArrowRight", "End"):
+        slider.press(key)
+        wanted = plan.what_if(pool_size=slider.input_value(), rate=10**6).result
+        shown = [float(each.replace(",", "")) for each in re.findall(r"\d[\d,]*\.?\d*", page.inner_text(".readout"))]
+        assert shown == approx([wanted.predicted_per_s, *wanted.predicted_per_s_range], rel=0.005)
     assert page.complaints == []

@@ -49,7 +49,7 @@ def test_whatever_is_known_is_drawn(session):
 
 
 def test_the_names_of_130_runs_are_thinned_until_they_are_legible():
-    for chapter in chapters(130):
+    for chapter in (chapter for chapter in chapters(130) if chapter.exhibits.plots[0].panels[-1].x.names):
         names = [name for name in chapter.figure().axes[-1].get_xticklabels() if name.get_text()]
         lefts = [name.get_window_extent().x1 for name in names]
         assert 10 <= len(names) < 40 and min(b - a for a, b in pairwise(lefts)) > 13

@@ -20,7 +20,7 @@ def example(tmp_path_factory):
 def test_a_wrong_name_lists_the_right_ones(example):
     with pytest.raises(InputError, match=r"no chart called .pol.\. Choose pool"):
         example.pool.chart("pol")
-    with pytest.raises(InputError, match="Choose plan, plan-assumptions or plan-checklist"):
+    with pytest.raises(InputError, match="Choose plan"):
         example.plan.table("checklist")
     with pytest.raises(InputError, match="Choose changes"):
         compare_sessions(LAB_ORDERS, groups=THREE_SIDES).chart("change")

@@ -24,8 +24,8 @@ def test_a_what_if_that_lacks_a_rate_draws_nothing_in_its_place(tmp_path):
 
 
 def test_a_pool_saturated_at_an_unknown_rate_asks_for_the_rate(tmp_path):
-    messages = without_a_rate(tmp_path / "s").findings.set_index("code").message
-    assert "`load.rate`" in messages["pool_saturated"] and "Measure hold time" not in messages["pool_saturated"]
+    book = without_a_rate(tmp_path / "s")
+    assert "pool_saturated" in set(book.findings.code) and "`load.rate`" in book.pool.words.todo
 
 
 def test_the_disk_title_tells_of_the_line_that_is_drawn():
@@ -59,8 +59,7 @@ def test_hold_time_can_be_checked_with_a_calculator():
     assert (round(m1.held_ms), m1.acquisitions) == (175_984, 6_093) and m1.hold_ms == m1.held_ms / m1.acquisitions
 
 
-def test_a_low_figure_keeps_its_first_panel_legible():
+def test_a_low_figure_stays_legible():
     pool = open_session(ONE_SPREADSHEET).pool
-    assert len(pool.figure().axes) == 2
     (axes,) = pool.figure(size=(8, 4.5)).axes
     assert axes.get_position().height * 4.5 > 2.4

@@ -78,4 +78,5 @@ def _behind(run: MeasuredRun) -> list[Lag]:
 
 def _known_harm(exchange: Exchange) -> list[float]:
     """A key to rank by: loss, then failures, then latency. What is unknown raises no rank."""
-    return [harm or 0 for harm in (exchange.lost_share, exchange.failed_share, exchange.latency_p95_ms)]
+    harms = exchange.lost_share, exchange.failed_share, exchange.latency_p95_ms
+    return [0 if harm is None else harm for harm in harms]  # an unknown harm ranks no exchange first

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from analysis.measures.cpu import Cpu
 from analysis.measures.gauges import RunSaturation
 from analysis.measures.runs import MeasuredRun, Measurements, once
-from analysis.session.model import tool_in
 
-THROTTLED = 0.25
+_THROTTLED = 0.25
+"""From a quarter of the periods on, throttling shows in a p95."""
 _CPU_BUSY = 0.9
+"""From here on, work waits for a core about ten times as long as it runs."""
 _FEW_SAMPLES = 10
+"""With fewer, a queue that lasts a tenth of the load can fall between them."""
 
 
 class CpuReading(NamedTuple):
@@ -43,16 +45,17 @@ class SaturationResult:
     """Warm runs whose pool was mostly full, and whose hold time is unknown, so that the pool chapter cannot say so."""
     only_gauges_queued: tuple[str, ...]
     """Likewise for a lasting queue, where it is unknown how full the pool was."""
-    tool: str
     sparse_gauges: bool
-    hold_known: bool
     logged_timeouts: Mapping[str, Sequence[str]]
     """The file of each timeout in the pool's log, where the scrapes do not count them."""
     used_share: CpuMeasure | None
     used_cores: CpuMeasure | None
     throttled_share: CpuMeasure | None
-    typed_cpu: Mapping[str, Sequence[float]]
-    """By column, the values of a table's `extra` columns that are named for a CPU. Their unit is unknown."""
+
+    @property
+    def cpu_at_limit(self) -> CpuMeasure | None:
+        """The measure by which some CPU was at its limit."""
+        return next((cpu for cpu in (self.used_share, self.throttled_share) if cpu and cpu.over_limit), None)
 
 
 @once
@@ -71,23 +74,12 @@ def figures(measured: Measurements) -> SaturationResult:
         full_shares={row.id: row.full_share for row in rows if row.full_share and row.mostly_full},
         only_gauges_full=tuple(row.id for row in gauged if row.mostly_full),
         only_gauges_queued=tuple(row.id for row in gauged if row.queued and row.full_share is None),
-        tool=tool_in(measured.session.runs),
         sparse_gauges=any(0 < row.gauge_samples < _FEW_SAMPLES for row in rows),
-        hold_known=any(run.pool.hold_ms is not None for run in runs),
         logged_timeouts=_logged_timeouts(measured),
         used_share=_cpu(runs, lambda cpu: cpu.used_share, _CPU_BUSY),
         used_cores=_cpu(runs, lambda cpu: cpu.used_cores, inf),
-        throttled_share=_cpu(runs, lambda cpu: cpu.throttled_share, THROTTLED),
-        typed_cpu=_typed_cpu(runs),
+        throttled_share=_cpu(runs, lambda cpu: cpu.throttled_share, _THROTTLED),
     )
-
-
-def _typed_cpu(runs: Sequence[MeasuredRun]) -> dict[str, list[float]]:
-    columns: dict[str, list[float]] = {}
-    for name, cell in (pair for run in runs for pair in run.evidence.extra.items()):
-        if "cpu" in name.lower():
-            columns.setdefault(name, []).append(cell.value)
-    return columns
 
 
 def _logged_timeouts(measured: Measurements) -> dict[str, list[str]]:
@@ -95,7 +87,11 @@ def _logged_timeouts(measured: Measurements) -> dict[str, list[str]]:
     by_run = {}
     for run in (run.evidence for run in measured.runs if run.pool.timeouts is None):
         start_s, end_s = run.started_s or inf, run.ended_s or -inf
-        if own := [one for one in logged if one.source in run.files or (one.time_s and start_s <= one.time_s <= end_s)]:
+        if own := [
+            event
+            for event in logged
+            if event.source in run.files or (event.time_s and start_s <= event.time_s <= end_s)
+        ]:
             by_run[run.id] = [event.source for event in own]
     return by_run
 
@@ -110,5 +106,5 @@ def _cpu(runs: Sequence[MeasuredRun], figure: Callable[[Cpu], float | None], lim
         if own:
             every += own
             highest[run.id] = max(own)
-            over += [one for one in own if run.warm and one.value >= limit]
-    return CpuMeasure(max(every, key=lambda one: one.value), highest, tuple(over)) if every else None
+            over += [reading for reading in own if run.warm and reading.value >= limit]
+    return CpuMeasure(max(every, key=lambda reading: reading.value), highest, tuple(over)) if every else None

@@ -40,7 +40,7 @@ def plan(
     manifest: ManifestFile = None,
     settings: Settings = None,
 ) -> None:
-    """Forecast throughput, and size the next session: pool, VUs, disk and time. Exits 3 if nothing can be sized."""
+    """Forecast throughput, and size the next session: pool, users, disk and time. Exits 3 if nothing can be sized."""
     from analysis.answers.plan.figures import make_plan
     from analysis.measures.measuring import measure
     from analysis.sections.plan.words import tell
@@ -71,12 +71,12 @@ def plan(
     words = tell(result)
     checklist = words.checklist
     if as_json:
-        told = {"answer": words.answer, "assumptions": words.assumptions, "checklist": checklist}
+        told = {"answer": words.told, "assumptions": words.assumptions, "checklist": checklist}
         say_json(plain({"format": FORMAT, **pick(result, _JSON_KEYS), **told}))
     else:
-        say(wrapped("", words.answer, 0))
+        say(wrapped("", words.told, 0))
         for heading, bullet, lines in (
-            ("", "-", words.notes),
+            ("", "-", words.details),
             ("Assumptions\n", "-", words.assumptions),
             ("Before the session\n", "[ ]", checklist),
         ):

@@ -162,7 +162,7 @@ def _of_band(band: Band, panel: Panel, canvas: "_Canvas") -> Iterator[Label]:
 
 def _of_strips(panel: Panel, canvas: "_Canvas") -> Iterator[list[Label]]:
     """A strip's label is inside it where that fits, or else after its end, or else cut to its last clause."""
-    for mark in _series(panel, "strips", "whiskers"):
+    for mark in sorted(_series(panel, "strips", "whiskers"), key=lambda mark: mark.tone == "muted"):
         for datum in (datum for datum in mark.data if datum.label and not mark.live):
             left, right = sorted((datum.start, datum.x))
             after = Label(datum.label, right, datum.y, 6, 0, "left", names=mark.name * (mark.name in datum.label))
@@ -170,7 +170,16 @@ def _of_strips(panel: Panel, canvas: "_Canvas") -> Iterator[list[Label]]:
             room_px = canvas.pixel("x", right) - canvas.pixel("x", left) - 6 if mark.kind == "strips" else 0
             inside = after._replace(x=left, colour=colour, is_inside=True)
             brief = inside._replace(text=datum.label.rpartition(", ")[2], names="")
-            yield [it for it in (inside, after, brief) if not it.is_inside or text_width(it.text) <= room_px]
+            choices = (inside, *_by_a_strip(datum, mark), brief) if mark.stacked else (inside, after, brief)
+            yield [it for it in choices if not it.is_inside or text_width(it.text) <= room_px]
+
+
+def _by_a_strip(strip: Datum, mark: Marks) -> Iterator[Label]:
+    """Places above and below it. Each has an arrow, since a label may be longer than what it names."""
+    for side, arrow in ((-1, "↓"), (1, "↑")):
+        edge = strip.y + side * HALF_BAR
+        yield Label(f"{arrow} {strip.label}", strip.start, edge, 0, 9 * side, "left", colour=mark.tone)
+        yield Label(f"{strip.label} {arrow}", strip.x, edge, 0, 9 * side, "right", colour=mark.tone)
 
 
 def _of_points(panel: Panel, canvas: "_Canvas") -> Iterator[Iterator[Label]]:

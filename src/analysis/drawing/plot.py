@@ -55,6 +55,8 @@ class Marks:
     hollow: bool = False
     live: Mapping[str, str] = field(default_factory=dict)
     shade: float = 1
+    stacked: bool = False
+    """These `strips` lie end to end with others, so a label that does not fit inside goes above or below."""
 
 
 @dataclass(frozen=True)

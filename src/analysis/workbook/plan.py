@@ -17,9 +17,8 @@ from analysis.workbook.parameters import cells_run
 class PlanView(ChapterView):
     """What the next session needs. In a cell it shows the answer, and each figure with its range.
 
-    .chart()                  most orders a second against pool size, with sliders; .figure() is for write-ups
-    .chart("plan-forecast")   what the whole system would carry, with sliders
-    .table(name)              "plan", "plan-assumptions" or "plan-checklist"; .frame(name) gives it to pandas
+    .chart()                  what each pool size would carry, with sliders; .figure() is for write-ups
+    .table()                  the plan's figures; .frame() gives them to pandas
     .what_if(...)             the plan under other wishes: rate, duration, pool_size, threads, users, utilisation,
                               runs, volume, price_per_hour, hold_ms, acquisitions_per_order, bytes_per_order,
                               iteration_p95
@@ -48,10 +47,10 @@ class PlanView(ChapterView):
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, object]]:
         if self._past and not self._what_ifs:
             return super()._repr_mimebundle_()
-        return {"text/html": str(text.snippets().chapter(self.answer, self.words.notes))}, {}
+        return {"text/html": str(text.snippets().chapter(self.words.told, self.words.details))}, {}
 
     def __repr__(self) -> str:
-        return "\n".join([self.answer, *self.words.notes])
+        return "\n".join([self.words.told, *self.words.details])
 
 
 def plan(**wishes: Any) -> PlanView:
@@ -59,7 +58,7 @@ def plan(**wishes: Any) -> PlanView:
 
     rate, duration                   iterations a second, and the length of one run's load
     hold_ms, acquisitions_per_order  for the pool, with pool_size and utilisation
-    iteration_p95                    for the VUs
+    iteration_p95                    for the users
     bytes_per_order                  for the disk, with runs and volume
     price_per_hour                   for the cost
 

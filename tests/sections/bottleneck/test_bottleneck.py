@@ -8,6 +8,7 @@ from support.sessions import START_S, Folder, assessed, codes, finding, iso, pro
 
 from analysis import open_session
 from analysis.answers.bottleneck.figures import figures
+from analysis.answers.bottleneck.split import split_ms
 
 SLOW = {"hold": 100, "cpu": 1}
 JVM = ("jvm_", "process_cpu", "system_cpu")
@@ -39,7 +40,7 @@ def test_each_cause_is_confirmed_with_its_victims_and_advice_follows_it(tmp_path
     assert found["limit_per_s"] == approx(40, rel=0.1)
     said = " ".join(one["message"] for one in document["findings"])
     assert ("try a pool of" in said) == (cause == "pool")
-    assert ("more VUs;" in said) == (cause == "load_generator") != ("would only have queued" in said)
+    assert ("more users;" in said) == (cause == "load_generator") != ("would only have queued" in said)
 
 
 @pytest.mark.parametrize("cause", CAUSES)
@@ -68,10 +69,9 @@ def test_a_resource_gives_its_use_and_its_limit_net_of_the_wait_for_a_connection
 
 def test_the_parts_of_an_iteration_add_up_to_what_the_client_saw(tmp_path):
     heavy = SLOW | {"locks": 80, "acquire": 300, "calls": 7, "rest": 3, "outside": 40}
-    times = open_session(service(tmp_path, heavy=heavy).path).bottleneck.frame("bottleneck-time").set_index("run")
-    assert times.filter(like="_ms").loc["heavy"].to_dict() == approx(
-        {"outside_ms": 40, "acquire_ms": 300, "hold_ms": 19, "database_locks_ms": 80, "database_statements_ms": 1}
-        | {"database_commits_ms": 0, "dependency_ms": 7, "rest_ms": 3}
+    assert split_ms(figures(service(tmp_path, heavy=heavy).assess().measured).case.heavy) == approx(
+        {"outside": 40, "acquire": 300, "hold": 19, "database_locks": 80, "database_statements": 1}
+        | {"database_commits": 0, "dependency": 7, "rest": 3}
     )
 
 
@@ -81,7 +81,7 @@ def test_with_pool_metrics_alone_it_says_what_it_cannot_rule_out(tmp_path):
     assert document["answers"]["bottleneck"].endswith(
         "Not ruled out: the service's CPU, garbage collection and database locks, statements and commits."
     )
-    assert "as an experiment, try a pool of" in finding(document, "pool_saturated")["message"]
+    assert "As an experiment, try a pool of" in finding(document, "bottleneck_unconfirmed")["message"]
 
 
 def test_a_longer_hold_that_nothing_explains_clears_the_pool_and_names_no_cause(tmp_path):
@@ -137,7 +137,7 @@ def test_pauses_come_from_the_log_where_no_scrape_has_them(tmp_path):
     log = "".join(pause.format(iso(START_S + 60.9 + at), at) for at in range(10))
     document = planted(tmp_path, "gc", without=JVM).write("gc.log", log).result()
     assert (document["bottleneck"]["resource"], document["bottleneck"]["confirmed"]) == ("gc", True)
-    assert "The JVM stood still for 70% of the time." in document["bottleneck"]["evidence"]
+    assert "The service stood still for 70% of the time." in document["bottleneck"]["evidence"]
 
 
 def gauges(folder, **values):

@@ -29,7 +29,7 @@ def test_the_planted_cause_is_confirmed_and_no_advice_goes_against_it(name):
     assert (found["resource"], found["confirmed"]) == (truth["bottleneck"], True)
     said = " ".join([*book.result["answers"].values(), *(one["message"] for one in book.result["findings"])])
     assert bool(re.search(r"(?i)enlarge the pool|try a (larger )?pool", said)) == (truth["bottleneck"] == "pool")
-    assert bool(re.search(r"(?i)give .{3,20} more VUs|users were too few", said)) == (name == "few-vus")
+    assert bool(re.search(r"(?i)give .{3,20} more (VUs|users)|(VUs|users) were too few", said)) == (name == "few-vus")
     assert ("heap_growing" in [one["code"] for one in book.result["findings"]]) == (name == "leak")
 
 

@@ -104,25 +104,12 @@ def test_a_grouped_list_leaves_out_idle_threads_and_names_the_busiest_schema(fol
     assert folder.result()["runs"][0]["database"]["states"] == {"mail": {COMMIT: 1}, "shop": {COMMIT: 8, "update": 2}}
     database = database_of(folder)
     assert database.commonest_wait == ("commit", 9, 11, ("shop", 8, 10))
-    assert database.wait_mix.outcome == "one_sided"
+    assert "Commit waits dominate healthy runs too" in tell(database).notes[1]
 
 
 def test_threads_that_use_no_schema_still_count(folder):
     folder.write("m1/processlist.tsv", grouped(("NULL", COMMIT, 6)))
     assert database_of(folder).runs[0].waits == {"commit": 6, "lock": 0, "executing": 0}
-
-
-@pytest.mark.parametrize(
-    ("invalid", "reading"),
-    [((COMMIT, 40), "alike"), ((LOCK, 40), "differs"), ((LOCK, 3), "too_few")],
-)
-def test_valid_runs_are_compared_with_invalid_ones(folder, invalid, reading):
-    folder.run("m2", iterations=800, dropped=200)
-    folder.write("m1/processlist.tsv", grouped(("shop", COMMIT, 30)))
-    folder.write("m2/processlist.tsv", grouped(("shop", *invalid)))
-    assessment = folder.assess()
-    assert figures(assessment.measured).wait_mix.outcome == reading
-    assert ("lock_waits" in [one.code for one in assessment.findings]) == (invalid == (LOCK, 40))
 
 
 @pytest.mark.parametrize(
@@ -188,7 +175,7 @@ def test_what_was_written_says_whether_binlogs_rotate(folder, limit, outcome):
     assert f"this session wrote 8 KiB, {outcome}." in finding(document, "binlogs_kept")["message"]
 
 
-def test_cold_and_faulted_runs_are_left_out_of_the_comparison(tmp_path):
+def test_cold_and_faulted_runs_are_left_out(tmp_path):
     folder = Folder(tmp_path)
     for at, (run, statements, done) in enumerate(
         [("w1", 45_000, 500), ("w2", 4000, 1000), ("m1", 4800, 800), ("m2", 70_000, 1000)]
@@ -197,7 +184,7 @@ def test_cold_and_faulted_runs_are_left_out_of_the_comparison(tmp_path):
         opening = {"Uptime": 100 + 60 * at, "Questions": 10**6 * at}
         with_status(folder, run, opening, {"Uptime": 120 + 60 * at, "Questions": 10**6 * at + statements})
     database = database_of(folder, "events=[{run: m2, kind: fault}]")
-    assert database.per_order == {"statements": (4, 6)}
+    assert database.work.per_order == [4, 6]
 
 
 @pytest.mark.parametrize(("locked", "notable"), [(15, False), (25, True)])
@@ -205,9 +192,7 @@ def test_lock_waits_are_notable_past_a_fifth_of_the_threads(folder, locked, nota
     folder.run("m2", iterations=800, dropped=200).write("m1/processlist.tsv", grouped(("shop", COMMIT, 100)))
     folder.write("m2/processlist.tsv", grouped(("shop", COMMIT, 100 - locked), ("shop", LOCK, locked)))
     database = database_of(folder)
-    assert (database.wait_mix.outcome, database.held_up_by_locks) == (
-        ("differs", ("m2",)) if notable else ("alike", ())
-    )
+    assert database.held_up_by_locks == (("m2",) if notable else ())
 
 
 def test_of_two_servers_readings_the_busier_is_used(folder):

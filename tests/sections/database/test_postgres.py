@@ -86,7 +86,7 @@ def test_no_chapter_speaks_of_mysql_or_shows_a_literal(measured):
     measured.write("m1/pg-activity.txt", sessions("shop,active,Lock,tuple,9"))
     book = open_session(measured.path)
     shown = [repr(getattr(book, name)) for name in ("database", "disk", "pool", "trust")]
-    shown += [book.database.table(name).markdown() for name in ("database", "database-threads", "database-statements")]
+    shown += [book.database.table(name).markdown() for name in ("database", "database-statements")]
     document = measured.result()
     shown += [one["message"] for one in document["findings"]]
     shown += [one["reason"] for one in document["runs"][0]["missing"]]
@@ -161,11 +161,11 @@ def test_mysqls_row_locks_are_not_told_as_executing(folder):
     database = figures(folder.assess().measured)
     words = tell(database)
     assert words.answer.endswith(
-        "waits for row locks were 80% of the database's time in run m2. In run m2, “UPDATE stock SET n = ?” took 90% "
+        "Waits for row locks were 80% of the database's time in run m2. In run m2, “UPDATE stock SET n = ?” took 90% "
         "of the 10 ms that an order spent in statements: 1,000 calls of 9 ms on average, against 1 ms in run m1."
     )
     (panel,) = present(database, words).plots[-1].panels
-    assert (panel.y.names, [datum.x for datum in panel.marks[0].data]) == (["UPDATE stock", "COMMIT"], [90, 10])
+    assert (panel.y.names, [mark.data[0].x for mark in panel.marks]) == (["UPDATE stock", "COMMIT"], [90, 10])
     assert "example.org" not in str(folder.result())
 
 

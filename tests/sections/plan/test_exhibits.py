@@ -8,8 +8,8 @@ from analysis import InputError, open_session, plan
 def test_a_plan_needs_no_session():
     first = plan(rate=160, pool_size=10, hold_ms=24.5, acquisitions_per_order=2)
     assert first.frame().loc[0, "max_orders_per_s"] == 200
-    assert first.what_if(pool_size=5).figure().texts[0].get_text() == "A pool of 5 carries at most 100 iterations/s"
-    assert len(first.table("plan-checklist").rows) == 7
+    (point,) = first.what_if(pool_size=5).exhibits.plots[0].panels[0].marks[2].data
+    assert (point.x, point.y) == (5, 100) and first.figure().axes
     assert "which is enough for 160" in repr(first)
 
 

@@ -216,7 +216,7 @@ def test_setup_is_part_of_the_session_even_where_the_vus_are_unknown(tmp_path):
 
 def test_a_rate_that_no_pool_carries_is_in_the_answer(tmp_path):
     past = Folder(tmp_path).run("m1", hold_ms=19.5).run("m2", hold_ms=29.5, size=20).assess()
-    assert tell(plan_for(past, rate=450)).answer.endswith("VUs. No pool size carries that rate with room to spare.")
+    assert tell(plan_for(past, rate=450)).answer.endswith("No pool size carries that rate with room to spare.")
 
 
 def test_figures_too_small_to_multiply_are_refused():

@@ -44,7 +44,7 @@ def test_demand_comes_from_the_plan_and_not_from_what_got_through(folder):
     assert (pool["acquisitions_per_s"], pool["capacity_per_s"], pool["demand_per_s"]) == (160, 160, 200)
     assert pool_of(folder).margin[:4] == (200, 50, approx(-0.2), ("m1",))
     # 200 a second × 63 ms keeps 12.6 connections busy, which is 80% of 15.75.
-    assert "try a pool of 16" in finding(document, "pool_saturated")["message"]
+    assert "try a pool of 16" in finding(document, "bottleneck_unconfirmed")["message"]
 
 
 def test_drops_beside_an_idle_pool_are_not_blamed_on_it(folder):
@@ -203,11 +203,9 @@ def test_holds_that_never_ended_void_the_hold_time(folder):
         "void",
         "10 of 10 connections had not come back, and Hikari times only holds that end",
     )
-    advice = "Look for a database that stopped answering, a lock or a leak."
-    assert document["answers"]["pool"].endswith(advice)
-    assert finding(document, "pool_saturated")["message"].endswith(f"a larger pool is unlikely to help. {advice}")
-    assert finding(document, "pool_timeouts")["message"].endswith("40 in m1. Find what held the connections.")
-    assert finding(document, "hold_time_void")["message"].endswith("once you know what held them.")
+    assert "a stalled database, a lock or a leak" in finding(document, "hold_time_void")["message"]
+    assert finding(document, "pool_timeouts")["message"].endswith("40 in m1.")
+    assert "pool_saturated" in codes(document) and "try a" not in str(document["findings"])
 
 
 @pytest.mark.parametrize(
@@ -267,7 +265,7 @@ def test_a_stall_is_not_answered_with_the_mean_headroom(folder):
     folder.run("m1", iterations=800, dropped=200).write("m1/app-after.prom", scrape(1700, 41, extra=gauges(0, 40)))
     document = folder.result()
     assert (pool_of(folder).margin.short, pool_of(folder).margin.ran_out) == ((), ("m1",))
-    assert "look for a stall" in finding(document, "pool_saturated")["message"]
+    assert "no spare capacity" in document["answers"]["pool"]
 
 
 def test_the_manifests_size_is_each_replicas(folder):
@@ -314,7 +312,7 @@ def test_a_ramp_that_outgrows_the_pool_is_not_called_a_stall(tmp_path):
     """
     folder = Folder(tmp_path, manifest=None).run("m1", iterations=900, dropped=100).write("m1/k6.txt", console)
     document = folder.write("m1/app-after.prom", scrape(1900, 46, extra=gauges(0, 4))).result()
-    assert "size it for the peak if the rate ramped" in finding(document, "pool_saturated")["message"]
+    assert "a stall or a peak" in document["answers"]["pool"]
     assert "for its mean, not its peak" in finding(document, "demand_is_a_mean")["message"]
 
 

@@ -148,7 +148,7 @@ def test_a_gauge_named_in_the_manifest_is_a_backlog(folder):
 
 def test_without_evidence_it_says_what_to_collect(folder):
     queues = tell(queues_in(folder))
-    assert not queues.known and "Sample the backlog" in queues.answer
+    assert not queues.known and "Sample the backlog" in queues.todo
 
 
 def test_the_examples_backlogs():

@@ -150,7 +150,7 @@ def test_a_table_gives_the_queue_and_nothing_gives_a_line(folder):
     queued = figures(assessed(ONE_SPREADSHEET).measured).queued_threads.values()
     assert (min(queued), max(queued)) == approx((46.5, 190), rel=0.005)
     words = tell(saturation_in(folder))
-    assert not words.known and words.answer.startswith("Saturation was not measured. Export")
+    assert not words.known and words.told.startswith("Saturation was not measured. Export")
 
 
 USED = "container_cpu_usage_seconds_total"

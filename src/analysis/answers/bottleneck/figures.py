@@ -18,8 +18,10 @@ from analysis.answers.bottleneck.diagnosis import (
 )
 from analysis.answers.capacity import figures as capacity
 from analysis.answers.capacity.figures import JudgedStep
+from analysis.formulas.little import busy_connections, size_needed
 from analysis.formulas.queueing import utilisation_from_queue
 from analysis.formulas.slowdown import STEADY
+from analysis.measures.pool import TARGET_UTILISATION
 from analysis.measures.resources.heap import HeapGrowth, heap_growth
 from analysis.measures.resources.usage import IN_DATABASE, Name, Usage, usage_of
 from analysis.measures.runs import Measurements, once
@@ -31,11 +33,18 @@ UNCOUNTED: tuple[Name, ...] = ("dependency", *IN_DATABASE)
 
 _INSIDE_HOLD: tuple[Name, ...] = (*IN_DATABASE, "service_cpu", "gc")
 _EVERYTHING: tuple[Name, ...] = (*ENLARGEABLE, "dependency", *_INSIDE_HOLD)
-_AS_QUICK, _ROOMY = 1.15, 0.7
+_AS_QUICK = 1.15
+"""Times within this factor differ no more than those of like runs do."""
+_ROOMY = 0.7
+"""Below this share of use, queueing adds little to a time."""
 _SMALL_QUEUE = 0.1
+"""Requests waiting on average. Fewer are too few to tell a limit from."""
 _SMALL_PART = 0.2
+"""Removing a part this small would speed the whole up by a quarter at most."""
 _NEAR = 2
+"""A limit within twice the first one spoils the usual remedy, which is to double it."""
 _IDLE = {"gc": 0.15, "service_cpu": 0.65, "pool": 0.75, "request_threads": 0.75}
+"""The shares of use below which the diagnosis never names each as a cause."""
 
 
 class Point(NamedTuple):
@@ -112,19 +121,39 @@ class Bottleneck:
         return self.confirmed or is_full or bool(self.victims or case.light)
 
     @property
+    def waits_for_rows(self) -> bool:
+        """Whether the cause is locks, and the database counted most of that wait as for rows."""
+        if not (self.case and self.resource == "database_locks"):
+            return False
+        database = self.case.whole.of.database
+        waits, mean_ms, locks_ms = database.row_lock_waits, database.row_lock_wait_ms, database.time.locks_ms
+        return bool(waits and mean_ms and locks_ms and 2 * waits * mean_ms >= locks_ms)
+
+    @property
+    def pool_size_needed(self) -> int | None:
+        """For the diagnosed run's demand at the target utilisation, if its hold time stays as it was."""
+        if not self.case or (self.case.heavy.step and self.case.heavy.step.stretch):
+            return None
+        pool = self.case.heavy.of.pool
+        if not (pool.demand_per_s and pool.hold_ms):
+            return None
+        busy = busy_connections(pool.demand_per_s, pool.hold_ms + pool.kind.hold_bias_ms)
+        return size_needed(busy, TARGET_UTILISATION)
+
+    @property
     def peers(self) -> list[Point]:
         """The points at the load that was diagnosed."""
         step = self.case.heavy.step if self.case else None
-        return [one for one in self.points if step and one.usage.step and one.usage.step.same_load(step)]
+        return [point for point in self.points if step and point.usage.step and point.usage.step.same_load(step)]
 
     @property
     def largest_in_database(self) -> tuple[Usage, Name, float] | None:
         """The part of the database that took most of a hold at that load, with where and its share."""
         shares = [
-            (one.usage, name, min(1, ms / one.usage.hold_ms))
-            for one in self.peers
+            (point.usage, name, min(1, ms / point.usage.hold_ms))
+            for point in self.peers
             for name in IN_DATABASE
-            if (ms := one.usage.ms(name)) and one.usage.hold_ms and 2 * ms >= one.usage.hold_ms
+            if (ms := point.usage.ms(name)) and point.usage.hold_ms and 2 * ms >= point.usage.hold_ms
         ]
         return max(shares, key=lambda share: share[2], default=None)
 
@@ -202,27 +231,27 @@ def _lighter(point: Point, points: Sequence[Point]) -> Usage | None:
     """The quickest of the lighter steps that kept up. Of several as quick, the one with the most to average over."""
     step = point.usage.step
     lighter = [
-        one.usage
-        for one in points
-        if step and one.usage.step and one.usage.step.load < step.load and not one.usage.step.same_load(step)
-        if not (one.dropped or one.failing)
+        other.usage
+        for other in points
+        if step and other.usage.step and other.usage.step.load < step.load and not other.usage.step.same_load(step)
+        if not (other.dropped or other.failing)
     ]
-    lighter = [one for one in lighter if one.resources] or lighter
-    quickest = min(lighter, key=lambda one: one.client_ms or inf, default=None)
+    lighter = [usage for usage in lighter if usage.resources] or lighter
+    quickest = min(lighter, key=lambda usage: usage.client_ms or inf, default=None)
     as_quick = [
-        one
-        for one in lighter
-        if quickest and one.client_ms and reaches(quickest.client_ms, one.client_ms / _AS_QUICK)
-        if not any(reaches(row.utilisation, _ROOMY) for row in one.resources.values())
+        usage
+        for usage in lighter
+        if quickest and usage.client_ms and reaches(quickest.client_ms, usage.client_ms / _AS_QUICK)
+        if not any(reaches(row.utilisation, _ROOMY) for row in usage.resources.values())
     ]
-    return max(as_quick, key=lambda one: one.per_s, default=quickest)
+    return max(as_quick, key=lambda usage: usage.per_s, default=quickest)
 
 
 def _basis(cause: Cause, case: Case, points: Sequence[Point]) -> Usage:
     if not any(point.failing and point.usage is case.heavy for point in points):
         return case.heavy
     sound = [point.usage for point in points if not point.failing]
-    full = [one for one in sound if any(name == cause.resource and one.is_full(name) for name in one.resources)]
+    full = [usage for usage in sound if any(name == cause.resource and usage.is_full(name) for name in usage.resources)]
     return full[-1] if full else case.heavy
 
 

@@ -20,6 +20,7 @@ _BELOW, _ABOVE = 0.9, 1.05
 """Like runs differ by about 3%, and a larger pool often lengthens each hold a little."""
 _LEAST_S = 1e-5
 _PRIOR_VARIATION, _PRIOR_WEIGHT = 0.75, 0.002
+"""Times are taken to be nearly random, but so lightly that one step near the knee outweighs it."""
 
 _MAY_COME_NEXT: tuple[Name, ...] = ("pool", "request_threads", "service_cpu", "database_statements")
 

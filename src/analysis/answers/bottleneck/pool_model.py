@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 
 from analysis.formulas.little import busy_connections, capacity_per_s, demand_per_s, size_needed
 
+UNKNOWN_SIZE = 0
+
 
 class Background(NamedTuple):
     """Acquisitions that go on without any load: pollers, health checks."""
@@ -57,7 +59,7 @@ class Stretch(NamedTuple):
 @dataclass(frozen=True)
 class PoolModel:
     costs: Mapping[int, Cost]
-    """By measured pool size. The size 0 stands for one that is not known."""
+    """By measured pool size, or under `UNKNOWN_SIZE`."""
     acquisitions_per_order: float
     """Without background acquisitions, where those could be told apart."""
     background: Background

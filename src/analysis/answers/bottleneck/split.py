@@ -5,6 +5,7 @@ from typing import Literal
 from analysis.measures.resources.usage import IN_DATABASE, Name, Usage
 
 Part = Name | Literal["outside", "acquire", "hold", "rest"]
+IN_HOLD: tuple[Part, ...] = (*IN_DATABASE, "hold")
 
 
 def split_ms(usage: Usage) -> dict[Part, float]:

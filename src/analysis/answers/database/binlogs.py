@@ -31,8 +31,10 @@ class KeptLog:
 def retention_of(session: Session) -> Retention:
     """How the write log is kept, by the settings in whichever files hold them."""
     prefix = session.engine.variable_prefix
-    known = (one for _, one in session.shared_samples if one.metric.startswith(prefix) and one.value is not None)
-    return session.engine.write_log.retention({one.metric.removeprefix(prefix): one.value for one in known})
+    known = (
+        sample for _, sample in session.shared_samples if sample.metric.startswith(prefix) and sample.value is not None
+    )
+    return session.engine.write_log.retention({sample.metric.removeprefix(prefix): sample.value for sample in known})
 
 
 def kept_log(measured: Measurements, retention: Retention) -> KeptLog | None:

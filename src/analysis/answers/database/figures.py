@@ -3,18 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Literal, NamedTuple
 
 from analysis.answers.database.binlogs import KeptLog, kept_log, retention_of
-from analysis.measures.database import WAITS, RunDatabase, threads_by_wait
+from analysis.measures.database import RunDatabase, threads_by_wait
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.measures.statements import Statement
 from analysis.noun import Noun
 from analysis.readers.databases.engine import Engine, Retention, Wait
 
 NOTABLE_SHARE = 0.2
-_FEW_THREADS, _THREADS_TO_COMPARE = 4, 20
+"""A fifth is more than runs differ by, and more than sampling gets wrong."""
+_FEW_THREADS = 4
+"""So many can be caught behind one slow statement by chance."""
+_MIN_SIGHTINGS = 20
+"""A share that rests on fewer is off by over a fifth."""
 
 
 class Work(NamedTuple):
@@ -32,14 +35,6 @@ class CommonestWait(NamedTuple):
     seen: int
     threads: int
     schema: tuple[str, int, int] | None
-
-
-class WaitMix(NamedTuple):
-    """The threads seen in valid and in invalid sound runs."""
-
-    valid: Counter[Wait]
-    invalid: Counter[Wait]
-    outcome: Literal["one_sided", "too_few", "differs", "alike"]
 
 
 class RoomWaits(NamedTuple):
@@ -75,17 +70,12 @@ class DatabaseResult:
     runs: tuple[RunDatabase, ...]
     speaking: Sequence[RunDatabase]
     """The runs that the answer is about: the sound ones with evidence, or else all with evidence."""
-    only_warm: bool
-    """Those are several, and not all that have evidence."""
     work: Work | None
+    waits: Counter[Wait]
+    """The threads seen at work in those runs."""
     commonest_wait: CommonestWait | None
     hidden_locks: HiddenLocks | None
     costliest: Costliest | None
-    wait_mix: WaitMix | None
-    per_order: Mapping[str, tuple[float, float]]
-    """Mean statements and fsyncs for an order, in valid and in invalid sound runs."""
-    row_locks: Mapping[str, tuple[float, float]]
-    """By run, its waits for a row lock and their mean in ms."""
     room_waits: tuple[RoomWaits, ...]
     held_up_by_locks: tuple[str, ...]
     read_early: tuple[str, ...]
@@ -106,29 +96,17 @@ def figures(measured: Measurements) -> DatabaseResult:
     known = [row for row in rows if row.measured]
     sound = [run.database for run in measured.runs if run.sound and run.database.measured]
     speaking = sound or known
-    valid, invalid = ([row for row in sound if row.verdict == verdict] for verdict in ("valid", "invalid"))
     retention = retention_of(measured.session)
     return DatabaseResult(
         unit=measured.unit,
         engine=engine,
         runs=rows,
         speaking=speaking,
-        only_warm=1 < len(sound) < len(known),
+        waits=_summed_waits(speaking),
         work=_work(speaking),
         commonest_wait=_commonest_wait(engine, speaking),
-        hidden_locks=max(_hidden_locks(engine, speaking), key=lambda one: one.share, default=None),
+        hidden_locks=max(_hidden_locks(engine, speaking), key=lambda locks: locks.share, default=None),
         costliest=_costliest(speaking, {run.id: run.load.accepted for run in measured.runs}),
-        wait_mix=_wait_mix(_summed_waits(valid), _summed_waits(invalid)),
-        per_order={
-            kind: (fmean(good), fmean(bad))
-            for kind in ("statements", "fsyncs")
-            if (good := _known(valid, f"{kind}_per_order")) and (bad := _known(invalid, f"{kind}_per_order"))
-        },
-        row_locks={
-            row.id: (row.row_lock_waits, row.row_lock_wait_ms)
-            for row in speaking
-            if row.row_lock_waits and row.row_lock_wait_ms is not None
-        },
         room_waits=tuple(_room_waits(rows)),
         held_up_by_locks=tuple(row.id for row in rows if row.waits and _is_held_up_by_locks(row.waits)),
         read_early=tuple(row.id for row in speaking if row.may_lag),
@@ -178,8 +156,8 @@ def _hidden_locks(engine: Engine, rows: Sequence[RunDatabase]) -> Iterator[Hidde
         running_ms, locks_ms, commits_ms, _, sampled, sighting_ms = row.time
         if not locks_ms or running_ms is None or "locks_ms" in sampled or "db.lock_wait_ms" not in engine.names:
             continue
-        is_coarse = bool(sampled and sighting_ms and locks_ms < _THREADS_TO_COMPARE * sighting_ms)
-        share = locks_ms / (locks_ms + running_ms + (commits_ms or 0))
+        is_coarse = bool(sampled and sighting_ms and locks_ms < _MIN_SIGHTINGS * sighting_ms)
+        share = locks_ms / sum(ms for ms in (locks_ms, running_ms, commits_ms) if ms is not None)
         if share > 0.5 and not is_coarse:
             yield HiddenLocks(row.id, share)
 
@@ -188,9 +166,9 @@ def _costliest(rows: Sequence[RunDatabase], accepted: Mapping[str, float | None]
     listed = {row.id: row.statements for row in rows if row.statements and row.statements[0].time_share}
     if not listed:
         return None
-    total_ms, run = max((sum(one.time_ms for one in own), name) for name, own in listed.items())
+    total_ms, run = max((sum(statement.time_ms for statement in own), name) for name, own in listed.items())
     top, orders = listed[run][0], accepted[run]
-    same = [(name, one) for name, own in listed.items() for one in own if one.text == top.text]
+    same = [(name, statement) for name, own in listed.items() for statement in own if statement.text == top.text]
     lighter = [each for each in same if each[1].calls < (1 - NOTABLE_SHARE) * top.calls]
     lightest = min(lighter, key=lambda each: each[1].calls, default=None)
     return Costliest(run, listed[run], top.time_ms / total_ms, total_ms / orders if orders else None, lightest)
@@ -199,16 +177,6 @@ def _costliest(rows: Sequence[RunDatabase], accepted: Mapping[str, float | None]
 def _log_bytes_per_order(runs: Sequence[MeasuredRun], rows: Sequence[RunDatabase]) -> list[float]:
     disks = [run.disk for run in runs if run.id in {row.id for row in rows}]
     return [disk.binlog_bytes / disk.accepted for disk in disks if disk.binlog_bytes is not None and disk.accepted]
-
-
-def _wait_mix(valid: Counter[Wait], invalid: Counter[Wait]) -> WaitMix | None:
-    """Commit waits dominate healthy runs too, so only a difference between valid and invalid runs says anything."""
-    if not (valid and invalid):
-        return WaitMix(valid, invalid, "one_sided") if valid or invalid else None
-    if min(valid.total(), invalid.total()) < _THREADS_TO_COMPARE:
-        return WaitMix(valid, invalid, "too_few")
-    apart = max(abs(valid[wait] / valid.total() - invalid[wait] / invalid.total()) for wait in WAITS)
-    return WaitMix(valid, invalid, "differs" if apart > NOTABLE_SHARE else "alike")
 
 
 def _room_waits(rows: Sequence[RunDatabase]) -> Iterator[RoomWaits]:

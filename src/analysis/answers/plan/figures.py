@@ -20,6 +20,7 @@ from analysis.measures.runs import Measurements, once
 from analysis.session.model import Run
 
 VU_MARGIN = 1.5
+"""A spare user costs little, and a run that had too few must be repeated."""
 VU_STEP = 50
 _DEFAULT_RUNS = 5
 
@@ -138,7 +139,7 @@ def _with_setup(plan: Plan, past: Measurements | None, _: PlanInputs) -> Plan:
     ]
     if not seen:
         return plan
-    spent_s, vus = sorted(seen, key=lambda one: (one[0], one[1] or 0))[len(seen) // 2]  # the high median
+    spent_s, vus = sorted(seen, key=lambda setup: setup[0])[len(seen) // 2]  # the high median
     factor = max(1, plan.vus / vus) if plan.vus and vus else 1
     return replace(plan, setup_s=spent_s * factor, setup_basis=SetupBasis(spent_s, vus, factor > 1))
 
@@ -148,7 +149,7 @@ def _with_disk(plan: Plan, past: Measurements | None, wishes: PlanInputs) -> Pla
     cost = wishes.bytes_per_order or (disk.bytes_per_order if disk else None)
     costs = disk.bytes_per_order_range if disk and not wishes.bytes_per_order else None
     seen_bytes = disk.fixed_bytes if disk else None
-    fixed_bytes = seen_bytes or 0  # the assumptions say when it is left out
+    fixed_bytes = 0 if seen_bytes is None else seen_bytes  # the assumptions say when it is left out
     volume_bytes = wishes.volume or (disk.usable_bytes if disk else None)
     same_load = not (wishes.rate or wishes.duration)
     orders = disk.orders_per_run if disk and same_load else None

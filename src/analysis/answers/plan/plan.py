@@ -11,6 +11,7 @@ from analysis.formulas.little import size_needed
 from analysis.noun import Noun
 
 _WORTH_SAYING = 0.03
+"""Like runs differ by about this much."""
 
 Fit = Literal["enough", "marginal", "probably too little", "too little"]
 _FITS: tuple[Fit, ...] = ("enough", "marginal", "probably too little", "too little")
@@ -108,6 +109,16 @@ class Plan:
     @property
     def limited_by(self) -> Named | None:
         return self.forecast.limited_by if self.forecast else None
+
+    def capacity_with(self, pool_size: int, threads: int | None, users: int | None) -> Forecast | None:
+        """What those sizes would carry, whatever the rate. From figures alone, only the pool is known."""
+        if self.system:
+            return self.system.forecast(pool_size, threads, users=users)
+        if self.model:
+            return Forecast(
+                self.model.max_orders_per_s(pool_size), *self.model.max_orders_per_s_range(pool_size), "pool"
+            )
+        return None
 
     @property
     def falls_short(self) -> bool:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from analysis.answers.bottleneck.pool_model import Background, Cost, Fitted, PoolModel, Stated
+from analysis.answers.bottleneck.pool_model import UNKNOWN_SIZE, Background, Cost, Fitted, PoolModel, Stated
 from analysis.answers.pool.figures import figures as pool_figures
 from analysis.errors import InputError
 from analysis.formulas.little import busy_connections
@@ -20,8 +20,11 @@ from analysis.session.model import ReadingPair, Run
 _IDLE_SHARE = 0.1
 """A pool that lends more than this share of its rate under load, between runs, is still working off orders."""
 _SHORTEST_PAUSE_S = 5
+"""A shorter pause may see no poll or health check at all."""
 _RATES_APART = 1.5
+"""Between closer rates, noise decides where the line through them meets the axis."""
 _NEAR_HIGHEST_RATE = 0.9
+"""Within a tenth of a rate, hold time has hardly changed."""
 _STANDARD_ERRORS = 3
 _LEAST_COST_MS = 1e-3
 
@@ -33,7 +36,7 @@ class _Order(NamedTuple):
     kind: PoolKind
     acquisitions: float
     background_ms: float = 0
-    planned_per_s: float = 0
+    planned_per_s: float | None = None
 
     def cost_ms(self, cut_ms: float) -> float:
         return max(_LEAST_COST_MS, (self.hold_ms + cut_ms) * self.acquisitions - self.background_ms)
@@ -44,7 +47,7 @@ def stated_pool(hold_ms: float, per_order: float | None, kind: PoolKind) -> Pool
     if not per_order:
         raise InputError("A hold time needs --acquisitions-per-order too. Give it, such as 1.")
     basis = Stated(hold_ms, biased=bool(kind.hold_bias_ms))
-    return PoolModel({0: _cost([_Order(hold_ms, kind, per_order)])}, per_order, Background(), basis)
+    return PoolModel({UNKNOWN_SIZE: _cost([_Order(hold_ms, kind, per_order)])}, per_order, Background(), basis)
 
 
 def fit_pool(past: Measurements, per_order: float | None = None) -> PoolModel | None:
@@ -64,8 +67,8 @@ def fit_pool(past: Measurements, per_order: float | None = None) -> PoolModel | 
         orders_per_s = run.load.accepted_per_s
         background_ms = 1000 * background.connections / orders_per_s if orders_per_s else 0
         acquisitions = per_order or run.pool.acquisitions_per_order or baseline
-        order = _Order(holds_ms[run], run.pool.kind, acquisitions, background_ms, run.load.planned_per_s or 0)
-        orders[run.pool.size or 0].append(order)
+        order = _Order(holds_ms[run], run.pool.kind, acquisitions, background_ms, run.load.planned_per_s)
+        orders[run.pool.size or UNKNOWN_SIZE].append(order)
     # The baseline is kept, so that the plan's boundary at the past rate is the pool chapter's.
     own = baseline - (background.per_s / pool.rate_per_s if pool.rate_per_s else 0)
     basis = Fitted(
@@ -78,8 +81,10 @@ def fit_pool(past: Measurements, per_order: float | None = None) -> PoolModel | 
 
 
 def _busiest(orders: Sequence[_Order]) -> list[_Order]:
-    highest = max(order.planned_per_s for order in orders)
-    return [order for order in orders if order.planned_per_s >= _NEAR_HIGHEST_RATE * highest]
+    rates = [order.planned_per_s for order in orders if order.planned_per_s]
+    if not rates:
+        return list(orders)
+    return [order for order in orders if order.planned_per_s and order.planned_per_s >= _NEAR_HIGHEST_RATE * max(rates)]
 
 
 def _cost(orders: Sequence[_Order]) -> Cost:
@@ -118,9 +123,11 @@ def _in_pause(earlier: Run, later: Run) -> Background | None:
         max(values_of(side, "process.uptime_s").values(), default=0) for side in (pause.before, pause.after)
     )
     if not (from_s and until_s):
-        from_s, until_s = earlier.ended_s or 0, later.started_s or 0
+        if earlier.ended_s is None or later.started_s is None:
+            return None
+        from_s, until_s = earlier.ended_s, later.started_s
     pause_s = until_s - from_s
-    if isinstance(lent, Gap) or isinstance(held_ms, Gap) or not from_s or pause_s < _SHORTEST_PAUSE_S:
+    if isinstance(lent, Gap) or isinstance(held_ms, Gap) or pause_s < _SHORTEST_PAUSE_S:
         return None
     count = sum(lent.values())
     held_s = (sum(held_ms.values()) + later.pool_kind.hold_bias_ms * count) / 1000

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -79,8 +80,17 @@ class PoolResult:
     bottleneck: Bottleneck = field(repr=False)
 
     @property
+    def capacities_per_s(self) -> list[float]:
+        return [run.capacity_per_s for run in self.compared if run.capacity_per_s]
+
+    @property
+    def busy_shares(self) -> list[float]:
+        """Of the runs compared. Requests that were still queued at the end can take a measured share past 1."""
+        return [min(1, run.utilisation) for run in self.compared if run.utilisation]
+
+    @property
     def separates(self) -> dict[str, bool | None]:
-        return {one.measure: one.separates for one in self.separations}
+        return {separation.measure: separation.separates for separation in self.separations}
 
     @property
     def odds_by_luck(self) -> tuple[int, int]:
@@ -142,7 +152,12 @@ def _comparable(runs: Sequence[MeasuredRun]) -> list[MeasuredRun]:
     """The largest set of repeats; of two as large, that at the higher load."""
     timed = [run for run in runs if run.pool.hold_ms is not None]
     candidates = [run for run in timed if run.sound] or [run for run in timed if not run.load.faults] or timed
-    return max(repeats(candidates), key=lambda own: (len(own), round(own[0].workload.amount or 0)), default=[])
+    return max(repeats(candidates), key=_weight, default=[])
+
+
+def _weight(runs: Sequence[MeasuredRun]) -> tuple[int, float]:
+    load = runs[0].workload.amount
+    return len(runs), -inf if load is None else round(load)
 
 
 def _margin(pools: Sequence[RunPool], demand: float, boundary_ms: float) -> Margin | None:
@@ -189,5 +204,7 @@ def _separations(
     ]
     for name in extras:
         values = ([cell.value if (cell := run.evidence.extra.get(name)) else None for run in side] for side in sides)
-        separations.append(by_range(f"extra {name}" if name in {one.measure for one in separations} else name, *values))
+        separations.append(
+            by_range(f"extra {name}" if name in {known.measure for known in separations} else name, *values)
+        )
     return tuple(separations)

@@ -1,35 +1,24 @@
 """What went wrong at the pool, or with the evidence for it, as values for `findings.py` to tell."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from analysis.answers.load.doubts import Disagreement, disagreements
-from analysis.formulas.little import busy_connections, size_needed
 from analysis.gap import Gap
-from analysis.measures.pool import TARGET_UTILISATION, RunPool
+from analysis.measures.pool import RunPool
 from analysis.measures.pool_usage import resized
 from analysis.measures.runs import MeasuredRun, Measurements
 
 _MIN_STEPS = 4
 """A series with fewer steps in the load window blurs the run with its surroundings."""
 _STEP_SLACK = 1.02
+"""A load window is often a little shorter than planned."""
 _BASELINE_SLACK = 1.1
+"""Background work moves the acquisitions per order by up to a tenth."""
 _TABLE_TOLERANCE = 0.02
+"""A typed figure is rounded to two or three digits."""
 _TABLE_FIGURES = ("hold_ms", "pool_size", "acquisitions_per_order")
 """No rates, since a table's are often over another window than the scrapes'."""
-
-Cause = Literal["stuck", "untimed", "no rate", "too small", "stall", "peak or stall"]
-
-
-class Starved(NamedTuple):
-    """Sound runs that dropped load while the pool was saturated: the system's doing, even in a pass."""
-
-    runs: Sequence[RunPool]
-    dropped_shares: Sequence[float]
-    cause: Cause
-    size_needed: int | None
-    """For the slowest of the `timed_runs`, at the target utilisation."""
-    timed_runs: int
 
 
 class CoarseStep(NamedTuple):
@@ -41,7 +30,8 @@ class CoarseStep(NamedTuple):
 
 class Troubles(NamedTuple):
     runs: Sequence[MeasuredRun]
-    starved: Starved | None
+    starved: Mapping[str, float]
+    """The share of load dropped, by sound run whose pool was saturated: the system's doing, even in a pass."""
     dropped_with_pool_free: Mapping[str, float]
     """The utilisation, by run."""
     ramped: Sequence[str]
@@ -68,7 +58,7 @@ def find_troubles(measured: Measurements, compared: Sequence[MeasuredRun], basel
     is_seen = size and any(run.pool.size in (size, size * run.pool.replicas) for run in runs)
     return Troubles(
         runs,
-        starved=_starved(starved) if starved else None,
+        starved={run.id: share for run, share in starved.items()},
         dropped_with_pool_free={pool.id: pool.utilisation for pool in free if pool.utilisation is not None},
         ramped=[run.id for run in runs if run.pool.demand_per_s and run.evidence.ramps],
         resized={run.id: sizes for run in runs if run.pool.capacity_per_s and (sizes := resized(run.evidence))},
@@ -87,20 +77,3 @@ def find_troubles(measured: Measurements, compared: Sequence[MeasuredRun], basel
         unseen_size=None if is_seen else size,
         breaches=[breach.gap for check in measured.checks for breach in check.breaches],
     )
-
-
-def _starved(dropped_shares: Mapping[MeasuredRun, float]) -> Starved:
-    pools = [run.pool for run in dropped_shares]
-    busy = [
-        busy_connections(pool.demand_per_s, pool.hold_ms + pool.kind.hold_bias_ms)
-        for pool in pools
-        if pool.demand_per_s and pool.hold_ms
-    ]
-    needed = size_needed(max(busy), TARGET_UTILISATION) if busy else None
-    cause: Cause = "too small" if needed else "no rate" if any(pool.hold_ms for pool in pools) else "untimed"
-    if all(pool.stuck for pool in pools):
-        cause = "stuck"
-    elif needed and any(pool.size and needed <= pool.size for pool in pools):
-        is_steady = all(run.evidence.rate_per_s and not run.evidence.ramps for run in dropped_shares)
-        cause = "stall" if is_steady else "peak or stall"
-    return Starved(pools, list(dropped_shares.values()), cause, needed, len(busy))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from analysis.answers.bottleneck.diagnosis import Named
+from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.measures.resources.usage import IN_DATABASE, Usage
 from analysis.phrases import counted, listed, number
 
@@ -18,6 +19,11 @@ CALLED: dict[Named, str] = {
     "load_generator": "the load generator",
 }
 _LONGEST_TEXT = 120
+
+
+def called(found: Bottleneck) -> str:
+    """The cause, as exactly as it is known."""
+    return "row locks" if found.waits_for_rows else CALLED[found.resource]
 
 
 def all_called(names: Iterable[Named], last: str = "and") -> str:

@@ -2,47 +2,61 @@
 
 from collections.abc import Iterator
 
-from analysis.advised import Advised, Restated
-from analysis.answers.bottleneck.diagnosis import Ground
+from analysis.answers.bottleneck.diagnosis import Case, Ground
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.finding import Finding, Severity
-from analysis.measures.resources.heap import HeapGrowth
 from analysis.phrases import duration, number, sentence, size
-from analysis.sections.bottleneck.advice import about_victims, advice
-from analysis.sections.bottleneck.evidence import evidence
-from analysis.sections.bottleneck.names import CALLED, all_called, quoted, step_named
+from analysis.sections.bottleneck.advice import advice
+from analysis.sections.bottleneck.evidence import costliest, evidence, measurement
+from analysis.sections.bottleneck.names import CALLED, all_called, called, step_named
 from analysis.sections.words import Words
 
-_COLLECT = "Record a light and a heavy run with the service's metrics and the database's statistics"
-_BECAUSE: dict[Ground, str] = {
-    "steady": "full, and held no longer than under lighter load",
-    "full": "full, but no lighter run shows whether as a cause or as a victim",
-    "grew": "that is where the time grew with the load",
-    "share": "that is where most of the time went",
-    "stretches": "nothing else that was measured explains the slowdown as well",
-    "outside": "most of the wait came before the service's own timer",
-    "as_it_was": "it dropped load while latency stayed as it was",
-    "users_idle": "it dropped load while its VUs spent most of their time not waiting for the system",
+_REASONS: dict[Ground, str] = {
+    "outside": "Most of the wait came before the service's own timer.",
+    "as_it_was": "It dropped load while latency stayed as it was.",
+    "users_idle": "It dropped load while its users spent most of their time not waiting for the system.",
+    "hold_grew": "Connections were held longer than under lighter load, and nothing measured says why.",
+    "rest_grew": "Requests took longer inside the service, and nothing measured says why.",
+    "outside_grew": "Requests waited outside the service although it had threads free.",
+    "stuck": "Connections were taken and never came back.",
+    "no_slowdown": "Nothing was full and nothing is known to have slowed down.",
+    "unexplained": "Nothing that was measured explains it.",
 }
-_UNEXPLAINED: dict[Ground, str] = {
-    "hold_grew": "Connections were held longer than under lighter load, and nothing measured says why",
-    "rest_grew": "Requests took longer inside the service, and nothing measured says why",
-    "outside_grew": "Requests waited outside the service although it had threads free",
-    "stuck": "Connections were taken and never came back",
-    "no_slowdown": "Nothing was full and nothing is known to have slowed down",
-    "unexplained": "Nothing that was measured explains the trouble",
-}
+"""For the grounds that no single resource's figures show."""
 
 
 def tell(found: Bottleneck) -> Words:
-    """The answer, its evidence and the findings."""
-    title, answer = _answer(found)
-    is_measured = any(point.usage.resources for point in found.points)
-    known = is_measured or found.resource == "load_generator"
-    if not known:
-        answer = Advised(f"{title}, and nothing inside the system was measured.", f"{_COLLECT}.")
-    notes = (*evidence(found), *filter(None, [_about_next(found)])) if known else ()
-    return Words(known=known, title=title, answer=answer, notes=notes, findings=tuple(_findings(found, known)))
+    """The claim, the measurement behind it and the next step. The rest of the evidence is in the notes."""
+    case, findings = found.case, tuple(_growing_heap(found))
+    if found.resource != "load_generator" and not any(point.usage.resources for point in found.points):
+        return Words(
+            known=False,
+            title="The bottleneck is unknown",
+            answer="Nothing inside the system was measured.",
+            todo="Record a light and a heavy run with the service's metrics and the database's statistics.",
+            missing="the service's metrics",
+            findings=findings,
+        )
+    if not case:
+        some_held = any(point.holds for point in found.points)
+        answer = "The heaviest load cannot be judged." if some_held else "No measured run can be judged."
+        return Words(known=True, title="No bottleneck can be named", answer=answer, findings=findings)
+    if found.resource == "none":
+        title, answer = _all_held(found)
+        return Words(known=True, title=title, answer=answer, findings=findings)
+    sentences, todo = _answer(found, case), advice(found)
+    # Load that the system itself turned away is an error, even in a session that passed.
+    severity: Severity = "error" if found.confirmed and found.saturated and case.dropped else "warning"
+    return Words(
+        known=True,
+        title=_title(found, case),
+        answer=" ".join(sentences),
+        todo=todo,
+        notes=tuple(note for note in (*evidence(found), *_next_limit(found)) if note not in sentences),
+        findings=findings,
+        code=("bottleneck" if found.confirmed else "bottleneck_unconfirmed", severity) if todo else None,
+        run=found.run,
+    )
 
 
 def in_brief(found: Bottleneck) -> str:
@@ -52,83 +66,63 @@ def in_brief(found: Bottleneck) -> str:
     return f"{'Bottleneck' if found.confirmed else 'Suspected bottleneck'}: {CALLED[found.resource]}."
 
 
-def _answer(found: Bottleneck) -> tuple[str, str]:
-    if not (case := found.case):
-        some_held = any(point.holds for point in found.points)
-        title = "The heaviest load cannot be judged" if some_held else "No measured run can be judged"
-        return title, f"{title}, so no bottleneck can be named."
-    if found.resource == "none":
-        return _all_held(found)
-    doubts = f"Not ruled out: {all_called(found.not_ruled_out)}." if found.not_ruled_out else ""
+def _title(found: Bottleneck, case: Case) -> str:
     if found.resource == "unknown":
-        title = f"The cause of the trouble in {step_named(case.heavy)} is unknown"
-        return title, _joined(f"{title}. {_UNEXPLAINED[found.ground]}.", about_victims(found), doubts)
-    title = f"The bottleneck {'is' if found.confirmed else 'may be'} {CALLED[found.resource]}"
-    if found.limit_per_s:
-        title += f", at about {_rate(found, found.limit_per_s)}"
-    because = f": {_BECAUSE[found.ground]}" if found.ground in _BECAUSE else ""
-    row = case.whole.resources.get("database_statements") if found.resource == "database_statements" else None
-    which = f"The costliest is {quoted(row.detail)}." if row and row.detail else ""
-    return title, _joined(f"{title}{because}.", which, about_victims(found), doubts)
+        return f"The cause of the trouble in {step_named(case.heavy)} is unknown"
+    cause, verb = called(found), "cap" if found.limit_per_s else "limit"
+    if not found.confirmed:
+        verb = f"may {verb}"
+    elif not cause.endswith("s"):
+        verb += "s"
+    where = f" at about {_rate(found, found.limit_per_s)}" if found.limit_per_s else ""
+    return f"{sentence(cause)} {verb} throughput{where}"
+
+
+def _answer(found: Bottleneck, case: Case) -> list[str]:
+    """Why this is the cause, then what most qualifies that."""
+    reason = _REASONS.get(found.ground) or measurement(found, case, found.resource) or "Requests queued for it."
+    if found.not_ruled_out:
+        return [reason, f"Not ruled out: {all_called(found.not_ruled_out)}."]
+    if found.resource == "database_statements" and (statement := costliest(case, found.resource)):
+        return [reason, statement]
+    if found.victims:
+        return [reason, f"{sentence(all_called(found.victims))} filled up only as a result."]
+    return [reason]
 
 
 def _all_held(found: Bottleneck) -> tuple[str, str]:
     title = "Every load held, so no bottleneck showed"
-    answer = f"{title}."
-    if found.basis and found.next and found.next_limit_per_s:
-        name, rate = CALLED[found.next], _rate(found, found.next_limit_per_s)
-        answer = f"{title}. Of what was measured, the first limit would be {name}, near {rate}."
-        if found.basis.is_full(found.next):
-            title = f"Every load held, but with little room in {name}"
-            answer = f"{title}: the limit is near {rate}."
-    if found.heaps:
-        heap = min(found.heaps, key=lambda heap: heap.lasts_s)
-        answer += f" The heap grew, and would fill in about {_left(heap)}." if heap.limit_bytes else " The heap grew."
-    return title, answer
+    if not (found.basis and found.next and found.next_limit_per_s):
+        return title, "What was measured does not show where the first limit lies."
+    name, rate = CALLED[found.next], _rate(found, found.next_limit_per_s)
+    if found.basis.is_full(found.next):
+        return f"Every load held, but with little room in {name}", f"The limit is near {rate}."
+    return title, f"Of what was measured, the first limit would be {name}, near {rate}."
 
 
-def _about_next(found: Bottleneck) -> str:
-    if not (found.next and found.next_limit_per_s) or found.resource == "none":
-        return ""
-    return (
-        f"Of what was measured, the next limit is {CALLED[found.next]}, near {_rate(found, found.next_limit_per_s)}. "
-        "One that has yet to show may come sooner."
-    )
+def _next_limit(found: Bottleneck) -> Iterator[str]:
+    if found.next and found.next_limit_per_s:
+        limit = f"{CALLED[found.next]}, near {_rate(found, found.next_limit_per_s)}"
+        yield f"Of what was measured, the next limit is {limit}. One that has yet to show may come sooner."
 
 
-def _findings(found: Bottleneck, known: bool) -> Iterator[Finding]:
-    if known and found.case and found.resource != "none" and (step := advice(found)):
-        code = "bottleneck" if found.confirmed else "bottleneck_unconfirmed"
-        # Load that the system itself turned away is an error, even in a session that passed.
-        severity: Severity = "error" if found.confirmed and found.saturated and found.case.dropped else "warning"
-        yield Finding(code, severity, Restated(f"{_answer(found)[0]}.", step), found.run)
-    for heap in sorted(found.heaps, key=lambda one: one.lasts_s)[:1]:
-        each = f", or {size(heap.bytes_per_iteration)} for each {found.unit}" if heap.bytes_per_iteration else ""
-        proof, todo = (
-            ("Full collections did not free it, so it is a leak or a cache.", "Compare two heap dumps.")
-            if heap.after_full_collections
-            else ("That does not prove a leak, since a full collection may free it.", "Force one, or run for longer.")
-        )
-        outlook = (
-            f"At that rate it would reach {size(heap.limit_bytes)} in about {_left(heap)}."
-            if heap.limit_bytes
-            else "The log does not say how large the heap may become, as it would with -Xlog:gc*."
-        )
-        message = Advised(
-            f"In run {heap.run}, the heap that survives collection grew from {size(heap.from_bytes)} to "
-            f"{size(heap.to_bytes)}{each}. {outlook} {proof}",
-            todo,
-        )
-        yield Finding("heap_growing", "warning", message, heap.run, (heap.source,))
-
-
-def _left(heap: HeapGrowth) -> str:
-    return duration(float(f"{heap.lasts_s:.2g}"))
+def _growing_heap(found: Bottleneck) -> Iterator[Finding]:
+    if not (heap := min(found.heaps, key=lambda heap: heap.lasts_s, default=None)):
+        return
+    each = f", or {size(heap.bytes_per_iteration)} for each {found.unit}" if heap.bytes_per_iteration else ""
+    growth = f"from {size(heap.from_bytes)} to {size(heap.to_bytes)}{each}"
+    outlook = "The log does not say how large the heap may become, as it would with -Xlog:gc*."
+    if heap.limit_bytes:
+        left = duration(float(f"{heap.lasts_s:.2g}"))
+        outlook = f"At that rate it would reach {size(heap.limit_bytes)} in about {left}."
+    proof, todo = "That does not prove a leak.", "Force a full collection, or run for longer."
+    if heap.after_full_collections:
+        proof, todo = "Full collections did not free it, so it is a leak or a cache.", "Compare two heap dumps."
+    fact = f"In run {heap.run}, the heap that survives collection grew {growth}. {outlook} {proof}"
+    yield Finding("heap_growing", "warning", fact, heap.run, (heap.source,), todo)
 
 
 def _rate(found: Bottleneck, per_s: float) -> str:
-    return f"{number(float(f'{per_s:.{2 if per_s < 100 else 3}g}'), 2)} {found.unit.plural}/s"
-
-
-def _joined(*sentences: str) -> str:
-    return " ".join(map(sentence, filter(None, sentences)))
+    """No finer than a limit is known: 45, 396, 1,240."""
+    digits = 2 if per_s < 100 else 3
+    return f"{number(float(f'{per_s:.{digits}g}'), 2)} {found.unit.plural}/s"

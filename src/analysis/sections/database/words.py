@@ -1,36 +1,43 @@
 """What the database's figures say, in sentences."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
-from analysis.advised import Advised
 from analysis.answers.database.binlogs import KeptLog
 from analysis.answers.database.figures import NOTABLE_SHARE, Costliest, DatabaseResult
 from analysis.finding import Finding, about
 from analysis.measures.statements import Statement
 from analysis.noun import Noun
-from analysis.phrases import counted, duration, duration_span, listed, number, percent, runs_named, sentence, size, span
+from analysis.phrases import counted, duration, duration_span, number, percent, runs_named, sentence, size, span
 from analysis.readers.databases.engine import Retention, Wait, WriteLog
 from analysis.sections.words import Words
 
 DOING: dict[Wait, str] = {"commit": "waiting for commit", "lock": "waiting for a lock", "executing": "executing"}
-_MIX = {
-    "too_few": "That is too few to compare: sample the {} more often",
-    "differs": "The mix differs: look first at the wait that grew in the invalid runs",
-    "alike": "The mix is alike, so it does not explain the invalid runs",
-}
 
 
 def tell(database: DatabaseResult) -> Words:
-    """The answer, notes and findings."""
-    title, answer = _answer(database)
+    """The database's rate of work, its commonest wait and its costliest statement."""
+    engine, findings = database.engine, tuple(_findings(database))
+    work, sentences = _work(database), [*_waits(database)]
+    if database.costliest:
+        sentences.append(_costliest(database.costliest, database.unit))
+    if not (work or sentences):
+        answer = "was not measured" if not database.speaking else "cannot be told from these readings"
+        return Words(
+            known=bool(database.speaking),
+            title="The database's work is unknown",
+            answer=f"The database's work {answer}.",
+            todo=f"{engine.collect}.",
+            missing="the database's statistics",
+            findings=findings,
+        )
+    runs = f"The figures are those of {runs_named((run.id for run in database.speaking), 4)}."
     return Words(
-        known=bool(database.speaking),
-        title=f"{title} in the warm runs" if database.only_warm else title,
-        answer=answer,
-        notes=tuple(_notes(database)),
-        findings=tuple(_findings(database)),
+        known=True,
+        title=work or f"Where {engine.name} spent its time",
+        answer=" ".join(sentences) or runs,
+        notes=(*([runs] if sentences else []), *_notes(database)),
+        findings=findings,
     )
 
 
@@ -54,12 +61,6 @@ def nickname(statement: Statement) -> str:
     return f"{text.split()[0].upper()} {table[1]}" if table else sql(statement, 22)
 
 
-def costliest_title(costliest: Costliest) -> str:
-    return (
-        f"Run {costliest.run}: “{nickname(costliest.statements[0])}” took {percent(costliest.share)} of statement time"
-    )
-
-
 def _costliest(costliest: Costliest, unit: Noun) -> str:
     run, (top, *_), share, ms_per_order, lighter = costliest
     whole = f"the {number(ms_per_order)} ms that {unit.one} spent in statements" if ms_per_order else "statement time"
@@ -70,75 +71,34 @@ def _costliest(costliest: Costliest, unit: Noun) -> str:
     )
 
 
-def _answer(database: DatabaseResult) -> tuple[str, str]:
-    name, collect, runs = database.engine.name, database.engine.collect, database.speaking
-    if not runs:
-        return "The database's work is unknown", Advised("The database's work was not measured.", f"{collect}.")
-    named = runs_named((run.id for run in runs), 4)
-    told, costliest = list(_claims(database)), database.costliest
-    if costliest and not told:
-        return costliest_title(costliest), _costliest(costliest, database.unit)
-    if not told:
-        return f"{name}'s work by run", Advised(
-            f"The readings of {named} give no rate of commits or statements.", f"{collect}."
-        )
-    headline, _ = told[0 if len(runs) > 1 else -1]  # of one run, only the waits are drawn
-    answer = f"In {named}, {'; '.join(claim + detail for claim, detail in told)}."
-    return sentence(headline), f"{answer} {_costliest(costliest, database.unit)}" if costliest else answer
+def _work(database: DatabaseResult) -> str:
+    if not (work := database.work):
+        return ""
+    did = f"{database.engine.name} {'made' if work.kind == 'commits' else 'ran'}"
+    if work.per_s:
+        return f"{did} {span(work.per_s)} {work.kind} a second"
+    return f"{did} {span(work.per_order, 2)} {work.kind} for each {database.unit}"
 
 
-def _claims(database: DatabaseResult) -> Iterator[tuple[str, str]]:
-    """The work and the commonest wait, each as a claim and a detail that a title leaves out."""
-    if work := database.work:
-        did = f"{database.engine.name} {'made' if work.kind == 'commits' else 'ran'}"
-        if work.per_s:
-            detail = f", {span(work.per_order, 2)} for each {database.unit}" if work.per_order else ""
-            yield f"{did} {span(work.per_s)} {work.kind} a second", detail
-        else:
-            yield f"{did} {span(work.per_order, 2)} {work.kind} for each {database.unit}", ""
+def _waits(database: DatabaseResult) -> Iterator[str]:
     terms = database.engine.terms
     if locks := database.hidden_locks:
-        yield f"waits for row locks were {percent(locks.share)} of the database's time in run {locks.run}", ""
+        yield f"Waits for row locks were {percent(locks.share)} of the database's time in run {locks.run}."
     elif top := database.commonest_wait:
         detail = " ({2} of {3} in the {0} {1})".format(terms.schema, *top.schema) if top.schema else ""
         were = "was" if top.seen == 1 else "were"
-        yield f"{top.seen} of {counted(top.threads, terms.thread)} seen at work {were} {DOING[top.wait]}", detail
-    elif any(run.waits for run in database.speaking):
-        yield f"no {terms.thread_sample} shows a {terms.thread} at work", ""
+        yield f"Of {counted(top.threads, terms.thread)} seen at work, {top.seen} {were} {DOING[top.wait]}{detail}."
 
 
 def _notes(database: DatabaseResult) -> Iterator[str]:
-    mix, engine, thread = database.wait_mix, database.engine, database.engine.terms.thread
-    if database.hidden_locks:
-        yield f"{engine.name} lists a {thread} that waits for a row lock as executing."
-    elif mix and mix.outcome == "one_sided":
-        yield (
-            f"No {'invalid' if mix.valid else 'valid'} warm run has {thread}s at work on record, so these waits "
-            "explain no verdict: commit waits dominate healthy runs too."
-        )
-    elif mix:
-        outcome = _MIX[mix.outcome].format(engine.terms.thread_sample)
-        valid_mix, invalid_mix = _mix(mix.valid, thread), _mix(mix.invalid, thread)
-        yield f"Valid warm runs show {valid_mix}, and invalid ones {invalid_mix}. {outcome}."
-    for kind, (valid, invalid) in database.per_order.items():
-        one = sentence(database.unit.one)
-        yield f"{one} took {number(valid)} {kind} in valid warm runs, and {number(invalid)} in invalid ones."
-    if database.row_locks:
-        times, means_ms = zip(*database.row_locks.values(), strict=True)
-        yield (
-            f"In {runs_named(database.row_locks)}, statements waited {span(times)} times for a row lock, "
-            f"{span(means_ms)} ms on average."
-        )
+    engine = database.engine
+    if database.commonest_wait and database.commonest_wait.wait == "commit":
+        yield "Commit waits dominate healthy runs too, so by themselves they explain nothing."
     if written := database.recycled_bytes_per_order:
         yield (
             f"The server wrote {span(written)} bytes of {engine.write_log.short_name} for each {database.unit}, "
             "over all its databases."
         )
-    yield from _about_the_counters(database)
-
-
-def _about_the_counters(database: DatabaseResult) -> Iterator[str]:
-    engine = database.engine
     if engine.terms.commits and database.work and database.work.kind == "commits":
         yield engine.terms.commits
     if database.read_early:
@@ -153,11 +113,6 @@ def _about_the_counters(database: DatabaseResult) -> Iterator[str]:
         )
 
 
-def _mix(waits: Counter[Wait], thread: str) -> str:
-    doings = listed(f"{waits[wait]:,} {doing}" for wait, doing in DOING.items() if waits[wait])
-    return f"{counted(waits.total(), thread)} ({doings})"
-
-
 def _findings(database: DatabaseResult) -> Iterator[Finding]:
     engine, terms = database.engine, database.engine.terms
     for kind, times, runs in database.room_waits:
@@ -166,28 +121,28 @@ def _findings(database: DatabaseResult) -> Iterator[Finding]:
             "log_waits": ("room in the log buffer", terms.log_buffer),
         }[kind]
         ids, waited = [run.id for run in runs], f"{terms.storage} waited {counted(times, 'time')}"
-        message = Advised(f"{waited} for {what} in {runs_named(ids)}.", f"Try a larger {setting}.")
-        yield about(ids, kind, "warning", message, (source for run in runs for source in run.sources))
+        fact = f"{waited} for {what} in {runs_named(ids)}."
+        todo = f"Try a larger {setting}."
+        yield about(ids, kind, "warning", fact, (source for run in runs for source in run.sources), todo=todo)
     if locked := database.held_up_by_locks:
-        message = Advised(
+        fact = (
             f"Over {percent(NOTABLE_SHARE)} of the {terms.thread}s seen in {runs_named(locked)} were waiting for a "
-            "lock.",
-            f"Find what holds it, in {terms.lock_tables}, before enlarging the pool.",
+            "lock."
         )
-        yield about(locked, "lock_waits", "warning", message)
+        todo = f"Find what holds it, in {terms.lock_tables}."
+        yield about(locked, "lock_waits", "warning", fact, todo=todo)
     for run in database.runs:
         if (gap := run.gaps["*"]).state == "void":
             void = f"{engine.name}'s counters are void in run {run.id}: {gap.reason}."
-            yield Finding("status_void", "info", Advised(void, "Repeat the run if you need them."), run.id, gap.sources)
+            yield Finding("status_void", "info", void, run.id, gap.sources, "Repeat the run if you need them.")
     for run in database.runs:
         if (lost := run.gaps.get("statements")) and lost.state == "void" != run.gaps["*"].state:
             void = f"The statements' times are void in run {run.id}: {lost.reason}."
             yield Finding("statements_void", "info", void, run.id, lost.sources)
         if run.statements_lack:
-            message = Advised(
-                f"The time that run {run.id} spent in statements is unknown: {run.statements_lack}.", terms.list_whole
-            )
-            yield Finding("statements_unknown", "warning", message, run.id)
+            fact = f"The time that run {run.id} spent in statements is unknown: {run.statements_lack}."
+            todo = terms.list_whole
+            yield Finding("statements_unknown", "warning", fact, run.id, todo=todo)
     if database.kept_log:
         yield _about_the_log(engine.write_log, database.retention, database.kept_log)
 
@@ -205,8 +160,8 @@ def _about_the_log(log: WriteLog, retention: Retention, kept: KeptLog) -> Findin
             against = ", which is more than the volume holds, so no file is ever closed"
         rotation = f" They rotate at {size(retention.rotation_bytes)}{against}."
     seen = f" (this session ran {number(kept.deletes_between_runs)})" if kept.deletes_between_runs else ""
-    message = Advised(
-        f"{sentence(log.name)}s {state}.{rotation} A DELETE between runs writes more of them and frees nothing{seen}.",
-        f"Use TRUNCATE and {log.purge}, or budget for them.",
+    fact = (
+        f"{sentence(log.name)}s {state}.{rotation} A DELETE between runs writes more of them and frees nothing{seen}."
     )
-    return about([], "binlogs_kept", "warning" if kept.filled_the_disk else "info", message, kept.sources)
+    todo = f"Use TRUNCATE and {log.purge}, or budget for them."
+    return about([], "binlogs_kept", "warning" if kept.filled_the_disk else "info", fact, kept.sources, todo=todo)

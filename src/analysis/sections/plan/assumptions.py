@@ -19,7 +19,7 @@ def runs_and_retries(plan: Plan) -> str:
 
 
 def assumptions(plan: Plan) -> Iterator[str]:
-    """Those of the pool, the VUs, the setup, the disk and the session's length, as far as each was sized."""
+    """Those of the pool, the users, the setup, the disk and the session's length, as far as each was sized."""
     unit = plan.unit
     if (model := plan.model) and not plan.pool_is_moot:
         basis = model.basis
@@ -31,13 +31,13 @@ def assumptions(plan: Plan) -> Iterator[str]:
     if plan.iteration_p95_s:
         origin = "as given"
         if run := plan.timed_run:
-            which = "the slowest valid one" if run.valid else "which may include queueing, as no run is known valid"
+            which = "the slowest that kept up" if run.valid else "which may include queueing"
             origin = f"from run {run.id}, {which}"
-        formula = f"VUs = rate × p95 iteration time × {VU_MARGIN}, rounded up to {VU_STEP}"
+        formula = f"Users = rate × the p95 time of {unit.one} × {VU_MARGIN}, rounded up to {VU_STEP}"
         yield f"{formula}, with {plan.iteration_p95_s:.4g} s {origin}."
     if setup := plan.setup_basis:
-        then = f" with {number(setup.vus)} VUs" if setup.vus else ""
-        scaled = ", and is assumed to grow in step with the VUs, as logging each one in does" if setup.scaled else ""
+        then = f" with {number(setup.vus)} users" if setup.vus else ""
+        scaled = ", and is assumed to grow in step with the users, as logging each one in does" if setup.scaled else ""
         outside = f"{plan.hindsight.tool}'s time outside the load"
         yield f"{outside}, {duration(setup.spent_s)}{then}, is taken as setup{scaled}."
     if disk := plan.disk_basis:
@@ -59,8 +59,7 @@ def assumptions(plan: Plan) -> Iterator[str]:
 def _stated(model: PoolModel, basis: Stated, unit: Noun) -> Iterator[str]:
     rest = ". That says nothing of the spread between runs."
     if basis.biased:
-        rest = ", plus the half millisecond that Hikari cuts off. The range is that truncation alone, not the spread "
-        rest += "between runs."
+        rest = ", plus the half millisecond that a timer may cut off. The range is that alone: runs differ by more."
     borrows = counted(model.acquisitions_per_order, "time")
     yield f"{sentence(unit.one)} borrows {borrows} for {number(basis.hold_ms)} ms, as given{rest}"
 
@@ -69,7 +68,7 @@ def _fitted(model: PoolModel, basis: Fitted, unit: Noun) -> Iterator[str]:
     rest = ". The range covers the fastest and slowest run" if model.repeated else ". No size was run twice"
     if basis.biased:
         spread = "the fastest and slowest run, and that truncation" if model.repeated else "that truncation alone"
-        rest = f", with the half millisecond that Hikari cuts from each hold put back. The range covers {spread}"
+        rest = f", with the half millisecond that the timer cuts from each hold put back. The range covers {spread}"
     cold = "" if basis.sound else " None was warm and free of faults, so measure again."
     yield f"Pool figures rest on {runs_named(basis.runs)}{rest}.{cold}"
     background, each = model.background, number(model.acquisitions_per_order)
@@ -94,6 +93,6 @@ def _about_sizes(model: PoolModel, pool_size: int | None, unit: Noun) -> str:
             "the same at every pool size, which fails once the database is the bottleneck. "
             f"One warm run at the same rate with a pool of {trial} would test it."
         )
-    costs = listed(f"{number(model.costs[one].typical_ms)} ms at {one}" for one in model.sizes)
+    costs = listed(f"{number(model.costs[measured].typical_ms)} ms at {measured}" for measured in model.sizes)
     beyond = f" A pool of {pool_size} is outside them: run it once." if model.is_outside(pool_size) else ""
     return f"Connection time per {unit} follows the measured pool sizes: {costs}.{beyond}"

@@ -3,7 +3,6 @@
 from analysis.answers.plan.plan import Plan
 from analysis.answers.plan.precautions import PROBE_RESTART_S, Hindsight
 from analysis.phrases import counted, duration, percent, runs_named, sentence, size
-from analysis.readers.metrics.pools import HIKARI
 from analysis.sections.database.words import kept_for
 
 
@@ -18,9 +17,9 @@ def checklist(plan: Plan) -> dict[str, str]:
         "Probes": _probes(plan),
         log: _binlogs(past) + (f" Have {size(room)} usable." if (room := plan.disk_needed_bytes) else ""),
         "Timeouts": _timeouts(plan),
-        "Warm-up": f"repeat until a run is valid, at most {counted(past.rules.max_warmups, 'time')}, rather than "
+        "Warm-up": f"repeat until a run keeps up, at most {counted(past.rules.max_warmups, 'time')}, rather than "
         f"until throughput stops changing.{took}",
-        "Before teardown": f"export raw {'Hikari' if past.pool_kind == HIKARI else 'pool'}, {database}, volume, "
+        "Before teardown": f"export raw pool, {database}, volume, "
         f"restart and lag series (`loadbook pull`) and {database}'s error log, then run `loadbook check` and read what "
         "is missing.",
     }
@@ -33,10 +32,7 @@ def checklist(plan: Plan) -> dict[str, str]:
 def _metrics(past: Hindsight) -> str:
     unscraped = past.unscraped_runs
     lacked = f" Last time, scrapes gave no hold time for {runs_named(unscraped, 4)}." if unscraped else ""
-    wanted = "the pool's usage timer and its maximum size"
-    if past.pool_kind == HIKARI:
-        wanted = "`hikaricp_connections_usage_seconds_count` and `hikaricp_connections_max`"
-    return f"scrape once before any load, and see that {wanted} exist.{lacked}"
+    return f"scrape once before any load, and see that the pool's usage timer and its maximum size exist.{lacked}"
 
 
 def _scrapes(plan: Plan) -> str:
@@ -54,7 +50,7 @@ def _probes(plan: Plan) -> str:
             f"To outlast a load of {duration(plan.duration_s)}, give the liveness probe a `failureThreshold` of "
             f"{plan.limits.probe_failures} or more."
         )
-    return f"Kubernetes' defaults restart a slow JVM in about {PROBE_RESTART_S} s. {advice}{seen}"
+    return f"Kubernetes' defaults restart a slow service in about {PROBE_RESTART_S} s. {advice}{seen}"
 
 
 def _binlogs(past: Hindsight) -> str:

@@ -1,26 +1,28 @@
-"""The plan's chart, whose sliders repeat the pool model, and its figures, assumptions and checklist."""
+"""The plan's chart and table. The chart's sliders look values up in a grid, so the model is written once."""
 
 from collections.abc import Callable
 from math import ceil
 from typing import Any
 
-from analysis.answers.bottleneck.pool_model import PoolModel
+from analysis.answers.bottleneck.forecast import Forecast
 from analysis.answers.plan.plan import Plan
-from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot, Rule
+from analysis.drawing.plot import Axis, Controls, Datum, Marks, Panel, Plot, Rule, Slider
 from analysis.drawing.table import Column, Table
-from analysis.phrases import duration, number, sentence, size, span
+from analysis.phrases import duration, number, sentence, size
+from analysis.sections.bottleneck.names import limit_told
 from analysis.sections.disk.words import runs_held
-from analysis.sections.plan.forecast_plot import forecast_plot
-from analysis.sections.plan.sliders import controls
-from analysis.sections.plan.words import PlanWords
-from analysis.sections.words import Exhibits, Names
+from analysis.sections.words import Exhibits, Names, Words
 
-NAMES = Names(charts=("plan", "plan-forecast"), tables=("plan", "plan-assumptions", "plan-checklist"))
+NAMES = Names(charts=("plan",), tables=("plan",))
 
-_CURVE_STEPS = 30
+_MOST_NOTCHES = 24
+"""Each notch of one slider costs a forecast for every notch of the other."""
+_REACH = 4
+"""A forecast says little beyond four times what was planned."""
+_USUAL_POOL_SIZE = 10
 
 
-def present(plan: Plan, words: PlanWords) -> Exhibits:
+def present(plan: Plan, words: Words) -> Exhibits:
     """What does the next session need? `.what_if()` takes:
 
     rate, duration          iterations a second, and the length of one run's load: 170, "60s"
@@ -30,82 +32,96 @@ def present(plan: Plan, words: PlanWords) -> Exhibits:
     price_per_hour          what the environment costs
     hold_ms, acquisitions_per_order, bytes_per_order, iteration_p95
                             figures that replace the session's own, or stand in where there is no session
-
-    Its charts are "plan", for the pool alone, and "plan-forecast".
-    Its tables are "plan", "plan-assumptions" and "plan-checklist".
     """
-    plots = [_plot(plan, plan.model, words)] if plan.model and not plan.pool_is_moot else []
-    plots += filter(None, [forecast_plot(plan)])
-    numbered = [(str(count), text) for count, text in enumerate(words.assumptions, 1)]
-    steps = [(subject, sentence(step)) for subject, step in words.steps.items()]
-    tables = [
-        _figures(plan),
-        _pairs("plan-assumptions", "What the plan assumes", numbered, "No.", "Assumption"),
-        _pairs("plan-checklist", "Before the next session", steps, "Check", "What to do"),
+    plot = _forecast(plan, words)
+    return Exhibits([plot] if plot else [], [_figures(plan)])
+
+
+def _forecast(plan: Plan, words: Words) -> Plot | None:
+    """What each pool size would carry, whatever rate is planned. A second slider is for the users or the threads."""
+    if not (plan.model or plan.pool_size):
+        return None
+    planned = plan.pool_size or plan.pool_size_needed or _USUAL_POOL_SIZE
+    sizes = _notches(planned, max(_REACH * planned, 2 * (plan.pool_size_needed or planned)))
+    name, count = ("users", plan.users) if plan.users else ("threads", plan.threads)
+    count = count if plan.system else None
+    counts = _notches(count, _REACH * count) if count else range(1)
+    grid = []
+    for other in counts:
+        threads, users = (plan.threads, other) if plan.users else (other, None)
+        grid.append([forecast for pool in sizes if (forecast := plan.capacity_with(pool, threads, users))])
+    if any(len(row) < len(sizes) for row in grid):
+        return None
+    row, units = grid[counts.index(count) if count else 0], plan.unit.plural
+
+    def looked_up(cell: Callable[[Forecast], object]) -> str:
+        return f"{[[cell(forecast) for forecast in forecasts] for forecasts in grid]}[other_at]"
+
+    limits = sorted({forecast.limited_by for forecasts in grid for forecast in forecasts})
+    formulas = {
+        "pool_at": f"round((pool_size - {sizes.start}) / {sizes.step})",
+        "other_at": f"round(({name} - {counts.start}) / {counts.step})" if count else "0",
+        "per_s": looked_up(lambda forecast: round(forecast.per_s, 2)),
+        "low_per_s": looked_up(lambda forecast: round(forecast.low_per_s, 2)),
+        "high_per_s": looked_up(lambda forecast: round(forecast.high_per_s, 2)),
+        "limits": looked_up(lambda forecast: limits.index(forecast.limited_by)),
+    }
+    readout = [
+        f"'About ' + format(per_s[pool_at], ',.3r') + ' {units}/s (' + format(low_per_s[pool_at], ',.3r') + ' to '"
+        f" + format(high_per_s[pool_at], ',.3r') + '), ' + {[*map(limit_told, limits)]}[limits[pool_at]] + '.'"
     ]
-    return Exhibits(plots, tables)
+    if all(forecast.mean_ms is not None for forecasts in grid for forecast in forecasts):
+        formulas["mean_ms"] = looked_up(lambda forecast: forecast.mean_ms and round(forecast.mean_ms, 2))
+        readout.append("'A request takes ' + format(mean_ms[pool_at], ',.3r') + ' ms on average.'")
+    sliders = [Slider("pool_size", "Pool size", planned, sizes.start, sizes[-1], sizes.step)]
+    if count:
+        sliders.append(Slider(name, sentence(name), count, counts.start, counts[-1], counts.step))
+    title = "What each pool size would carry" if plan.system else "What each pool size would carry, by itself"
+    panel = _curve(plan, sizes, row, planned)
+    return Plot("plan", title, f"{title}. {words.answer}", [panel], controls=Controls(sliders, formulas, readout))
 
 
-def _plot(plan: Plan, model: PoolModel, words: PlanWords) -> Plot:
-    measured, units = model.sizes, plan.unit.plural
-    largest = ceil(1.5 * max(10, plan.pool_size or 0, plan.pool_size_needed or 0, *measured))
-    step = ceil(largest / _CURVE_STEPS)
-    sizes = sorted({*range(1, largest, step), largest, *measured})
-    bounds = {size: model.max_orders_per_s_range(size) for size in sizes}
-
-    def point(size: int) -> Datum:
-        most = model.max_orders_per_s(size)
-        low, high = model.max_orders_per_s_range(size)
-        told = number(most) + (f" ({span((low, high))})" if low < high else "")
-        return Datum(size, most, tip={"Pool size": str(size), f"Most {units}/s": told})
-
-    chosen = plan.pool_size or plan.pool_size_needed or 10
+def _curve(plan: Plan, sizes: range, row: list[Forecast], planned: int) -> Panel:
+    line = [Datum(sizes[at], forecast.per_s, values={"at": at}) for at, forecast in enumerate(row)]
+    area = [Datum(sizes[at], each.high_per_s, each.low_per_s, values={"at": at}) for at, each in enumerate(row)]
+    point = line[sizes.index(planned)]
     marks: list[Marks | Rule] = [
-        Marks("area", [Datum(size, high, low) for size, (low, high) in bounds.items()], "main", "range"),
-        Marks("line", [Datum(size, model.max_orders_per_s(size)) for size in sizes], "main", f"most {units}/s"),
-        Marks("points", [point(size) for size in measured], "main", "measured size", hollow=True),
+        Marks("area", area, "main", "range", live={"y": "high_per_s[datum.at]", "start": "low_per_s[datum.at]"}),
+        Marks("line", line, "main", "forecast", live={"y": "per_s[datum.at]"}),
+        Marks("points", [point], "ink", "planned size", live={"x": "pool_size", "y": "per_s[pool_at]"}),
     ]
+    heights = [forecast.high_per_s for forecast in row]
     if plan.rate_per_s:
-        moving = {"at": "rate", "label": "'target ' + format(rate, ',.4~r') + '/s'"}
-        marks.append(Rule("y", plan.rate_per_s, f"target {number(plan.rate_per_s)}/s", live=moving))
-    if plan.pool_size_needed:
-        moving = {"at": "needed > 0 ? needed : -1e9", "label": "'needed: ' + needed"}
-        marks.append(Rule("x", plan.pool_size_needed, f"needed: {plan.pool_size_needed}", "valid", moving))
-    tip = f"{{'Pool size': pool_size, 'Most {units}/s': format(most, ',.1f')}}"
-    moving = {"x": "pool_size", "y": "most", "tip": tip}
-    marks.append(Marks("points", [point(chosen)], "second", "planned size", live=moving))
-    top = 1.1 * max(plan.rate_per_s or 0, *(high for _, high in bounds.values()))
-    x = Axis("Pool size (connections)", limits=(0, largest), live_high="1.05 * needed")
-    panel = Panel(x, Axis(f"{sentence(units)} a second", limits=(0, top), live_high="1.1 * rate"), marks, 260)
-    alt = f"The most {units} a second against pool size, with its range. {words.answer}"
-    return Plot("plan", words.title, alt, [panel], words.answer, controls(plan, model, chosen, largest))
+        marks.append(Rule("y", plan.rate_per_s, f"target {number(plan.rate_per_s)}/s"))
+        heights.append(plan.rate_per_s)
+    live_top = "1.1 * extent(high_per_s)[1]"
+    y = Axis(f"{sentence(plan.unit.plural)} a second", limits=(0, 1.1 * max(heights)), live_high=live_top)
+    return Panel(Axis("Pool size (connections)", limits=(0, sizes[-1])), y, marks)
+
+
+def _notches(value: int, highest: int) -> range:
+    """Evenly spaced counts up to about `highest`, with `value` among them."""
+    step = ceil(highest / _MOST_NOTCHES)
+    return range(value % step or step, highest + 1, step)
 
 
 def _figures(plan: Plan) -> Table:
     """One row, so that its frame and CSV hold raw values under the keys of `plan --json`."""
 
-    def of(key: str, heading: str, show: Callable[[Any], str] = number) -> Column[Plan]:
+    def column(key: str, heading: str, show: Callable[[Any], str] = number) -> Column[Plan]:
         return Column(key, heading, lambda plan: getattr(plan, key), show)
 
     columns = [
-        of("rate_per_s", "Rate (/s)"),
-        of("duration_s", "Load", duration),
-        of("pool_size", "Pool"),
-        of("max_orders_per_s", f"Most {plan.unit.plural} (/s)"),
-        of("pool_size_needed", "Pool needed"),
-        of("predicted_per_s", "Forecast (/s)"),
-        of("vus", "VUs"),
-        of("disk_needed_bytes", "Disk needed", size),
-        of("runs_that_fit", "Runs that fit", runs_held),
-        of("session_s", "Session", duration),
-        of("cost", "Cost", lambda cost: f"{cost:,.2f}"),
+        column("rate_per_s", "Rate (/s)"),
+        column("duration_s", "Load", duration),
+        column("pool_size", "Pool"),
+        column("max_orders_per_s", f"Most {plan.unit.plural} (/s)"),
+        column("pool_size_needed", "Pool needed"),
+        column("predicted_per_s", "Forecast (/s)"),
+        column("vus", "Users"),
+        column("disk_needed_bytes", "Disk needed", size),
+        column("runs_that_fit", "Runs that fit", runs_held),
+        column("session_s", "Session", duration),
+        column("cost", "Cost", lambda cost: f"{cost:,.2f}"),
     ]
     return Table.of("plan", "The next session", [plan] if plan.known or plan.session_s else [], columns)
-
-
-def _pairs(name: str, title: str, rows: list[tuple[str, str]], first: str, second: str) -> Table:
-    columns: list[Column[tuple[str, str]]] = [
-        Column("item", first, lambda row: row[0]),
-        Column("text", second, lambda row: row[1]),
-    ]
-    return Table.of(name, title, rows, columns)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from analysis.answers.bottleneck.forecast import Doubt
 from analysis.answers.plan.plan import Plan
 from analysis.phrases import counted, listed, number, span
-from analysis.sections.bottleneck.names import CALLED, limit_told, step_named
+from analysis.sections.bottleneck.names import limit_told, step_named
 
 _DOUBTS: dict[Doubt, str] = {
     "untested": "No run reached the system's limit, so one that has yet to show may come first",
@@ -25,7 +25,7 @@ def forecast_told(plan: Plan) -> str:
     sizes += [counted(plan.users, "user")] if plan.users else []
     opening = f"With {listed(sizes)}, the system" if sizes else "The system"
     rate = f"{number(forecast.per_s)} {plan.unit.plural}/s"
-    spread = f" ({span((forecast.low_per_s, forecast.high_per_s))})" * (forecast.low_per_s < forecast.high_per_s)
+    spread = f" ({span((forecast.low_per_s, forecast.high_per_s))})" if forecast.low_per_s < forecast.high_per_s else ""
     mean = f", at a mean of {number(forecast.mean_ms)} ms a request" if forecast.mean_ms is not None else ""
     if forecast.limited_by == "none":
         keeps_up = "may just keep up with" if forecast.low_per_s < forecast.per_s else "should keep up with"
@@ -41,22 +41,18 @@ def forecast_notes(plan: Plan) -> Iterator[str]:
             needs = "the think time" if system and plan.users else "the service's metrics from a past session"
             yield f"Throughput cannot be forecast: it needs {needs}."
         return
-    if plan.pool_is_moot:
-        limit = CALLED.get(system.most_by, "whatever slowed it")
-        sure = "would" if system.found.confirmed else "is likely to"
-        yield f"Neither a larger pool nor more threads {sure} lift the limit set by {limit}."
     if system.doubt == "untested" and plan.forecast.low_per_s < plan.forecast.per_s:
         yield f"{_DOUBTS[system.doubt]}."
     elif system.doubt and plan.enlarges:
         yield f"{_DOUBTS[system.doubt]}: the range reaches down to no gain."
     if plan.most_vus:
-        yield f"The system cannot carry that rate, so more than the past {plan.most_vus:,} VUs would only queue."
+        yield f"The system cannot carry that rate, so more than the past {plan.most_vus:,} users would only queue."
 
 
 def forecast_assumptions(plan: Plan) -> Iterator[str]:
     if not (plan.forecast and (system := plan.system)):
         return
-    times = [f"holds a connection for {number(1000 * system.hold_s)} ms"] * bool(system.hold_s and not system.pool)
+    times = [f"holds a connection for {number(1000 * system.hold_s)} ms"] if system.hold_s and not system.pool else []
     times += [f"spends {number(1000 * system.other_s)} ms in the service without a connection"]
     times += [f"thinks for {number(1000 * system.think_s)} ms"] if plan.users and system.think_s else []
     yield (

@@ -1,6 +1,6 @@
 """A plan in sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from analysis.answers.disk.figures import MANY_RUNS
@@ -15,68 +15,74 @@ from analysis.sections.words import Words
 
 @dataclass(frozen=True, kw_only=True)
 class PlanWords(Words):
-    assumptions: tuple[str, ...]
-    steps: Mapping[str, str]
-    """What to do before the session, by subject."""
+    """The notes are the details, the assumptions and the checklist together."""
 
-    @property
-    def checklist(self) -> tuple[str, ...]:
-        return tuple(f"{subject}: {step}" for subject, step in self.steps.items())
+    details: tuple[str, ...]
+    assumptions: tuple[str, ...]
+    checklist: tuple[str, ...]
 
 
 def tell(plan: Plan) -> PlanWords:
-    """The answer, notes, assumptions and checklist."""
-    title, answer = _answer(plan)
-    if forecast := forecast_told(plan):
-        answer = f"{forecast} {answer}" if _needs(plan) or _no_pool_will_do(plan) else forecast
-    notes, assumed = (*forecast_notes(plan), *_notes(plan)), (*assumptions(plan), *forecast_assumptions(plan))
+    """What the next test needs as the title, and what the planned sizes would carry as the answer."""
+    details = (*forecast_notes(plan), *_details(plan))
+    assumed = (*assumptions(plan), *forecast_assumptions(plan))
+    steps = tuple(f"{subject}: {step}" for subject, step in checklist(plan).items())
+    sentences = [forecast_told(plan) or _pool_alone(plan)]
+    if _no_pool_will_do(plan):
+        sentences.append("No pool size carries that rate with room to spare.")
+    if plan.disk_needed_bytes:
+        sentences.append(f"Allow {size(plan.disk_needed_bytes)} of disk for {runs_and_retries(plan)}.")
+    load = "" if plan.rate_per_s and plan.duration_s else "--rate and --duration, with "
+    figures = "--hold-ms and --acquisitions-per-order, --iteration-p95 or --bytes-per-order"
     return PlanWords(
-        known=plan.known, title=title, answer=answer, notes=notes, assumptions=assumed, steps=checklist(plan)
+        known=plan.known,
+        title=_title(plan),
+        answer=" ".join(filter(None, sentences)) or "There is too little to size the pool or the disk.",
+        todo="" if plan.known else f"Give {load}{figures}, or a past session that measured them.",
+        notes=(*details, *assumed, *steps),
+        details=details,
+        assumptions=assumed,
+        checklist=steps,
     )
 
 
-def _needs(plan: Plan) -> list[str]:
-    needs = []
+def _title(plan: Plan) -> str:
+    if not plan.rate_per_s:
+        return "What the next test can expect" if plan.known else "The next test cannot be sized"
+    rate, needs = f"{number(plan.rate_per_s)} {plan.unit.plural}/s", []
     if plan.threads_needed:
         needs.append(f"{plan.threads_needed:,} request threads")
     # Beside another limit, a need that the pool already meets would read as advice to shrink it.
     if plan.pool_size_needed and not (plan.threads_needed and plan.pool_fit == "enough"):
-        least = "at least " * (plan.pool_size_needed < (plan.pool_size or 0))
-        needs.append(f"a pool of {least}{plan.pool_size_needed:,} to stay {percent(plan.utilisation)} busy or less")
-    if plan.vus and not plan.most_vus:  # no number of VUs makes a saturated system carry the rate
-        needs.append(f"{plan.vus:,} VUs")
-    if plan.disk_needed_bytes:
-        needs.append(f"{size(plan.disk_needed_bytes)} of disk for {runs_and_retries(plan)}")
-    return needs
+        is_met = plan.pool_size is not None and plan.pool_size_needed < plan.pool_size
+        needs.append(f"a pool of {'at least ' if is_met else ''}{plan.pool_size_needed:,}")
+    if plan.vus and not plan.most_vus:  # no number of users makes a saturated system carry the rate
+        needs.append(f"{plan.vus:,} users")
+    if needs:
+        return f"A {'typical run' if plan.slowest_utilisation else 'test'} at {rate} needs {listed(needs)}"
+    if plan.system and plan.out_of_reach:
+        return f"No pool size {'would' if plan.system.found.confirmed else 'is likely to'} carry {rate}"
+    return f"What a test at {rate} can expect" if plan.known else f"A test at {rate} cannot be sized"
 
 
-def _answer(plan: Plan) -> tuple[str, str]:
-    """The figure's title, and what the next session needs in a sentence."""
-    title = f"The most {plan.unit.plural} a second that each pool size carries"
-    if plan.max_orders_per_s is not None:
-        title = f"A pool of {plan.pool_size} carries at most {number(plan.max_orders_per_s)} {plan.unit.plural}/s"
-    if needs := _needs(plan):
-        opening = f"At {number(plan.rate_per_s)} {plan.unit.plural}/s, the" if plan.rate_per_s else "The"
-        hopeless = " No pool size carries that rate with room to spare." if _no_pool_will_do(plan) else ""
-        return title, f"{opening} next session needs {listed(needs)}.{hopeless}"
-    if plan.rate_per_s and _no_pool_will_do(plan):
-        return title, f"No pool size carries {number(plan.rate_per_s)} {plan.unit.plural}/s with room to spare."
-    if plan.model:
-        return title, f"{title}. Give a rate to size the rest." if plan.pool_size else "Give a rate or a pool size."
-    if plan.boundary_hold_ms:
-        return title, f"A pool of {plan.pool_size} needs a mean hold time under {number(plan.boundary_hold_ms)} ms."
-    load = "" if plan.rate_per_s and plan.duration_s else "--rate and --duration, with "
-    return title, (
-        f"There is too little to size the pool, the VUs or the disk. Give {load}--hold-ms and "
-        "--acquisitions-per-order, --iteration-p95 or --bytes-per-order, or a past session that measured them."
-    )
+def _pool_alone(plan: Plan) -> str:
+    """Empty where nothing is known of the pool."""
+    if plan.max_orders_per_s is None or plan.max_orders_per_s_range is None:
+        if plan.boundary_hold_ms:
+            return f"A pool of {plan.pool_size} needs a mean hold time under {number(plan.boundary_hold_ms)} ms."
+        return "Give a pool size to learn what it carries." if plan.model else ""
+    low, high = plan.max_orders_per_s_range
+    spread = f" (range {span((low, high))})" if low < high else ""
+    verdict = f", which is {plan.pool_fit} for {number(plan.rate_per_s)}" if plan.rate_per_s else ""
+    most = f"{number(plan.max_orders_per_s)} {plan.unit.plural}/s"
+    return f"By itself, a pool of {plan.pool_size} carries at most {most}{spread}{verdict}."
 
 
 def _no_pool_will_do(plan: Plan) -> bool:
     return bool(plan.model and plan.rate_per_s and not (plan.pool_size_needed or plan.pool_is_moot))
 
 
-def _notes(plan: Plan) -> Iterator[str]:
+def _details(plan: Plan) -> Iterator[str]:
     """Each figure with its range, and what is unknown."""
     if plan.known:
         yield from () if plan.pool_is_moot else _about_pool(plan)
@@ -88,44 +94,34 @@ def _notes(plan: Plan) -> Iterator[str]:
 
 
 def _about_pool(plan: Plan) -> Iterator[str]:
-    rate, bounds = plan.rate_per_s, plan.max_orders_per_s_range
-    if plan.max_orders_per_s is None or bounds is None:
-        needs = "a pool size" if plan.model else f"a hold time and the acquisitions per {plan.unit}"
-        if plan.boundary_hold_ms:
-            needs = "a hold time"
+    if not plan.model:
+        needs = "a hold time" if plan.boundary_hold_ms else f"a hold time and the acquisitions per {plan.unit}"
         yield f"The most {plan.unit.plural} a second is unknown: it needs {needs}."
-    else:
-        verdict = f", which is {plan.pool_fit} for {number(rate)}" if rate else ""
-        spread, doubt = f" (range {span(bounds)})", " Runs differ by more than that range, so leave room."
-        if bounds[0] == bounds[1]:
-            spread, doubt = "", " Runs differ, so leave room."
-        most = f"at most {number(plan.max_orders_per_s)} {plan.unit.plural}/s{spread}"
-        doubt = "" if plan.model and plan.model.repeated else doubt
-        yield f"A pool of {plan.pool_size} carries {most}{verdict}.{doubt}"
-    if busy := plan.slowest_utilisation:
-        yield (
-            f"The pool of {plan.pool_size_needed:,} is sized for a typical run. In one as slow as the slowest "
-            f"seen, it would be {'saturated' if busy == 1 else f'{busy:.0%} busy'}."
-        )
+        return
+    if plan.forecast:
+        yield _pool_alone(plan)
+    if plan.pool_size_needed:
+        sized = f"A pool of {plan.pool_size_needed:,} stays {percent(plan.utilisation)} busy or less in a typical run."
+        if busy := plan.slowest_utilisation:
+            sized += f" In one as slow as the slowest seen, it would be {percent(round(busy, 2))} busy."
+        yield sized
     if plan.boundary_hold_ms and plan.recorded_boundary_ms is not None:
         true, recorded = number(plan.boundary_hold_ms), number(plan.recorded_boundary_ms)
-        cut = f", which Hikari would report as {recorded} ms" if recorded != true else ""
+        cut = f", which {plan.hindsight.pool_kind.name} would report as {recorded} ms" if recorded != true else ""
         yield f"The pool meets demand while the mean hold time stays under {true} ms{cut}."
-    if _no_pool_will_do(plan):
-        yield "No pool is large enough if hold time goes on rising with size as measured. Shorten the holds instead."
 
 
 def _about_vus(plan: Plan) -> Iterator[str]:
     if not plan.vus:
-        needs = "the p95 iteration time" if plan.rate_per_s else "the rate and the p95 iteration time"
-        yield f"The VUs needed are unknown: they need {needs}."
+        lacking = "" if plan.rate_per_s else "the rate and "
+        yield f"The users needed are unknown: they need {lacking}the p95 time of {plan.unit.one}."
     elif (limit := plan.hindsight.setup_limit) and (each_ms := plan.limits.setup_ms_per_vu):
         timeout, each = f"{limit.tool}'s {limit.default_s:g} s timeout", f"{number(each_ms, 2)} ms"
         if plan.setup_s is None:
-            yield f"A setup that prepares each of the {plan.vus:,} VUs in turn has {each} for each within {timeout}."
+            yield f"A setup that prepares each of the {plan.vus:,} users in turn has {each} for each within {timeout}."
         else:
             outcome = f"past {timeout}, so set `{limit.option}`" if plan.setup_times_out else f"within {timeout}"
-            yield f"With {plan.vus:,} VUs, setup would take about {duration(plan.setup_s)}: {outcome}."
+            yield f"With {plan.vus:,} users, setup would take about {duration(plan.setup_s)}: {outcome}."
 
 
 def _about_disk(plan: Plan) -> Iterator[str]:

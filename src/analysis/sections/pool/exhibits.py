@@ -12,18 +12,20 @@ from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
 from analysis.drawing.table import Column, Table, decimals
 from analysis.errors import InputError
 from analysis.formulas.little import capacity_per_s
+from analysis.measures.load import RunVerdict
 from analysis.measures.pool import RunPool
 from analysis.phrases import listed, number, percent
 from analysis.sections.bottleneck.names import CALLED
-from analysis.sections.pool.sliders import controls, headroom
-from analysis.sections.pool.words import assumption, tell_what_if
+from analysis.sections.pool.sliders import controls
+from analysis.sections.pool.words import assumption, room, tell_what_if
 from analysis.sections.run_marks import RUN, VERDICT, by_verdict, measure, tip
 from analysis.sections.words import Exhibits, Named, Names, Words
 from analysis.session.manifest.keys import Positive
 
-NAMES = Names(charts=("pool",), tables=("pool",), quoted=Named(charts=("pool",), tables=("pool",)))
+NAMES = Names(charts=("pool", "pool-proof"), tables=("pool",), quoted=Named(charts=("pool",), tables=("pool",)))
 
 _CURVE_STEPS = 48
+_RUNS_BY_VERDICT: dict[RunVerdict, str] = {"valid": "kept up", "invalid": "broke", "unknown": "not judged"}
 
 
 def present(
@@ -49,20 +51,28 @@ def present(
     if not (scenario and scenario.runs):
         given = {"`pool_size`": size, "`rate`": rate, "`acquisitions_per_order`": per_order}
         lacking = listed(name for name, value in given.items() if not value) or "a hold time above zero"
+        if asked:
+            return Exhibits([], [_table(pool, None)], f"This what-if also needs {lacking}.")
         plot = Plot("pool", words.title, f"Each run's hold time. {words.answer}", [_without_demand(pool)])
-        return Exhibits([] if asked else [plot], [_table(pool, None)], f"This what-if also needs {lacking}." * asked)
+        return Exhibits([plot], [_table(pool, None)])
     if demand == "own" and not scenario.has_own_demand:
         raise InputError(f"Not every run compared has its own acquisitions per {pool.unit}. Use the common demand.")
     told = tell_what_if(scenario) if asked else words
-    plot = Plot(
-        "pool",
-        told.title,
-        "Capacity against hold time with the runs on the curve, and the headroom of the runs compared. " + told.answer,
-        [_with_demand(scenario), _headroom(scenario)],
-        assumption(scenario),
-        controls(scenario),
-    )
-    return Exhibits([plot], [_table(pool, scenario)], told.answer if asked else "")
+    alt = f"Capacity N/W against hold time, with the demand and the runs on the curve. {told.answer}"
+    plot = Plot("pool", told.title, alt, [_with_demand(scenario)], assumption(scenario), controls(scenario))
+    proof = Plot("pool-proof", "Capacity N/W against demand", alt, [_still(scenario)])
+    return Exhibits([plot], [_table(pool, scenario)], told.answer if asked else "", proof)
+
+
+def _still(scenario: Scenario) -> Panel:
+    """The panel without sliders, and without the runs and sizes that are not compared."""
+    only_compared = replace(scenario.pool, runs=scenario.pool.compared, measured_sizes=())
+    panel = _with_demand(replace(scenario, pool=only_compared))
+    marks = [
+        replace(mark, live={}, name="") if isinstance(mark, Band) else replace(mark, live={}) for mark in panel.marks
+    ]
+    x, y = (replace(axis, live_low="", live_high="") for axis in (panel.x, panel.y))
+    return Panel(x, y, marks)
 
 
 def _with_demand(scenario: Scenario) -> Panel:
@@ -135,35 +145,11 @@ def _without_demand(pool: PoolResult) -> Panel:
     )
 
 
-def _headroom(scenario: Scenario) -> Panel:
-    def point(at: int, run: RunPool) -> Datum:
-        values = {"hold_ms": run.hold_ms, "own_per_order": run.acquisitions_per_order}
-        spare, told = headrooms[run.id], tip(run, {"Hold time (ms)": run.hold_ms})
-        return Datum(at, 100 * spare, label=percent(spare, signed=True), tip=told, values=values)
-
-    headrooms = scenario.headrooms()
-    points = [(run, point(at, run)) for at, run in enumerate(scenario.runs)]
-    live = {"y": f"100 * ({headroom(scenario, 'datum.hold_ms', 'datum.own_per_order')})"}
-    told = live | {"tip": "merge(datum.tip, {Headroom: format(datum.y / 100, '+,.1%')})"}
-    stems = Marks("spans", [point for _, point in points], "muted", live=live)
-    low, high = min(0, *(point.y for _, point in points)), max(0, *(point.y for _, point in points))
-    margin = 0.42 * (high - low) or 1
-    y = Axis(
-        "Headroom over demand (%)",
-        limits=(low - margin, high + margin),
-        live_low="110 * extent(rooms)[0]",
-        live_high="110 * extent(rooms)[1]",
-    )
-    x = Axis(f"Runs compared, measured with a pool of {scenario.pool.size}", [run.id for run in scenario.runs])
-    unlabelled = replace(stems, data=[replace(point, label="", tip={}) for point in stems.data])
-    return Panel(x, y, [Rule("y", 0), unlabelled, *by_verdict(points, live=told)], 120)
-
-
 def _around(values: Sequence[float | None]) -> tuple[float, float]:
     """Limits above zero, with room for labels."""
     low, high = min(filter(None, values)), max(filter(None, values))
-    room = max(0.15 * (high - low), 0.03 * high)
-    return max(low - room, low / 2), high + room
+    margin = max(0.15 * (high - low), 0.03 * high)
+    return max(low - margin, low / 2), high + margin
 
 
 def _curve(size: int, low_ms: float, high_ms: float) -> list[Datum]:
@@ -190,9 +176,14 @@ def _points(pool: PoolResult, runs: Sequence[RunPool]) -> list[Marks]:
         for run in runs
         if run.hold_ms and run.capacity_per_s
     ]
-    others = by_verdict(((run, point) for run, point in points if run not in pool.compared), hollow=True)
-    named = [replace(series, name=f"other {series.tone} run") for series in others]
-    return [*by_verdict((run, point) for run, point in points if run in pool.compared), *named]
+    compared = [
+        Marks(
+            "points", [point for run, point in points if run in pool.compared and run.verdict == verdict], verdict, name
+        )
+        for verdict, name in _RUNS_BY_VERDICT.items()
+    ]
+    others = [point for run, point in points if run not in pool.compared]
+    return [*compared, Marks("points", others, "muted", "not compared", hollow=True)]
 
 
 def _tip(run: RunPool) -> dict[str, str]:
@@ -202,7 +193,7 @@ def _tip(run: RunPool) -> dict[str, str]:
 
 def _table(pool: PoolResult, scenario: Scenario | None) -> Table:
     headrooms = scenario.headrooms() if scenario else {}
-    heading = f"Headroom (pool\u00a0{scenario and scenario.size})"
+    heading = f"A pool of {scenario.size} at this demand" if scenario else "At this demand"
     columns = [
         RUN,
         VERDICT,
@@ -214,7 +205,7 @@ def _table(pool: PoolResult, scenario: Scenario | None) -> Table:
         measure("capacity_per_s", "Capacity (/s)", decimals(1)),
         measure("acquisitions_per_order", f"Acquisitions per {pool.unit}", decimals(3)),
         *([] if pool.loops and not pool.rate_per_s else [measure("demand_per_s", "Own demand (/s)", decimals(1))]),
-        measure("utilisation", "Busy", lambda share: "saturated" if round(share, 2) >= 1 else f"{share:.0%}"),
-        Column("headroom", heading, lambda run: headrooms.get(run.id), lambda share: f"{share:+,.1%}"),
+        measure("utilisation", "Busy", lambda share: "saturated" if round(share, 2) >= 1 else percent(share)),
+        Column("headroom", heading, lambda run: headrooms.get(run.id), room),
     ]
     return Table.of("pool", "Capacity and demand by run", pool.runs, columns)

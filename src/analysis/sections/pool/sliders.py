@@ -32,21 +32,15 @@ def controls(scenario: Scenario) -> Controls:
         )
         formulas[name] = f"[{', '.join(each)}]"
         formulas[f"{name}_met"] = " + ".join(f"({name}[{at}] >= 0 ? 1 : 0)" for at in range(len(runs)))
-    formulas |= {
-        "least": "format(extent(rooms)[0], '+,.1%')",
-        "greatest": "format(extent(rooms)[1], '+,.1%')",
-    }
+    formulas["least"] = "extent(rooms)[0]"
     count, holds_ms = len(runs), sorted(map(scenario.hold_ms, runs), reverse=True)
     ends_ms = dict.fromkeys((holds_ms[0], holds_ms[-1]))
     capacities = " + '–' + ".join(f"format({capacity(scenario, ms, 'per_order')}, ',.0f')" for ms in ends_ms)
-    unbiased_line = (
-        f"'{WITH_BIAS}: ' + true_rooms_met + ' of {count}, and '"
-        " + format(extent(true_rooms)[0], '+,.1%') + ' at worst.'"
-    )
     verdict = (
-        "'Headroom ' + least + (least == greatest ? '' : ' to ' + greatest) + ': a pool of ' + pool_size"
-        f" + ' meets demand in ' + rooms_met + ' of {counted(count, 'run')}.'"
+        f"'A pool of ' + pool_size + ' meets demand in ' + rooms_met + ' of {counted(count, 'run')}, and is '"
+        " + (least >= 0 ? format(1 / (1 + least), '.1~%') + ' busy' : format(-least, '.1~%') + ' short') + ' at worst.'"
     )
+    unbiased_line = f"true_rooms_met < rooms_met ? {dumps(WITH_BIAS)} + ', it is ' + true_rooms_met + '.' : ''"
     assumed = (
         f"pool_size == {scenario.pool.size} ? '' : indexof({list(scenario.pool.measured_sizes)}, pool_size) >= 0"
         f" ? 'This assumes the same hold time as with the pool of {scenario.pool.size}.'"
@@ -65,7 +59,7 @@ def controls(scenario: Scenario) -> Controls:
     return Controls(inputs, formulas, readout)
 
 
-def capacity(scenario: Scenario, hold_ms: float | str, per_order: float | str) -> str:
+def capacity(scenario: Scenario, hold_ms: float, per_order: float | str) -> str:
     """`Scenario.capacity_per_s` as an expression."""
     alone = f"pool_size * 1000 / ({hold_ms} * {scenario.own_hold_share})"
     if not (scenario.ceiling and scenario.pool.size):
@@ -74,6 +68,6 @@ def capacity(scenario: Scenario, hold_ms: float | str, per_order: float | str) -
     return f"min({alone}, max({scenario.pool.size * 1000} / {hold_ms}, {most_per_s} * {per_order}))"
 
 
-def headroom(scenario: Scenario, hold_ms: float | str, own_per_order: float | str) -> str:
+def headroom(scenario: Scenario, hold_ms: float, own_per_order: float) -> str:
     """`little.headroom` as an expression."""
     return f"{capacity(scenario, hold_ms, own_per_order)} / (rate * (own ? {own_per_order} : per_order)) - 1"

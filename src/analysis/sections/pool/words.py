@@ -1,76 +1,65 @@
 """What the pool's figures say, in sentences."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from analysis.advised import Advised, Aside, advised
 from analysis.answers.pool.figures import Margin, PoolResult
 from analysis.answers.pool.what_if import Scenario
 from analysis.formulas.separation import Separation
 from analysis.measures.pool import collect
-from analysis.measures.pool_usage import Stuck
-from analysis.phrases import counted, listed, number, percent, percent_span, runs_named, span
-from analysis.sections.bottleneck.advice import UNSTICK, against_a_larger_pool
+from analysis.phrases import counted, listed, number, percent, percent_span, runs_named, sentence, span
 from analysis.sections.bottleneck.names import limit_told
 from analysis.sections.pool.findings import findings, remedy
 from analysis.sections.words import Words
 
 UNMEASURED = "was not measured: this assumes the same hold time."
-WITH_BIAS = "With the half millisecond that Hikari cuts off"
-_NAMES = {"hold_ms": "hold time", "own_demand": "each run's own demand", "common_demand": "common demand"}
+WITH_BIAS = "With the half millisecond that the pool's timer cuts off"
+_MEASURES = {"hold_ms": "hold time", "own_demand": "each run's own demand", "common_demand": "common demand"}
 _RUNS_BY_WARMTH = {"proven": "warm run", "taken": "run", "stand-ins": "cold or faulty run"}
 
 
 def tell(pool: PoolResult) -> Words:
-    """The answer, notes and findings."""
-    title, answer = _about_the_compared(pool)
-    answer, more = advised(answer), []
-    if pool.tightest_other_rate and pool.rate_per_s:
-        (tightest, least), rate = pool.tightest_other_rate, f"{number(pool.rate_per_s)} {pool.unit.plural}/s"
-        title += f", at {rate}"
-        more += [
-            f"That is at {rate}; at other rates the least headroom was {percent(least, signed=True)}, in {tightest}."
-        ]
-    if "pool" in pool.bottleneck.victims and pool.compared:
-        more += [f"{against_a_larger_pool(pool.bottleneck)}."]
-    answer = Advised(" ".join([answer.fact, *more]), answer.todo)
-    notes, found = tuple(_notes(pool)), tuple(findings(pool))
-    return Words(known=bool(pool.compared), title=title, answer=answer, notes=notes, findings=found)
+    """N/W against demand, as far as each is known."""
+    if not pool.compared:
+        return replace(_without_hold_time(pool), findings=tuple(findings(pool)))
+    words = _against_demand(pool, pool.margin) if pool.margin else _without_demand(pool)
+    return replace(words, notes=tuple(_notes(pool)), findings=tuple(findings(pool)))
+
+
+def room(headroom: float) -> str:
+    """`80% busy` for a headroom of a quarter, and `20% short` for one of minus a fifth."""
+    return f"{percent(1 / (1 + headroom))} busy" if headroom >= 0 else f"{percent(-headroom)} short"
 
 
 def tell_what_if(scenario: Scenario) -> Words:
-    """The title and the answer under the reader's assumptions."""
+    """The title and the answer under the reader's assumptions. The answer stands alone."""
+    rate = f"{number(scenario.rate_per_s)} {scenario.pool.unit.plural}/s"
     if scenario.is_out_of_reach:
-        title = f"A pool of {scenario.size} would not carry {number(scenario.rate_per_s)} {scenario.pool.unit.plural}/s"
+        title = f"A pool of {scenario.size} would not carry {rate}"
         return Words(known=True, title=title, answer=f"{title}: {capped(scenario)}.")
-    count, headrooms = len(scenario.runs), scenario.headrooms().values()
-    title = (
-        f"At {number(scenario.rate_per_s)} {scenario.pool.unit.plural}/s, a pool of {scenario.size} would meet demand "
-        f"in {scenario.met()} of {counted(count, 'run')}"
-    )
-    ends = " to ".join(dict.fromkeys(percent(end(headrooms), signed=True) for end in (min, max)))
-    against = f"{number(scenario.demand_per_s)} acquisitions/s; the boundary is {number(scenario.boundary_ms)} ms"
-    answer = f"{title}, with headroom of {ends} against "
-    answer += "each run's own demand." if scenario.demand == "own" else f"{against}."
-    if scenario.pool.kind.hold_bias_ms:
-        least = percent(min(scenario.headrooms(unbiased=True).values()), signed=True)
-        answer += f" {WITH_BIAS}, it is {scenario.met(unbiased=True)} of {count}, and {least} at worst."
-    answer = f"{answer} {assumption(scenario)}".strip()
-    against = against_a_larger_pool(scenario.pool.bottleneck) * (scenario.size > (scenario.pool.size or 0))
-    return Words(known=True, title=title, answer=f"{answer} {against}." if against else answer)
+    runs = counted(len(scenario.runs), "run")
+    title = f"At {rate}, a pool of {scenario.size} would meet demand in {scenario.met()} of {runs}"
+    sentences = [f"{title}, and be {room(min(scenario.headrooms().values()))} at worst."]
+    if scenario.demand == "common":
+        demand, boundary = number(scenario.demand_per_s), number(scenario.boundary_ms)
+        sentences.append(f"Demand is {demand} acquisitions/s, and the boundary is {boundary} ms.")
+    if scenario.met(unbiased=True) < scenario.met():
+        sentences.append(f"{WITH_BIAS}, it is {scenario.met(unbiased=True)} of {runs}.")
+    return Words(known=True, title=title, answer=" ".join([*sentences, assumption(scenario)]).strip())
 
 
 def capped(scenario: Scenario) -> str:
     """What limits the system whatever its pool, as a clause. Empty where nothing else is known to."""
     if not (ceiling := scenario.ceiling):
         return ""
-    verb = "is" if scenario.pool.bottleneck.confirmed else "seems to be"
+    verb = "would be" if scenario.pool.bottleneck.confirmed else "may be"
     return f"throughput {verb} {limit_told(ceiling.limited_by)}, at about {number(ceiling.per_s, 2)} a second"
 
 
 def assumption(scenario: Scenario) -> str:
     """What a pool size other than the one compared takes for granted."""
     if scenario.is_out_of_reach:
-        return f"Whatever the pool, {capped(scenario)}."
+        return f"However large the pool, {capped(scenario)}."
     if scenario.size == scenario.pool.size:
         return ""
     if scenario.size in scenario.pool.measured_sizes:
@@ -78,133 +67,98 @@ def assumption(scenario: Scenario) -> str:
     return f"A pool of {scenario.size} {UNMEASURED}"
 
 
-def _about_the_compared(pool: PoolResult) -> tuple[str, str]:
-    """The figure's title, and the answer."""
-    if not pool.compared:
-        lost = next((run.gaps["*"] for run in pool.runs if run.gaps["*"].state != "absent"), None)
-        cause = f"no run has a usable hold time ({lost.reason})" if lost else "hold time was never measured"
-        advice = collect(pool.kind)
-        if lost and lost.state == "void":
-            advice = UNSTICK if isinstance(lost, Stuck) else remedy(lost)
-        return "Hold time is unknown", Advised(f"The pool's capacity is unknown, because {cause}.", f"{advice}.")
-    held = f"connections were held {span(list(pool.holds_ms.values()))} ms"
-    if pool.margin:
-        return _against_demand(pool, pool.margin, held)
-    capacities = [run.capacity_per_s for run in pool.compared if run.capacity_per_s]
-    if not capacities:
-        unresolved = f"That is below what {pool.kind.name} can resolve"
-        advice = unresolved if pool.size else "Set `pool.size` to get the capacity"
-        return held.capitalize(), f"{held.capitalize()}. {advice}."
-    allows = f"the pool of {pool.size} allowed {span(capacities)} acquisitions/s"
+def _without_hold_time(pool: PoolResult) -> Words:
+    lost = next((run.gaps["*"] for run in pool.runs if run.gaps["*"].state != "absent"), None)
+    cause = f"no run has a usable hold time ({lost.reason})" if lost else "hold time was never measured"
+    return Words(
+        known=False,
+        title="Hold time is unknown",
+        answer=f"The pool's capacity is unknown, because {cause}.",
+        todo=remedy(lost) if lost and lost.state == "void" else f"{collect(pool.kind)}.",
+        missing="the pool's hold time",
+    )
+
+
+def _without_demand(pool: PoolResult) -> Words:
+    held = f"Connections were held {span(pool.holds_ms.values())} ms"
+    if not pool.capacities_per_s:
+        if pool.size:
+            return Words(known=True, title=held, answer=f"That is below what {pool.kind.name} can resolve.")
+        todo = "Set `pool.size` to get the capacity."
+        return Words(known=True, title=held, answer="The pool's size is unknown.", todo=todo)
+    title = f"The pool of {pool.size} allowed {span(pool.capacities_per_s)} acquisitions/s"
     if pool.loops:
-        used = [run.utilisation for run in pool.compared if run.utilisation]
-        busy = f", and looping users kept it {percent_span(used)} busy" if used else ""
-        return allows.capitalize(), f"{held.capitalize()}, so {allows}{busy}."
+        busy = f", and looping users kept the pool {percent_span(pool.busy_shares)} busy" if pool.busy_shares else ""
+        return Words(known=True, title=title, answer=f"{held}{busy}.")
     need = "`pool.acquisitions_per_order`" if pool.rate_per_s else "`load.rate` and `load.duration`"
-    return allows.capitalize(), Advised(
-        f"{held.capitalize()}, so {allows}.", f"Set {need} to compare that with demand."
-    )
+    return Words(known=True, title=title, answer=f"{held}.", todo=f"Set {need} to compare the capacity with demand.")
 
 
-def _against_demand(pool: PoolResult, margin: Margin, held: str) -> tuple[str, str]:
-    demand, boundary = f"the demand of {number(margin.demand_per_s)} acquisitions/s", f"{number(margin.boundary_ms)} ms"
-    short, kind = margin.short, _RUNS_BY_WARMTH[pool.warmth]
-    every = {1: f"the one {kind}", 2: f"both {kind}s"}.get(len(pool.compared), f"all {len(pool.compared)} {kind}s")
-    every += " compared" if pool.sound_runs > len(pool.compared) else ""
-    if not short and margin.ran_out:
-        return (
-            f"The pool of {pool.size} met demand on average, and still ran out",
-            f"On average the pool of {pool.size} met {demand} ({held}, and the boundary is {boundary}), yet it ran "
-            f"out in the invalid {runs_named(margin.ran_out)}: do not quote its headroom.",
-        )
-    if not short:
-        spare = percent(margin.least_headroom)
-        return (
-            f"The pool of {pool.size} met demand, with {spare} to spare",
-            f"The pool of {pool.size} met {demand} in {every}, with {spare} or more to spare: {held}, and the "
-            f"boundary is {boundary}.",
-        )
-    if len(short) == len(pool.compared):
-        return (
-            f"The pool of {pool.size} could not meet demand",
-            f"The pool of {pool.size} fell short of {demand} in {every}: {held}, and the boundary is {boundary}.",
-        )
-    exactly = ", exactly the invalid ones" if len(short) > 1 else ", the one that was invalid"
-    return (
-        f"The pool of {pool.size} fell short when hold time passed {boundary}",
-        f"The pool of {pool.size} met {demand} in {len(pool.compared) - len(short)} of "
-        f"{counted(len(pool.compared), kind)}, and fell short where hold time passed {boundary}: in {listed(short)}"
-        f"{exactly if pool.separates['common_demand'] else ''}.",
+def _against_demand(pool: PoolResult, margin: Margin) -> Words:
+    name, boundary = f"The pool of {pool.size}", f"{number(margin.boundary_ms)} ms"
+    rate = f" at {number(pool.rate_per_s)} {pool.unit.plural}/s" if pool.rate_per_s else ""
+    working = (
+        f"Its capacity N/W was {pool.size} ÷ {span(pool.holds_ms.values())} ms = {span(pool.capacities_per_s)} "
+        f"acquisitions/s, against a demand of {number(margin.demand_per_s)}{rate}."
     )
+    reading = f"That demand needs holds under {boundary}."
+    todo = ""
+    if not margin.short and margin.ran_out:
+        title = f"{name} met demand on average, and still ran out"
+        reading = f"The mean hides a stall or a peak in {runs_named(margin.ran_out)}, so that is no spare capacity."
+        todo = "Look for a stall or a peak in the load, such as the top of a ramp."
+    elif not margin.short:
+        title = f"{name} met demand"
+        if pool.busy_shares:
+            title += f", and was {percent_span(pool.busy_shares)} busy"
+    elif len(margin.short) < len(pool.compared):
+        title = f"{name} fell short when hold time passed {boundary}"
+        reading = f"It fell short in {len(margin.short)} of {counted(len(pool.compared), _RUNS_BY_WARMTH[pool.warmth])}"
+        reading += f" ({listed(margin.short)})"
+        reading += ", and no other broke." if pool.separates["common_demand"] else "."
+    elif "pool" in pool.bottleneck.victims:
+        title = f"{name} fell short of demand, as a victim"
+        reading = "Its holds were stretched by the bottleneck, and would grow with its size."
+        if not pool.bottleneck.confirmed:
+            title, reading = f"{name} fell short of demand, perhaps as a victim", "Something stretched its holds."
+    else:
+        title = f"{name} could not meet demand"
+    if pool.warmth == "stand-ins":
+        working = f"No run was warm and free of faults. {working}"
+    return Words(known=True, title=title, answer=f"{working} {reading}", todo=todo)
 
 
 def _notes(pool: PoolResult) -> Iterator[str]:
-    """N/W in figures, and how far the comparison of valid and invalid runs can be trusted."""
-    yield from _worked_out(pool)
-    tried = [one for one in pool.separations if one.separates is not None]
-    valid, invalid = pool.valid_runs, pool.invalid_runs
-    holds = pool.separations[0]
-    if holds.valid_range and holds.invalid_range:
-        yield (
-            f"Hold time {'separates' if holds.separates else 'does not separate'} the runs: {span(holds.valid_range)} "
-            f"ms in the {valid} valid, and {span(holds.invalid_range)} ms in the {invalid} invalid."
-        )
-    if holds.separates and pool.separates["common_demand"]:
-        yield (
-            "Common demand separates them too, but it is worked out from hold time: the two are one piece of evidence."
-        )
-    if failed := [one for one in tried[1:] if not one.separates]:
-        yield f"These do not separate the valid from the invalid: {listed(map(_with_exceptions, failed), 12)}."
-    for one in tried[1:]:
-        if one.separates and one.direction and one.valid_range and one.invalid_range:
-            reading = (
-                "which may be an effect of less work done, rather than a cause"
-                if one.direction == "lower"
-                else "so it may be a cause or a companion of the same trouble"
-            )
-            yield (
-                f"Another measure separates them: {_name(one)} is {one.direction} in the invalid runs "
-                f"({span(one.invalid_range)} against {span(one.valid_range)}), {reading}."
-            )
-    if any(one.separates for one in tried):
-        ways, orders = pool.odds_by_luck
-        is_open = not against_a_larger_pool(pool.bottleneck)
-        is_suspected = pool.bottleneck.resource == "pool" and not pool.bottleneck.confirmed
-        settle = "To settle it, repeat the load with a larger pool and nothing else changed." * is_open
-        odds = f"{ways} times in {orders:,}" if orders < 10**6 else "less than twice in a million"
-        luck = f"A measure would separate them by luck {odds}, and {len(tried)} were tried."
-        correlation = f"This is a correlation over {valid + invalid} runs. {luck}"
-        # A pool that is only suspected has the same experiment as its bottleneck's advice.
-        yield from (correlation, Aside(settle)) if is_suspected else [Advised(correlation, settle)]
-    if pool.margin and pool.margin.near_boundary:
-        effect = "would not change the answer"
-        if near := pool.margin.just_met:
-            effect = f"would put {listed(near)} past the boundary and change that answer, so treat the pool there as "
-            effect += "just at its limit"
-        yield f"Hikari cuts each hold to whole milliseconds. The missing half millisecond {effect}."
-    if sizes := [
-        f"{run.id} (pool {run.size}) allowed {number(run.capacity_per_s)}/s"
-        for run in pool.runs
-        if run.size != pool.size and run.capacity_per_s and run.demand_per_s
-    ]:
-        yield f"At other sizes, {listed(sizes, 4)}."
-
-
-def _worked_out(pool: PoolResult) -> Iterator[str]:
-    if pool.margin and (capacities := [run.capacity_per_s for run in pool.compared if run.capacity_per_s]):
-        told = f"Capacity N/W = {pool.size} ÷ {span(pool.holds_ms.values())} ms = {span(capacities)} acquisitions/s"
-        if pool.rate_per_s and pool.baseline_per_order:
-            told += f", and demand = {number(pool.rate_per_s)} {pool.unit.plural}/s × {number(pool.baseline_per_order)}"
-        yield f"{told}."
+    if pool.margin and pool.baseline_per_order:
+        each = f"{sentence(pool.unit.one)} borrows a connection {counted(pool.baseline_per_order, 'time')}"
+        yield f"{each}. The figures are those of {runs_named(pool.holds_ms)}."
     if waits_ms := [run.acquire_ms for run in pool.compared if run.acquire_ms is not None]:
         yield f"Each acquisition waited {span(waits_ms)} ms on average for a connection."
+    if pool.tightest_other_rate:
+        run_id, headroom = pool.tightest_other_rate
+        yield f"At other rates the pool was {room(headroom)} at worst, in run {run_id}."
+    yield from _separations(pool)
 
 
-def _name(separation: Separation) -> str:
-    return _NAMES.get(separation.measure, separation.measure)
+def _separations(pool: PoolResult) -> Iterator[str]:
+    """Which measures tell the runs that kept up from those that broke, and how easily that happens by luck."""
+    tried = [measure for measure in pool.separations if measure.separates is not None]
+    if failed := [_with_figures(measure) for measure in tried if not measure.separates]:
+        yield f"These do not separate the runs that kept up from those that broke: {listed(failed, 12)}."
+    if separating := [_with_figures(measure) for measure in tried if measure.separates]:
+        ways, orders = pool.odds_by_luck
+        odds = f"{ways} times in {orders:,}" if orders < 10**6 else "less than twice in a million"
+        yield f"These separate the runs that kept up from those that broke: {listed(separating, 12)}."
+        yield (
+            f"This is a correlation over {pool.valid_runs + pool.invalid_runs} runs. A measure would separate them by "
+            f"luck {odds}, and {len(tried)} were tried. Demand is held against N/W, so it and hold time are one piece "
+            "of evidence."
+        )
 
 
-def _with_exceptions(separation: Separation) -> str:
+def _with_figures(separation: Separation) -> str:
+    name = _MEASURES.get(separation.measure, separation.measure)
     if separation.valid_range and separation.invalid_range:
-        return f"{_name(separation)} ({span(separation.valid_range)} against {span(separation.invalid_range)})"
-    return _name(separation) + (f" (wrong for {listed(separation.exceptions, 3)})" if separation.exceptions else "")
+        unit = " ms" if separation.measure == "hold_ms" else ""
+        return f"{name} ({span(separation.valid_range)} against {span(separation.invalid_range)}{unit})"
+    return f"{name} (wrong for {listed(separation.exceptions, 3)})" if separation.exceptions else name

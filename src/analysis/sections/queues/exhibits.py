@@ -31,7 +31,7 @@ def present(queues: QueuesResult, words: Words) -> Exhibits:
     """Did the queues drain, and the messages arrive? Its tables are "queues", "queues-lag" and "queues-messages"."""
     panels, left_out, looks = [], 0, cycle(_LOOKS)
     for kind, title in (("backlog", "Backlog"), ("lag", "Consumer lag")):
-        own = [one for one in queues.drains if one.kind == kind and one.peak and len(one.points) > 1]
+        own = [drain for drain in queues.drains if drain.kind == kind and drain.peak and len(drain.points) > 1]
         slowest = sorted(own, key=lambda drain: -drain.took_s)[: len(_LOOKS)]
         left_out += len(own) - len(slowest)
         if slowest:
@@ -50,7 +50,7 @@ def _panel(drawn: Sequence[tuple[Drain, Kind, Tone]], title: str, max_drain_s: f
     for drain, kind, tone in drawn:
         zero_s = drain.points[0][0] if drain.load_ended_s is None else drain.load_ended_s
         # A session-wide export stays at zero until the next run, which may be hours.
-        until_s = zero_s + max(1.2 * longest_s, drain.settled_s or 0, 1)
+        until_s = zero_s + max(1.2 * longest_s, drain.settled_s or 1, 1)
         points = _thinned([point for point in drain.points if point[0] <= until_s] or drain.points)
         name = drain.run if drain.kind == "backlog" else f"{drain.run}, {drain.queue}"
         marks.append(Marks(kind, [Datum((time_s - zero_s) / per_s, depth) for time_s, depth in points], tone, name))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from analysis.advised import Advised
 from analysis.answers.queues import Overrun, QueuesResult
 from analysis.finding import Finding, about
 from analysis.measures.drain import Drain
@@ -22,7 +21,9 @@ def tell(queues: QueuesResult) -> Words:
     return Words(
         known=bool(parts),
         title=_title(queues, parts),
-        answer=f"{sentence('; '.join(parts))}." if parts else Advised("No backlog or lag is known.", f"{COLLECT}."),
+        answer=f"{sentence('; '.join(parts))}." if parts else "No backlog or lag is known.",
+        todo="" if parts else f"{COLLECT}.",
+        missing="" if parts else "samples of a backlog",
         notes=tuple(_notes(queues.drains)),
         findings=(*map(_overrun, queues.overruns), *_about_loose_ends(queues), *_about_exchanges(queues.exchanges)),
     )
@@ -58,14 +59,14 @@ def _about_listings(queues: QueuesResult) -> Iterator[str]:
         yield "consumer lag after the load is unknown"
 
 
-def _exchanged(one: Exchange) -> str:
-    received = "an unknown number" if one.received is None else number(one.received)
+def _exchanged(exchange: Exchange) -> str:
+    received = "an unknown number" if exchange.received is None else number(exchange.received)
     details = [
-        *([] if one.latency_p95_ms is None else [f"a p95 of {number(one.latency_p95_ms)} ms end to end"]),
-        *([] if one.failed_share is None else [f"{percent(one.failed_share)} failures"]),
+        *([] if exchange.latency_p95_ms is None else [f"a p95 of {number(exchange.latency_p95_ms)} ms end to end"]),
+        *([] if exchange.failed_share is None else [f"{percent(exchange.failed_share)} failures"]),
     ]
     detail = f", with {listed(details)}" if details else ""
-    return f"run {one.run} published {number(one.published)} messages and received {received}{detail}"
+    return f"run {exchange.run} published {number(exchange.published)} messages and received {received}{detail}"
 
 
 def _title(queues: QueuesResult, parts: Sequence[str]) -> str:
@@ -73,7 +74,7 @@ def _title(queues: QueuesResult, parts: Sequence[str]) -> str:
         return f"There is no record of the {unseen[0].queue} clearing after {runs_named(_runs(unseen), 3)}"
     if queues.slowest_settled_s is not None:
         return f"The slowest queue settled {duration(queues.slowest_settled_s)} after the load"
-    return sentence(parts[0]) if parts else "No queue is known"
+    return "Queues and messages" if parts else "No queue is known"
 
 
 def _notes(drains: Sequence[Drain]) -> Iterator[str]:
@@ -89,14 +90,9 @@ def _notes(drains: Sequence[Drain]) -> Iterator[str]:
         )
     if marked := [drain for drain in drains if drain.markers]:
         yield (
-            Advised(
-                f"In {runs_named(_runs(marked))}, partitions came to rest at a lag of 1, which counts as zero: a "
-                "transaction's marker leaves that.",
-                "If the producer uses no transactions, look for a stuck message.",
-            )
+            f"In {runs_named(_runs(marked))}, partitions came to rest at a lag of 1, which counts as zero: a "
+            "transaction's marker leaves that. If the producer uses no transactions, look for a stuck message."
         )
-    if rates := [drain.drain_per_s for drain in drains if drain.kind == "backlog" and drain.drain_per_s]:
-        yield f"The backlog drained at {span(rates)} a second."
 
 
 def _overrun(overrun: Overrun) -> Finding:
@@ -113,54 +109,49 @@ def _overrun(overrun: Overrun) -> Finding:
         took += f" ({number(worst.cleared_in_s)} s from its first sample)"
     others = [run for run in runs if run != worst.run]
     also = f" It also happened in {runs_named(others)}." if others else ""
-    message = Advised(
+    fact = (
         f"In run {worst.run} the {worst.queue} {took}, which {'outlasts' if overrun.certain else 'may outlast'} "
-        f"{limit} ({duration(overrun.limit_s)}).{also}",
-        advice,
+        f"{limit} ({duration(overrun.limit_s)}).{also}"
     )
-    return about(runs, code, "warning", message, (drain.source for drain in overrun.drains))
+    return about(runs, code, "warning", fact, (drain.source for drain in overrun.drains), advice)
 
 
 def _about_loose_ends(queues: QueuesResult) -> Iterator[Finding]:
     if unseen := [drain for drain in queues.drains if drain.unfinished]:
-        message = Advised(
+        fact = (
             f"There is no record of the {listed(dict.fromkeys(drain.queue for drain in unseen), 3)} settling at zero "
-            f"after {runs_named(_runs(unseen))}, so later work may have started behind it.",
-            f"{COLLECT}.",
+            f"after {runs_named(_runs(unseen))}, so later work may have started behind it."
         )
-        yield about(_runs(unseen), "drain_not_seen", "warning", message, (drain.source for drain in unseen))
+        todo = f"{COLLECT}."
+        yield about(_runs(unseen), "drain_not_seen", "warning", fact, (drain.source for drain in unseen), todo=todo)
     for run, lags in queues.behind.items():
         behind = listed(
             f"{'unknown' if messages is None else number(messages)} for {group or 'the group'}"
             for group, messages in lags
         )
         advice = "Keep sampling until it is zero, to learn how long that takes."
-        yield Finding("lag_after_run", "warning", Advised(f"Consumer lag after run {run} was {behind}.", advice), run)
+        yield Finding("lag_after_run", "warning", f"Consumer lag after run {run} was {behind}.", run, todo=advice)
     for run, unknown in queues.unknown.items():
-        message = Advised(
-            f"The {listed(unknown, 3)} is unknown throughout run {run}: every sample lacks a part.",
-            "A dash is not zero; check that the consumers commit their offsets.",
-        )
-        yield about([run], "queue_unknown", "warning", message, unknown.values())
+        fact = f"The {listed(unknown, 3)} is unknown throughout run {run}: every sample lacks a part."
+        todo = "A dash is not zero; check that the consumers commit their offsets."
+        yield about([run], "queue_unknown", "warning", fact, unknown.values(), todo=todo)
 
 
 def _about_exchanges(exchanges: Sequence[Exchange]) -> Iterator[Finding]:
     """Lost and unconfirmed messages. One that never arrives adds no failure sample, so only counts show it."""
-    heard = {one.name for one in exchanges if one.received}
-    for one in exchanges:
-        if one.received is None:
-            advice = "Other runs have that counter, so check the consumer." if one.name in heard else ""
-            message = Advised(
-                f"Run {one.run} published {number(one.published)} messages ({one.name}), and no counter says that any "
-                "arrived: either none did, or nothing listened.",
-                advice or "Count them in a consumer.",
-            )
-            yield Finding("messages_unconfirmed", "warning" if advice else "info", message, one.run)
-        elif one.lost_share:
-            hidden = " The failure rate of 0% does not count timeouts." if one.failed_share == 0 else ""
-            message = Advised(
-                f"Run {one.run} received {number(one.received)} of the {number(one.published)} messages that "
-                f"{one.name} counts ({percent(one.lost_share)} short).{hidden}",
-                "Check whether they were lost or still in flight.",
-            )
-            yield Finding("messages_missing", "warning", message, one.run)
+    heard = {exchange.name for exchange in exchanges if exchange.received}
+    for exchange in exchanges:
+        published = f"Run {exchange.run} published {number(exchange.published)} messages ({exchange.name})"
+        if exchange.received is None:
+            fact = f"{published}, and no counter says that any arrived: either none did, or nothing listened."
+            if exchange.name in heard:
+                todo = "Other runs have that counter, so check the consumer."
+                yield Finding("messages_unconfirmed", "warning", fact, exchange.run, todo=todo)
+            else:
+                yield Finding("messages_unconfirmed", "info", fact, exchange.run, todo="Count them in a consumer.")
+        elif exchange.lost_share:
+            fact = f"{published}, and received {number(exchange.received)} ({percent(exchange.lost_share)} short)."
+            if exchange.failed_share == 0:
+                fact += " The failure rate of 0% does not count timeouts."
+            todo = "Check whether they were lost or still in flight."
+            yield Finding("messages_missing", "warning", fact, exchange.run, todo=todo)

@@ -1,77 +1,27 @@
-"""The saturation chapter's chart and tables."""
+"""The pool's gauges and each container's CPU."""
 
-from collections.abc import Iterator, Sequence
-
-from analysis.answers.saturation import THROTTLED, CpuMeasure, SaturationResult
-from analysis.drawing.plot import Axis, Datum, Panel, Plot, Rule
+from analysis.answers.saturation import SaturationResult
+from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.table import Column, Table, decimals
 from analysis.measures.cpu import Cpu
-from analysis.measures.gauges import RunSaturation
 from analysis.phrases import percent
-from analysis.sections.run_marks import RUN, VERDICT, by_verdict, measure, tip
+from analysis.sections.run_marks import RUN, measure, tip
 from analysis.sections.words import Exhibits, Names, Words
 
 NAMES = Names(charts=("saturation",), tables=("saturation", "saturation-cpu"))
 
-_HEIGHT_PX = 130
-
 
 def present(saturation: SaturationResult, words: Words) -> Exhibits:
     """Was the pool or a CPU at its limit? Its tables are "saturation" and "saturation-cpu"."""
-    runs = saturation.runs
-    panels = [*_pool(runs), *_cpu(saturation)]
-    alt = f"By run, what is known of the queue for a connection and of the busiest CPU. {words.answer}"
-    columns = [
+    gauges = [
         RUN,
-        VERDICT,
-        measure("waiting_threads", "Threads waiting, mean", decimals(1)),
+        measure("waiting_threads", "Waiting, mean", decimals(1)),
         measure("pending_max", "Longest queue seen"),
         measure("active_mean", "In use, mean", decimals(1)),
         measure("full_share", "Samples with all in use", percent),
-        Column("gauge_samples", "Samples", lambda run: run.gauge_samples or None),
+        measure("gauge_samples", "Samples"),
     ]
-    gauged = [run for run in runs if run.gauge_samples]
-    tables = [Table.of("saturation", "The pool's gauges during the load", gauged, columns), _cpu_table(runs)]
-    return Exhibits([Plot("saturation", words.title, alt, panels)] if panels else [], tables)
-
-
-def _by_run(runs: Sequence[RunSaturation]) -> Axis:
-    return Axis(names=[run.id for run in runs])
-
-
-def _pool(runs: Sequence[RunSaturation]) -> Iterator[Panel]:
-    """The first of the pool's measures that is known."""
-    for name, title in (("waiting_threads", "Threads waiting for a connection"), ("active_mean", "Connections in use")):
-        points = [
-            (run, Datum(at, value, tip=tip(run, {title: value, "Longest queue seen": run.pending_max})))
-            for at, run in enumerate(runs)
-            if (value := getattr(run, name)) is not None
-        ]
-        if points:
-            yield Panel(_by_run(runs), Axis(f"{title} (mean)"), by_verdict(points), _HEIGHT_PX)
-            return
-
-
-def _cpu(saturation: SaturationResult) -> Iterator[Panel]:
-    def panel(cpu: CpuMeasure, title: str, label: str, factor: int, *rules: Rule) -> Panel:
-        points = [
-            (run, Datum(at, factor * one.value, tip=tip(run, {"Container": one.target, label: factor * one.value})))
-            for at, run in enumerate(saturation.runs)
-            if (one := cpu.highest_by_run.get(run.id))
-        ]
-        return Panel(_by_run(saturation.runs), Axis(title), [*rules, *by_verdict(points)], _HEIGHT_PX)
-
-    if used := saturation.used_share:
-        yield panel(used, "Busiest CPU (% of its limit)", "CPU use (%)", 100, Rule("y", 100, "limit"))
-    elif cores := saturation.used_cores:
-        yield panel(cores, "Busiest CPU (cores)", "Cores", 1)
-    if throttled := saturation.throttled_share:
-        warning = Rule("y", 100 * THROTTLED, f"warning from {percent(THROTTLED)}", "warning")
-        yield panel(throttled, "Most throttled (% of periods)", "Throttled (%)", 100, warning)
-
-
-def _cpu_table(runs: Sequence[RunSaturation]) -> Table:
-    columns: list[Column[tuple[str, Cpu]]] = [
+    usage: list[Column[tuple[str, Cpu]]] = [
         Column("run", "Run", lambda row: row[0]),
         Column("target", "Container", lambda row: row[1].target),
         Column("used_cores", "Cores used", lambda row: row[1].used_cores, decimals(2)),
@@ -79,4 +29,29 @@ def _cpu_table(runs: Sequence[RunSaturation]) -> Table:
         Column("used_share", "Of its limit", lambda row: row[1].used_share, percent),
         Column("throttled_share", "Periods throttled", lambda row: row[1].throttled_share, percent),
     ]
-    return Table.of("saturation-cpu", "CPU by run", [(run.id, cpu) for run in runs for cpu in run.cpu], columns)
+    gauged = [run for run in saturation.runs if run.gauge_samples]
+    cpus = [(run.id, cpu) for run in saturation.runs for cpu in run.cpu]
+    tables = [Table.of("saturation", "The pool's gauges during the load", gauged, gauges)]
+    # The bottleneck's table has the service's CPU already.
+    if words.findings or len(cpus) > len(saturation.runs) or not gauged:
+        tables.append(Table.of("saturation-cpu", "CPU by run", cpus, usage))
+    plots = [plot] if (plot := _plot(saturation, words)) else []
+    return Exhibits(plots, tables) if words.findings else Exhibits([], tables, on_request=plots)
+
+
+def _plot(saturation: SaturationResult, words: Words) -> Plot | None:
+    """The measure that the title is about, by run."""
+    runs = saturation.runs
+    if cpu := saturation.cpu_at_limit or saturation.used_share:
+        title = "Periods throttled (%)" if cpu is saturation.throttled_share else "Busiest CPU (% of its limit)"
+        values = {run_id: 100 * reading.value for run_id, reading in cpu.highest_by_run.items()}
+    if not cpu or (saturation.queued_threads and not saturation.cpu_at_limit):
+        title = "Requests waiting for a connection (mean)"
+        values = {run.id: run.waiting_threads for run in runs if run.waiting_threads is not None}
+    bars = [
+        Datum(at, values[run.id], tip=tip(run, {title: values[run.id]}))
+        for at, run in enumerate(runs)
+        if run.id in values
+    ]
+    panel = Panel(Axis(names=[run.id for run in runs]), Axis(title), [Marks("points", bars)], 130)
+    return Plot("saturation", words.title, f"{title}, by run. {words.answer}", [panel]) if bars else None

@@ -2,44 +2,43 @@
 
 from collections.abc import Collection, Iterator
 
-from analysis.advised import Advised
 from analysis.answers.saturation import CpuReading, SaturationResult
 from analysis.finding import Finding, about
 from analysis.phrases import counted, listed, percent, percent_span, runs_named, sentence, span
 from analysis.sections.words import Words
 
-_COLLECT = "Export the pool's active and pending gauges, and container CPU, for the session"
-
 
 def tell(saturation: SaturationResult) -> Words:
-    """The answer, notes and findings."""
-    pool_title, about_pool = _about_pool(saturation)
-    parts = [*filter(None, [about_pool]), *_about_cpu(saturation)]
-    return Words(
-        known=bool(parts),
-        title=pool_title or (sentence(parts[0]) if parts else "Saturation is unknown"),
-        answer=f"{sentence('; '.join(parts))}." if parts else Advised("Saturation was not measured.", f"{_COLLECT}."),
-        notes=tuple(_notes(saturation)) if parts else (),
-        findings=(*_pool_findings(saturation), *_cpu_findings(saturation)),
-    )
+    """The queue for a connection and the busiest CPU. A CPU at its limit comes first."""
+    pool, cpus = [*_about_pool(saturation)], [*_about_cpu(saturation)]
+    findings = (*_pool_findings(saturation), *_cpu_findings(saturation))
+    if not (clauses := pool + cpus):
+        return Words(
+            known=False,
+            title="Saturation is unknown",
+            answer="Saturation was not measured.",
+            todo="Export the pool's active and pending gauges, and container CPU, for the session.",
+            missing="the pool's gauges and CPU use",
+            findings=findings,
+        )
+    title = "The pool's queue and the CPUs"
+    if saturation.cpu_at_limit:
+        title = "A CPU was at its limit"
+    elif saturation.queued_threads:
+        title = f"Requests queued for a connection in {counted(len(saturation.queued_threads), 'run')}"
+    answer = f"{sentence('; '.join(clauses))}."
+    return Words(known=True, title=title, answer=answer, notes=tuple(_notes(saturation)), findings=findings)
 
 
-def _about_pool(saturation: SaturationResult) -> tuple[str, str]:
-    """A title and a clause, both empty without evidence."""
-    rows = saturation.runs
-    watched = [row.id for row in rows if row.waiting_threads is not None]
+def _about_pool(saturation: SaturationResult) -> Iterator[str]:
     if queued := saturation.queued_threads:
-        named = f"all {len(rows)} runs" if len(queued) == len(rows) > 2 else runs_named(queued)
-        title = f"Threads queued for a connection in {len(queued)} of {counted(len(watched), 'run')}"
-        return title, f"on average {span(queued.values())} threads were waiting for a connection in {named}"
-    if full := saturation.full_shares:
-        return f"The pool was mostly full in {counted(len(full), 'run')}", _all_in_use(saturation, full)
-    if watched:
-        title = "No run had a lasting queue for a connection"
-        return title, f"no lasting queue for a connection formed in {runs_named(watched)}"
-    in_use = [row.active_mean for row in rows if row.active_mean is not None]
-    clause = f"{span(in_use)} connections were in use on average" if in_use else ""
-    return clause, clause
+        yield f"on average {span(queued.values())} requests were waiting for a connection in {runs_named(queued)}"
+    elif saturation.full_shares:
+        yield _all_in_use(saturation, saturation.full_shares)
+    elif watched := [run.id for run in saturation.runs if run.waiting_threads is not None]:
+        yield f"no lasting queue for a connection formed in {runs_named(watched)}"
+    elif in_use := [run.active_mean for run in saturation.runs if run.active_mean is not None]:
+        yield f"{span(in_use)} connections were in use on average"
 
 
 def _all_in_use(saturation: SaturationResult, runs: Collection[str]) -> str:
@@ -65,46 +64,23 @@ def _notes(saturation: SaturationResult) -> Iterator[str]:
     samples = [row.gauge_samples for row in saturation.runs if row.gauge_samples]
     if saturation.sparse_gauges:
         yield f"The gauges have only {span(samples)} samples in a load window, so they can miss a short queue."
-    if samples and not saturation.hold_known:
-        yield "Gauges show that a pool was full, not why, nor what size would do. That takes the hold time."
-    cpus = [cpu for row in saturation.runs for cpu in row.cpu]
-    if not cpus and saturation.typed_cpu:
-        typed = listed(f"{name} as {span(values)}" for name, values in saturation.typed_cpu.items())
-        yield Advised(
-            f"A table gives {typed}, with no limit to hold that against.",
-            "Export the containers' CPU limits and throttling, to rule CPU out.",
-        )
-    elif not cpus:
-        yield Advised(
-            "No container's CPU use or throttling was found.", "Export CPU use and throttling, to rule CPU out."
-        )
-    elif not all(cpu.in_load for cpu in cpus):
-        yield (
-            Advised(
-                f"Some CPU figures rest on readings from outside the load, so their mean includes {saturation.tool}'s "
-                "setup or idle time, and may run low.",
-                "Sample the CPU at least twice within each load.",
-            )
-        )
+    if not all(cpu.in_load for run in saturation.runs for cpu in run.cpu):
+        yield "Some CPU figures rest on readings from outside the load, so they include idle time and may run low."
 
 
 def _pool_findings(saturation: SaturationResult) -> Iterator[Finding]:
     full, queued = saturation.only_gauges_full, saturation.only_gauges_queued
-    seen = [
-        *([_all_in_use(saturation, full)] if full else []),
-        *([f"threads were waiting for a connection in {runs_named(queued)}"] if queued else []),
-    ]
+    seen = [_all_in_use(saturation, full)] if full else []
+    if queued:
+        seen.append(f"threads were waiting for a connection in {runs_named(queued)}")
     if seen:
-        message = Advised(
-            f"{sentence(listed(seen))}, so the pool was saturated.", "Measure hold time to learn its capacity."
-        )
-        yield about(full + queued, "pool_full", "warning", message)
+        fact = f"{sentence(listed(seen))}, so the pool was saturated."
+        todo = "Measure hold time to learn its capacity."
+        yield about(full + queued, "pool_full", "warning", fact, todo=todo)
     for run, sources in saturation.logged_timeouts.items():
-        message = Advised(
-            f"The log shows {counted(len(sources), 'request')} giving up on a connection in run {run}.",
-            "Find what kept the pool's connections busy.",
-        )
-        yield about([run], "pool_timeouts_logged", "warning", message, sources)
+        fact = f"The log shows {counted(len(sources), 'request')} giving up on a connection in run {run}."
+        todo = "Find what kept the pool's connections busy."
+        yield about([run], "pool_timeouts_logged", "warning", fact, sources, todo=todo)
 
 
 def _cpu_findings(saturation: SaturationResult) -> Iterator[Finding]:
@@ -113,10 +89,11 @@ def _cpu_findings(saturation: SaturationResult) -> Iterator[Finding]:
         (saturation.used_share, "cpu_at_limit", "used up to {} of its CPU limit"),
     ):
         if cpu and (over := cpu.over_limit):
-            ids, targets = list(dict.fromkeys(one.run for one in over)), dict.fromkeys(one.target for one in over)
-            who = f"{listed(targets, 3)} each" if len(targets) > 1 else listed(targets)
-            message = Advised(
-                f"In {runs_named(ids)}, {who} {what.format(percent(max(over).value))}.",
-                "A thread that waits for CPU keeps its connection, so raise the limit before enlarging the pool.",
+            ids, targets = (
+                list(dict.fromkeys(reading.run for reading in over)),
+                dict.fromkeys(reading.target for reading in over),
             )
-            yield about(ids, code, "warning", message)
+            who = f"{listed(targets, 3)} each" if len(targets) > 1 else listed(targets)
+            fact = f"In {runs_named(ids)}, {who} {what.format(percent(max(over).value))}."
+            todo = "Raise the CPU limit, or profile what uses it."
+            yield about(ids, code, "warning", fact, todo=todo)

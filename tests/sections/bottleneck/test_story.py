@@ -1,0 +1,71 @@
+"""The claim, its proof and the next step, each said once and briefly."""
+
+import re
+
+import pytest
+from pytest import approx
+from support import LAB_ORDERS, ROOT, shared
+from support.services import LIGHT, service
+from support.sessions import Folder
+
+from analysis import open_session
+from analysis.drawing import labels
+
+SLOW = {"hold": 100, "cpu": 1}
+
+
+def strips(plot, tone):
+    (panel,) = plot.panels
+    return [datum for mark in panel.marks if (mark.kind, mark.tone) == ("strips", tone) for datum in mark.data]
+
+
+def test_a_lock_has_the_colour_inside_the_opened_hold_and_the_pool_is_a_victim(tmp_path):
+    chapter = open_session(service(tmp_path, heavy=SLOW | {"locks": 80, "acquire": 300}).path).bottleneck
+    assert re.fullmatch(r"Row locks cap throughput at about \d+ orders/s", chapter.words.title)
+    assert chapter.words.todo.endswith("A larger pool would only lengthen the queue.")
+    proof = chapter.exhibits.proof
+    (lock,) = strips(proof, "invalid")
+    assert (lock.start, lock.x, lock.y) == approx((0, 80, 1))
+    queue = strips(proof, "muted")[0]
+    assert (queue.label, queue.x) == ("queueing for a connection (a victim), 300 ms", approx(75))
+    assert proof.caption.startswith("UPDATE stock SET n = ?\nRuled out: ")
+    assert any("waiting for a lock" in label.text for label in labels.place(proof.panels[0], 260, 196))
+
+
+def test_a_full_cpu_is_proved_by_how_busy_each_resource_was(tmp_path):
+    light, heavy = LIGHT | {"cpu": 25, "rest": 25}, SLOW | {"cpu": 25, "rest": 200, "acquire": 100}
+    proof = open_session(service(tmp_path, light, heavy).path).bottleneck.exhibits.proof
+    (cpu,) = strips(proof, "invalid")
+    assert proof.panels[0].y.names[cpu.y] == "CPU" and strips(proof, "muted")[0].label.endswith("a victim")
+
+
+def test_an_unconfirmed_cause_only_may_cap_throughput():
+    words = open_session(LAB_ORDERS).bottleneck.words
+    assert words.title.startswith("The connection pool may cap") and words.code[0] == "bottleneck_unconfirmed"
+
+
+def test_an_idle_pool_is_said_to_be_idle_and_has_no_headroom_in_thousands(tmp_path):
+    pool = open_session(Folder(tmp_path).run("m1", hold_ms=3).path).pool
+    assert pool.words.title == "The pool of 10 met demand, and was 6% busy"
+    assert "6% busy" in pool.table().markdown() and "3% busy" in pool.what_if(pool_size=20).answer
+    assert pool.exhibits.proof.controls is None and len(pool.exhibits.proof.panels) == 1
+
+
+def test_the_forecasts_curve_is_not_capped_at_the_tested_rate(tmp_path):
+    plan = open_session(service(tmp_path, SLOW, SLOW | {"acquire": 290}).path).plan
+    (line,) = [mark for mark in plan.exhibits.plots[0].panels[0].marks if getattr(mark, "kind", "") == "line"]
+    assert plan.result.rate_per_s == 100 and {point.x: point.y for point in line.data}[16] == approx(160, rel=0.01)
+
+
+def test_another_generators_sections_have_none_of_k6s_words():
+    book = open_session(ROOT / "tests/fixtures/generators/locust/full")
+    told = [getattr(book, topic).words for topic in ("bottleneck", "pool", "plan")]
+    said = " ".join(text for words in told for text in (words.title, words.answer, words.todo, *words.notes))
+    assert re.findall(r"k6|VUs?\b|Hikari|JVM", said) == []
+
+
+@pytest.mark.parametrize(("topic", "most_words"), [("bottleneck", 80), ("pool", 60), ("plan", 55)])
+def test_a_small_pool_is_told_briefly_and_only_the_bottleneck_advises_on_it(topic, most_words):
+    words = getattr(open_session(shared("sessions/shop-pool")), topic).words
+    said = " ".join([words.title, words.answer, words.todo, *(finding.message for finding in words.findings)])
+    assert len(said.split()) <= most_words and ("try a pool of 12" in said) == (topic == "bottleneck")

@@ -46,3 +46,11 @@ def test_a_failing_check_is_not_drowned_by_those_that_pass(tmp_path, failed, ver
     assert found["verdict"] == verdict
     assert ("the check “has an id” failed 201 of 201 times" in found["headline"]) == (verdict == "fail")
     assert ("No threshold judged its checks, of which 16.6% failed" in found["headline"]) == (verdict == "pass")
+
+
+@pytest.mark.parametrize(("limits", "verdict"), [({"thresholds": {"p(95)<500": False}}, "pass"), ({}, "unknown")])
+def test_a_counter_of_what_a_check_found_gives_way_to_the_scripts_thresholds(tmp_path, limits, verdict):
+    times = {"avg": 50, "min": 1, "med": 50, "max": 200, "p(95)": 100} | limits
+    checks = {"passes": 2400, "fails": 600, "value": 0.8}
+    folder = Folder(tmp_path).run("m1", accepted=400, checks=checks, http_req_duration=times, **requests(0))
+    assert folder.result()["verdict"] == verdict

@@ -48,7 +48,7 @@ def test_a_ladder_shows_the_load_that_broke_beside_the_one_that_held(tmp_path):
 def test_a_post_mortem_of_one_load_leads_with_capacity_against_demand():
     summary = summary_of(assessed(LAB_ORDERS))
     assert summary.proofs[0] == "pool" and "pool of 10" in summary.title
-    assert [figure.value for figure in summary.figures] == ["272–346", "304", "28.9–36.7", "32.8"]
+    assert [figure.value for figure in summary.figures] == ["272–376", "304", "26.6–36.7", "32.8"]
 
 
 def test_a_confirmed_cause_is_the_title():

@@ -79,11 +79,18 @@ def _on_replies(
     if checks and checks.share > MOST and (threshold := deciding(thresholds, checks.metric)):
         yield threshold.passed, causes.LeftToThreshold(threshold, checks.share)
     if not any(threshold.metric.partition("{")[0] == report.checks_metric for threshold in thresholds):
-        yield from _on_each_check(report)
+        yield from _on_each_check(report, thresholds)
 
 
-def _on_each_check(report: LoadReport) -> Iterator[_Ruling]:
-    """Checks that pass do not drown one that fails. One that sometimes passes may only tell two good replies apart."""
+def _on_each_check(report: LoadReport, thresholds: Sequence[JudgedThreshold]) -> Iterator[_Ruling]:
+    """Checks that pass do not drown one that fails.
+
+    One that sometimes passes may only tell two good replies apart, so a script's thresholds outrank it.
+    """
     for name, passed, failed, _ in report.checks:
-        if failed and passed is not None and (share := failed / (failed + passed)) > MOST:
+        if (
+            failed
+            and passed is not None
+            and (share := failed / (failed + passed)) > (ALL_FAILED if thresholds else MOST)
+        ):
             yield False if share > ALL_FAILED else None, causes.CheckFailed(name, failed, failed + passed)

@@ -86,24 +86,22 @@ def _about(measured: Measurements) -> str:
 
 def _title(assessment: Assessment, lead: Lead) -> str:
     if lead == "verdict":
-        return sentence(
-            load_words.headline_parts(load_answer.figures(assessment.measured))[1].partition(". ")[0].removesuffix(".")
-        )
+        return sentence(load_words.grounds(load_answer.figures(assessment.measured)))
     return assessment.words[lead].title
 
 
 def _grounds(assessment: Assessment, lead: Lead) -> str:
     """The verdict's grounds, less what the title has said."""
     load, capacity = load_answer.figures(assessment.measured), capacity_answer.figures(assessment.measured)
-    parts, grounds = [], load_words.headline_parts(load)[1]
+    parts = []
     if capacity.is_ladder and lead != "capacity":
         parts.append(_bracket(capacity))
     if capacity.verdict:
         parts += [_required(capacity), load_words.crossed(load)]
-    elif lead == "verdict":
-        parts.append(grounds.partition(". ")[2])
+    elif lead == "verdict" or (load.verdict == "pass" and len(load.measured) == 1 and not capacity.is_ladder):
+        parts.append(load_words.limits(load))
     elif assessment.banner.is_verdict or load.verdict != "pass":
-        parts.append(sentence(grounds))
+        parts += [f"{sentence(load_words.grounds(load))}.", load_words.limits(load)]
     else:
         parts.append(load_words.crossed(load))
     return " ".join(filter(None, parts))

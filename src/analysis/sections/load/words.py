@@ -46,16 +46,23 @@ def headline(load: LoadResult) -> str:
 def headline_parts(load: LoadResult) -> tuple[str, str]:
     """The verdict in a word or three, and its grounds."""
     openings = {"pass": "A marginal pass" if load.marginal else "Pass", "fail": "Fail", "unknown": "Cannot tell"}
+    return openings[load.verdict], f"{grounds(load)}. {limits(load)}".strip()
+
+
+def grounds(load: LoadResult) -> str:
+    """Why the session has its verdict, as a clause."""
     if load.decision.cause == "none_carried":
-        return "Fail", f"no run carried its load. In the last, {_trouble(load.runs[-1])}."
-    if not load.measured:
-        return openings[load.verdict], "no run is a measured run."
-    against = _judged_against(load) if load.verdict == "pass" else ""
+        return f"no run carried its load. In the last, {_trouble(load.runs[-1])}"
+    return _tally(load) if load.measured else "no run is a measured run"
+
+
+def limits(load: LoadResult) -> str:
+    """What a pass was judged against, and any crossed threshold that the grounds do not name."""
+    said = [_judged_against(load)] if load.verdict == "pass" else []
     if load.verdict == "pass" and load.failed_checks_share:
-        against += f" No threshold judged its checks, of which {percent(load.failed_checks_share)} failed."
+        said.append(f"No threshold judged its checks, of which {percent(load.failed_checks_share)} failed.")
     told = _blamed(load).objections[:_OBJECTIONS_SHOWN] if load.decision.cause == "run_failed" else ()
-    grounds = (f"{_grounds(load)}.", against, crossed(load, {rule.name for rule in told}))
-    return openings[load.verdict], " ".join(filter(None, grounds))
+    return " ".join(filter(None, [*said, crossed(load, {rule.name for rule in told})]))
 
 
 def crossed(load: LoadResult, told: Collection[str] = ()) -> str:
@@ -72,17 +79,17 @@ def _judged_against(load: LoadResult) -> str:
     names = dict.fromkeys(rule.name for run in load.measured if run.passed for rule in run.rules[2:])
     if names:
         return f"It was judged against {listed(names, 3)}."
-    limits = [f"{percent(load.max_failed)} failed"]
+    shares = [f"{percent(load.max_failed)} failed"]
     if load.planned:
-        limits.append(f"{percent(load.max_dropped)} dropped")
-    return f"No threshold or limit on latency was set, so it was judged only against at most {listed(limits)}."
+        shares.append(f"{percent(load.max_dropped)} dropped")
+    return f"No threshold or limit on latency was set, so it was judged only against at most {listed(shares)}."
 
 
 def _blamed(load: LoadResult) -> RunLoad:
     return next((run for run in load.measured if run.id in load.decision.runs), load.measured[-1])
 
 
-def _grounds(load: LoadResult) -> str:
+def _tally(load: LoadResult) -> str:
     cause, alone = load.decision.cause, len(load.measured) == 1
     first = _blamed(load)
     if alone and cause == "run_failed":

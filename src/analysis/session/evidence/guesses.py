@@ -1,7 +1,7 @@
 """What the manifest leaves open and the files can suggest. Every guess is written down."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import isclose
 
@@ -26,22 +26,30 @@ def names_a_failure(metric: str) -> bool:
 
 
 def is_borne_out(report: LoadReport, counter: str) -> bool:
-    """Whether failures of some kind explain why a counter of successes is short of the iterations."""
-    if not report.completed:
-        return True
-    short = report.completed - report.counters.get(counter, 0)
+    """Whether failures explain why a counter of successes is short of the iterations.
+
+    Failed checks do not, since a script often counts whatever one of its checks found.
+    """
     counted = sum(count for metric, count in report.counters.items() if names_a_failure(metric))
-    failures = (report.requests.failed, report.checked.failed, report.threw, counted)
+    return not report.completed or _explains((report.requests.failed, report.threw, counted), report, counter)
+
+
+def _explains(failures: Iterable[float | None], report: LoadReport, counter: str) -> bool:
+    short = report.completed - report.counters.get(counter, 0) if report.completed else 0
     return any(failed >= _EXPLAINED_SHARE * short for failed in failures if failed)
 
 
 def _counts_a_branch(counter: str, reports: Sequence[LoadReport]) -> bool:
-    """Whether it is well short of the iterations in every run, although the tool saw nothing fail to match."""
+    """Whether it is well short of the iterations in every run, although the tool saw nothing fail to match.
+
+    Where checks failed to match, only a script that has thresholds has said what else decides.
+    """
     return all(
         report.completed
         and report.requests.failed is not None
         and 0 < report.counters.get(counter, 0) < _NEARLY_ALL * report.completed
         and not is_borne_out(report, counter)
+        and (report.thresholds or not _explains([report.checked.failed], report, counter))
         and not any(threshold.metric == counter for threshold in report.thresholds)
         for report in reports
     )

@@ -13,7 +13,7 @@ from analysis.readers.databases.engine import Engine
 from analysis.readers.databases.engines import UNNAMED_ENGINE
 from analysis.readers.generators.registry import USUAL_SETUP_LIMIT
 from analysis.readers.generators.report import SetupLimit
-from analysis.readers.metrics.pools import HIKARI, PoolKind
+from analysis.readers.metrics.pools import UNNAMED_POOL, PoolKind
 from analysis.session.manifest.keys import Rules
 from analysis.session.model import tool_in
 
@@ -29,7 +29,7 @@ class Hindsight(NamedTuple):
     """The defaults are those of a first session."""
 
     rules: Rules
-    pool_kind: PoolKind = HIKARI
+    pool_kind: PoolKind = UNNAMED_POOL
     unit: Noun = ITERATION
     saw_service: bool = True
     saw_database: bool = True

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
+from operator import attrgetter
 from statistics import median
 from typing import Literal
 
@@ -301,7 +302,7 @@ def _fails_as_ever(step: Step, steps: Sequence[Step], objective: Objective) -> b
 def _is_starved(steps: Sequence[JudgedStep], lighter: Sequence[Level]) -> bool:
     broken = [step for step in steps if step.holds is False]
     before = next((level.sound for level in lighter if level.holds), [])
-    usual = max(before, key=lambda step: step.mean_ms or 0, default=None)
+    usual = max((step for step in before if step.mean_ms), key=attrgetter("mean_ms"), default=None)
     if not (broken and usual and usual.mean_ms):
         return False
     # An iteration's time for each of its requests, as the latency is.

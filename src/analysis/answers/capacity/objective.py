@@ -168,8 +168,8 @@ def _outcome(step: Step, limit: Limit, courses: _Courses, shares: _Shares) -> Ou
     elif (part := step.stretch) and limit.on == "failed" and part.failed is not None and part.requests:
         return _counted(step, limit, part.failed, part.requests)
     elif part and limit.on == "rate" and (tallies := shares(step.of, limit.metric)):
-        own = [one for one in tallies if part.from_s <= one.from_s < part.to_s]
-        return _counted(step, limit, sum(one.matches for one in own), sum(one.total for one in own))
+        own = [tally for tally in tallies if part.from_s <= tally.from_s < part.to_s]
+        return _counted(step, limit, sum(tally.matches for tally in own), sum(tally.total for tally in own))
     if observed is not None:
         return Outcome(limit, observed, limit.test.holds_for(round(observed, 9)))
     if not step.stretch and (recorded := _thresholds(step.of).get(limit)):

@@ -128,12 +128,14 @@ def figures(measured: Measurements) -> DiskResult:
     until_full = rows[: filled + 1] if filled is not None else []
     accepted_until_full = _total(until_full, "accepted") if all(row.accepted is not None for row in until_full) else 0
     # At the mean cost, then at the dearest and the cheapest.
-    outlook = [one for one in (cost, *reversed(cost_range or ())) if one]
-    fit = [runs_that_fit(usable, fixed, one, per_run) for one in outlook if usable and per_run and fixed is not None]
+    outlook = [price for price in (cost, *reversed(cost_range or ())) if price]
+    fit = [
+        runs_that_fit(usable, fixed, price, per_run) for price in outlook if usable and per_run and fixed is not None
+    ]
     fills_in = [
-        _fills_in_run(len(rows), runs_that_fit(usable, used, one, per_run))
-        for one in outlook
-        if usable and per_run and filled is None and (used := _used_at_end(rows, one)) is not None
+        _fills_in_run(len(rows), runs_that_fit(usable, used, price, per_run))
+        for price in outlook
+        if usable and per_run and filled is None and (used := _used_at_end(rows, price)) is not None
     ]
     return DiskResult(
         unit=measured.unit,

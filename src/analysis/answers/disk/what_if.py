@@ -45,8 +45,10 @@ def forecast_use(disk: DiskResult, volume_bytes: float | None, runs: int | None)
     volume = volume_bytes or disk.usable_bytes
 
     def reach(from_bytes: float) -> Reach:
-        least, mean, most = (bytes_needed(from_bytes, one, orders, ahead) for one in (low, cost, high))
+        least, mean, most = (bytes_needed(from_bytes, price, orders, ahead) for price in (low, cost, high))
         return Reach(from_bytes, least, mean, most, runs_that_fit(volume, from_bytes, cost, orders) if volume else None)
 
     fresh = None if disk.fixed_bytes is None else reach(disk.fixed_bytes)
-    return Forecast(volume, ahead, [one * orders for one in (low, cost, high)], fresh, reach(disk.used_at_end_bytes))
+    return Forecast(
+        volume, ahead, [price * orders for price in (low, cost, high)], fresh, reach(disk.used_at_end_bytes)
+    )

@@ -58,7 +58,9 @@ def too_long_rate_window(session: Session) -> RateWindow | None:
 
 def stale_series(session: Session, faults: Sequence[Fault]) -> tuple[Stale, ...]:
     """Each stale series once, with the last way in which it was seen to be."""
-    return tuple({one.series: one for one in (*_stopped(session, faults), *_stale_in_runs(session, faults))}.values())
+    return tuple(
+        {stale.series: stale for stale in (*_stopped(session, faults), *_stale_in_runs(session, faults))}.values()
+    )
 
 
 def _stale_in_runs(session: Session, faults: Sequence[Fault]) -> Iterator[Stale]:

@@ -115,7 +115,8 @@ def _use(disk: DiskResult, forecast: Forecast | None, unit: str, per: int) -> Pa
 
 def _controls(forecast: Forecast, unit: str, per: int) -> Controls:
     """`bytes_needed` and `runs_that_fit` in Vega's expressions. A browser test holds the two together."""
-    volume, most_runs = (forecast.volume_bytes or 0) / per, max(forecast.runs, _MOST_RUNS_AHEAD)
+    volume = forecast.volume_bytes / per if forecast.volume_bytes else 0
+    most_runs = max(forecast.runs, _MOST_RUNS_AHEAD)
     per_run = [cost / per for cost in forecast.bytes_per_run]
     largest = max(2 * volume, forecast.onward.from_bytes / per + most_runs * per_run[2])
     slider = Slider("volume_set", f"Volume ({unit})", volume, 0, ceil(largest), 1 if per == _MIB else 0.1)
@@ -138,7 +139,7 @@ def _controls(forecast: Forecast, unit: str, per: int) -> Controls:
         [
             line("'From the last reading, ' + runs + ' would take use to '", forecast.onward.from_bytes),
             *([line("'On an emptied volume, a session of ' + runs + ' needs '", fresh.from_bytes)] if fresh else []),
-            "volume > 0 ? '' : 'No volume size is set. Move its slider to see how many runs fit.'",
+            "volume > 0 ? '' : 'No volume size is set.'",
         ],
     )
 

@@ -14,7 +14,8 @@ from analysis.sections.words import Exhibits, Named, Names, Words
 NAMES = Names(charts=("warmup",), tables=("warmup",), quoted=Named(charts=("warmup",)))
 
 _signed = partial(percent, signed=True)
-_BARS: tuple[tuple[bool, Tone, str], ...] = ((False, "main", "not yet warm"), (True, "muted", "warm"))
+_BARS: tuple[tuple[bool, Tone, str], ...] = ((False, "main", "cold"), (True, "muted", "warm"))
+_ROOM_FOR_LABELS = 1.45
 _SMALL_PX = 90
 _FEWEST_SHOWN, _WARM_SHOWN = 20, 6
 
@@ -49,16 +50,17 @@ def _panels(warmup: WarmupResult) -> Iterator[Panel]:
         bars = [Datum(at, run.accepted, tip=_tip(run)) for at, run in own if run.accepted is not None]
         marks.append(Marks("bars", bars, tone, name))
     plans = [Datum(at, run.planned, label=_change(run), tip=_tip(run)) for at, run in runs if run.planned]
-    marks.append(Marks("ticks", plans, "ink", "planned, and the change from the run before"))
+    marks.append(Marks("ticks", plans, "ink", "planned, and the change in accepted"))
     if warmup.ready_after:
         marks.append(Rule("x", ids.index(warmup.ready_after) + 0.5, "ready", "valid"))
     if (stop := warmup.change_rule_after) and stop != warmup.ready_after:
         marks.append(Rule("x", ids.index(stop) + 0.5, f"the {percent(warmup.change_limit)} rule stops here", "warning"))
-    yield Panel(x, Axis(f"Accepted {warmup.unit.plural}"), marks, 190)
+    highest = max(filter(None, (count for run in shown for count in (run.accepted, run.planned))), default=1)
+    yield Panel(x, Axis(f"Accepted {warmup.unit.plural}", limits=(0, _ROOM_FOR_LABELS * highest)), marks, 190)
     for key, title in (("hold_ms", "Hold time (ms)"), ("latency_median_ms", "Median latency (ms)")):
         times = [(at, run, getattr(run, key)) for at, run in runs]
         if points := [Datum(at, ms, label=number(ms), tip=_tip(run)) for at, run, ms in times if ms is not None]:
-            limits = (0, max(point.y for point in points) * 1.35 or 1)
+            limits = (0, max(point.y for point in points) * _ROOM_FOR_LABELS or 1)
             yield Panel(x, Axis(title, limits=limits), [Marks("points", points, "muted")], _SMALL_PX)
 
 

@@ -84,7 +84,7 @@ def test_the_first_screen_has_the_answer_its_proof_and_the_next_step(show):
     assert next_step["y"] + next_step["height"] < 800
     assert page.locator("nav").evaluate("nav => nav.scrollWidth <= nav.clientWidth && nav.offsetWidth < 200")
     assert page.locator("nav a").count() == page.locator("main > section").count() + 1
-    assert "Only one load was tried" in page.text_content("#unknowns")
+    assert "This was a test of one load" in page.text_content("#unknowns")
     assert all(page.locator(f"#chapter-{name} .chart svg .role-mark path").count() > 10 for name in CORE)
     assert "open_session" not in page.inner_text("body")
     assert page.complaints == page.blocked == []

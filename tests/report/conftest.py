@@ -10,7 +10,7 @@ from filelock import FileLock
 from playwright.sync_api import sync_playwright
 from support import loadbook
 
-from analysis.report import batch, build, compare, exports
+from analysis.report import batch, build, compare, figures
 from analysis.report.kernel import Executed
 
 
@@ -32,13 +32,16 @@ class IdleKernel:
     def run(self, notebook, *_):
         return Executed(notebook, None)
 
+    def run_unseen(self, code):
+        raise RuntimeError("it is idle")
+
 
 @pytest.fixture
 def stub_builder(monkeypatch):
     """Reports, comparisons and batches are written as ever, but in this process, with no cell run or figure drawn."""
     for module in (build, compare):
         monkeypatch.setattr(module, "Kernel", lambda *_: nullcontext(IdleKernel()))
-    monkeypatch.setattr(exports, "_figure", lambda _, name, made: made.files.update({f"figures/{name}.png": b"stub"}))
+    monkeypatch.setattr(figures, "pictures_of", lambda plot, _: {f"figures/{plot.name}.png": b"stub"})
     monkeypatch.setattr(batch, "ProcessPool", ThreadPoolExecutor)
 
 

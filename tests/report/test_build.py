@@ -12,10 +12,9 @@ from support import LAB_ORDERS, ONE_SPREADSHEET, loadbook
 from support.sessions import Folder
 
 from analysis import InputError, open_session
-from analysis.report import Request, build_report, cells, exports, notebooks
+from analysis.report import Request, build_report, cells, figures, notebooks
+from analysis.report.kernel import Kernel
 from analysis.resources import NOTEBOOKS
-from analysis.sections.document import document_of
-from analysis.workbook import ChapterView
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 NAMES = [MARKUP, "=1+1", "$x^$ 주문", "../up 'a' \"b\""]
@@ -146,16 +145,26 @@ def test_a_lone_summary_reported_on_in_place_gives_the_same_short_report_twice()
     assert not list(outcome.page.parent.glob("figures/pool.*"))
 
 
-def test_a_figure_that_fails_costs_only_itself(monkeypatch):
-    class Drawn:
-        def to_bytes(self, kind):
-            return b"drawn"
+def test_a_figure_that_fails_costs_only_itself(stub_builder, monkeypatch):
+    stub = figures.pictures_of
+    monkeypatch.setattr(
+        figures, "pictures_of", lambda plot, source: 1 / 0 if plot.name == "pool" else stub(plot, source)
+    )
+    outcome = build_report(Request(ONE_SPREADSHEET))
+    assert outcome.failures == ("The pool figure could not be drawn: ZeroDivisionError: division by zero",)
+    written = [
+        (outcome.page.parent / name).exists() for name in ("figures/disk.png", "tables/pool.csv", "figures/pool.png")
+    ]
+    assert written == [True, True, False]
 
-    monkeypatch.setattr(ChapterView, "figure", lambda _, name: 1 / 0 if name == "pool" else Drawn())
-    book = open_session(ONE_SPREADSHEET)
-    made = exports.export(book, document_of(book.assessment))
-    assert made.failures == ["The pool figure could not be drawn: ZeroDivisionError: division by zero"]
-    assert {"figures/disk.png", "tables/pool.csv"} <= set(made.files) and "figures/pool.png" not in made.files
+
+def test_the_kernel_draws_the_same_bytes_as_this_process(tmp_path):
+    plots = open_session(ONE_SPREADSHEET).disk.exhibits.plots
+    here, there = figures.Figures(plots, "Source"), figures.Figures(plots, "Source")
+    with Kernel() as kernel:
+        here.draw()
+        there.draw_in(kernel, tmp_path / "figure")
+    assert here.files == there.files and "figures/disk.svg" in there.files
 
 
 def test_a_missing_session_exits_2_and_writes_nothing():

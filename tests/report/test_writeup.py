@@ -13,13 +13,13 @@ from analysis.sections.document import document_of
 
 
 @pytest.fixture
-def drafted(monkeypatch):
-    monkeypatch.setattr(exports, "_figure", lambda _, name, made: made.files.update({f"figures/{name}.png": b""}))
-
+def drafted():
     def drafted(folder):
         book = open_session(folder)
         document = document_of(book.assessment)
-        return document, draft(book, document, exports.export(book, document))
+        made = exports.export(book, document)
+        made.files |= {f"figures/{name}.png": b"" for name in made.plots}
+        return document, draft(book, document, made)
 
     return drafted
 

@@ -12,6 +12,7 @@ from analysis.errors import InputError
 from analysis.progress import Advance
 from analysis.report import Outcome, Request, batch_stamp, cells, edits, exports, folder, notebooks, page, shelf, vega
 from analysis.report.draft import draft
+from analysis.report.figures import Figures
 from analysis.report.kernel import Executed, Kernel
 from analysis.report.layout import Section, as_written, claims_of
 from analysis.report.notebooks import Notebook
@@ -27,6 +28,7 @@ def build(request: Request, advance: Advance) -> Outcome:
     chosen = notebooks.choose(request.notebooks)
     with ExitStack() as stack:
         meanwhile = stack.enter_context(ThreadPoolExecutor(2))
+        bundling = meanwhile.submit(vega.runtime)
         try:
             kernel = stack.enter_context(Kernel())
             scratch = stack.enter_context(scratch_folder())
@@ -44,13 +46,18 @@ def build(request: Request, advance: Advance) -> Outcome:
                 f"Cannot write a temporary file: {error.strerror or error}. Any earlier report is unchanged. "
                 "Free some space, or set TMPDIR to a folder that you can write to."
             ) from error
-        # The notebooks run in the kernel's process, so this one is free to draw the figures meanwhile.
-        drawing, bundling = meanwhile.submit(exports.export, book, document), meanwhile.submit(vega.runtime)
+        made = exports.export(book, document)
+        figures = Figures(made.plots.values(), book._source)
+        # The notebooks run in the kernel's process, so this one is free to draw meanwhile.
+        drawing = meanwhile.submit(figures.draw)
         with_evidence = {part.section.name for part in document.parts if part.passages}
         needed = [notebook for notebook in chosen if notebook.name in with_evidence or edits.has_users_work(notebook)]
         executed = dict(_execute(needed, kernel, values, prelude, advance))
         advance(0.8, "Drawing the figures")
-        made = drawing.result()
+        figures.draw_in(kernel, scratch / "figure")
+        drawing.result()
+        figures.draw()  # any that the kernel gave back
+        made.add(figures)
 
     advance(0.9, "Writing the report")
     sections = _sections(book, document, executed, made, notebooks.address_in(values))

@@ -10,6 +10,7 @@ from typing import Any
 from analysis.errors import InputError
 from analysis.progress import Advance
 from analysis.report import build, cells, exports, folder, layout, page, shelf
+from analysis.report.figures import Figures
 from analysis.report.kernel import Kernel
 from analysis.report.notebooks import COMPARE, Notebook
 from analysis.resources import NOTEBOOKS
@@ -36,6 +37,9 @@ def build_comparison(
         with Kernel() as kernel, scratch_folder() as scratch:
             advance(0.1, "Drawing the figures")
             exports.add_chapter(view, made)
+            figures = Figures(made.plots.values(), view._source)
+            figures.draw()
+            made.add(figures)
             advance(0.5, "Running the compare notebook")
             run = kernel.run(notebook.read(), parameters, hand_over(view, scratch / "comparison"))
     except OSError as error:

@@ -7,12 +7,11 @@ from typing import Any
 from analysis.drawing.plot import Plot
 from analysis.drawing.table import Table
 from analysis.report.cells import Block, without_paths
+from analysis.report.figures import Figures
 from analysis.report.imports import import_jsonschema
 from analysis.sections.document import Document
 from analysis.workbook import ChapterView, Workbook
 
-_FORMATS = ("png", "svg")
-"""Each costs a drawing of every figure. `loadbook figure` saves the others on request."""
 _MOST_PROOFS = 2
 """As many as fit side by side."""
 
@@ -30,6 +29,10 @@ class Exports:
     proofs: dict[str, Mapping[str, Any]] = field(default_factory=dict)
     """The first screen's charts by name, as Vega-Lite specs."""
 
+    def add(self, drawn: Figures) -> None:
+        self.files |= drawn.files
+        self.failures += [failure(f"The {name} figure", error) for name, error in sorted(drawn.errors.items())]
+
     def has(self, block: Block) -> bool:
         """Whether the files of the block's name show what the block does."""
         if block.spec and (plot := self.plots.get(block.name)):
@@ -39,7 +42,7 @@ class Exports:
 
 
 def export(book: Workbook, document: Document) -> Exports:
-    """The document's tables and figures. One that fails costs only itself."""
+    """The document's tables, and its plots, which are yet to be drawn. One that fails costs only itself."""
     made, chapters = Exports(), {chapter.topic.name: chapter for chapter in book.chapters}
     _table(book.table(), made)
     sound = [
@@ -50,12 +53,12 @@ def export(book: Workbook, document: Document) -> Exports:
     ]
     for topic in document.summary.proofs:
         if topic in sound and len(made.proofs) < _MOST_PROOFS and (proof := chapters[topic].exhibits.proof):
-            _proof(chapters[topic], proof, made)
+            _proof(proof, made)
     return made
 
 
 def add_chapter(chapter: ChapterView, made: Exports) -> bool:
-    """Add its tables and figures, and say whether it could work them out."""
+    """Add its tables and plots, and say whether it could work them out."""
     topic = made.topics["chapter", chapter.topic.name] = chapter.topic.name
     try:
         exhibits = chapter.exhibits
@@ -67,7 +70,6 @@ def add_chapter(chapter: ChapterView, made: Exports) -> bool:
         _table(table, made)
     for plot in exhibits.plots:
         made.topics["chart", plot.name], made.plots[plot.name] = topic, plot
-        _figure(chapter, plot.name, made)
     return True
 
 
@@ -79,20 +81,11 @@ def _table(table: Table, made: Exports) -> None:
         made.files[f"tables/{table.name}.csv"] = csv.encode("utf-8" if csv.isascii() else "utf-8-sig")
 
 
-def _figure(chapter: ChapterView, name: str, made: Exports) -> None:
-    try:
-        drawing = chapter.figure(name)
-        made.files |= {f"figures/{name}.{kind}": drawing.to_bytes(kind) for kind in _FORMATS}
-    except Exception as error:
-        made.failures.append(failure(f"The {name} figure", error))
-
-
-def _proof(chapter: ChapterView, plot: Plot, made: Exports) -> None:
+def _proof(plot: Plot, made: Exports) -> None:
     import_jsonschema()
     from analysis.drawing.interactive import chart, portable
 
     made.plots[plot.name] = plot
-    _figure(chapter, plot.name, made)
     try:
         made.proofs[plot.name] = portable(chart(plot).to_dict(validate=False))
     except Exception as error:

@@ -102,7 +102,7 @@ class Kernel:
             if not run_sync(self._manager.is_alive)():
                 self._stop()
                 self._manager = self._start()
-            run_sync(self._silently)(f"get_ipython().reset()\n{prelude}")
+            self.run_unseen(f"get_ipython().reset()\n{prelude}")
             # The engine, unlike `execute_notebook`, hands back a notebook that failed part of the way.
             executed = papermill.engines.papermill_engines.execute_notebook_with_engine(
                 None, prepared, "python3", km=self._manager, progress_bar=False, start_timeout=_START_S
@@ -110,8 +110,7 @@ class Kernel:
         except (RuntimeError, OSError) as error:
             return Executed(prepared, f"The kernel stopped ({error}).")
         finally:
-            while self._manager.clients:
-                self._manager.clients.pop().stop_channels()
+            self._hang_up()
         errors = (
             f"{output.ename}: {output.evalue}"
             for cell in executed.cells
@@ -120,6 +119,17 @@ class Kernel:
             if output.output_type == "error" and (output.ename, output.evalue) not in _CLEAN_EXITS
         )
         return Executed(executed, next(errors, None))
+
+    def run_unseen(self, code: str) -> None:
+        """Run code that is no cell of a notebook. A failure raises RuntimeError."""
+        try:
+            run_sync(self._silently)(code)
+        finally:
+            self._hang_up()
+
+    def _hang_up(self) -> None:
+        while self._manager.clients:
+            self._manager.clients.pop().stop_channels()
 
     async def _silently(self, code: str) -> None:
         client = self._manager.client()

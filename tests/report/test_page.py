@@ -190,6 +190,6 @@ def test_it_fits_the_screen_labels_stay_apart_and_axe_finds_nothing_serious(show
 def test_paper_is_light_even_from_a_dark_screen(show):
     page = show(alone("load"), color_scheme="dark")
     ink = "getComputedStyle(document.querySelector('.role-axis-title text')).fill"
-    assert page.evaluate(ink) == "rgb(231, 235, 240)"
+    assert page.evaluate(ink) == "rgb(169, 178, 190)"
     page.emulate_media(media="print")
-    assert page.evaluate(ink) == "rgb(28, 36, 48)"
+    assert page.evaluate(ink) == "rgb(90, 100, 114)"

@@ -156,7 +156,8 @@ def test_the_title_and_the_downloads_follow_the_sliders(show):
         saved[download.value.suggested_filename] = download.value.path().read_bytes()
     assert saved["pool-what-if.png"].startswith(b"\x89PNG")
     assert b"pool of 16" in saved["pool-what-if.svg"] and b"demand 406/s" in saved["pool-what-if.svg"]
-    assert measured.encode() not in saved["pool-what-if.svg"]
+    title = json.loads(figure.locator("script").text_content())["title"]["text"]
+    assert title[0].encode() not in saved["pool-what-if.svg"]
     figure.get_by_label("Pool size").fill("10")
     figure.get_by_label("Target rate").fill("150")
     assert figure.locator("figcaption").inner_text() == measured and page.complaints == []

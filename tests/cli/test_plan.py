@@ -22,7 +22,7 @@ def test_json_has_the_contracts_keys_and_the_manual_lists_them_all():
 def test_flags_alone_give_a_plan_and_a_checklist():
     done = loadbook("plan", "--rate", 170, "--duration", "60s", "--iteration-p95", "1.639s", "--price-per-hour", 9)
     assert done.returncode == 0
-    assert done.stdout.startswith("At 170 iterations/s, the next session needs 450 VUs.")
+    assert done.stdout.startswith("A test at 170 iterations/s needs 450 users.")
     assert "costs 1.05." in done.stdout and done.stdout.count("[ ] ") == 7
 
 

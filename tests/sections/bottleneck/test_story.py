@@ -44,6 +44,12 @@ def test_an_unconfirmed_cause_only_may_cap_throughput():
     assert words.title.startswith("The connection pool may cap") and words.code[0] == "bottleneck_unconfirmed"
 
 
+@pytest.mark.parametrize("without", [(), ("mysql",)])
+def test_only_a_confirmed_cause_rules_a_larger_pool_out(tmp_path, without):
+    plan = open_session(service(tmp_path, heavy=SLOW | {"locks": 80, "acquire": 300}, without=without).path).plan
+    assert plan.words.title.startswith("No pool size") == (not without)
+
+
 def test_an_idle_pool_is_said_to_be_idle_and_has_no_headroom_in_thousands(tmp_path):
     pool = open_session(Folder(tmp_path).run("m1", hold_ms=3).path).pool
     assert pool.words.title == "The pool of 10 met demand, and was 6% busy"

@@ -60,8 +60,8 @@ def _title(plan: Plan) -> str:
         needs.append(f"{plan.vus:,} users")
     if needs:
         return f"A {'typical run' if plan.slowest_utilisation else 'test'} at {rate} needs {listed(needs)}"
-    if plan.system and plan.out_of_reach:
-        return f"No pool size {'would' if plan.system.found.confirmed else 'is likely to'} carry {rate}"
+    if plan.system and plan.system.found.confirmed and plan.out_of_reach:
+        return f"No pool size would carry {rate}"
     return f"What a test at {rate} can expect" if plan.known else f"A test at {rate} cannot be sized"
 
 

@@ -88,8 +88,9 @@ def _without_demand(pool: PoolResult) -> Words:
         return Words(known=True, title=held, answer="The pool's size is unknown.", todo=todo)
     title = f"The pool of {pool.size} allowed {span(pool.capacities_per_s)} acquisitions/s"
     if pool.loops:
-        busy = f", and looping users kept the pool {percent_span(pool.busy_shares)} busy" if pool.busy_shares else ""
-        return Words(known=True, title=title, answer=f"{held}{busy}.")
+        if pool.busy_shares:
+            held += f", and over a whole run, looping users kept the pool {percent_span(pool.busy_shares)} busy"
+        return Words(known=True, title=title, answer=f"{held}.")
     need = "`pool.acquisitions_per_order`" if pool.rate_per_s else "`load.rate` and `load.duration`"
     return Words(known=True, title=title, answer=f"{held}.", todo=f"Set {need} to compare the capacity with demand.")
 

@@ -54,9 +54,8 @@ def test_a_session_opens_where_nothing_can_be_written(caplog):
 def test_a_pool_of_twelve(book):
     # 12 ÷ 28.74 ms is 417.5/s and 12 ÷ 26.38 ms is 454.9/s, against 170 × 2.1 = 357.
     assert book.pool.what_if(pool_size=12).answer == (
-        "At 170 orders/s, a pool of 12 would meet demand in 7 of 7 runs, with headroom of +17% to +27.4% against "
-        "357 acquisitions/s; the boundary is 33.6 ms. With the half millisecond that Hikari cuts off, it is 7 of 7, "
-        "and +15% at worst. A pool of 12 was not measured: this assumes the same hold time."
+        "At 170 orders/s, a pool of 12 would meet demand in 7 of 7 runs, and be 85.5% busy at worst. Demand is 357 "
+        "acquisitions/s, and the boundary is 33.6 ms. A pool of 12 was not measured: this assumes the same hold time."
     )
     assert book.pool.answer.startswith("The pool of 10")
 

@@ -17,6 +17,8 @@ class Claim:
     words: Words | None = None
     shown: list[Block] = field(default_factory=list)
     folded: list[Block] = field(default_factory=list)
+    is_detail: bool = False
+    """Its words are folded too, under its title."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def claims_of(part: Part, blocks: Iterable[Block], topics: Mapping[tuple[str, st
             if block.kind != "chapter" or block.name not in claims:
                 is_detail = block.is_detail or (block.kind in _DETAIL and not block.is_users)
                 (claims[topic].folded if is_detail else claims[topic].shown).append(block)
+            elif block.is_detail and block.name != next(iter(claims)) and (words := claims[block.name].words):
+                claims[block.name].is_detail = all(finding.severity == "info" for finding in words.findings)
     return list(claims.values())
 
 

@@ -51,7 +51,7 @@ def test_the_folder_holds_what_a_write_up_needs(folder):
     assert pictures[0] == pictures[1] == pictures[2] >= {"pool", "warmup", "disk"}
     assert {path.suffix for path in folder.glob("tables/*")} == {".csv"}
     links = re.findall(r"\]\(([^)]+)\)", (folder / "report.md").read_text(encoding="utf-8"))
-    assert len(links) >= 8 and all((folder / link).exists() for link in links)
+    assert {"figures/pool-proof.png", "index.html"} <= set(links) and all((folder / link).exists() for link in links)
     assert json.loads((folder / "result.json").read_bytes()) == open_session(LAB_ORDERS).result
 
 

@@ -73,6 +73,7 @@ def build(request: Request, advance: Advance) -> Outcome:
         session=book.session,
         document=document,
         proofs=made.proofs,
+        plots=made.plots,
         sections=sections,
         runs=book.table(),
         sources=overview.sources(book.session),

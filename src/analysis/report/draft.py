@@ -19,13 +19,15 @@ def draft(book: Workbook, document: Document, made: Exports, failures: Sequence[
     """It quotes only the figures and tables that were made."""
     measured = book.assessment.measured
     quoted = {chapter.topic.name: chapter.topic.names.quoted for chapter in book.chapters}
+    leading = {part.passages[0].topic for part in document.parts[:-1]}
 
     def drawn(names: Sequence[str]) -> list[Plot]:
         return [made.plots[name] for name in names if f"figures/{name}.png" in made.files]
 
     def plots(topic: str) -> list[Plot]:
-        """The topic's proof, where it is one of the first screen's, or else the figures that it offers."""
-        return drawn([f"{topic}-proof"]) or drawn(quoted[topic].charts)
+        """The topic's proof on the first screen, else the figures that it offers, else its first if it leads a part."""
+        own = [name for name in made.plots if made.topics.get(("chart", name)) == topic and topic in leading]
+        return drawn([f"{topic}-proof"]) or drawn(quoted[topic].charts) or drawn(own[:1])
 
     def tables(topic: str) -> list[Table]:
         offered = (made.tables[name] for name in quoted[topic].tables if name in made.tables)

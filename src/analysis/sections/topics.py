@@ -12,12 +12,10 @@ A section called NAME is the notebook `notebooks/NAME.ipynb`.
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from analysis.measures.runs import Measurements
 from analysis.sections.words import Exhibits, Names, Words
-
-Part = Literal["happened", "why", "sure", "next"]
 
 
 @dataclass(frozen=True)
@@ -27,8 +25,6 @@ class Chapter:
     name: str
     label: str
     question: str
-    part: Part = "happened"
-    """Where a write-up tells it."""
     leading: bool = False
     """Its answer is on the first screen, in `check` and in `result.json`."""
     checked: bool = True
@@ -61,17 +57,17 @@ CHAPTERS = (
     Chapter("requests", "Requests", "What did users see?", leading=True),
     Chapter("load", "Load", "Which runs carried their load?", leading=True),
     Chapter("capacity", "Capacity", "How much load holds, and where does it break?", leading=True),
-    Chapter("bottleneck", "Bottleneck", "What limits it, and what would removing that buy?", "why", leading=True),
-    Chapter("pool", "Pool", "Could the connection pool carry it?", "why", leading=True),
-    Chapter("warmup", "Warm-up", "When was the system warm?", "sure", leading=True),
+    Chapter("bottleneck", "Bottleneck", "What limits it, and what would removing that buy?", leading=True),
+    Chapter("pool", "Pool", "Could the connection pool carry it?", leading=True),
+    Chapter("warmup", "Warm-up", "When was the system warm?", leading=True),
     Chapter("disk", "Disk", "What does the load cost on disk, and how many runs fit?", leading=True),
-    Chapter("database", "Database", "What did the database do, and where did its time go?", "why"),
-    Chapter("saturation", "Saturation", "Was the pool or a CPU at its limit?", "why"),
+    Chapter("database", "Database", "What did the database do, and where did its time go?"),
+    Chapter("saturation", "Saturation", "Was the pool or a CPU at its limit?"),
     Chapter("counters", "Counters", "How often did the application meet trouble?"),
     Chapter("queues", "Queues", "Did the queues drain, and the messages arrive?"),
     Chapter("timeline", "Timeline", "What happened during the run?", checked=False),
-    Chapter("trust", "Trust", "Can the measurement be believed?", "sure"),
-    Chapter("plan", "Plan", "What does the next session need?", "next", checked=False),
+    Chapter("trust", "Trust", "Can the measurement be believed?"),
+    Chapter("plan", "Plan", "What does the next session need?", checked=False),
 )
 
 

@@ -50,7 +50,7 @@ def test_a_phone_shows_what_got_worse_without_scrolling(tmp_path, visit):
     page = visit(next(tmp_path.glob("reports/compare-*/index.html")).as_uri())
     page.set_viewport_size({"width": 360, "height": 700})
     boxes = [cell.bounding_box() for cell in page.locator("td.invalid, td.invalid + td + td").all()]
-    assert len(boxes) == 6 and all(box["x"] + box["width"] <= 360 for box in boxes)
+    assert len(boxes) == 8 and all(box["x"] + box["width"] <= 360 for box in boxes)
 
 
 def test_only_the_command_names_flags(grouped):

@@ -23,7 +23,7 @@ def session(path, **run):
 
 
 def links(folder):
-    return re.findall(r'<a href="([^"]+)"', (folder / "index.html").read_text().partition("<!--/links-->")[0])
+    return re.findall(r'<a href="([^"#]+)"', (folder / "index.html").read_text().partition("<!--/links-->")[0])
 
 
 def published(*sessions, name, compared=None):

@@ -35,7 +35,7 @@ def test_it_gives_the_answer_first_and_then_the_test_the_proof_the_doubts_and_th
     document, text = drafted(LAB_ORDERS)
     assert text.startswith(f"# {document.summary.title}\n")
     places = [text.index(mark) for mark in ("## What was tested", "](figures/pool", "## How sure", "## Next steps")]
-    assert places == sorted(places) and "Capacity N/W = 10 ÷ " in text
+    assert places == sorted(places) and "N/W was 10 ÷ " in text
     assert not re.search(r"(Problem|Warning|Note) \d", text) and "book." not in text
 
 
@@ -57,7 +57,7 @@ def test_the_post_mortem_gets_what_it_needed(drafted):
         "| c2r | 19:04:16 |",
         "544 MiB in binlog.000002",
         "115–519 ms",
-        "mysql_cpu as 0.760–1.35",
+        "mysql_cpu (1.26–1.35 against 1.18–1.23)",
         "89 times",
     ):
         assert needed in text

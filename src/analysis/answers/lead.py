@@ -4,11 +4,12 @@ from typing import Literal
 
 from analysis.answers.bottleneck import figures as bottleneck_answer
 from analysis.answers.capacity import figures as capacity_answer
+from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.load import figures as load_answer
 from analysis.answers.pool import figures as pool_answer
 from analysis.measures.runs import Measurements
 
-Lead = Literal["verdict", "bottleneck", "pool", "capacity", "requests"]
+Lead = Literal["verdict", "experiment", "bottleneck", "pool", "capacity", "requests"]
 """`verdict` is why the runs failed or cannot be judged. The others are topics."""
 
 _NEAR_HEADROOM = 0.5
@@ -16,17 +17,25 @@ _NEAR_HEADROOM = 0.5
 
 
 def lead_of(measured: Measurements) -> Lead:
-    """A known cause, else a ladder's capacity, else N/W against demand for one load, else what users saw."""
+    """N/W against demand for one load, else a ranking, a known cause or a capacity, else what users saw."""
     load, capacity = load_answer.figures(measured), capacity_answer.figures(measured)
     cause, margin = bottleneck_answer.figures(measured), pool_answer.figures(measured).margin
+    is_overload = load.decision.cause in ("passed", "too_few", "none_carried")
+    is_tight = bool(margin and margin.least_headroom < _NEAR_HEADROOM) and is_overload and not capacity.is_ladder
+    is_pools = cause.resource in ("pool", "none", "unknown") and "pool" not in cause.victims
+    # A few runs at other settings beside many repeats are a post-mortem's side trials.
+    is_mostly_repeats = 2 * sum(run.configuration == measured.baseline for run in measured.runs) > len(measured.runs)
+    if is_tight and is_pools and is_mostly_repeats:
+        return "pool"
+    if experiment_answer.figures(measured).ranking:
+        return "experiment"
     is_systems = cause.resource not in ("none", "unknown", "load_generator")
     if cause.confirmed and (is_systems or (cause.resource == "load_generator" and capacity.is_ladder)):
         return "bottleneck"
     broken = {step.run for step in capacity.steps if step.holds is False}
     if capacity.is_ladder and capacity.held and (capacity.verdict or broken >= set(load.decision.runs)):
         return "capacity"
-    is_overload = load.decision.cause in ("passed", "too_few", "none_carried")
-    if margin and margin.least_headroom < _NEAR_HEADROOM and is_overload and not capacity.is_ladder:
-        return "pool" if cause.resource in ("pool", "none", "unknown") and not cause.victims else "bottleneck"
+    if is_tight:
+        return "bottleneck"
     is_timed = any(run.requests.p95_ms is not None or run.requests.count for run in measured.runs)
     return "requests" if load.verdict == "pass" and is_timed else "verdict"

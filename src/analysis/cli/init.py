@@ -7,6 +7,7 @@ from analysis.errors import InputError
 
 def init(session: SessionFolder, manifest: ManifestFile = None, settings: Settings = None) -> None:
     """Write what discovery found as a commented session.yml, or to --manifest. Never overwrites one."""
+    from analysis.measures.measuring import measure
     from analysis.session import read_session
     from analysis.session.draft import draft_manifest
     from analysis.session.manifest.loading import NAMES, find_manifest
@@ -14,7 +15,10 @@ def init(session: SessionFolder, manifest: ManifestFile = None, settings: Settin
     path = manifest or find_manifest(session) or session / NAMES[0]
     if path.exists():
         raise InputError(f"{path} exists, and is left as it is. Move it away, or name a new file with --manifest.")
-    text = draft_manifest(read_session(session, None, settings or ()))
+    read = read_session(session, None, settings or ())
+    measured = measure(read)
+    roles = {factor.name: factor.role for factor in measured.factors}
+    text = draft_manifest(read, roles, {run.id: measured.levels_in(run) for run in measured.runs})
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

@@ -9,24 +9,33 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from analysis.measures.runs import Configuration, Level, MeasuredRun
-from analysis.measures.steps import by_load, steps_of
+from analysis.errors import InputError
+from analysis.formulas.path_columns import level_of
+from analysis.measures.factor_roles import RATES, USERS, names_the_load
+from analysis.measures.runs import Configuration, Factor, MeasuredRun
+from analysis.phrases import listed
+from analysis.session.manifest.keys import Manifest
 
 _Key = TypeVar("_Key", bound=Hashable)
-Levels = dict[MeasuredRun, Level | None]
+_BASELINE = re.compile(r"(?i)(?<![a-z])(?:base(?:line)?|before|default|original|old)(?![a-z])")
 
 
-def place(runs: Sequence[MeasuredRun]) -> list[MeasuredRun]:
-    """The runs, each with its configuration and its load level."""
-    configurations = {}
-    scripts = split(runs, lambda run: run.script)
-    for script, own in scripts.items():
-        varied = {name: levels for name, levels in _settings(own).items() if len(set(levels.values())) > 1}
-        of_script = [("script", script)] if len(scripts) > 1 else []
-        for run in own:
-            configurations[run] = Configuration((*of_script, *((name, levels[run]) for name, levels in varied.items())))
-    load_levels = _load_levels(runs)
-    return [replace(run, configuration=configurations[run], load_level=load_levels[run]) for run in runs]
+def place(runs: Sequence[MeasuredRun], factors: Sequence[Factor]) -> list[MeasuredRun]:
+    """The runs, each with its configuration and its load level, and with the load that its name gives."""
+    settings = [factor for factor in factors if factor.role == "setting"]
+    loads = [factor for factor in factors if factor.role == "load"]
+    has_scripts = len({run.script for run in runs}) > 1
+    runs = [_with_named_load(run, loads, has_settings=bool(settings)) for run in runs]
+    return [
+        replace(
+            run,
+            configuration=Configuration(
+                run.script, tuple((factor.name, factor.levels.get(run.id)) for factor in settings), has_scripts
+            ),
+            load_level=level,
+        )
+        for run, level in zip(runs, _load_levels(runs, loads), strict=True)
+    ]
 
 
 def repeats(runs: Iterable[MeasuredRun]) -> list[list[MeasuredRun]]:
@@ -41,66 +50,60 @@ def split(runs: Iterable[MeasuredRun], key: Callable[[MeasuredRun], _Key]) -> di
     return dict(parts)
 
 
-def _load_levels(runs: Sequence[MeasuredRun]) -> dict[MeasuredRun, int]:
-    """A run whose load is unknown matches any other, so the known loads are numbered first."""
+def baseline_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> Configuration:
+    """The manifest's, else the one that is named so, else the one with most runs, else the first."""
+    measured = [run for run in runs if run.load.role == "measured"] or runs
+    parts = split(measured, lambda run: run.configuration)
+    if wanted := {(name, level_of(level)) for name, level in manifest.experiment.baseline.items()}:
+        if not (matching := {key: own for key, own in parts.items() if wanted <= set(key.settings)}):
+            raise InputError(f"`experiment.baseline` matches no configuration. They are {listed(map(str, parts), 8)}.")
+        parts = matching
+    # Where `baseline` is a load's name, a configuration's other loads lack it.
+    is_named = {key: all(_BASELINE.search(run.evidence.path or run.id) for run in own) for key, own in parts.items()}
+    return max(parts, key=lambda key: (not key.is_stray, is_named[key], len(parts[key])))
+
+
+def _with_named_load(run: MeasuredRun, loads: Sequence[Factor], *, has_settings: bool) -> MeasuredRun:
+    """A name gives the users where the files do not.
+
+    It also gives a rate that was only estimated, where configurations must meet at one load: the estimate is lower
+    for one that could not carry it.
+    """
+    workload = run.workload
+    for factor in loads:
+        if not isinstance(level := factor.levels.get(run.id), float) or not level:
+            continue
+        if (
+            USERS.fullmatch(factor.name.lower())
+            and workload.model != "open"
+            and not (workload.model and workload.users)
+        ):
+            workload = replace(workload, model="closed", users=level)
+        elif RATES.fullmatch(factor.name.lower()) and workload.model != "closed" and names_the_load(level, workload):
+            is_stated = workload.rate_per_s and not workload.estimated
+            workload = (
+                workload
+                if is_stated or not has_settings
+                else replace(workload, model="open", rate_per_s=level, estimated=True)
+            )
+    return run if workload is run.workload else replace(run, load=replace(run.load, workload=workload))
+
+
+def _load_levels(runs: Sequence[MeasuredRun], loads: Sequence[Factor]) -> list[int]:
+    """Where the files show no load, the names do. A run that has neither matches any other, so it comes last."""
+
+    def is_same(run: MeasuredRun, other: MeasuredRun) -> bool:
+        if run.workload.model and other.workload.model and run.workload.amount and other.workload.amount:
+            return run.workload.same_load(other.workload)
+        named = [(factor.levels.get(run.id), factor.levels.get(other.id)) for factor in loads]
+        if named := [pair for pair in named if None not in pair]:
+            return run.script == other.script and all(ours == theirs for ours, theirs in named)
+        return run.workload.same_load(other.workload)
+
     firsts: list[MeasuredRun] = []
     levels = {}
     for run in sorted(runs, key=lambda run: run.workload.amount is None):
-        matches = (level for level, first in enumerate(firsts) if first.workload.same_load(run.workload))
-        levels[run] = next(matches, len(firsts))
+        levels[run] = next((level for level, first in enumerate(firsts) if is_same(first, run)), len(firsts))
         if levels[run] == len(firsts):
             firsts.append(run)
-    return levels
-
-
-def _settings(runs: Sequence[MeasuredRun]) -> dict[str, Levels]:
-    """Each setting's level in each run of one script: the pool's size, and the variant that the names show."""
-    sizes: Levels = {run: run.pool.size for run in runs}
-    if len(known := set(sizes.values()) - {None}) == 1:
-        sizes = dict.fromkeys(runs, known.pop())  # a run that lost its scrape is no sign of another size
-    variants: Levels = {}
-    for own in split(runs, sizes.get).values():
-        variants |= _variants(own)
-    return {"pool": sizes, "variant": variants}
-
-
-def _variants(runs: Sequence[MeasuredRun]) -> Levels:
-    """A warm-up or a control belongs to the variant that was measured next, or else to the last."""
-    measured = [run for run in runs if run.load.role == "measured"]
-    names: Levels = {}
-    for stem, own in _by_stem(measured).items():
-        # `pool4-r1` and `pool8-r1` share a stem.
-        by_group = _share_a_load(split(filter(lambda run: run.load.group, own), lambda run: run.load.group).values())
-        names |= {run: run.load.group if by_group else stem for run in own}
-    following = names[measured[-1]] if measured else None
-    for run in reversed(runs):
-        following = names.setdefault(run, following)
-    return names
-
-
-def _by_stem(runs: Sequence[MeasuredRun]) -> dict[str | None, list[MeasuredRun]]:
-    """The runs by their names less the digits, where those tell systems apart. Otherwise they are all under None.
-
-    `before-10`, `before-20`, `after-10` and `after-20` are two systems, and so are `before-r1` and `after-r1` at one
-    load. `light` and `heavy` are two loads on one system.
-    """
-    stems: dict[str | None, list[MeasuredRun]] = split(runs, _stem)
-    if sum(_count_loads(own) > 1 for own in stems.values()) > 1:
-        return stems
-    grouped = {_stem(run) for run in runs if run.load.group}
-    stems = split(runs, lambda run: _stem(run) if _stem(run) in grouped else None)
-    return stems if len(stems) > 1 and _share_a_load(stems.values()) else {None: list(runs)}
-
-
-def _stem(run: MeasuredRun) -> str:
-    return re.sub(r"\d+", "", run.load.group or run.id).strip("-_/")
-
-
-def _share_a_load(parts: Iterable[Sequence[MeasuredRun]]) -> bool:
-    parts = list(parts)
-    return len(parts) > 1 and sum(map(_count_loads, parts)) > _count_loads([run for own in parts for run in own])
-
-
-def _count_loads(runs: Sequence[MeasuredRun]) -> int:
-    """A run that does not show its load counts as one load."""
-    return len(by_load(step for run in runs for step in steps_of(run))) or 1
+    return [levels[run] for run in runs]

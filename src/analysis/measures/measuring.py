@@ -1,22 +1,24 @@
 """From a session to its measurements."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
 from analysis.measures.agreement.law import Figures
 from analysis.measures.agreement.laws import agreed, screened
-from analysis.measures.alike import place
+from analysis.measures.alike import baseline_of, place
 from analysis.measures.counters import born_in_export, measure_counters
 from analysis.measures.database import measure_database
 from analysis.measures.disk import measure_growth
 from analysis.measures.drain import queues_of
-from analysis.measures.faults import find_faults
+from analysis.measures.factors import factors_of, pool_sizes
+from analysis.measures.faults import Fault, find_faults
 from analysis.measures.gauges import measure_gauges
 from analysis.measures.load import judge_runs
 from analysis.measures.pool import measure_pool
 from analysis.measures.queues import slowest_drain
 from analysis.measures.requests import measure_requests
-from analysis.measures.runs import MeasuredRun, Measurements
+from analysis.measures.runs import Factor, MeasuredRun, Measurements
 from analysis.measures.volume import read_volume
 from analysis.measures.warmth import warmth_of_runs
 from analysis.session.model import Session
@@ -41,7 +43,15 @@ def measure(session: Session) -> Measurements:
         saturation, queues = measure_gauges(session, run, pool, faults), queues_of(run)
         drain = slowest_drain(run, queues)
         runs.append(MeasuredRun(run, load, pool, disk, database, counters, saturation, queues, drain, requests))
-    runs = place(runs)
+    # Names are read once it is known which runs were cold, since a mishap's name is no setting.
+    sizes = pool_sizes(runs)
+    runs = _warmed(session, place(runs, [Factor("pool", "setting", sizes)] if sizes else []), faults)
+    factors = tuple(factors_of(runs, session.manifest))
+    runs = _warmed(session, place(runs, factors), faults)
+    baseline = baseline_of(runs, session.manifest)
+    return Measurements(session, faults, volume, tuple(runs), tuple(chain(*checks)), factors, baseline)
+
+
+def _warmed(session: Session, runs: Sequence[MeasuredRun], faults: Sequence[Fault]) -> list[MeasuredRun]:
     warmths = warmth_of_runs(session, runs, faults)
-    runs = [replace(run, warmth=warmth) for run, warmth in zip(runs, warmths, strict=True)]
-    return Measurements(session, faults, volume, tuple(runs), tuple(chain(*checks)))
+    return [replace(run, warmth=warmth) for run, warmth in zip(runs, warmths, strict=True)]

@@ -1,10 +1,12 @@
 """Every run with its figures: all that the chapters reason from."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from analysis.formulas.path_columns import Level, spelled
 from analysis.measures.agreement.law import Check
 from analysis.measures.counters import RunCounters
 from analysis.measures.database import RunDatabase
@@ -19,20 +21,59 @@ from analysis.measures.requests import RunRequests
 from analysis.measures.volume import Volume
 from analysis.measures.workload import Workload
 from analysis.noun import Noun
+from analysis.session.manifest.keys import FactorRole
 from analysis.session.model import Run, Session
 
 _Result = TypeVar("_Result")
 Warmth = Literal["cold", "probably cold", "taken as warm", "warm"]
-Level = str | float
+_NUMBERED_NAMES = re.compile(r"(?i)v|ver|version|variante?|test|exp|experiment|case|scenario|config|session|option")
+
+
+class Factor(NamedTuple):
+    """Something that differs between runs."""
+
+    name: str
+    role: FactorRole
+    levels: Mapping[str, Level]
+    """By run. A run whose name could not be read has none."""
+    resource: str | None = None
+    """The resource whose size it is, where it is nothing else."""
+    along: tuple[str, ...] = ()
+    """Other settings that always changed with it, so that their effects cannot be told apart."""
+
+    @property
+    def distinct(self) -> list[Level]:
+        """Its levels in order, numbers before words."""
+        return sorted(set(self.levels.values()), key=lambda level: (isinstance(level, str), level))
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether its levels are amounts. The numbers of `variant_1` and `variant_2` are only names."""
+        return not _NUMBERED_NAMES.fullmatch(self.name) and all(
+            isinstance(level, float) for level in self.levels.values()
+        )
 
 
 class Configuration(NamedTuple):
-    """One script with one level of each setting. Only what differs within the session is named."""
+    """One script with one level of each setting. As text it is its id, such as `pool=8`."""
 
+    script: str = ""
     settings: tuple[tuple[str, Level | None], ...] = ()
+    has_scripts: bool = False
+    """The session has other scripts too."""
+
+    @property
+    def is_stray(self) -> bool:
+        """Whether it lacks a level, as a trial run beside a sweep does."""
+        return any(level is None for _, level in self.settings)
 
     def __str__(self) -> str:
-        return " ".join(f"{name}={level}" for name, level in self.settings if level is not None) or "default"
+        levels = [
+            level if isinstance(level, str) and name.startswith("variant") else f"{name}={spelled(level)}"
+            for name, level in self.settings
+            if level is not None
+        ]
+        return " ".join([f"{self.script}:", *levels] if self.has_scripts else levels).removesuffix(":") or "default"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,12 +132,19 @@ class Measurements:
     runs: tuple[MeasuredRun, ...]
     checks: tuple[Check, ...]
     """Every law of agreement, applied to every run."""
+    factors: tuple[Factor, ...]
+    baseline: Configuration
+    """The configuration whose capacity and bottleneck are the session's."""
     worked_out: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def unit(self) -> Noun:
         """The word for one unit of load: `order`, `iteration`, `request`, or the manifest's."""
         return self.session.unit
+
+    def levels_in(self, run: MeasuredRun) -> dict[str, Level]:
+        """The run's level of each factor that it has one of."""
+        return {factor.name: factor.levels[run.id] for factor in self.factors if run.id in factor.levels}
 
 
 def once(work_out: Callable[[Measurements], _Result]) -> Callable[[Measurements], _Result]:

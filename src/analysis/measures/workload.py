@@ -37,7 +37,7 @@ class Workload:
         if self.script != other.script or {self.model, other.model} == {"open", "closed"}:
             return False
         if "closed" in (self.model, other.model):
-            return _near(self.users, other.users, 0)
+            return _near(self.users, other.users, _SAME_ESTIMATE)
         rates = [side.rate_per_s or side.offered_per_s for side in (self, other)]
         if all(side.rate_per_s and not side.estimated for side in (self, other)):
             return _near(rates[0], rates[1], _SAME_RATE)

@@ -5,13 +5,15 @@ from functools import cached_property
 
 from analysis.answers.bottleneck import figures as bottleneck
 from analysis.answers.capacity import figures as capacity
+from analysis.answers.experiment import figures as experiment
+from analysis.answers.lead import lead_of
 from analysis.answers.load import figures as load
 from analysis.answers.load.figures import Verdict
 from analysis.finding import Finding
 from analysis.measures.measuring import measure
 from analysis.measures.runs import Measurements
 from analysis.sections.bottleneck.words import in_brief
-from analysis.sections.headline import Headline, headline
+from analysis.sections.headline import Headline, experiment_headline, headline
 from analysis.sections.topics import CHAPTERS, Chapter
 from analysis.sections.words import Words
 from analysis.session.model import Session
@@ -41,10 +43,14 @@ class Assessment:
     @property
     def verdict(self) -> Verdict:
         """By `objective.load` if there is one, and else by the runs."""
-        return capacity.figures(self.measured).verdict or load.figures(self.measured).verdict
+        required = experiment.figures(self.measured).verdict or capacity.figures(self.measured).verdict
+        return required or load.figures(self.measured).verdict
 
     @property
     def banner(self) -> Headline:
+        found = experiment.figures(self.measured)
+        if found.verdict or lead_of(self.measured) == "experiment":
+            return experiment_headline(load.figures(self.measured), found)
         return headline(load.figures(self.measured), capacity.figures(self.measured))
 
     @property

@@ -62,7 +62,9 @@ def document_of(assessment: Assessment, *, whole: bool = True) -> Document:
         summary=summary,
         parts=tuple(shown),
         strays=tuple(finding for told in words.values() if not told.answered for finding in told.findings),
-        unknowns=tuple(Passage(topic.name, told) for topic, told in assessment.leading if not told.answered),
+        unknowns=tuple(
+            Passage(topic.name, told) for topic, told in assessment.leading if told.todo and not told.answered
+        ),
         todos=tuple(step for step in dict.fromkeys(steps) if step and step != summary.next_step),
     )
 

@@ -3,11 +3,14 @@
 from typing import Literal, NamedTuple
 
 from analysis.answers.capacity.figures import Capacity
+from analysis.answers.experiment.figures import Experiment
 from analysis.answers.load.figures import LoadResult
 from analysis.sections.capacity import words as capacity_words
+from analysis.sections.experiment import words as experiment_words
 from analysis.sections.load import words as load_words
 
 Tone = Literal["valid", "invalid", "unknown", "warning", "main"]
+VERDICTS = {"pass": "Pass", "fail": "Fail", "unknown": "Cannot tell"}
 _TONES: dict[str, Tone] = {"pass": "valid", "fail": "invalid", "unknown": "unknown"}
 
 
@@ -20,7 +23,7 @@ class Headline(NamedTuple):
     """Otherwise it is a capacity, and the grounds continue the opening's sentence."""
 
     def __str__(self) -> str:
-        return f"{self.opening}{':' * self.is_verdict} {self.grounds}"
+        return f"{self.opening}: {self.grounds}" if self.is_verdict else _joined(self.opening, self.grounds)
 
 
 def headline(load: LoadResult, capacity: Capacity) -> Headline:
@@ -44,6 +47,16 @@ def headline(load: LoadResult, capacity: Capacity) -> Headline:
         grounds = _joined(grounds, " ".join(capacity_words.headline_parts(capacity)))
     is_qualified = load.verdict == "pass" and (load.marginal or load.failed_checks_share)
     return Headline(opening, grounds, "warning" if is_qualified else _TONES[load.verdict])
+
+
+def experiment_headline(load: LoadResult, experiment: Experiment) -> Headline:
+    """The ranking, with the verdict on `objective.load`, or else with the runs' verdict unless that is a pass."""
+    ranked = f"{experiment_words.tell(experiment).title}."
+    if verdict := experiment.verdict:
+        return Headline(VERDICTS[verdict], _joined(experiment_words.required(experiment), ranked), _TONES[verdict])
+    if load.verdict == "pass":
+        return Headline(ranked, load_words.crossed(load), "main", is_verdict=False)
+    return Headline(ranked, load_words.headline(load), _TONES[load.verdict], is_verdict=False)
 
 
 def _joined(*sentences: str) -> str:

@@ -1,18 +1,22 @@
 """The few numbers that stand under the answer, and show it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from analysis.answers import requests as requests_answer
 from analysis.answers.bottleneck import figures as bottleneck_answer
 from analysis.answers.capacity import figures as capacity_answer
 from analysis.answers.capacity.figures import Capacity, Level
+from analysis.answers.contest import Contest, contests
+from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.lead import Lead
 from analysis.answers.pool import figures as pool_answer
 from analysis.measures.runs import Measurements
 from analysis.phrases import number, percent, span
 from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.capacity.limits import load_named
+from analysis.sections.experiment.words import STATISTICS, main_edge
+from analysis.sections.labels import label
 
 _MOST_FIGURES = 4
 
@@ -30,6 +34,8 @@ def key_figures(measured: Measurements, lead: Lead) -> tuple[KeyFigure, ...]:
     capacity = capacity_answer.figures(measured)
     if lead == "pool":
         figures = _of_pool(pool_answer.figures(measured))
+    elif lead == "experiment":
+        figures = _of_experiment(experiment_answer.figures(measured), contests(measured))
     elif capacity.is_ladder and (level := capacity.breaking or capacity.highest):
         figures = _of_ladder(capacity, level, bottleneck_answer.figures(measured) if lead == "bottleneck" else None)
     else:
@@ -47,15 +53,34 @@ def _of_pool(pool: pool_answer.PoolResult) -> Iterator[KeyFigure]:
     yield KeyFigure("Longest W that meets it", number(margin.boundary_ms), "ms")
 
 
+def _of_experiment(experiment: experiment_answer.Experiment, by_script: Mapping[str, Contest]) -> Iterator[KeyFigure]:
+    """The leading variants by the measure that the title gives, at the heaviest load that they share."""
+    if not (ranking := experiment.ranking):
+        return
+    contest, edge = by_script[ranking.script], main_edge(experiment, ranking)
+    shown = [own for own in ranking.order if own in ranking.field][:_MOST_FIGURES]
+    if edge and edge.loser not in shown:
+        shown[-1] = edge.loser
+    measure = edge.measure if edge else "goodput_per_s"
+    levels = contest.shared_levels(*shown)
+    for configuration in shown:
+        name, capacity = label(configuration), contest.capacities[configuration]
+        if measure == "goodput_per_s" and (best := contest.best(configuration)):
+            is_open_ended = capacity.is_ladder and capacity.broke is None
+            yield KeyFigure(f"Throughput, {name}", f"≥ {number(best)}" if is_open_ended else number(best), "/s")
+        elif measure in STATISTICS and levels and (ms := contest.mean(configuration, measure, levels[0])) is not None:
+            yield KeyFigure(f"{STATISTICS[measure]}, {name}", number(ms), "ms")
+
+
 def _of_ladder(capacity: Capacity, level: Level, cause: bottleneck_answer.Bottleneck | None) -> Iterator[KeyFigure]:
     """At the load that broke, or else the heaviest, with what held or what limits it next."""
     steps = level.broken or level.sound
     missed = {outcome.limit.on for step in steps for outcome in step.breaches}
     load = load_named(capacity, level.load)
     is_closed = capacity.unit == "users"
-    label = f"Throughput at {load}" if is_closed else f"Delivered, of {number(level.load)}/s asked"
+    delivered = f"Throughput at {load}" if is_closed else f"Delivered, of {number(level.load)}/s asked"
     is_short = bool(missed & {"dropped", "completed", "throughput"})
-    yield from _figure(label, [step.iterations_per_s for step in steps], span, "/s", is_short)
+    yield from _figure(delivered, [step.iterations_per_s for step in steps], span, "/s", is_short)
     yield from _figure(
         f"p95 at {load}" if is_closed else "p95", [s.p95_ms for s in steps], span, "ms", "latency" in missed
     )
@@ -88,12 +113,12 @@ def _of_runs(measured: Measurements, capacity: Capacity) -> Iterator[KeyFigure]:
 
 
 def _figure(
-    label: str, values: Sequence[float | None], show: Callable[[list[float]], str], unit: str, is_bad: bool = False
+    name: str, values: Sequence[float | None], show: Callable[[list[float]], str], unit: str, is_bad: bool = False
 ) -> Iterator[KeyFigure]:
     """Nothing unless all are known: a range over some would pass for a range over all."""
     known = [value for value in values if value is not None]
     if known and len(known) == len(values):
-        yield KeyFigure(label, show(known), unit, is_bad)
+        yield KeyFigure(name, show(known), unit, is_bad)
 
 
 def _shares(shares: list[float]) -> str:

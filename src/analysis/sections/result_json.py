@@ -6,6 +6,7 @@ from typing import Any
 
 from analysis.answers import queues
 from analysis.answers.bottleneck import figures as bottleneck
+from analysis.answers.experiment import figures as experiment
 from analysis.measures.resources.usage import resources_of
 from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.sections.assessment import Assessment
@@ -28,7 +29,8 @@ def result_document(assessment: Assessment) -> dict[str, Any]:
         "answers": {chapter.name: words.told for chapter, words in assessment.leading},
         "runs": [_run(run, measured) for run in measured.runs],
         **{one.name: one.figures(measured) for one in CHAPTERS if one.name in Result.model_fields},
-        "bottleneck": _bottleneck(measured),
+        "bottleneck": _bottleneck(bottleneck.figures(measured)),
+        "experiment": _experiment(experiment.figures(measured)),
         "findings": assessment.findings,
         "guesses": session.guesses,
         "sources": session.sources,
@@ -52,8 +54,29 @@ def plain(value: Any) -> Any:
     return value
 
 
-def _bottleneck(measured: Measurements) -> dict[str, Any]:
-    found = bottleneck.figures(measured)
+def _experiment(found: experiment.Experiment) -> dict[str, Any] | None:
+    if not found.variants:
+        return None
+    ranking = found.ranking
+    return {
+        "factors": [{"name": factor.name, "role": factor.role, "levels": factor.distinct} for factor in found.factors],
+        "configurations": [
+            {
+                "id": str(variant.configuration),
+                "factors": {name: level for name, level in variant.configuration.settings if level is not None},
+                "runs": [run.id for run in variant.runs],
+                "capacity": variant.capacity,
+                "bottleneck": _bottleneck(variant.bottleneck),
+            }
+            for variant in found.variants
+        ],
+        "baseline": found.baseline,
+        "best": ranking.best if ranking else None,
+        "ties": ranking.ties if ranking else (),
+    }
+
+
+def _bottleneck(found: bottleneck.Bottleneck) -> dict[str, Any]:
     return pick(found, tuple(BottleneckAnswer.model_fields.keys() - {"evidence"})) | {"evidence": [*evidence(found)]}
 
 
@@ -65,6 +88,8 @@ def _run(run: MeasuredRun, measured: Measurements) -> Run:
             **pick(run.load, ("id", "role", "group", "verdict", "passed", "deviations", "thresholds")),
             "reason": reason(run.load),
             **explained,
+            "factors": measured.levels_in(run),
+            "configuration": str(run.configuration),
             "warm": run.warm,
             "requests": run.requests,
             **pick(run.requests, ("endpoints", "errors", "checks")),

@@ -1,14 +1,16 @@
 """The model of `result.json`, which gives its schema too. Its keys are a contract: add to them, and rename none."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from analysis.finding import Severity
 
 FORMAT: Literal[1] = 1
 Figure = float | None
 Range = tuple[float, float] | None
+Id = Annotated[str, BeforeValidator(str)]
+"""A configuration's."""
 
 
 class Part(BaseModel):
@@ -213,6 +215,8 @@ class Run(Part):
     verdict: Literal["valid", "invalid", "unknown"]
     passed: bool | None
     reason: str
+    factors: dict[str, float | str] = {}
+    configuration: str | None = None
     deviations: list[str]
     warm: bool
     workload: Workload
@@ -252,7 +256,9 @@ class CapacityAnswer(Part):
     held: Figure
     broke: Figure
     peak_per_s: Figure
+    ceiling_per_s: Figure = None
     steps: list[Step]
+    configuration: Id | None = None
 
 
 class BottleneckAnswer(Part):
@@ -268,6 +274,29 @@ class BottleneckAnswer(Part):
     victims: list[str]
     not_ruled_out: list[str]
     evidence: list[str]
+    configuration: Id | None = None
+
+
+class Factor(Part):
+    name: str
+    role: Literal["setting", "load", "repeat", "time"]
+    levels: list[float | str]
+
+
+class Configuration(Part):
+    id: str
+    factors: dict[str, float | str]
+    runs: list[str]
+    capacity: CapacityAnswer
+    bottleneck: BottleneckAnswer
+
+
+class ExperimentAnswer(Part):
+    factors: list[Factor]
+    configurations: list[Configuration]
+    baseline: Id
+    best: Id | None
+    ties: list[Id]
 
 
 class PoolAnswer(Part):
@@ -314,6 +343,7 @@ class Result(Part):
     headline: str
     answers: dict[str, str]
     runs: list[Run]
+    experiment: ExperimentAnswer | None = None
     capacity: CapacityAnswer
     bottleneck: BottleneckAnswer
     pool: PoolAnswer

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from analysis.answers.capacity import figures as capacity_answer
+from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.lead import Lead, lead_of
 from analysis.answers.load import figures as load_answer
 from analysis.finding import Finding
@@ -11,12 +12,13 @@ from analysis.measures.runs import Measurements
 from analysis.phrases import counted, listed, sentence
 from analysis.sections.assessment import Assessment
 from analysis.sections.capacity.limits import limit_named, load_named
-from analysis.sections.headline import Tone
+from analysis.sections.experiment import words as experiment_words
+from analysis.sections.headline import VERDICTS, Tone
 from analysis.sections.key_figures import KeyFigure, key_figures
 from analysis.sections.load import words as load_words
 
-_VERDICTS = {"pass": "Pass", "fail": "Fail", "unknown": "Cannot tell"}
 _PROOFS: dict[Lead, tuple[str, ...]] = {
+    "experiment": ("experiment", "bottleneck"),
     "bottleneck": ("capacity", "bottleneck", "timeline"),
     "pool": ("pool", "bottleneck", "requests"),
     "capacity": ("capacity", "requests", "timeline"),
@@ -62,7 +64,7 @@ def summary_of(assessment: Assessment) -> Summary:
     return Summary(
         about=_about(measured),
         title=_title(assessment, lead),
-        verdict="" if is_only_capacity else banner.opening if banner.is_verdict else _VERDICTS[assessment.verdict],
+        verdict="" if is_only_capacity else banner.opening if banner.is_verdict else VERDICTS[assessment.verdict],
         tone=banner.tone,
         lead=_grounds(assessment, lead),
         figures=key_figures(measured, lead),
@@ -93,7 +95,15 @@ def _title(assessment: Assessment, lead: Lead) -> str:
 def _grounds(assessment: Assessment, lead: Lead) -> str:
     """The verdict's grounds, less what the title has said."""
     load, capacity = load_answer.figures(assessment.measured), capacity_answer.figures(assessment.measured)
-    parts = []
+    experiment, parts = experiment_answer.figures(assessment.measured), []
+    if lead == "experiment":
+        required = sentence(experiment_words.required(experiment)) if experiment.verdict else ""
+        why = [load_words.crossed(load)]
+        if not experiment.verdict and load.verdict != "pass":
+            is_long = load.decision.cause == "run_failed" and len(load.decision.runs) > 1
+            failed = f"{len(load.decision.runs)} of {counted(len(load.measured), 'run')} failed"
+            why.insert(0, f"{failed if is_long else sentence(load_words.grounds(load))}.")
+        return " ".join(filter(None, [required, experiment_words.inferred(experiment), *why]))
     if capacity.is_ladder and lead != "capacity":
         parts.append(_bracket(capacity))
     if capacity.verdict:
@@ -133,6 +143,8 @@ def _gravest(assessment: Assessment) -> Finding | None:
 def _next_step(assessment: Assessment, lead: Lead, warning: Finding | None) -> str:
     """What removes the limit, else what mends the verdict or the warning, else what would find a limit."""
     words = assessment.words
+    if lead == "experiment":
+        return words["experiment"].todo
     cause = words["bottleneck"].todo if words["bottleneck"].answered and lead != "verdict" else ""
     errors = [finding.todo for finding in assessment.findings if finding.severity == "error"]
     undecided = [finding.todo for finding in assessment.findings if assessment.verdict == "unknown"]

@@ -54,6 +54,7 @@ class Chapter:
 
 
 CHAPTERS = (
+    Chapter("experiment", "Experiment", "Which variant is best, and how much does each hold?", leading=True),
     Chapter("requests", "Requests", "What did users see?", leading=True),
     Chapter("load", "Load", "Which runs carried their load?", leading=True),
     Chapter("capacity", "Capacity", "How much load holds, and where does it break?", leading=True),
@@ -80,6 +81,7 @@ class Section(NamedTuple):
 
 
 OUTLINE = (
+    Section("experiment", "Experiment", ("experiment",)),
     Section("load", "Load", ("capacity", "requests", "load")),
     Section("bottleneck", "Bottleneck", ("bottleneck", "database", "saturation", "counters", "queues")),
     Section("timeline", "Timeline", ("timeline",)),

@@ -29,6 +29,7 @@ from analysis.session.folder_names import session_name
 from analysis.session.manifest.keys import Manifest
 from analysis.session.manifest.loading import load_manifest, manifest_from
 from analysis.session.model import FileWarning, Run, Series, Session, SessionEvent
+from analysis.session.pattern import with_pattern
 from analysis.session.provenance import describe_sources, digest, file_doubts, orphan_doubts
 from analysis.store.place import conversions_folder
 
@@ -71,6 +72,7 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     order_is_known = by_clock or bool(manifest.runs) or not discovery.runs
     if not order_is_known:
         notes.guesses.append("Runs with no times were ordered by name. List them under `runs` if that is wrong.")
+    runs = with_pattern(runs, manifest.experiment.pattern)
     runs = with_neighbours(with_scripts(runs, notes.guesses), _unlisted_starts_s(files, runs))
 
     zoneless = _clock_is_zoneless(runs, notes)

@@ -3,8 +3,9 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from analysis.formulas.path_columns import Level
 from analysis.session.model import Run, Session
 
 _NOT_YAML = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -27,8 +28,10 @@ _EXAMPLES = {
 }
 
 
-def draft_manifest(session: Session) -> str:
-    """The text of a `session.yml` for this session."""
+def draft_manifest(
+    session: Session, roles: Mapping[str, str] = {}, levels: Mapping[str, Mapping[str, Level]] = {}
+) -> str:
+    """The text of a `session.yml` for this session, with each factor's role, and by run its levels."""
     lines = ["# Written by `loadbook init`. Check the guesses, and fill in what the files cannot say."]
     for guess in session.guesses:
         lines += textwrap.wrap(_NOT_YAML.sub(" ", guess), 100, initial_indent="# - ", subsequent_indent="#   ")
@@ -40,11 +43,15 @@ def draft_manifest(session: Session) -> str:
         exclude_defaults=True,
         exclude={"format", "load", "pool", "runs", "capture"},
     )
+    if roles:
+        stated["experiment"] = stated.get("experiment", {}) | {"factors": dict(roles)}
     lines += [f"{key}: {_flow(value)}" for key, value in stated.items()]
     lines += [f"# {key}: {example}" for key, example in _EXAMPLES.items() if key not in stated]
     lines += ["", "runs:  # the whole list; role is warmup, measured or control"]
     for run in session.runs:
         lines += _run(run, session)
+        if own := [f"{_scalar(name)}: {_scalar(level)}" for name, level in levels.get(run.id, {}).items()]:
+            lines.append(f"    factors: {{{', '.join(own)}}}")
     return "\n".join(lines) + "\n"
 
 

@@ -130,6 +130,10 @@ class Run:
     id: str
     role: Role = "measured"
     group: str | None = None
+    path: str = ""
+    """Its folder and the part of its result's name that is its own. The id may be shorter."""
+    factors: Mapping[str, float | str] = field(default_factory=dict)
+    """Its levels, as the manifest states them."""
     script: str = ""
     """Equal for the runs of one script: the id of the first of them."""
     unit: Noun = ITERATION

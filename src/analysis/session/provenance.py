@@ -109,7 +109,11 @@ def orphan_doubts(files: Sequence[File]) -> Iterator[FileWarning]:
 
 def digest(session: Session) -> str:
     """Of the evidence's content and the settings as they apply, so a manifest from `init` leaves it unchanged."""
-    settings = {key: value for key, value in session.settings.items() if key not in ("load", "pool", "runs")}
+    settings = {
+        key: value for key, value in session.settings.items() if key not in ("load", "pool", "runs", "experiment")
+    }
+    # `init` writes the factors that the paths gave, and the paths are among the evidence.
+    settings |= session.manifest.experiment.model_dump(exclude_defaults=True, exclude={"factors"})
     runs = [[getattr(run, key) for key in _RUN_SETTINGS] for run in session.runs]
     evidence = [(source.path, source.run, source.digest) for source in session.sources if source.use != "unused"]
     return hashlib.sha256(json.dumps([settings, runs, evidence], sort_keys=True).encode()).hexdigest()

@@ -35,9 +35,11 @@ class _RunDetails(NamedTuple):
 
 
 def runs(measured: Measurements) -> pd.DataFrame:
-    """The table `runs` with a column for each figure. The manifest's `extra` columns go by their own names."""
+    """The table `runs` with a column for each figure. Factors and `extra` columns go by their own names, if free."""
     details = frame_of(_RunDetails, (_details(run, measured.session) for run in measured.runs))
     frame = runs_table(measured).join(details).join(by_run(figures_table(measured)), on="run")
+    for factor in measured.factors:
+        frame[f"extra_{factor.name}"] = frame["run"].map(factor.levels)
     plain_names = {name: name.removeprefix("extra_") for name in frame.columns}
     return frame.rename(columns={name: plain for name, plain in plain_names.items() if plain not in frame})
 

@@ -2,9 +2,8 @@
 
 import pytest
 from pytest import approx
-from support import LAB_ORDERS
 from support.services import LIGHT, service, write_run
-from support.sessions import START_S, Folder, assessed, codes, finding, iso, prometheus_range, result, runs_of
+from support.sessions import START_S, Folder, assessed, codes, finding, iso, prometheus_range, runs_of
 
 from analysis import open_session
 from analysis.answers.bottleneck.figures import figures
@@ -124,12 +123,6 @@ def test_a_session_that_held_names_none_and_the_first_limit(tmp_path):
 def test_the_generators_files_alone_give_an_object_and_no_cause(tmp_path):
     found = Folder(tmp_path).run("m1", hold_ms=None, iterations=500, dropped=500).result()["bottleneck"]
     assert (found["resource"], found["confirmed"], found["limit_per_s"]) == ("unknown", False, None)
-
-
-def test_the_example_leaves_its_pool_unconfirmed():
-    found = result(LAB_ORDERS)["bottleneck"]
-    assert (found["resource"], found["confirmed"], found["run"]) == ("pool", False, "m3")
-    assert any("may be an effect and not the cause" in line for line in found["evidence"])
 
 
 def test_pauses_come_from_the_log_where_no_scrape_has_them(tmp_path):

@@ -188,7 +188,7 @@ def test_no_step_holds_by_failing_quickly(tmp_path):
 def test_two_ladders_are_not_mixed(tmp_path):
     runs = [("before-10", 10, 100), ("before-20", 20, 900), ("after-10", 10, 100), ("after-20", 20, 100)]
     capacity = users(tmp_path, *runs).result(P95)["capacity"]
-    assert [step["run"] for step in capacity["steps"]] == ["after-10", "after-20"]
+    assert [step["run"] for step in capacity["steps"]] == ["before-10", "before-20"]
 
 
 def test_a_summary_that_mixes_in_its_ramp_is_doubted(tmp_path):

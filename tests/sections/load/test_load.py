@@ -75,7 +75,6 @@ INVALID = "Fail: the one measured run did not carry its load, as it dropped 500 
         ({"m1": {}}, [], "Pass: the one measured run was valid, and it passed."),
         ({"m1": BAD}, [], INVALID),
         ({"m1": {}, "m2": BAD}, [], "A marginal pass: 1 of 2 measured runs was valid, and it passed."),
-        ({"m1": {}, "m2": BAD | {"size": 5}}, [], "Pass: 1 of 2 measured runs was valid, and it passed."),
         ({"m1": {}, "m2": BAD}, ["rules.min_valid_runs=2"], "Fail: 1 of 2 measured runs was valid, and 2 are needed."),
         ({"w1": {}, "control": {}}, [], "Cannot tell: no run is a measured run."),
         ({"w1": {}, "m1": BAD, "control": {}}, [], INVALID),

@@ -14,7 +14,7 @@ from analysis.measures.resources.usage import IN_DATABASE, Name, Usage
 Named = Name | Literal["load_generator", "none", "unknown"]
 Ground = Literal[
     "at_limit", "stretches", "steady", "full", "grew", "share", "outside", "as_it_was", "users_idle",
-    "hold_grew", "rest_grew", "outside_grew", "stuck", "no_slowdown", "unexplained", "held", "unjudged",
+    "hold_grew", "rest_grew", "outside_grew", "stuck", "no_slowdown", "unexplained", "held", "unjudged", "trial",
 ]  # fmt: skip
 
 ENLARGEABLE: tuple[Name, ...] = ("pool", "request_threads")

@@ -16,6 +16,7 @@ from analysis.answers.bottleneck.diagnosis import (
     is_queued_for,
     reaches,
 )
+from analysis.answers.bottleneck.trials import Trial, trial_for
 from analysis.answers.capacity import figures as capacity
 from analysis.answers.capacity.figures import JudgedStep
 from analysis.formulas.little import busy_connections, size_needed
@@ -24,7 +25,7 @@ from analysis.formulas.slowdown import STEADY
 from analysis.measures.pool import TARGET_UTILISATION
 from analysis.measures.resources.heap import HeapGrowth, heap_growth
 from analysis.measures.resources.usage import IN_DATABASE, Name, Usage, usage_of
-from analysis.measures.runs import Measurements, once
+from analysis.measures.runs import Configuration, Measurements, once
 from analysis.noun import Noun
 from analysis.session.model import counts_requests, tool_in
 
@@ -80,6 +81,9 @@ class Bottleneck:
     points: tuple[Point, ...] = field(default=(), repr=False)
     """The lightest first."""
     heaps: tuple[HeapGrowth, ...] = ()
+    configuration: Configuration
+    trials: tuple[Trial, ...] = ()
+    """What other sizes of its pool or threads gave."""
     unit: Noun
     tool: str
 
@@ -110,6 +114,9 @@ class Bottleneck:
         limit, next_limit = self.limit_per_s, self.next_limit_per_s
         is_near = bool(limit and next_limit and next_limit < _NEAR * limit)
         return self.next if self.resource in ENLARGEABLE and self.next in UNCOUNTED and is_near else None
+
+    def was_tried_in_vain(self, name: Name) -> bool:
+        return any(trial.resource == name and not trial.followed for trial in self.trials)
 
     @property
     def saturated(self) -> bool:
@@ -160,21 +167,28 @@ class Bottleneck:
 
 @once
 def figures(measured: Measurements) -> Bottleneck:
-    """The lightest broken step whose cause is confirmed, else the lightest with a cause, else the lightest."""
-    points = tuple(_points(measured))
+    """The baseline's, with the heaps that grew in any run."""
     heaps = tuple(filter(None, (heap_growth(run) for run in measured.runs if run.load.role != "warmup")))
-    is_top_unjudged = any(level.steady for level in capacity.figures(measured).above)
+    return replace(bottleneck_of(measured, measured.baseline), heaps=heaps)
+
+
+def bottleneck_of(measured: Measurements, configuration: Configuration) -> Bottleneck:
+    """The lightest broken step whose cause is confirmed, else the lightest with a cause, else the lightest."""
+    points = tuple(_points(measured, configuration))
+    is_top_unjudged = any(level.steady for level in capacity.by_configuration(measured)[configuration].above)
     found = Bottleneck(
         resource="unknown",
         ground="unjudged",
         points=points,
-        heaps=heaps,
+        configuration=configuration,
         unit=Noun("request") if counts_requests(run.evidence for run in measured.runs) else measured.unit,
         tool=tool_in(measured.session.runs),
     )
     if cases := [_case(point, points, measured) for point in points if point.holds is False]:
         diagnosed = [(diagnose(case), case) for case in cases]
         cause, case = min(diagnosed, key=lambda pair: _doubt(*pair))
+        trials = trial_for(measured, configuration)
+        cause, found = _in_the_light_of(trials, cause, configuration), replace(found, trials=tuple(trials))
     elif (held := [point for point in points if point.holds]) and not is_top_unjudged:
         cause, case = Cause("none", True, "held"), _case(held[-1], points, measured)
     else:
@@ -186,6 +200,7 @@ def figures(measured: Measurements) -> Bottleneck:
     cleared = [
         name for name in _EVERYTHING if name not in (cause.resource, found.second_queue) and _is_cleared(case, name)
     ]
+    cleared += [name for name in ENLARGEABLE if name not in cleared and found.was_tried_in_vain(name)]
     victims = [name for name in ENLARGEABLE if _is_victim(cause, case, name)]
     suspects = _INSIDE_HOLD if cause.resource == "pool" or cause.ground == "hold_grew" else _EVERYTHING
     others = () if cause.confirmed else suspects
@@ -197,18 +212,34 @@ def figures(measured: Measurements) -> Bottleneck:
     )
 
 
+def _in_the_light_of(trials: Sequence[Trial], cause: Cause, configuration: Configuration) -> Cause:
+    """A changed setting outweighs what the metrics suggest.
+
+    That a smaller size was the limit shows only that this one may be, so it confirms no more than a suspicion.
+    """
+    sizes = {level for _, level in configuration.settings}
+    for trial in trials:
+        resource = next(name for name in ENLARGEABLE if name == trial.resource)
+        is_own = trial.smaller in sizes
+        if trial.followed and (is_own or cause.resource == resource):
+            return Cause(resource, True, cause.ground if cause.resource == resource and cause.confirmed else "trial")
+        if not trial.followed and cause.resource == resource:
+            return Cause("unknown", False, "trial")
+    return cause
+
+
 def _doubt(cause: Cause, case: Case) -> tuple[bool, ...]:
     """A generator that ran short at one load does not hide what the system did at another."""
     is_systems = cause.resource not in ("load_generator", "unknown")
     return not (cause.confirmed and is_systems), not is_systems, not cause.confirmed, not case.heavy.resources
 
 
-def _points(measured: Measurements) -> Iterator[Point]:
-    steps = capacity.figures(measured).steps
+def _points(measured: Measurements, configuration: Configuration) -> Iterator[Point]:
+    steps = capacity.by_configuration(measured)[configuration].steps
     for step in steps:
         if usage := usage_of(step.of, measured.faults, step):
             yield _point(usage, step)
-    for run in () if steps else measured.runs:
+    for run in () if steps else (run for run in measured.runs if run.configuration == configuration):
         if run.load.role == "measured" and not run.load.faults and (usage := usage_of(run, measured.faults)):
             dropped = run.load.verdict == "invalid" and bool(run.load.dropped)
             yield Point(usage, run.load.passed, dropped, slow=True, failing=False)
@@ -261,7 +292,9 @@ def _limits_per_s(cause: Cause, case: Case, basis: Usage) -> dict[Name, float]:
     for name, row in basis.resources.items():
         before = case.light.resources.get(name) if case.light else None
         is_stretched = (
-            name in ENLARGEABLE and name != cause.resource and (cause.ground != "steady" or basis.hides_a_wait)
+            name in ENLARGEABLE
+            and name != cause.resource
+            and (cause.ground not in ("steady", "trial") or basis.hides_a_wait)
         )
         own = [row.limit_per_s, before.limit_per_s if before and is_stretched else None]
         if any(own) and not (name == "service_cpu" and cause.resource == "gc"):
@@ -279,6 +312,9 @@ def _limits_per_s(cause: Cause, case: Case, basis: Usage) -> dict[Name, float]:
         if is_own and waiting >= _SMALL_QUEUE and reaches(case.factor(name), _AS_QUICK) and not case.is_rough(name):
             limits[name] = reached_per_s / utilisation_from_queue(waiting)
     is_capped = case.dropped or basis.of.workload.model == "closed"
+    for name in ENLARGEABLE:
+        if name == cause.resource and cause.ground == "trial":
+            limits.setdefault(name, basis.per_s)
     for name in (*UNCOUNTED, "gc", "service_cpu"):
         if name == cause.resource and is_capped and not (name == "service_cpu" and basis.is_full(name)):
             limits[name] = reached_per_s

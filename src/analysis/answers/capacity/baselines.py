@@ -6,6 +6,7 @@ from statistics import fmean, median
 from analysis.formulas.slowdown import GROWN, STEADY
 from analysis.measures.failures import MOST
 from analysis.measures.steps import Step, by_load
+from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 FOLLOWS = 1 / STEADY
 """Throughput follows the users while each completes this share of what each did under lighter load."""
@@ -16,14 +17,16 @@ _RAMP_PARTS = 3
 
 
 def background_failures(steps: Sequence[Step]) -> float:
-    """The share of requests that fail at any load, or 0 where one load was tried or most of them fail."""
+    """The share of requests that fail at any load, or 0 unless two loads show it and most succeed."""
     counted = [step for step in steps if step.failed_share is not None]
     slices = [step for step in counted if step.kind == "slice" and not step.leads_in]
     size = max(1, len(slices) // _RAMP_PARTS)
     parts = by_load(step for step in counted if step.kind != "slice")
     parts += [slices[first : first + size] for first in range(0, len(slices) - size + 1, size)]
     shares = [fmean(step.failed_share for step in part if step.failed_share is not None) for part in parts]
-    return min(shares) if len(shares) > 1 and min(shares) <= MOST else 0.0
+    lowest, next_lowest = sorted(shares)[:2] if len(shares) > 1 else (0, 0)
+    # A share that only ever grows with the load may be the load's doing from the lightest on.
+    return lowest if next_lowest <= STEADY * lowest + DEFAULT_MAX_FAILED and lowest <= MOST else 0.0
 
 
 def followed_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, bool | None]:

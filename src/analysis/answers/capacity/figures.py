@@ -17,7 +17,7 @@ from analysis.formulas.slowdown import keeps_no_users_waiting
 from analysis.measures.drift import Drift, drifts
 from analysis.measures.failures import Failures
 from analysis.measures.load_causes import CheckFailed, LeftToThreshold
-from analysis.measures.runs import Measurements, once
+from analysis.measures.runs import Configuration, Measurements, once
 from analysis.measures.steps import Step, by_load, whole_run
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED, Manifest
 from analysis.session.model import counts_requests
@@ -125,6 +125,7 @@ class Capacity:
     required: float | None
     """`objective.load`."""
     left_out: dict[Omission, list[str]] = field(default_factory=dict)
+    configuration: Configuration = field(default_factory=Configuration)
     drifts: tuple[Drift, ...] = ()
 
     @property
@@ -257,8 +258,19 @@ class Capacity:
 
 @once
 def figures(measured: Measurements) -> Capacity:
-    """The highest load that held and the next that broke, over the steps of one script on one system."""
-    steps, left_out = ladder(measured.runs)
+    """The highest load that held and the next that broke, over the steps of the baseline."""
+    return replace(by_configuration(measured)[measured.baseline], drifts=drifts(measured))
+
+
+@once
+def by_configuration(measured: Measurements) -> dict[Configuration, Capacity]:
+    """The capacity of each configuration that has a measured run."""
+    configurations = [run.configuration for run in measured.runs if run.load.role == "measured"] or [measured.baseline]
+    return {configuration: _capacity_in(measured, configuration) for configuration in dict.fromkeys(configurations)}
+
+
+def _capacity_in(measured: Measurements, configuration: Configuration) -> Capacity:
+    steps, left_out = ladder(measured.runs, configuration)
     capacity = capacity_of(steps, measured.session.manifest)
     if not capacity.is_ladder:
         # A test of one load has one verdict, the run's. A part of a run that passed does not overrule it.
@@ -268,7 +280,7 @@ def figures(measured: Measurements) -> Capacity:
         steps += [whole_run(run, load) for run, load in passed.items() if run in overruled]
         if overruled:
             capacity = capacity_of(sorted(steps, key=lambda step: step.load), measured.session.manifest)
-    return replace(capacity, left_out=left_out, drifts=drifts(measured))
+    return replace(capacity, left_out=left_out, configuration=configuration)
 
 
 def capacity_of(steps: Sequence[Step], manifest: Manifest) -> Capacity:

@@ -1,25 +1,24 @@
 """Which steps stand on one ladder: those of one configuration, once it was warm."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
-from analysis.measures.runs import MeasuredRun
+from analysis.measures.runs import Configuration, MeasuredRun
 from analysis.measures.steps import Step, by_load, steps_of
 
 Omission = Literal["warmup", "control", "fault", "cold", "no_load", "other_script", "other_setting"]
 
 
-def ladder(runs: Sequence[MeasuredRun]) -> tuple[list[Step], dict[Omission, list[str]]]:
-    """The steps, lightest first, and by cause the runs that give none.
-
-    Of several configurations, the one with the most loads is taken, and of equals the one with the most steps.
-    """
+def ladder(runs: Sequence[MeasuredRun], configuration: Configuration) -> tuple[list[Step], dict[Omission, list[str]]]:
+    """The configuration's steps, lightest first, and by cause the runs that give none."""
     left_out: dict[Omission, list[str]] = defaultdict(list)
     steps: list[Step] = []
     for run in runs:
         role = run.load.role
-        if role == "measured" and not run.load.faults and run.workload.model and (own := steps_of(run)):
+        if role == "measured" and run.configuration != configuration:
+            left_out["other_setting" if run.script == configuration.script else "other_script"].append(run.id)
+        elif role == "measured" and not run.load.faults and run.workload.model and (own := steps_of(run)):
             steps += own
         else:
             left_out[role if role != "measured" else "fault" if run.load.faults else "no_load"].append(run.id)
@@ -29,8 +28,8 @@ def ladder(runs: Sequence[MeasuredRun]) -> tuple[list[Step], dict[Omission, list
         left_out[cause] += dict.fromkeys(step.run for step in steps if step.run not in remaining)
         return kept
 
-    steps = keep(_longest(_split(steps, lambda run: (run.script, run.workload.model))), "other_script")
-    steps = keep(_longest(_split(steps, lambda run: run.configuration)), "other_setting")
+    by_model = [[step for step in steps if step.of.workload.model == model] for model in ("closed", "open")]
+    steps = keep(max(by_model, key=lambda own: len(by_load(own))), "other_script")
     carried = [step for step in steps if step.of.warm and step.of.load.verdict == "valid"]
     retried = [
         step
@@ -42,15 +41,3 @@ def ladder(runs: Sequence[MeasuredRun]) -> tuple[list[Step], dict[Omission, list
     if len(by_load(step for step in steps if step.kind != "slice")) > 1:
         steps = [step for step in steps if not step.leads_in]
     return sorted(steps, key=lambda step: step.load), {cause: ids for cause, ids in left_out.items() if ids}
-
-
-def _split(steps: Iterable[Step], key: Callable[[MeasuredRun], Hashable]) -> dict[Hashable, list[Step]]:
-    parts: dict[Hashable, list[Step]] = defaultdict(list)
-    for step in steps:
-        parts[key(step.of)].append(step)
-    return parts
-
-
-def _longest(parts: dict[Hashable, list[Step]]) -> list[Step]:
-    """A tie goes to the later part, which is the system as it now stands."""
-    return max(reversed(parts.values()), key=lambda own: (len(by_load(own)), len(own)), default=[])

@@ -9,6 +9,7 @@ from analysis.finding import Finding
 from analysis.phrases import listed, number, percent, runs_named
 from analysis.sections.capacity.findings import findings
 from analysis.sections.capacity.limits import limit_named, load_named, why_broken, why_unjudged
+from analysis.sections.labels import of_baseline
 from analysis.sections.words import Words
 
 _OMITTED: dict[Omission, str] = {
@@ -18,7 +19,7 @@ _OMITTED: dict[Omission, str] = {
     "cold": "not yet warm",
     "no_load": "no known steady load",
     "other_script": "another script",
-    "other_setting": "another group or pool size",
+    "other_setting": "another configuration",
 }
 
 
@@ -29,7 +30,7 @@ def tell(capacity: Capacity) -> Words:
         return _unknown(capacity, found)
     return Words(
         known=True,
-        title=" ".join(headline_parts(capacity)).removesuffix("."),
+        title=of_baseline(capacity.configuration, " ".join(headline_parts(capacity)).removesuffix(".")),
         answer=" ".join(_answer(capacity)),
         todo=_next_load(capacity),
         notes=tuple(_notes(capacity)),

@@ -21,12 +21,13 @@ class Member(NamedTuple):
     files: tuple[File, ...] = ()
     named_role: Role = "measured"
     named_group: str | None = None
+    path: str = ""
 
 
 def discovered_runs(discovery: Discovery) -> list[Member]:
     """In natural name order, warm-ups first, and `before` ahead of `after`."""
     members = [
-        Member(entry_for(run.id), _by_name(run.files), names.role(run.path), names.group(run.id))
+        Member(entry_for(run.id), _by_name(run.files), names.role(run.path), names.group(run.id), run.path)
         for run in discovery.runs
     ]
     return sorted(members, key=lambda member: (member.named_role != "warmup", names.natural(_before_first(member))))
@@ -55,7 +56,8 @@ def listed_runs(entries: Sequence[RunEntry], folder: Path, files: Sequence[File]
         formats = {file.format for file in own if file.is_result}
         neighbours = [file for run in twins[entry.id] if wanted[run] == 1 for file in run.files]
         extra = [file for file in neighbours if file not in claimed and file.format not in formats]
-        members.append(Member(entry, _by_name([*own, *extra])))
+        path = min((run.path for run in twins[entry.id]), default="")
+        members.append(Member(entry, _by_name([*own, *extra]), path=path))
     return members
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from math import isclose
 from typing import get_args
 
+from analysis.formulas.path_columns import level_of
 from analysis.gap import Gap
 from analysis.phrases import listed, number, runs_named
 from analysis.readers.generators.generator import Generator
@@ -56,6 +57,8 @@ def gather(member: Member, row: Row, manifest: Manifest, generator: Generator | 
         id=entry.id,
         role=entry.role or recorded_role or row.role or member.named_role,
         group=entry.group or str(stated.get("run.group") or "") or row.group or member.named_group,
+        path=member.path,
+        factors={name: level_of(level) for name, level in entry.factors.items()},
         rate_per_s=entry.load.rate_per_s
         or figures.get("run.rate_per_s")
         or manifest.load.rate_per_s

@@ -150,6 +150,17 @@ class ObjectiveSection(ManifestSection):
         return {percentile: round(1000 * limit_s, 6) for percentile, limit_s in limits_s.items() if limit_s}
 
 
+FactorRole = Literal["setting", "load", "repeat", "time"]
+
+
+class ExperimentSection(ManifestSection):
+    """What differs between the runs. Default: what their paths and their evidence show."""
+
+    pattern: Name | None = Field(None, description="A run's path with each factor in braces: {server}/{users}u.")
+    factors: dict[str, Annotated[FactorRole, BeforeValidator(_word)]] = Field({}, description="Each factor's role.")
+    baseline: dict[str, Name] = Field({}, description="The baseline's level of each setting.")
+
+
 class PoolSection(ManifestSection):
     name: Name | None = Field(None, description="When scrapes hold several pools. Default: the busiest.")
     size: int | None = Field(None, gt=0, lt=10**6, description="Used where the evidence has no size.")
@@ -180,6 +191,7 @@ class RunEntry(ManifestSection):
     id: Name
     role: Annotated[Role, BeforeValidator(_word)] | None = Field(None, description="Default: measured.")
     group: Annotated[Name, AfterValidator(redact_prose)] | None = None
+    factors: dict[str, Annotated[Name, AfterValidator(redact_prose)]] = Field({}, description="Its level of each.")
     files: Names = Field((), description="Files, folders or patterns, relative to the session folder.")
     start: Name | None = Field(None, description="When the generator started: ISO 8601 or Unix seconds.")
     end: Name | None = Field(None, description="When the generator ended.")
@@ -230,6 +242,7 @@ class Manifest(ManifestSection):
     load: SessionLoad = SessionLoad.model_validate({})
     pool: PoolSection = PoolSection.model_validate({})
     objective: ObjectiveSection = ObjectiveSection.model_validate({})
+    experiment: ExperimentSection = ExperimentSection.model_validate({})
     disk: DiskSection = DiskSection.model_validate({})
     queues: QueuesSection = QueuesSection.model_validate({})
     rules: Rules = Rules.model_validate({})

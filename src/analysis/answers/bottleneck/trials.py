@@ -1,0 +1,55 @@
+"""What became of throughput when the folder's runs changed a resource's size, and nothing else."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from analysis.answers.contest import contests
+from analysis.measures.runs import Configuration, Measurements
+
+
+class Trial(NamedTuple):
+    """Two sizes under one load, which the smaller could not carry."""
+
+    resource: str
+    smaller: float
+    larger: float
+    smaller_per_s: float
+    larger_per_s: float
+    followed: bool
+    """Throughput rose with the size. Otherwise it did not, and the larger broke too."""
+
+
+def trial_for(measured: Measurements, configuration: Configuration) -> list[Trial]:
+    """For each resource, the trial nearest to this configuration's size: the next size up, else the one below."""
+    found: dict[str, Trial] = {}
+    for trial in _trials(measured, configuration):
+        found.setdefault(trial.resource, trial)
+    return list(found.values())
+
+
+def _trials(measured: Measurements, configuration: Configuration) -> Iterator[Trial]:
+    levels = dict(configuration.settings)
+    for factor in measured.factors:
+        size = levels.get(factor.name)
+        if not (factor.resource and isinstance(size, float)):
+            continue
+        contest = contests(measured)[configuration.script]
+        rivals = {
+            level: other
+            for other in contest.capacities
+            if other.script == configuration.script and isinstance(level := dict(other.settings)[factor.name], float)
+            if dict(other.settings) | {factor.name: size} == levels
+        }
+        above, below = sorted(level for level in rivals if level > size), [level for level in rivals if level < size]
+        for low, high in [*((size, level) for level in above), *([(max(below), size)] if below else [])]:
+            small, large = rivals[low], rivals[high]
+            breaking = contest.capacities[small].breaking
+            shared = contest.shared_levels(small, large)[:1]
+            if not (breaking and shared) or (load := contest.load(shared[0])) is None or load < breaking.load:
+                continue
+            rates = [contest.mean(side, "goodput_per_s", shared[0]) for side in (small, large)]
+            edge, broke = contest.edge(small, large), contest.capacities[large].broke
+            followed = edge is not None and edge.winner == large and edge.measure == "goodput_per_s"
+            is_futile = not (edge and edge.winner == large) and broke is not None and broke <= load
+            if rates[0] and rates[1] and (followed or is_futile):
+                yield Trial(factor.resource, low, high, rates[0], rates[1], followed)

@@ -1,0 +1,35 @@
+"""Whether two sets of runs differ by more than runs of one system do."""
+
+from collections.abc import Iterable, Sequence
+from math import log, sqrt
+from statistics import fmean
+
+_STANDARD_ERRORS = 2.6
+"""Chance goes this far once in a hundred tries, which leaves room for several measures to be tried."""
+_PRIOR_RUNS = 2
+"""The usual noise counts for as much as this many repeats."""
+_FEW_REPEATS = 4
+"""With 1, 2 and 6 degrees of freedom, this widens the noise 2.3, 2 and 1.5 times."""
+
+
+def pooled_noise(repeats: Iterable[Sequence[float]], usual: float) -> float:
+    """The standard deviation of the logarithm, from sets of repeats. It is never taken to be below the `usual`.
+
+    Few repeats may happen to agree, so a noise that exceeds the usual is widened as Student's t would widen it.
+    """
+    logs = [[log(value) for value in values] for values in repeats if len(values) > 1 and min(values) > 0]
+    squares = sum((value - fmean(own)) ** 2 for own in logs for value in own)
+    freedom = sum(len(own) - 1 for own in logs)
+    seen = sqrt((squares + _PRIOR_RUNS * usual**2) / (freedom + _PRIOR_RUNS))
+    return max(usual, seen * (1 + _FEW_REPEATS / (freedom + _PRIOR_RUNS))) if freedom else usual
+
+
+def differ(ours: Sequence[float], theirs: Sequence[float], noise: float) -> bool:
+    """Whether their means are further apart than noise explains.
+
+    With one run a side and 3% of noise, that takes 2.6 × 3% × √2, or about 12%.
+    """
+    low, high = sorted((fmean(ours), fmean(theirs)))
+    if low <= 0:
+        return high > 0
+    return log(high / low) > _STANDARD_ERRORS * noise * sqrt(1 / len(ours) + 1 / len(theirs))

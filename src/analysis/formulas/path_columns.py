@@ -1,0 +1,204 @@
+"""What varies between the paths of runs: line them up, split them into words and numbers, and keep the differences.
+
+`500ms/mvc1000users` beside `10ms/webflux70users` gives three columns: ms, a name, and users.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Level = float | str
+_Key = tuple[str, str]
+"""The words before and after a number."""
+
+_STAMP = re.compile(
+    r"(?<![\d.])(?:20\d\d[-._]?[01]\d[-._]?[0-3]\d(?:[-_ .T]?[0-2]\d(?:[-:._h]?[0-5]\d){1,2}Z?)?"
+    r"|[0-2]\d[.:][0-5]\d[.:][0-5]\d|\d{10,14})(?!\d)"
+)
+_ASSIGNED = re.compile(r"([^\W\d_][^\W_]*(?:_[^\W\d_]+)*)=([^\W_]+(?:\.[^\W_]+)*)")
+_NUMBERED = re.compile(r"(?![^\W\d_]+\d+\.\d+[^\W\d_])([^\W\d_]*)(\d+(?:\.\d+)?)([^\W\d_]*)")
+"""A number with any letters around it, other than a name like `m5.4xlarge`."""
+_PAIRS = re.compile(r"(?:[^\W\d_]+\d+){2,}")
+_HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,40}")
+UNITS = frozenset(("ms", "s", "m", "h", "k", "g", "kb", "mb", "gb", "mi", "gi"))
+ORDINALS = frozenset(("m", "r", "rep", "repeat", "run", "trial", "try", "attempt", "iter", "iteration"))
+
+
+@dataclass(frozen=True)
+class Column:
+    """One thing that the paths spell. A run whose path lacks it is not in `levels`."""
+
+    name: str
+    """Empty for plain words, and for a number that no word explains."""
+    kind: Literal["assigned", "number", "words", "stamp"]
+    levels: Mapping[str, Level]
+
+
+class _Token(NamedTuple):
+    """A word, or a number with the word before it and the one after."""
+
+    text: str
+    number: float | None = None
+    before: str = ""
+    after: str = ""
+
+
+def columns_of(paths: Mapping[str, str]) -> list[Column]:
+    """The columns that are not the same in every path. `paths` are by run."""
+    columns = [column for segments in _lined_up(paths) for column in _columns_in(segments)]
+    return [column for column in columns if len({column.levels.get(run) for run in paths}) > 1]
+
+
+def level_of(text: str) -> Level:
+    """A number where it is one."""
+    return float(text) if re.fullmatch(r"\d+(\.\d+)?", text) else text
+
+
+def spelled(level: Level) -> str:
+    """`8` for 8.0."""
+    return level if isinstance(level, str) else f"{level:.15g}"
+
+
+def _lined_up(paths: Mapping[str, str]) -> list[dict[str, str]]:
+    """By depth, each run's folder or file there. A short path's parts go where their like are."""
+    parts = {run: path.split("/") for run, path in paths.items()}
+    depths = Counter(map(len, parts.values()))
+    depth = max(depths, key=lambda length: (depths[length], length), default=0)
+    whole = [own for own in parts.values() if len(own) == depth]
+    shapes = [{_shape(own[at]) for own in whole} for at in range(depth)]
+    lined: list[dict[str, str]] = [dict.fromkeys(paths, "") for _ in range(depth)]
+    for run, own in parts.items():
+        own = [*own[: depth - 1], "-".join(own[depth - 1 :])] if len(own) > depth else own
+        at = 0
+        for taken, part in enumerate(own):
+            free = range(at, depth - len(own) + taken + 1)
+            at = next((place for place in free if _shape(part) in shapes[place]), at)
+            lined[at][run] = part
+            at += 1
+    return lined
+
+
+def _shape(part: str) -> str:
+    return re.sub(r"\d+", "#", part.lower())
+
+
+def _columns_in(segments: Mapping[str, str]) -> Iterator[Column]:
+    stamps: dict[str, Level] = {}
+    assigned: dict[str, dict[str, Level]] = defaultdict(dict)
+    tokens: dict[str, list[_Token]] = {}
+    for run, text in segments.items():
+        for key, value in _ASSIGNED.findall(text):
+            assigned[key][run] = level_of(value)
+        text = _ASSIGNED.sub(" ", text)
+        words = re.split(r"[-_ ,+#()]+", _STAMP.sub(" ", text))
+        if marks := _STAMP.findall(text) + list(filter(_HASH.fullmatch, words)):
+            stamps[run] = " ".join(marks)
+        tokens[run] = _tokens([word for word in words if word and not _HASH.fullmatch(word)])
+    numbers, words_left = _numbers(tokens)
+    yield from (Column(key, "assigned", levels) for key, levels in assigned.items())
+    yield from _words(words_left)
+    yield from numbers
+    yield Column("", "stamp", stamps)
+
+
+def _tokens(words: Sequence[str]) -> list[_Token]:
+    """A bare number takes the word that counts it (`4_workers`), or else the word before it (`workers_4`)."""
+    words = [part for word in words for part in (re.findall(r"\D+\d+", word) if _PAIRS.fullmatch(word) else [word])]
+    tokens: list[_Token] = []
+    waiting = list(words)
+    while waiting:
+        word = waiting.pop(0)
+        if not (match := _NUMBERED.fullmatch(word)):
+            tokens.append(_Token(word))
+            continue
+        before, digits, after = match.groups()
+        follows_a_word = bool(tokens and tokens[-1].text.isalpha())
+        if not (before or after):
+            is_counted = bool(waiting and waiting[0].isalpha()) and not (waiting[1:] and waiting[1].isdecimal())
+            if is_counted and (waiting[0].lower().endswith("s") or not follows_a_word):
+                after = waiting.pop(0)
+                word = f"{word}-{after}"
+        if not before and follows_a_word and (not after or after.lower() in UNITS):
+            before = tokens.pop().text
+            word = f"{before}-{word}"
+        tokens.append(_Token(word, float(digits), before, after))
+    return tokens
+
+
+def _numbers(tokens: Mapping[str, Sequence[_Token]]) -> tuple[list[Column], dict[str, list[str]]]:
+    """The numbers that most paths have under one word, and each path's other words.
+
+    A number that few have is part of a name, as in `pool12` beside `baseline`, or `b200` beside `h100`.
+    """
+    key_of = _key_finder(tokens)
+    columns: dict[_Key, dict[str, Level]] = defaultdict(dict)
+    spellings: dict[_Key, str] = {}
+    words: dict[str, list[str]] = {run: [] for run in tokens}
+    for run, own in tokens.items():
+        for token in own:
+            key = None if token.number is None else key_of(token)
+            if key is None or token.number is None or run in columns[key]:
+                words[run].append(token.text)
+                continue
+            columns[key][run] = token.number
+            spelling = token.before if key[0] else token.after
+            spellings[key] = max(spellings.get(key, ""), spelling.lower(), key=len)
+            words[run] += [token.before] if token.before and not key[0] else []
+    return [Column(spellings[key], "number", levels) for key, levels in columns.items() if levels], words
+
+
+def _key_finder(tokens: Mapping[str, Sequence[_Token]]) -> Callable[[_Token], _Key | None]:
+    """For a number, the words that most paths know it by, or None if it is part of a name."""
+    numbered = [(run, token) for run, own in tokens.items() for token in own if token.number is not None]
+    named = sum(map(bool, tokens.values()))
+    runs: dict[_Key, set[str]] = defaultdict(set)
+    values: dict[_Key, set[float | None]] = defaultdict(set)
+    for run, token in numbered:
+        runs[_keys(token)[0]].add(run)
+        values[_keys(token)[0]].add(token.number)
+
+    def is_a_name(key: _Key) -> bool:
+        """In `old-10`, `old-20` and `new-10`, neither word says what is counted, since each takes the other's place."""
+        rivals = (other for other in values if other[0] and other[1] == key[1] and not runs[other] & runs[key])
+        return bool(key[0]) and key[0] not in ORDINALS and any(values[other] & values[key] for other in rivals)
+
+    telling = {key for key in values if 2 * len(runs[key]) > named and not is_a_name(key)}
+    others = Counter(key for _, token in numbered if _keys(token)[0] not in telling for key in _keys(token)[1:])
+    has_a_series = any(len(own) > 1 for key, own in values.items() if key not in telling)
+
+    def key_of(token: _Token) -> _Key | None:
+        own, *rest = _keys(token)
+        if own in telling or (own[0] in ORDINALS and not token.after):
+            return own
+        return next((key for key in rest if 2 * others[key] > named and (key[1] or has_a_series)), None)
+
+    return key_of
+
+
+def _keys(token: _Token) -> list[_Key]:
+    """The words by which a number may be known, as (before, after), the most telling first."""
+    before, after = token.before.lower(), token.after.lower()
+    if after in UNITS:
+        return [(before, after), ("", after)]
+    if after:
+        return [("", after.removesuffix("s"))]
+    return [(before, ""), ("", "")]
+
+
+def _words(words: Mapping[str, Sequence[str]]) -> Iterator[Column]:
+    """The words that not all share, as one column, or as two where a first word combines freely with the rest."""
+    present = [own for own in words.values() if own]
+    shared = {word for word in present[0] if all(word in own for own in present)} if len(present) > 1 else set()
+    if len({tuple(own) for own in present}) == 1 and len(present) < len(words):
+        shared = set()  # the same word in some paths only, as in `run` beside `run-cached`
+    own_words = {run: [word for word in own if word not in shared] for run, own in words.items()}
+    pairs = {(own[0], "-".join(own[1:])) for own in own_words.values() if own}
+    firsts, rests = ({pair[side] for pair in pairs} for side in (0, 1))
+    is_grid = min(len(firsts), len(rests)) > 1 and len(firsts) + len(rests) <= len(pairs) + 1 and "" not in rests
+    if is_grid:
+        yield Column("", "words", {run: own[0] for run, own in own_words.items() if own})
+        yield from _words({run: own[1:] for run, own in own_words.items()})
+    else:
+        yield Column("", "words", {run: "-".join(own) for run, own in own_words.items() if own})

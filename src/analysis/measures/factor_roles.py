@@ -1,0 +1,96 @@
+"""What something that varies between paths is: the load, a repeat, the time, or else a setting."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from math import isclose
+
+from analysis.formulas.path_columns import ORDINALS, Column, Level
+from analysis.measures.workload import Workload
+from analysis.session.manifest.keys import FactorRole
+
+USERS = re.compile(r"u|vus?|users?|virtualusers|clients?|conc|concurrency|concurrent")
+RATES = re.compile(r"rate|[rqti]ps|reqs?|arrivals?")
+_MAY_BE_USERS = re.compile(r"c|conns?|connections?|load")
+_COUNTING = re.compile(r"|tests?|steps?|stages?|levels?|results?|samples?|rounds?|pass|no|n")
+_CLOCKS = re.compile(r"builds?|nights?|nightly|days?|weeks?|ci|jobs?|pipelines?|commits?")
+_LOAD_WORDS = re.compile(
+    r"baseline|base|idle|smoke|light(est)?|low|small|normal|nominal|average|avg|typical|mid|med(ium)?|moderate|high"
+    r"|heavy|large|peak|max|extreme|load|overload|stress|spike|burst|soak|endurance|volume|break(point)?|ramp(up)?"
+    r"|steady|constant|capacity|test"
+)
+_AGAIN = re.compile(r"first|second|third|fourth|fifth|last|final|again|retry|re-?run|repeat|redo")
+_DAYS = re.compile(r"(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?|today|yesterday")
+_NAMED_WITHIN = 0.05
+"""A tool may start a user or two fewer than its name says, or round a rate."""
+_SLOW_ENDING = 0.35
+"""An overloaded run's estimated rate is lower than the one that was set, by up to this share."""
+_MOSTLY = 0.75
+"""Of the runs. A name can be wrong, and a run can end before its users have all started."""
+
+
+def role_of(column: Column, workloads: Mapping[str, Workload]) -> FactorRole:
+    """When it is unclear, a setting: a missed average costs little, and a false one misleads."""
+    if column.kind == "stamp":
+        return "time"
+    if column.kind == "words":
+        return _role_of_words(column, workloads)
+    name, amounts = column.name.lower(), _amounts(column, workloads)
+    agreeing = [run for run in amounts if names_the_load(column.levels[run], workloads[run])]
+    if len({column.levels[run] for run in agreeing}) > 1 and len(agreeing) >= _MOSTLY * len(amounts):
+        return "load"
+    if name in ORDINALS or (_counts_up(column) and (_COUNTING.fullmatch(name) or (len(name) == 1 and name != "v"))):
+        return "load" if _tracks_the_load(column, workloads) else "repeat"
+    if USERS.fullmatch(name) or RATES.fullmatch(name) or (_MAY_BE_USERS.fullmatch(name) and not amounts):
+        return "load"
+    if _COUNTING.fullmatch(name) and _tracks_the_load(column, workloads):
+        return "load"
+    return "time" if _CLOCKS.fullmatch(name) else "setting"
+
+
+def names_the_load(level: Level, workload: Workload) -> bool:
+    """Whether the number in a name is the load that the files show."""
+    if isinstance(level, str) or not (amount := workload.amount):
+        return False
+    is_estimated = workload.model != "closed" and (workload.estimated or not workload.rate_per_s)
+    return isclose(amount, level, rel_tol=_NAMED_WITHIN) or (
+        is_estimated and (1 - _SLOW_ENDING) * level <= amount <= level
+    )
+
+
+def _role_of_words(column: Column, workloads: Mapping[str, Workload]) -> FactorRole:
+    """`light` and `heavy` are loads. `baseline` is one only beside others, and `m5.large` never is."""
+    levels = {str(level).lower() for level in column.levels.values()}
+    if all(_AGAIN.fullmatch(level) for level in levels):
+        return "repeat"
+    if all(_DAYS.fullmatch(level) for level in levels):
+        return "time"
+    loads = {level for level in levels if _LOAD_WORDS.fullmatch(re.split(r"[-\d]", level)[0])}
+    is_sized = loads <= {"small", "medium", "large", "base", "baseline", "test"}  # as machines and data sets are too
+    if 2 * len(loads) > len(levels) > 1 and not is_sized:
+        return "load"
+    is_neutral = all(len(level) == 1 for level in levels) or (is_sized and loads == levels)
+    return "load" if is_neutral and _tracks_the_load(column, workloads) else "setting"
+
+
+def _amounts(column: Column, workloads: Mapping[str, Workload]) -> list[str]:
+    """The runs that have both a level and a known load."""
+    return [run for run in column.levels if workloads[run].model and workloads[run].amount]
+
+
+def _tracks_the_load(column: Column, workloads: Mapping[str, Workload]) -> bool:
+    """Whether each level has one load, and no two levels have the same."""
+    by_level: dict[Level, list[Workload]] = defaultdict(list)
+    for run in _amounts(column, workloads):
+        by_level[column.levels[run]].append(workloads[run])
+    firsts = [own[0] for own in by_level.values()]
+    is_steady = all(own[0].same_load(workload) for own in by_level.values() for workload in own)
+    are_apart = not any(first.same_load(other) for at, first in enumerate(firsts) for other in firsts[:at])
+    return len(firsts) > 1 and is_steady and are_apart
+
+
+def _counts_up(column: Column) -> bool:
+    """Whether its levels are 1, 2, 3 and so on, with at most a few missing."""
+    numbers = {level for level in column.levels.values() if isinstance(level, float) and level.is_integer()}
+    is_doubling = len(numbers) > 2 and numbers <= {1, 2, 4, 8}
+    return len(numbers) == len(set(column.levels.values())) and max(numbers) <= len(numbers) + 2 and not is_doubling

@@ -1,0 +1,131 @@
+"""What differs between runs: from the manifest, else from the evidence and the paths."""
+
+import re
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from os.path import commonprefix
+
+from analysis.formulas.path_columns import Column, Level, columns_of
+from analysis.measures.factor_roles import role_of
+from analysis.measures.runs import Factor, MeasuredRun
+from analysis.session.manifest.keys import Manifest
+
+_RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
+_UNNAMED = {"setting": "variant", "load": "load", "repeat": "repeat", "time": "time"}
+_KINDS = ("assigned", "number", "evidence", "words", "stamp")
+"""Where two say the same, the earlier says it better."""
+
+
+def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
+    """Each factor, with its level in each run that has one. Settings that always change together are one."""
+    measured = [run for run in runs if run.load.role == "measured"] or list(runs)
+    workloads = {run.id: run.workload for run in measured}
+    sizes = pool_sizes(runs)
+    columns = [_without_mishaps(column, measured) for column in _columns(measured, manifest)]
+    columns.sort(key=lambda column: (-len(column.levels), _KINDS.index(column.kind)))
+    named = [
+        Factor(column.name, manifest.experiment.factors.get(column.name) or role_of(column, workloads), column.levels)
+        for column in columns
+    ]
+    of_evidence = [Factor("pool", "setting", sizes, "pool")] if sizes else []
+    # A number in the names says more than the size that follows from it, and the size says more than a word.
+    at = sum(column.kind in _KINDS[:2] and len(column.levels) == len(measured) for column in columns)
+    factors = _merged([*named[:at], *of_evidence, *named[at:]], measured)
+    return [_spread(factor, runs, measured, sizes) for factor in _with_names(factors)]
+
+
+def pool_sizes(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
+    """By run, where they differ. A run that lost its scrape is no sign of another size."""
+    sizes: dict[str, Level] = {run.id: float(run.pool.size) for run in runs if run.pool.size}
+    return sizes if len(set(sizes.values())) > 1 else {}
+
+
+def _columns(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Column]:
+    if names := dict.fromkeys(name for run in runs for name in run.evidence.factors):
+        levels = {name: {run.id: run.evidence.factors.get(name) for run in runs} for name in names}
+        return [
+            Column(name, "assigned", {run: level for run, level in own.items() if level is not None})
+            for name, own in levels.items()
+            if len(set(own.values())) > 1
+        ]
+    if not manifest.runs and any(run.evidence.path for run in runs):
+        return columns_of({run.id: _with_group(run) for run in runs})
+    if any(run.load.group for run in runs):
+        return columns_of({run.id: run.load.group or "" for run in runs})
+    # Runs that a manifest or a table lists are repeats unless every id spells a level.
+    return [column for column in columns_of({run.id: run.id for run in runs}) if len(column.levels) == len(runs)]
+
+
+def _with_group(run: MeasuredRun) -> str:
+    path, group = run.evidence.path or run.id, run.load.group
+    return f"{group}/{path}" if group and group not in run.id else path
+
+
+def _without_mishaps(column: Column, runs: Sequence[MeasuredRun]) -> Column:
+    """A word that only runs with a fault or a cold start have, such as `restart`, tells what befell them."""
+    sound = [column.levels.get(run.id) for run in runs if run.warmth != "cold" and not run.load.faults]
+    if column.kind != "words" or None not in sound:
+        return column
+    return replace(column, levels={run: level for run, level in column.levels.items() if level in sound})
+
+
+def _merged(factors: Sequence[Factor], runs: Sequence[MeasuredRun]) -> list[Factor]:
+    """Less each that the others of its role determine. They are given with the best spelling first."""
+    kept = list(factors)
+    for factor in reversed(factors):
+        others = [other for other in kept if other.levels is not factor.levels and other.role == factor.role]
+        twins = [other for other in others if _determine([other], factor, runs) and _determine([factor], other, runs)]
+        if twins and factor.name:
+            kept[kept.index(twins[0])] = _joined(twins[0], factor)
+        if twins or (_determine(others, factor, runs) and (not factor.name or not others)):
+            kept = [other for other in kept if other.levels is not factor.levels]
+    return kept
+
+
+def _determine(factors: Sequence[Factor], factor: Factor, runs: Sequence[MeasuredRun]) -> bool:
+    """Whether runs of one script that agree in `factors` agree in `factor` too."""
+
+    def key(run: MeasuredRun) -> tuple[Hashable, ...]:
+        return run.script, *(other.levels.get(run.id) for other in factors)
+
+    return len({key(run) for run in runs}) == len({(key(run), factor.levels.get(run.id)) for run in runs})
+
+
+def _joined(factor: Factor, twin: Factor) -> Factor:
+    """The same numbers under another name are the same setting. Other numbers are a second one that moved with it."""
+    if all(twin.levels.get(run) == level for run, level in factor.levels.items()):
+        return factor._replace(resource=factor.resource or twin.resource)
+    return factor._replace(along=(*factor.along, twin.name))
+
+
+def _with_names(factors: Sequence[Factor]) -> Iterator[Factor]:
+    taken: set[str] = set()
+    for factor in factors:
+        name = stem = factor.name or _UNNAMED[factor.role]
+        while name in taken:
+            name = f"{stem} {sum(other.startswith(stem) for other in taken) + 1}"
+        taken.add(name)
+        resource = factor.resource or next((key for key, words in _RESOURCES.items() if words.fullmatch(name)), None)
+        yield factor._replace(name=name, resource=resource if factor.role == "setting" and not factor.along else None)
+
+
+def _spread(
+    factor: Factor, runs: Sequence[MeasuredRun], measured: Collection[MeasuredRun], sizes: Mapping[str, Level]
+) -> Factor:
+    """A warm-up or a control has the settings of the measured run nearest to it: by pool, by path, then the next."""
+    if factor.role != "setting":
+        return factor
+    levels = dict(factor.levels)
+    for at, run in enumerate(runs):
+        if run in measured or run.id in levels:
+            continue
+        folder = run.evidence.path.split("/")[:-1]
+        nearest = max(
+            (other for other in (*runs[at:], *reversed(runs[:at])) if other in measured),
+            key=lambda other: (
+                sizes.get(other.id) == sizes.get(run.id),
+                len(commonprefix([folder, other.evidence.path.split("/")])),  # noqa: RUF071 (lists, not paths)
+            ),
+        )
+        levels |= {run.id: levels[nearest.id]} if nearest.id in levels else {}
+    return factor._replace(levels=levels)

@@ -1,0 +1,37 @@
+"""What sentences, charts and tables call a configuration: short, and with all that tells it from the others."""
+
+from analysis.formulas.path_columns import UNITS, Level, spelled
+from analysis.measures.runs import Configuration
+
+
+def label(configuration: Configuration) -> str:
+    """`8 workers`, `pool 8` or `500 ms, webflux`."""
+    levels = [level_named(name, level) for name, level in configuration.settings if level is not None]
+    if levels:
+        return ", ".join(levels)
+    return configuration.script if configuration.has_scripts else "the unlabelled runs"
+
+
+def of_baseline(configuration: Configuration, claim: str) -> str:
+    """The claim, with the configuration that it is about where the session has others."""
+    if not (configuration.settings or configuration.has_scripts):
+        return claim
+    return f"With {label(configuration)}: {claim[:1].lower()}{claim[1:]}"
+
+
+def level_named(setting: str, level: Level) -> str:
+    if isinstance(level, str):
+        return level if setting.startswith("variant") else f"{setting} {level}"
+    if setting in UNITS:
+        return f"{spelled(level)} {setting}"
+    if setting.endswith("s"):
+        return f"{spelled(level)} {setting.removesuffix('s') if level == 1 else setting}"
+    return f"{setting} {spelled(level)}"
+
+
+def is_plural(configuration: Configuration) -> bool:
+    """Whether its label takes a plural verb, as `8 workers` does."""
+    name, level = configuration.settings[0] if len(configuration.settings) == 1 else ("", None)
+    if level is None:
+        return bool(name) and not configuration.has_scripts
+    return isinstance(level, float) and level != 1 and name.endswith("s") and name not in UNITS

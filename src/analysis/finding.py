@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from analysis.advised import Advised
-
 Severity = Literal["error", "warning", "info"]
 
 
@@ -19,11 +17,6 @@ class Finding:
     run: str | None = None
     sources: tuple[str, ...] = ()
     todo: str = ""
-
-    def __post_init__(self) -> None:
-        if isinstance(self.fact, Advised):
-            object.__setattr__(self, "todo", self.fact.todo)
-            object.__setattr__(self, "fact", self.fact.fact)
 
     @property
     def message(self) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from analysis.advised import Advised
 from analysis.finding import Finding, Severity
 
 if TYPE_CHECKING:
@@ -34,11 +33,6 @@ class Words:
     """The run that such a finding is about."""
     assumed: bool = False
     """There are runs to show, but the answer is taken on trust."""
-
-    def __post_init__(self) -> None:
-        if isinstance(self.answer, Advised):
-            object.__setattr__(self, "todo", self.answer.todo)
-            object.__setattr__(self, "answer", self.answer.fact)
 
     @property
     def told(self) -> str:

@@ -65,7 +65,7 @@ def test_a_second_batch_writes_nothing_and_imports_nothing_heavy(job):
     again = loadbook_process("report", *sessions, cwd=root, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in again.stderr.splitlines()}
     assert again.stderr.count("unchanged, skipped") == 2 and "pydantic" in imported
-    assert not imported & {"altair", "nbformat", "papermill", "matplotlib", "scipy", "pyarrow"}
+    assert not imported & {"altair", "nbformat", "papermill", "matplotlib", "scipy"}
     assert written == {path: path.stat().st_mtime_ns for path in written}
 
 

@@ -109,25 +109,6 @@ def mean_interval(spread: Spread) -> Interval | None:
     return max(0, spread.mean - reach), spread.mean + reach
 
 
-def drift(means: Sequence[tuple[int, float]]) -> tuple[float, Interval] | None:
-    """The change per step, from a line through the logarithms of three or more (position, mean) points.
-
-    A session is one observation here, since its runs share the day's conditions. 100, 110 and 121 is +10% a step.
-    """
-    if len(means) < 3 or not all(mean > 0 for _, mean in means):
-        return None
-    from scipy.stats import linregress
-
-    positions, logs = [position for position, _ in means], [log(mean) for _, mean in means]
-    least_error = LEAST_NOISE / (stdev(positions) * sqrt(len(means) - 1))
-    slope, error = 0.0, least_error
-    if len(set(logs)) > 1:
-        line = linregress(positions, logs)
-        slope, error = float(line.slope), max(float(line.stderr), least_error)
-    reach = _t(len(means) - 2) * error
-    return exp(slope) - 1, (exp(slope - reach) - 1, exp(slope + reach) - 1)
-
-
 def _shift(before: Spread, after: Spread, smallest_change: float, among: int) -> Shift:
     change = after.mean / before.mean - 1 if before.mean else None if after.mean else 0.0
     if min(before.runs, after.runs) < 2:

@@ -48,7 +48,7 @@ class OneSideError(InputError):
 class ComparisonView(ChapterView):
     """A comparison. In a cell it shows its verdict and warnings.
 
-    .table(name)   "sides", "changes", "endpoints", "counters" or "trend"; .frame(name) gives it to pandas
+    .table(name)   "sides", "changes", "endpoints" or "counters"; .frame(name) gives it to pandas
     .chart(name)   "changes", "endpoints" or "runs" in Altair; .figure(name) is the same in matplotlib
     .what_if(gate="latency_p95_ms", smallest_change="5%")
     .markdown()    the summary for a pull request
@@ -103,7 +103,7 @@ def compare_sessions(
     manifest: str | PathLike[str] | None = None,
     settings: Settings = None,
 ) -> ComparisonView:
-    """Compare the last session with the first. Three or more also give a trend.
+    """Compare the last session with the first.
 
     sessions         folders or result files, oldest first; "folder:group" is part of one, and None the default
     groups           groups, roles or runs ("c1,c2"): several within one session, or one within each
@@ -125,7 +125,7 @@ def compare_sessions(
     named = [groups] if isinstance(groups, str) else [str(group) for group in groups or ()]
 
     def sides_for(gate: str | None) -> list[Side]:
-        # Only the latest reading is kept, so that a long trend takes no more memory than one session.
+        # Only the latest reading is kept, so that many sessions take no more memory than one.
         @lru_cache(1)
         def read(path: Path) -> Measurements:
             return measure((read_file if path.is_file() else read_session)(path, manifest_file, assignments(settings)))

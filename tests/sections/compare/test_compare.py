@@ -13,7 +13,7 @@ from analysis.answers.compare.figures import compare
 from analysis.answers.compare.measures import HOLD, MEDIAN, P95
 from analysis.answers.compare.sides import side_of
 from analysis.errors import InputError
-from analysis.formulas.change import Bound, Spread, drift, leap, shift, spread_of
+from analysis.formulas.change import Bound, Spread, leap, shift, spread_of
 from analysis.readers.metrics.pools import OTHER_POOL
 from analysis.sections.compare.document import comparison_document
 from analysis.workbook.compare import compare_sessions, members_of
@@ -222,20 +222,6 @@ def test_the_runs_used_are_the_warm_ones_valid_or_not():
         part_of(measured, "none", "nope")
 
 
-def test_a_trend_catches_a_creep_that_no_step_shows(session):
-    document = compared(*(session("s" * (at + 1), [ms * 1.06**at for ms in STEADY]) for at in range(4)))
-    trend = next(one for one in document["trend"] if one["measure"] == "hold_ms")
-    assert (document["verdict"], trend["direction"]) == ("worse", "rising")
-    assert trend["change_per_step"] == pytest.approx(0.06, abs=1e-4)
-    assert {step["verdict"] for step in trend["steps"]} == {"no material change"}
-    assert drift([(0, 5), (1, 5), (2, 5)])[0] == 0 and drift([(0, 5), (1, 0), (2, 5)]) is None
-
-
-def test_a_trend_warns_when_the_last_step_undoes_a_gain(session):
-    document = compared(session("a", SLOWER), session("bb"), session("ccc", SLOWER))
-    assert (document["verdict"], codes(document)) == ("no material change", ["last_step_worse"])
-
-
 def with_counters(folder, text_after):
     """`text_after(n)` is the counters' text once n runs are done."""
     for run in range(1, 5):
@@ -310,16 +296,6 @@ def test_throughput_over_k6s_whole_run_is_not_held_against_one_over_the_load(ses
 )
 def test_level_needs_both_ends_and_a_move_needs_the_smallest_change(after, move):
     assert shift(Spread(100, 1, 4), after).move == move
-
-
-def test_a_trends_interval_is_scipys_and_must_exclude_zero(session):
-    means = [100, 120, 110, 130]
-    line = stats.linregress(range(4), [log(mean) for mean in means])
-    reach = stats.t.ppf(0.95, 2) * line.stderr
-    ends = drift(list(enumerate(means)))[1]
-    assert [log(1 + end) for end in ends] == pytest.approx([line.slope - reach, line.slope + reach])
-    document = compared(session("a", SLOWER), session("bb"), session("ccc", SLOWER))
-    assert {trend["direction"] for trend in document["trend"]} == {None}
 
 
 def test_faults_and_unjudged_runs_neither_make_nor_hide_a_failure(session):

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Literal
 
-from analysis.answers.compare.changes import Change, ChangeVerdict, change_in, obstacle_to, spread_on
+from analysis.answers.compare.changes import Change, ChangeVerdict, change_in, spread_on
 from analysis.answers.compare.guards import changes_among, deciding, guards_of, main_guard
 from analysis.answers.compare.measures import ACCEPTED_COUNT, MEASURES, OF_SUCCESSES, Measure, of_endpoint, of_trend
 from analysis.answers.compare.sides import Side
-from analysis.formulas.change import SMALLEST_CHANGE, Interval, Spread, drift, mean_interval
+from analysis.formulas.change import SMALLEST_CHANGE, Interval, mean_interval
 from analysis.session.evidence.scripts import same_script
 
 _OF_ENDPOINTS = [measure.column for measure in of_endpoint("")]
@@ -39,23 +39,6 @@ class EndpointChange:
 
 
 @dataclass(frozen=True)
-class Trend:
-    """One measure over three or more sides. `steps` compare each side after the first with the one before."""
-
-    measure: Measure
-    spreads: tuple[Spread | None, ...]
-    steps: tuple[Change, ...]
-    change_per_step: float | None
-    interval: Interval | None
-
-    @property
-    def direction(self) -> str | None:
-        """Rising or falling, if the interval says which."""
-        low, high = self.interval or (0, 0)
-        return "rising" if low > 0 else "falling" if high < 0 else None
-
-
-@dataclass(frozen=True)
 class Comparison:
     sides: tuple[Side, ...]
     smallest_change: float
@@ -70,7 +53,6 @@ class Comparison:
     named_gate: str | None
     endpoints: tuple[EndpointChange, ...]
     """The worse first, then the better, each by the size of its change."""
-    trends: tuple[Trend, ...]
 
     @property
     def baseline(self) -> Side:
@@ -128,10 +110,6 @@ class Comparison:
         spreads = (spread_on(side, self.gate.measure) for side in self.sides)
         return {at: (spread.mean, mean_interval(spread)) for at, spread in enumerate(spreads) if spread}
 
-    @property
-    def gate_trend(self) -> Trend | None:
-        return next((trend for trend in self.trends if trend.measure == self.gate.measure), None)
-
 
 def compare(sides: Sequence[Side], gate: str | None = None, smallest_change: float = SMALLEST_CHANGE) -> Comparison:
     """Every measure's change. The `gate` alone decides, or with none, the guards together."""
@@ -143,7 +121,6 @@ def compare(sides: Sequence[Side], gate: str | None = None, smallest_change: flo
     decider = deciding(main, [*guards.values()], smallest_change)
     counted = [measure for measure in counters if any(any(side.values(measure)) for side in ends)]
     measures = dict.fromkeys([*MEASURES, *guarding, *counted])
-    followed = dict.fromkeys([*MEASURES, decider.measure]) if len(sides) > 2 else {}
     return Comparison(
         sides=tuple(sides),
         smallest_change=smallest_change,
@@ -153,7 +130,6 @@ def compare(sides: Sequence[Side], gate: str | None = None, smallest_change: flo
         gate=decider,
         named_gate=gate or None,
         endpoints=_endpoints(*ends, smallest_change),
-        trends=tuple(_trend(measure, sides, smallest_change) for measure in followed),
     )
 
 
@@ -187,11 +163,3 @@ def _endpoints(baseline: Side, candidate: Side, smallest_change: float) -> tuple
         found.append(EndpointChange(name, p95, failed, deciding(p95, [p95, failed], smallest_change)))
     rank = {"worse": 0, "better": 1}
     return tuple(sorted(found, key=lambda one: (rank.get(one.verdict, 2), -one.decider.factor)))
-
-
-def _trend(measure: Measure, sides: Sequence[Side], smallest_change: float) -> Trend:
-    spreads = tuple(spread_on(side, measure) for side in sides)
-    means = [(position, spread.mean) for position, spread in enumerate(spreads) if spread]
-    line = None if obstacle_to(measure, *sides) else drift(means)
-    steps = tuple(change_in(measure, *pair, smallest_change) for pair in pairwise(sides))
-    return Trend(measure, spreads, steps, *(line or (None, None)))

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from analysis.answers.compare.changes import Change
-from analysis.answers.compare.figures import Comparison, EndpointChange, Trend
+from analysis.answers.compare.figures import Comparison, EndpointChange
 from analysis.answers.compare.sides import Side
 from analysis.formulas.change import CONFIDENCE
 from analysis.sections.compare.names import unit_of
@@ -29,7 +29,7 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
         "sides": [_side(side) for side in comparison.sides],
         "measures": [_change(change) for change in comparison.changes],
         "endpoints": [_endpoint(endpoint) for endpoint in comparison.endpoints],
-        "trend": [_trend(trend) for trend in comparison.trends],
+        "trend": [],  # format 1 promises the key
         "findings": [asdict(finding) for finding in words.findings],
     }
     return dict(plain(document))
@@ -69,13 +69,4 @@ def _endpoint(endpoint: EndpointChange) -> dict[str, Any]:
         **{f"{side}_failed_share": failed[side] for side in ("baseline", "candidate")},
         "verdict": endpoint.verdict,
         "reason": why(endpoint) or None,
-    }
-
-
-def _trend(trend: Trend) -> dict[str, Any]:
-    return {
-        "measure": trend.measure.key,
-        "means": [spread.mean if spread else None for spread in trend.spreads],
-        **pick(trend, ("change_per_step", "interval", "direction")),
-        "steps": [_change(step) for step in trend.steps],
     }

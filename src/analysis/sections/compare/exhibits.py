@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from analysis.answers.compare.changes import Change, ChangeVerdict
-from analysis.answers.compare.figures import Comparison, EndpointChange, Trend
+from analysis.answers.compare.figures import Comparison, EndpointChange
 from analysis.answers.compare.measures import Measure
 from analysis.answers.compare.sides import Side
 from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
@@ -24,14 +23,13 @@ from analysis.sections.compare.words import (
     movement,
     reason,
     signed,
-    trend,
     used,
     why,
 )
 from analysis.sections.run_marks import by_verdict, tip
 from analysis.sections.words import Exhibits, Names, Words
 
-NAMES = Names(charts=("changes", "endpoints", "runs"), tables=("sides", "changes", "endpoints", "counters", "trend"))
+NAMES = Names(charts=("changes", "endpoints", "runs"), tables=("sides", "changes", "endpoints", "counters"))
 
 TONES: dict[ChangeVerdict, Tone] = {
     "better": "valid",
@@ -59,7 +57,6 @@ def present(comparison: Comparison, words: Words) -> Exhibits:
         _changes_table("changes", comparison, _worth_a_row(comparison)),
         _endpoints_table(comparison),
         _changes_table("counters", comparison, counters),
-        _trend_table(comparison),
     ]
     return Exhibits(plots, tables)
 
@@ -148,20 +145,6 @@ def _endpoints_table(comparison: Comparison) -> Table:
     ]
     title = f"Endpoints from {comparison.baseline.label} to {comparison.candidate.label}"
     return Table.of("endpoints", title, comparison.endpoints, columns)
-
-
-def _trend_table(comparison: Comparison) -> Table:
-    def mean(course: Trend, at: int) -> float | None:
-        return _mean(course.spreads[at])
-
-    columns: list[Column[int]] = [Column("side", "Side", lambda at: comparison.sides[at].label)]
-    for course in comparison.trends:
-        title = heading(course.measure, comparison.baseline)
-        columns.append(Column(course.measure.key, title, partial(mean, course), partial(figure, course.measure)))
-    if gate := comparison.gate_trend:
-        steps = ["", *(step.verdict for step in gate.steps)]
-        columns.append(Column("step", f"{sentence(name_of(gate.measure))} against the side before", steps.__getitem__))
-    return Table.of("trend", "The trend", range(len(comparison.sides)) if gate else (), columns)
 
 
 def _reach(change: Change) -> Interval | None:
@@ -263,5 +246,5 @@ def _runs_plot(comparison: Comparison) -> Iterator[Plot]:
         ]
         panel = Panel(Axis(names=[side.label for side in comparison.sides]), Axis(name), marks)
         title = sentence(movement(comparison.gate))
-        alt = f"{name} in each run, by side. {trend(comparison) or f'{title}.'}"
+        alt = f"{name} in each run, by side. {title}."
         yield Plot("runs", title, alt, [panel])

@@ -1,4 +1,4 @@
-"""A comparison in sentences: its headline, its trend, and what should make a reader doubt it."""
+"""A comparison in sentences: its headline, and what should make a reader doubt it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -44,13 +44,13 @@ _CAUSES: dict[Cause | None, str] = {
 
 
 def tell(comparison: Comparison) -> Words:
-    """The headline, the trend and the basis, and what should make a reader doubt them."""
+    """The headline and the basis, and what should make a reader doubt them."""
     warnings = (*unfairness(comparison), *_about_results(comparison))
     return Words(
         known=True,
         title=f"{comparison.candidate.label} against {comparison.baseline.label}",
         answer=f"{_verdict(comparison)}: {_grounds(comparison)}",
-        notes=tuple(filter(None, [trend(comparison), _basis(comparison)])),
+        notes=(_basis(comparison),),
         findings=tuple(Finding(code, "warning", message) for code, message in warnings),
     )
 
@@ -170,26 +170,6 @@ def reason(change: Change) -> str:
         bound=_bound(change),
     )
     return "; ".join(filter(None, [clause, *(f"absent from {side}, and taken as zero" for side in change.absent_from)]))
-
-
-def trend(comparison: Comparison) -> str | None:
-    found = comparison.gate_trend
-    if not found:
-        return None
-    name, count = name_of(found.measure), sum(spread is not None for spread in found.spreads)
-    if found.change_per_step is None or not found.interval:
-        return f"There is no trend in {name}: it takes three sides that measured it alike."
-    steps = list(zip(comparison.sides[1:], found.steps, strict=True))
-    jumps = "".join(
-        f" It got {verdict} at {listed(labels)}."
-        for verdict in ("worse", "better")
-        if (labels := [side.label for side, step in steps if step.verdict == verdict])
-    )
-    course = f"is {found.direction}" if found.direction else "shows no steady trend"
-    return (
-        f"Over {count} sides in the order given, {name} {course}: {signed(found.change_per_step)} a step "
-        f"({percent(CONFIDENCE)} interval {between(found.interval)}).{jumps}"
-    )
 
 
 def _bound(change: Change) -> str:
@@ -312,6 +292,3 @@ def _about_results(comparison: Comparison) -> Iterator[tuple[str, str]]:
     if leaning and comparison.verdict == "better":
         moves = sentence(listed(movement(one, briefly=True) for one in leaning))
         yield "may_be_worse", f"{moves}, which may be noise. More runs would tell."
-    if comparison.gate_trend and (last := comparison.gate_trend.steps[-1]).verdict == "worse":
-        advice = "The gate compares the last side with the first; compare these two alone to gate on this step."
-        yield "last_step_worse", f"Since {comparison.sides[-2].label}, {movement(last)}. {advice}"

@@ -11,6 +11,7 @@ from support.sessions import PLAN, START_S, Folder, iso, result, scrape
 
 from analysis import open_session, readers
 from analysis.readers.metrics.packing import Packer
+from analysis.readers.parsing import limits
 from analysis.session import read_session, reading
 
 
@@ -54,10 +55,11 @@ def test_a_damaged_store_is_rebuilt(folder, damage):
 
 def test_what_other_readers_kept_is_not_believed(folder, monkeypatch):
     folder.result()
-    monkeypatch.setattr(reading, "is_used", lambda metric: True)
+    before = store().read_bytes()
     Path("vocabulary.py").write_text("# of another release")
     monkeypatch.setattr(readers, "__file__", "vocabulary.py")
-    assert "depth" in {one.metric for one in folder.assess().session.series}
+    folder.result()
+    assert store().read_bytes() != before
 
 
 def test_a_store_that_cannot_be_written_costs_only_time(folder):
@@ -77,14 +79,19 @@ def test_the_store_holds_no_secret(folder):
     assert b"hunter2" not in store().read_bytes()
 
 
-def test_a_metric_that_the_manifest_comes_to_name_is_read_after_all(folder):
+def test_a_metric_that_the_manifest_comes_to_name_is_read_after_all(folder, monkeypatch):
+    monkeypatch.setattr(limits, "SCRAPED_VALUES", 11 * (len(read_session(folder.path).series) - 1))
+    store().unlink()
+    folder.write(
+        "m1/app-during.prom", (folder.path / "m1/app-during.prom").read_text().replace("depth", "idle 0\ndepth")
+    )
+    monkeypatch.setattr(limits, "SCRAPED_VALUES", limits.SCRAPED_VALUES + 11)
     assert "depth" not in {one.metric for one in folder.assess().session.series}
     folder.write("session.yml", PLAN + "thresholds: {depth: max<5}\n")
     assert folder.result()["runs"][0]["thresholds"][0]["observed"] == 12
 
 
-def test_few_scrapes_keep_every_metric_for_check_and_workbook_alike(folder, monkeypatch):
-    monkeypatch.setattr(reading, "FEW_VALUES", 1000)
+def test_a_log_keeps_every_metric_for_check_and_workbook_alike(folder):
     assert "depth" in {series.metric for run in read_session(folder.path).runs for series in run.series}
     assert open_session(folder.path).series.query("metric == 'depth'")["value"].tolist() == list(range(2, 13))
 

@@ -95,7 +95,7 @@ def catalogue(names: Mapping[Series, str]) -> pa.Table:
         # Exporters write 0 or -1 for no limit.
         limits = {value for value in ceiling.values if value and value > 0} if ceiling else set()
         limit = limits.pop() if len(limits) == 1 else None
-        rows[name] = CatalogueRow(name, *meaning_of(found.metric, metrics), limit, found.source)
+        rows[name] = CatalogueRow(name, *meaning_of(found.metric, metrics, found.kind), limit, found.source)
     return _table(CatalogueRow, rows.values())
 
 

@@ -89,7 +89,7 @@ def _parts(whole: Output, packer: Packer | None, more: Iterable[str]) -> Iterato
         if packer and (scrape := packer.read(part.text)) and scrape.packed:
             scrapes, values = scrapes + 1, values + len(scrape.packed.values)
             limits.check(scrapes, limits.SCRAPES, "scrapes")
-            limits.check(values, limits.SCRAPED_VALUES, "values of metrics that are used")
+            limits.check(values, limits.SCRAPED_VALUES, limits.SCRAPED_UNIT)
             yield replace(part, text=""), scrape
         else:
             others, characters, lines = others + 1, characters + len(part.text), lines + part.text.count("\n")

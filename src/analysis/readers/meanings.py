@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from analysis.readers.sample import Kind
 from analysis.readers.vocabulary import VOCABULARY, is_ours
 
 LIMITS = {
@@ -18,7 +19,7 @@ LIMITS = {
 _UNITS = {"seconds": "s", "milliseconds": "ms", "ratio": "share"} | {
     unit: unit for unit in ("s", "ms", "us", "bytes", "cores", "share")
 }
-_RUNNING_TOTAL = ("_total", "_sum", "_bucket")
+_RUNNING_TOTAL = ("_total", "_sum")
 """Prometheus' endings for a counter. `_count` is one only beside a `_sum`: there is also `system_cpu_count`."""
 
 
@@ -28,23 +29,25 @@ class Meaning(NamedTuple):
     subject: str | None
     quantity: str
     unit: str | None
-    kind: Literal["counter", "gauge"] | None
+    kind: Kind | None
 
 
-def meaning_of(metric: str, others: Collection[str]) -> Meaning:
+def meaning_of(metric: str, others: Collection[str], declared: Kind | None = None) -> Meaning:
     """`pool.hold_ms_sum` is the pool's `hold_ms_sum`, a counter of ms. `others` are the metrics seen with it."""
     subject, quantity = metric.split(".", 1) if is_ours(metric) else (None, metric)
     stem = re.sub(r"_(total|sum)$", "", quantity)
     # In `bytes_per_s`, the last word is not the unit.
     unit = None if "_per_" in stem else _UNITS.get(stem.rpartition("_")[2])
-    return Meaning(subject, quantity, unit, _kind(metric, others))
+    return Meaning(subject, quantity, unit, declared or _kind(metric, others))
 
 
-def _kind(metric: str, others: Collection[str]) -> Literal["counter", "gauge"] | None:
+def _kind(metric: str, others: Collection[str]) -> Kind | None:
     if metric in VOCABULARY:
         names = VOCABULARY[metric]
         is_counter = any(name.endswith((*_RUNNING_TOTAL, "_seconds_count")) for name in names)
         return "counter" if is_counter else "gauge" if names or metric.startswith("queue.") else None
+    if metric.endswith("_bucket"):
+        return "histogram"
     if metric.endswith(_RUNNING_TOTAL) and not is_ours(metric):
         return "counter"
     return "counter" if metric.endswith("_count") and f"{metric.removesuffix('count')}sum" in others else None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from analysis.readers.topics import Family, Topic
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from analysis.readers.parsing.table import Sheet
 
 Phase = Literal["before", "after"]
+Kind = Literal["counter", "gauge", "histogram"]
+"""`histogram` is one bucket's running count. The `_sum` and `_count` beside it are counters."""
 
 RUN_FACTS = "run_facts"
 """The metric that carries facts about a whole run of a load generator. Its stats, each only where the file tells:
@@ -89,6 +92,8 @@ class Layout:
 
     format: str
     names: tuple[SeriesName, ...]
+    types: Mapping[str, str] = field(default_factory=dict)
+    """What the scrape's TYPE lines say of each family."""
 
     @cached_property
     def keys(self) -> frozenset[object]:
@@ -117,7 +122,9 @@ class Column(NamedTuple):
     metric: str
     labels: Mapping[str, str]
     times_s: tuple[float, ...]
-    values: tuple[float | None, ...]
+    values: Sequence[float | None]
+    kind: Kind | None = None
+    """As the scrape declares it."""
 
 
 @dataclass(frozen=True)
@@ -175,6 +182,8 @@ class FileReading:
     digest: str
     readings: tuple[Reading, ...] = ()
     reason: str = ""
+    joined_to: Path | None = None
+    """For a scrape that is named by its time: the first of its kind, which holds them all."""
 
 
 Labels = tuple[tuple[str, str], ...]

@@ -123,7 +123,7 @@ def _layout(layout: Layout) -> tuple[Layout, list[list[int]]]:
         places.setdefault(_name(name, _label), []).append(place)
     if tuple(places) == layout.names:
         return layout, []
-    return Layout(layout.format, tuple(places)), list(places.values()) if len(places) < len(layout.names) else []
+    return replace(layout, names=tuple(places)), list(places.values()) if len(places) < len(layout.names) else []
 
 
 def _joint(metric: str, stat: str, values: Sequence[_Value], rule: _LabelRule) -> _Value:

@@ -44,7 +44,7 @@ def _column(column: Column, file_format: str) -> Column:
         values = tuple(finite(translate(sample, file_format).value) for sample in samples)
     elif factor != 1:
         values = tuple(value and value * factor for value in values)
-    return Column(metric, labels, column.times_s, values)
+    return Column(metric, labels, column.times_s, values, column.kind)
 
 
 @lru_cache(256)

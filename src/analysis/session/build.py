@@ -23,14 +23,14 @@ from analysis.session.evidence.scripts import with_scripts
 from analysis.session.evidence.series import series_in, with_series
 from analysis.session.evidence.tables import Row, Tables, read_tables
 from analysis.session.evidence.unmapped import unmapped_tables
-from analysis.session.evidence.zones import in_step, on_generators_clock
+from analysis.session.evidence.zones import in_step, on_generators_clock, on_the_runs_clock
 from analysis.session.folder import File, read_folder
 from analysis.session.folder_names import session_name
 from analysis.session.manifest.keys import Manifest
 from analysis.session.manifest.loading import load_manifest, manifest_from
 from analysis.session.model import FileWarning, Run, Series, Session, SessionEvent
 from analysis.session.pattern import with_pattern
-from analysis.session.provenance import describe_sources, digest, file_doubts, orphan_doubts
+from analysis.session.provenance import describe_sources, digest, file_doubts, orphan_doubts, with_later_scrapes
 from analysis.store.place import conversions_folder
 
 _OWN_COUNTS = {"iterations", "accepted"}
@@ -76,7 +76,7 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     runs = with_neighbours(with_scripts(runs, notes.guesses), _unlisted_starts_s(files, runs))
 
     zoneless = _clock_is_zoneless(runs, notes)
-    series = in_step(_series(files, tables, manifest, zoneless, notes), runs, notes.doubts)
+    series = in_step(_series(files, tables, manifest, runs, notes), runs, notes.doubts)
     of_any_run = {file.name for run in discovery.runs for file in run.files}
     of_any_run |= {name for run in runs for name in (*run.files, *run.copies)}
     shared = [file for file in files if file.name not in of_any_run]
@@ -109,7 +109,7 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     doubted = {name for doubt in notes.doubts for name in doubt.sources}
     orphans = orphan_doubts([file for file in shared if file.name not in doubted])
     doubts = (*notes.doubts, *banner_doubts(runs), *orphans, *file_doubts(files, sources))
-    session = replace(session, sources=sources, doubts=tuple(dict.fromkeys(doubts)))
+    session = replace(session, sources=with_later_scrapes(files, sources), doubts=tuple(dict.fromkeys(doubts)))
     return replace(session, digest=digest(session))
 
 
@@ -200,10 +200,18 @@ def _clock_is_zoneless(runs: Sequence[Run], notes: Notes) -> bool:
     return len(notes.zoneless_runs) * 2 > timed
 
 
-def _series(files: Sequence[File], tables: Tables, manifest: Manifest, zoneless: bool, notes: Notes) -> list[Series]:
-    found = [
-        series for file in files if file not in tables.files for series in series_in(file, manifest.queues.backlog)
-    ]
+def _series(
+    files: Sequence[File], tables: Tables, manifest: Manifest, runs: Sequence[Run], notes: Notes
+) -> list[Series]:
+    zoneless = _clock_is_zoneless(runs, notes)
+    found: list[tuple[Series, bool]] = []
+    for file in (file for file in files if file not in tables.files):
+        own = list(series_in(file, manifest.queues.backlog))
+        # Few people put a zone in a file's name.
+        if file.later and not zoneless and any(its_zoneless for _, its_zoneless in own):
+            moved = on_the_runs_clock([series for series, _ in own], runs)
+            own = [(series, False) for series in moved] if moved else own
+        found += own
     found += tables.series
     _doubt_zones({series.source for series, its_zoneless in found if its_zoneless != zoneless}, zoneless, notes)
     return [series for series, its_zoneless in found if its_zoneless == zoneless]

@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
@@ -35,6 +36,8 @@ class File:
     path: Path
     content: FileReading
     raw: RawSamples | None = None
+    later: tuple[tuple[str, str], ...] = ()
+    """The name and digest of each further file whose scrape it holds. See `scrape_files`."""
 
     @property
     def format(self) -> str | None:
@@ -83,9 +86,14 @@ def read_folder(folder: Path, manifest: Manifest, derived: Path, only: Path | No
             )
     paths = [path for path, skipped in entries if not skipped]
     contents = dict(zip(paths, read_files(paths, folder, manifest, derived), strict=True))
+    later: dict[Path | None, list[tuple[str, str]]] = defaultdict(list)
+    for path, content in contents.items():
+        later[content.joined_to].append((_name(path, folder), content.digest))
+    contents |= {path: FileReading("unknown", "", reason=skipped) for path, skipped in entries if skipped}
     files = (
-        File(_name(path, folder), path, FileReading("unknown", "", reason=skipped) if skipped else contents[path])
-        for path, skipped in entries
+        File(_name(path, folder), path, content, later=tuple(sorted(later[path])))
+        for path, content in contents.items()
+        if not content.joined_to
     )
     return sorted((run for file in files for run in _by_run(file, manifest.zone, derived)), key=lambda file: file.name)
 

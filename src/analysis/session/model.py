@@ -1,7 +1,7 @@
 """A session and its runs, each with the evidence that belongs to it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -15,7 +15,7 @@ from analysis.readers.databases.engines import UNNAMED_ENGINE
 from analysis.readers.generators.registry import UNNAMED_TOOL
 from analysis.readers.generators.report import Closed, Ending, LoadReport, Open
 from analysis.readers.metrics.pools import UNNAMED_POOL, PoolKind
-from analysis.readers.sample import Labels, Sample
+from analysis.readers.sample import Kind, Labels, Sample
 from analysis.readers.topics import Family
 from analysis.session.manifest.keys import Manifest, Role
 
@@ -102,7 +102,9 @@ class Series:
     labels: Labels
     source: str
     times_s: tuple[float, ...]
-    values: tuple[float | None, ...]
+    values: Sequence[float | None]
+    kind: Kind | None = None
+    """Where its file declares it. See `readers.meanings` for what its name says."""
 
     def between(self, start_s: float, end_s: float) -> list[tuple[float, float]]:
         """The known (time, value) points from `start_s` to `end_s`, both included."""

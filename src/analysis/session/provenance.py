@@ -53,6 +53,16 @@ def describe_sources(session: Session, files: Sequence[File], tables: Tables) ->
     return tuple(map(describe, files))
 
 
+def with_later_scrapes(files: Sequence[File], sources: Sequence[Source]) -> tuple[Source, ...]:
+    """Each scrape that was joined to an earlier one shares its fate."""
+    later = (
+        source._replace(path=name, digest=digest)
+        for file, source in zip(files, sources, strict=True)
+        for name, digest in file.later
+    )
+    return tuple(sorted([*sources, *later], key=lambda source: source.path))
+
+
 def _why_unused(file: File, run: str | None) -> str:
     if not file.readings:
         return file.problem or "no reader knows it"

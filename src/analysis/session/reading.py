@@ -1,4 +1,4 @@
-"""Reading a session's files, with its scrapes parsed once and, where they are many, cut to the metrics in use."""
+"""Reading a session's files, with its scrapes parsed once and, past what memory holds, cut to the metrics in use."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,10 +7,13 @@ from pathlib import Path
 from analysis.readers import read_file
 from analysis.readers.metrics.packing import Packer
 from analysis.readers.metrics.unpacking import unpacked
+from analysis.readers.parsing import limits
 from analysis.readers.sample import FileReading
 from analysis.readers.vocabulary import is_used
+from analysis.session import names
 from analysis.session.manifest.expression import split_metric
 from analysis.session.manifest.keys import Manifest
+from analysis.session.scrape_files import as_logs
 from analysis.store.scrapes import ScrapeStore, can_be_kept, stamp_of
 
 FEW_VALUES = 500_000
@@ -18,29 +21,32 @@ FEW_VALUES = 500_000
 
 
 def read_files(paths: Sequence[Path], folder: Path, manifest: Manifest, derived: Path) -> list[FileReading]:
-    """What each file holds. Scrapes keep the metrics that no figure uses only if they hold few values."""
+    """What each file holds. Opening and closing scrapes keep the metrics that no figure uses only if they are few."""
     named = {*manifest.queues.backlog, *(split_metric(name)[0] for name in manifest.thresholds)}
-    packer = Packer(lambda metric: metric in named or is_used(metric))
+    whole, in_use = Packer(), Packer(lambda metric: metric in named or is_used(metric))
     store = ScrapeStore(derived, folder, [sorted(named), str(manifest.zone)])
     kept = store.load()
     stamps = [stamp_of(path) for path in paths]
-    contents = [
-        kept[stamp] if stamp in kept else read_file(path, manifest.zone, packer)
-        for path, stamp in zip(paths, stamps, strict=True)
-    ]
-    scraped = sum(reading.packed.seen for content in contents for reading in content.readings if reading.packed)
+    contents, scraped = [], 0
+    for path, stamp in zip(paths, stamps, strict=True):
+        is_cut = scraped > limits.SCRAPED_VALUES or names.phase_and_origin(path.name, "")[0]
+        content = kept[stamp] if stamp in kept else read_file(path, manifest.zone, in_use if is_cut else whole)
+        if limits.SCRAPED_UNIT in content.reason and not is_cut:
+            content = read_file(path, manifest.zone, in_use)
+        contents.append(content)
+        scraped += sum(reading.packed.seen for reading in content.readings if reading.packed)
     to_keep = {
         stamp: content for stamp, content in zip(stamps, contents, strict=True) if stamp and can_be_kept(content)
     }
     if scraped > FEW_VALUES and to_keep.keys() != kept.keys():
         store.save(to_keep)
     if scraped <= FEW_VALUES:
-        whole = Packer()
         contents = [
             read_file(path, manifest.zone, whole) if _is_cut(content) else content
             for path, content in zip(paths, contents, strict=True)
         ]
-    return [replace(content, readings=unpacked(content.readings)) for content in contents]
+    joined = as_logs(dict(zip(paths, contents, strict=True)), manifest.zone)
+    return [replace(content, readings=unpacked(content.readings)) for content in joined.values()]
 
 
 def _is_cut(content: FileReading) -> bool:

@@ -63,7 +63,9 @@ class ScrapeStore:
         index, _, body = content.partition(b"\n")
         names, described, files = json.loads(index)
         names = [SeriesName(metric, tuple(map(tuple, labels))) for metric, labels in names]
-        layouts = [Layout(file_format, tuple(names[number] for number in own)) for file_format, own in described]
+        layouts = [
+            Layout(file_format, tuple(names[number] for number in own), types) for file_format, own, types in described
+        ]
         values, position, kept = array("d", body), 0, {}
         for stamp, digest, outputs in files:
             readings = []
@@ -93,7 +95,8 @@ class ScrapeStore:
 
         files = [[stamp, content.digest, list(map(described, content.readings))] for stamp, content in contents.items()]
         numbered = [
-            [layout.format, [names.setdefault(name, len(names)) for name in layout.names]] for layout in layouts
+            [layout.format, [names.setdefault(name, len(names)) for name in layout.names], layout.types]
+            for layout in layouts
         ]
         content = json.dumps([list(names), numbered, files]).encode() + b"\n" + values.tobytes()
         with suppress(InputError), locked(self._path.parent), replacing(self._path) as partial:

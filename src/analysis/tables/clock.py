@@ -15,7 +15,7 @@ def on_one_clock(seconds: pd.DataFrame, series: pd.DataFrame, catalogue: pd.Data
     """
     starts_s = _unix_s(seconds["time"])
     edges_s = np.append(starts_s, starts_s[-1:] + seconds["length_s"].to_numpy()[-1:])
-    counters = set(catalogue.loc[catalogue["kind"] == "counter", "series"])
+    counters = set(catalogue.loc[catalogue["kind"].isin(["counter", "histogram"]), "series"])
     columns = {
         name: _per_step(_unix_s(points["time"]), points["value"].to_numpy(float), edges_s, is_counter=name in counters)
         for name, points in series.sort_values("time").groupby("series")

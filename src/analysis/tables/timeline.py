@@ -63,7 +63,7 @@ class CatalogueRow(NamedTuple):
     quantity: str
     unit: str | None
     kind: str | None
-    """`counter` or `gauge`."""
+    """`counter`, `gauge`, or `histogram` for the running count of one bucket."""
     limit: float | None
     """The ceiling that was reported beside it, if that never changed."""
     source: str

@@ -83,7 +83,7 @@ def test_a_log_gives_a_column_for_each_series_in_clock_order(tmp_path):
     (tmp_path / "log").write_text(text.replace("'", '"'))
     first, last = unpacked(read_file(tmp_path / "log", None, Packer()).readings)
     assert (first.samples[0].value, last.samples[0].value) == (1, 4)
-    assert {one.metric: ([t - START_S for t in one.times_s], one.values) for one in first.columns} == {
+    assert {one.metric: ([t - START_S for t in one.times_s], tuple(one.values)) for one in first.columns} == {
         "a": ([0, 15, 30, 45], (1, None, 3, 4)),
         "born_total": ([30], (1,)),
     }
@@ -101,7 +101,7 @@ def long_log(tmp_path, monkeypatch):
 
 def test_a_log_of_scrapes_may_pass_the_limit_on_files(long_log):
     first, failed, _ = unpacked(read_file(long_log, None, Packer("up".__eq__)).readings)
-    assert [one.values for one in first.columns] == [tuple(n for n in range(100) if n != 50)]
+    assert [tuple(one.values) for one in first.columns] == [tuple(n for n in range(100) if n != 50)]
     assert "curl" in failed.problem
 
 

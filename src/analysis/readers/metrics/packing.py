@@ -5,7 +5,7 @@ A scrape that holds anything but comments and `name value` lines is left to `pro
 
 import re
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, compress, repeat
@@ -18,6 +18,7 @@ from analysis.readers.topics import SCRAPE
 
 _SIGN = re.compile(r"^(?:# TYPE |[\w:]+\{)", re.MULTILINE)
 _EXEMPLAR = re.compile(r" # \{.*")
+_TYPE = re.compile(r"^# TYPE (\w+) (counter|gauge|histogram|summary)$", re.MULTILINE)
 _COMMENT = -1
 
 
@@ -57,6 +58,7 @@ class Packer:
         self._shape = lru_cache(256)(self._work_out_shape)
         self._name = lru_cache(None)(self._parse_name)
         self._layouts: dict[tuple[SeriesName, ...], Layout] = {}
+        self._text = ""  # the scrape in hand, whose TYPE lines are looked at only if its shape is new
         self._labelled = lru_cache(256)(self._with_instance)
 
     def read(self, text: str) -> Reading | None:
@@ -65,6 +67,7 @@ class Packer:
             return None
         lines = filter(None, (_EXEMPLAR.sub("", text) if " # {" in text else text).split("\n"))
         names, _, words = zip(*map(str.rpartition, lines, repeat(" ")), strict=True)
+        self._text = text
         try:
             shape = self._shape(tuple(map(self._numbers.__getitem__, names)))
             values = list(map(float, compress(words, shape.has_value)))
@@ -80,7 +83,7 @@ class Packer:
             return reading
         kept = [sample for sample in samples if self._keep(sample.metric)] or samples[:1]
         layout = self._layout(
-            reading.format, (SeriesName(sample.metric, tuple(sample.labels.items())) for sample in kept)
+            reading.format, (SeriesName(sample.metric, tuple(sample.labels.items())) for sample in kept), {}
         )
         values = array("d", (sample.value if isinstance(sample.value, float) else nan for sample in kept))
         return replace(reading, samples=(), packed=Packed(layout, values, len(samples)))
@@ -91,7 +94,7 @@ class Packer:
 
     def _with_instance(self, layout: Layout, instance: str) -> Layout:
         names = (SeriesName(metric, (*({"instance": instance} | dict(tags)).items(),)) for metric, tags in layout.names)
-        return self._layout(layout.format, names)
+        return self._layout(layout.format, names, layout.types)
 
     def _work_out_shape(self, lines: tuple[int, ...]) -> _Shape:
         numbers = [number for number in lines if number != _COMMENT]
@@ -100,15 +103,16 @@ class Packer:
         metrics = [self._numbers.parts[number][0] for number in numbers]
         is_kept = list(map(self._keep, metrics))
         is_kept[0] |= not any(is_kept)  # a scrape with no samples would pass for a lost one
-        layout = self._layout(prometheus_text.format_of(set(metrics)), map(self._name, compress(numbers, is_kept)))
+        names = map(self._name, compress(numbers, is_kept))
+        layout = self._layout(prometheus_text.format_of(set(metrics)), names, dict(_TYPE.findall(self._text)))
         return _Shape([number != _COMMENT for number in lines], is_kept, layout)
 
     def _parse_name(self, number: int) -> SeriesName:
         metric, label_text = self._numbers.parts[number]
         return SeriesName(metric, tuple(prometheus_text.parse_labels(label_text).items()))
 
-    def _layout(self, file_format: str, names: Iterable[SeriesName]) -> Layout:
-        layout = Layout(file_format, tuple(names))
+    def _layout(self, file_format: str, names: Iterable[SeriesName], types: Mapping[str, str]) -> Layout:
+        layout = Layout(file_format, tuple(names), types)
         known = self._layouts.setdefault(layout.names, layout)
         return known if known.format == file_format else layout
 
@@ -122,4 +126,5 @@ def packed_together(file_format: str, parts: Sequence[Packed]) -> Packed:
 
 @lru_cache(256)
 def _layouts_together(file_format: str, layouts: tuple[Layout, ...]) -> Layout:
-    return Layout(file_format, tuple(name for layout in layouts for name in layout.names))
+    types = {family: declared for layout in layouts for family, declared in layout.types.items()}
+    return Layout(file_format, tuple(name for layout in layouts for name in layout.names), types)

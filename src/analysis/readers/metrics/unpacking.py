@@ -2,14 +2,14 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 from math import isfinite
 
-from analysis.readers.sample import Column, Layout, Packed, Reading, Sample, SeriesName
+from analysis.readers.sample import Column, Kind, Layout, Packed, Reading, Sample, SeriesName
 
-_LOG_FROM_SCRAPES = 3
+LOG_FROM_SCRAPES = 3
 
 
 def unpacked(readings: Sequence[Reading]) -> tuple[Reading, ...]:
@@ -17,7 +17,7 @@ def unpacked(readings: Sequence[Reading]) -> tuple[Reading, ...]:
     log = [
         (reading.time, reading.packed) for reading in readings if reading.packed and reading.time and not reading.phase
     ]
-    if len(log) < _LOG_FROM_SCRAPES or any(reading.samples for reading in readings):
+    if len(log) < LOG_FROM_SCRAPES or any(reading.samples for reading in readings):
         return tuple(map(with_samples, readings))
     first, *between, _ = (
         index for index, reading in enumerate(readings) if reading.packed and reading.time and not reading.phase
@@ -53,13 +53,24 @@ def _columns(log: Sequence[tuple[float, Packed]]) -> Iterator[Column]:
     for layout in tables:
         for place, (metric, labels) in enumerate(layout.names):
             places[SeriesName(metric, tuple(sorted(labels)))][layout] = place
+    types = {family: declared for layout in tables for family, declared in layout.types.items()}
     clocks: dict[tuple[Layout, ...], tuple[tuple[float, ...], list[int]]] = {}
     for name, own in places.items():
         if (layouts := tuple(own)) not in clocks:
             clocks[layouts] = _in_order(chain.from_iterable(times_s[layout] for layout in own))
         clock_s, rows = clocks[layouts]
         values = list(chain.from_iterable(tables[layout][place :: len(layout.names)] for layout, place in own.items()))
-        yield Column(name.metric, dict(name.labels), clock_s, tuple(_known([values[row] for row in rows])))
+        ordered = array("d", map(values.__getitem__, rows))
+        yield Column(name.metric, dict(name.labels), clock_s, _known(ordered), _declared_kind(name.metric, types))
+
+
+def _declared_kind(metric: str, types: Mapping[str, str]) -> Kind | None:
+    if declared := types.get(metric):
+        return "counter" if declared == "counter" else "gauge"  # a summary's own series are its quantiles
+    family, _, ending = metric.rpartition("_")
+    if family not in types or ending not in ("bucket", "sum", "count", "total"):
+        return None
+    return "histogram" if ending == "bucket" else "counter"
 
 
 def _in_order(times_s: Iterable[float]) -> tuple[tuple[float, ...], list[int]]:

@@ -11,6 +11,7 @@ SCRAPE_LOG_BYTES = 64 * 2**30
 SCRAPES = 500_000
 SCRAPED_VALUES = 20_000_000
 """Of the metrics that are kept."""
+SCRAPED_UNIT = "values of metrics that are used"
 WORKBOOK_BYTES = 16 * 2**20
 """Unpacked."""
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from analysis.readers.generators.registry import generator_of
-from analysis.readers.sample import Labels
+from analysis.readers.sample import Column, Labels
 from analysis.readers.topics import THREADS
 from analysis.session import names
 from analysis.session.evidence.pairs import is_snapshot
@@ -27,13 +27,16 @@ def series_in(file: File, backlog_metrics: Collection[str]) -> Iterator[tuple[Se
         for metric, _, labels, time_s, value in reading.samples:
             if time_s is not None and not isinstance(value, str):
                 points[metric, tuple(sorted(labels.items()))][time_s] = value
-    columns = {key: tuple(zip(*sorted(timed.items()), strict=True)) for key, timed in points.items()}
-    for metric, labels, *column in (column for reading in file.readings for column in reading.columns):
-        columns[metric, tuple(sorted(labels.items()))] = tuple(column)
-    for (metric, tags), (times_s, values) in columns.items():
+    columns = {
+        key: Column(key[0], {}, tuple(sorted(timed)), tuple(timed[time_s] for time_s in sorted(timed)))
+        for key, timed in points.items()
+    }
+    for column in (column for reading in file.readings for column in reading.columns):
+        columns[column.metric, tuple(sorted(column.labels.items()))] = column
+    for (metric, tags), column in columns.items():
         if metric in backlog_metrics:
             metric, tags = "queue.backlog", (("queue", metric), *tags)
-        yield Series(metric, tags, file.name, times_s, values), zoneless
+        yield Series(metric, tags, file.name, column.times_s, column.values, column.kind), zoneless
 
 
 def with_series(run: Run, series: Sequence[Series], of_any_run: Collection[str]) -> Run:

@@ -6,6 +6,7 @@ Nothing in such a file gives it away. Another clock does: the two differ by just
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from analysis.session.model import FileWarning, Run, Series
 
@@ -51,6 +52,23 @@ def in_step(series: Sequence[Series], runs: Sequence[Run], doubts: list[FileWarn
             doubts.append(FileWarning("time_zone_needed", message, owners[0].id if len(owners) == 1 else None, (name,)))
             astray.add(name)
     return [track for track in series if track.source not in astray]
+
+
+def on_the_runs_clock(series: Sequence[Series], runs: Sequence[Run]) -> list[Series] | None:
+    """One file's series, whose times name no zone, moved by the only offset that has them begin with its run."""
+    starts_s = [
+        run.started_s
+        for run in runs
+        if run.started_s is not None and any(track.source in run.files for track in series)
+    ] or [run.started_s for run in runs if run.started_s is not None]
+    if not (series and starts_s):
+        return None
+    first_s, start_s = min(track.times_s[0] for track in series), min(starts_s)
+    offset_h = 0 if abs(first_s - start_s) <= _NEAR_S else _offset_h(first_s, start_s, start_s)
+    if offset_h is None:
+        return None
+    moved = cache(lambda times_s: tuple(time_s - 3600 * offset_h for time_s in times_s))
+    return [replace(track, times_s=moved(track.times_s)) for track in series]
 
 
 def _misplaced_by_h(first_s: float, last_s: float, spans_s: Sequence[tuple[float, float]]) -> float | None:

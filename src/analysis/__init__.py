@@ -10,17 +10,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from analysis.errors import InputError
+    from analysis.formulas.shifts import change_points
     from analysis.formulas.steady import steady_state
     from analysis.workbook import Workbook, open_session
     from analysis.workbook.compare import compare_sessions
     from analysis.workbook.plan import plan
 
-__all__ = ["InputError", "Workbook", "compare_sessions", "open_session", "plan", "steady_state"]
+__all__ = ["InputError", "Workbook", "change_points", "compare_sessions", "open_session", "plan", "steady_state"]
 
 # Imported on first use, so that commands which draw nothing start fast.
 _MODULES = {
     "InputError": "errors",
     "Workbook": "workbook",
+    "change_points": "formulas.shifts",
     "compare_sessions": "workbook.compare",
     "open_session": "workbook",
     "plan": "workbook.plan",

@@ -47,7 +47,7 @@ class SteadyState:
     reason: str
 
 
-class _Noise(NamedTuple):
+class Noise(NamedTuple):
     """First-order autoregressive noise."""
 
     sd: float
@@ -81,7 +81,7 @@ def steady_state(values: Iterable[float | None], tolerance: float = TOLERANCE) -
 
     if not 0 < tolerance < 1:
         raise InputError(f"A tolerance of {tolerance} is not a share between 0 and 1. Write 10% as 0.1.")
-    known = _known(values)
+    known = known_values(values, "steady_state")
     if len(known) < FEWEST_POINTS:
         have = phrases.counted(len(known), "measurement")
         return SteadyState("unknown", None, f"Too short to judge: it has {have}, and {FEWEST_POINTS} would do.")
@@ -89,15 +89,16 @@ def steady_state(values: Iterable[float | None], tolerance: float = TOLERANCE) -
     stride = ceil(len(known) / _MOST_POINTS)
     series = np.array(list(known.values()))
     series = np.median(series[: len(series) // stride * stride].reshape(-1, stride), axis=1)
-    kind, start, reason = _classify(_as_shares(series), log1p(tolerance))
+    kind, start, reason = _classify(as_shares(series), log1p(tolerance))
     start = list(known)[start * stride] if start else start
     return SteadyState(kind, start, reason.format(tolerance=phrases.percent(tolerance)))
 
 
-def _known(values: Iterable[float | None]) -> dict[int, float]:
+def known_values(values: Iterable[float | None], caller: str) -> dict[int, float]:
+    """The finite ones, by index."""
     # Iterating these gives characters, keys or column names, which may well pass for numbers.
     if isinstance(values, str | bytes | Mapping) or getattr(values, "ndim", 1) != 1 or not isinstance(values, Iterable):
-        raise InputError(f"steady_state takes one list or column of numbers, and not a {type(values).__name__}.")
+        raise InputError(f"{caller} takes one list or column of numbers, and not a {type(values).__name__}.")
     known = {}
     for index, value in enumerate(values):
         if value is None or str(value) == "<NA>":
@@ -105,11 +106,11 @@ def _known(values: Iterable[float | None]) -> dict[int, float]:
         try:
             known[index] = float(value)
         except (TypeError, ValueError):
-            raise InputError(f"steady_state takes numbers, but value {index} is {value!r}.") from None
+            raise InputError(f"{caller} takes numbers, but value {index} is {value!r}.") from None
     return {index: value for index, value in known.items() if isfinite(value)}
 
 
-def _as_shares(series: Values) -> Values:
+def as_shares(series: Values) -> Values:
     """The series on a scale where a difference is a share of the level: logarithms, if the values allow."""
     import numpy as np
 
@@ -141,11 +142,11 @@ def _classify(series: Values, tolerance: float) -> tuple[Kind, int | None, str]:
     return "warmup", start, "It settles more than {tolerance} below an earlier level."
 
 
-def _steady_part(series: Values, noise: _Noise, tolerance: float) -> tuple[int, list[tuple[int, int, int]]]:
+def _steady_part(series: Values, noise: Noise, tolerance: float) -> tuple[int, list[tuple[int, int, int]]]:
     """Its start, and the segments before it: begin, end, and whether above (1), below (-1) or level (0)."""
     count, trend = len(series), _trend(series)
     # A low penalty cuts too often, which is harmless: segments that do not differ are joined again.
-    cuts = _cuts(series, penalty=0.6 * log(count) * noise.long_run_variance)
+    cuts = pelt_cuts(series, penalty=0.6 * log(count) * noise.long_run_variance)
 
     def side(begin: int, end: int, start: int) -> int:
         level = series[start:].mean()
@@ -162,7 +163,7 @@ def _steady_part(series: Values, noise: _Noise, tolerance: float) -> tuple[int, 
     return start, [(begin, end, side(begin, end, start)) for begin, end in earlier]
 
 
-def _cuts(series: Values, penalty: float, shortest: int = 3) -> list[int]:
+def pelt_cuts(series: Values, penalty: float, shortest: int = 3) -> list[int]:
     """Where to cut, both ends included, for the least squared error about each segment's mean plus a penalty a cut.
 
     This is PELT (Killick, Fearnhead and Eckley, 2012). The sum of squares is the same for any cuts, and is left out.
@@ -209,7 +210,7 @@ def _without_spikes(series: Values, tolerance: float) -> Values:
     return np.where(np.abs(series - trend) > reach, trend, series)
 
 
-def _noise(series: Values, tolerance: float) -> _Noise:
+def _noise(series: Values, tolerance: float) -> Noise:
     """The noise, from differences, which a change of level barely touches: Var(x[t+k] − x[t]) = 2σ²(1 − ρᵏ)."""
     import numpy as np
     from scipy.ndimage import median_filter
@@ -221,15 +222,15 @@ def _noise(series: Values, tolerance: float) -> _Noise:
         # The smallest 80% of a normal variable's squares average 0.438 of its variance.
         return float(np.mean(sizes[: round(0.8 * len(sizes))] ** 2)) / 0.438 / 2
 
-    least = max((tolerance / _LEAST_NOISE_DIVISOR) ** 2, _resolution(series) ** 2 / 6)
+    least = max((tolerance / _LEAST_NOISE_DIVISOR) ** 2, resolution(series) ** 2 / 6)
     by_lag = {lag: max(half_variance(lag), least) for lag in (1, 2, 3, 4)}
     measured = (sqrt(4 * max(1, by_lag[3] / by_lag[1]) - 3) - 1) / 2  # the ratio is 1 + ρ + ρ²
     # A short series tells little about ρ, and too low a guess would pass noise off as change.
     rho = min(_MOST_RHO, (measured * len(series) + _PRIOR_RHO * _PRIOR_POINTS) / (len(series) + _PRIOR_POINTS))
-    return _Noise(sqrt(fmean(variance / (1 - rho**lag) for lag, variance in by_lag.items())), rho)
+    return Noise(sqrt(fmean(variance / (1 - rho**lag) for lag, variance in by_lag.items())), rho)
 
 
-def _resolution(series: Values) -> float:
+def resolution(series: Values) -> float:
     """The smallest step of a series that flickers. Rounded values mostly repeat, which would pass for no noise."""
     import numpy as np
 
@@ -239,7 +240,7 @@ def _resolution(series: Values) -> float:
     return float(np.abs(steps).min()) if turns > len(series) / 10 else 0.0
 
 
-def _still_drifts(series: Values, cuts: list[int], noise: _Noise, tolerance: float) -> bool:
+def _still_drifts(series: Values, cuts: list[int], noise: Noise, tolerance: float) -> bool:
     """Whether it was still rising or falling at its end, by its slope or because a line fits it best.
 
     Steps cannot show that, since any climb has a last stretch within the tolerance.

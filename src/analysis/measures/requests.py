@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from analysis.measures.history import course_from
+from analysis.measures.running_totals import course_from
 from analysis.readers.generators.report import Endpoint, Latency, LoadReport, RequestError
 from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.sample import Check, Labels

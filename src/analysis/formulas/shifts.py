@@ -1,0 +1,224 @@
+"""Where a history's level shifted for good, and which of its nights were merely odd."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from math import log, log1p, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.formulas.steady import Noise, as_shares, known_values, pelt_cuts, resolution
+
+Values = NDArray[np.float64]
+
+FEWEST_NIGHTS = 6
+"""Four to learn the level and the noise from, and two to confirm a change."""
+SMALLEST_CHANGE = 0.04
+"""Shared machines wander by a few percent for weeks. Nobody can act on less."""
+_LASTING_NIGHTS, _CONFIRMING_NIGHTS, _CREEPING_NIGHTS = 3, 2, 8
+"""How long a level must hold, how long the latest one must have held, and the shortest creep."""
+
+# Tuned with bench/history_simulation.py. Evidence is twice the logarithm of a likelihood ratio.
+_LEAST_NOISE = 0.004
+_ODD_DEVIATIONS = 3.2
+_CUT_PENALTY = 2.0
+_STEP_EVIDENCE, _ODD_EVIDENCE, _CREEP_EVIDENCE = 4.5, 7.0, 7.0
+_PRIOR_RHO, _PRIOR_NIGHTS, _MOST_RHO = 0.2, 15, 0.7
+_SPARE_FREEDOM = 4
+_MOVED_ERRORS = 2.5
+_RAMP_PLACES = 24
+
+
+class Shift(NamedTuple):
+    """`first` is the first night that changed. The new level is reached at `last`, which is later for a creep."""
+
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A series as levels and noise. All is on a scale where a difference is a share of the level."""
+
+    values: Values
+    levels: Values
+    """For each night."""
+    shifts: tuple[Shift, ...]
+    noise: Noise
+    tries: float
+    """How many series were searched, counting this one."""
+
+    def is_odd(self, night: int, among: int) -> bool:
+        """Whether a night is further from its level than any of `among` nights would be by chance."""
+        off = abs(float(self.values[night] - self.levels[night]))
+        evidence = _evidence(off / self.noise.sd, len(self.values))
+        return off > 2 * SMALLEST_CHANGE and evidence > _ODD_EVIDENCE + 2 * log(among * self.tries)
+
+    def moved(self, shift: Shift) -> tuple[float, float] | None:
+        """The levels on either side of a shift that another series has shown, if this one moved there too.
+
+        The night is given, so less evidence will do than in a search.
+        """
+        if own := next((own for own in self.shifts if own == shift), None):
+            return float(self.levels[own.first - 1]), float(self.levels[own.last])
+        begin = max((own.last for own in self.shifts if own.last < shift.first), default=0)
+        end = min((own.first for own in self.shifts if own.first > shift.last), default=len(self.values))
+        overlap = (shift.last - shift.first) // 3  # a creep may have no level stretch beside it
+        sides = self.values[begin : shift.first + overlap], self.values[shift.last - overlap : end]
+        if min(map(len, sides)) < _CONFIRMING_NIGHTS:
+            return None
+        before, after = (_usual(side, _rough_noise(self.values)) for side in sides)
+        is_large = abs(after.mean() - before.mean()) > SMALLEST_CHANGE
+        is_clear = _standard_errors(before, after, _noise([before, after], _LEAST_NOISE)) > _MOVED_ERRORS
+        return (float(before.mean()), float(after.mean())) if is_large and is_clear else None
+
+
+def change_points(values: Iterable[float | None]) -> list[int]:
+    """The index of the first point after each lasting change. None, NaN and infinities are gaps.
+
+    An odd point or two are no change, and a slow creep is one change, at its start. `levels_of` has the method.
+
+    By hand: 100, 101, 99, 160, 100, 101, 115, 116, 114 changes at index 6.
+    """
+    known = known_values(values, "change_points")
+    if len(known) < FEWEST_NIGHTS:
+        return []
+    indexes = list(known)
+    return [indexes[shift.first] for shift in levels_of(as_shares(np.array(list(known.values())))).shifts]
+
+
+def levels_of(values: Values, tries: float = 1) -> Levels:
+    """The levels of a series of logarithms, which is one of `tries` that are searched.
+
+    PELT proposes cuts in the series without its odd nights. The weakest is dropped until each that is left is
+    more than noise explains, anywhere in any of the series. Steps that one ramp fits better are a creep.
+
+    Assumes noise that fades like a first-order autoregression. Its size and memory come from the series itself.
+    """
+    rough = _rough_noise(values)
+    proposed = pelt_cuts(_calmed(values, rough), _CUT_PENALTY * log(len(values)) * rough**2, _CONFIRMING_NIGHTS)
+    cuts = _pruned(values, proposed, rough, _STEP_EVIDENCE + 2 * log(len(values) * tries))
+    cuts = _sharpened(values, cuts, rough)
+    parts = [_usual(part, rough) for part in np.split(values, cuts[1:-1])]
+    levels = np.repeat([part.mean() for part in parts], np.diff(cuts))
+    noise = _noise(parts, _least_noise(values))
+    calm = np.where(np.abs(values - levels) > _ODD_DEVIATIONS * noise.sd, levels, values)
+    shifts = []
+    for shift, stretch, fitted in _steps_and_creeps(calm, levels.copy(), cuts, noise):
+        levels[stretch] = fitted
+        if abs(levels[shift.last] - levels[shift.first - 1]) > SMALLEST_CHANGE:
+            shifts.append(shift)
+    return Levels(values, levels, tuple(shifts), noise, tries)
+
+
+def _least_noise(values: Values) -> float:
+    return max(_LEAST_NOISE, resolution(values) / 2)
+
+
+def _rough_noise(values: Values) -> float:
+    """From differences, which steps and odd nights barely touch. The smallest 70% have an RMS of 0.56 deviations."""
+    sizes = np.sort(np.abs(np.concatenate([values[lag:] - values[:-lag] for lag in (1, 2)])))
+    smallest = sizes[: round(0.7 * len(sizes))]
+    return max(_least_noise(values), sqrt(float(np.mean(smallest**2)) / 2) / 0.56)
+
+
+def _calmed(values: Values, noise_sd: float) -> Values:
+    """With the median of five nights in place of each that is far from it. The last two need only each other."""
+    near = np.pad(np.median(np.lib.stride_tricks.sliding_window_view(values, 5), axis=1), 2, mode="edge")
+    near[-2:] = np.median(values[-3:])
+    return np.where(np.abs(values - near) > _ODD_DEVIATIONS * noise_sd, near, values)
+
+
+def _usual(part: Values, noise_sd: float) -> Values:
+    """A level's nights less the odd ones, which are at most a quarter of them."""
+    off = np.abs(part - np.median(part))
+    return part[off <= max(_ODD_DEVIATIONS * noise_sd, np.sort(off)[-1 - len(part) // 4])]
+
+
+def _noise(parts: list[Values], least_sd: float) -> Noise:
+    """About each part's own mean. A short history says little about the memory, so that leans on a usual value."""
+    off = np.concatenate([part - part.mean() for part in parts])
+    squares, count = float(off @ off), len(off)
+    # Each mean that is taken out lowers the correlation that is left.
+    seen = float(off[1:] @ off[:-1]) / (squares or 1) + len(parts) / count
+    rho = min(_MOST_RHO, max(0, (seen * count + _PRIOR_RHO * _PRIOR_NIGHTS) / (count + _PRIOR_NIGHTS)))
+    return Noise(max(least_sd, sqrt(squares / max(1, count - len(parts)))), rho)
+
+
+def _standard_errors(before: Values, after: Values, noise: Noise) -> float:
+    """How far apart two means are. Nights that disagree among themselves, as odd ones do, count for less."""
+    variances = (max(noise.variance_of_mean(len(part)), part.var(ddof=1) / len(part)) for part in (before, after))
+    return abs(float(after.mean() - before.mean())) / sqrt(sum(variances))
+
+
+def _evidence(standard_errors: float, nights: int) -> float:
+    """The square of the standard errors, less what Student's t takes off for a noise learnt from few nights."""
+    freedom = nights + _SPARE_FREEDOM
+    return freedom * log1p(standard_errors**2 / freedom)
+
+
+def _pruned(values: Values, proposed: list[int], rough: float, least_evidence: float) -> list[int]:
+    cuts, least_sd = list(proposed), _least_noise(values)
+    parts = [_usual(part, rough) for part in np.split(values, cuts[1:-1])]
+    while len(parts) > 1:
+        noise = _noise(parts, least_sd)
+        errors = [_standard_errors(before, after, noise) for before, after in pairwise(parts)]
+        brief = [at for at, part in enumerate(parts[:-1]) if len(part) < _LASTING_NIGHTS]
+        beside_brief = [at for at in range(len(errors)) if at in brief or at + 1 in brief]
+        weakest = min(beside_brief or range(len(errors)), key=errors.__getitem__)
+        if not brief and _evidence(errors[weakest], len(values) - len(parts)) > least_evidence:
+            break
+        del cuts[weakest + 1]
+        parts[weakest : weakest + 2] = [_usual(values[cuts[weakest] : cuts[weakest + 1]], rough)]
+    return cuts
+
+
+def _sharpened(values: Values, cuts: list[int], noise_sd: float) -> list[int]:
+    """Each cut on the night that suits the real values best, since an odd night beside it may have drawn it aside."""
+    cuts = list(cuts)
+    for at in range(1, len(cuts) - 1):
+        begin, cut, end = cuts[at - 1 : at + 2]
+        before, after = (
+            np.minimum(np.abs(values[begin:end] - np.median(side)), _ODD_DEVIATIONS * noise_sd) ** 2
+            for side in (values[begin:cut], values[cut:end])
+        )
+        costs = np.cumsum(before - after)
+        places = range(begin + _CONFIRMING_NIGHTS, end - _CONFIRMING_NIGHTS + 1)
+        cuts[at] = min(places, key=lambda place: (costs[place - begin - 1], abs(place - cut)))
+    return cuts
+
+
+def _steps_and_creeps(
+    values: Values, levels: Values, cuts: list[int], noise: Noise
+) -> Iterator[tuple[Shift, slice, Values]]:
+    """Each shift, with a stretch and its levels. A ramp costs about as much as two steps, and replaces any number."""
+    rises = np.diff(levels[cuts[:-1]]) > 0
+    step_cost = 2 * log(len(values)) * noise.long_run_variance
+    at = 0
+    while at < len(rises):
+        alike = next((later for later in range(at, len(rises)) if rises[later] != rises[at]), len(rises))
+        for until in range(alike, at, -1):
+            stretch = slice(cuts[at], cuts[until + 1])
+            as_steps = float(np.sum((values[stretch] - levels[stretch]) ** 2)) + (until - at - 1) * step_cost
+            shift, ramp = _best_ramp(values[stretch])
+            as_ramp = float(np.sum((values[stretch] - ramp) ** 2)) + _CREEP_EVIDENCE * noise.long_run_variance
+            if as_ramp < as_steps and shift.last - shift.first >= _CREEPING_NIGHTS:
+                yield Shift(cuts[at] + shift.first, cuts[at] + shift.last), stretch, ramp
+                break
+        else:
+            stretch = slice(cuts[until], cuts[until + 1])
+            yield Shift(cuts[until], cuts[until]), stretch, levels[stretch]
+        at = until
+
+
+def _best_ramp(values: Values) -> tuple[Shift, Values]:
+    """The least-squares fit of a level, a straight slope and another level."""
+    places = np.unique(np.linspace(0, len(values) - 1, _RAMP_PLACES).round().astype(int))
+    feet, tops = (places[side] for side in np.triu_indices(len(places), 1))
+    shapes = np.clip((np.arange(len(values)) - feet[:, None]) / (tops - feet)[:, None], 0, 1)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    heights = shapes @ values / np.sum(shapes**2, axis=1)
+    best = np.argmax(heights * (shapes @ values))
+    return Shift(int(feet[best]) + 1, int(tops[best])), values.mean() + heights[best] * shapes[best]

@@ -123,7 +123,7 @@ def measure_requests(run: Run) -> RunRequests:
     # A generator may leave out a counter that never counted, and then not one byte sent says that it is zero.
     sent_nothing = report.requests.total is None and report.sent_bytes == 0
     total, failed = (0, 0) if sent_nothing else (report.requests.total, report.requests.failed)
-    stated = Endpoint("", total, failed, report.latency, report.ok_latency)
+    stated = Endpoint("", total, failed, report.latency, report.ok_latency, *report.latency_bounds)
     whole = timed.whole if timed and is_whole else stated
     length_s = run.window.length_s if run.window else None
     totals = vars(_figures(whole, whole, length_s))

@@ -37,6 +37,9 @@ def _at(ticks: Sequence[Tick], times_s: Sequence[float], time_s: float) -> Tick:
     along = min(1, (time_s - one.time_s) / (later.time_s - one.time_s)) if later.time_s > one.time_s else 1
     # Whole requests, each with its share of the time and the failures.
     sent = later.requests - one.requests
+    started = None
+    if one.started is not None and later.started is not None:
+        started = round(one.started + (later.started - one.started) * along)
     along = round(along * sent) / sent if sent else along
 
     def between(first: float, last: float) -> float:
@@ -44,6 +47,7 @@ def _at(ticks: Sequence[Tick], times_s: Sequence[float], time_s: float) -> Tick:
 
     return (later if along >= 0.5 else one)._replace(
         requests=round(between(one.requests, later.requests)),
+        started=started,
         failed=round(between(one.failed, later.failed)),
         took_ms=None if one.took_ms is None or later.took_ms is None else between(one.took_ms, later.took_ms),
     )
@@ -58,7 +62,7 @@ def _step(from_s: float, to_s: float, opening: Tick, closing: Tick) -> Stretch:
         from_s,
         to_s,
         users=closing.users,
-        started=requests,
+        started=requests if closing.started is None else closing.started - (opening.started or 0),
         iterations=requests,
         requests=requests,
         failed=closing.failed - opening.failed,

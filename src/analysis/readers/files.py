@@ -17,7 +17,7 @@ from typing import IO, cast
 
 from analysis.progress import progress
 from analysis.readers.formats import read_text
-from analysis.readers.generators.generator import LongTable
+from analysis.readers.generators.generator import LongTable, requests_in
 from analysis.readers.generators.registry import GENERATORS, raw_format_named
 from analysis.readers.metrics.packing import Packer, starts_like_a_scrape
 from analysis.readers.output import Output
@@ -33,10 +33,12 @@ from analysis.readers.series import table_reading
 _BLOCK_BYTES = 2**20
 _PROGRESS_FROM_BYTES = 200 * 2**20
 _DAMAGED_GZIP = "is a gzip file that is cut short or damaged; copy it again"
-# Notes, scripts and settings often quote a tool's output without being it.
+_NOTE = re.compile(r"readme(?:\.txt)?|.*\.(?:md|rst)", re.IGNORECASE)
+_NOT_A_RESULT = "is a note, a script or a settings file"
+# Scripts and settings often quote a tool's output without being it.
 _NOT_EVIDENCE = re.compile(
     r"(?:readme|licen[sc]e|makefile|dockerfile)(?:\.\w+)?"
-    r"|.*\.(?:md|rst|ipynb|ya?ml|toml|ini|cnf|env|py|sh|bash|ps1|bat|m?js|ts|java|go|sql|svg|css|xml)",
+    r"|.*\.(?:ipynb|ya?ml|toml|ini|cnf|env|py|sh|bash|ps1|bat|m?js|ts|java|go|sql|svg|css|xml)",
     re.IGNORECASE,
 )
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
@@ -79,6 +81,21 @@ def read_table(path: Path, wanted: Collection[str]) -> Sheet:
     return table
 
 
+def is_note(name: str) -> bool:
+    """Whether a file is prose, in which only a load generator's whole report is evidence."""
+    return bool(_NOTE.fullmatch(name))
+
+
+def _pasted_results(path: Path, zone: tzinfo | None) -> tuple[Reading, ...]:
+    """A report that was quoted in part is no damaged file, so it is passed over."""
+    readers = [read for generator in GENERATORS if generator.appends for read in generator.log_readers]
+    try:
+        output = Output(decode(_unpacked(path)), zone)
+        return tuple(reading for read in readers for reading in read(output) if requests_in(reading))
+    except (ValueError, ArithmeticError, LookupError, csv.Error):
+        return ()
+
+
 def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileReading:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
@@ -98,8 +115,10 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
     if status.st_size <= (limits.SCRAPE_LOG_BYTES if of_scrapes or long_table else limits.FILE_BYTES):
         with path.open("rb") as stream:
             digest = file_digest(stream, "sha256").hexdigest()
-    if _NOT_EVIDENCE.fullmatch(path.name):
-        return FileReading("unknown", digest, reason="is a note, a script or a settings file")
+    if is_note(path.name) and (pasted := _pasted_results(path, zone)):
+        return FileReading("read", digest, pasted)
+    if is_note(path.name) or _NOT_EVIDENCE.fullmatch(path.name):
+        return FileReading("unknown", digest, reason=_NOT_A_RESULT)
     try:
         if long_table:
             lines = (line for block in _blocks(path) for line in decode(block).split("\n"))

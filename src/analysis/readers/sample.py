@@ -22,6 +22,7 @@ RUN_FACTS = "run_facts"
 - `load_started_s` and `load_ended_s`, from raw samples.
 - `arrivals`: 1 where work started at a set rate, and 0 where users looped.
 - `planned_rate_per_s` and `planned_duration_s`: what the tool was asked to do.
+- `instances`: how many generators it adds up, if several.
 - `cut_short`: 1 where the output stops before the run did.
 
 A tool may add its own, for its own report to read.
@@ -79,6 +80,8 @@ class Tick(NamedTuple):
     """All of those requests together."""
     recent_ms: Mapping[float, float] | None = None
     """By percentile, the times of the last few seconds."""
+    started: float | None = None
+    """The requests that were sent, where the tool counts those apart from the ones that ended."""
 
 
 class SeriesName(NamedTuple):

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
@@ -11,7 +11,14 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from analysis.errors import InputError
-from analysis.readers.generators.registry import are_several_runs, generator_of, users_part
+from analysis.readers.files import is_note
+from analysis.readers.generators.registry import (
+    agree_exactly,
+    are_several_runs,
+    generator_of,
+    same_execution,
+    users_part,
+)
 from analysis.readers.sample import FileReading, Reading
 from analysis.readers.translation import translated
 from analysis.resources import REPORT_MARKER, WORKBOOK_MARKER
@@ -95,7 +102,8 @@ def read_folder(folder: Path, manifest: Manifest, derived: Path, only: Path | No
         for path, content in contents.items()
         if not content.joined_to
     )
-    return sorted((run for file in files for run in _by_run(file, manifest.zone, derived)), key=lambda file: file.name)
+    runs = sorted((run for file in files for run in _by_run(file, manifest.zone, derived)), key=lambda file: file.name)
+    return _without_quotations(runs)
 
 
 def matching(pattern: str, folder: Path, files: Sequence[File], key: str) -> list[File]:
@@ -129,6 +137,30 @@ def _at_or_under(wanted: set[str], files: Sequence[File]) -> list[File]:
     return [
         file for file in files if {file.name, names.of_the_whole(file.name)} & wanted or file.name.startswith(folders)
     ]
+
+
+def _without_quotations(files: Sequence[File]) -> list[File]:
+    """A note adds no run with a result that a file has too, or that a note nearer to the runs has."""
+    originals = [file for file in files if file.is_result and not is_note(file.path.name)]
+    notes = [file for file in files if file.is_result and is_note(file.path.name)]
+    pasted = Counter(file.path for file in notes)
+    quoting = {}
+    for note in sorted(notes, key=lambda note: (pasted[note.path], note.path.stem.lower() == "readme")):
+        others = (file for file in originals if file.path != note.path)
+        if original := next((file for file in others if _quotes(note, file)), None):
+            content = FileReading("unknown", note.content.digest, reason=f"quotes the result in {original.name}")
+            quoting[note] = replace(note, content=content)
+        else:
+            originals.append(note)
+    return [quoting.get(file, file) for file in files]
+
+
+def _quotes(note: File, file: File) -> bool:
+    """Text is quoted to the digit, while another format of the run is rounded otherwise."""
+    return all(
+        any((agree_exactly if own.format == its.format else same_execution)(own, its) for its in file.content.readings)
+        for own in note.content.readings
+    )
 
 
 def _name(path: Path, folder: Path) -> str:

@@ -52,7 +52,7 @@ def merge_results(
     pooled = merged_summary(raw) if len(raw) == len(instances) > 1 else None
     sources = tuple(sorted({file.name for instance in instances for file, _ in instance.outputs}))
     report = generator.report(Execution(outputs, pooled, exit_code))
-    return replace(report, instances=len(instances), sources=sources), raw
+    return replace(report, instances=max(report.instances, len(instances)), sources=sources), raw
 
 
 def files_by_process(files: Sequence[File]) -> list[list[File]]:

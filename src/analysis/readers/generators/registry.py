@@ -5,17 +5,20 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from math import isclose
 
+from analysis.readers.generators.artillery import ARTILLERY
 from analysis.readers.generators.gatling.generator import GATLING
 from analysis.readers.generators.generator import Execution, Generator, Mark, plain_ending
 from analysis.readers.generators.jmeter.generator import JMETER
 from analysis.readers.generators.k6.generator import K6, SETUP_LIMIT
 from analysis.readers.generators.locust.generator import LOCUST
+from analysis.readers.generators.oha import OHA
 from analysis.readers.generators.perfscale import PERFSCALE
 from analysis.readers.generators.report import LoadReport
+from analysis.readers.generators.vegeta import VEGETA
 from analysis.readers.raw.format import Layout, Stream
 from analysis.readers.sample import Reading
 
-GENERATORS = [K6, PERFSCALE, LOCUST, JMETER, GATLING]
+GENERATORS = [K6, PERFSCALE, LOCUST, JMETER, GATLING, ARTILLERY, VEGETA, OHA]
 
 USUAL_SETUP_LIMIT = SETUP_LIMIT
 """What a plan with no past session allows for."""
@@ -87,9 +90,10 @@ def users_part(path: str, reading: Reading) -> str:
 
 
 def are_several_runs(readings: Sequence[Reading]) -> bool:
-    """Whether a file's outputs are all of one format of a tool that adds each run to the same log."""
-    tool = generator_of(readings[0])
-    return bool(tool and tool.appends) and len({reading.format for reading in readings}) == 1
+    """Whether a file's outputs are all of tools that add each run to the same log, each in one format."""
+    tools = [tool for tool in map(generator_of, readings) if tool and tool.appends]
+    formats = {reading.format for reading in readings}
+    return len(tools) == len(readings) and len(formats) == len({tool.name for tool in tools})
 
 
 def has_marks(reading: Reading) -> bool:

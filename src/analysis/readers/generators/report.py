@@ -152,6 +152,8 @@ class LoadReport:
     """All of its checks together."""
     ok_latency: Latency = field(default_factory=Latency)
     """Of the requests that succeeded."""
+    latency_bounds: tuple[Latency, Latency] = (Latency(), Latency())
+    """The least and the most that each percentile can be, where the summaries of several instances were added up."""
     endpoints: tuple[Endpoint, ...] = ()
     errors: tuple[RequestError, ...] = ()
     unsent: tuple[RequestError, ...] = ()

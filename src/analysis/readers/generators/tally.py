@@ -8,10 +8,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
+from typing import Any
 
 from analysis.readers.generators.endpoints import by_name
 from analysis.readers.generators.generator import (
     Execution,
+    Generator,
     Mark,
     merged_metrics,
     metrics_of,
@@ -19,6 +22,7 @@ from analysis.readers.generators.generator import (
     plain_ending,
 )
 from analysis.readers.generators.report import (
+    Advice,
     Closed,
     Endpoint,
     Latency,
@@ -46,6 +50,28 @@ _TIME_LOW, _TIME_HIGH = "response_time_at_least", "response_time_at_most"
 _STATS = ("avg", "med", "p(95)", "p(99)", "p(90)", "min", "max")
 _HEADER_WITHIN = 4096
 """Characters: room for a few title lines above the widest header."""
+_PRINTED_TIME = 0.001
+"""Text gives a time to four digits or more, where JSON gives all of them."""
+
+
+def generator(name: str, formats: tuple[str, ...], *, percentiles: str = "", **parts: Any) -> Generator:
+    """A tool whose every summary is a whole run. `parts` are those of `Generator`, and `percentiles` of `LoadReport`.
+
+    Its name stays in its runs' names, since people try several such tools on one service.
+    """
+
+    def plain_report(execution: Execution) -> LoadReport:
+        advice = Advice(raw_samples="a tool that saves each request")
+        return replace(report(name, execution), percentiles=percentiles, advice=advice)
+
+    def printed_marks(output: Reading) -> dict[str, Mark]:
+        times = metrics_of(output).get((TIME, ()), {})
+        rounded = {stat: Mark(times[stat], _PRINTED_TIME) for stat in ("avg", "max") if stat in times}
+        counts = {key: mark for key, mark in marks(name, output).items() if not key.endswith(TIME)}
+        return counts | {f"{name}'s {stat}": mark for stat, mark in rounded.items()}
+
+    usual: dict[str, Any] = {"report": plain_report, "marks": printed_marks}
+    return Generator(name=name, formats=formats, noise_words=(), appends=True, **(usual | parts))
 
 
 def reading(
@@ -87,6 +113,20 @@ def duration_ms(count: float | None, per_s: float | None) -> float | None:
     return count / per_s * 1000 if count and per_s else None
 
 
+def unix_s(stamp: object) -> float | None:
+    """An ISO 8601 time with its zone."""
+    try:
+        moment = datetime.fromisoformat(str(stamp))
+    except ValueError:
+        return None
+    return moment.timestamp() if moment.tzinfo and moment.year > 1970 else None
+
+
+def path_of(url: str) -> str:
+    """A URL without its host and its query, either of which may hold a secret."""
+    return re.sub(r"^\w+://[^/?#]*/?", "/", url).partition("?")[0]
+
+
 def plain(head: bytes) -> bytes:
     """A file's first bytes as ASCII would have them, whether it is UTF-8 or UTF-16."""
     return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
@@ -122,10 +162,12 @@ def report(tool: str, execution: Execution) -> LoadReport:
         completed=whole.count,
         requests=Requests(whole.count, whole.failed, named.stat(FAILURES, "rate")),
         ok_latency=whole.ok_latency,
+        latency_bounds=(whole.low, whole.high),
         endpoints=tuple(_endpoint(named, tags) for tags in names),
         errors=_causes(metrics, ERRORS),
         unsent=_causes(metrics, UNSENT),
         users=Users(named.stat(USERS, "max")),
+        instances=int(sum(facts.get("instances", 1) for facts in each)),
         cut_short=any(facts.get("cut_short") for facts in each),
     )
 

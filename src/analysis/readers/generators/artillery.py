@@ -1,0 +1,149 @@
+"""Artillery as a load generator: the JSON of `artillery run --output`, with its periods of ten seconds.
+
+It fails a user only on an error, so a 502 passes there. Here a request fails on a bad status too.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from analysis.readers.documents import Document, mapping, objects
+from analysis.readers.generators import hey_summary, statuses, tally
+from analysis.readers.generators.generator import Execution
+from analysis.readers.generators.report import Advice, Endpoint, Latency, LoadReport, Open, RequestError
+from analysis.readers.parsing.cells import finite
+from analysis.readers.sample import Reading, Tick
+
+JSON = "artillery-json"
+
+_BY_ENDPOINT = "plugins.metrics-by-endpoint."
+_TIMES = ("mean", "median", "p95", "p99", "p90", "min", "max")
+"""In the order of `Latency`."""
+_PERCENTS = {"median": 50, "p75": 75, "p90": 90, "p95": 95, "p99": 99, "p999": 99.9}
+
+
+class _Period:
+    """The counters and times of one period, or of the whole run."""
+
+    def __init__(self, document: Document) -> None:
+        self.counters = statuses.counts_in(document.get("counters"))
+        self.summaries = mapping(document.get("summaries"))
+        self.first_ms, self.last_ms = finite(document.get("firstMetricAt")), finite(document.get("lastMetricAt"))
+        self.statuses, self.errors = self.under("http.codes."), self.under("errors.")
+        self.times = statuses.counts_in(self.summaries.get("http.response_time"))
+
+    def under(self, prefix: str) -> dict[str, float]:
+        return {name.removeprefix(prefix): count for name, count in self.counters.items() if name.startswith(prefix)}
+
+    @property
+    def percentiles_ms(self) -> dict[float, float]:
+        return {percent: self.times[name] for name, percent in _PERCENTS.items() if name in self.times}
+
+
+def read(document: Document) -> list[Reading]:
+    aggregate = mapping(document.get("aggregate"))
+    if "scenariosCreated" in aggregate and "summaries" not in aggregate:
+        return [_of_version_1(aggregate)]
+    run = _Period(aggregate)
+    if not run.under("vusers.") and not run.under("core.vusers."):
+        return []
+    if "http.requests" not in run.counters:
+        return [Reading(JSON, problem="is from an Artillery test that made no HTTP request, and only those are read")]
+    unanswered = _unanswered(run)
+    failures = statuses.failures(run.statuses, unanswered)
+    unsent = {cause: count for cause, count in run.errors.items() if cause not in unanswered}
+    unsent["a user was skipped at maxVusers"] = run.counters.get("vusers.skipped", 0)
+    count = sum(run.statuses.values()) + sum(unanswered.values())
+    duration_ms = run.last_ms - run.first_ms if run.first_ms and run.last_ms else None
+    reading = tally.reading(
+        JSON,
+        Endpoint("", count, statuses.total(failures), Latency(*map(run.times.get, _TIMES))),
+        _endpoints(run, unanswered),
+        percentiles_ms=run.percentiles_ms,
+        errors=failures,
+        unsent=statuses.failures({}, unsent),
+        facts={"arrivals": 1, "duration_ms": duration_ms, "started_s": run.first_ms and run.first_ms / 1000},
+    )
+    periods = list(map(_Period, objects(document.get("intermediate"))))
+    return [replace(reading, ticks=tuple(_ticks(periods, unanswered)))]
+
+
+def report(execution: Execution) -> LoadReport:
+    histories = [reading.ticks for outputs in execution.instances for reading in outputs]
+    return replace(
+        tally.report("Artillery", execution),
+        workload=Open(),
+        history=histories[0] if len(histories) == 1 else (),
+        percentiles=f"up to 1% off, and {hey_summary.OF_REPLIES}",
+        advice=Advice(raw_samples="a tool that saves each request"),
+    )
+
+
+def _unanswered(run: _Period) -> dict[str, float]:
+    """The errors that stand for a request with no reply. Others, such as a failed capture, follow a reply."""
+    missing = run.counters["http.requests"] - sum(run.statuses.values())
+    if sum(run.errors.values()) <= missing:
+        return run.errors
+    # Node names the errors of a connection in capitals, as ECONNRESET.
+    return {cause: count for cause, count in run.errors.items() if missing > 0 and cause.isupper()}
+
+
+def _endpoints(run: _Period, unanswered: Mapping[str, float]) -> Iterator[Endpoint]:
+    counts: Counter[str] = Counter()
+    failed: Counter[str] = Counter()
+    for key, count in run.under(_BY_ENDPOINT).items():
+        name, is_reply, outcome = key.rpartition(".codes.")
+        if not is_reply:
+            name, _, outcome = key.rpartition(".errors.")
+        if is_reply or outcome in unanswered:
+            counts[name] += int(count)
+            failed[name] += 0 if is_reply and statuses.succeeded(outcome) else int(count)
+    for name, count in counts.items():
+        times = statuses.counts_in(run.summaries.get(f"{_BY_ENDPOINT}response_time.{name}"))
+        yield Endpoint(name, count, failed[name], Latency(*map(times.get, _TIMES)))
+
+
+def _ticks(periods: Sequence[_Period], unanswered: Mapping[str, float]) -> Iterator[Tick]:
+    """The totals at both ends of each period, so that all of its seconds get its own percentiles."""
+    totals = Tick(0, None, 0, 0, 0, started=0)
+    for period in sorted(periods, key=lambda period: period.first_ms or 0):
+        if not (period.first_ms and period.last_ms):
+            continue
+        errors = {cause: count for cause, count in period.errors.items() if cause in unanswered}
+        count = sum(period.statuses.values()) + sum(errors.values())
+        recent_ms = {percent: time_ms for percent, time_ms in period.percentiles_ms.items() if time_ms}
+        opening = totals._replace(time_s=max(totals.time_s, period.first_ms / 1000), recent_ms=recent_ms)
+        totals = opening._replace(
+            time_s=max(opening.time_s, period.last_ms / 1000),
+            requests=totals.requests + count,
+            failed=totals.failed + statuses.total(statuses.failures(period.statuses, errors)),
+            took_ms=(totals.took_ms or 0) + count * period.times.get("mean", 0),
+            started=(totals.started or 0) + period.counters.get("http.requests", 0),
+        )
+        is_timed = "mean" in period.times
+        yield from (tick if is_timed else tick._replace(took_ms=None) for tick in (opening, totals))
+
+
+def _of_version_1(aggregate: Document) -> Reading:
+    """It has no mean time, and gives its length only as a rate."""
+    codes, errors = (statuses.counts_in(aggregate.get(key)) for key in ("codes", "errors"))
+    times, rate = (statuses.counts_in(aggregate.get(key)) for key in ("latency", "rps"))
+    unanswered = {cause: count for cause, count in errors.items() if cause.isupper()}
+    failures = statuses.failures(codes, unanswered)
+    count = sum(codes.values()) + sum(unanswered.values())
+    return tally.reading(
+        JSON,
+        Endpoint("", count, statuses.total(failures), Latency(*map(times.get, _TIMES))),
+        errors=failures,
+        unsent=(RequestError(None, cause, n) for cause, n in errors.items() if cause not in unanswered),
+        facts={"arrivals": 1, "duration_ms": tally.duration_ms(rate.get("count"), rate.get("mean"))},
+    )
+
+
+ARTILLERY = tally.generator(
+    "Artillery",
+    (JSON,),
+    report=report,
+    document_readers=(read,),
+    traces={JSON: r'"aggregate"\s*:.{0,2000}"(?:vusers\.created|scenariosCreated)'},
+)

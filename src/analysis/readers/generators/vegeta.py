@@ -1,0 +1,171 @@
+"""vegeta as a load generator: its report as text or JSON, and its results as `vegeta encode` writes them.
+
+Its `rate` is what it sent, and its `throughput` is the successes over the attack and the wait for the last reply.
+"""
+
+import csv
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import isclose
+from typing import NamedTuple
+
+from analysis.readers.documents import Document, mapping
+from analysis.readers.generators import request_log, statuses, tally
+from analysis.readers.generators.endpoints import together
+from analysis.readers.generators.generator import Execution
+from analysis.readers.generators.hey_summary import cause_of
+from analysis.readers.generators.pasted import Pasted, milliseconds, reports
+from analysis.readers.generators.report import Advice, Endpoint, Latency, LoadReport, Open
+from analysis.readers.generators.request_log import Request
+from analysis.readers.output import Output, cut_short
+from analysis.readers.parsing.cells import finite
+from analysis.readers.parsing.names import endpoint_name
+from analysis.readers.sample import Reading
+
+RESULTS_JSON, RESULTS_CSV, JSON, TEXT = "vegeta-results-json", "vegeta-results-csv", "vegeta-json", "vegeta-text"
+
+_TIMES = ("mean", "50", "95", "99", "90", "min", "max")
+"""In the order of `Latency`."""
+_POD = re.compile(r"(?i)\bpod(?:: *|/)([\w.-]+)")
+_SAME_LENGTH = 0.02
+"""Pods that are given one attack end within a moment of each other."""
+_FIRST_JSON = re.compile(rb'\s*\{"attack":.{0,300}"seq":\d+,"code":')
+_FIRST_CSV = re.compile(rb"\d{19},\d{1,3},\d+,\d+,\d+,")
+
+
+class _Attack(NamedTuple):
+    statuses: Mapping[str, float]
+    latency: Latency
+    sent_per_s: float | None
+    wait_ms: float | None
+    started_s: float | None = None
+
+    @property
+    def whole(self) -> Endpoint:
+        return Endpoint("", sum(self.statuses.values()), statuses.total(statuses.failures(self.statuses)), self.latency)
+
+    @property
+    def duration_ms(self) -> float:
+        """From its rate, since the text rounds a long duration to whole seconds."""
+        return (tally.duration_ms(self.whole.count, self.sent_per_s) or 0) + (self.wait_ms or 0)
+
+    @property
+    def rate_per_s(self) -> float:
+        """It divides N requests by the N − 1 intervals between them, so 100 at 50 a second show as 50.51."""
+        count = self.whole.count or 1
+        per_s = (self.sent_per_s or 0) * (count - 1) / count
+        return round(per_s, 0 if per_s >= 10 else 1) or per_s
+
+
+def read_text(output: Output) -> list[Reading]:
+    if "[total, rate" not in output.text:
+        return []
+    printed = list(reports(output.text, r"Requests +\[total, rate"))
+    attacks = list(map(_printed, printed))
+    whole = [attack for attack in attacks if attack]
+    lost = cut_short(TEXT, "a report stops before its status codes; save all that `vegeta report` prints")
+    if _ran_at_once(printed, whole):
+        return [_reading(TEXT, whole)] if len(whole) == len(attacks) else lost
+    return [_reading(TEXT, [attack]) if attack else lost[0] for attack in attacks]
+
+
+def read_json(document: Document) -> list[Reading]:
+    if not {"latencies", "status_codes", "requests"} <= document.keys():
+        return []
+    times = {name.removesuffix("th"): _ms(time_ns) for name, time_ns in mapping(document["latencies"]).items()}
+    attack = _Attack(
+        statuses.counts_in(document["status_codes"]),
+        Latency(*map(times.get, _TIMES)),
+        finite(document.get("rate")),
+        _ms(document.get("wait")),
+        tally.unix_s(document.get("earliest")),
+    )
+    return [_reading(JSON, [attack])]
+
+
+def report(execution: Execution) -> LoadReport:
+    totals = tally.report("vegeta", execution)
+    is_logged = all(outputs and outputs[0].format in (RESULTS_JSON, RESULTS_CSV) for outputs in execution.instances)
+    return replace(
+        totals,
+        workload=Open(),
+        percentiles="" if is_logged else "estimated by a t-digest, which can give a time that no request took",
+        advice=Advice("save `vegeta encode`'s output", "vegeta's results (vegeta encode --to csv)"),
+    )
+
+
+def _printed(printed: Pasted) -> _Attack | None:
+    """None unless its status codes account for all of its requests."""
+
+    def row(label: str) -> dict[str, str]:
+        found = re.search(rf"{label} +\[(.*?)\] +(.*)", printed.text)
+        return dict(zip(found[1].split(", "), found[2].strip().split(", "), strict=False)) if found else {}
+
+    requests, times = row("Requests"), row("Latencies")
+    codes = {code: int(n) for code, n in re.findall(r"(\d+):(\d+)", row("Status Codes").get("code:count", ""))}
+    if sum(codes.values()) != finite(requests.get("total")):
+        return None
+    latency = Latency(*(milliseconds(times.get(name)) for name in _TIMES))
+    return _Attack(codes, latency, finite(requests.get("rate")), milliseconds(row("Duration").get("wait")))
+
+
+def _ran_at_once(printed: Sequence[Pasted], attacks: Sequence[_Attack]) -> bool:
+    """Whether each report is from another pod, and all are of one length. The text has no clock to tell by."""
+    pods = {found[-1] for report in printed if (found := _POD.findall(report.above))}
+    lengths_ms = [attack.duration_ms - (attack.wait_ms or 0) for attack in attacks]
+    return len(pods) == len(printed) > 1 and all(isclose(ms, lengths_ms[0], rel_tol=_SAME_LENGTH) for ms in lengths_ms)
+
+
+def _reading(file_format: str, attacks: Sequence[_Attack]) -> Reading:
+    failures = (error for attack in attacks for error in statuses.failures(attack.statuses))
+    return tally.reading(
+        file_format,
+        together([attack.whole for attack in attacks]),
+        errors=(error._replace(cause=statuses.NO_REPLY) if error.cause == "0" else error for error in failures),
+        facts={
+            "arrivals": 1,
+            "planned_rate_per_s": sum(attack.rate_per_s for attack in attacks),
+            "duration_ms": max(attack.duration_ms for attack in attacks),
+            "started_s": attacks[0].started_s,
+            "instances": len(attacks),
+        },
+    )
+
+
+def _ms(nanoseconds: object) -> float | None:
+    return None if (time_ns := finite(nanoseconds)) is None else time_ns / 1e6
+
+
+def _results_format(head: bytes) -> str | None:
+    head = head.removeprefix(b"\xef\xbb\xbf")
+    return RESULTS_JSON if _FIRST_JSON.match(head) else RESULTS_CSV if _FIRST_CSV.match(head) else None
+
+
+def _result(line: str) -> Request:
+    """Bodies and headers are never kept."""
+    if line.startswith("{"):
+        result = json.loads(line)
+        started_s, code, took_ns = tally.unix_s(result["timestamp"]), str(result["code"]), result["latency"]
+        error, method, url = (str(result.get(key) or "") for key in ("error", "method", "url"))
+    else:
+        cells = next(csv.reader([re.sub(r"[\w+/=]{1000,}", "", line)]))
+        started_s, code, took_ns, error = int(cells[0]) / 1e9, str(int(cells[1])), cells[2], cells[5]
+        method, url = cells[9:11] or ("", "")
+    if started_s is None or (took_ms := _ms(took_ns)) is None:
+        raise ValueError("no time")
+    name = endpoint_name(f"{method} {tally.path_of(url)}".strip())
+    status, error = ("", cause_of(error)) if code == "0" else (code, "")
+    return Request(started_s * 1000 + took_ms, took_ms, statuses.succeeded(code), name, status, error)
+
+
+VEGETA = tally.generator(
+    "vegeta",
+    (RESULTS_JSON, RESULTS_CSV, JSON, TEXT),
+    report=report,
+    log_readers=(read_text,),
+    document_readers=(read_json,),
+    traces={JSON: r'"latencies"\s*:\s*\{\s*"total"'},
+    raw=request_log.line_by_line(_results_format, _result),
+)

@@ -39,9 +39,11 @@ def test_a_full_cpu_is_proved_by_how_busy_each_resource_was(tmp_path):
     assert proof.panels[0].y.names[cpu.y] == "CPU" and strips(proof, "muted")[0].label.endswith("a victim")
 
 
-def test_an_unconfirmed_cause_only_may_cap_throughput():
+def test_other_pool_sizes_are_the_evidence_and_are_not_advised_as_an_experiment():
     words = open_session(LAB_ORDERS).bottleneck.words
-    assert words.title.startswith("The connection pool may cap") and words.code[0] == "bottleneck_unconfirmed"
+    assert words.title.startswith("With pool 10: the connection pool caps") and words.code[0] == "bottleneck"
+    assert "a pool of 5 carried 85.4 orders/s, and a pool of 10 carried 146" in words.answer
+    assert words.todo == "Use a pool of 20, which held this load."
 
 
 @pytest.mark.parametrize("without", [(), ("mysql",)])

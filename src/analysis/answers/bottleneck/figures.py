@@ -16,7 +16,7 @@ from analysis.answers.bottleneck.diagnosis import (
     is_queued_for,
     reaches,
 )
-from analysis.answers.bottleneck.trials import Trial, trial_for
+from analysis.answers.bottleneck.trials import Larger, Trial, larger_sizes, trial_for
 from analysis.answers.capacity import figures as capacity
 from analysis.answers.capacity.figures import JudgedStep
 from analysis.formulas.little import busy_connections, size_needed
@@ -84,6 +84,7 @@ class Bottleneck:
     configuration: Configuration
     trials: tuple[Trial, ...] = ()
     """What other sizes of its pool or threads gave."""
+    larger: tuple[Larger, ...] = ()
     unit: Noun
     tool: str
 
@@ -188,7 +189,8 @@ def bottleneck_of(measured: Measurements, configuration: Configuration) -> Bottl
         diagnosed = [(diagnose(case), case) for case in cases]
         cause, case = min(diagnosed, key=lambda pair: _doubt(*pair))
         trials = trial_for(measured, configuration)
-        cause, found = _in_the_light_of(trials, cause, configuration), replace(found, trials=tuple(trials))
+        cause = _in_the_light_of(trials, cause, configuration)
+        found = replace(found, trials=tuple(trials), larger=tuple(larger_sizes(measured, configuration)))
     elif (held := [point for point in points if point.holds]) and not is_top_unjudged:
         cause, case = Cause("none", True, "held"), _case(held[-1], points, measured)
     else:

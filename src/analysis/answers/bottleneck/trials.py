@@ -19,6 +19,26 @@ class Trial(NamedTuple):
     """Throughput rose with the size. Otherwise it did not, and the larger broke too."""
 
 
+class Larger(NamedTuple):
+    """A larger size that the folder holds runs of."""
+
+    resource: str
+    size: float
+    held: float | None
+    """The heaviest load that it held."""
+
+
+def larger_sizes(measured: Measurements, configuration: Configuration) -> list[Larger]:
+    """For each resource, the smallest first."""
+    capacities = contests(measured)[configuration.script].capacities
+    return [
+        Larger(resource, level, capacities[rivals[level]].held)
+        for resource, size, rivals in _sizes(measured, configuration)
+        for level in sorted(rivals)
+        if level > size
+    ]
+
+
 def trial_for(measured: Measurements, configuration: Configuration) -> list[Trial]:
     """For each resource, the trial nearest to this configuration's size: the next size up, else the one below."""
     found: dict[str, Trial] = {}
@@ -27,19 +47,27 @@ def trial_for(measured: Measurements, configuration: Configuration) -> list[Tria
     return list(found.values())
 
 
-def _trials(measured: Measurements, configuration: Configuration) -> Iterator[Trial]:
+def _sizes(
+    measured: Measurements, configuration: Configuration
+) -> Iterator[tuple[str, float, dict[float, Configuration]]]:
+    """Each resource whose size varies, its size here, and by size the configurations that differ in nothing else."""
     levels = dict(configuration.settings)
     for factor in measured.factors:
         size = levels.get(factor.name)
         if not (factor.resource and isinstance(size, float)):
             continue
-        contest = contests(measured)[configuration.script]
         rivals = {
             level: other
-            for other in contest.capacities
+            for other in contests(measured)[configuration.script].capacities
             if other.script == configuration.script and isinstance(level := dict(other.settings)[factor.name], float)
             if dict(other.settings) | {factor.name: size} == levels
         }
+        yield factor.resource, size, rivals
+
+
+def _trials(measured: Measurements, configuration: Configuration) -> Iterator[Trial]:
+    contest = contests(measured)[configuration.script]
+    for resource, size, rivals in _sizes(measured, configuration):
         above, below = sorted(level for level in rivals if level > size), [level for level in rivals if level < size]
         for low, high in [*((size, level) for level in above), *([(max(below), size)] if below else [])]:
             small, large = rivals[low], rivals[high]
@@ -52,4 +80,4 @@ def _trials(measured: Measurements, configuration: Configuration) -> Iterator[Tr
             followed = edge is not None and edge.winner == large and edge.measure == "goodput_per_s"
             is_futile = not (edge and edge.winner == large) and broke is not None and broke <= load
             if rates[0] and rates[1] and (followed or is_futile):
-                yield Trial(factor.resource, low, high, rates[0], rates[1], followed)
+                yield Trial(resource, low, high, rates[0], rates[1], followed)

@@ -5,6 +5,7 @@ from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.measures.resources.usage import Name
 from analysis.phrases import listed
 from analysis.sections.bottleneck.names import CALLED
+from analysis.sections.bottleneck.trials import beyond_what_was_tried
 
 _REMEDIES: dict[Named, str] = {
     "request_threads": "Add request threads, or shorten what each does",
@@ -50,6 +51,8 @@ def advice(found: Bottleneck) -> str:
 
 
 def _first_step(found: Bottleneck) -> str:
+    if remedy := beyond_what_was_tried(found):
+        return remedy
     if found.resource == "pool":
         return _about_the_pool(found)
     if found.confirmed:

@@ -19,7 +19,6 @@ _OMITTED: dict[Omission, str] = {
     "cold": "not yet warm",
     "no_load": "no known steady load",
     "other_script": "another script",
-    "other_setting": "another configuration",
 }
 
 
@@ -49,7 +48,7 @@ def headline_parts(capacity: Capacity) -> tuple[str, str]:
     within = _within(capacity)
     if broke is not None:
         return f"Holds {load_named(capacity, held)}", f"{within}; breaks at {number(broke)}."
-    rest = "no heavier load was tried"
+    rest = "it was given no heavier load" if capacity.configuration.settings else "no heavier load was tried"
     if capacity.above:
         only = "only the load generator broke at" if capacity.above[0].starved else "nothing can be told of"
         rest = f"{only} {number(capacity.above[0].load)}"
@@ -148,6 +147,7 @@ def _notes(capacity: Capacity) -> Iterator[str]:
         yield _fate(capacity, capacity.above[0])
     if capacity.highest and not capacity.highest.steady:
         yield "This is read from a ramp, and queues take time to build. Confirm it by holding that load."
-    if left_out := capacity.left_out:
+    # The title says which configuration this is, and the others have their own capacities.
+    if left_out := {cause: ids for cause, ids in capacity.left_out.items() if cause != "other_setting"}:
         told = "; ".join(f"{runs_named(ids, 4)} ({_OMITTED[cause]})" for cause, ids in left_out.items())
         yield f"Left out: {told}."

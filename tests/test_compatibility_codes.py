@@ -39,7 +39,7 @@ def test_a_code_is_still_given(tmp_path, code):
     [
         ("warmup_inside_run", lambda at_s: 200 if at_s < 20 else 100, 0),
         ("not_steady", lambda at_s: 100 + 3 * at_s, 0),
-        ("stall", lambda at_s: 900 if 30 <= at_s < 31 else 20, 0),
+        ("episode", lambda at_s: 900 if 30 <= at_s < 31 else 20, 0),
         ("dropped_flatter_latency", lambda _: 20, 300),
     ],
 )

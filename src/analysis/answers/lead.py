@@ -7,9 +7,10 @@ from analysis.answers.capacity import figures as capacity_answer
 from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.load import figures as load_answer
 from analysis.answers.pool import figures as pool_answer
+from analysis.answers.timeline.episodes import disturbed_runs
 from analysis.measures.runs import Measurements
 
-Lead = Literal["verdict", "experiment", "bottleneck", "pool", "capacity", "requests"]
+Lead = Literal["verdict", "experiment", "bottleneck", "pool", "capacity", "timeline", "requests"]
 """`verdict` is why the runs failed or cannot be judged. The others are topics."""
 
 _NEAR_HEADROOM = 0.5
@@ -30,6 +31,10 @@ def lead_of(measured: Measurements) -> Lead:
     if experiment_answer.figures(measured).ranking:
         return "experiment"
     is_systems = cause.resource not in ("none", "unknown", "load_generator")
+    disturbed = {run for run, own in disturbed_runs(measured).items() if own.is_measured}
+    is_explained = load.verdict == "pass" or (not cause.confirmed and disturbed >= set(load.decision.runs))
+    if disturbed and is_explained and not (capacity.is_ladder and capacity.broke):
+        return "timeline"
     if cause.confirmed and (is_systems or (cause.resource == "load_generator" and capacity.is_ladder)):
         return "bottleneck"
     broken = {step.run for step in capacity.steps if step.holds is False}

@@ -56,6 +56,8 @@ def _closing(summary: Summary) -> Iterator[str]:
 def _answers(document: Document, *, briefly: bool = False) -> Iterator[str]:
     """Each main topic's claim and its support. Briefly, only the leading topic has its support."""
     labels = {chapter.name: chapter.label for chapter in CHAPTERS if chapter.leading}
+    if any(part.heading == document.summary.title for part in document.parts if part.section.name == "timeline"):
+        labels["timeline"] = "Episode"
     for topic, words in (passage for part in document.parts for passage in part.passages if passage.topic in labels):
         if words.title == document.summary.title:
             yield wrapped(labels[topic], words.answer)

@@ -1,14 +1,14 @@
-"""How one run's latency went: when it settled, what it was from then on, and where it stalled."""
+"""How one run's latency went: when it settled, and what it was from then on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
 from math import ceil
 from statistics import median
 from typing import NamedTuple
 
 from analysis.formulas.batch_means import BATCHES, Estimate, estimate
 from analysis.formulas.steady import FEWEST_POINTS, TOLERANCE, SteadyState, steady_state
+from analysis.measures.episodes import Episode
 from analysis.measures.requests import course_of
 from analysis.measures.runs import MeasuredRun
 from analysis.measures.steps import Step, steps_of
@@ -23,21 +23,8 @@ _SAMPLES_PER_BUCKET = 5
 """The median of fewer is mostly noise."""
 _MOST_BUCKETS = 20_000
 """It bounds the search for change points, and keeps single seconds for over five hours."""
-_STALL_FACTOR = 5
-"""Times the usual p95, which a second's own p95 does not reach by chance."""
-_SAMPLES_FOR_P95 = 40
-"""With fewer, a p95 rests on a single slow request."""
 
 Stretches = Mapping[int, Stretch]
-
-
-class Stall(NamedTuple):
-    """A stretch in which latency leapt, or nothing finished although the load went on."""
-
-    from_s: float
-    to_s: float
-    slowest_ms: float
-    usual_p95_ms: float
 
 
 class Part(NamedTuple):
@@ -57,14 +44,14 @@ class Timeline:
     latency_metric: str
     ramp: tuple[Step, Step] | None
     """The lightest and the heaviest step, where the run tried several loads."""
+    episodes: tuple[Episode, ...]
     whole: Part | None = None
     steady: SteadyState | None = None
     """None under a ramp too, where latency has no level to settle at."""
     steady_part: Part | None = None
     bucket_s: float = 1
     medians_ms: tuple[float | None, ...] = ()
-    """Of each bucket of the load window."""
-    stalls: tuple[Stall, ...] = ()
+    """Of each bucket of the load window, outside the episodes."""
 
     @property
     def id(self) -> str:
@@ -88,7 +75,7 @@ class Timeline:
         return ceil(FEWEST_POINTS * self.bucket_s / (filled_share or 1))
 
 
-def timeline_of(run: MeasuredRun) -> Timeline | None:
+def timeline_of(run: MeasuredRun, episodes: tuple[Episode, ...]) -> Timeline | None:
     """None unless the run's files time its load step by step."""
     evidence, sampled = run.evidence, run.requests.sampled
     if not (evidence.report and run.requests.course):
@@ -99,7 +86,7 @@ def timeline_of(run: MeasuredRun) -> Timeline | None:
     for metric in filter(None, metrics):
         course = course_of(evidence, metric)
         if course and any(step.latency.mean_ms is not None for step in course.steps):
-            timeline = Timeline(run, course, metric, _ramp(run))
+            timeline = Timeline(run, course, metric, _ramp(run), episodes)
             return _judged(timeline) if sampled else timeline
     return None
 
@@ -128,8 +115,13 @@ def _judged(timeline: Timeline) -> Timeline:
     bucket_s = step_s if whole_seconds or step_s > 1 else _bucket_s(course)
     if timeline.ramp:
         return replace(timeline, whole=part_from(0)[0])
-    whole, (steps, buckets) = part_from(0, Cut(0, step_s), Cut(0, bucket_s))
-    medians_ms = _medians_ms(buckets, bucket_s, course.load_s)
+    whole, (buckets,) = part_from(0, Cut(0, bucket_s))
+    calm = {
+        n: bucket
+        for n, bucket in buckets.items()
+        if not any(episode.from_s <= bucket.from_s < episode.to_s for episode in timeline.episodes)
+    }
+    medians_ms = _medians_ms(calm, bucket_s, course.load_s)
     steady = steady_state(medians_ms)
     steady_part = whole if steady.start == 0 else None
     if steady.start:
@@ -141,7 +133,6 @@ def _judged(timeline: Timeline) -> Timeline:
         steady_part=steady_part,
         bucket_s=bucket_s,
         medians_ms=medians_ms,
-        stalls=tuple(_stalls(steps, step_s, course.load_s)),
     )
 
 
@@ -168,22 +159,3 @@ def _medians_ms(buckets: Stretches, bucket_s: float, load_s: float) -> tuple[flo
     count = round(load_s / bucket_s)
     first = min(round(_usual_p95_ms(list(buckets.values())) / 1000 / bucket_s), count // 4)
     return tuple(buckets[n].latency.median_ms if n in buckets and n >= first else None for n in range(count))
-
-
-def _stalls(steps: Stretches, step_s: int, load_s: float) -> Iterator[Stall]:
-    """Stretches at several times the usual p95, or silent, with ordinary seconds on both sides."""
-    during = [steps.get(n) or Stretch(n * step_s, (n + 1) * step_s) for n in range(int(load_s / step_s + 0.01))]
-    if not during or median(step.requests for step in during) < _SAMPLES_PER_BUCKET:
-        return
-    usual_ms = _usual_p95_ms(during)
-
-    def is_stalled(step: Stretch) -> bool:
-        # Held-up requests finish among fresh ones, so the median may not notice them.
-        took_ms = step.latency.p95_ms if step.requests >= _SAMPLES_FOR_P95 else step.latency.median_ms
-        return took_ms is None or took_ms > _STALL_FACTOR * usual_ms
-
-    spells = [(stalled, list(spell)) for stalled, spell in groupby(during, is_stalled)]
-    for (stalled, spell), (_, after) in pairwise(spells[1:]):
-        slowest_ms = max(step.latency.max_ms or 0 for step in (*spell, after[0]))
-        if stalled and slowest_ms > _STALL_FACTOR * usual_ms:
-            yield Stall(spell[0].from_s, spell[-1].to_s, slowest_ms, usual_ms)

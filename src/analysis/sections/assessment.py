@@ -9,11 +9,13 @@ from analysis.answers.experiment import figures as experiment
 from analysis.answers.lead import lead_of
 from analysis.answers.load import figures as load
 from analysis.answers.load.figures import Verdict
+from analysis.answers.timeline.episodes import disturbed_runs
 from analysis.finding import Finding
 from analysis.measures.measuring import measure
 from analysis.measures.runs import Measurements
 from analysis.sections.bottleneck.words import in_brief
 from analysis.sections.headline import Headline, experiment_headline, headline
+from analysis.sections.timeline import episodes
 from analysis.sections.topics import CHAPTERS, Chapter
 from analysis.sections.words import Words
 from analysis.session.model import Session
@@ -26,6 +28,7 @@ _LEADING = (
     "run_failed",
     "environment_fault",
     "disk_filled",
+    "episode",
     "drift",
     "run_undecided",
     "marginal",
@@ -69,8 +72,9 @@ class Assessment:
 
     @cached_property
     def words(self) -> dict[str, Words]:
-        """By chapter, for those that `check` covers."""
-        return {chapter.name: chapter.words(self.measured) for chapter in CHAPTERS if chapter.checked}
+        """By chapter, for those that `check` covers. Of the timeline, it covers the episodes."""
+        checked = {chapter.name: chapter.words(self.measured) for chapter in CHAPTERS if chapter.checked}
+        return checked | {"timeline": episodes.tell(disturbed_runs(self.measured))}
 
     @cached_property
     def all_words(self) -> dict[str, Words]:

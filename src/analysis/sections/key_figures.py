@@ -11,6 +11,8 @@ from analysis.answers.contest import Contest, contests
 from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.lead import Lead
 from analysis.answers.pool import figures as pool_answer
+from analysis.answers.timeline.episodes import disturbed_runs
+from analysis.measures.episodes import Episode
 from analysis.measures.runs import Measurements
 from analysis.phrases import number, percent, span
 from analysis.sections.bottleneck.names import CALLED
@@ -36,6 +38,8 @@ def key_figures(measured: Measurements, lead: Lead) -> tuple[KeyFigure, ...]:
         figures = _of_pool(pool_answer.figures(measured))
     elif lead == "experiment":
         figures = _of_experiment(experiment_answer.figures(measured), contests(measured))
+    elif lead == "timeline":
+        figures = _of_episode(next(iter(disturbed_runs(measured).values())).worst)
     elif capacity.is_ladder and (level := capacity.breaking or capacity.highest):
         figures = _of_ladder(capacity, level, bottleneck_answer.figures(measured) if lead == "bottleneck" else None)
     else:
@@ -70,6 +74,13 @@ def _of_experiment(experiment: experiment_answer.Experiment, by_script: Mapping[
             yield KeyFigure(f"Throughput, {name}", f"≥ {number(best)}" if is_open_ended else number(best), "/s")
         elif measure in STATISTICS and levels and (ms := contest.mean(configuration, measure, levels[0])) is not None:
             yield KeyFigure(f"{STATISTICS[measure]}, {name}", number(ms), "ms")
+
+
+def _of_episode(episode: Episode) -> Iterator[KeyFigure]:
+    yield KeyFigure("Lasted", number(episode.to_s - episode.from_s), "s")
+    yield from _figure("p95 then", [episode.p95_ms], span, "ms", episode.is_slow)
+    yield from _figure("Usual p95", [episode.usual_p95_ms], span, "ms")
+    yield from _figure("Failed then", [episode.failed_share], _shares, "", episode.is_failing)
 
 
 def _of_ladder(capacity: Capacity, level: Level, cause: bottleneck_answer.Bottleneck | None) -> Iterator[KeyFigure]:

@@ -7,6 +7,7 @@ from typing import Any
 from analysis.answers import queues
 from analysis.answers.bottleneck import figures as bottleneck
 from analysis.answers.experiment import figures as experiment
+from analysis.answers.timeline.episodes import disturbed_runs
 from analysis.measures.resources.usage import resources_of
 from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.sections.assessment import Assessment
@@ -83,6 +84,7 @@ def _bottleneck(found: bottleneck.Bottleneck) -> dict[str, Any]:
 def _run(run: MeasuredRun, measured: Measurements) -> Run:
     explained = {"load": run.load, "pool": run.pool, "disk": run.disk, "drain": run.drain}
     explained |= {"database": run.database}
+    disturbed = disturbed_runs(measured).get(run.id)
     entry = Run.model_validate(
         {
             **pick(run.load, ("id", "role", "group", "verdict", "passed", "deviations", "thresholds")),
@@ -101,6 +103,7 @@ def _run(run: MeasuredRun, measured: Measurements) -> Run:
             "queues": run.queues.drains,
             "closing_lag": run.drain.closing_lag,
             "messaging": [one for one in queues.figures(measured).exchanges if one.run == run.id],
+            "episodes": disturbed.episodes if disturbed else [],
             "missing": [],
         }
     )

@@ -208,6 +208,26 @@ class Missing(Part):
     reason: str
 
 
+class Moved(Part):
+    series: str
+    score: float
+    usual: float
+    during: float
+    is_symptom: bool
+    copies: list[str]
+
+
+class Episode(Part):
+    from_s: float
+    to_s: float
+    p95_ms: Figure
+    usual_p95_ms: Figure
+    failed_share: Figure
+    usual_failed_share: Figure
+    frozen_s: float
+    moved: list[Moved]
+
+
 class Run(Part):
     id: str
     role: Literal["warmup", "measured", "control"]
@@ -237,6 +257,7 @@ class Run(Part):
     queues: list[Queue]
     closing_lag: list[Lag]
     messaging: list[Exchange]
+    episodes: list[Episode] = []
     missing: list[Missing]
 
 

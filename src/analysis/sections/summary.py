@@ -22,6 +22,7 @@ _PROOFS: dict[Lead, tuple[str, ...]] = {
     "bottleneck": ("capacity", "bottleneck", "timeline"),
     "pool": ("pool", "bottleneck", "requests"),
     "capacity": ("capacity", "requests", "timeline"),
+    "timeline": ("timeline",),
     "requests": ("timeline", "requests", "capacity"),
     "verdict": ("timeline", "requests", "capacity"),
 }
@@ -59,7 +60,7 @@ class Summary:
 def summary_of(assessment: Assessment) -> Summary:
     measured, banner = assessment.measured, assessment.banner
     lead = lead_of(measured)
-    warning = _gravest(assessment)
+    warning = _gravest(assessment, lead)
     is_only_capacity = not banner.is_verdict and assessment.verdict == "pass"
     return Summary(
         about=_about(measured),
@@ -132,9 +133,11 @@ def _required(capacity: capacity_answer.Capacity) -> str:
     return f"The objective of {load_named(capacity, capacity.required)} {outcome}." if capacity.required else ""
 
 
-def _gravest(assessment: Assessment) -> Finding | None:
+def _gravest(assessment: Assessment, lead: Lead) -> Finding | None:
     """Findings that give the verdict's own grounds are no news here."""
     own = {finding for words in assessment.words.values() for finding in words.findings}
+    if lead != "timeline":
+        own.update(assessment.words["timeline"].all_findings)
     news = (found for found in assessment.findings if found in own and found.code not in _VERDICT_CODES)
     grave = (finding for finding in news if finding.severity != "info")
     return next((finding for finding in grave if len(finding.fact.split()) <= _MOST_CAUTION_WORDS), None)
@@ -143,8 +146,8 @@ def _gravest(assessment: Assessment) -> Finding | None:
 def _next_step(assessment: Assessment, lead: Lead, warning: Finding | None) -> str:
     """What removes the limit, else what mends the verdict or the warning, else what would find a limit."""
     words = assessment.words
-    if lead == "experiment":
-        return words["experiment"].todo
+    if lead in ("experiment", "timeline"):
+        return words[lead].todo
     cause = words["bottleneck"].todo if words["bottleneck"].answered and lead != "verdict" else ""
     errors = [finding.todo for finding in assessment.findings if finding.severity == "error"]
     undecided = [finding.todo for finding in assessment.findings if assessment.verdict == "unknown"]

@@ -21,6 +21,7 @@ from analysis.session.evidence.guesses import guess_accepted, guess_plan, guess_
 from analysis.session.evidence.pools import with_pools
 from analysis.session.evidence.scripts import with_scripts
 from analysis.session.evidence.series import series_in, with_series
+from analysis.session.evidence.session_lists import with_session_series
 from analysis.session.evidence.tables import Row, Tables, read_tables
 from analysis.session.evidence.unmapped import unmapped_tables
 from analysis.session.evidence.zones import in_step, on_generators_clock, on_the_runs_clock
@@ -83,7 +84,7 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     runs = _with_defaults([_with_shared(run, series, shared, of_any_run) for run in runs], files, notes)
     engine = _engine(files, notes)
     unit = guess_unit(runs, manifest)
-    runs = [replace(run, engine=engine, unit=unit) for run in runs]
+    runs = with_session_series([replace(run, engine=engine, unit=unit) for run in runs], files)
     events = (*_logged_events(files, zoneless, notes), *_typed_events(manifest, runs, zoneless))
     shared_samples = tuple(
         (file.name, sample)

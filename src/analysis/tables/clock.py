@@ -17,14 +17,14 @@ def on_one_clock(seconds: pd.DataFrame, series: pd.DataFrame, catalogue: pd.Data
     edges_s = np.append(starts_s, starts_s[-1:] + seconds["length_s"].to_numpy()[-1:])
     counters = set(catalogue.loc[catalogue["kind"].isin(["counter", "histogram"]), "series"])
     columns = {
-        name: _per_step(_unix_s(points["time"]), points["value"].to_numpy(float), edges_s, is_counter=name in counters)
+        name: per_step(_unix_s(points["time"]), points["value"].to_numpy(float), edges_s, is_counter=name in counters)
         for name, points in series.sort_values("time").groupby("series")
         if len(points) > 1 and len(seconds)
     }
     return seconds.join(pd.DataFrame(columns, index=seconds.index))
 
 
-def _per_step(
+def per_step(
     times_s: NDArray[np.float64], values: NDArray[np.float64], edges_s: NDArray[np.float64], *, is_counter: bool
 ) -> NDArray[np.float64]:
     """What accrued between each edge and the next, divided by the time for which that is known.

@@ -7,6 +7,8 @@ from analysis import phrases
 from analysis.drawing.theme import Theme
 from analysis.errors import InputError
 from analysis.sections.assessment import Assessment
+from analysis.sections.timeline.exhibits import timeline_called
+from analysis.sections.timeline.series_list import series_list
 from analysis.sections.topics import Chapter
 from analysis.sections.words import Words
 from analysis.session.model import Session
@@ -15,13 +17,16 @@ from analysis.workbook.chapter import ChapterView
 
 if TYPE_CHECKING:
     import altair as alt
+    import pandas as pd
 
 
 class TimelineView(ChapterView):
     """What happened during a run, second by second.
 
-    .chart()            the most telling run's latency, load and gauges; .figure() is the same in matplotlib
-    .table()            each run's steady part beside the whole run; .frame() gives it to pandas
+    .chart()            the most telling run's latency, load and series; .figure() is the same in matplotlib
+    .overlay("cache")   the same with any series, by a part of its name
+    .aligned()          a frame with a row for each second, and a column for each series
+    .table(name)        timeline-steady, timeline-episodes or timeline-moved; .frame(name) gives it to pandas
     .what_if(run="c7")  the same for another run
     .result             the method's frozen result, with every number
     """
@@ -48,7 +53,24 @@ class TimelineView(ChapterView):
         from analysis.drawing.zoom import zoomable
 
         drawn = super().chart(name, title=title, theme=theme)
-        return zoomable(drawn) if drawn is not None else None
+        if drawn is None:
+            return None
+        timeline = timeline_called(self.result, self._what_ifs.get("run"))
+        if name != "timeline-proof" and (watched := self.result.series(timeline)).tracks:
+            drawn.usermeta["series"] = series_list(watched, timeline.course)
+        return zoomable(drawn)
+
+    def overlay(self, *series: str, run: str | None = None) -> "alt.VConcatChart | None":
+        """The chart with these series right under the latency. Each is a name, or words from one.
+
+        >>> book.timeline.overlay("cache_misses", "cpu xz")
+        """
+        return self.what_if(series=series, run=run or self._what_ifs.get("run")).chart()
+
+    def aligned(self, run: str | None = None) -> "pd.DataFrame":
+        """A row for each second of the run, with a column for each series: a gauge's mean, or a counter's rate."""
+        frame: pd.DataFrame = self.result.aligned(timeline_called(self.result, run or self._what_ifs.get("run")))
+        return frame
 
 
 def samples_of(session: Session, run_id: str) -> Samples:

@@ -51,7 +51,7 @@ def test_the_benchmarks_stall_shows(tmp_path):
     generator = runpy.run_path(str(ROOT / "bench" / "raw_samples.py"))
     generator["write"](tmp_path / "samples.json", 90_000_000)
     (run,) = open_session(tmp_path).timeline.result.runs
-    assert [stall.from_s for stall in run.stalls] == [generator["STALL_AT_S"]]
+    assert [episode.from_s for episode in run.episodes] == [generator["STALL_AT_S"]]
 
 
 def test_of_many_runs_the_most_telling_is_charted_and_any_can_be(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from support import LAB_ORDERS, shared
 from support.raw import RECORDED, START_S, iteration, point
 
-from analysis.answers.timeline import figures
+from analysis.answers.timeline.figures import figures
 from analysis.formulas.batch_means import estimate
 from analysis.measures import timeline as timeline_module
 from analysis.measures.measuring import measure
@@ -105,13 +105,13 @@ def test_a_run_too_long_for_single_seconds_is_judged_in_longer_buckets(tmp_path,
 
 
 def test_the_worst_of_several_stalls_is_named_and_its_run_comes_first(tmp_path):
-    stalls_ms = {10: 300, 25: 700}
+    stalls_ms = {10: 600, 25: 900}
     stalling = run_of(lambda s: stalls_ms.get(int(s), 20), 40, rate=50, from_s=100)
     result = session_of(tmp_path, a=run_of(lambda _: 20, 40, rate=50), b=stalling)
     words = tell(result)
     assert (words.title, words.code, words.findings) == (
-        "Run b stalled 2 times, worst from 25 to 27 s",
-        ("stall", "warning"),
+        "Run b slowed down twice, worst from 25 to 27 s",
+        ("episode", "warning"),
         (),
     )
 
@@ -134,20 +134,20 @@ def test_a_run_that_keeps_slowing_gets_no_steady_figures(tmp_path):
 
 def test_a_long_stall_is_not_also_told_as_a_run_that_never_settled(tmp_path):
     result = session_of(tmp_path, a=run_of(lambda s: 300 if 30 <= s < 40 else 15, 60))
-    assert (result.runs[0].steady.kind, codes(result)) == ("no steady state", ["stall"])
+    assert (result.runs[0].steady.kind, codes(result)) == ("flat", ["episode"])
 
 
 def test_running_totals_are_charted_and_not_judged():
     result = figures_of(shared("cases/locust-two-tests-one-history"))
-    assert [(run.steady, run.stalls) for run in result.runs] == [(None, ())] * 2
+    assert [(run.steady, run.episodes) for run in result.runs] == [(None, ())] * 2
     assert "Only running totals were saved" in tell(result).answer
 
 
 def test_a_stall_leaves_the_rest_of_the_run_steady(tmp_path):
     result = session_of(tmp_path, a=run_of(lambda s: 900 if 100 <= s < 101 else 20, 200, rate=50))
     (run,) = result.runs
-    assert (run.steady.kind, [stall[:2] for stall in run.stalls]) == ("flat", [(100, 102)])
-    assert tell(result).title == "Run a stalled from 100 to 102 s"
+    assert (run.steady.kind, [(own.from_s, own.to_s) for own in run.episodes]) == ("flat", [(100, 102)])
+    assert tell(result).title == "Run a slowed down from 100 to 102 s"
 
 
 @pytest.mark.parametrize(("rate", "enough_s"), [(5, 30), (10, 15)])

@@ -14,6 +14,7 @@ async function draw(figure) {
     options.patch = wrapAxisTitles;
   }
   const { view } = await vegaEmbed(part(".view"), spec, options);
+  figure.view = view;
   // The chart is one image, which its container describes.
   part(".view > svg").setAttribute("aria-hidden", "true");
   part(".view").setAttribute("role", "img");
@@ -42,14 +43,14 @@ async function draw(figure) {
   part(".downloads")?.addEventListener("click", async (event) => {
     const moved = has("moved") && view.signal("moved");
     const zoom = has("zoom") && view.signal("zoom").x;
-    if (!event.target.download || !(moved || zoom)) return;
+    if (!event.target.download || !(moved || zoom || "extended" in figure.dataset)) return;
     event.preventDefault();
     const [, name, kind] = event.target.download.match(/(.*)\.(\w+)/);
     const shown = JSON.parse(part("script").textContent);
     if (moved) setSliders(shown, view);
     if (zoom) for (const panel of shown.vconcat) panel.layer[0].encoding.x.scale.domain = zoom;
     const href = await picture(shown, kind);
-    Object.assign(document.createElement("a"), { href, download: `${name}-${moved ? "what-if" : "zoomed"}.${kind}` }).click();
+    Object.assign(document.createElement("a"), { href, download: `${name}-${moved ? "what-if" : zoom ? "zoomed" : "extended"}.${kind}` }).click();
   });
 }
 
@@ -106,6 +107,7 @@ async function picture(spec, kind) {
   for (const figure of document.querySelectorAll("figure.chart")) {
     try {
       await draw(figure);
+      offerSeries(figure);
     } catch (error) {
       console.error(error);
       const view = figure.querySelector(".view");

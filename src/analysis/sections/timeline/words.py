@@ -1,18 +1,19 @@
 """A run's course in sentences."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from analysis.answers.timeline import TimelineFigures
-from analysis.finding import Finding, about
+from analysis.answers.timeline.figures import TimelineFigures
+from analysis.finding import Finding, Severity, about
 from analysis.formulas.batch_means import Estimate
 from analysis.measures.steps import Step
 from analysis.measures.timeline import Timeline
 from analysis.phrases import duration, listed, number, percent, runs_named, span
+from analysis.sections.timeline import episodes
 from analysis.sections.words import Words
 
 _COLLECT = "To see a run second by second, have the load generator save every request, and keep that file."
 _TODO = {
-    "stall": "Look in the service's logs for a pause, a checkpoint or a lock at that time.",
     "warmup_inside_run": "Quote the steady part, or warm the system up for longer.",
     "not_steady": "Try a longer run, because these percentiles depend on how long it ran.",
 }
@@ -24,36 +25,28 @@ def tell(figures: TimelineFigures) -> Words:
         answer = " ".join(_skipped(figures)) or "No run was recorded second by second."
         return Words(known=False, title="No timeline", answer=answer, todo=_COLLECT, missing="a log of each request")
     told = figures.most_telling
-    affected = {
-        "stall": [timeline for timeline in figures.runs if timeline.stalls],
-        "warmup_inside_run": figures.settled_late,
-        "not_steady": figures.unsettled,
-    }
+    affected = {"warmup_inside_run": figures.settled_late, "not_steady": figures.unsettled}
     own_code = next((code for code, timelines in affected.items() if told.id in {run.id for run in timelines}), None)
-    findings = list(_omission(figures))
+    if figures.disturbed:
+        words, own_code = episodes.tell(figures.disturbed), None
+    else:
+        title, answer = describe(told)
+        words = Words(known=True, title=title, answer=answer, run=told.id)
+    if own_code:
+        severity: Severity = "warning" if told.run.load.role == "measured" else "info"
+        words = replace(words, todo=_TODO[own_code], code=(own_code, severity))
+    findings = [*words.findings, *_omission(figures)]
     for code, timelines in affected.items():
         if untold := [timeline for timeline in timelines if (code, timeline.id) != (own_code, told.id)]:
-            title, answer = _stall(untold[0]) if code == "stall" else _settling(untold[0])
+            title, answer = _settling(untold[0])
             findings.append(_finding(untold, code, f"{title}. {answer}", _TODO[code]))
-    title, answer = describe(told)
-    return Words(
-        known=True,
-        title=title,
-        answer=answer,
-        todo=_TODO[own_code] if own_code else "",
-        notes=(*_caveats(figures.runs), *_skipped(figures)),
-        findings=tuple(findings),
-        code=(own_code, "warning" if told.run.load.role == "measured" else "info") if own_code else None,
-        run=told.id,
-    )
+    return replace(words, notes=(*_caveats(figures.runs), *_skipped(figures)), findings=tuple(findings))
 
 
 def describe(timeline: Timeline) -> tuple[str, str]:
-    """The claim about a run, and the sentences that support it."""
+    """The claim about a run that had no episode, and the sentences that support it."""
     if timeline.ramp:
         return _ramp(timeline, *timeline.ramp)
-    if timeline.stalls:
-        return _stall(timeline)
     if timeline.steady:
         return _settling(timeline)
     means_ms = [step.latency.mean_ms for step in timeline.course.steps if step.latency.mean_ms is not None]
@@ -92,15 +85,6 @@ def _ramp(timeline: Timeline, lightest: Step, heaviest: Step) -> tuple[str, str]
     first, last = number(lightest.p95_ms), number(heaviest.p95_ms)
     change = f"stayed at {first} ms" if first == last else f"went from {first} to {last} ms"
     return f"In run {timeline.id}, p95 {change} between the lightest and the heaviest load", answer
-
-
-def _stall(timeline: Timeline) -> tuple[str, str]:
-    worst = max(timeline.stalls, key=lambda stall: stall.slowest_ms)
-    times = f" {len(timeline.stalls)} times, worst" if len(timeline.stalls) > 1 else ""
-    return (
-        f"Run {timeline.id} stalled{times} from {number(worst.from_s)} to {number(worst.to_s)} s",
-        f"Latency then reached {number(worst.slowest_ms)} ms, against a usual p95 of {number(worst.usual_p95_ms)} ms.",
-    )
 
 
 def _settling(timeline: Timeline) -> tuple[str, str]:

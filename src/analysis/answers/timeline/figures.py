@@ -1,18 +1,19 @@
 """What happened during the runs whose files time them second by second?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
 
+from analysis.answers.timeline.episodes import Disturbed, disturbed_runs, series_names
 from analysis.measures import time_tables
 from analysis.measures.growth import series_for
+from analysis.measures.run_series import RunSeries, run_series
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.measures.timeline import Timeline, timeline_of
 from analysis.session.evidence.pools import its_pool
-from analysis.session.model import Run, Series, Session
-from analysis.tables.clock import on_one_clock
+from analysis.session.model import Run, Series
 
 GAUGES = ("pool.size", "pool.active", "pool.pending", "db.threads_running", "queue.backlog", "queue.lag")
 """What a run's timeline shows of the system."""
@@ -37,8 +38,10 @@ class CoordinatedOmission(NamedTuple):
 
 @dataclass(frozen=True)
 class TimelineFigures:
-    session: Session
+    measured: Measurements
     runs: tuple[Timeline, ...]
+    disturbed: Mapping[str, Disturbed]
+    """The runs that had episodes, the gravest first."""
     partly_sampled: tuple[str, ...]
     """Runs of which some instances of the generator saved no raw samples."""
     untimed: tuple[str, ...]
@@ -50,34 +53,42 @@ class TimelineFigures:
 
     @property
     def most_telling(self) -> Timeline:
-        """A ramp, else trouble in a measured run, else any trouble. Among equals, the slowest."""
-        return max(self.runs, key=_interest)
+        """The gravest episode, else a ramp, else trouble in a measured run, else any. Among equals, the slowest."""
+        by_id = {timeline.id: timeline for timeline in self.runs}
+        return next((by_id[run] for run in self.disturbed if run in by_id), None) or max(self.runs, key=_interest)
 
-    def aligned(self, timeline: Timeline) -> pd.DataFrame:
-        """The run's seconds, with a column for each of `GAUGES` that it has. Replicas and partitions are added up."""
-        run, names = timeline.run.evidence, time_tables.named_series(self.session)
-        gauges = {gauge: replicas for gauge in GAUGES if (replicas := _replicas(run, gauge))}
-        chosen = {series: names[series] for replicas in gauges.values() for series in replicas}
-        seconds: pd.DataFrame = time_tables.seconds({run.id: timeline.course}).to_pandas()
-        catalogue = time_tables.catalogue(chosen).to_pandas()
-        joined = on_one_clock(seconds, time_tables.series(chosen).read_pandas(), catalogue)
-        for gauge, replicas in gauges.items():
-            columns = [names[series] for series in replicas]
-            seconds[gauge] = joined.reindex(columns=columns).sum(axis=1, skipna=False)
-        return seconds
+    def series(self, timeline: Timeline) -> RunSeries:
+        """Every series that was watched during the run."""
+        names = series_names(self.measured)
+        return run_series({series: names[series] for series in timeline.run.evidence.series}, timeline.course)
+
+    def aligned(self, timeline: Timeline, watched: RunSeries | None = None) -> pd.DataFrame:
+        """The run's seconds, with a column for each series, and one for each of `GAUGES` that adds up its replicas."""
+        watched = watched or self.series(timeline)
+        seconds: pd.DataFrame = time_tables.seconds({timeline.id: timeline.course}).to_pandas()
+        series = pd.DataFrame(watched.values.T, columns=[track.name for track in watched.tracks])
+        names = series_names(self.measured)
+        for gauge in GAUGES:
+            if replicas := [names[own] for own in _replicas(timeline.run.evidence, gauge)]:
+                seconds[gauge] = series.reindex(columns=replicas).sum(axis=1, skipna=False)
+        return pd.concat([seconds, series.drop(columns=seconds.columns, errors="ignore")], axis=1)
 
 
 @once
 def figures(measured: Measurements) -> TimelineFigures:
     """Each run's median latency over time, judged by `steady_state`."""
-    found = {run.id: timeline_of(run) for run in measured.runs}
+    disturbed = disturbed_runs(measured)
+    found = {
+        run.id: timeline_of(run, disturbed[run.id].episodes if run.id in disturbed else ()) for run in measured.runs
+    }
     timelines = tuple(filter(None, found.values()))
     skipped = [run for run in measured.runs if run.evidence.raw and not found[run.id]]
     judged = [timeline for timeline in timelines if timeline.run.load.role == "measured"]
     omissions = _omissions(timelines, min(_OMITTED_SHARE, measured.session.manifest.rules.max_dropped))
     return TimelineFigures(
-        session=measured.session,
+        measured=measured,
         runs=timelines,
+        disturbed=disturbed,
         partly_sampled=tuple(run.id for run in skipped if _is_partly_sampled(run)),
         untimed=tuple(run.id for run in skipped if not _is_partly_sampled(run)),
         omissions=tuple(sorted(omissions, key=lambda omission: -omission.dropped_share)),
@@ -109,14 +120,12 @@ def _settled_late(timeline: Timeline) -> bool:
 
 
 def _is_unsettled(timeline: Timeline) -> bool:
-    """A long stall is a level of its own, but a longer run is no cure for it."""
-    kind = timeline.steady and timeline.steady.kind
-    return kind == "slowdown" or (kind == "no steady state" and not timeline.stalls)
+    return timeline.steady is not None and timeline.steady.kind in ("slowdown", "no steady state")
 
 
 def _interest(timeline: Timeline) -> tuple[float, ...]:
     load = timeline.run.load
     changed = timeline.steady is not None and timeline.steady.kind not in ("flat", "unknown")
-    troubled = bool(timeline.stalls) or load.verdict == "invalid" or changed
+    troubled = load.verdict == "invalid" or changed
     measured, p95_ms = load.role == "measured", timeline.run.requests.p95_ms
-    return bool(timeline.ramp), troubled and measured, troubled, measured, bool(timeline.stalls), p95_ms or 0
+    return bool(timeline.ramp), troubled and measured, troubled, measured, p95_ms or 0

@@ -1,0 +1,57 @@
+"""When did latency or errors leave their usual band, and what moved then? This much is quick enough for `check`."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from analysis.measures import time_tables
+from analysis.measures.episodes import Episode, episodes_in, signals_of
+from analysis.measures.requests import course_of
+from analysis.measures.run_series import run_series
+from analysis.measures.runs import MeasuredRun, Measurements, once
+from analysis.session.model import Series
+
+
+class Disturbed(NamedTuple):
+    """A run that had episodes."""
+
+    run: MeasuredRun
+    episodes: tuple[Episode, ...]
+    series_count: int
+    """How many series were watched meanwhile."""
+
+    @property
+    def worst(self) -> Episode:
+        return max(self.episodes, key=lambda episode: episode.gravity)
+
+    @property
+    def is_measured(self) -> bool:
+        return self.run.load.role == "measured"
+
+
+@once
+def disturbed_runs(measured: Measurements) -> dict[str, Disturbed]:
+    """By id. Measured runs come first, and among them the one with the gravest episode."""
+    found = [own for run in measured.runs if (own := _disturbed(run, measured))]
+    found.sort(key=lambda own: (own.is_measured, own.worst.gravity), reverse=True)
+    return {own.run.id: own for own in found}
+
+
+@once
+def series_names(measured: Measurements) -> dict[Series, str]:
+    return time_tables.named_series(measured.session)
+
+
+def _disturbed(run: MeasuredRun, measured: Measurements) -> Disturbed | None:
+    course = run.requests.course
+    if not course:
+        return None
+    if not run.evidence.times_requests:
+        course = course_of(run.evidence) or course
+    signals = signals_of(run, course)
+    if not (episodes := episodes_in(course, signals)):
+        return None
+    names = series_names(measured)
+    watched = run_series({series: names[series] for series in run.evidence.series}, course)
+    spans = [(round(episode.from_s / course.step_s), round(episode.to_s / course.step_s)) for episode in episodes]
+    ranked = zip(episodes, watched.moved(spans, signals), strict=True)
+    return Disturbed(run, tuple(replace(episode, moved=moved) for episode, moved in ranked), len(watched.tracks))

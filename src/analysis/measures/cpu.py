@@ -13,6 +13,8 @@ from analysis.measures.differences import series_growth, values_of
 from analysis.measures.faults import Fault
 from analysis.measures.growth import Counters, growth, series_for
 from analysis.readers.sample import Labels
+from analysis.readers.system.programs import ProcessRole
+from analysis.readers.system.usage import SubjectKind
 from analysis.session.model import ORIGIN, Run, Series
 
 _COUNTERS = ("cpu.used_s", "cpu.periods", "cpu.throttled_periods")
@@ -38,6 +40,19 @@ class Cpu:
     """Of the scheduler's periods."""
     in_load: bool
     """False for a mean between readings that lie outside the load, which therefore runs low."""
+    kind: SubjectKind = "container"
+    role: ProcessRole | None = None
+    """None where neither its name nor the manifest says whose it is."""
+    peak_cores: float | None = None
+    busiest_cores: float | None = None
+    """The mean of the busiest single process of this command. One that can use only one core is full at 1."""
+    waiting_cores: float | None = None
+    """The time for which it was ready to run and had no core, per second."""
+    memory_bytes: float | None = None
+    peak_memory_bytes: float | None = None
+    """Resident. What the processes of one command share is counted for each of them."""
+    memory_limit_bytes: float | None = None
+    sources: tuple[str, ...] = ()
 
 
 class _Target(NamedTuple):

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from analysis.measures.cpu import Cpu, cpu_in
+from analysis.measures.cpu import Cpu
 from analysis.measures.faults import Fault
 from analysis.measures.growth import gauge
+from analysis.measures.hosts import Host, usage_in
 from analysis.measures.load import RunVerdict
 from analysis.measures.pool import RunPool
 from analysis.measures.pool_usage import replica_sizes
@@ -33,6 +34,7 @@ class RunSaturation:
     waiting_threads: float | None
     """The mean queue by the best evidence: the acquire timer, else a table, else the pending gauge."""
     cpu: tuple[Cpu, ...]
+    hosts: tuple[Host, ...]
 
     @property
     def queued(self) -> bool:
@@ -50,6 +52,7 @@ def measure_gauges(session: Session, run: Run, pool: RunPool, faults: Sequence[F
     active, pending = (gauge(run, metric, its_pool(run)) for metric in ("pool.active", "pool.pending"))
     sizes = _sizes(run, pool, list(active.values))
     full = [value >= size for size, own in zip(sizes, active.values.values(), strict=True) if size for value in own]
+    usage = usage_in(run, None, faults, limit_cores)
     return RunSaturation(
         id=run.id,
         verdict=pool.verdict,
@@ -59,7 +62,8 @@ def measure_gauges(session: Session, run: Run, pool: RunPool, faults: Sequence[F
         pending_mean=pending.mean,
         pending_max=max(pending.samples, default=None),
         waiting_threads=pool.waiting_threads,
-        cpu=tuple(cpu_in(run, faults, limit_cores)),
+        cpu=usage.consumers,
+        hosts=usage.hosts,
     )
 
 

@@ -21,7 +21,10 @@ from analysis.readers.metrics.unpacking import with_samples
 from analysis.readers.output import Output, series_key, split_at_headings
 from analysis.readers.parsing import limits
 from analysis.readers.sample import Reading
-from analysis.readers.system import cgroup, disk, gc_log, harness, kafka, logs, perfmon
+from analysis.readers.system import cgroup, disk, gc_log, harness, kafka, logs, perfmon, sysstat, vmstat
+
+SAMPLERS: list[Callable[[Output], list[Reading]]] = [sysstat.read, vmstat.read]
+"""Known by a file's first lines, and read whole: what looks like a heading in them is part of the format."""
 
 LOGS: list[Callable[[Output], list[Reading]]] = [
     logs.read_hikari,
@@ -61,6 +64,8 @@ _Input = TypeVar("_Input", Output, Document)
 
 def read_text(whole: Output, packer: Packer | None = None, more: Iterable[str] = ()) -> list[Reading]:
     """Every output in a file's text, which `more` continues. A `packer` packs its scrapes. ValueError past a limit."""
+    if not more and (sampled := _first(SAMPLERS, whole)):
+        return sampled
     parts = list(_parts(whole, packer, more))
     if more or any(scrape for _, scrape in parts):
         whole = replace(whole, text="".join(part.text for part, _ in parts))

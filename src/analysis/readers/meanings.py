@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from analysis.readers.sample import Kind
+from analysis.readers.system.usage import USAGE_METRICS
 from analysis.readers.vocabulary import VOCABULARY, is_ours
 
 LIMITS = {
@@ -12,6 +13,7 @@ LIMITS = {
     "threads.busy": "threads.size",
     "memory.used_bytes": "memory.max_bytes",
     "gc.live_bytes": "gc.live_max_bytes",
+    "container.rss_bytes": "container.memory_limit_bytes",
     "disk.used_bytes": "disk.size_bytes",
 }
 """For a gauge, the one that is its ceiling."""
@@ -42,6 +44,8 @@ def meaning_of(metric: str, others: Collection[str], declared: Kind | None = Non
 
 
 def _kind(metric: str, others: Collection[str]) -> Kind | None:
+    if metric in USAGE_METRICS:
+        return "gauge"
     if metric in VOCABULARY:
         names = VOCABULARY[metric]
         is_counter = any(name.endswith((*_RUNNING_TOTAL, "_seconds_count")) for name in names)

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 Phase = Literal["before", "after"]
 Kind = Literal["counter", "gauge", "histogram"]
 """`histogram` is one bucket's running count. The `_sum` and `_count` beside it are counters."""
+Clock = Literal["exact", "local", "time of day", "elapsed", "rounded", "none"]
+"""What a sampler's times are: Unix seconds; a wall clock read as if UTC; seconds from a midnight; or from the start.
+
+Where they were `rounded` away, or there are `none`, samples are just numbered."""
 
 RUN_FACTS = "run_facts"
 """The metric that carries facts about a whole run of a load generator. Its stats, each only where the file tells:
@@ -145,6 +149,8 @@ class Reading:
     """From the heading above this output."""
     zoneless: bool = False
     """Its times name no zone and none was given, so they were read as if they were UTC."""
+    clock: Clock = "exact"
+    """Any other is set on its run's clock by the session."""
     problem: str | None = None
     """Set when the format was recognised but the output is cut short or damaged. It then has no samples.
 

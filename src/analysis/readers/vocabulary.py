@@ -2,6 +2,7 @@
 
 from analysis.readers.databases.engines import ENGINES
 from analysis.readers.sample import Sample
+from analysis.readers.system.usage import USAGE_METRICS
 from analysis.readers.topics import DF, DU, LAG, RESTARTS, SCRAPE, STATEMENTS, Topic
 
 # Ours: {theirs: factor to our unit}. Where one process reports under two of these names, the earlier one is heard.
@@ -163,6 +164,7 @@ VOCABULARY: _Names = {
         "jvm_cpu_time_seconds_total": 1000,
     },
     "process.cores": {"system_cpu_count": 1, "jvm_cpu_count": 1},
+    **{name: {} for name in USAGE_METRICS},
     # A GC log: one point at the end of each pause. Label `kind`: young, full, remark and so on.
     "gc.pause_ms": {},
     "gc.heap_after_bytes": {},

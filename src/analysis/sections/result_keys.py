@@ -183,6 +183,10 @@ class Cpu(Part):
     limit_cores: Figure
     used_share: Figure
     throttled_share: Figure
+    kind: Literal["process", "container", "table", "host"] = "container"
+    role: Literal["service", "database", "generator", "other"] | None = None
+    peak_cores: Figure = None
+    peak_memory_bytes: Figure = None
 
 
 class Resource(Part):

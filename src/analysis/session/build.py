@@ -18,6 +18,7 @@ from analysis.session.discovery.roster import Member, discovered_runs, entry_for
 from analysis.session.evidence.clocks import in_order, typed_time, with_neighbours, with_window
 from analysis.session.evidence.gather import Notes, banner_doubts, gather, threads_in
 from analysis.session.evidence.guesses import guess_accepted, guess_plan, guess_unit
+from analysis.session.evidence.placing import place
 from analysis.session.evidence.pools import with_pools
 from analysis.session.evidence.scripts import with_scripts
 from analysis.session.evidence.series import series_in, with_series
@@ -77,7 +78,8 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     runs = with_neighbours(with_scripts(runs, notes.guesses), _unlisted_starts_s(files, runs))
 
     zoneless = _clock_is_zoneless(runs, notes)
-    series = in_step(_series(files, tables, manifest, runs, notes), runs, notes.doubts)
+    placed, runs = place(files, runs, None if zoneless else manifest.zone, notes)
+    series = in_step(_series(files, tables, manifest, runs, notes), runs, notes.doubts) + placed
     of_any_run = {file.name for run in discovery.runs for file in run.files}
     of_any_run |= {name for run in runs for name in (*run.files, *run.copies)}
     shared = [file for file in files if file.name not in of_any_run]

@@ -16,6 +16,7 @@ from analysis.readers.generators.registry import UNNAMED_TOOL
 from analysis.readers.generators.report import Closed, Ending, LoadReport, Open
 from analysis.readers.metrics.pools import UNNAMED_POOL, PoolKind
 from analysis.readers.sample import Kind, Labels, Sample
+from analysis.readers.system.programs import ProcessRole
 from analysis.readers.topics import Family
 from analysis.session.manifest.keys import Manifest, Role
 
@@ -177,6 +178,10 @@ class Run:
     """By metric, every series that a scrape of any run of the session shows."""
     series: tuple[Series, ...] = ()
     """Its own series and the session's that reach it, uncut."""
+    unplaced: tuple[Series, ...] = ()
+    """Those in its own files that cannot be set on its clock. Their times only give their order."""
+    process_roles: Mapping[str, ProcessRole] = field(default_factory=dict)
+    """From the manifest, by a pattern of the names of processes and containers."""
     threads: tuple[Sample, ...] = ()
     cells: Mapping[str, StatedFigure] = field(default_factory=dict)
     cell_gaps: Mapping[str, Gap] = field(default_factory=dict)

@@ -29,7 +29,9 @@ def describe_sources(session: Session, files: Sequence[File], tables: Tables) ->
     copies = {copy: original for run in session.runs for copy, original in run.copies.items()}
     lost = set()
     for run in session.runs:
-        used |= {series.source for series in run.series} | set(run.report.sources if run.report else ())
+        used |= {series.source for series in (*run.series, *run.unplaced)} | set(
+            run.report.sources if run.report else ()
+        )
         lost |= set(run.report_gap.sources if run.report_gap else ())
         for pair in run.pairs.values():
             used |= set(pair.sources)

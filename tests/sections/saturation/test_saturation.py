@@ -7,6 +7,7 @@ from analysis.answers.saturation import figures
 from analysis.sections.saturation.words import tell
 
 TIMES = range(0, 31, 2)
+UNSAMPLED = {"kind": "container", "role": "service", "peak_cores": None, "peak_memory_bytes": None}
 APP = {"pod": "shop-1", "container": "app", "id": "/kubepods/1/a", "image": "shop", "name": "a1"}
 
 
@@ -46,7 +47,7 @@ def test_cadvisor_counts_each_container_once(folder):
         level("container_spec_cpu_period", 50_000, APP),
     )
     folder.write("cpu.json", export)
-    expected = {"used_cores": 1.9, "limit_cores": 2, "used_share": 0.95, "throttled_share": 0.4}
+    expected = {"used_cores": 1.9, "limit_cores": 2, "used_share": 0.95, "throttled_share": 0.4} | UNSAMPLED
     assert cpus(folder) == {"shop-1/app": approx(expected)}
     document = folder.result()
     assert finding(document, "cpu_throttled")["message"].startswith(
@@ -86,7 +87,7 @@ def test_cpu_stat_is_spread_over_the_whole_of_k6s_run(folder):
     folder.write("m1/cpu-before.stat", cgroup_v2(100, 1000, 10)).write("m1/cpu-after.stat", cgroup_v2(118, 1120, 40))
     folder.write("cpu.max", "200000 100000\n")
     # 18 s of CPU in 12 s, against two cores; 30 of 120 periods.
-    expected = {"used_cores": 1.5, "limit_cores": 2, "used_share": 0.75, "throttled_share": 0.25}
+    expected = {"used_cores": 1.5, "limit_cores": 2, "used_share": 0.75, "throttled_share": 0.25} | UNSAMPLED
     assert cpus(folder) == {"the container": approx(expected)}
     assert not saturation_in(folder).runs[0].cpu[0].in_load
 

@@ -244,7 +244,9 @@ def _highest_of_each(values: Mapping[Labels, float]) -> list[float]:
 def _container(scope: Scope, cpus: Iterator[Cpu] | Sequence[Cpu]) -> Cpu | None:
     """The busiest of those that are named after the service, or else the only one that can be it."""
     own_name = re.compile(rf"\b({'|'.join(map(re.escape, scope.services))})\b")  # which may be `kafka-orders`
-    possible = [cpu for cpu in cpus if not NOT_A_SERVICE.search(own_name.sub("", cpu.target))]
+    possible = [
+        cpu for cpu in cpus if cpu.kind == "container" and not NOT_A_SERVICE.search(own_name.sub("", cpu.target))
+    ]
     named = [cpu for cpu in possible if any(name and name in cpu.target for name in scope.services)]
     kinds = {re.split(r"\d", cpu.target.rpartition("/")[2])[0] for cpu in possible}
     ours = named or (possible if len(kinds) == 1 else [])

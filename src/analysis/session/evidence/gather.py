@@ -81,6 +81,7 @@ def gather(member: Member, row: Row, manifest: Manifest, generator: Generator | 
         report=report,
         report_gap=None if isinstance(merged, LoadReport) else merged or Gap("absent", no_result(generator)),
         pairs=pair_readings(entry.id, files, notes.guesses, notes.doubts),
+        process_roles=manifest.processes,
         threads=threads_in(files),
         cells=row.cells,
         cell_gaps=row.gaps,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from analysis.readers.generators.registry import generator_of
-from analysis.readers.sample import Column, Labels
+from analysis.readers.sample import Clock, Column, Labels
 from analysis.readers.topics import THREADS
 from analysis.session import names
 from analysis.session.evidence.pairs import is_snapshot
@@ -19,7 +19,7 @@ def series_in(file: File, backlog_metrics: Collection[str]) -> Iterator[tuple[Se
     named_phase = names.phase_and_origin(file.name, "")[0] if len(file.readings) == 1 else None
     zoneless = False
     for reading in file.readings:
-        if generator_of(reading) or reading.topic is THREADS:
+        if generator_of(reading) or reading.topic is THREADS or reading.clock != "exact":
             continue
         if (reading.phase or named_phase) and is_snapshot(reading):
             continue
@@ -37,6 +37,18 @@ def series_in(file: File, backlog_metrics: Collection[str]) -> Iterator[tuple[Se
         if metric in backlog_metrics:
             metric, tags = "queue.backlog", (("queue", metric), *tags)
         yield Series(metric, tags, file.name, column.times_s, column.values, column.kind), zoneless
+
+
+def loose_series_in(file: File) -> Iterator[tuple[Clock, list[Series]]]:
+    """The series of each reading whose times are not yet on any run's clock."""
+    for reading in file.readings:
+        if reading.clock != "exact" and reading.samples:
+            points: dict[tuple[str, Labels], dict[float, float | None]] = defaultdict(dict)
+            for metric, _, labels, time_s, value in reading.samples:
+                if time_s is not None and not isinstance(value, str):
+                    points[metric, tuple(sorted(labels.items()))][time_s] = value
+            columns = {key: tuple(zip(*sorted(timed.items()), strict=True)) for key, timed in points.items()}
+            yield reading.clock, [Series(*key, file.name, *column) for key, column in columns.items()]
 
 
 def with_series(run: Run, series: Sequence[Series], of_any_run: Collection[str]) -> Run:

@@ -10,8 +10,8 @@ from functools import cache
 
 from analysis.session.model import FileWarning, Run, Series
 
-_OFFSETS_H = (*range(-12, 0), *range(1, 15), -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5)
-_NEAR_S = 300
+OFFSETS_H = (*range(-12, 0), *range(1, 15), -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5)
+NEAR_S = 300
 """How long before or after a run its sampling may begin."""
 _ADVICE = "Write times with `date -u`. For these, remove the Z and set `timezone` in the manifest."
 
@@ -64,7 +64,7 @@ def on_the_runs_clock(series: Sequence[Series], runs: Sequence[Run]) -> list[Ser
     if not (series and starts_s):
         return None
     first_s, start_s = min(track.times_s[0] for track in series), min(starts_s)
-    offset_h = 0 if abs(first_s - start_s) <= _NEAR_S else _offset_h(first_s, start_s, start_s)
+    offset_h = 0 if abs(first_s - start_s) <= NEAR_S else _offset_h(first_s, start_s, start_s)
     if offset_h is None:
         return None
     moved = cache(lambda times_s: tuple(time_s - 3600 * offset_h for time_s in times_s))
@@ -74,7 +74,7 @@ def on_the_runs_clock(series: Sequence[Series], runs: Sequence[Run]) -> list[Ser
 def _misplaced_by_h(first_s: float, last_s: float, spans_s: Sequence[tuple[float, float]]) -> float | None:
     """The offset that would make a file begin with the first run, unless it makes sense where it is."""
     (start_s, first_end_s), end_s = min(spans_s), max(end_s for _, end_s in spans_s)
-    if any(since_s - _NEAR_S <= first_s <= until_s + _NEAR_S for since_s, until_s in spans_s):
+    if any(since_s - NEAR_S <= first_s <= until_s + NEAR_S for since_s, until_s in spans_s):
         return None
     if first_s < start_s and last_s >= end_s:
         return None
@@ -82,12 +82,12 @@ def _misplaced_by_h(first_s: float, last_s: float, spans_s: Sequence[tuple[float
     if offset_h is None or not any(first_s <= until_s and last_s >= since_s for since_s, until_s in spans_s):
         return offset_h
     # It does meet some run, so both of its ends must speak for the move.
-    return offset_h if end_s - _NEAR_S <= last_s - 3600 * offset_h <= end_s + 3 * _NEAR_S else None
+    return offset_h if end_s - NEAR_S <= last_s - 3600 * offset_h <= end_s + 3 * NEAR_S else None
 
 
 def _offset_h(time_s: float, from_s: float, until_s: float) -> float | None:
     """The zone's offset that, taken from a time, brings it near to a span."""
-    return next((hours for hours in _OFFSETS_H if from_s - _NEAR_S <= time_s - 3600 * hours <= until_s + _NEAR_S), None)
+    return next((hours for hours in OFFSETS_H if from_s - NEAR_S <= time_s - 3600 * hours <= until_s + NEAR_S), None)
 
 
 def _apart(offset_h: float) -> str:

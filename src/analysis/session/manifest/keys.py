@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from analysis.readers.parsing.redact import redact_prose, redact_selector
+from analysis.readers.system.programs import ProcessRole
 from analysis.session.manifest.capture import CaptureSection
 from analysis.session.manifest.expression import parse_expression
 from analysis.units import parse_bytes, parse_seconds, parse_share
@@ -243,6 +244,9 @@ class Manifest(ManifestSection):
     pool: PoolSection = PoolSection.model_validate({})
     objective: ObjectiveSection = ObjectiveSection.model_validate({})
     experiment: ExperimentSection = ExperimentSection.model_validate({})
+    processes: dict[str, Annotated[ProcessRole, BeforeValidator(_word)]] = Field(
+        {}, description="Whose each process or container is, by its name or a pattern. Default: by well-known names."
+    )
     disk: DiskSection = DiskSection.model_validate({})
     queues: QueuesSection = QueuesSection.model_validate({})
     rules: Rules = Rules.model_validate({})

@@ -1,0 +1,112 @@
+"""CPU and memory from samplers. A run's load is from 08:00:02 to 08:00:12 UTC on 15 January 2027."""
+
+import pytest
+from support import shared
+from support.sessions import START_S, Folder, codes, finding
+
+from analysis.measures.hosts import usage_in
+from analysis.session import read_session
+
+HEADER = "UID PID %usr %CPU CPU RSS Command"
+
+
+def pidstat(date="01/15/27", clock="08:00:{:02}", mark=".", commands=("node", "postgres", "postgres", "k6")):
+    """The first command uses half a core in the load and 90% in its last second; the others 10% each."""
+    lines = [f"Linux 6.1.0 (app-1) \t{date} \t_x86_64_\t(4 CPU)", ""]
+    for second in range(1, 15):
+        lines += ["", f"{clock.format(second - 1)} {HEADER}"]
+        for pid, command in enumerate(commands):
+            used = 10 if pid else 90 if second == 12 else 50 if 3 <= second < 12 else 0
+            if used:
+                lines.append(f"{clock.format(second)} 0 {pid + 1} 0{mark}00 {used}{mark}00 1 {second * 1024} {command}")
+    return "\n".join([*lines, f"Average: {HEADER}", "Average: 0 1 0.00 99.00 - 1 node", ""])
+
+
+def vmstat(zone="UTC", stamp=" 2027-01-15 08:00:{:02}"):
+    rows = [f"2 0 0 9 9 9 0 0 0 0 5 5 {40 if n else 1} 10 {30 if n else 69} 5 15{stamp.format(n)}" for n in range(14)]
+    return "\n".join(
+        ["procs --memory--", f" r b swpd free buff cache si so bi bo in cs us sy id wa st {zone}", *rows, ""]
+    )
+
+
+def with_file(tmp_path, text, name="m1/saved.txt"):
+    return Folder(tmp_path).run("m1", hold_ms=None).write(name, text)
+
+
+def usage(folder, *settings, span_s=None):
+    found = usage_in(read_session(folder.path, None, settings).runs[0], span_s)
+    return {cpu.target: cpu for cpu in found.consumers}, found.hosts
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {},
+        {"date": "2027-01-15", "clock": "17:00:{:02}"},
+        {"date": "01/15/2027", "clock": "01:30:{:02} PM"},
+        {"date": "01/15/2027", "clock": "12:00:{:02} AM"},
+        {"date": "15.01.2027", "clock": "09:00:{:02}", "mark": ","},
+        {"date": "2027年01月15日", "clock": "17時00分{:02}秒"},
+        {"date": "01/14/27", "clock": "22:00:{:02}"},
+    ],
+)
+def test_pidstat_gives_the_same_in_any_zone_and_locale(tmp_path, written):
+    found, (host,) = usage(with_file(tmp_path, pidstat(**written)))
+    node, postgres = found["node"], found["postgres"]
+    assert (node.used_cores, node.peak_cores, node.peak_memory_bytes) == pytest.approx((0.54, 0.9, 12 * 2**20))
+    assert (postgres.used_cores, postgres.busiest_cores) == pytest.approx((0.2, 0.1))
+    assert (node.in_load, host.name, host.cores) == (True, "app-1", 4)
+    assert [cpu.role for cpu in found.values()] == ["service", "database", "generator"]
+
+
+def test_a_span_has_its_own_mean_and_an_unlisted_process_was_idle(tmp_path):
+    folder = with_file(tmp_path, pidstat())
+    assert usage(folder, span_s=(START_S + 10, START_S + 14))[0]["node"].used_cores == pytest.approx(1.4 / 4)
+
+
+@pytest.mark.parametrize("text", [pidstat(date="01/20/27"), pidstat(clock="08:07:{:02}")])
+def test_a_file_that_meets_the_load_in_no_zone_gives_its_whole_mean(tmp_path, text):
+    folder = with_file(tmp_path, text)
+    node = usage(folder)[0]["node"]
+    assert (node.used_cores, node.in_load) == (pytest.approx(5.4 / 14), False)
+    assert "m1/saved.txt" in finding(folder.result(), "not_on_timeline")["message"]
+
+
+def test_a_rival_leaves_the_service_unknown_until_the_manifest_names_it(tmp_path):
+    folder = with_file(tmp_path, pidstat(commands=("shop", "indexer", "java -Dkey=x -jar /opt/ApacheJMeter.jar")))
+    roles = {name: cpu.role for name, cpu in usage(folder)[0].items()}
+    assert roles == {"shop": None, "indexer": None, "java ApacheJMeter.jar": "generator"}
+    assert [cpu.role for cpu in usage(folder, "processes.sh*=service")[0].values()] == ["service", "other", "generator"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_placed"),
+    [
+        (vmstat(), True),
+        (vmstat("KST", " 2027-01-15 17:00:{:02}"), True),
+        (vmstat("IST", " 2027-01-15 13:30:{:02}"), True),
+        (vmstat("", ""), False),
+    ],
+)
+def test_vmstat_gives_use_and_steal_without_its_row_since_boot(tmp_path, text, is_placed):
+    folder = with_file(tmp_path, text)
+    (host,) = usage(folder)[1]
+    assert (host.used_share, host.steal_share, host.iowait_share) == pytest.approx((0.5, 0.15, 0.05))
+    assert host.in_load is is_placed
+    assert ("not_on_timeline" in codes(folder.result())) is not is_placed
+
+
+def test_sar_gives_the_host_and_keeps_each_core(tmp_path):
+    lines = ["Linux 6.1.0 (db) \t01/15/27 \t_x86_64_\t(2 CPU)", "08:00:00 CPU %user %iowait %steal %idle"]
+    for second in range(1, 13):
+        lines += [f"08:00:{second:02} all 60.00 5.00 10.00 25.00", f"08:00:{second:02} 0 100.00 0.00 0.00 0.00"]
+    lines += ["08:00:00 kbmemused %memused", "08:00:05 1024 25.00", "08:00:10 2048 50.00", ""]
+    (host,) = usage(with_file(tmp_path, "\n".join(lines)))[1]
+    assert (host.used_share, host.steal_share, host.peak_memory_bytes) == pytest.approx((0.6, 0.1, 2 * 2**20))
+
+
+def test_a_recorded_node_service_fills_one_core_of_a_host_that_is_not_full():
+    heavy = usage_in(read_session(shared("sessions/node-cpu")).runs[1])
+    node = heavy.consumers[0]
+    assert (node.target, node.role, node.used_cores) == ("node", "service", pytest.approx(0.91, abs=0.02))
+    assert heavy.hosts[0].used_share < 0.6

@@ -91,7 +91,7 @@ def _lines(view: "ComparisonView") -> Iterator[str]:
     from analysis.sections.compare.words import left_out, used
 
     yield from (wrapped("", view.answer, 0), "")
-    for table in map(view.table, ("changes", "endpoints")):
+    for table in map(view.table, ("loads", "changes", "endpoints")):
         yield from (*_aligned(table), "") if table.rows else ()
     yield from (wrapped("warning", finding.message) for finding in view.words.findings)
     for side in view.comparison.sides:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import exp, log, sqrt
-from statistics import fmean, stdev
+from statistics import NormalDist, fmean, stdev
 from typing import Literal, NamedTuple
 
 CONFIDENCE = 0.9
@@ -43,6 +43,12 @@ class Bound(NamedTuple):
         """
         by_chance = _BY_CHANCE * sqrt((low + high) * grain)
         return high >= self.factor * low and high - low >= self.least and high - low > by_chance
+
+    def among(self, comparisons: int) -> "Bound":
+        """Widened until so many comparisons together pass it by chance as seldom as one did: 1.5 is 1.74 among 4."""
+        risk = (1 - CONFIDENCE) / 2
+        wider = NormalDist().inv_cdf(risk / comparisons) / NormalDist().inv_cdf(risk)
+        return self._replace(factor=round(self.factor**wider, 2))
 
 
 @dataclass(frozen=True)
@@ -99,6 +105,18 @@ def leap(before: Sequence[float], after: Sequence[float], bound: Bound, grain: f
     if bound.is_passed(max(before), min(after), grain):
         return "up"
     return "down" if bound.is_passed(max(after), min(before), grain) else None
+
+
+def lone_intervals(changes: Sequence[float]) -> list[Interval]:
+    """An interval for each of several changes between single runs, with all that they show taken for noise.
+
+    Their root mean square overstates the noise by any true change. Two of 0% have the least noise, √2 × 1%, and
+    t = 2.92 on 2 degrees of freedom, so each is −4.0% to +4.2%.
+    """
+    logs = [log(1 + change) for change in changes]
+    noise = max(sqrt(fmean(each**2 for each in logs)), sqrt(2) * LEAST_NOISE)
+    reach = _t(len(logs)) * noise
+    return [(exp(each - reach) - 1, exp(each + reach) - 1) for each in logs]
 
 
 def mean_interval(spread: Spread) -> Interval | None:

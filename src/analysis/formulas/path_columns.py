@@ -51,6 +51,12 @@ def columns_of(paths: Mapping[str, str]) -> list[Column]:
     return [column for column in columns if len({column.levels.get(run) for run in paths}) > 1]
 
 
+def numbers_in(path: str) -> list[tuple[str, float]]:
+    """Each number that one path spells, with the word for it: `users` and 1000 in `mvc1000users`."""
+    tokens = [token for part in path.split("/") for token in _tokens(re.split(r"[-_ ,+#()=]+", part))]
+    return [(token.after or token.before, token.number) for token in tokens if token.number is not None]
+
+
 def level_of(text: str) -> Level:
     """A number where it is one."""
     return float(text) if re.fullmatch(r"\d+(\.\d+)?", text) else text

@@ -25,7 +25,7 @@ def place(runs: Sequence[MeasuredRun], factors: Sequence[Factor]) -> list[Measur
     settings = [factor for factor in factors if factor.role == "setting"]
     loads = [factor for factor in factors if factor.role == "load"]
     has_scripts = len({run.script for run in runs}) > 1
-    runs = [_with_named_load(run, loads, has_settings=bool(settings)) for run in runs]
+    runs = [with_named_load(run, loads, has_settings=bool(settings)) for run in runs]
     return [
         replace(
             run,
@@ -63,7 +63,7 @@ def baseline_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> Configuratio
     return max(parts, key=lambda key: (not key.is_stray, is_named[key], len(parts[key])))
 
 
-def _with_named_load(run: MeasuredRun, loads: Sequence[Factor], *, has_settings: bool) -> MeasuredRun:
+def with_named_load(run: MeasuredRun, loads: Sequence[Factor], *, has_settings: bool) -> MeasuredRun:
     """A name gives the users where the files do not.
 
     It also gives a rate that was only estimated, where configurations must meet at one load: the estimate is lower

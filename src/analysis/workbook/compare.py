@@ -48,7 +48,7 @@ class OneSideError(InputError):
 class ComparisonView(ChapterView):
     """A comparison. In a cell it shows its verdict and warnings.
 
-    .table(name)   "sides", "changes", "endpoints" or "counters"; .frame(name) gives it to pandas
+    .table(name)   "sides", "loads", "changes", "endpoints" or "counters"; .frame(name) gives it to pandas
     .chart(name)   "changes", "endpoints" or "runs" in Altair; .figure(name) is the same in matplotlib
     .what_if(gate="latency_p95_ms", smallest_change="5%")
     .markdown()    the summary for a pull request
@@ -133,7 +133,8 @@ def compare_sessions(
         wanted = _wanted(sessions, named, read)
         labelled = zip(wanted, _labels(wanted), strict=True)
         return [
-            side_of(read(path), label, group, members_of(read(path), group), gate) for (path, group), label in labelled
+            side_of(read(path), label, group, members_of(read(path), group), gate, _folders(path))
+            for (path, group), label in labelled
         ]
 
     if _adopted:
@@ -218,6 +219,12 @@ def _before_and_after(measured: Measurements) -> list[str]:
     if len(both) != 2 or not (measured.session.order_is_known or sum(is_named) == 1):
         raise OneSideError([run.id for run in measured.runs])
     return both[::-1] if is_named == [False, True] else both
+
+
+def _folders(path: Path) -> str:
+    """The end of a path, which may name the load. Folders further up are about other things."""
+    whole = path.resolve()
+    return f"{whole.parent.name}/{whole.stem if whole.is_file() else whole.name}"
 
 
 def _labels(wanted: Sequence[tuple[Path, str | None]]) -> list[str]:

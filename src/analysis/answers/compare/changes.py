@@ -1,9 +1,9 @@
 """One measure on two sides: better, worse, no material change, or cannot tell, and why."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from math import inf
+from math import inf, isclose
 from statistics import fmean
 from typing import Literal
 
@@ -14,22 +14,28 @@ from analysis.answers.compare.measures import (
     HOLD,
     MEDIAN,
     P95,
+    REFUSED,
     TAIL_WITH_MEDIAN,
     THROUGHPUT,
     Measure,
 )
 from analysis.answers.compare.sides import Side
-from analysis.formulas.change import Bound, Move, Shift, Spread, leap, shift, spread_of
+from analysis.formulas.change import Bound, Move, Shift, Spread, leap, lone_intervals, shift, spread_of
 
 NEGLIGIBLE_SHARE = 0.001
 """A stray failure doubles a share as small as this."""
 FEWEST_REQUESTS = 20
 """Of fewer, the p95 is only the slowest."""
+_SAME_USERS = 0.03
+"""A tool may start a user or two fewer than were planned."""
+_SAME_LENGTH = 1.25
+"""Starting up and waiting for the last replies may add a quarter to a short run."""
+_SAME_COUNT = 0.01
 
 ChangeVerdict = Literal["better", "worse", "no material change", "cannot tell"]
 Obstacle = Literal[
     "mixed_scripts", "rates_differ", "users_differ", "setup_included", "mixed_pools", "zero_holds", "latencies_differ",
-    "failures_differ",
+    "failures_differ", "lengths_differ",
 ]  # fmt: skip
 """What no number of runs would cure."""
 Doubt = Literal[
@@ -38,7 +44,7 @@ Doubt = Literal[
 ]  # fmt: skip
 """`one_run`: a side has a single run. `lone_runs`: both have, so even the noise is assumed.
 `luck`: it would be worse if it were the only measure."""
-Cause = Obstacle | Doubt | Literal["same_runs", "beyond_bound", "negligible", "least_change"]
+Cause = Obstacle | Doubt | Literal["same_runs", "beyond_bound", "negligible", "least_change", "level_at_loads"]
 
 
 @dataclass(frozen=True)
@@ -143,6 +149,23 @@ def _change_in(measure: Measure, baseline: Side, candidate: Side, smallest_chang
     return change(moved, verdict, doubt, unseen)
 
 
+def settled_together(changes: Sequence[Change], smallest_change: float) -> list[Change]:
+    """One measure at several loads. Single runs that agree at all of them show the noise that one pair cannot."""
+    lone = [change for change in changes if change.cause in ("one_run", "lone_runs") and 1 <= change.factor < inf]
+    intervals = lone_intervals([change.shift.change or 0 for change in lone]) if len(lone) > 1 else []
+    level = {
+        change.sides: replace(
+            change,
+            shift=Shift("level", change.shift.change, ends),
+            verdict="no material change",
+            cause="level_at_loads",
+        )
+        for change, ends in zip(lone, intervals, strict=False)
+        if max(-ends[0], ends[1]) < smallest_change
+    }
+    return [level.get(change.sides, change) for change in changes]
+
+
 def spread_on(side: Side, measure: Measure) -> Spread | None:
     values = side.values(measure)
     return spread_of(values, side.grain(measure)) if values else None
@@ -168,15 +191,49 @@ def same_rates(*sides: Side) -> bool:
 
 def same_users(*sides: Side) -> bool:
     """Whether all looped one number of users, or none may have looped."""
-    counts = {side.users for side in sides if side.used}
-    if not any(side.loops for side in sides):
-        counts -= {frozenset()}
-    return len(counts) < 2 and all(len(users) < 2 for users in counts)
+    counts = [side.users for side in sides if side.used]
+    if any(side.loops for side in sides) and not all(counts):
+        return not any(counts)
+    users = [count for own in counts for count in own]
+    return isclose(min(users, default=0), max(users, default=0), rel_tol=_SAME_USERS)
 
 
 def same_load(*sides: Side) -> bool:
     """Whether nothing shows that the runs were under different loads."""
     return same_rates(*sides) and same_users(*sides) and not any(len(side.rates) > 1 for side in sides)
+
+
+def lengths_differ(one: Side, other: Side) -> bool:
+    """Whether one side ran for longer. Where both did a set amount of work, the time that it took is a result."""
+    if not (one.length_s and other.length_s) or one.are_steady:
+        return False
+    offered = [trial.workload.offered or 0 for side in (one, other) for trial in side.trials.values()]
+    if min(offered) and isclose(min(offered), max(offered), rel_tol=_SAME_COUNT):
+        return False
+    return max(one.length_s, other.length_s) > _SAME_LENGTH * min(one.length_s, other.length_s)
+
+
+def length_may_explain(measure: Measure, one: Side, other: Side) -> bool:
+    """Whether the longer side may have had the shorter's share, over the time that both ran.
+
+    If 17% of 300 s failed, then anything up to 42.5% of the first 120 s did.
+    """
+    shorter, longer = sorted((one, other), key=lambda side: side.length_s or 0)
+    if not (lengths_differ(one, other) and shorter.values(measure) and longer.values(measure)):
+        return False
+    times = (longer.length_s or 1) / (shorter.length_s or 1)
+    if shorter.grain(measure) and longer.grain(measure):
+        times = max(times, shorter.grain(measure) / longer.grain(measure))  # a ramp has few of its requests early
+    share = fmean(longer.values(measure))
+    return not is_negligible(measure, one, other) and (
+        1 - (1 - share) * times <= fmean(shorter.values(measure)) <= share * times
+    )
+
+
+def fail_unequally_by_length(one: Side, other: Side) -> bool:
+    """Whether their failures differ, and only the runs' lengths may. Times and throughput then follow the failures."""
+    shares = [measure for measure in (REFUSED, FAILED) if one.values(measure) and other.values(measure)]
+    return bool(shares) and fail_unequally(one, other) and all(length_may_explain(each, one, other) for each in shares)
 
 
 def obstacle_to(measure: Measure, *sides: Side) -> Obstacle | None:
@@ -188,6 +245,10 @@ def obstacle_to(measure: Measure, *sides: Side) -> Obstacle | None:
         return "rates_differ"
     if is_rate and not same_users(*sides):
         return "users_differ"
+    if measure.kind == "share" and length_may_explain(measure, sides[0], sides[-1]):
+        return "lengths_differ"
+    if (is_rate or measure.kind == "latency") and fail_unequally_by_length(sides[0], sides[-1]):
+        return "lengths_differ"
     if is_rate and len({basis for side in sides for basis in side.includes_setup}) > 1:
         return "setup_included"
     if measure == THROUGHPUT and any(side.loops for side in sides) and fail_unequally(sides[0], sides[-1]):
@@ -219,7 +280,7 @@ def _bound(measure: Measure, sides: tuple[Side, Side]) -> Bound:
     before, after = (side.values(measure.median) if measure.median else [] for side in sides)
     move = leap(before, after, MEDIAN.bound) if before and after else None
     is_borne_out = move and move == leap(sides[0].values(measure) or [0], sides[1].values(measure) or [0], Bound(1))
-    return TAIL_WITH_MEDIAN if is_borne_out else measure.bound
+    return (TAIL_WITH_MEDIAN if is_borne_out else measure.bound).among(sides[0].loads_compared)
 
 
 def _leap(measure: Measure, sides: tuple[Side, Side], moved: Shift, smallest_change: float) -> Move | None:

@@ -17,6 +17,8 @@ def guards_of(baseline: Side, candidate: Side) -> list[Measure]:
         # Failures are quick: they lower the latency of all requests, and let looping users send more.
         latencies = [ok if _usable_runs(ok, *sides) else whole for whole, ok in m.OF_SUCCESSES.items()]
         throughput = []
+    if not any(_usable_runs(measure, *sides) for measure in latencies):
+        latencies = [m.MEAN]
     wanted = [m.HOLD, *latencies, *throughput, m.FAILED, m.FAILED_CHECKS]
     usable = [measure for measure in wanted if _usable_runs(measure, *sides)]
     # No failures are no proof that nothing changed, so a time is always among them.
@@ -32,10 +34,11 @@ def main_guard(guards: Sequence[Measure], baseline: Side, candidate: Side) -> Me
 def changes_among(
     measures: Sequence[Measure], baseline: Side, candidate: Side, smallest_change: float
 ) -> dict[Measure, Change]:
-    """Each measure's change, with the risk of a false alarm shared among those that could raise one."""
+    """Each measure's change, with the risk of a false alarm shared among those that could raise one, at any load."""
     sides = baseline, candidate
     among = sum(_usable_runs(measure, *sides) > 1 and not is_negligible(measure, *sides) for measure in measures)
-    return {measure: change_in(measure, *sides, smallest_change, max(1, among)) for measure in measures}
+    among = max(1, among) * baseline.loads_compared
+    return {measure: change_in(measure, *sides, smallest_change, among) for measure in measures}
 
 
 def deciding(main: Change, guards: Sequence[Change], smallest_change: float) -> Change:

@@ -40,6 +40,8 @@ THROUGHPUT = Measure("requests_per_s", "requests_per_s", "up")
 ACCEPTED = Measure("accepted_per_s", "accepted_per_s", "up")
 MEDIAN = Measure("latency_median_ms", "latency_median_ms", "down", "latency", _MIDDLE)
 P95 = Measure("latency_p95_ms", "latency_p95_ms", "down", "latency", _TAIL)
+MEAN = Measure("latency_mean_ms", "latency_mean_ms", "down", "latency", _MIDDLE)
+"""For a part of a run whose course has no percentiles."""
 HOLD = Measure("hold_ms", "hold_ms", "down", bound=Bound(1.5, 2))
 CAPACITY = Measure("capacity_per_s", "capacity_per_s", "up")
 ACQUISITIONS = Measure("acquisitions_per_order", "acquisitions_per_order", "down")

@@ -9,6 +9,7 @@ from statistics import fmean
 import pandas as pd
 
 from analysis.answers.compare.measures import ACCEPTED_COUNT, POOL_SIZE, REFUSED, Measure, of_counter, of_trend
+from analysis.answers.compare.trials import Trial, trial_of
 from analysis.measures.requests import latency_of
 from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.measures.tabulation import figures_table, runs_table
@@ -16,7 +17,6 @@ from analysis.measures.workload import Workload
 from analysis.noun import ITERATION, Noun
 from analysis.readers.generators.report import LoadReport
 from analysis.readers.metrics.pools import PoolKind
-from analysis.session.model import Run
 from analysis.tables.figures import FigureRow
 from analysis.tables.frames import frame_of
 
@@ -54,6 +54,45 @@ class Side:
     """Whether throughput divides by the load generator's whole run, for want of the load's duration."""
     report: LoadReport | None = None
     """That of one run, by which another side's script is told from this one's."""
+    trials: Mapping[str, Trial] = field(default_factory=dict)
+    """For every run, used or not."""
+    cut_to_s: float | None = None
+    """The figures are of this many seconds of each run, and not of the whole."""
+    are_steady: bool = False
+    """The runs' courses show that their length makes no difference."""
+    loads_compared: int = 1
+    """How many loads share the risk of a false alarm, this one included."""
+
+    def only(self, runs: Sequence[str], *, with_unsound: bool = False) -> "Side":
+        """The side cut down to these runs, of which `with_unsound` uses even the cold and the faulted."""
+        used = [run for run in runs if with_unsound or run in self.used]
+        trials = [self.trials[run] for run in used]
+        return replace(
+            self,
+            runs=self.runs.loc[list(runs)],
+            used=used,
+            figures=self.figures[self.figures["run"].isin(used)],
+            rates=_rates([trial.workload for trial in trials if trial.users is None]),
+            users=frozenset(trial.users for trial in trials if trial.users is not None),
+            loops=any(trial.loops for trial in trials),
+            lost_counters={run: lost for run, lost in self.lost_counters.items() if run in used},
+            report=next((trial.report for trial in trials if trial.report), self.report),
+            trials={run: self.trials[run] for run in runs},
+        )
+
+    @property
+    def configurations(self) -> list[str]:
+        return list(dict.fromkeys(str(trial.configuration) for run, trial in self.trials.items() if run in self.used))
+
+    @property
+    def load_names(self) -> set[frozenset[object]]:
+        return {trial.load_names for trial in self.trials.values()}
+
+    @cached_property
+    def length_s(self) -> float | None:
+        """The mean time that the figures of a run cover."""
+        lengths_s = [trial.length_s for run, trial in self.trials.items() if run in self.used and trial.length_s]
+        return self.cut_to_s or (fmean(lengths_s) if lengths_s else None)
 
     @cached_property
     def tried(self) -> pd.DataFrame:
@@ -153,17 +192,18 @@ def side_of(
     group: str | None = None,
     members: Sequence[MeasuredRun] = (),
     gate: str | None = None,
+    folders: str = "",
 ) -> Side:
     """The session, or the `members` of its `group`. Invalid runs count, or a slowdown would hide the runs that show it.
 
-    If `gate` names a trend or a sub-metric, that is measured too.
+    If `gate` names a trend or a sub-metric, that is measured too. `folders` ends the session's path.
     """
     session, members = measured.session, members or measured.runs
     used = [run for run in members if run.sound]
     reported = [run.evidence for run in used if run.evidence.report]
     scraped = [run for run in used if run.counters.services and run.load.accepted]
     has_counters = any(run.counters.counts for run in measured.runs)
-    return Side(
+    side = Side(
         label=label,
         session=session.name,
         group=group,
@@ -174,17 +214,15 @@ def side_of(
         runs=runs_table(measured).set_index("run").loc[[run.id for run in members]],
         used=[run.id for run in used],
         figures=_figures(measured, used, gate),
-        rates=_rates([run.workload for run in used if _users(run.evidence) is None]),
-        users=frozenset(users for run in used if (users := _users(run.evidence)) is not None),
-        loops=any(_loops(run.evidence) for run in used),
         pool_kinds={run.id: run.pool.kind for run in used},
         counters=frozenset(of_counter(count) for run in scraped for count in run.counters.counts),
         lost_counters={run.id: run.counters.lost for run in scraped if has_counters},
         latency_metrics=frozenset(run.latency_metric for run in reported),
         accepted_metrics=frozenset(run.accepted_metric for run in reported),
         includes_setup=frozenset(not run.evidence.load_s for run in used if run.evidence.window),
-        report=reported[0].report if reported else None,
+        trials={run.id: trial_of(run, measured, folders or session.name) for run in members},
     )
+    return side.only(list(side.trials))
 
 
 def _figures(measured: Measurements, used: Sequence[MeasuredRun], gate: str | None) -> pd.DataFrame:
@@ -209,19 +247,6 @@ def _of_gate(runs: Sequence[MeasuredRun], gate: str) -> Iterator[FigureRow]:
 def _rates(offered: Sequence[Workload]) -> list[Workload]:
     rates: list[Workload] = []
     for workload in sorted(offered, key=lambda workload: workload.rate_per_s or workload.offered_per_s or 0):
-        unnamed = replace(workload, script="")  # a script's name holds only within its session
-        if (workload.rate_per_s or workload.offered) and not (rates and rates[-1].same_load(unnamed)):
-            rates.append(unnamed)
+        if (workload.rate_per_s or workload.offered) and not (rates and rates[-1].same_load(workload)):
+            rates.append(workload)
     return rates
-
-
-def _loops(run: Run) -> bool:
-    return run.is_closed and not run.rate_per_s
-
-
-def _users(run: Run) -> float | None:
-    """How many looped, or may have: all were at work, and nothing shows a set rate."""
-    users = run.report.users if run.report else None
-    if _loops(run):
-        return (run.report.plan.max_users or run.report.users.allocated or 0) if run.report else 0
-    return users.peak if users and not run.workload and users.peak and users.peak == users.allocated else None

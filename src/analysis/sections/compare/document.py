@@ -5,6 +5,7 @@ from typing import Any
 
 from analysis.answers.compare.changes import Change
 from analysis.answers.compare.figures import Comparison, EndpointChange
+from analysis.answers.compare.loads import Load
 from analysis.answers.compare.sides import Side
 from analysis.formulas.change import CONFIDENCE
 from analysis.sections.compare.names import unit_of
@@ -27,12 +28,36 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
         "smallest_change": comparison.smallest_change,
         "confidence": CONFIDENCE,
         "sides": [_side(side) for side in comparison.sides],
+        "load": comparison.load.amount if comparison.load else None,
+        "loads": [_load(load) for load in comparison.loads],
+        "unmatched_loads": [
+            {**_named(part.load, part.side), "side": part.side.label, "runs": list(part.side.trials)}
+            for part in comparison.unmatched
+        ],
         "measures": [_change(change) for change in comparison.changes],
         "endpoints": [_endpoint(endpoint) for endpoint in comparison.endpoints],
         "trend": [],  # format 1 promises the key
         "findings": [asdict(finding) for finding in words.findings],
     }
     return dict(plain(document))
+
+
+def _named(load: Load, side: Side) -> dict[str, Any]:
+    unit = "users" if load.is_users else f"{side.unit.plural}/s"
+    return {"load": load.amount, "unit": unit, "variant": load.variant or None}
+
+
+def _load(comparison: Comparison) -> dict[str, Any]:
+    return {
+        **_named(comparison.load or Load(None), comparison.baseline),
+        "verdict": comparison.verdict,
+        "gate": comparison.gate.measure.key,
+        "decided_by": comparison.decided_by,
+        "scope": comparison.scope,
+        "compared_s": comparison.baseline.cut_to_s,
+        "runs": [comparison.baseline.used, comparison.candidate.used],
+        "measures": [_change(change) for change in comparison.guards],
+    }
 
 
 def _side(side: Side) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from analysis.drawing.theme import HEAT, Tone
 from analysis.formulas.change import CONFIDENCE, Interval, Spread
 from analysis.measures.load import RunVerdict
 from analysis.phrases import listed, number, percent, sentence
-from analysis.sections.compare.names import name_of, unit_of
+from analysis.sections.compare.names import load_name, name_of, unit_of
 from analysis.sections.compare.words import (
     between,
     endpoints_title,
@@ -24,12 +24,13 @@ from analysis.sections.compare.words import (
     reason,
     signed,
     used,
+    where,
     why,
 )
 from analysis.sections.run_marks import by_verdict, tip
 from analysis.sections.words import Exhibits, Names, Words
 
-NAMES = Names(charts=("changes", "endpoints", "runs"), tables=("sides", "changes", "endpoints", "counters"))
+NAMES = Names(charts=("changes", "endpoints", "runs"), tables=("sides", "loads", "changes", "endpoints", "counters"))
 
 TONES: dict[ChangeVerdict, Tone] = {
     "better": "valid",
@@ -38,6 +39,7 @@ TONES: dict[ChangeVerdict, Tone] = {
     "cannot tell": "unknown",
 }
 _INTERVAL = f"{percent(CONFIDENCE)} interval"
+_DECIDERS = {"rejections": "the rejected load decides it", "valid_runs": "the valid runs decide it"}
 _MOST_COUNTERS = 8
 _MOST_ENDPOINTS = 12
 _TOP = 1.5
@@ -54,6 +56,7 @@ def present(comparison: Comparison, words: Words) -> Exhibits:
     counters = [change for change in comparison.changes if change.measure.is_counter]
     tables = [
         _sides_table(comparison.sides),
+        _loads_table(comparison),
         _changes_table("changes", comparison, _worth_a_row(comparison)),
         _endpoints_table(comparison),
         _changes_table("counters", comparison, counters),
@@ -104,6 +107,23 @@ def _sides_table(sides: Sequence[Side]) -> Table:
     return Table.of("sides", "The sides, baseline first", sides, columns)
 
 
+def _loads_table(comparison: Comparison) -> Table:
+    columns: list[Column[Comparison]] = [
+        Column("load", "Load", lambda load: load_name(load.load)),
+        Column("verdict", "Verdict", lambda load: load.verdict, tone=lambda load: TONES[load.verdict]),
+        Column("measure", "Measure", lambda load: heading(load.gate.measure, load.baseline)),
+        Column("baseline", "Baseline", lambda load: _figure_of(load.gate, load.gate.before)),
+        Column("candidate", "Candidate", lambda load: _figure_of(load.gate, load.gate.after)),
+        Column("change", "Change", lambda load: load.gate.shift.change, signed),
+        Column("reason", "Why", lambda load: _DECIDERS.get(load.decided_by, "")),
+    ]
+    return Table.of("loads", "Load for load", comparison.loads if len(comparison.loads) > 1 else (), columns)
+
+
+def _figure_of(change: Change, spread: Spread | None) -> str | None:
+    return figure(change.measure, spread.mean) if spread else None
+
+
 def _changes_table(name: str, comparison: Comparison, changes: Sequence[Change]) -> Table:
     def label(one: Change) -> str:
         return heading(one.measure, comparison.baseline) + ", the gate" * (one is comparison.gate)
@@ -118,7 +138,7 @@ def _changes_table(name: str, comparison: Comparison, changes: Sequence[Change])
         Column("interval", _INTERVAL, _interval),
         Column("reason", "Why", reason),
     ]
-    title = f"{sentence(name)} from {comparison.baseline.label} to {comparison.candidate.label}"
+    title = f"{sentence(name)} from {comparison.baseline.label} to {comparison.candidate.label}{where(comparison)}"
     table = Table.of(name, title, changes, columns)
     rows = (
         tuple(
@@ -143,7 +163,7 @@ def _endpoints_table(comparison: Comparison) -> Table:
         Column("candidate_failed_share", "Failed after", lambda one: _mean(one.failed.after), percent),
         Column("reason", "Why", why),
     ]
-    title = f"Endpoints from {comparison.baseline.label} to {comparison.candidate.label}"
+    title = f"Endpoints from {comparison.baseline.label} to {comparison.candidate.label}{where(comparison)}"
     return Table.of("endpoints", title, comparison.endpoints, columns)
 
 
@@ -179,7 +199,7 @@ def _changes_plot(comparison: Comparison, words: Words) -> Iterator[Plot]:
     panel = Panel(
         Axis("Change (%)" + f", with its {_INTERVAL}" * has_spread + cut), Axis(names=names), marks, _height_px(names)
     )
-    title = f"{sentence(comparison.verdict)}: {words.title}"
+    title = f"{sentence(comparison.verdict)}: {words.title}{where(comparison)}"
     yield Plot("changes", title, f"The change in each measure. {words.answer}", [panel])
 
 
@@ -229,13 +249,13 @@ def _runs_plot(comparison: Comparison) -> Iterator[Plot]:
     if measure.kind == "share":
         name, scale = f"{name} (%)", 100
     points, means, spans = [], [], []
-    for at, side in enumerate(comparison.sides):
+    for at, side in enumerate(comparison.shown):
         runs = [(_Run(run, side.runs["verdict"][run]), value * scale) for run, value in side.by_run(measure).items()]
         for order, (run, value) in enumerate(runs):
             beside = 0.08 + 0.26 * (order + 0.5) / len(runs)
             points.append((run, Datum(at + beside, value, tip=tip(run, {"Side": side.label, name: value}))))
     for at, (mean, ends) in comparison.gate_means.items():
-        about = {"Side": comparison.sides[at].label, "Mean": figure(measure, mean)}
+        about = {"Side": comparison.shown[at].label, "Mean": figure(measure, mean)}
         means.append(Datum(at, mean * scale, tip=about))
         spans += [Datum(at, ends[1] * scale, ends[0] * scale, tip=about)] if ends else []
     if len(points) > 2:  # two points say no more than the headline
@@ -244,7 +264,7 @@ def _runs_plot(comparison: Comparison) -> Iterator[Plot]:
             Marks("points", means, "ink", f"mean, {_INTERVAL}"),
             *by_verdict(points),
         ]
-        panel = Panel(Axis(names=[side.label for side in comparison.sides]), Axis(name), marks)
-        title = sentence(movement(comparison.gate))
+        panel = Panel(Axis(names=[side.label for side in comparison.shown]), Axis(name), marks)
+        title = sentence(movement(comparison.gate)) + where(comparison)
         alt = f"{name} in each run, by side. {title}."
         yield Plot("runs", title, alt, [panel])

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from analysis.answers.compare.changes import differ, same_rates, same_runs, same_users
+from analysis.answers.compare.changes import differ, lengths_differ, same_rates, same_runs, same_users
 from analysis.answers.compare.figures import Comparison
 from analysis.answers.compare.sides import Side
 from analysis.phrases import listed, number, runs_named
+from analysis.sections.compare.names import load_name
 
 
 def unfairness(comparison: Comparison) -> Iterator[tuple[str, str]]:
     """Each warning's code and message."""
-    sides = comparison.sides
+    sides = comparison.shown
     if same_runs(comparison.baseline, comparison.candidate):
         yield "same_runs", "Both sides are the same recordings, so this says nothing about a change. Check the paths."
     elif shared := comparison.baseline.shares_runs_with(comparison.candidate):
@@ -27,9 +28,19 @@ def unfairness(comparison: Comparison) -> Iterator[tuple[str, str]]:
             f"By their metrics, checks, thresholds or file names, the sides ran different scripts. {advice}",
         )
     rates, sizes = _each((s, _rates(s)) for s in sides), _each((s, s.pool_sizes) for s in sides)
+    if comparison.load and comparison.unmatched:
+        ends = comparison.baseline, comparison.candidate
+        alone = _each((side, map(load_name, comparison.unmatched_in(side))) for side in ends)
+        yield "no_counterpart", f"These loads have no counterpart, and were left out: {alone}."
+    if uneven := [load for load in comparison.loads if lengths_differ(load.baseline, load.candidate)]:
+        lengths = _each((side, [round(side.length_s or 0)]) for side in (uneven[0].baseline, uneven[0].candidate))
+        advice = "The files do not show their course, so failures that length may explain decide nothing."
+        yield "lengths_differ", f"At {load_name(uneven[0].load)} the runs differ in seconds ({lengths}). {advice}"
     if not same_rates(*sides):
         advice = "Load alone moves latency: repeat at one rate before you blame the change."
         is_stated = all(one.rate_per_s and not one.estimated for side in sides for one in side.rates)
+        if not any(rate.model for side in sides for rate in side.rates):
+            advice += " If users looped, the rate is a result: put their number in the names, as in `100users`."
         which = "planned rate" if is_stated else "rate, going by their counts"
         yield "rate_differs", f"The sides differ in {which} (per second: {rates or 'unknown'}). {advice}"
     if not same_users(*sides):
@@ -46,6 +57,8 @@ def unfairness(comparison: Comparison) -> Iterator[tuple[str, str]]:
         yield "mixed_rates", f"Rates are mixed within a side ({mixed}). {advice}"
     if mixed := _each((side, side.pool_sizes) for side in sides if len(side.pool_sizes) > 1):
         yield "mixed_pool_sizes", f"Pool sizes are mixed within a side ({mixed}). {advice}"
+    elif mixed := _each((side, side.configurations) for side in sides if len(side.configurations) > len(side.scripts)):
+        yield "mixed_settings", f"Settings are mixed within a side ({mixed}). {advice}"
     if differ(side.accepted_metrics for side in sides):
         counters = _each((side, sorted(side.accepted_metrics)) for side in sides)
         advice = f"Throughput and figures per {sides[0].unit} may differ for that reason alone. Set `load.accepted`."

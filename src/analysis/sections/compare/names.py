@@ -1,13 +1,16 @@
 """What each compared measure is called, and its unit."""
 
+from analysis.answers.compare.loads import Load
 from analysis.answers.compare.measures import Measure
 from analysis.noun import Noun
+from analysis.phrases import counted, number
 
 # `{one}` and `{many}` stand for the session's unit of load.
 _NAMES_AND_UNITS = {
     "requests_per_s": ("throughput", "requests/s"),
     "accepted_per_s": ("throughput of successes", "{many}/s"),
     "latency_median_ms": ("median latency", "ms"),
+    "latency_mean_ms": ("mean latency", "ms"),
     "latency_p95_ms": ("p95 latency", "ms"),
     "requests_p95_ms": ("p95 latency", "ms"),
     "requests_ok_median_ms": ("median latency of successes", "ms"),
@@ -30,3 +33,11 @@ def name_of(measure: Measure) -> str:
 
 def unit_of(measure: Measure, load_unit: Noun) -> str:
     return _NAMES_AND_UNITS[measure.column][1].format(one=load_unit, many=load_unit.plural)
+
+
+def load_name(load: Load | None) -> str:
+    """`200 users`, or `30/s (pool=8)`."""
+    if not (load and load.amount):
+        return load.variant if load and load.variant else "an unknown load"
+    amount = counted(load.amount, "user") if load.is_users else f"{number(load.amount)}/s"
+    return f"{amount} ({load.variant})" if load.variant else amount

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from analysis.answers.compare import changes
 from analysis.answers.compare.changes import Cause, Change, same_load, same_runs
 from analysis.answers.compare.figures import Comparison, EndpointChange, UnknownGateError
-from analysis.answers.compare.measures import HOLD, MEDIAN, P95, Measure
+from analysis.answers.compare.measures import ACCEPTED, HOLD, MEDIAN, P95, THROUGHPUT, Measure
 from analysis.answers.compare.sides import Side
 from analysis.finding import Finding
 from analysis.formulas.change import ASSUMED_NOISE, CONFIDENCE, MOST_RUNS, Interval
-from analysis.phrases import counted, listed, number, percent, sentence
+from analysis.phrases import counted, duration, listed, number, percent, sentence
 from analysis.sections.compare.fairness import unfairness
-from analysis.sections.compare.names import name_of, unit_of
+from analysis.sections.compare.names import load_name, name_of, unit_of
 from analysis.sections.words import Words
 
 _CAUSES: dict[Cause | None, str] = {
@@ -26,6 +26,8 @@ _CAUSES: dict[Cause | None, str] = {
     "least_change": "rows that differ in an id were added up; this is the least change that their bounds allow",
     "few_requests": f"it rests on fewer than {changes.FEWEST_REQUESTS} requests",
     "luck": "alone it would be worse, but among several measures one is too often so by luck; {needed}",
+    "lengths_differ": "the runs differ in length, which may be all that moved it",
+    "level_at_loads": "single runs agree this closely at several loads",
     "rates_differ": "the runs were offered different rates, and the rate caps it",
     "users_differ": "the runs are not known to have looped the same number of users",
     "setup_included": "only some runs' time includes the script's setup; set `load.duration`",
@@ -50,7 +52,7 @@ def tell(comparison: Comparison) -> Words:
         known=True,
         title=f"{comparison.candidate.label} against {comparison.baseline.label}",
         answer=f"{_verdict(comparison)}: {_grounds(comparison)}",
-        notes=(_basis(comparison),),
+        notes=(*_about_cuts(comparison), _basis(comparison)),
         findings=tuple(Finding(code, "warning", message) for code, message in warnings),
     )
 
@@ -73,7 +75,43 @@ def grounds(comparison: Comparison) -> str:
     return sentence(_grounds(comparison))
 
 
+def where(comparison: Comparison) -> str:
+    """` at 200 users`, where the figures are of one load among others."""
+    if not comparison.load or len(comparison.loads) + len(comparison.unmatched) < 2:
+        return ""
+    return " over the whole runs" if comparison.scope == "whole" else f" at {load_name(comparison.load)}"
+
+
 def _grounds(comparison: Comparison) -> str:
+    if not comparison.load:
+        ran = (
+            f"{side.label} ran {listed(map(load_name, comparison.unmatched_in(side)))}"
+            for side in (comparison.baseline, comparison.candidate)
+        )
+        return f"the runs were not under one load: {', and '.join(ran)}."
+    if not (place := where(comparison).strip()):
+        return _at_one_load(comparison)
+    if len(comparison.loads) < 2:
+        return f"{place}, the only load in common, {_at_one_load(comparison)}"
+    by_verdict = defaultdict(list)
+    for load in comparison.loads:
+        by_verdict[load.verdict].append(load_name(load.load))
+    if list(by_verdict) == [comparison.verdict]:
+        each = f"at {listed(by_verdict[comparison.verdict], 6)}"
+    else:
+        each = "; ".join(f"{verdict} at {listed(names, 6)}" for verdict, names in by_verdict.items())
+        each = f"load for load, {each}"
+    return f"{each}. {sentence(place)}, {_at_one_load(comparison)}"
+
+
+def _about_cuts(comparison: Comparison) -> Iterator[str]:
+    for load in comparison.loads:
+        if load.baseline.cut_to_s and load.scope == "runs":
+            shared = duration(round(load.baseline.cut_to_s))
+            yield f"At {load_name(load.load)} the runs differ in length, so their first {shared} are compared."
+
+
+def _at_one_load(comparison: Comparison) -> str:
     baseline, candidate = comparison.baseline, comparison.candidate
     opening = f"{_tally(candidate)}, against {_tally(baseline, again=True)}"
     if same_runs(baseline, candidate):
@@ -84,6 +122,8 @@ def _grounds(comparison: Comparison) -> str:
 
 def _by_runs(comparison: Comparison, opening: str) -> str:
     baseline, candidate, gate = comparison.baseline, comparison.candidate, comparison.gate
+    if comparison.verdict == "cannot tell" and comparison.is_down_to_length:
+        return f"{opening}. The sides fail unequally, but their runs differ in length, which may be all that moved it."
     if comparison.by_rejections == "cannot tell" and candidate.rejects_more_than(baseline):
         return f"{opening}. But {_rejections(candidate, baseline)}, and nothing shows how much {baseline.label} did."
     if comparison.by_rejections == "cannot tell":
@@ -91,6 +131,8 @@ def _by_runs(comparison: Comparison, opening: str) -> str:
         return f"{opening}. But nothing shows that {candidate.label} {accepted}. Check `load.accepted`."
     if comparison.by_rejections:
         return f"{opening}. But {_rejections(candidate, baseline)}, which decides it: failures make a system look fast."
+    if comparison.by_valid_runs == "cannot tell" and candidate.never_delivered:
+        return f"{opening}, but only a part of them can be compared. {sentence(movement(gate))}."
     if comparison.by_valid_runs == "cannot tell":
         return f"{opening}. Faults or missing evidence keep {candidate.label} from showing that it carries the load."
     return f"{opening}, which decides it." + (f" {sentence(movement(gate))}." if gate.before and gate.after else "")
@@ -135,6 +177,8 @@ def movement(change: Change, *, briefly: bool = False) -> str:
         went = f"{name} stayed at {after}{unit}"
     else:
         went = f"{name} went from {before} to {after}{unit}"
+    if measure in (ACCEPTED, THROUGHPUT) and (moved.change or 0) >= 1:
+        went += f", which is {change.factor:.1f} times as much"
     details = [signed(moved.change)] if moved.change else []
     if moved.interval and any(moved.interval):
         details.append(f"{percent(CONFIDENCE)} interval {between(moved.interval)}")
@@ -253,7 +297,7 @@ def _rejections(more: Side, fewer: Side) -> str:
 
 def _about_results(comparison: Comparison) -> Iterator[tuple[str, str]]:
     baseline, candidate = comparison.baseline, comparison.candidate
-    if empty := [side.label for side in comparison.sides if not side.used]:
+    if empty := [side.label for side in comparison.shown if not side.used]:
         advice = "Warm up until a run is valid, at a lower rate if need be."
         yield "no_usable_run", f"No run of {listed(empty, last='or')} was both warm and free of faults. {advice}"
     holding = [side for side in (baseline, candidate) if side.values(HOLD)]

@@ -153,7 +153,9 @@ def _is_one_load(part: Part, other: Part) -> bool:
 def _over_shared_time(ours: Part, theirs: Part) -> tuple[Side, Side]:
     """Both sides for as long as their shortest run or stage lasted, where the files show the course."""
     sides = ours.side, theirs.side
-    spans = [part.spans or {run: part.side.trials[run].span for run in part.side.used} for part in (ours, theirs)]
+    spans: list[Mapping[str, Span | None]] = [
+        part.spans or {run: part.side.trials[run].span for run in part.side.used} for part in (ours, theirs)
+    ]
     known = [{run: span for run, span in own.items() if span} for own in spans]
     if known != spans or not (ours.spans or lengths_differ(*sides)):
         return sides

@@ -1,6 +1,5 @@
 """`compare --json`: the keys named here are a contract. Add to them, and rename none."""
 
-from dataclasses import asdict
 from typing import Any
 
 from analysis.answers.compare.changes import Change
@@ -37,7 +36,7 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
         "measures": [_change(change) for change in comparison.changes],
         "endpoints": [_endpoint(endpoint) for endpoint in comparison.endpoints],
         "trend": [],  # format 1 promises the key
-        "findings": [asdict(finding) for finding in words.findings],
+        "findings": [pick(finding, ("code", "severity", "message", "run", "sources")) for finding in words.findings],
     }
     return dict(plain(document))
 

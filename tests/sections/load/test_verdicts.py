@@ -116,7 +116,7 @@ def test_a_guessed_counter_never_fails_a_run_that_lacks_it(tmp_path, metrics, se
 )
 def test_scripts_are_told_apart_by_what_both_would_have_shown(tmp_path, one, other, same):
     folder = Folder(tmp_path)
-    for name, counts, own in (("a", {}, dict(one)), ("b", BAD, dict(other))):
+    for name, counts, own in (("r1", {}, dict(one)), ("r2", BAD, dict(other))):
         checks = {check: {"name": check, "passes": 1, "fails": 0} for check in own.pop("checks", [])}
         folder.write(
             f"{name}.json", json.dumps(json.loads(summary(**counts, **own)) | {"root_group": {"checks": checks}})

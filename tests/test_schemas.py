@@ -34,7 +34,7 @@ def test_a_result_that_knows_nothing_fits_and_explains_every_null(tmp_path):
     (run,) = document["runs"]
     nulls = {
         f"{name}.{key}"
-        for name in ("load", "pool", "disk", "mysql", "drain")
+        for name in ("load", "pool", "disk", "database", "drain")
         for key, value in run[name].items()
         if value is None
     }

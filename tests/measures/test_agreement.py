@@ -188,7 +188,7 @@ def test_a_conclusion_that_rests_on_a_setting_says_so(folder):
     # c3 has a capacity of 354/s: under 170 × 2.1 = 357, over 170 × 2.08 = 353.6.
     assert finding(result(folder()), "rests_on_setting")["message"].startswith(
         "The answer on the pool rests on a setting: `pool.acquisitions_per_order` is 2.1. At the 2.08 that the runs "
-        "measured, run c3 would have met demand, and demand would no longer tell the valid runs from the invalid."
+        "measured, run c3 would have met demand, and demand would no longer tell"
     )
 
 

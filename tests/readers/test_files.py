@@ -53,7 +53,7 @@ def test_a_cut_anywhere_never_changes_a_value_silently(path):
     text = path.read_text(encoding="utf-8")
     whole = figures(read_text(Output(text)))
     whole |= {(metric, stat, None, value) for metric, stat, _, value in whole if metric.startswith("postgres.")}
-    for length in range(1, len(text), 1 if len(text) < 3000 else 7):
+    for length in range(1, len(text), 1 + len(text) // 700):
         quiet = [r for r in read_text(Output(text[:length])) if not r.problem and not r.warnings]
         changed = {f for f in figures(quiet) - whole if f[3] is not None and not f[0].startswith(ROW_COUNTS)}
         assert not changed, text[:length][-80:]

@@ -77,6 +77,6 @@ def test_the_timeline_has_gaps_and_events_and_the_run_table_the_deviation(tmp_pa
     book = Workbook(Folder(tmp_path, manifest).run("m1").run("m2").assess())
     (panel,) = book.trust.exhibits.plots[0].panels
     assert [(band.start, band.end) for band in panel.marks if isinstance(band, Band)] == [(12, 60)]
-    assert [(strip.start, strip.x) for strip in data(book.trust, "valid load")] == [(2, 12), (62, 72)]
+    assert [(strip.start, strip.x) for strip in data(book.trust, "load")] == [(2, 12), (62, 72)]
     assert [event.x for event in data(book.trust, "deviation")] == [62]
     assert "| m2 | measured | valid | Cache &lt;b&gt;cleared&lt;/b&gt;. |" in book.table().markdown()

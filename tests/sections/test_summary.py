@@ -54,7 +54,7 @@ def test_a_post_mortem_of_one_load_leads_with_capacity_against_demand():
 def test_a_confirmed_cause_is_the_title():
     summary = summary_of(assessed(shared("sessions/shop-hot-row")))
     assert "lock" in summary.title and "about 45" in summary.title
-    assert summary.lead.startswith("It held at 10 iterations/s and broke at 70 iterations/s")
+    assert summary.lead.startswith("It held at 10/s and broke at 70/s.")
 
 
 @pytest.mark.parametrize("name", ["sessions/shop-pool", "sessions/peekcart-last", "cases/endpoints-before"])

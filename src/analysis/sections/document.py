@@ -57,6 +57,7 @@ def document_of(assessment: Assessment, *, whole: bool = True) -> Document:
     ]
     shown = [part for part in parts if part.passages or part is parts[-1]]
     steps = [finding.todo for finding in assessment.findings]
+    steps += [finding.todo for told in words.values() for finding in told.findings]
     steps += [passage.words.todo for part in shown for passage in part.passages]
     return Document(
         summary=summary,

@@ -97,7 +97,11 @@ def _of_ladder(capacity: Capacity, level: Level, cause: bottleneck_answer.Bottle
     )
     yield from _figure("Failed requests", [step.failed_share for step in steps], _shares, "", "failed" in missed)
     if cause and cause.next and cause.next_limit_per_s:
-        yield KeyFigure(f"Next limit: {CALLED[cause.next]}", f"≈ {number(_rough(cause.next_limit_per_s))}", "/s")
+        yield KeyFigure(
+            f"Next limit, {CALLED[cause.next].removeprefix('the ')}",
+            f"≈ {number(_rough(cause.next_limit_per_s))}",
+            "/s",
+        )
     elif (held := capacity.highest) and held is not level:
         yield from _figure(f"p95 at {load_named(capacity, held.load)}", [s.p95_ms for s in held.sound], span, "ms")
 

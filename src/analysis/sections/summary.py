@@ -9,7 +9,7 @@ from analysis.answers.lead import Lead, lead_of
 from analysis.answers.load import figures as load_answer
 from analysis.finding import Finding
 from analysis.measures.runs import Measurements
-from analysis.phrases import counted, listed, sentence
+from analysis.phrases import counted, listed, number, sentence
 from analysis.sections.assessment import Assessment
 from analysis.sections.capacity.limits import limit_named, load_named
 from analysis.sections.experiment import words as experiment_words
@@ -106,7 +106,7 @@ def _grounds(assessment: Assessment, lead: Lead) -> str:
             why.insert(0, f"{failed if is_long else sentence(load_words.grounds(load))}.")
         return " ".join(filter(None, [required, experiment_words.inferred(experiment), *why]))
     if capacity.is_ladder and lead != "capacity":
-        parts.append(_bracket(capacity))
+        parts.append(_bracket(capacity, names_its_limit=not load_words.crossed(load)))
     if capacity.verdict:
         parts += [_required(capacity), load_words.crossed(load)]
     elif lead == "verdict" or (load.verdict == "pass" and len(load.measured) == 1 and not capacity.is_ladder):
@@ -118,13 +118,14 @@ def _grounds(assessment: Assessment, lead: Lead) -> str:
     return " ".join(filter(None, parts))
 
 
-def _bracket(capacity: capacity_answer.Capacity) -> str:
+def _bracket(capacity: capacity_answer.Capacity, *, names_its_limit: bool) -> str:
+    """`It held at 10/s and broke at 70/s.`"""
     fates = [
-        f"{fate} at {load_named(capacity, load)}"
+        f"{fate} at {load_named(capacity, load)}" if capacity.unit == "users" else f"{fate} at {number(load)}/s"
         for fate, load in (("held", capacity.held), ("broke", capacity.broke))
         if load is not None
     ]
-    against = f", judged by {limit_named(capacity.binding)}" if capacity.binding else ""
+    against = f", judged by {limit_named(capacity.binding)}" if capacity.binding and names_its_limit else ""
     return f"It {listed(fates)}{against}." if fates else ""
 
 

@@ -59,6 +59,9 @@ def grounds(load: LoadResult) -> str:
 def limits(load: LoadResult) -> str:
     """What a pass was judged against, and any crossed threshold that the grounds do not name."""
     said = [_judged_against(load)] if load.verdict == "pass" else []
+    runs, names = _crossings(load)
+    if said and names and names == _limits_applied(load):
+        return f"It was judged against {listed(names, 3)}, which {len(runs)} of the rest crossed."
     if load.verdict == "pass" and load.failed_checks_share:
         said.append(f"No threshold judged its checks, of which {percent(load.failed_checks_share)} failed.")
     told = _blamed(load).objections[:_OBJECTIONS_SHOWN] if load.decision.cause == "run_failed" else ()
@@ -67,17 +70,26 @@ def limits(load: LoadResult) -> str:
 
 def crossed(load: LoadResult, told: Collection[str] = ()) -> str:
     """The thresholds that measured runs crossed, less those that have been `told`."""
-    runs = [run for run in load.measured if any(threshold.passed is False for threshold in run.thresholds)]
-    names = dict.fromkeys(str(limit) for run in runs for limit in run.thresholds if limit.passed is False)
+    runs, names = _crossings(load)
     if not (untold := [name for name in names if name not in told]):
         return ""
-    who = "It" if len(load.runs) == 1 else sentence(runs_named((run.id for run in runs), 3))
+    who = "It" if len(load.runs) == 1 else f"Run {runs[0]}" if len(runs) == 1 else counted(len(runs), "run")
     return f"{who} {'also crossed' if told else 'crossed'} {listed(untold, 4)}."
 
 
+def _crossings(load: LoadResult) -> tuple[list[str], list[str]]:
+    """The measured runs that crossed a threshold, and those thresholds."""
+    pairs = [(run.id, str(limit)) for run in load.measured for limit in run.thresholds if limit.passed is False]
+    return list(dict.fromkeys(run for run, _ in pairs)), sorted({name for _, name in pairs})
+
+
+def _limits_applied(load: LoadResult) -> list[str]:
+    """The thresholds and the objective. Every run's first two rules are those on drops and on failures."""
+    return sorted({rule.name for run in load.measured if run.passed for rule in run.rules[2:]})
+
+
 def _judged_against(load: LoadResult) -> str:
-    names = dict.fromkeys(rule.name for run in load.measured if run.passed for rule in run.rules[2:])
-    if names:
+    if names := _limits_applied(load):
         return f"It was judged against {listed(names, 3)}."
     shares = [f"{percent(load.max_failed)} failed"]
     if load.planned:

@@ -7,6 +7,8 @@ from math import floor, log10
 from analysis.noun import Noun
 
 _SECONDS_BELOW = 600
+_LONGEST_LIST = 36
+"""Characters. Of more runs than can be named anyway, longer examples would swamp the sentence."""
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -80,6 +82,8 @@ def percent_span(shares: Iterable[float]) -> str:
 def runs_named(ids: Iterable[str], most: int = 6) -> str:
     """`run m1` or `runs m1 and m2`: an id alone, such as `restart`, may read as an ordinary word."""
     shown = list(ids)
+    while 2 < most < len(shown) and sum(map(len, shown[: most - 1])) > _LONGEST_LIST:
+        most -= 1
     return f"{'run' if len(shown) == 1 else 'runs'} {listed(shown, most)}"
 
 

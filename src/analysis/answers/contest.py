@@ -102,6 +102,15 @@ class Contest:
     def load(self, level: int) -> float | None:
         return self._loads[level]
 
+    def heaviest(self, configuration: Configuration) -> float | None:
+        return max(filter(None, map(self.load, self.shared_levels(configuration))), default=None)
+
+    def unmatched_loads(self, configuration: Configuration, field: Sequence[Configuration]) -> list[float]:
+        """Its loads at which no other of the field has a comparable run, the lightest first."""
+        others = (other for other in field if other != configuration)
+        matched = {level for other in others for level in self.shared_levels(configuration, other)}
+        return sorted(filter(None, (self.load(own) for own in self.shared_levels(configuration) if own not in matched)))
+
     def mean(self, configuration: Configuration, measure: Measure, level: int) -> float | None:
         values = self._values.get(str(configuration), {}).get(level, {}).get(measure)
         return fmean(values) if values else None

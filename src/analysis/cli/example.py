@@ -14,7 +14,7 @@ from analysis.phrases import listed
 from analysis.report import Request
 from analysis.resources import EXAMPLE_SESSION, EXAMPLES
 
-_HELP = "lab-orders has a pool, MySQL and a disk. shop-steps is one k6 run alone."
+_HELP = "lab-orders has a pool, MySQL and a disk. shop-steps is one k6 run alone. pool-sweep is an experiment."
 
 
 def example(

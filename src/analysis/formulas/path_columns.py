@@ -167,10 +167,13 @@ def _key_finder(tokens: Mapping[str, Sequence[_Token]]) -> Callable[[_Token], _K
 
     def is_a_name(key: _Key) -> bool:
         """In `old-10`, `old-20` and `new-10`, neither word says what is counted, since each takes the other's place."""
-        rivals = (other for other in values if other[0] and other[1] == key[1] and not runs[other] & runs[key])
+        words = (other for other in values if other[0] and other[0] not in ORDINALS)
+        rivals = (other for other in words if other[1] == key[1] and not runs[other] & runs[key])
         return bool(key[0]) and key[0] not in ORDINALS and any(values[other] & values[key] for other in rivals)
 
-    telling = {key for key in values if 2 * len(runs[key]) > named and not is_a_name(key)}
+    # One number that only some paths have counts nothing, however many they are.
+    counting = (key for key in values if len(values[key]) > 1 or len(runs[key]) == named)
+    telling = {key for key in counting if 2 * len(runs[key]) > named and not is_a_name(key)}
     others = Counter(key for _, token in numbered if _keys(token)[0] not in telling for key in _keys(token)[1:])
     has_a_series = any(len(own) > 1 for key, own in values.items() if key not in telling)
 

@@ -5,12 +5,15 @@ from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os.path import commonprefix
 
+from analysis.errors import InputError
 from analysis.formulas.path_columns import Column, Level, columns_of
 from analysis.measures.factor_roles import role_of
 from analysis.measures.runs import Factor, MeasuredRun
+from analysis.phrases import listed
 from analysis.session.manifest.keys import Manifest
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
+_CONDITIONS = re.compile(r"(?i)ms|(.*_)?(delay|latency|rtt|payload|dataset|rows|records|sessions?)(_.*)?")
 _UNNAMED = {"setting": "variant", "load": "load", "repeat": "repeat", "time": "time"}
 _KINDS = ("assigned", "number", "evidence", "words", "stamp")
 """Where two say the same, the earlier says it better."""
@@ -28,16 +31,38 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
         for column in columns
     ]
     of_evidence = [Factor("pool", "setting", sizes, "pool")] if sizes else []
+    if replicas := _replicas(runs):
+        of_evidence.insert(0, Factor("replicas", "setting", replicas))
     # A number in the names says more than the size that follows from it, and the size says more than a word.
     at = sum(column.kind in _KINDS[:2] and len(column.levels) == len(measured) for column in columns)
     factors = _merged([*named[:at], *of_evidence, *named[at:]], measured)
-    return [_spread(factor, runs, measured, sizes) for factor in _with_names(factors)]
+    factors = _with_conditions([*_with_names(factors)], manifest.experiment.conditions)
+    return [_spread(factor, runs, measured, sizes) for factor in factors]
 
 
 def pool_sizes(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
     """By run, where they differ. A run that lost its scrape is no sign of another size."""
     sizes: dict[str, Level] = {run.id: float(run.pool.size) for run in runs if run.pool.size}
     return sizes if len(set(sizes.values())) > 1 else {}
+
+
+def _replicas(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
+    """By run, how many instances were scraped, where that differs. A replaced instance is no further one."""
+    counts: dict[str, Level] = {
+        run.id: float(run.pool.replicas) for run in runs if run.pool.size and not run.load.faults
+    }
+    return counts if len(set(counts.values())) > 1 else {}
+
+
+def _with_conditions(factors: Sequence[Factor], stated: Sequence[str] | None) -> list[Factor]:
+    """The conditions are marked, and come last. Some other setting must be left to choose from."""
+    settings = [factor.name for factor in factors if factor.role == "setting"]
+    if unknown := [name for name in stated or () if name not in settings]:
+        known = listed(settings) or "none"
+        raise InputError(f"`experiment.conditions` names {listed(unknown)}, but the runs' settings are {known}.")
+    names = set(filter(_CONDITIONS.fullmatch, settings) if stated is None else stated)
+    marked = (factor._replace(is_condition=factor.name in names and len(names) < len(settings)) for factor in factors)
+    return sorted(marked, key=lambda factor: factor.is_condition)
 
 
 def _columns(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Column]:

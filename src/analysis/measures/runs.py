@@ -40,6 +40,8 @@ class Factor(NamedTuple):
     """The resource whose size it is, where it is nothing else."""
     along: tuple[str, ...] = ()
     """Other settings that always changed with it, so that their effects cannot be told apart."""
+    is_condition: bool = False
+    """It is something that the system meets, such as a delay, and not a choice. Choices are ranked at each level."""
 
     @property
     def distinct(self) -> list[Level]:

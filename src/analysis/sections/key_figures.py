@@ -1,13 +1,12 @@
 """The few numbers that stand under the answer, and show it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from analysis.answers import requests as requests_answer
 from analysis.answers.bottleneck import figures as bottleneck_answer
 from analysis.answers.capacity import figures as capacity_answer
 from analysis.answers.capacity.figures import Capacity, Level
-from analysis.answers.contest import Contest, contests
 from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.lead import Lead
 from analysis.answers.pool import figures as pool_answer
@@ -17,7 +16,7 @@ from analysis.measures.runs import Measurements
 from analysis.phrases import number, percent, span
 from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.capacity.limits import load_named
-from analysis.sections.experiment.words import STATISTICS, main_edge
+from analysis.sections.experiment.words import STATISTICS, latency_named, main_edge
 from analysis.sections.labels import label
 
 _MOST_FIGURES = 4
@@ -37,7 +36,7 @@ def key_figures(measured: Measurements, lead: Lead) -> tuple[KeyFigure, ...]:
     if lead == "pool":
         figures = _of_pool(pool_answer.figures(measured))
     elif lead == "experiment":
-        figures = _of_experiment(experiment_answer.figures(measured), contests(measured))
+        figures = _of_experiment(experiment_answer.figures(measured))
     elif lead == "timeline":
         figures = _of_episode(next(iter(disturbed_runs(measured).values())).worst)
     elif capacity.is_ladder and (level := capacity.breaking or capacity.highest):
@@ -57,23 +56,27 @@ def _of_pool(pool: pool_answer.PoolResult) -> Iterator[KeyFigure]:
     yield KeyFigure("Longest W that meets it", number(margin.boundary_ms), "ms")
 
 
-def _of_experiment(experiment: experiment_answer.Experiment, by_script: Mapping[str, Contest]) -> Iterator[KeyFigure]:
+def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigure]:
     """The leading variants by the measure that the title gives, at the heaviest load that they share."""
     if not (ranking := experiment.ranking):
         return
-    contest, edge = by_script[ranking.script], main_edge(experiment, ranking)
-    shown = [own for own in ranking.order if own in ranking.field][:_MOST_FIGURES]
+    contest, edge = experiment.contests[ranking.script], main_edge(experiment, ranking)
+    shown = list(ranking.field[:_MOST_FIGURES])
     if edge and edge.loser not in shown:
         shown[-1] = edge.loser
+    levels = contest.shared_levels(*shown) if shown else []
+    level = next((own for own in levels if edge and contest.load(own) == edge.load), next(iter(levels), None))
     measure = edge.measure if edge else "goodput_per_s"
-    levels = contest.shared_levels(*shown)
     for configuration in shown:
         name, capacity = label(configuration), contest.capacities[configuration]
-        if measure == "goodput_per_s" and (best := contest.best(configuration)):
-            is_open_ended = capacity.is_ladder and capacity.broke is None
-            yield KeyFigure(f"Throughput, {name}", f"≥ {number(best)}" if is_open_ended else number(best), "/s")
-        elif measure in STATISTICS and levels and (ms := contest.mean(configuration, measure, levels[0])) is not None:
-            yield KeyFigure(f"{STATISTICS[measure]}, {name}", number(ms), "ms")
+        value = contest.best(configuration) if level is None else contest.mean(configuration, measure, level)
+        if value is None or (level is None and measure in STATISTICS):
+            continue
+        if measure in STATISTICS:
+            yield KeyFigure(f"{latency_named(measure)}, {name}", number(value), "ms")
+        else:
+            is_open_ended = edge and capacity.is_ladder and capacity.broke is None and not capacity.ceiling_per_s
+            yield KeyFigure(f"Throughput, {name}", f"≥ {number(value)}" if is_open_ended else number(value), "/s")
 
 
 def _of_episode(episode: Episode) -> Iterator[KeyFigure]:

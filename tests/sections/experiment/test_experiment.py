@@ -8,6 +8,7 @@ from support.sessions import Folder, result, summary
 
 from analysis import open_session
 from analysis.errors import InputError
+from analysis.resources import EXAMPLES
 
 
 def sweep(path, runs, manifest=""):
@@ -163,3 +164,91 @@ def test_true_repeats_yield_no_winner(tmp_path, variants, repeats, noise):
         runs = {name: saturated(100 * rng.lognormvariate(0, noise)) for name in names}
         winners += sweep(tmp_path / str(draw), runs).result()["experiment"]["best"] is not None
     assert winners <= 0.05 * draws
+
+
+def test_the_sweep_example_confirms_the_pool_with_no_metrics_and_advises_no_experiment():
+    words = open_session(EXAMPLES["pool-sweep"]).bottleneck.words
+    assert words.title.startswith("With pool 2: the connection pool caps")
+    assert words.answer.startswith("Throughput followed the size")
+    assert words.todo == "Use a pool of 4, which held this load."
+
+
+def test_choices_are_ranked_at_each_level_of_a_condition(tmp_path):
+    rates = {"10ms/old": 100, "10ms/new": 200, "500ms/old": 10, "500ms/new": 40}
+    folder = sweep(tmp_path, {name: saturated(rate) for name, rate in rates.items()})
+    assert open_session(folder.path).experiment.words.title == (
+        "new beats old at 10 ms and 500 ms, with 2–4 times the throughput"
+    )
+    assert folder.result("experiment.conditions=[]")["experiment"]["best"] == "ms=10 new"
+    with pytest.raises(InputError, match="settings are"):
+        folder.result("experiment.conditions=[speed]")
+
+
+def test_a_winner_that_changes_with_the_condition_is_no_winner(tmp_path):
+    rates = {"10ms/old": 200, "10ms/new": 100, "500ms/old": 10, "500ms/new": 40}
+    book = open_session(sweep(tmp_path, {name: saturated(rate) for name, rate in rates.items()}).path)
+    assert book.experiment.words.title == "Which variant is best depends on ms"
+
+
+def test_variants_that_never_met_at_a_load_are_ranked_apart(tmp_path):
+    runs = {"ant": saturated(10, 1), "bee": saturated(20, 1), "cat": saturated(90, 5), "dog": saturated(30, 5)}
+    ranking = open_session(sweep(tmp_path, runs).path).experiment.frame()
+    assert ranking[["variant", "among", "rank"]].to_numpy().tolist() == [
+        ["bee", "1 user", 1],
+        ["ant", "1 user", 2],
+        ["cat", "5 users", 1],
+        ["dog", "5 users", 2],
+    ]
+
+
+def test_variants_that_do_not_differ_say_what_was_compared_and_how_far_each_went(tmp_path):
+    runs = {"ant/10u": (10, 10, 50), "ant/20u": (20, 20, 50), "bee/10u": (10, 10.1, 50)}
+    words = open_session(sweep(tmp_path, runs).path).experiment.words
+    assert words.title == "No clear difference between ant and bee under the loads that they share"
+    assert "0% of requests failed" in words.answer and "20 users for ant and 10 users for bee" in words.answer
+    assert words.notes == ("These loads have no comparable run of another variant: ant at 20 users.",)
+
+
+def test_a_run_named_by_a_time_keeps_the_folders_that_tell_it_apart(tmp_path):
+    runs = {"b200/stress/03062025030058": 30, "b200/stress/04062025030058": 31, "h100/stress/03062025025848": 5}
+    document = sweep(tmp_path, {f"{name}/summary": saturated(rate) for name, rate in runs.items()}).result()
+    assert {run["id"] for run in document["runs"]} == {name.replace("/stress", "") for name in runs}
+    assert list(capacities(document)) == ["b200", "h100"]
+
+
+def test_a_numbered_trial_run_does_not_hide_the_settings_name(tmp_path):
+    runs = {"run1": saturated(9), **{f"run_workers_{count}": saturated(10 * count) for count in (1, 2, 4)}}
+    assert sweep(tmp_path, runs).result()["experiment"]["best"] == "workers=4"
+
+
+def test_lines_and_the_table_show_the_range_of_repeats():
+    chapter = open_session(EXAMPLES["pool-sweep"]).experiment
+    (panel,) = chapter.exhibits.proof.panels
+    lines = {mark.name: [(round(dot.x), round(dot.y)) for dot in mark.data] for mark in panel.marks if mark.name}
+    assert list(lines) == ["pool 8", "pool 4", "pool 2"] and lines["pool 2"] == [(8, 8), (18, 12), (36, 12)]
+    assert any(mark.kind == "spans" for mark in panel.marks)
+    slowest = chapter.frame().iloc[-1]
+    assert (slowest["rank"], slowest.bottleneck, slowest.latency_range) == (3, "connection pool", "2,636–2,719")
+
+
+def test_many_variants_at_one_load_are_sorted_bars(tmp_path):
+    runs = {
+        f"{first}{second}x": saturated(10 * 1.2 ** (5 * at + to))
+        for at, first in enumerate("abc")
+        for to, second in enumerate("klmno")
+    }
+    exhibits = open_session(sweep(tmp_path, runs).path).experiment.exhibits
+    assert exhibits.plots[0].panels[0].y.names == list(reversed(runs))
+    assert len(exhibits.proof.panels[0].y.names) == 8
+
+
+def test_a_second_setting_gives_a_panel_for_each_level(tmp_path):
+    runs = {
+        f"{name}/{workers}workers/{users}u": saturated(min(users, rate * workers), users)
+        for name, rate in (("go", 9), ("py", 3))
+        for workers in (1, 2, 4)
+        for users in (2, 50)
+    }
+    panels = open_session(sweep(tmp_path, runs).path).experiment.exhibits.plots[0].panels
+    assert [panel.subtitle for panel in panels] == ["go", "py"]
+    assert [mark.name for mark in panels[1].marks if mark.name] == ["4 workers", "2 workers", "1 worker"]

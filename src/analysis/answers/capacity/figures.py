@@ -305,10 +305,15 @@ def _fails_as_ever(step: Step, steps: Sequence[Step], objective: Objective) -> b
     """Whether what failed its run fails at every load. The limit on failed requests then judges it alone."""
     cause = step.of.load.rejections.cause
     if isinstance(cause, CheckFailed):
-        causes = [other.of.load.rejections.cause for other in steps]
-        is_everywhere = all(isinstance(other, CheckFailed) and other.name == cause.name for other in causes)
-        return is_everywhere and len(by_load(steps)) > 1
+        return all(_fails_check(other, cause.name) for other in steps) and len(by_load(steps)) > 1
     return objective.background_share > 0 and isinstance(cause, Failures) and cause.kind == "requests"
+
+
+def _fails_check(step: Step, name: str) -> bool:
+    """Whether that check failed its run, or never passed in a run that something worse failed."""
+    cause, report = step.of.load.rejections.cause, step.of.evidence.report
+    never_passed = any(check.name == name and not check.passed for check in report.checks) if report else False
+    return never_passed or (isinstance(cause, CheckFailed) and cause.name == name)
 
 
 def _is_starved(steps: Sequence[JudgedStep], lighter: Sequence[Level]) -> bool:

@@ -1,13 +1,16 @@
 """Which variant is best, and how much does each hold?"""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pandas as pd
 
 from analysis.answers.bottleneck.figures import Bottleneck, bottleneck_of
 from analysis.answers.capacity.figures import Capacity, by_configuration
-from analysis.answers.contest import contests
-from analysis.answers.experiment.ranking import Ranking, rank
+from analysis.answers.contest import Contest, Edge, contests
+from analysis.answers.experiment.ranking import Ranking, rankings
 from analysis.answers.load.figures import Verdict
 from analysis.answers.points import points
 from analysis.measures.alike import split
@@ -24,6 +27,14 @@ class Variant:
     bottleneck: Bottleneck = field(repr=False)
 
 
+class Overall(NamedTuple):
+    """How the choices fared across the levels of the conditions."""
+
+    rankings: tuple[Ranking, ...]
+    wins: Mapping[Configuration, list[Edge]]
+    """By choice, its edge over the runner-up wherever it was the best. The choice with most comes first."""
+
+
 @dataclass(frozen=True)
 class Experiment:
     """With one configuration there is no experiment, and it has no variants."""
@@ -32,9 +43,11 @@ class Experiment:
     variants: tuple[Variant, ...]
     """By script, then in order of rank."""
     rankings: tuple[Ranking, ...]
-    """One for each script, the baseline's first."""
+    """By script, the baseline's first, and then by condition."""
     baseline: Configuration
     points: pd.DataFrame = field(repr=False, compare=False)
+    contests: Mapping[str, Contest] = field(repr=False, compare=False)
+    """By script."""
 
     @property
     def settings(self) -> list[Factor]:
@@ -42,8 +55,38 @@ class Experiment:
 
     @property
     def ranking(self) -> Ranking | None:
-        """The first that has configurations to set against each other."""
-        return next((ranking for ranking in self.rankings if len(ranking.order) > 1), None)
+        """The baseline's, or else the first that has configurations to set against each other."""
+        contested = (ranking for ranking in self.rankings if len(ranking.order) > 1)
+        return min(contested, key=lambda ranking: self.baseline not in ranking.order, default=None)
+
+    @property
+    def overall(self) -> Overall | None:
+        """None unless choices were ranked at several levels of the conditions, and some choice won."""
+        script = self.ranking.script if self.ranking else None
+        by_conditions = {
+            ranking.conditions: ranking
+            for ranking in reversed(self.rankings)
+            if ranking.script == script and len(ranking.field) > 1 and None not in dict(ranking.conditions).values()
+        }
+        ranked = tuple(ranking for ranking in self.rankings if ranking is by_conditions.get(ranking.conditions))
+        wins: dict[Configuration, list[Edge]] = defaultdict(list)
+        for ranking in ranked:
+            if ranking.best and ranking.edges:
+                wins[self.choice_of(ranking.best)].append(ranking.edges[0])
+        most_first = dict(sorted(wins.items(), key=lambda item: -len(item[1])))
+        return Overall(ranked, most_first) if len(ranked) > 1 and wins else None
+
+    def choice_of(self, configuration: Configuration) -> Configuration:
+        """The configuration less its conditions."""
+        conditions = {factor.name for factor in self.factors if factor.is_condition}
+        return configuration._replace(settings=tuple(own for own in configuration.settings if own[0] not in conditions))
+
+    @property
+    def with_other_endpoints(self) -> list[Configuration]:
+        """Those that were ranked against a leader with which they have no endpoint in common."""
+        field = self.ranking.field if self.ranking else ()
+        names = [{own.name for run in self.variant(side).runs for own in run.requests.endpoints} for side in field]
+        return [side for side, own in zip(field, names, strict=True) if own and names[0] and not own & names[0]]
 
     @property
     def holders(self) -> list[Variant]:
@@ -66,18 +109,19 @@ class Experiment:
 def figures(measured: Measurements) -> Experiment:
     capacities, baseline = by_configuration(measured), measured.baseline
     if len(capacities) < 2:
-        return Experiment(measured.factors, (), (), baseline, pd.DataFrame())
+        return Experiment(measured.factors, (), (), baseline, pd.DataFrame(), {})
     settings = [factor for factor in measured.factors if factor.role == "setting"]
-    rankings = [
-        rank(contest, [own for own in capacities if own.script == script], settings)
+    ranked = [
+        ranking
         for script, contest in sorted(contests(measured).items(), key=lambda item: item[0] != baseline.script)
+        for ranking in rankings(contest, [own for own in capacities if own.script == script], settings)
     ]
     runs = split(measured.runs, lambda run: run.configuration)
     variants = (
         Variant(
             configuration, tuple(runs[configuration]), capacities[configuration], bottleneck_of(measured, configuration)
         )
-        for ranking in rankings
+        for ranking in ranked
         for configuration in ranking.order
     )
-    return Experiment(measured.factors, tuple(variants), tuple(rankings), baseline, points(measured))
+    return Experiment(measured.factors, tuple(variants), tuple(ranked), baseline, points(measured), contests(measured))

@@ -9,6 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 from analysis.answers.contest import Contest, Edge, Measure
+from analysis.formulas.path_columns import Level
 from analysis.measures.runs import Configuration, Factor
 
 
@@ -37,7 +38,15 @@ class Effect(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranking:
+    """Configurations that can be set against each other: of one script, under one condition, and meeting at a load."""
+
     script: str
+    conditions: tuple[tuple[str, Level | None], ...]
+    level: int | None
+    """The heaviest load that all of the field were put under, as a level of the points."""
+    load: float | None
+    is_parted: bool
+    """Whether any of them beats another."""
     order: tuple[Configuration, ...]
     field: tuple[Configuration, ...]
     """Those that were ranked. The others end the order."""
@@ -52,11 +61,50 @@ class Ranking:
     """Where there are several settings, the one that matters most first."""
 
     @property
+    def is_even(self) -> bool:
+        """Whether they all met at some load, and nothing parts any two."""
+        return len(self.field) > 1 and self.level is not None and not self.is_parted
+
+    @property
     def rests_on_one_run(self) -> bool:
         return bool(self.edges) and self.edges[0].runs == 1
 
 
-def rank(contest: Contest, configurations: Sequence[Configuration], settings: Sequence[Factor]) -> Ranking:
+def rankings(contest: Contest, configurations: Sequence[Configuration], settings: Sequence[Factor]) -> list[Ranking]:
+    """One script's configurations, ranked apart at each level of the conditions, and where their loads never meet."""
+    names = [factor.name for factor in settings if factor.is_condition]
+    choices = [factor for factor in settings if not factor.is_condition]
+    alike: dict[tuple[tuple[str, Level | None], ...], list[Configuration]] = defaultdict(list)
+    for configuration in configurations:
+        alike[tuple(setting for setting in configuration.settings if setting[0] in names)].append(configuration)
+    return [
+        _rank(contest, league, choices, conditions)
+        for conditions in sorted(alike, key=lambda own: [_in_order(level) for _, level in own])
+        for league in _leagues(contest, alike[conditions])
+    ]
+
+
+def _in_order(level: Level | None) -> tuple[bool, bool, Level]:
+    return level is None, isinstance(level, str), level or 0.0
+
+
+def _leagues(contest: Contest, configurations: Sequence[Configuration]) -> list[list[Configuration]]:
+    """Those that a chain of comparisons joins, the largest first. If nothing can be compared, they stay together."""
+    leagues: list[set[Configuration]] = []
+    for new in configurations:
+        met = [own for own in leagues if any(contest.shared_levels(new, old) or contest.edge(new, old) for old in own)]
+        leagues = [*(own for own in leagues if own not in met), {new}.union(*met)]
+    if len(leagues) == len(configurations):
+        return [list(configurations)]
+    return [[own for own in configurations if own in league] for league in sorted(leagues, key=len, reverse=True)]
+
+
+def _rank(
+    contest: Contest,
+    configurations: Sequence[Configuration],
+    settings: Sequence[Factor],
+    conditions: tuple[tuple[str, Level | None], ...],
+) -> Ranking:
     """By the load held, then throughput, then latency. A stray trial run is listed last, and decides nothing."""
     known = [configuration for configuration in configurations if contest.has(configuration)]
     whole = [configuration for configuration in known if not configuration.is_stray]
@@ -68,8 +116,13 @@ def rank(contest: Contest, configurations: Sequence[Configuration], settings: Se
     if not edges and not (len(ties) > 1 and _smallest(ties, settings)):
         best = None
     rest = [configuration for configuration in configurations if configuration not in order]
+    level = next(iter(contest.shared_levels(*order)), None) if order else None
     return Ranking(
         script=configurations[0].script,
+        conditions=conditions,
+        level=level,
+        load=None if level is None else contest.load(level),
+        is_parted=any(contest.edge(*pair) for pair in combinations(order, 2)),
         order=(*order, *rest),
         field=tuple(order),
         best=best,

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from analysis.answers.capacity.baselines import FOLLOWS
 from analysis.answers.contest import Edge
-from analysis.answers.experiment.figures import Experiment, Variant
+from analysis.answers.experiment.figures import Experiment, Overall, Variant
 from analysis.answers.experiment.ranking import Increment, Ranking
 from analysis.finding import Finding
 from analysis.formulas.path_columns import spelled
 from analysis.measures.runs import Configuration, Factor
-from analysis.phrases import listed, number, percent, runs_named, sentence
+from analysis.phrases import listed, number, percent, runs_named, sentence, span
 from analysis.sections.capacity.limits import load_named
 from analysis.sections.labels import is_plural, label, level_named
 from analysis.sections.words import Words
@@ -24,33 +25,67 @@ def tell(experiment: Experiment) -> Words:
     if not (ranking := experiment.ranking):
         why = "No two runs of one script differ in a setting."
         return Words(known=False, title="There is no experiment", answer=why)
-    answer = [_holdings(experiment, ranking), *_ties(ranking), *_increments(experiment, ranking), *_effects(ranking)]
-    others = [other for other in experiment.rankings if other is not ranking and len(other.field) > 1]
+    others = [other for other in experiment.rankings if len(other.field) > 1]
+    if overall := experiment.overall:
+        told = overall.rankings[: _MOST_NAMED - 1]
+        claim, answer = _overall_title(experiment, overall), [f"{title(experiment, own)}." for own in told]
+    else:
+        told = (ranking, *[other for other in others if other is not ranking][:1])
+        claim = title(experiment, ranking)
+        answer = [*_support(experiment, ranking), *(f"{title(experiment, other)}." for other in told[1:])]
+    notes = [f"{title(experiment, other)}." for other in others if other not in told]
     return Words(
         known=True,
-        title=title(experiment, ranking),
-        answer=" ".join(filter(None, answer)) or _method(experiment, ranking),
+        title=claim,
+        answer=" ".join(answer),
         todo=_next_step(experiment, ranking),
-        notes=tuple(f"With the script of run {other.script}: {title(experiment, other)}." for other in others),
+        notes=(*notes, *_left_out(experiment, ranking)),
         findings=tuple(_findings(experiment)),
     )
 
 
 def title(experiment: Experiment, ranking: Ranking) -> str:
-    """`8 threads carry 30 requests/s, 2.3 times what 3 threads do`."""
-    if edge := main_edge(experiment, ranking):
-        return _advantage(experiment, edge)
-    if ranking.ties:
+    """`8 threads carry 30 requests/s, 2.3 times what 3 threads do`, after what sets this ranking apart from others."""
+    edge = main_edge(experiment, ranking)
+    claim = _advantage(experiment, edge) if edge else _undecided(experiment, ranking)
+    if where := among(experiment, ranking):
+        return f"With {where}: {claim}"
+    return _opening(claim, edge.winner) if edge else sentence(claim)
+
+
+def _undecided(experiment: Experiment, ranking: Ranking) -> str:
+    if level := ranking.field if ranking.is_even else ranking.ties:
         names = (
-            listed(map(label, ranking.ties)) if len(ranking.ties) <= _MOST_NAMED else f"{len(ranking.ties)} variants"
+            listed(label(experiment.choice_of(own)) for own in level)
+            if len(level) < _MOST_NAMED
+            else f"{len(level)} variants"
         )
-        return f"No clear difference between {names}"
-    return f"The {len(ranking.order)} variants were tried under different loads, so they cannot be ranked"
+        is_ragged = len({experiment.contests[ranking.script].heaviest(own) for own in level}) > 1
+        return f"no clear difference between {names}{' under the loads that they share' if is_ragged else ''}"
+    return f"the {len(ranking.order)} variants were tried under different loads, so they cannot be ranked"
+
+
+def among(experiment: Experiment, ranking: Ranking) -> str:
+    """What sets a ranking apart from the others: its script, its conditions or its load. Empty if it is alone."""
+    parts = [ranking.script] if ranking.order[0].has_scripts else []
+    parts += [f"no {name}" if level is None else level_named(name, level) for name, level in ranking.conditions]
+    peers = [own for own in experiment.rankings if (own.script, own.conditions) == (ranking.script, ranking.conditions)]
+    if any(own is not ranking and len(own.field) > 1 for own in peers):
+        capacity = experiment.variant(ranking.order[0]).capacity
+        parts.append(load_named(capacity, ranking.load) if ranking.load else "other loads")
+    return ", ".join(parts)
+
+
+def latency_named(measure: str) -> str:
+    """`p95` or `Median`, as a heading opens."""
+    statistic = STATISTICS[measure]
+    return statistic if statistic[1:].isdecimal() else sentence(statistic)
 
 
 def main_edge(experiment: Experiment, ranking: Ranking) -> Edge | None:
     """The best against the baseline where that is a size or the only rival, and else against the next best."""
-    is_sized = len(experiment.settings) == 1 and experiment.settings[0].is_numeric
+    choices = [factor for factor in experiment.settings if not factor.is_condition]
+    is_sized = len(choices) == 1 and choices[0].is_numeric
     against_baseline = [edge for edge in ranking.edges if edge.loser == experiment.baseline and is_sized]
     # With several settings, a rival that differs in a word is a choice, and one that differs in a number may be none.
     rivals = sorted(ranking.edges, key=_differences)
@@ -62,6 +97,8 @@ def inferred(experiment: Experiment) -> str:
     roles = {factor.role for factor in experiment.factors}
     differences = [*map(_setting_named, experiment.settings), *(role for role in ("load", "time") if role in roles)]
     line = f"The runs differ in {listed(differences)}"
+    if conditions := [factor.name for factor in experiment.settings if factor.is_condition]:
+        return f"{line}, and are ranked apart at each level of {listed(conditions)}."
     if experiment.ranking and experiment.ranking.rests_on_one_run:
         return f"{line}, and the ranking rests on one run a side."
     return f"{line}, with repeats." if "repeat" in roles else f"{line}."
@@ -84,20 +121,77 @@ def _differences(edge: Edge) -> tuple[int, int]:
 
 
 def _setting_named(factor: Factor) -> str:
-    name = " with ".join([factor.name, *factor.along])
-    return f"{name} ({listed(map(spelled, factor.distinct), _MOST_NAMED + 1)})"
+    along = f", each with its own {listed(factor.along)}" if factor.along else ""
+    return f"{factor.name} ({listed(map(spelled, factor.distinct), _MOST_NAMED + 1)}{along})"
 
 
-def _method(experiment: Experiment, ranking: Ranking) -> str:
-    if ranking.edges or ranking.ties:
-        return "They were compared load for load, by throughput and then by latency."
-    capacities = {own: experiment.variant(own).capacity for own in ranking.field}
-    tried = (
-        f"{label(own)} at {load_named(capacity, capacity.levels[-1].load)}"
-        for own, capacity in capacities.items()
-        if capacity.levels
-    )
-    return f"The heaviest loads tried were: {heaviest}." if (heaviest := listed(tried)) else "Their loads are unknown."
+def _overall_title(experiment: Experiment, overall: Overall) -> str:
+    """`webflux beats mvc at 10 ms and 100 ms, with 2.5–3.6 times the throughput`."""
+    (winner, edges), count = next(iter(overall.wins.items())), len(overall.rankings)
+    conditions = listed(name for name, _ in overall.rankings[0].conditions)
+    if len(overall.wins) > 1 and 2 * len(edges) <= count:
+        return f"Which variant is best depends on {conditions}"
+    rivals = {experiment.choice_of(own) for ranking in overall.rankings for own in ranking.field} - {winner}
+    verb = _verb(winner, "beat", "beats") if len(rivals) == 1 else _verb(winner, "are the best", "is the best")
+    claim = f"{_opening(verb, winner)} {label(rivals.pop())}" if len(rivals) == 1 else _opening(verb, winner)
+    if len(edges) < count or count >= _MOST_NAMED:
+        return f"{claim} at {'all' if len(edges) == count else f'{len(edges)} of'} {count} levels of {conditions}"
+    claim += f" at {listed(among(experiment, ranking) for ranking in overall.rankings)}"
+    factors = [edge.factor for edge in edges if edge.factor and edge.measure == "goodput_per_s"]
+    return f"{claim}, with {span(factors, 2)} times the throughput" if len(factors) == count else claim
+
+
+def _support(experiment: Experiment, ranking: Ranking) -> list[str]:
+    parts = [_holdings(experiment, ranking), *_ties(ranking), *_increments(experiment, ranking), *_effects(ranking)]
+    return list(filter(None, parts)) or list(_method(experiment, ranking))
+
+
+def _left_out(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
+    """The runs and the loads that had no say in the ranking."""
+    contest, ranked = experiment.contests[ranking.script], set(experiment.points["run"])
+    measured = [run for variant in experiment.variants for run in variant.runs if run.load.role == "measured"]
+    if ids := [run.id for run in measured if run.id not in ranked]:
+        yield f"Left out for a cold start, a fault or an unknown load: {runs_named(ids)}."
+    lone = {own: contest.unmatched_loads(own, ranking.field) for own in ranking.field if ranking.level is not None}
+    named = [
+        f"{label(own)} at {listed(map(number, loads), _MOST_NAMED)} {experiment.variant(own).capacity.unit}"
+        for own, loads in lone.items()
+        if loads
+    ]
+    alone = [own.order[0] for own in experiment.rankings if len(own.order) == 1]
+    if alone:
+        yield f"No other variant was tried alike, so these are not ranked: {'; '.join(map(label, alone))}."
+    if named:
+        yield f"These loads have no comparable run of another variant: {'; '.join(named[: 2 * _MOST_NAMED])}."
+
+
+def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
+    """What was compared, and how far each was pushed where that differs."""
+    contest, capacity = experiment.contests[ranking.script], experiment.variant(ranking.order[0]).capacity
+    heaviest = {own: load for own in ranking.field if (load := contest.heaviest(own))}
+    if ranking.is_even:
+        at = f"At {load_named(capacity, ranking.load)}, " if ranking.load else ""
+        yield sentence(f"{at}{listed(_ranges(experiment, ranking))}, which is within the noise between runs.")
+    elif ranking.edges or ranking.ties:
+        yield "They were compared load for load, by throughput and then by latency."
+    elif not heaviest:
+        yield "Their loads are unknown."
+    if len(set(heaviest.values())) > 1 or (heaviest and ranking.level is None):
+        tried = (f"{load_named(capacity, load)} for {label(own)}" for own, load in heaviest.items())
+        yield f"The heaviest loads tried were {listed(tried)}."
+
+
+def _ranges(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
+    """Each measure over the field, at the heaviest load that all share."""
+    points = experiment.points
+    rows = points[points["configuration"].isin(map(str, ranking.field)) & (points["level"] == ranking.level)]
+    if len(rates := rows["goodput_per_s"].dropna()):
+        yield f"throughput was {span(rates)}/s"
+    for measure in experiment.contests[ranking.script].latencies:
+        if len(times_ms := rows[measure].dropna()):
+            yield f"{STATISTICS[measure]} latency was {span(times_ms)} ms"
+    if len(shares := rows["failed_share"].dropna()):
+        yield f"{span(100 * shares, 2)}% of requests failed"
 
 
 def _verb(configuration: Configuration, plural: str, singular: str) -> str:
@@ -105,18 +199,21 @@ def _verb(configuration: Configuration, plural: str, singular: str) -> str:
 
 
 def _advantage(experiment: Experiment, edge: Edge) -> str:
-    capacity = experiment.variant(edge.winner).capacity
+    variant = experiment.variant(edge.winner)
+    winner, loser = experiment.choice_of(edge.winner), experiment.choice_of(edge.loser)
+    at = f" at {load_named(variant.capacity, edge.load)}" if edge.load and variant.capacity.is_ladder else ""
     if edge.measure != "goodput_per_s":
-        at = f" at {load_named(capacity, edge.load)}" if edge.load and len(capacity.levels) > 1 else ""
         figures = f"{STATISTICS[edge.measure]} {number(edge.better)} ms{at}, against {number(edge.worse)} ms"
-        return f"{_opening(_verb(edge.winner, 'are', 'is'), edge.winner)} quicker: {figures} for {label(edge.loser)}"
-    unit = experiment.variant(edge.winner).bottleneck.unit.plural
-    carries = f"{_opening(_verb(edge.winner, 'carry', 'carries'), edge.winner)} {number(edge.better)} {unit}/s"
+        return f"{_verb(winner, 'are', 'is')} quicker: {figures} for {label(loser)}"
+    carries = f"{_verb(winner, 'carry', 'carries')} {number(edge.better)} {variant.bottleneck.unit.plural}/s"
+    # A rival that did better under another load is behind by this much only here.
+    if (peak_per_s := experiment.contests[loser.script].best(edge.loser)) and edge.worse < FOLLOWS * peak_per_s:
+        carries += at
     if not edge.factor:
-        return f"{carries}, and {label(edge.loser)} none"
+        return f"{carries}, and {label(loser)} none"
     if edge.factor < _TIMES_FROM:
-        return f"{carries}, {percent(round(edge.factor - 1, 2))} more than {label(edge.loser)}"
-    return f"{carries}, {number(edge.factor, 2)} times what {_verb(edge.loser, 'do', 'does')}"
+        return f"{carries}, {percent(round(edge.factor - 1, 2))} more than {label(loser)}"
+    return f"{carries}, {number(edge.factor, 2)} times what {_verb(loser, 'do', 'does')}"
 
 
 def _opening(text: str, configuration: Configuration) -> str:
@@ -165,7 +262,7 @@ def _bought(step: Increment) -> str:
     before, after = (edge.worse, edge.better) if step.paid else (edge.better, edge.worse)
     if edge.measure != "goodput_per_s":
         moved = "cut" if step.paid else "raised"
-        return f"{going} {moved} {STATISTICS[edge.measure]} from {number(before)} to {number(after)} ms"
+        return f"{going} {moved} the {STATISTICS[edge.measure]} from {number(before)} to {number(after)} ms"
     change = percent(round(abs(after / before - 1), 2)) if before else "all its"
     return f"{going} {'added' if step.paid else 'lost'} {change} throughput"
 
@@ -186,8 +283,9 @@ def _next_step(experiment: Experiment, ranking: Ranking) -> str:
             return "Run the variants under one load."
         is_strained = any(experiment.variant(tie).capacity.broke for tie in ranking.ties)
         return "" if is_strained else "Raise the load until one of them breaks, since only a limit can part them."
-    if ranking.rests_on_one_run:
-        return f"Repeat {label(ranking.edges[0].winner)} and {label(ranking.edges[0].loser)} before quoting the margin."
+    if (edge := main_edge(experiment, ranking)) and edge.runs == 1:
+        winner, loser = (label(experiment.choice_of(side)) for side in (edge.winner, edge.loser))
+        return f"Repeat {winner} and {loser} before quoting the margin."
     leader = experiment.variant(ranking.edges[0].winner)
     if leader.capacity.held and not leader.capacity.above:
         return f"Try {label(leader.configuration)} under heavier loads, to find where it breaks."
@@ -195,6 +293,12 @@ def _next_step(experiment: Experiment, ranking: Ranking) -> str:
 
 
 def _findings(experiment: Experiment) -> Iterator[Finding]:
+    if strangers := experiment.with_other_endpoints:
+        fact = (
+            f"{sentence(listed(map(label, strangers), _MOST_NAMED))} shared no endpoint with the leader, so the "
+            "ranking compares different requests."
+        )
+        yield Finding("other_endpoints", "warning", fact, todo="Check that those requests do the same work.")
     unranked = [own for ranking in experiment.rankings for own in ranking.order if own not in ranking.field]
     if ids := [run.id for own in unranked if own.is_stray for run in experiment.variant(own).runs]:
         fact = f"The name of {runs_named(ids)} lacks a setting that the others have, so it is listed and not ranked."

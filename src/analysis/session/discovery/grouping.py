@@ -230,18 +230,24 @@ def _join_instances(discovery: Discovery, files: Sequence[File]) -> None:
 
 
 def _name(runs: Sequence[FoundRun]) -> None:
-    """The shortest name that no other run has: the stem or folder, then with the folders above it."""
+    """The shortest name that no other run has: the stem or folder, then with the folders above it.
+
+    A time alone says nothing of a run, so it follows the folders in which the runs differ.
+    """
     placed = [run for run in runs if not (run.lost and run.stem)]
     by_folder = set(placed) if len({run.home for run in placed} - {""}) == len(placed) else set()
     paths = {
         run: (run.home if run in by_folder else run.path or names.of_a_nameless_run(run.files[0].given_name)).split("/")
         for run in runs
     }
+    everywhere = set.intersection(*map(set, paths.values())) if paths else set()
     endings = Counter("/".join(parts[start:]) for parts in paths.values() for start in range(len(parts)))
     taken: set[str] = set()
     for run, parts in paths.items():
         choices = ("/".join(parts[start:]) for start in reversed(range(len(parts))))
         run.id = next((choice for choice in choices if endings[choice] == 1), "/".join(parts))
+        if names.is_clock(run.id):
+            run.id = "/".join([*(part for part in parts[:-1] if part not in everywhere), run.id])
         if run.id in taken:
             run.id = run.files[0].name
         taken.add(run.id)

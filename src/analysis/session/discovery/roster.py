@@ -43,7 +43,8 @@ def listed_runs(entries: Sequence[RunEntry], folder: Path, files: Sequence[File]
     claimed = set().union(*claims.values())
     found_with = {file: run for run in discovery.runs for file in run.files}
     by_file = {names.bare(run.files[0].name): run for run in discovery.runs if not run.path}
-    by_id = by_file | {run.id: run for run in discovery.runs}
+    by_time = {last: run for run in discovery.runs if names.is_clock(last := run.id.rpartition("/")[2])}
+    by_id = by_time | by_file | {run.id: run for run in discovery.runs}
     twins: dict[str, set[FoundRun]] = {
         run_id: {found_with[file] for file in own if file.is_result and file in found_with}
         or ({by_id[run_id]} if run_id in by_id else set())

@@ -1,9 +1,10 @@
 """Which runs are of one script, and which workload a run had when no banner says."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import filterfalse
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from analysis.phrases import runs_named
@@ -72,6 +73,8 @@ def with_scripts(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
         scripts.setdefault(script, []).append(run)
         shown.setdefault(script, set()).add(traits)
     if len(scripts) > 1:
+        called = _script_names(scripts)
+        placed = [replace(run, script=called[run.script]) for run in placed]
         guesses.append(
             f"By their metrics, checks, thresholds and file names, the runs are of {len(scripts)} scripts, which are "
             f"never pooled: {'; '.join(runs_named((run.id for run in own), 3) for own in scripts.values())}."
@@ -81,6 +84,17 @@ def with_scripts(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
         run if run.workload else replace(run, inferred_workload=Open() if run.script in dropping else _looping(run))
         for run in placed
     ]
+
+
+def _script_names(scripts: Mapping[str, Sequence[Run]]) -> dict[str, str]:
+    """By its first run, each script's file, else the words that its runs' ids share, else that run's id."""
+    names = {}
+    for first, runs in scripts.items():
+        files = {PurePosixPath(run.report.script_file).name for run in runs if run.report and run.report.script_file}
+        spelled = [re.split(r"[-_/ ]", run.id) for run in runs]
+        shared = "-".join(word for word in spelled[0] if all(word in words for words in spelled))
+        names[first] = files.pop() if len(files) == 1 else shared if len(runs) > 1 and shared else first
+    return names if len(set(names.values())) == len(names) else {first: first for first in scripts}
 
 
 def _checks(report: LoadReport) -> set[str]:

@@ -160,6 +160,7 @@ class ExperimentSection(ManifestSection):
     pattern: Name | None = Field(None, description="A run's path with each factor in braces: {server}/{users}u.")
     factors: dict[str, Annotated[FactorRole, BeforeValidator(_word)]] = Field({}, description="Each factor's role.")
     baseline: dict[str, Name] = Field({}, description="The baseline's level of each setting.")
+    conditions: list[Name] | None = Field(None, description="Settings that are no choice. Default: by their names.")
 
 
 class PoolSection(ManifestSection):

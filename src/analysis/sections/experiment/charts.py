@@ -1,0 +1,234 @@
+"""An experiment's charts: a line for each variant where the load varies, and sorted bars where it does not."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from analysis.answers.contest import Measure
+from analysis.answers.experiment.figures import Experiment
+from analysis.answers.experiment.ranking import Ranking
+from analysis.drawing.layouts import Bar, small_multiples, sorted_bars
+from analysis.drawing.plot import PANEL_HEIGHT_PX, Axis, Datum, Marks, Panel, Plot
+from analysis.drawing.theme import SERIES, Tone
+from analysis.measures.runs import Configuration
+from analysis.phrases import number, sentence, span
+from analysis.sections.capacity.limits import load_named
+from analysis.sections.experiment.words import among, latency_named, main_edge
+from analysis.sections.labels import label, level_named
+
+_THROUGHPUT: Measure = "goodput_per_s"
+_MOST_PANELS = 6
+"""More small multiples than this no longer fit on a page."""
+_MOST_PROOF_BARS = 8
+"""The first screen has room for this many."""
+_MOST_MARKED_LOADS = 12
+"""Along a ramp with more, points would hide the line."""
+_LOG_FROM = 30
+"""Over a wider ratio than this, a linear axis flattens all but the largest values."""
+
+
+class _Spread(NamedTuple):
+    """One figure over the repeats at one load."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return span((self.low, self.high))
+
+
+class Charts:
+    """The charts of one ranking's script. Each is None where the files lack its figures."""
+
+    def __init__(self, experiment: Experiment, ranking: Ranking) -> None:
+        self._experiment, self._ranking = experiment, ranking
+        self._contest = experiment.contests[ranking.script]
+        self._capacity = experiment.variant(ranking.order[0]).capacity
+        same_script = [own for own in experiment.rankings if own.script == ranking.script and own.field]
+        named = [own for own in same_script if None not in dict(own.conditions).values()]
+        self._rankings = [own for own in named if len(own.field) > 1] or [ranking]
+        self._latency = next(iter(self._contest.latencies), None)
+        loads = (len(self._at_loads(own, _THROUGHPUT)) for own in ranking.field)
+        self._has_lines = max(loads, default=0) > 1
+
+    def plots(self) -> list[Plot]:
+        """Throughput, latency, and one against the other."""
+        plots = [self._plot("experiment-throughput", _THROUGHPUT)]
+        if self._latency:
+            plots += [self._plot("experiment-latency", self._latency), self._trade_off(self._latency)]
+        return [plot for plot in plots if plot]
+
+    def proof(self, claim: str) -> Plot | None:
+        """The main ranking in one panel, by the measure that decided it."""
+        ranking, edge = self._ranking, main_edge(self._experiment, self._ranking)
+        measure = edge.measure if edge else _THROUGHPUT
+        if self._has_lines and len(ranking.field) <= len(SERIES):
+            names = {own: label(self._experiment.choice_of(own)) for own in ranking.field}
+            panels, how = self._against_load(measure, {"": names}), " at each load"
+        else:
+            shown = list(ranking.field[:_MOST_PROOF_BARS])
+            if edge and edge.loser not in shown:
+                shown[-1] = edge.loser
+            panels = list(self._bars(measure, ranking, shown))
+            how = "" if len(shown) == len(ranking.field) else f" of {len(shown)} of the {len(ranking.field)} variants"
+        where = among(self._experiment, ranking)
+        title = f"{_called(measure)}{how}{f', with {where}' if where else ''}"
+        return Plot("experiment-proof", title, f"{title}. {claim}.", panels) if panels else None
+
+    def _plot(self, name: str, measure: Measure) -> Plot | None:
+        if self._has_lines:
+            panels, title = self._against_load(measure, self._facets()), f"{_called(measure)} against load"
+        else:
+            rankings = self._rankings[:_MOST_PANELS]
+            panels = [panel for own in rankings for panel in self._bars(measure, own, own.field, len(rankings) > 1)]
+            title = f"{_called(measure)} of each variant, best first"
+        return self._titled(name, title, panels)
+
+    def _titled(self, name: str, title: str, panels: Sequence[Panel]) -> Plot | None:
+        marks = [mark for panel in panels for mark in panel.marks if isinstance(mark, Marks)]
+        has_ranges = any(
+            datum.start != (datum.y if mark.kind == "spans" else datum.x)
+            for mark in marks
+            if mark.kind in ("spans", "whiskers")
+            for datum in mark.data
+        )
+        caption = ["Thin lines span the repeats."] if has_ranges else []
+        if any(mark.kind == "line" and mark.tone == "muted" for mark in marks):
+            caption.append("The leaders and the baseline are named, and the other variants are grey.")
+        if len(self._rankings) > _MOST_PANELS:
+            caption.append(f"This shows {_MOST_PANELS} of {len(self._rankings)} groups; the tables have all.")
+        return Plot(name, title, f"{title}.", panels, " ".join(caption)) if panels else None
+
+    def _spreads(self, configuration: Configuration, measure: Measure) -> dict[int, _Spread]:
+        """By level of load, the lightest first."""
+        points = self._experiment.points
+        rows = points[points["configuration"] == str(configuration)].dropna(subset=measure)
+        figures = rows.groupby("level")[measure].agg(["mean", "min", "max"])
+        return {level: _Spread(*map(float, values)) for level, *values in figures.itertuples()}
+
+    def _at_loads(self, configuration: Configuration, measure: Measure) -> dict[float, _Spread]:
+        spreads = self._spreads(configuration, measure).items()
+        return {load: spread for level, spread in spreads if (load := self._contest.load(level))}
+
+    def _facets(self) -> dict[str, dict[Configuration, str]]:
+        """By panel, its variants and their lines' names. A condition, or else a second setting, makes the panels."""
+        experiment = self._experiment
+        if len(self._rankings) > 1:
+            return {
+                among(experiment, own): {side: label(experiment.choice_of(side)) for side in own.field}
+                for own in self._rankings[:_MOST_PANELS]
+            }
+        field = self._rankings[0].field
+        varied = [own for own in experiment.settings if len({dict(side.settings)[own.name] for side in field}) > 1]
+        second = min(varied, key=lambda factor: len(factor.distinct), default=None)
+        if not second or len(varied) < 2 or len(second.distinct) > _MOST_PANELS:
+            return {"": {side: label(side) for side in field}}
+        facets: dict[str, dict[Configuration, str]] = defaultdict(dict)
+        for level in (*second.distinct, None):
+            for side in (side for side in field if dict(side.settings)[second.name] == level):
+                rest = side._replace(settings=tuple(own for own in side.settings if own[0] != second.name))
+                facets[f"no {second.name}" if level is None else level_named(second.name, level)][side] = label(rest)
+        return facets
+
+    def _tones(self, facets: Mapping[str, Mapping[Configuration, str]]) -> dict[str, Tone]:
+        """By name, so that a variant has one colour in every panel. Of too many, the best and the baseline get one."""
+        named = {side: name for names in facets.values() for side, name in names.items()}
+        ranked = list(dict.fromkeys(named[side] for side in (*self._ranking.field, *named) if side in named))
+        chosen = ranked[: len(SERIES)]
+        if (baseline := named.get(self._experiment.baseline)) and baseline not in chosen:
+            chosen[-1] = baseline
+        return dict(zip(chosen, SERIES, strict=False))
+
+    def _against_load(self, measure: Measure, facets: Mapping[str, Mapping[Configuration, str]]) -> list[Panel]:
+        unit = "Users" if self._capacity.unit == "users" else f"{sentence(self._capacity.counted)}/s asked for"
+        title = self._axis_title(measure)
+        curves = {
+            side: [
+                Datum(load, spread.mean, tip={"Variant": label(side), unit: number(load), title: str(spread)})
+                for load, spread in self._at_loads(side, measure).items()
+            ]
+            for names in facets.values()
+            for side in names
+        }
+        ranges = {
+            side: [Datum(load, own.high, own.low) for load, own in self._at_loads(side, measure).items()]
+            for side in curves
+        }
+        y = Axis(title) if measure == _THROUGHPUT else _fitted(title, curves)
+        return self._lines(Axis(unit), y, facets, curves, ranges)
+
+    def _trade_off(self, latency: Measure) -> Plot | None:
+        """Each line runs from the lightest load to the heaviest, and turns upwards at the variant's limit."""
+        if not self._has_lines:
+            return None
+        facets, x_title, y_title = self._facets(), self._axis_title(_THROUGHPUT), self._axis_title(latency)
+        curves: dict[Configuration, list[Datum]] = {}
+        for side in (side for names in facets.values() for side in names):
+            rates, curves[side] = self._at_loads(side, _THROUGHPUT), []
+            for load, time_ms in self._at_loads(side, latency).items():
+                if rate := rates.get(load):
+                    tip = {"Variant": label(side), "Load": number(load), x_title: str(rate), y_title: str(time_ms)}
+                    curves[side].append(Datum(rate.mean, time_ms.mean, tip=tip))
+        panels = self._lines(Axis(x_title), _fitted(y_title, curves), facets, curves, {})
+        return self._titled("experiment-trade-off", f"{_called(latency)} against throughput, as the load rises", panels)
+
+    def _lines(
+        self,
+        x: Axis,
+        y: Axis,
+        facets: Mapping[str, Mapping[Configuration, str]],
+        curves: Mapping[Configuration, Sequence[Datum]],
+        ranges: Mapping[Configuration, Sequence[Datum]],
+    ) -> list[Panel]:
+        tones = self._tones(facets)
+        marks: dict[str, list[Marks]] = defaultdict(list)
+        for subtitle, names in facets.items():
+            # Grey lines go first, so that they cover no other.
+            for side, name in sorted(names.items(), key=lambda item: item[1] in tones):
+                if not (curve := curves[side]):
+                    continue
+                tone = tones.get(name, "muted")
+                marks[subtitle].append(Marks("line", curve, tone, name if name in tones else ""))
+                if name in tones and (spans := [own for own in ranges.get(side, ()) if own.start < own.y]):
+                    marks[subtitle].append(Marks("spans", spans, tone))
+                if len(curve) == 1 or (name in tones and len(curve) <= _MOST_MARKED_LOADS):
+                    marks[subtitle].append(Marks("points", curve, tone))
+        return small_multiples(x, y, marks, PANEL_HEIGHT_PX if len(marks) == 1 else 150) if marks else []
+
+    def _bars(
+        self, measure: Measure, ranking: Ranking, shown: Sequence[Configuration], has_subtitle: bool = False
+    ) -> Iterator[Panel]:
+        """At the heaviest load that all share. Where there is none, each is at its own heaviest, and says so."""
+        bars, title = [], self._axis_title(measure)
+        for side in shown:
+            spreads = self._spreads(side, measure)
+            level = max(spreads, default=None) if ranking.level is None else ranking.level
+            if level is None or not (spread := spreads.get(level)):
+                continue
+            name = label(self._experiment.choice_of(side))
+            if ranking.level is None and (load := self._contest.load(level)):
+                name += f" at {load_named(self._capacity, load)}"
+            tone: Tone = "main" if side == ranking.best or (ranking.best and side in ranking.ties) else "muted"
+            tip = {"Variant": label(side), title: str(spread)}
+            bars.append(Bar(name, spread.mean, number(spread.mean), (spread.low, spread.high), tone, tip))
+        if bars:
+            at = f" at {load_named(self._capacity, ranking.load)}" if ranking.load else ""
+            panel = sorted_bars(Axis(f"{title}{at}"), bars, largest_first=measure == _THROUGHPUT)
+            yield replace(panel, subtitle=among(self._experiment, ranking)) if has_subtitle else panel
+
+    def _axis_title(self, measure: Measure) -> str:
+        if measure != _THROUGHPUT:
+            return f"{_called(measure)} (ms)"
+        return f"Successful {self._experiment.variants[0].bottleneck.unit.plural}/s"
+
+
+def _called(measure: Measure) -> str:
+    return "Throughput" if measure == _THROUGHPUT else f"{latency_named(measure)} latency"
+
+
+def _fitted(title: str, curves: Mapping[Configuration, Sequence[Datum]]) -> Axis:
+    values = [datum.y for curve in curves.values() for datum in curve]
+    is_wide = bool(values) and 0 < _LOG_FROM * min(values) < max(values)
+    return Axis(title, scale="log" if is_wide else "linear")

@@ -5,12 +5,13 @@ from typing import Literal
 from analysis.answers.bottleneck import figures as bottleneck_answer
 from analysis.answers.capacity import figures as capacity_answer
 from analysis.answers.experiment import figures as experiment_answer
+from analysis.answers.history import figures as history_answer
 from analysis.answers.load import figures as load_answer
 from analysis.answers.pool import figures as pool_answer
 from analysis.answers.timeline.episodes import disturbed_runs
 from analysis.measures.runs import Measurements
 
-Lead = Literal["verdict", "experiment", "bottleneck", "pool", "capacity", "timeline", "requests"]
+Lead = Literal["verdict", "history", "experiment", "bottleneck", "pool", "capacity", "timeline", "requests"]
 """`verdict` is why the runs failed or cannot be judged. The others are topics."""
 
 _NEAR_HEADROOM = 0.5
@@ -18,7 +19,9 @@ _NEAR_HEADROOM = 0.5
 
 
 def lead_of(measured: Measurements) -> Lead:
-    """N/W against demand for one load, else a ranking, a known cause or a capacity, else what users saw."""
+    """A history's changes, N/W against demand for one load, a ranking, a cause or a capacity, else what users saw."""
+    if history_answer.figures(measured).series:
+        return "history"
     load, capacity = load_answer.figures(measured), capacity_answer.figures(measured)
     cause, margin = bottleneck_answer.figures(measured), pool_answer.figures(measured).margin
     is_overload = load.decision.cause in ("passed", "too_few", "none_carried")

@@ -8,7 +8,7 @@ import typer
 from analysis.cli.options import AsJson, ManifestFile, SessionFolder, Settings
 from analysis.cli.terminal import COULD_NOT_TELL, FAILED, PASSED, say, say_json
 
-_EXIT_CODES = {"pass": PASSED, "fail": FAILED, "unknown": COULD_NOT_TELL}
+EXIT_CODES = {"pass": PASSED, "fail": FAILED, "unknown": COULD_NOT_TELL}
 
 
 def check(
@@ -35,4 +35,4 @@ def check(
         from analysis.cli.printout import printout
 
         say(printout(assessment, verbose=verbose))
-    raise typer.Exit(_EXIT_CODES[assessment.verdict])
+    raise typer.Exit(EXIT_CODES[assessment.verdict])

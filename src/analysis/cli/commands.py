@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from analysis.cli import check, compare, example, figure, init, inspect, lab, plan, pull, record, report
+from analysis.cli import check, compare, example, figure, history, init, inspect, lab, plan, pull, record, report
 from analysis.cli.terminal import say
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     inspect.inspect,
     plan.plan,
     compare.compare,
+    history.history,
     figure.figure,
     record.record,
     pull.pull,

@@ -1,20 +1,19 @@
 """Where a history's level shifted for good, and which of its nights were merely odd."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from math import log, log1p, sqrt
+from math import expm1, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.formulas.dated_names import FEWEST_NIGHTS
 from analysis.formulas.steady import Noise, as_shares, known_values, pelt_cuts, resolution
 
 Values = NDArray[np.float64]
 
-FEWEST_NIGHTS = 6
-"""Four to learn the level and the noise from, and two to confirm a change."""
 SMALLEST_CHANGE = 0.04
 """Shared machines wander by a few percent for weeks. Nobody can act on less."""
 _LASTING_NIGHTS, _CONFIRMING_NIGHTS, _CREEPING_NIGHTS = 3, 2, 8
@@ -50,29 +49,34 @@ class Levels:
     tries: float
     """How many series were searched, counting this one."""
 
-    def is_odd(self, night: int, among: int) -> bool:
-        """Whether a night is further from its level than any of `among` nights would be by chance."""
-        off = abs(float(self.values[night] - self.levels[night]))
-        evidence = _evidence(off / self.noise.sd, len(self.values))
-        return off > 2 * SMALLEST_CHANGE and evidence > _ODD_EVIDENCE + 2 * log(among * self.tries)
+    def odd_nights(self, among: int) -> NDArray[np.bool_]:
+        """For each night, whether it is further from its level than any of `among` nights would be by chance."""
+        errors = _errors_for(_ODD_EVIDENCE + 2 * log(among * self.tries), len(self.values))
+        return np.abs(self.values - self.levels) > max(2 * SMALLEST_CHANGE, errors * self.noise.sd)
 
-    def moved(self, shift: Shift) -> tuple[float, float] | None:
-        """The levels on either side of a shift that another series has shown, if this one moved there too.
+    def with_shift(self, shift: Shift) -> "Levels | None":
+        """With a shift that another series has shown, if this one moved there too.
 
         The night is given, so less evidence will do than in a search.
         """
-        if own := next((own for own in self.shifts if own == shift), None):
-            return float(self.levels[own.first - 1]), float(self.levels[own.last])
+        if any(own.first <= shift.last and shift.first <= own.last for own in self.shifts):
+            return None
         begin = max((own.last for own in self.shifts if own.last < shift.first), default=0)
         end = min((own.first for own in self.shifts if own.first > shift.last), default=len(self.values))
-        overlap = (shift.last - shift.first) // 3  # a creep may have no level stretch beside it
-        sides = self.values[begin : shift.first + overlap], self.values[shift.last - overlap : end]
-        if min(map(len, sides)) < _CONFIRMING_NIGHTS:
+        shape = np.interp(np.arange(begin, end), [shift.first - 1, shift.last], [0, 1])
+        sides = [shape < 0.5, shape >= 0.5]
+        if min(side.sum() for side in sides) < _CONFIRMING_NIGHTS:
             return None
-        before, after = (_usual(side, _rough_noise(self.values)) for side in sides)
-        is_large = abs(after.mean() - before.mean()) > SMALLEST_CHANGE
-        is_clear = _standard_errors(before, after, _noise([before, after], _LEAST_NOISE)) > _MOVED_ERRORS
-        return (float(before.mean()), float(after.mean())) if is_large and is_clear else None
+        rough = _rough_noise(self.values)
+        before, after = (_usual(self.values[begin:end][side], rough) for side in sides)
+        height = (after.mean() - before.mean()) / (shape[sides[1]].mean() - shape[sides[0]].mean())
+        errors = _standard_errors(before, after, _noise([before, after], _LEAST_NOISE))
+        if abs(height) <= SMALLEST_CHANGE or errors <= _MOVED_ERRORS:
+            return None
+        levels = self.levels.copy()
+        levels[begin:end] = before.mean() + height * (shape - shape[sides[0]].mean())
+        noise = _noise([_usual(self.values - levels, rough)], _least_noise(self.values))
+        return replace(self, levels=levels, shifts=tuple(sorted((*self.shifts, shift))), noise=noise)
 
 
 def change_points(values: Iterable[float | None]) -> list[int]:
@@ -97,6 +101,8 @@ def levels_of(values: Values, tries: float = 1) -> Levels:
 
     Assumes noise that fades like a first-order autoregression. Its size and memory come from the series itself.
     """
+    if not np.ptp(values):
+        return Levels(values, values, (), Noise(_LEAST_NOISE, 0), tries)
     rough = _rough_noise(values)
     proposed = pelt_cuts(_calmed(values, rough), _CUT_PENALTY * log(len(values)) * rough**2, _CONFIRMING_NIGHTS)
     cuts = _pruned(values, proposed, rough, _STEP_EVIDENCE + 2 * log(len(values) * tries))
@@ -107,10 +113,11 @@ def levels_of(values: Values, tries: float = 1) -> Levels:
     calm = np.where(np.abs(values - levels) > _ODD_DEVIATIONS * noise.sd, levels, values)
     shifts = []
     for shift, stretch, fitted in _steps_and_creeps(calm, levels.copy(), cuts, noise):
-        levels[stretch] = fitted
-        if abs(levels[shift.last] - levels[shift.first - 1]) > SMALLEST_CHANGE:
-            shifts.append(shift)
-    return Levels(values, levels, tuple(shifts), noise, tries)
+        if shift.first != shift.last:
+            levels[stretch] = fitted
+        shifts.append(shift)
+    large = [shift for shift in shifts if abs(levels[shift.last] - levels[shift.first - 1]) > SMALLEST_CHANGE]
+    return Levels(values, levels, tuple(large), noise, tries)
 
 
 def _least_noise(values: Values) -> float:
@@ -153,10 +160,10 @@ def _standard_errors(before: Values, after: Values, noise: Noise) -> float:
     return abs(float(after.mean() - before.mean())) / sqrt(sum(variances))
 
 
-def _evidence(standard_errors: float, nights: int) -> float:
-    """The square of the standard errors, less what Student's t takes off for a noise learnt from few nights."""
+def _errors_for(evidence: float, nights: int) -> float:
+    """The standard errors that make this evidence: its root, or by Student's t more, for a noise from few nights."""
     freedom = nights + _SPARE_FREEDOM
-    return freedom * log1p(standard_errors**2 / freedom)
+    return sqrt(freedom * expm1(evidence / freedom))
 
 
 def _pruned(values: Values, proposed: list[int], rough: float, least_evidence: float) -> list[int]:
@@ -168,7 +175,7 @@ def _pruned(values: Values, proposed: list[int], rough: float, least_evidence: f
         brief = [at for at, part in enumerate(parts[:-1]) if len(part) < _LASTING_NIGHTS]
         beside_brief = [at for at in range(len(errors)) if at in brief or at + 1 in brief]
         weakest = min(beside_brief or range(len(errors)), key=errors.__getitem__)
-        if not brief and _evidence(errors[weakest], len(values) - len(parts)) > least_evidence:
+        if not brief and errors[weakest] > _errors_for(least_evidence, len(values) - len(parts)):
             break
         del cuts[weakest + 1]
         parts[weakest : weakest + 2] = [_usual(values[cuts[weakest] : cuts[weakest + 1]], rough)]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from math import isclose
 
+from analysis.formulas.dated_names import CLOCK_WORDS
 from analysis.formulas.path_columns import ORDINALS, Column, Level
 from analysis.measures.workload import Workload
 from analysis.session.manifest.keys import FactorRole
@@ -13,7 +14,7 @@ USERS = re.compile(r"u|vus?|users?|virtualusers|clients?|conc|concurrency|concur
 RATES = re.compile(r"rate|[rqti]ps|reqs?|arrivals?")
 _MAY_BE_USERS = re.compile(r"c|conns?|connections?|load")
 _COUNTING = re.compile(r"|tests?|steps?|stages?|levels?|results?|samples?|rounds?|pass|no|n")
-_CLOCKS = re.compile(r"builds?|nights?|nightly|days?|weeks?|ci|jobs?|pipelines?|commits?")
+_CLOCKS = re.compile(CLOCK_WORDS)
 _LOAD_WORDS = re.compile(
     r"baseline|base|idle|smoke|light(est)?|low|small|normal|nominal|average|avg|typical|mid|med(ium)?|moderate|high"
     r"|heavy|large|peak|max|extreme|load|overload|stress|spike|burst|soak|endurance|volume|break(point)?|ramp(up)?"

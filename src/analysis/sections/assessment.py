@@ -6,6 +6,8 @@ from functools import cached_property
 from analysis.answers.bottleneck import figures as bottleneck
 from analysis.answers.capacity import figures as capacity
 from analysis.answers.experiment import figures as experiment
+from analysis.answers.history.figures import History
+from analysis.answers.history.figures import figures as history_figures
 from analysis.answers.lead import lead_of
 from analysis.answers.load import figures as load
 from analysis.answers.load.figures import Verdict
@@ -14,12 +16,14 @@ from analysis.finding import Finding
 from analysis.measures.measuring import measure
 from analysis.measures.runs import Measurements
 from analysis.sections.bottleneck.words import in_brief
-from analysis.sections.headline import Headline, experiment_headline, headline
+from analysis.sections.headline import Headline, experiment_headline, headline, history_headline
 from analysis.sections.timeline import episodes
 from analysis.sections.topics import CHAPTERS, Chapter
 from analysis.sections.words import Words
 from analysis.session.model import Session
 
+OF_A_HISTORY = ("history", "trust")
+"""The topics that a history is told by. The others would take its nights for repeats."""
 _SEVERITIES = ("error", "warning", "info")
 _LEADING = (
     "bottleneck",
@@ -44,13 +48,23 @@ class Assessment:
         return self.measured.session
 
     @property
+    def history(self) -> History | None:
+        """If the runs are one. It is then all that is told of them: see `document_of`."""
+        found = history_figures(self.measured)
+        return found if found.series else None
+
+    @property
     def verdict(self) -> Verdict:
-        """By `objective.load` if there is one, and else by the runs."""
+        """A history's, else by `objective.load` if there is one, and else by the runs."""
+        if self.history:
+            return self.history.verdict
         required = experiment.figures(self.measured).verdict or capacity.figures(self.measured).verdict
         return required or load.figures(self.measured).verdict
 
     @property
     def banner(self) -> Headline:
+        if self.history:
+            return history_headline(self.history)
         found = experiment.figures(self.measured)
         if found.verdict or lead_of(self.measured) == "experiment":
             return experiment_headline(load.figures(self.measured), found)
@@ -68,7 +82,7 @@ class Assessment:
     @property
     def marginal(self) -> bool:
         """Whether the same load gave both valid and invalid runs."""
-        return bool(load.figures(self.measured).marginal)
+        return not self.history and bool(load.figures(self.measured).marginal)
 
     @cached_property
     def words(self) -> dict[str, Words]:
@@ -99,7 +113,8 @@ class Assessment:
         def consequence(finding: Finding) -> tuple[int, int]:
             return _SEVERITIES.index(finding.severity), (*leading, finding.code).index(finding.code)
 
-        found = (finding for words in self.words.values() for finding in words.all_findings)
+        topics = OF_A_HISTORY if self.history else self.words
+        found = (finding for topic in topics for finding in self.words[topic].all_findings)
         return tuple(sorted(found, key=consequence))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from analysis.finding import Finding
-from analysis.sections.assessment import Assessment
+from analysis.sections.assessment import OF_A_HISTORY, Assessment
 from analysis.sections.summary import Summary, summary_of
 from analysis.sections.topics import OUTLINE, Section
 from analysis.sections.words import Words
@@ -46,6 +46,8 @@ class Document:
 def document_of(assessment: Assessment, *, whole: bool = True) -> Document:
     """The document. Unless it is to be `whole`, it leaves out the topics that only a report works out."""
     words = assessment.all_words if whole else assessment.words
+    if assessment.history:
+        words = {name: words[name] for name in OF_A_HISTORY}
     summary = summary_of(assessment)
     words = {name: _less(told, summary.warning) for name, told in words.items()}
     parts = [
@@ -64,7 +66,9 @@ def document_of(assessment: Assessment, *, whole: bool = True) -> Document:
         parts=tuple(shown),
         strays=tuple(finding for told in words.values() if not told.answered for finding in told.findings),
         unknowns=tuple(
-            Passage(topic.name, told) for topic, told in assessment.leading if told.todo and not told.answered
+            Passage(topic.name, told)
+            for topic, told in assessment.leading
+            if told.todo and not told.answered and topic.name in words
         ),
         todos=tuple(step for step in dict.fromkeys(steps) if step and step != summary.next_step),
     )

@@ -4,9 +4,11 @@ from typing import Literal, NamedTuple
 
 from analysis.answers.capacity.figures import Capacity
 from analysis.answers.experiment.figures import Experiment
+from analysis.answers.history.figures import History
 from analysis.answers.load.figures import LoadResult
 from analysis.sections.capacity import words as capacity_words
 from analysis.sections.experiment import words as experiment_words
+from analysis.sections.history import words as history_words
 from analysis.sections.load import words as load_words
 
 Tone = Literal["valid", "invalid", "unknown", "warning", "main"]
@@ -57,6 +59,10 @@ def experiment_headline(load: LoadResult, experiment: Experiment) -> Headline:
     if load.verdict == "pass":
         return Headline(ranked, load_words.crossed(load), "main", is_verdict=False)
     return Headline(ranked, load_words.headline(load), _TONES[load.verdict], is_verdict=False)
+
+
+def history_headline(history: History) -> Headline:
+    return Headline(VERDICTS[history.verdict], f"{history_words.tell(history).title}.", _TONES[history.verdict])
 
 
 def _joined(*sentences: str) -> str:

@@ -8,6 +8,7 @@ from analysis.answers.bottleneck import figures as bottleneck_answer
 from analysis.answers.capacity import figures as capacity_answer
 from analysis.answers.capacity.figures import Capacity, Level
 from analysis.answers.experiment import figures as experiment_answer
+from analysis.answers.history import figures as history_answer
 from analysis.answers.lead import Lead
 from analysis.answers.pool import figures as pool_answer
 from analysis.answers.timeline.episodes import disturbed_runs
@@ -17,6 +18,7 @@ from analysis.phrases import number, percent, span
 from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.capacity.limits import load_named
 from analysis.sections.experiment.words import STATISTICS, latency_named, main_edge
+from analysis.sections.history import words as history_words
 from analysis.sections.labels import label
 
 _MOST_FIGURES = 4
@@ -35,6 +37,8 @@ def key_figures(measured: Measurements, lead: Lead) -> tuple[KeyFigure, ...]:
     capacity = capacity_answer.figures(measured)
     if lead == "pool":
         figures = _of_pool(pool_answer.figures(measured))
+    elif lead == "history":
+        figures = _of_history(history_answer.figures(measured))
     elif lead == "experiment":
         figures = _of_experiment(experiment_answer.figures(measured))
     elif lead == "timeline":
@@ -54,6 +58,21 @@ def _of_pool(pool: pool_answer.PoolResult) -> Iterator[KeyFigure]:
     yield KeyFigure("Demand", number(margin.demand_per_s), "/s")
     yield KeyFigure("Hold time W", span(pool.holds_ms.values()), "ms", bool(margin.short))
     yield KeyFigure("Longest W that meets it", number(margin.boundary_ms), "ms")
+
+
+def _of_history(history: history_answer.History) -> Iterator[KeyFigure]:
+    """The two levels of the change in the title, or else the latest night's figures."""
+    if change := history_words.leading_change(history):
+        move = change.measures[0]
+        name = history_words.opening(history_words.CALLED[move.measure])
+        yield KeyFigure(f"{name} before", history_words.shown(move.measure, move.before), "")
+        yield KeyFigure(f"{name} after", history_words.shown(move.measure, move.after), "", move.is_worse)
+        return
+    for key, reading in history.latest[-1].readings.items():
+        if not key.endpoint:
+            yield KeyFigure(
+                f"Latest {history_words.CALLED[key.measure]}", history_words.shown(key.measure, reading.value), ""
+            )
 
 
 def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigure]:

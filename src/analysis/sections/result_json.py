@@ -7,11 +7,14 @@ from typing import Any
 from analysis.answers import queues
 from analysis.answers.bottleneck import figures as bottleneck
 from analysis.answers.experiment import figures as experiment
+from analysis.answers.history import figures as history
 from analysis.answers.timeline.episodes import disturbed_runs
+from analysis.measures.records import identity_of
 from analysis.measures.resources.usage import resources_of
 from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.sections.assessment import Assessment
 from analysis.sections.bottleneck.evidence import evidence
+from analysis.sections.history.keys import history_object
 from analysis.sections.load.reasons import reason
 from analysis.sections.result_keys import FORMAT, BottleneckAnswer, Missing, Result, Run
 from analysis.sections.topics import CHAPTERS
@@ -32,6 +35,7 @@ def result_document(assessment: Assessment) -> dict[str, Any]:
         **{one.name: one.figures(measured) for one in CHAPTERS if one.name in Result.model_fields},
         "bottleneck": _bottleneck(bottleneck.figures(measured)),
         "experiment": _experiment(experiment.figures(measured)),
+        "history": history_object(history.figures(measured)),
         "findings": assessment.findings,
         "guesses": session.guesses,
         "sources": session.sources,
@@ -92,6 +96,7 @@ def _run(run: MeasuredRun, measured: Measurements) -> Run:
             **explained,
             "factors": measured.levels_in(run),
             "configuration": str(run.configuration),
+            **identity_of(run),
             "warm": run.warm,
             "requests": run.requests,
             **pick(run.requests, ("endpoints", "errors", "checks")),

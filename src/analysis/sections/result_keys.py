@@ -11,6 +11,7 @@ Figure = float | None
 Range = tuple[float, float] | None
 Id = Annotated[str, BeforeValidator(str)]
 """A configuration's."""
+Sorted = Annotated[list[str], BeforeValidator(sorted)]
 
 
 class Part(BaseModel):
@@ -232,6 +233,17 @@ class Episode(Part):
     moved: list[Moved]
 
 
+class Script(Part):
+    """What a run's files show of its script. A history tells one script from another by it."""
+
+    file: str
+    limits: Sorted
+    omits_limits: bool
+    checks: Sorted
+    timed: Sorted
+    own: Sorted
+
+
 class Run(Part):
     id: str
     role: Literal["warmup", "measured", "control"]
@@ -241,6 +253,9 @@ class Run(Part):
     reason: str
     factors: dict[str, float | str] = {}
     configuration: str | None = None
+    started: str | None = None
+    commit: str | None = None
+    script: Script | None = None
     deviations: list[str]
     warm: bool
     workload: Workload
@@ -324,6 +339,42 @@ class ExperimentAnswer(Part):
     ties: list[Id]
 
 
+class Point(Part):
+    run: str
+    time: str | None
+    commit: str | None
+    series: int
+    gap: bool
+
+
+class Move(Part):
+    measure: str
+    endpoint: str | None
+    before: float
+    after: float
+    change: Figure
+
+
+class Change(Part):
+    run: str
+    direction: Literal["worse", "better"]
+    measures: list[Move]
+    kind: Literal["step", "creep"]
+    until: str
+    state: Literal["standing", "fixed", "accepted", "better"]
+    commit_before: str | None
+    commit: str | None
+
+
+class HistoryAnswer(Part):
+    points: list[Point]
+    changes: list[Change]
+    outliers: list[str]
+    unconfirmed: list[str]
+    runs_needed: int
+    verdict: Literal["pass", "fail", "unknown"]
+
+
 class PoolAnswer(Part):
     size: int | None
     common_demand_per_s: Figure
@@ -369,6 +420,7 @@ class Result(Part):
     answers: dict[str, str]
     runs: list[Run]
     experiment: ExperimentAnswer | None = None
+    history: HistoryAnswer | None = None
     capacity: CapacityAnswer
     bottleneck: BottleneckAnswer
     pool: PoolAnswer

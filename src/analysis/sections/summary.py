@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from analysis.answers.capacity import figures as capacity_answer
 from analysis.answers.experiment import figures as experiment_answer
+from analysis.answers.history import figures as history_answer
 from analysis.answers.lead import Lead, lead_of
 from analysis.answers.load import figures as load_answer
 from analysis.finding import Finding
@@ -14,10 +15,12 @@ from analysis.sections.assessment import Assessment
 from analysis.sections.capacity.limits import limit_named, load_named
 from analysis.sections.experiment import words as experiment_words
 from analysis.sections.headline import VERDICTS, Tone
+from analysis.sections.history import words as history_words
 from analysis.sections.key_figures import KeyFigure, key_figures
 from analysis.sections.load import words as load_words
 
 _PROOFS: dict[Lead, tuple[str, ...]] = {
+    "history": ("history",),
     "experiment": ("experiment", "bottleneck"),
     "bottleneck": ("capacity", "bottleneck", "timeline"),
     "pool": ("pool", "bottleneck", "requests"),
@@ -81,7 +84,9 @@ def _about(measured: Measurements) -> str:
     tools = [run.report.tool for run in session.runs if run.report]
     tools += [run.evidence.engine.name for run in measured.runs if run.database.engine]
     parts = [session.title, counted(len(session.runs), "run"), ", ".join(dict.fromkeys(tools))]
-    if started_s := min((run.started_s for run in session.runs if run.started_s), default=None):
+    if history := history_answer.figures(measured).nights:
+        parts.append(f"{history_words.when(history[0])} to {history_words.when(history[-1])}")
+    elif started_s := min((run.started_s for run in session.runs if run.started_s), default=None):
         day = datetime.fromtimestamp(started_s, session.manifest.zone or UTC)
         parts.append(f"{day.day} {day:%B %Y}")
     return " · ".join(filter(None, parts))
@@ -95,6 +100,8 @@ def _title(assessment: Assessment, lead: Lead) -> str:
 
 def _grounds(assessment: Assessment, lead: Lead) -> str:
     """The verdict's grounds, less what the title has said."""
+    if assessment.history:
+        return history_words.grounds(assessment.history)
     load, capacity = load_answer.figures(assessment.measured), capacity_answer.figures(assessment.measured)
     experiment, parts = experiment_answer.figures(assessment.measured), []
     if lead == "experiment":
@@ -147,7 +154,7 @@ def _gravest(assessment: Assessment, lead: Lead) -> Finding | None:
 def _next_step(assessment: Assessment, lead: Lead, warning: Finding | None) -> str:
     """What removes the limit, else what mends the verdict or the warning, else what would find a limit."""
     words = assessment.words
-    if lead in ("experiment", "timeline"):
+    if lead in ("history", "experiment", "timeline"):
         return words[lead].todo
     cause = words["bottleneck"].todo if words["bottleneck"].answered and lead != "verdict" else ""
     errors = [finding.todo for finding in assessment.findings if finding.severity == "error"]
@@ -158,4 +165,4 @@ def _next_step(assessment: Assessment, lead: Lead, warning: Finding | None) -> s
 
 def _missing(assessment: Assessment) -> str:
     lacking = dict.fromkeys(words.missing for _, words in assessment.leading if not words.answered and words.missing)
-    return f"Not in this folder: {listed(lacking)}." if lacking else ""
+    return f"Not in this folder: {listed(lacking)}." if lacking and not assessment.history else ""

@@ -54,6 +54,7 @@ class Chapter:
 
 
 CHAPTERS = (
+    Chapter("history", "History", "What changed from night to night, and when?", leading=True),
     Chapter("experiment", "Experiment", "Which variant is best, and how much does each hold?", leading=True),
     Chapter("requests", "Requests", "What did users see?", leading=True),
     Chapter("load", "Load", "Which runs carried their load?", leading=True),
@@ -81,6 +82,7 @@ class Section(NamedTuple):
 
 
 OUTLINE = (
+    Section("history", "History", ("history",)),
     Section("experiment", "Experiment", ("experiment",)),
     Section("load", "Load", ("capacity", "requests", "load")),
     Section("bottleneck", "Bottleneck", ("bottleneck", "database", "saturation", "counters", "queues")),

@@ -13,6 +13,7 @@ from analysis.readers.generators.registry import usual_generator
 from analysis.readers.metrics.pools import pool_kinds
 from analysis.readers.sample import Labels
 from analysis.session import names
+from analysis.session.commits import with_commits
 from analysis.session.discovery.grouping import Discovery, discover
 from analysis.session.discovery.roster import Member, discovered_runs, entry_for, listed_runs
 from analysis.session.evidence.clocks import in_order, typed_time, with_neighbours, with_window
@@ -74,7 +75,7 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     order_is_known = by_clock or bool(manifest.runs) or not discovery.runs
     if not order_is_known:
         notes.guesses.append("Runs with no times were ordered by name. List them under `runs` if that is wrong.")
-    runs = with_pattern(runs, manifest.experiment.pattern)
+    runs = with_commits(with_pattern(runs, manifest.experiment.pattern), files, manifest)
     runs = with_neighbours(with_scripts(runs, notes.guesses), _unlisted_starts_s(files, runs))
 
     zoneless = _clock_is_zoneless(runs, notes)

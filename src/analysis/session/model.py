@@ -139,6 +139,9 @@ class Run:
     """Its levels, as the manifest states them."""
     script: str = ""
     """Equal for the runs of one script: the id of the first of them."""
+    commit: str | None = None
+    """The commit or build that it tested."""
+    commit_source: str | None = None
     unit: Noun = ITERATION
     """The session's word for one unit of load."""
     inferred_workload: Open | Closed | None = None

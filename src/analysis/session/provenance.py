@@ -27,6 +27,7 @@ def describe_sources(session: Session, files: Sequence[File], tables: Tables) ->
     used |= {event.source for event in session.events}
     used |= {series.source for series in session.series if series.metric == "disk.used_bytes"}
     copies = {copy: original for run in session.runs for copy, original in run.copies.items()}
+    commits = {run.commit_source for run in session.runs}
     lost = set()
     for run in session.runs:
         used |= {series.source for series in (*run.series, *run.unplaced)} | set(
@@ -41,6 +42,8 @@ def describe_sources(session: Session, files: Sequence[File], tables: Tables) ->
         run, digest = owners.get(file.name), file.content.digest
         if file.name in copies:
             return Source(file.name, file.format, "unused", None, f"it only repeats {copies[file.name]}", digest)
+        if file.name in commits:
+            return Source(file.name, "commit", "used", run, "", digest)
         of_the_server = any(
             reading.topic and reading.topic.subject == "database" and not reading.family for reading in file.readings
         )
@@ -122,10 +125,13 @@ def orphan_doubts(files: Sequence[File]) -> Iterator[FileWarning]:
 def digest(session: Session) -> str:
     """Of the evidence's content and the settings as they apply, so a manifest from `init` leaves it unchanged."""
     settings = {
-        key: value for key, value in session.settings.items() if key not in ("load", "pool", "runs", "experiment")
+        key: value
+        for key, value in session.settings.items()
+        if key not in ("load", "pool", "runs", "experiment", "history")
     }
     # `init` writes the factors that the paths gave, and the paths are among the evidence.
     settings |= session.manifest.experiment.model_dump(exclude_defaults=True, exclude={"factors"})
+    settings |= session.manifest.history.model_dump(exclude_defaults=True)
     runs = [[getattr(run, key) for key in _RUN_SETTINGS] for run in session.runs]
     evidence = [(source.path, source.run, source.digest) for source in session.sources if source.use != "unused"]
     return hashlib.sha256(json.dumps([settings, runs, evidence], sort_keys=True).encode()).hexdigest()

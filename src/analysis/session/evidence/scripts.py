@@ -17,7 +17,7 @@ _ALWAYS_BUSY = 0.9
 _NO_COINCIDENCE = 10  # a set rate seldom needs the very last of this many users and never one more
 
 
-class _Traits(NamedTuple):
+class Traits(NamedTuple):
     """What a result shows of its script, less the numbers in thresholds and file names, which often follow the load."""
 
     file: str
@@ -30,13 +30,13 @@ class _Traits(NamedTuple):
 
 def same_script(one: LoadReport | None, other: LoadReport | None) -> bool:
     """Whether nothing tells the two scripts apart."""
-    return _alike(_traits(one), _traits(other))
+    return are_alike(traits_of(one), traits_of(other))
 
 
-def _traits(report: LoadReport | None) -> _Traits | None:
+def traits_of(report: LoadReport | None) -> Traits | None:
     if not report:
         return None
-    return _Traits(
+    return Traits(
         _unnumbered(report.script_file or ""),
         frozenset(_unnumbered(each.metric) for each in report.thresholds),
         report.omits_thresholds,
@@ -46,7 +46,7 @@ def _traits(report: LoadReport | None) -> _Traits | None:
     )
 
 
-def _alike(one: _Traits | None, other: _Traits | None) -> bool:
+def are_alike(one: Traits | None, other: Traits | None) -> bool:
     """A bad run skips checks and metrics, so only two that each have what the other lacks differ by those."""
     if not (one and other):
         return True
@@ -64,11 +64,11 @@ def _alike(one: _Traits | None, other: _Traits | None) -> bool:
 def with_scripts(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
     """The runs, each with its script and any workload that its counts give away."""
     scripts: dict[str, list[Run]] = {}
-    shown: dict[str, set[_Traits | None]] = {}
+    shown: dict[str, set[Traits | None]] = {}
     placed = []
     for run in runs:
-        traits = _traits(run.report)
-        script = next((name for name, own in shown.items() if all(_alike(traits, known) for known in own)), run.id)
+        traits = traits_of(run.report)
+        script = next((name for name, own in shown.items() if all(are_alike(traits, known) for known in own)), run.id)
         placed.append(replace(run, script=script))
         scripts.setdefault(script, []).append(run)
         shown.setdefault(script, set()).add(traits)

@@ -163,6 +163,10 @@ class ExperimentSection(ManifestSection):
     conditions: list[Name] | None = Field(None, description="Settings that are no choice. Default: by their names.")
 
 
+class HistorySection(ManifestSection):
+    accept: Names = Field((), description="Regressions that are meant, each by its commit, run or date.")
+
+
 class PoolSection(ManifestSection):
     name: Name | None = Field(None, description="When scrapes hold several pools. Default: the busiest.")
     size: int | None = Field(None, gt=0, lt=10**6, description="Used where the evidence has no size.")
@@ -194,6 +198,7 @@ class RunEntry(ManifestSection):
     role: Annotated[Role, BeforeValidator(_word)] | None = Field(None, description="Default: measured.")
     group: Annotated[Name, AfterValidator(redact_prose)] | None = None
     factors: dict[str, Annotated[Name, AfterValidator(redact_prose)]] = Field({}, description="Its level of each.")
+    commit: Annotated[Name, AfterValidator(redact_prose)] | None = Field(None, description="Its commit or build.")
     files: Names = Field((), description="Files, folders or patterns, relative to the session folder.")
     start: Name | None = Field(None, description="When the generator started: ISO 8601 or Unix seconds.")
     end: Name | None = Field(None, description="When the generator ended.")
@@ -248,6 +253,7 @@ class Manifest(ManifestSection):
     processes: dict[str, Annotated[ProcessRole, BeforeValidator(_word)]] = Field(
         {}, description="Whose each process or container is, by its name or a pattern. Default: by well-known names."
     )
+    history: HistorySection = HistorySection.model_validate({})
     disk: DiskSection = DiskSection.model_validate({})
     queues: QueuesSection = QueuesSection.model_validate({})
     rules: Rules = Rules.model_validate({})

@@ -1,0 +1,136 @@
+"""Gathering a history from saved `result.json` files and sessions' folders."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ValidationError
+
+from analysis.answers.history.figures import History, history_of
+from analysis.errors import InputError
+from analysis.formulas.dated_names import commit_in, numbers_in
+from analysis.measures.measuring import measure
+from analysis.measures.nights import series_of
+from analysis.measures.records import Record, records_of
+from analysis.resources import REPORT_MARKER
+from analysis.session import read_session
+from analysis.session.manifest.loading import load_manifest
+
+_OUR_KEYS = re.compile(rb'"(?:digest|headline|answers)"\s*:')
+_HEAD_BYTES = 4096
+_PAPERWORK = (".json", ".md", ".yml", ".yaml")
+
+
+class _Saved(BaseModel):
+    format: Literal[1]
+    session: str
+    runs: list[Record]
+
+
+class Source(NamedTuple):
+    """The runs of one file or folder."""
+
+    path: Path
+    session: str
+    records: Sequence[Record]
+
+
+def read_history(
+    paths: Sequence[Path], manifest_file: Path | None = None, settings: Sequence[str] = ()
+) -> tuple[History, list[str]]:
+    """The history, and a sentence about each file that was skipped. Raises InputError if nothing is left."""
+    if absent := next((path for path in paths if not path.exists()), None):
+        raise InputError(f"{absent} does not exist. Check the path.")
+    home = Path(os.path.commonpath([path.absolute() for path in paths]))
+    manifest = load_manifest(home if home.is_dir() else home.parent, manifest_file, settings)
+    sources, skipped = [], []
+    for path in dict.fromkeys(own for given in paths for own in _expanded(given)):
+        try:
+            sources.append(_read_folder(path, manifest_file, settings) if path.is_dir() else read_saved(path))
+        except InputError as error:
+            skipped.append(str(error))
+    history = history_of(stacked(sources), manifest.history.accept)
+    if not history.series:
+        raise InputError(" ".join(skipped[:3]) or "These hold no measured run. Give the folders or results of some.")
+    return history, skipped
+
+
+def read_saved(path: Path) -> Source:
+    try:
+        saved = _Saved.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf") if path.is_file() else b"")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        is_newer = problem["loc"] == ("format",) and problem["type"] == "literal_error"
+        cause = "is in a format that this Loadbook does not read" if is_newer else "is damaged, or is no result.json"
+        raise InputError(f"{path} {cause}. `loadbook check FOLDER --json` writes one.") from None
+    return Source(path, saved.session, [run.model_copy(update={"name": run.id}) for run in saved.runs])
+
+
+def stacked(sources: Sequence[Source]) -> list[Record]:
+    """The runs of all, under ids that tell them apart. A source of one night lends that night its own name."""
+    records: dict[str, Record] = {}
+    for source, label in zip(sources, _labels(sources), strict=True):
+        name = label if numbers_in(label) else f"{label}/{source.session}"
+        own = [run for run in source.records if run.role == "measured"]
+        is_one_night = len(own) == 1 or not any(nights[-1].sitting for nights in series_of(own))
+        for at, run in enumerate(own):
+            if is_one_night:
+                marks = {"id": f"{label}/{run.id}" if at else label, "name": name, "saved_in": label}
+                run = run.model_copy(update=marks | {"commit": run.commit or commit_in(name)})
+            # A later result of a growing folder holds the earlier nights again.
+            is_other = run.id in records and records[run.id].load != run.load
+            key = f"{label}/{run.id}" if is_other else run.id
+            records[key] = run.model_copy(update={"id": key, "saved_in": label}) if is_other else run
+    return list(records.values())
+
+
+def _labels(sources: Sequence[Source]) -> list[str]:
+    """Each path less the folders and the file's name that all share."""
+    if len(sources) == 1:
+        return [sources[0].session]
+    parts = [Path(os.path.abspath(source.path)).parts for source in sources]  # noqa: PTH100 (links keep their names)
+    parts = [(*own[:-1], own[-1].removesuffix(".json")) for own in parts]
+    parts = [own[:-1] if own[-1] == "result" else own for own in parts]
+    start = len(os.path.commonprefix([own[:-1] for own in parts]))  # noqa: RUF071 (tuples, not paths)
+    end = len(os.path.commonprefix([own[:start:-1] for own in parts]))  # noqa: RUF071
+    return ["/".join(own[start : len(own) - end]) for own in parts]
+
+
+def _read_folder(folder: Path, manifest_file: Path | None, settings: Sequence[str]) -> Source:
+    session = read_session(folder, manifest_file, settings)
+    return Source(folder, session.name, records_of(measure(session)))
+
+
+def _expanded(path: Path) -> list[Path]:
+    """The saved results of a folder that holds nothing else. Any other folder is a session, and raw files win."""
+    if not path.is_dir():
+        return [path]
+    reported, loose = [], []
+    for file, is_report in _walk(path):
+        (reported if is_report else loose).append(file)
+    documents = [file for file in loose if file.suffix == ".json"]
+    if all(file.suffix in _PAPERWORK for file in loose) and (any(map(_is_ours, documents)) or not documents):
+        return [*documents, *reported] or [path]
+    return [path]
+
+
+def _walk(folder: Path) -> Iterator[tuple[Path, bool]]:
+    """Its files, each with whether it is a report's result. Nothing else of a report or of an index is given."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        if REPORT_MARKER in files:
+            folders.clear()
+            yield Path(parent, "result.json"), True
+        elif not Path(parent, REPORT_MARKER).exists():
+            yield from ((Path(parent, name), False) for name in sorted(files) if not name.startswith("."))
+
+
+def _is_ours(file: Path) -> bool:
+    if not (file.is_file() and os.access(file, os.R_OK)):
+        return False
+    with file.open("rb") as opened:
+        return bool(_OUR_KEYS.search(opened.read(_HEAD_BYTES)))

@@ -14,7 +14,10 @@ from analysis.phrases import listed
 from analysis.report import Request
 from analysis.resources import EXAMPLE_SESSION, EXAMPLES
 
-_HELP = "lab-orders has a pool, MySQL and a disk. shop-steps is one k6 run alone. pool-sweep is an experiment."
+_HELP = (
+    "lab-orders has a pool, MySQL and a disk. shop-steps is one k6 run alone. "
+    "pool-sweep is an experiment, and shop-nights a history."
+)
 
 
 def example(

@@ -16,6 +16,7 @@ Values = NDArray[np.float64]
 
 SMALLEST_CHANGE = 0.04
 """Shared machines wander by a few percent for weeks. Nobody can act on less."""
+_SMALLEST_ODDITY = 2 * SMALLEST_CHANGE
 _LASTING_NIGHTS, _CONFIRMING_NIGHTS, _CREEPING_NIGHTS = 3, 2, 8
 """How long a level must hold, how long the latest one must have held, and the shortest creep."""
 
@@ -23,7 +24,7 @@ _LASTING_NIGHTS, _CONFIRMING_NIGHTS, _CREEPING_NIGHTS = 3, 2, 8
 _LEAST_NOISE = 0.004
 _ODD_DEVIATIONS = 3.2
 _CUT_PENALTY = 2.0
-_STEP_EVIDENCE, _ODD_EVIDENCE, _CREEP_EVIDENCE = 4.5, 7.0, 7.0
+_STEP_EVIDENCE, _ODD_EVIDENCE, _LATEST_EVIDENCE, _CREEP_EVIDENCE = 4.5, 7.0, 5.0, 7.0
 _PRIOR_RHO, _PRIOR_NIGHTS, _MOST_RHO = 0.2, 15, 0.7
 _SPARE_FREEDOM = 4
 _MOVED_ERRORS = 2.5
@@ -49,10 +50,28 @@ class Levels:
     tries: float
     """How many series were searched, counting this one."""
 
-    def odd_nights(self, among: int) -> NDArray[np.bool_]:
-        """For each night, whether it is further from its level than any of `among` nights would be by chance."""
-        errors = _errors_for(_ODD_EVIDENCE + 2 * log(among * self.tries), len(self.values))
-        return np.abs(self.values - self.levels) > max(2 * SMALLEST_CHANGE, errors * self.noise.sd)
+    def odd_nights(self) -> list[int]:
+        """Those that are further from their level than any night would be by chance."""
+        errors = _errors_for(_ODD_EVIDENCE + 2 * log(len(self.values) * self.tries), len(self.values))
+        reach = max(_SMALLEST_ODDITY, errors * self.noise.sd)
+        return [int(night) for night in np.flatnonzero(np.abs(self.values - self.levels) > reach)]
+
+    def level_left(self) -> float | None:
+        """The level that the latest nights have left, if they have.
+
+        They are judged by the nights before them, since in a short history they would widen their own band.
+        """
+        since = max((shift.last for shift in self.shifts if shift.first == shift.last), default=0)
+        off = self.values - self.levels
+        for end in range(len(off) - 1, max(len(off) - _LASTING_NIGHTS - 1, since + 1, FEWEST_NIGHTS - 2), -1):
+            rough = _rough_noise(off[:end])
+            parts = [_usual(part, rough) for part in (off[:since], off[since:end]) if len(part)]
+            errors = _errors_for(_LATEST_EVIDENCE + 2 * log(self.tries), end)
+            reach = max(_SMALLEST_ODDITY, errors * _noise(parts, _least_noise(self.values)).sd)
+            latest = off[end:] - parts[-1].mean()
+            if latest.min() > reach or latest.max() < -reach:
+                return float(self.levels[-1] + parts[-1].mean())
+        return None
 
     def with_shift(self, shift: Shift) -> "Levels | None":
         """With a shift that another series has shown, if this one moved there too.
@@ -104,7 +123,8 @@ def levels_of(values: Values, tries: float = 1) -> Levels:
     if not np.ptp(values):
         return Levels(values, values, (), Noise(_LEAST_NOISE, 0), tries)
     rough = _rough_noise(values)
-    proposed = pelt_cuts(_calmed(values, rough), _CUT_PENALTY * log(len(values)) * rough**2, _CONFIRMING_NIGHTS)
+    calm = _calmed(values, rough)
+    proposed = pelt_cuts(calm, _CUT_PENALTY * log(len(values)) * _rough_noise(calm) ** 2, _CONFIRMING_NIGHTS)
     cuts = _pruned(values, proposed, rough, _STEP_EVIDENCE + 2 * log(len(values) * tries))
     cuts = _sharpened(values, cuts, rough)
     parts = [_usual(part, rough) for part in np.split(values, cuts[1:-1])]

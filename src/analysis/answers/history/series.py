@@ -56,8 +56,9 @@ class Track:
     def across(self, shift: Shift) -> Move:
         return self.move(self.fit.levels[shift.first - 1], self.fit.levels[shift.last])
 
-    def off_level(self, at: int) -> Move:
-        return self.move(self.fit.levels[at], self.fit.values[at])
+    def latest_move(self) -> Move | None:
+        level = self.fit.level_left()
+        return None if level is None else self.move(level, self.fit.values[-1])
 
     def at(self, place: int) -> int:
         """Its first night from that place of the series on."""
@@ -135,15 +136,9 @@ def judged(nights: Sequence[Night], accepted: Sequence[str], series_count: int) 
                     changes[-1] = replace(changes[-1], measures=(*changes[-1].measures, move))
     changes = [replace(own, measures=_ranked(own.measures, own.direction == "worse")) for own in changes]
     changes.sort(key=lambda change: change.night.sitting)
-    latest = [
-        track.off_level(-1)
-        for track in tracks.values()
-        if track.places[-1] == len(nights) - 1 and track.fit.odd_nights(among=1)[-1]
-    ]
-    unconfirmed = _ranked([move for move in latest if move.is_worse], is_worse=True)
-    odd = {
-        track.places[at] for track in tracks.values() for at in np.flatnonzero(track.fit.odd_nights(len(track.places)))
-    }
+    latest = [track.latest_move() for track in tracks.values() if track.places[-1] == len(nights) - 1]
+    unconfirmed = _ranked([move for move in latest if move and move.is_worse], is_worse=True)
+    odd = {track.places[at] for track in tracks.values() for at in track.fit.odd_nights()}
     # Odd nights that run up to a bad latest one may yet be a change.
     place = len(nights) - 1
     while unconfirmed and (place in odd or place == len(nights) - 1):

@@ -105,7 +105,7 @@ def _levels(series: "Series", track: "Track", scale: float) -> Iterator[Marks | 
     sittings = [series.nights[place].sitting for place in track.places]
     steps = [shift.first for shift in fit.shifts if shift.first == shift.last]
     for begin, end in pairwise([0, *steps, len(sittings)]):
-        course = [(sittings[at], fit.levels[at]) for at in range(begin, end)]
+        course = [(float(sittings[at]), fit.levels[at]) for at in range(begin, end)]
         course = [(course[0][0] - 0.5, course[0][1]), *course, (course[-1][0] + 0.5, course[-1][1])]
         band = [
             Datum(x, scale * track.unscaled(level + reach), scale * track.unscaled(level - reach))
@@ -116,7 +116,7 @@ def _levels(series: "Series", track: "Track", scale: float) -> Iterator[Marks | 
     for change in series.changes:
         for move in (move for move in change.measures if (move.measure, move.endpoint) == track.key):
             label = " at ".join(
-                filter(None, [amount(move, signed=True), not change.is_creep and commit_of(change.night)])
+                filter(None, [amount(move, signed=True), "" if change.is_creep else commit_of(change.night)])
             )
             yield Rule("x", change.night.sitting - 0.5, label, "invalid" if move.is_worse else "valid")
 

@@ -109,9 +109,8 @@ def _expanded(path: Path) -> list[Path]:
     """The saved results of a folder that holds nothing else. Any other folder is a session, and raw files win."""
     if not path.is_dir():
         return [path]
-    reported, loose = [], []
-    for file, is_report in _walk(path):
-        (reported if is_report else loose).append(file)
+    files = dict(_walk(path))
+    reported, loose = [file for file in files if files[file]], [file for file in files if not files[file]]
     documents = [file for file in loose if file.suffix == ".json"]
     if all(file.suffix in _PAPERWORK for file in loose) and (any(map(_is_ours, documents)) or not documents):
         return [*documents, *reported] or [path]

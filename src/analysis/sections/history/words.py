@@ -65,7 +65,7 @@ def grounds(history: History) -> str:
         return f"{counted(len(history.standing), 'regression')} still {stand} after {nights}.{failed}"
     return {
         "steady": f"No regression stands after {nights}, and the latest night passed.",
-        "unconfirmed": "One bad night may be an outlier. Two that agree are a regression.",
+        "unconfirmed": "It may be an outlier. It is a regression once enough nights agree, which is usually two.",
         "too_short": f"It takes {FEWEST_NIGHTS} sound nights of one script at one load to learn the noise.",
         "latest_failed": _own_failure(history),
         "latest_undecided": "Its files are not enough to judge it, or it met a fault of the environment.",

@@ -24,7 +24,7 @@ _LASTING_NIGHTS, _CONFIRMING_NIGHTS, _CREEPING_NIGHTS = 3, 2, 8
 _LEAST_NOISE = 0.004
 _ODD_DEVIATIONS = 3.2
 _CUT_PENALTY = 2.0
-_STEP_EVIDENCE, _ODD_EVIDENCE, _LATEST_EVIDENCE, _CREEP_EVIDENCE = 4.5, 7.0, 5.0, 7.0
+_STEP_EVIDENCE, _ODD_EVIDENCE, _LATEST_EVIDENCE, _CREEP_EVIDENCE = 5.0, 7.0, 5.0, 7.0
 _PRIOR_RHO, _PRIOR_NIGHTS, _MOST_RHO = 0.2, 15, 0.7
 _SPARE_FREEDOM = 4
 _MOVED_ERRORS = 2.5
@@ -145,10 +145,9 @@ def _least_noise(values: Values) -> float:
 
 
 def _rough_noise(values: Values) -> float:
-    """From differences, which steps and odd nights barely touch. The smallest 70% have an RMS of 0.56 deviations."""
-    sizes = np.sort(np.abs(np.concatenate([values[lag:] - values[:-lag] for lag in (1, 2)])))
-    smallest = sizes[: round(0.7 * len(sizes))]
-    return max(_least_noise(values), sqrt(float(np.mean(smallest**2)) / 2) / 0.56)
+    """From the median difference of near nights, which steps and odd nights barely touch. It is 0.954 deviations."""
+    differences = np.concatenate([values[lag:] - values[:-lag] for lag in (1, 2)])
+    return max(_least_noise(values), float(np.median(np.abs(differences))) / 0.954)
 
 
 def _calmed(values: Values, noise_sd: float) -> Values:

@@ -103,7 +103,8 @@ class Assessment:
     @property
     def answered(self) -> list[tuple[Chapter, Words]]:
         """The leading chapters that have evidence."""
-        return [(chapter, words) for chapter, words in self.leading if words.answered]
+        told = [(chapter, words) for chapter, words in self.leading if words.answered]
+        return [(chapter, words) for chapter, words in told if not self.history or chapter.name in OF_A_HISTORY]
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:

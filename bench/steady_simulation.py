@@ -1,6 +1,6 @@
 """How often `steady_state` is right on series whose truth is known: `python bench/steady_simulation.py`.
 
-Prints the table in docs/raw-samples.md. The tests run the same simulation with fewer series.
+Prints the table in docs/timeline.md. The tests run the same simulation with fewer series.
 """
 
 from collections.abc import Callable, Iterator

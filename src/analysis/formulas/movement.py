@@ -17,6 +17,8 @@ from analysis.formulas.episodes import Flags, Values
 
 _MIN_CONTRAST = 2 / 3
 """The shift is twice what calm stretches show. A sawtooth whose peak falls in the episode reaches a half."""
+_MIN_SCORE = 0.3
+"""Below this, it swung both ways, and its mean says little."""
 _UNWAVERING = 0.999
 """The contrast of a series that is otherwise constant, less rounding."""
 _MIN_CHANGE = 0.05
@@ -58,7 +60,7 @@ def moves(
     """For each span of steps, the series that moved: best first, symptoms last, and near-copies folded.
 
     `values` has a row for each series and a column for each step, with counters as rates. `done` is the throughput.
-    A series that only fell as the throughput did is a symptom too.
+    A series that only followed the throughput is a symptom too.
     """
     calm = np.ones(len(load), bool)
     for start, end in spans:
@@ -70,9 +72,8 @@ def moves(
         expected = _at_load(block, load, calm)
         work = _at_load(done[None], load, calm)[0]
         for own, (start, end) in zip(found, spans, strict=True):
-            # Catching up afterwards does not undo a step in which little was done.
-            work_share = float(np.minimum(1, done[start:end] / np.fmax(work[start:end], 1e-9)).mean())
-            for move in _scored(block, expected, calm, slice(start, end), work_share):
+            work_shifts = done[start:end] / np.fmax(work[start:end], 1e-9) - 1
+            for move in _scored(block, expected, calm, slice(start, end), work_shifts):
                 row = first + move.row
                 own.append(move._replace(row=row, is_symptom=move.is_symptom or candidates[row].is_symptom))
     return [_folded(own, values, candidates, calm, span) for own, span in zip(found, spans, strict=True)]
@@ -91,7 +92,7 @@ def _at_load(values: Values, load: Values, calm: Flags) -> Values:
     return line
 
 
-def _scored(values: Values, expected: Values, calm: Flags, during: slice, work_share: float) -> Iterator[Move]:
+def _scored(values: Values, expected: Values, calm: Flags, during: slice, work_shifts: Values) -> Iterator[Move]:
     shifts = values[:, during] - expected[:, during]
     shift, usual = _mean(shifts), _mean(expected[:, during])
     rows = np.flatnonzero(abs(shift) > _MIN_CHANGE * abs(usual) + 1e-9)
@@ -100,10 +101,12 @@ def _scored(values: Values, expected: Values, calm: Flags, during: slice, work_s
     stray = _stray((values[rows] - expected[rows])[:, calm], length)
     contrast = abs(shift[rows]) / (abs(shift[rows]) + stray)
     persistence = abs(shift[rows]) / np.sqrt(_mean(shifts[rows] ** 2))
+    # Throughput falls and then catches up. Twice its fall allows for samples that straddle the episode's ends.
+    fall, rise = 2 * work_shifts.clip(max=0).mean(), work_shifts.clip(min=0).mean()
     for row, own_contrast, score in zip(rows, contrast, contrast * np.sqrt(persistence), strict=True):
-        if own_contrast >= _MIN_CONTRAST:
-            # Work makes a series waver. Twice the fall in throughput allows for samples that straddle the ends.
-            follows_work = bool(own_contrast < _UNWAVERING and 2 * (work_share - 1) * usual[row] <= shift[row] < 0)
+        if own_contrast >= _MIN_CONTRAST and score >= _MIN_SCORE:
+            # A series that follows the work wavers with it in calm too.
+            follows_work = bool(own_contrast < _UNWAVERING and fall * usual[row] <= shift[row] <= rise * usual[row])
             yield Move(int(row), float(score), float(usual[row]), float(usual[row] + shift[row]), follows_work)
 
 

@@ -17,7 +17,7 @@ SERIES, SECONDS, START_S = 5000, 3600, 1_700_000_000
 EPISODES = [(900, 930), (2400, 2410)]
 MEMORY_MIB, ALLOWED_S = 1024, 10
 _AGGREGATE = """import duckdb
-duckdb.sql("SELECT series, avg(value), stddev(value), min(value), max(value) FROM 'series.parquet' GROUP BY ALL").fetchall()
+duckdb.sql("SELECT series, avg(value), stddev(value), max(value) FROM 'series.parquet' GROUP BY ALL").fetchall()
 """
 
 

@@ -41,6 +41,8 @@ class Candidate(NamedTuple):
     is_symptom: bool = False
     kin: frozenset[Hashable] = frozenset()
     """Series that share any of these are of one thing, such as a process."""
+    is_filled: bool = False
+    """Its calm steps were not watched, and count as zero."""
 
 
 class Move(NamedTuple):
@@ -123,30 +125,31 @@ def _stray(shifts: Values, length: int) -> Values:
 def _folded(
     found: list[Move], values: Values, candidates: Sequence[Candidate], calm: Flags, span: tuple[int, int]
 ) -> list[Move]:
-    """Each series joins the first better one that it nearly copies. Of near equals, one that rose leads."""
+    """Each series joins the first better one that it nearly copies."""
     ranked = sorted(found, key=lambda move: (move.is_symptom, -move.score))[:_MOST_FOLDED]
     rows = values[[move.row for move in ranked]]
     shown = calm.copy()
     shown[slice(*span)] = True
     overall, in_calm = _correlations(rows[:, shown]), _correlations(rows[:, calm])
+
+    def is_copy(at: int, other: int) -> bool:
+        move, original = ranked[at], ranked[other]
+        are_akin = bool(candidates[move.row].kin & candidates[original.row].kin)
+        # A thing that appears brings all of its series at once, whatever their shapes.
+        if are_akin and move.usual == original.usual == 0 and candidates[move.row].is_filled:
+            return True
+        is_alike = overall[at, other] >= _COPY_CORRELATION and move.is_symptom == original.is_symptom
+        return bool(is_alike and (are_akin or in_calm[at, other] >= _CALM_CORRELATION))
+
     groups: dict[int, list[Move]] = {}
     for at, move in enumerate(ranked):
-        originals = (
-            other
-            for other in groups
-            if overall[at, other] >= _COPY_CORRELATION
-            and ranked[other].is_symptom == move.is_symptom
-            and (
-                in_calm[at, other] >= _CALM_CORRELATION or candidates[move.row].kin & candidates[ranked[other].row].kin
-            )
-        )
-        groups.setdefault(next(originals, at), []).append(move)
-    return [_leader(group) for group in groups.values()]
+        groups.setdefault(next((other for other in groups if is_copy(at, other)), at), []).append(move)
+    return [_leader(group, candidates) for group in groups.values()]
 
 
-def _leader(group: Sequence[Move]) -> Move:
-    """A rise is easier to read than the fall that mirrors it: misses, rather than hits. It takes the group's score."""
-    leader = next((move for move in group if move.during > move.usual), group[0])
+def _leader(group: Sequence[Move], candidates: Sequence[Candidate]) -> Move:
+    """One that was watched throughout, and that rose: misses, rather than hits. It takes the group's score."""
+    leader = min(group, key=lambda move: (move.is_symptom, candidates[move.row].is_filled, move.during < move.usual))
     return leader._replace(score=group[0].score, copies=tuple(move.row for move in group if move is not leader))
 
 

@@ -17,7 +17,7 @@ from analysis.store.raw.course import Course
 from analysis.tables.clock import per_step
 
 _FEWEST_RISES = 3
-"""A series of no known kind that never falls is a running total, unless it only stepped once or twice."""
+"""A series that only stepped once or twice is no running total."""
 _MOST_MOVED = 10
 _RARELY_SEEN = 0.25
 """Of the calm steps. A series seen in fewer exists only while something happens, as a process or an error does."""
@@ -63,8 +63,11 @@ class RunSeries:
         # A histogram's sum and count speak for its buckets.
         rows = [row for row, track in enumerate(self.tracks) if not track.is_bucket]
         tracks, values = [self.tracks[row] for row in rows], self.values[rows, : len(signals.load)]
-        _fill_absent(values, tracks, spans)
-        candidates = [Candidate(restates_the_symptom(track.series.metric), _kin(track.series)) for track in tracks]
+        filled = set(_fill_absent(values, tracks, spans))
+        candidates = [
+            Candidate(restates_the_symptom(track.series.metric), _kin(track.series), row in filled)
+            for row, track in enumerate(tracks)
+        ]
         return [
             tuple(
                 Moved(tracks[row], score, usual, during, is_symptom, tuple(tracks[copy].name for copy in copies))
@@ -88,16 +91,20 @@ def run_series(names: Mapping[Series, str], course: Course) -> RunSeries:
         times_s, samples = np.asarray(series.times_s[near], float), np.asarray(series.values[near], float)
         if len(times_s) < 2:
             continue
-        is_rate = kinds[name] != "gauge" if kinds[name] else _only_rises(samples)
+        is_rate = kinds[name] != "gauge" if kinds[name] else _is_running_total(samples)
         values[len(tracks)] = per_step(times_s, samples, edges_s, is_counter=is_rate)
         if np.isfinite(values[len(tracks)]).any():
             tracks.append(Track(series, name, labels[series], is_rate, series.metric.endswith("_bucket")))
     return RunSeries(tuple(tracks), values[: len(tracks)])
 
 
-def _only_rises(samples: Values) -> bool:
-    changes = np.diff(samples[np.isfinite(samples)])
-    return bool((changes >= 0).all() and (changes > 0).sum() >= _FEWEST_RISES)
+def _is_running_total(samples: Values) -> bool:
+    """It never falls, and either mostly rises or doubles. Memory that creeps up now and then does neither."""
+    known = samples[np.isfinite(samples)]
+    rises = np.diff(known) > 0
+    if rises.sum() < _FEWEST_RISES or (np.diff(known) < 0).any():
+        return False
+    return bool(rises.mean() > 0.5 or known[-1] > 2 * known[0])
 
 
 def _short_names(names: Mapping[Series, str]) -> dict[Series, str]:
@@ -122,8 +129,8 @@ def _kin(series: Series) -> frozenset[Hashable]:
     return frozenset([(family, own), *([own] if own else [])])
 
 
-def _fill_absent(values: Values, tracks: Sequence[Track], spans: Sequence[tuple[int, int]]) -> None:
-    """Counts as zero a series that is missing from most of the calm, at the steps at which its file had others."""
+def _fill_absent(values: Values, tracks: Sequence[Track], spans: Sequence[tuple[int, int]]) -> list[int]:
+    """The rows that are missing from most of the calm. They become zero at the steps at which their file had others."""
     known = np.isfinite(values)
     calm = np.ones(values.shape[1], bool)
     for start, end in spans:
@@ -131,8 +138,11 @@ def _fill_absent(values: Values, tracks: Sequence[Track], spans: Sequence[tuple[
     by_source = defaultdict(list)
     for row, track in enumerate(tracks):
         by_source[track.series.source].append(row)
+    filled = []
     for rows in by_source.values():
         watched = known[rows].any(axis=0)
         for row in rows:
             if (known[row] & calm).sum() < _RARELY_SEEN * (watched & calm).sum():
                 values[row, watched & ~known[row]] = 0
+                filled.append(row)
+    return filled

@@ -85,6 +85,7 @@ def test_the_databases_sessions_are_series(tmp_path, written, offset_h):
     [
         ("go-table-lock", [26.8, 33.9], "Lock"),
         ("node-cache-flush", [32.9, 40.9], "cache_misses_total"),
+        ("python-cpu-neighbour", [15.9, 23.1, 40.9, 47], "cpu_cores{host=app-1, process=xz}"),
         ("node-healthy", [], ""),
     ],
 )

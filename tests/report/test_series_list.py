@@ -32,8 +32,7 @@ def test_a_series_is_found_added_downloaded_and_taken_away(visit, tmp_path):
     added.wait_for()
 
     last = len(spec["vconcat"])
-    panel = page.locator(f".sensor_{last}_marks")
-    panel.hover(position={"x": 100, "y": 3}, force=True)
+    page.locator(f".sensor_{last}_marks").hover(position={"x": 100, "y": 3}, force=True)
     for number in (0, last):
         page.wait_for_selector(f".cursor_{number}_marks line", state="attached")
     with page.expect_download() as saving:
@@ -42,7 +41,7 @@ def test_a_series_is_found_added_downloaded_and_taken_away(visit, tmp_path):
 
     page.get_by_role("checkbox").uncheck()
     added.wait_for(state="detached")
-    assert page.complaints == []
+    assert page.complaints == [] and page.locator(".view > svg").bounding_box()["height"] > 400
 
 
 def test_thousands_of_series_stay_small_and_keep_a_spike():

@@ -15,7 +15,7 @@ from analysis.report import Request
 from analysis.resources import EXAMPLE_SESSION, EXAMPLES
 
 _HELP = (
-    "lab-orders has a pool, MySQL and a disk. shop-steps is one k6 run alone. "
+    "lab-orders has a pool, MySQL and a disk. shop-steps is one k6 run alone. shop-freeze has an episode. "
     "pool-sweep is an experiment, and shop-nights a history."
 )
 

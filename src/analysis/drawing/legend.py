@@ -34,11 +34,14 @@ def legend(
     lines = [[wrap(name, (width - 20) // 7) for name in names] for width in LABEL_WIDTHS_PX]
     widths_px = [[labels.text_width(name) * 0.95 + 34 for name in shown] or [1] for shown in left]
     all_px, each_px = by_width([sum(px) for px in widths_px]), by_width([max(px) for px in widths_px])
+    # An empty legend makes Vega's layout infinite, so at a width that needs none, it has one unseen entry.
+    opacity = alt.ExprRef(by_width([int(bool(shown)) for shown in left]))
     layout = alt.Legend(
-        values=alt.ExprRef(by_width(left)),
+        values=alt.ExprRef(by_width([shown or names[:1] for shown in left])),
         labelExpr=f"{by_width(lines)}[indexof({json.dumps(names)}, datum.value)]",
         columns=alt.ExprRef(f"width > {all_px} ? {len(names)} : max(1, floor(width / {each_px}))"),
-        symbolOpacity=1,
+        symbolOpacity=opacity,
+        labelOpacity=opacity,
         symbolSize=90,
         symbolStrokeWidth=1.2,
     )

@@ -83,7 +83,8 @@ def figures(measured: Measurements) -> TimelineFigures:
     }
     timelines = tuple(filter(None, found.values()))
     skipped = [run for run in measured.runs if run.evidence.raw and not found[run.id]]
-    judged = [timeline for timeline in timelines if timeline.run.load.role == "measured"]
+    # An episode blurs the figures of the steady part, and is the greater news.
+    judged = [timeline for timeline in timelines if timeline.run.load.role == "measured" and not timeline.episodes]
     omissions = _omissions(timelines, min(_OMITTED_SHARE, measured.session.manifest.rules.max_dropped))
     return TimelineFigures(
         measured=measured,

@@ -157,11 +157,11 @@ def _latency(timeline: Timeline, points: pd.DataFrame, x: Axis) -> Panel:
     else:
         # Running totals give each second's own mean, and percentiles only of the last several seconds.
         marks += [*_line(points, "p95_ms", "recent p95"), *_line(points, "mean_ms", "mean", "main")]
-    if timeline.steady_part and (from_s := timeline.steady_part.from_s):
+    if timeline.steady_part and not timeline.episodes and (from_s := timeline.steady_part.from_s):
         marks.append(Rule("x", from_s, f"steady from {seconds(from_s)}"))
     # A straight scale would press the rest of the run flat.
     if any(episode.is_slow for episode in timeline.episodes):
-        return Panel(x, Axis("Latency (ms, square-root scale)", scale="sqrt"), marks, 150)
+        return Panel(x, Axis("Latency (ms, log scale)", scale="log"), marks, 150)
     return Panel(x, Axis("Latency (ms)"), marks, 150)
 
 

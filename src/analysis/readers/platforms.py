@@ -3,7 +3,7 @@
 import re
 
 PLATFORM_METRIC = re.compile(
-    r"(jvm|process|system|go|promhttp|python|mysql|pg|node|container|kube|tomcat|executor|hikaricp)_"
+    r"(jvm|process|system|go|promhttp|python|nodejs|psycopg|mysql|pg|node|container|kube|tomcat|executor|hikaricp)_"
 )
 """How the metrics start that a runtime, a library or an exporter keeps, and not the application."""
 NOT_A_SERVICE = re.compile(r"(?i)mysql|maria|postgres|kafka|redis|rabbit|exporter|prometheus|\b(db|pg|database|k6)\b")

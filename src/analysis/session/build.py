@@ -20,6 +20,7 @@ from analysis.session.evidence.clocks import in_order, typed_time, with_neighbou
 from analysis.session.evidence.gather import Notes, banner_doubts, gather, threads_in
 from analysis.session.evidence.guesses import guess_accepted, guess_plan, guess_unit
 from analysis.session.evidence.placing import place
+from analysis.session.evidence.meanings import with_meanings
 from analysis.session.evidence.pools import with_pools
 from analysis.session.evidence.scripts import with_scripts
 from analysis.session.evidence.series import series_in, with_series
@@ -84,7 +85,8 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     of_any_run = {file.name for run in discovery.runs for file in run.files}
     of_any_run |= {name for run in runs for name in (*run.files, *run.copies)}
     shared = [file for file in files if file.name not in of_any_run]
-    runs = _with_defaults([_with_shared(run, series, shared, of_any_run) for run in runs], files, notes)
+    runs = [_with_shared(run, series, shared, of_any_run) for run in runs]
+    runs = _with_defaults(with_meanings(runs, manifest.metrics, notes.guesses, notes.doubts), files, notes)
     engine = _engine(files, notes)
     unit = guess_unit(runs, manifest)
     runs = with_session_series([replace(run, engine=engine, unit=unit) for run in runs], files)

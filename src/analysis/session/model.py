@@ -185,6 +185,8 @@ class Run:
     """Those in its own files that cannot be set on its clock. Their times only give their order."""
     process_roles: Mapping[str, ProcessRole] = field(default_factory=dict)
     """From the manifest, by a pattern of the names of processes and containers."""
+    understood: tuple[Series, ...] = ()
+    """Some of those once more, under our names. See `evidence.meanings`."""
     threads: tuple[Sample, ...] = ()
     cells: Mapping[str, StatedFigure] = field(default_factory=dict)
     cell_gaps: Mapping[str, Gap] = field(default_factory=dict)
@@ -225,7 +227,7 @@ class Run:
         return self.cells[name].value if name in self.cells else None
 
     def series_of(self, metric: str) -> list[Series]:
-        return [series for series in self.series if series.metric == metric]
+        return [series for series in (*self.series, *self.understood) if series.metric == metric]
 
     @property
     def load_s(self) -> float | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from analysis.readers import read_file
+from analysis.readers.metrics.conventions import family_of, is_an_exporters, sense_of
 from analysis.readers.metrics.packing import Packer
 from analysis.readers.metrics.unpacking import unpacked
 from analysis.readers.parsing import limits
@@ -22,8 +23,13 @@ FEW_VALUES = 500_000
 
 def read_files(paths: Sequence[Path], folder: Path, manifest: Manifest, derived: Path) -> list[FileReading]:
     """What each file holds. Opening and closing scrapes keep the metrics that no figure uses only if they are few."""
-    named = {*manifest.queues.backlog, *(split_metric(name)[0] for name in manifest.thresholds)}
-    whole, in_use = Packer(), Packer(lambda metric: metric in named or is_used(metric))
+    named = {*manifest.queues.backlog, *manifest.metrics, *(split_metric(name)[0] for name in manifest.thresholds)}
+
+    def is_wanted(metric: str) -> bool:
+        is_named = metric in named or family_of(metric) in named
+        return is_named or is_used(metric) or bool(sense_of(metric)) or is_an_exporters(metric)
+
+    whole, in_use = Packer(), Packer(is_wanted)
     store = ScrapeStore(derived, folder, [sorted(named), str(manifest.zone)])
     kept = store.load()
     stamps = [stamp_of(path) for path in paths]

@@ -11,6 +11,7 @@ from analysis.measures.faults import Fault
 from analysis.measures.growth import Counters, Gauge, gauge, growth, series_for, setting
 from analysis.measures.probes import is_probe
 from analysis.readers.sample import Labels
+from analysis.session.evidence.meanings import exporters_in
 from analysis.session.evidence.pools import pool_key
 from analysis.session.model import Run, Window, instance_of
 
@@ -39,17 +40,19 @@ class Scope:
         if self.run.pool_keys:
             return frozenset(service for service, _ in self.run.pool_keys)
         answered: dict[str, float] = defaultdict(float)
-        for labels, count in self._grown("server.count").items():
+        for labels, count in self.grown("server.count").items():
             answered[pool_key(labels)[0]] += count
         return frozenset(sorted(answered, key=lambda name: -answered[name])[:1])
 
     def is_ours(self, labels: Labels) -> bool:
         """Whether a series is the service's, and not about its own monitoring."""
-        return not is_probe(labels) and (not self.services or pool_key(labels)[0] in self.services)
+        service = pool_key(labels)[0]
+        is_unnamed_series = not (service or instance_of(labels))
+        return not is_probe(labels) and (not self.services or service in self.services or is_unnamed_series)
 
     def each(self, metric: str) -> Mapping[Labels, float]:
         """What each of the service's series of a counter added for an iteration. Empty if that is unknown."""
-        return {labels: amount for labels, amount in self._grown(metric).items() if self.is_ours(labels)}
+        return {labels: amount for labels, amount in self.grown(metric).items() if self.is_ours(labels)}
 
     def gauge(self, metric: str) -> Gauge:
         return gauge(self.evidence, metric, self.is_ours)
@@ -57,7 +60,8 @@ class Scope:
     def setting(self, metric: str) -> Mapping[Labels, float]:
         return setting(self.run, metric, self.is_ours)
 
-    def _grown(self, metric: str) -> dict[Labels, float]:
+    def grown(self, metric: str) -> dict[Labels, float]:
+        """What each series of a counter added for an iteration, whoever's it is."""
         if not self.span_s:
             found = growth(self.run, self.faults, Counters([metric]))
             if isinstance(found, Gap) and found.state == "void":
@@ -69,7 +73,12 @@ class Scope:
     def _by_series(self, metric: str) -> dict[Labels, float]:
         """From the points inside the load. A series that is born there, as at a first error, grew from zero."""
         span_s = self.evidence.load_span_s
-        series = series_for(self.evidence, metric)
+        exporters = exporters_in(self.run) if metric.startswith("process.") else set()
+        series = [
+            track
+            for track in series_for(self.evidence, metric)
+            if (track.source, instance_of(track.labels)) not in exporters
+        ]
         inside = [(track, points) for track in series if span_s and (points := track.between(*span_s))]
         seen_s: dict[Labels, list[float]] = defaultdict(list)
         for track, points in inside:

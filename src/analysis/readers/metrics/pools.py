@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from analysis.readers.metrics.conventions import POOL_LABELS, sense_of
 from analysis.readers.sample import Reading
 from analysis.readers.vocabulary import translate
 
@@ -46,7 +47,7 @@ class PoolKinds(NamedTuple):
     """What a session's files show of its pools."""
 
     exact: Collection[str]
-    """The names of those that only OpenTelemetry's names report, and that no label ties to Hikari."""
+    """The names of those that only other libraries' names report, and that no label ties to Hikari."""
     shows_hikari: bool
 
     def of(self, pools: Iterable[str]) -> PoolKind:
@@ -63,6 +64,8 @@ def pool_kinds(readings: Collection[Reading]) -> PoolKinds:
         if sample.metric.startswith(("db_client_", "db.client.", "hikaricp")):
             is_hikari = "hikari" in " ".join([sample.metric, *sample.labels.values()]).lower()
             (hikari if is_hikari else neutral).add(translate(sample, "").labels.get("pool", ""))
+        elif (sense := sense_of(sample.metric)) and sense.metric.startswith("pool."):
+            neutral.add(next((sample.labels[key] for key in POOL_LABELS if key in sample.labels), ""))
     is_logged = any(reading.format.startswith("hikari-") for reading in readings)
     return PoolKinds(neutral - hikari, bool(hikari) or is_logged)
 

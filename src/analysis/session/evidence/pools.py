@@ -111,7 +111,7 @@ def _scraped(runs: Sequence[Run]) -> list[PoolKey]:
 
 def _charted(runs: Sequence[Run]) -> list[PoolKey]:
     swing: dict[PoolKey, float] = {}
-    for series in dict.fromkeys(series for run in runs for series in run.series):
+    for series in dict.fromkeys(series for run in runs for series in (*run.series, *run.understood)):
         if series.metric in ("pool.hold_ms_sum", "pool.hold_count", "pool.active", "pool.pending"):
             values = [value for value in series.values if value is not None] or [0]
             key = pool_key(series.labels)

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from analysis.readers.metrics.conventions import Quantity
 from analysis.readers.parsing.redact import redact_prose, redact_selector
 from analysis.readers.system.programs import ProcessRole
 from analysis.session.manifest.capture import CaptureSection
@@ -256,6 +257,7 @@ class Manifest(ManifestSection):
     history: HistorySection = HistorySection.model_validate({})
     disk: DiskSection = DiskSection.model_validate({})
     queues: QueuesSection = QueuesSection.model_validate({})
+    metrics: dict[str, Quantity] = Field({}, description="What each of the service's own metrics is, by its name.")
     rules: Rules = Rules.model_validate({})
     thresholds: Annotated[dict[str, Annotated[Expressions, _ONE_OR_MORE]], AfterValidator(_without_secrets)] = {}
     runs: tuple[RunEntry, ...] = Field((), description="If present, the whole list of runs.")

@@ -304,7 +304,7 @@ class CapacityAnswer(Part):
 class BottleneckAnswer(Part):
     resource: Literal[
         "pool", "request_threads", "service_cpu", "gc", "dependency", "database_locks", "database_statements",
-        "database_commits", "load_generator", "none", "unknown",
+        "database_commits", "event_loop", "host_cpu", "load_generator", "none", "unknown",
     ]  # fmt: skip
     confirmed: bool
     run: str | None

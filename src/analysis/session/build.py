@@ -19,8 +19,8 @@ from analysis.session.discovery.roster import Member, discovered_runs, entry_for
 from analysis.session.evidence.clocks import in_order, typed_time, with_neighbours, with_window
 from analysis.session.evidence.gather import Notes, banner_doubts, gather, threads_in
 from analysis.session.evidence.guesses import guess_accepted, guess_plan, guess_unit
-from analysis.session.evidence.placing import place
 from analysis.session.evidence.meanings import with_meanings
+from analysis.session.evidence.placing import place
 from analysis.session.evidence.pools import with_pools
 from analysis.session.evidence.scripts import with_scripts
 from analysis.session.evidence.series import series_in, with_series

@@ -1,39 +1,41 @@
-"""Follow the wait inward: which resource limits one step of load, given a lighter one.
+"""Which resource limits one step of load: one walk down the tree of where its time went.
 
-A full resource is often a victim: threads fill up waiting for connections, and connections waiting for a lock. It is
-the cause only if it is held no longer than under lighter load. If it is held longer, the cause is inside it.
+    what the client saw ─ request threads ┬ pool ┬ locks, statements, commits
+                                          │      └ calls made with a connection in hand
+                                          ├ calls to other services
+                                          └ unexplained
+
+From each node the walk descends into the child that explains most of the growth since a lighter step, or most of the
+time if there is none. A full resource whose time per use held steady has no children: it is the cause. The processors
+lie under every node, since a pause or a full CPU stretches all times alike, so they have the last word.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import inf
 from typing import Literal, NamedTuple
 
+from analysis.answers.bottleneck.case import MOST, Case, extra, factor, has_queue, is_most, reaches
 from analysis.formulas.slowdown import GROWN, MATERIAL, STEADY, keeps_no_users_waiting
-from analysis.measures.resources.usage import IN_DATABASE, Name, Usage
+from analysis.measures.resources.resource import FULL, IN_DATABASE, Name
+from analysis.measures.resources.usage import Usage
 
 Named = Name | Literal["load_generator", "none", "unknown"]
 Ground = Literal[
-    "at_limit", "stretches", "steady", "full", "grew", "share", "outside", "as_it_was", "users_idle",
-    "hold_grew", "rest_grew", "outside_grew", "stuck", "no_slowdown", "unexplained", "held", "unjudged", "trial",
+    "at_limit", "stretches", "steady", "full", "grew", "share", "outside", "as_it_was", "users_idle", "short_of_cpu",
+    "untimed", "hold_grew", "rest_grew", "outside_grew", "stuck", "no_slowdown", "unexplained", "held", "unjudged",
+    "trial",
 ]  # fmt: skip
 
 ENLARGEABLE: tuple[Name, ...] = ("pool", "request_threads")
-_MOST = 0.5
-"""A part that explains half of a time leaves no other that explains more."""
-_QUEUEING = 0.75
-"""From here on, a standing queue is the resource's own and no passing burst."""
-_LIGHTER = 0.8
-"""A step that used this much less of a resource had room in it."""
-_PAUSED, _OFTEN_PAUSED = 0.5, 0.15
+_PAUSED, OFTEN_PAUSED = 0.5, 0.15
 """Pauses for half the time double every other time. A healthy collector stays under a tenth."""
-_BUSY_CPU, _VERY_BUSY_CPU = 0.65, 0.8
+BUSY_CPU, _VERY_BUSY_CPU = 0.65, 0.8
 """At these shares, waiting for a core makes work take about three and five times as long."""
 _THROTTLED, _OFTEN_THROTTLED = 0.5, 0.25
 """Of the scheduler's periods. A quota that runs out in most of them is the limit."""
 _CLEARLY_LOWER = 0.95
 """Two measures of how busy a thing is are good to about a twentieth."""
-_STANDING_QUEUE = 1
-"""Requests that wait on average, so that one nearly always does."""
 
 
 class Cause(NamedTuple):
@@ -42,228 +44,229 @@ class Cause(NamedTuple):
     ground: Ground
 
 
-@dataclass(frozen=True)
-class Case:
-    """A step that broke, with what it can be held against."""
+class _Node(NamedTuple):
+    """A part of the time, with how much it explains and what to say if the walk ends here."""
 
-    heavy: Usage
-    light: Usage | None
-    whole: Usage
-    """Where the database was measured: the step, or the run of which it is a stage."""
-    dropped: bool
-    slow: bool
-    """It dropped load or missed a limit on latency. Otherwise only failures broke it."""
-
-    def ms(self, name: Name) -> float | None:
-        return (self.whole if name in IN_DATABASE else self.heavy).ms(name)
-
-    def extra_ms(self, name: Name) -> float | None:
-        """How much longer than under light load an iteration spent in it, at least."""
-        now_ms = self.ms(name)
-        before_ms = self.light.ms(name) if self.light else None
-        if before_ms is None and name in IN_DATABASE:
-            # Any wait for a lock is queueing. Another part cannot have been longer than the whole hold.
-            before_ms = 0 if name == "database_locks" else self.light.hold_ms if self.light else None
-        return None if now_ms is None or before_ms is None else now_ms - before_ms
-
-    def factor(self, name: Name) -> float | None:
-        now_ms, extra_ms = self.ms(name), self.extra_ms(name)
-        return None if now_ms is None or extra_ms is None else _factor(now_ms, now_ms - extra_ms)
-
-    def is_rough(self, name: Name) -> bool:
-        if name in IN_DATABASE:
-            return self.whole.resources[name].rough
-        return any(one.resources[name].rough for one in (self.heavy, self.light) if one and name in one.resources)
-
-    def was_free(self, name: Name) -> bool:
-        """Whether the lighter step used clearly less of it. Two steps that both fill a victim look steady too."""
-        before, now = _utilisation(self.light, name), _utilisation(self.heavy, name)
-        return before is not None and now is not None and before <= _LIGHTER * now
+    explains_ms: float
+    cause: Cause
+    children: Sequence["_Node"] = ()
 
 
 def diagnose(case: Case) -> Cause:
-    """The cause of the step's trouble. Pauses and a full CPU stretch every other time, so they come first."""
-    heavy = case.heavy
-    if heavy.of.pool.stuck:
-        return Cause("unknown", False, "stuck")
-    paused, busy, throttled = _utilisation(heavy, "gc"), _utilisation(heavy, "service_cpu"), heavy.throttled_share
-    if reaches(paused, _PAUSED):
-        return Cause("gc", True, "at_limit")
-    cause = (case.light and _by_growth(case, case.light)) or _by_shares(case)
-    if heavy.is_full("service_cpu") or reaches(throttled, _THROTTLED):
-        own = _utilisation(heavy, cause.resource)
-        if cause.ground == "steady" and own and not reaches(busy, _CLEARLY_LOWER * own):
-            return cause
-        # A collector that thrashes fills the CPU too.
-        return Cause("service_cpu", paused is not None or _cpu_held_steady(case), "at_limit")
-    if cause.confirmed and cause.ground in ("grew", "share") and not _stretchers_are_measured(case):
-        cause = cause._replace(confirmed=False)
-    if cause.confirmed or cause.ground == "no_slowdown":
-        return cause
-    is_unknown = cause.resource == "unknown"
-    if reaches(paused, _OFTEN_PAUSED if is_unknown else 2 * _OFTEN_PAUSED):
-        return Cause("gc", False, "stretches")
-    if reaches(busy, _VERY_BUSY_CPU):
-        return Cause("service_cpu", cause.ground == "rest_grew" and paused is not None, "stretches")
-    if is_unknown and (reaches(busy, _BUSY_CPU) or reaches(throttled, _OFTEN_THROTTLED)):
-        return Cause("service_cpu", False, "stretches")
-    return cause
+    """The cause of the step's trouble."""
+    if case.heavy.of.pool.stuck:
+        return _unknown("stuck")
+    full = [name for name in ENLARGEABLE if case.is_queued_for(name)]
+    # Two steps that both fill a victim look steady too, so such a lighter step settles nothing.
+    compared = case if all(map(case.was_free, full)) else replace(case, light=None)
+    return _under_the_processors(case, _walk(_client(compared, full)))
 
 
-def reaches(value: float | None, threshold: float | None) -> bool:
-    """Whether it is known to be at least that. What was not measured reaches nothing, and clears nothing either."""
-    return value is not None and threshold is not None and value >= threshold
+def _walk(node: _Node) -> Cause:
+    return _walk(max(node.children, key=lambda child: child.explains_ms)) if node.children else node.cause
 
 
-def has_queue(usage: Usage, name: Name) -> bool:
-    return name in usage.resources and reaches(usage.resources[name].waiting, _STANDING_QUEUE)
+def _unknown(ground: Ground) -> Cause:
+    return Cause("unknown", False, ground)
 
 
-def is_queued_for(usage: Usage, name: Name) -> bool:
-    """Whether it was full, or nearly so with a standing queue."""
-    return usage.is_full(name) or (has_queue(usage, name) and reaches(_utilisation(usage, name), _QUEUEING))
-
-
-def rest_grew_ms(case: Case) -> float | None:
-    """How much longer the service took outside its timers: 0 if not enough to matter, and None if unknown.
-
-    Without the service's own timer, the rest includes the wait for a thread, which any cause lengthens.
-    """
-    heavy, light = case.heavy, case.light
-    if not (light and light.server_ms and heavy.server_ms):
-        return None
-    rest_ms = _extra(heavy.rest_ms, light.rest_ms)
-    return rest_ms if reaches(rest_ms, MATERIAL * light.server_ms) else 0
-
-
-def _stretchers_are_measured(case: Case) -> bool:
-    """Whether a busy CPU and pauses are known not to be what lengthened a time. Either lengthens the rest too."""
-    resources = case.heavy.resources
-    return "service_cpu" in resources and ("gc" in resources or rest_grew_ms(case) == 0)
-
-
-def _cpu_held_steady(case: Case) -> bool:
-    """Whether the CPU's work for each iteration is known not to have grown. A quota's throttling says so itself."""
-    factor = case.factor("service_cpu")
-    return factor <= STEADY if factor else reaches(case.heavy.throttled_share, _THROTTLED)
-
-
-def _by_growth(case: Case, light: Usage) -> Cause | None:
-    """None where the lighter step settles nothing."""
-    heavy = case.heavy
-    full = [name for name in ENLARGEABLE if is_queued_for(heavy, name)]
-    if not all(map(case.was_free, full)):
-        return None
-    if not full and (calm := _without_slowdown(case, light)):
-        return calm
-    inner = max(_branches(case, light), key=lambda branch: branch[0], default=(0, None))[1]
+def _client(case: Case, full: Sequence[Name]) -> _Node:
+    if not full and (calm := _without_slowdown(case)):
+        return _Node(inf, calm)
+    inside = [*_pool(case), *_calls(case), *_rest(case)]
     if "request_threads" in full:
-        threads, pool = (heavy.resources.get(name) for name in ("request_threads", "pool"))
-        pool_is_tighter = "pool" in full and bool(pool and threads and reaches(threads.limit_per_s, pool.limit_per_s))
-        now_ms, before_ms = heavy.thread_work_ms, light.thread_work_ms
-        if (
-            now_ms is not None
-            and before_ms is not None
-            and _factor(now_ms, before_ms) <= STEADY
-            and not pool_is_tighter
-        ):
-            return Cause("request_threads", not case.is_rough("request_threads"), "steady")
-        return inner or Cause("unknown", False, "rest_grew")
-    outside_ms, client_ms = _extra(heavy.outside_ms, light.outside_ms), _extra(heavy.client_ms, light.client_ms)
-    if outside_ms and client_ms and outside_ms >= _MOST * client_ms and not (inner and inner.confirmed):
-        is_measured = "request_threads" in heavy.resources
-        return Cause("unknown", False, "outside_grew") if is_measured else Cause("request_threads", False, "outside")
-    return inner or Cause("unknown", False, "unexplained")
+        return _threads(case, inside)
+    service = _Node(inf, _unknown("unexplained"), inside)
+    outside_ms, client_ms = (case.growth_ms(ms) for ms in (lambda step: step.outside_ms, lambda step: step.client_ms))
+    if not is_most(outside_ms, client_ms) or _walk(service).confirmed or (full and not case.light):
+        return service
+    has_room = case.heavy.utilisation("request_threads") is not None
+    return _Node(inf, _unknown("outside_grew") if has_room else Cause("request_threads", False, "outside"))
 
 
-def _without_slowdown(case: Case, light: Usage) -> Cause | None:
+def _without_slowdown(case: Case) -> Cause | None:
     """The cause where requests took no longer than before, or so little longer that think time dwarfs it."""
-    now_ms, before_ms = case.heavy.client_ms, light.client_ms
-    if now_ms is None or not before_ms:
+    now_ms, light = case.heavy.client_ms, case.light
+    if not light:
+        is_dwarfed = bool(case.dropped and now_ms and reaches(case.heavy.iteration_ms, now_ms / MATERIAL))
+        idle = Cause("load_generator", False, "users_idle") if is_dwarfed else None
+        return idle if case.slow else _unknown("no_slowdown")
+    if now_ms is None or not (before_ms := light.client_ms):
         return None
     as_it_was = now_ms <= STEADY * before_ms
     if case.dropped and (as_it_was or reaches(light.iteration_ms, (now_ms - before_ms) / MATERIAL)):
         is_sure = keeps_no_users_waiting(now_ms, before_ms, light.iteration_ms)
         return Cause("load_generator", is_sure, "as_it_was" if as_it_was else "users_idle")
-    return Cause("unknown", False, "no_slowdown") if as_it_was else None
+    return _unknown("no_slowdown") if as_it_was else None
 
 
-def _branches(case: Case, light: Usage) -> Iterator[tuple[float, Cause]]:
-    """Each part of the service's time that grew materially, with by how much and what that points to."""
-    heavy, usual_ms = case.heavy, light.server_ms or light.client_ms
-    least_ms = MATERIAL * usual_ms if usual_ms else 0
-    hold_ms, wait_ms = _extra(heavy.hold_ms, light.hold_ms), _extra(heavy.acquire_ms, light.acquire_ms)
-    rest_ms = rest_grew_ms(case)
-    if heavy.hides_a_wait:
-        wait_ms, rest_ms = rest_ms, None  # an untimed wait for a full pool lies in the rest
-    if hold_ms is not None and heavy.hold_ms:
-        both_ms = hold_ms if wait_ms is None else hold_ms + wait_ms
-        is_queued = is_queued_for(heavy, "pool")
-        if is_queued or both_ms >= least_ms:
-            if _factor(heavy.hold_ms, heavy.hold_ms - hold_ms) > STEADY:
-                yield both_ms, _inside_hold(case, light)
-            elif "pool" in heavy.resources and (heavy.is_full("pool") or reaches(wait_ms, hold_ms)):
-                is_sure = is_queued and not case.is_rough("pool")
-                if is_sure or reaches(_utilisation(heavy, "pool"), _MOST):
-                    yield both_ms, Cause("pool", is_sure, "steady")
-    calls_ms, factor = case.extra_ms("dependency"), case.factor("dependency")
-    if calls_ms and factor and calls_ms >= least_ms and factor > STEADY:
-        yield calls_ms, Cause("dependency", factor >= GROWN, "grew")
-    if rest_ms:
-        yield rest_ms, Cause("unknown", False, "rest_grew")
+def _threads(case: Case, inside: Sequence[_Node]) -> _Node:
+    """Threads that were full. Their time per use leaves out the wait for a connection."""
+    heavy = case.heavy
+    if not case.light:
+        deeper = [node for node in inside if node.cause.resource == "pool" or node.children]
+        return _Node(inf, Cause("request_threads", False, "full"), deeper)
+    threads, pool = heavy.resources["request_threads"], heavy.resources.get("pool")
+    pool_is_tighter = bool(pool and case.is_queued_for("pool") and reaches(threads.limit_per_s, pool.limit_per_s))
+    if reaches(STEADY, factor(heavy.thread_work_ms, case.light.thread_work_ms)) and not pool_is_tighter:
+        is_sure = not case.is_rough("request_threads") and (not threads.is_inferred or _has_cpu_to_spare(heavy))
+        return _Node(inf, Cause("request_threads", is_sure, "steady"))
+    return _Node(inf, _unknown("rest_grew"), inside)
 
 
-def _inside_hold(case: Case, light: Usage) -> Cause:
-    """What explains most of a longer hold. A call to another service may be made with a connection in hand."""
-    longer_ms = _extra(case.whole.hold_ms, light.hold_ms)
-    extras_ms = {name: ms for name in IN_DATABASE if (ms := case.extra_ms(name)) and ms > 0}
-    if longer_ms and sum(extras_ms.values()) >= _MOST * longer_ms > 0:
-        name = max(extras_ms, key=lambda name: extras_ms[name])
-        is_clear = light.hold_ms is not None and reaches(case.heavy.hold_ms, GROWN * light.hold_ms)
-        return Cause(name, is_clear and not case.is_rough(name) and _is_most(extras_ms[name], longer_ms), "grew")
-    if _is_most(case.extra_ms("dependency"), _extra(case.heavy.hold_ms, light.hold_ms)):
-        return Cause("dependency", reaches(case.factor("dependency"), GROWN), "grew")
-    return Cause("unknown", False, "hold_grew")
+def _pool(case: Case) -> Iterator[_Node]:
+    """The wait for a connection and its hold."""
+    heavy, is_queued = case.heavy, case.is_queued_for("pool")
+    if not case.light:
+        shares = [
+            _Node(ms, Cause(name, not case.is_rough(name) and has_queue(case.whole, name), "share"))
+            for name in IN_DATABASE
+            if (ms := case.ms(name)) and is_most(ms, case.whole.hold_ms)
+        ]
+        is_whole_run = not (heavy.step and heavy.step.stretch)
+        if is_queued or (shares and is_most(heavy.hold_ms or case.whole.hold_ms, heavy.service_ms)):
+            yield _Node(inf, Cause("pool", False, "full"), shares)
+        elif heavy.of.pool.saturated and is_whole_run and not heavy.utilisation("pool"):
+            yield _Node(0, Cause("pool", False, "full"))
+        return
+    before_ms = case.hold_before_ms
+    if not heavy.hold_ms or before_ms is None:
+        return
+    hold_ms = heavy.hold_ms - before_ms
+    wait_ms = case.rest_grew_ms if heavy.hides_a_wait else case.growth_ms(lambda step: step.acquire_ms)
+    both_ms = hold_ms if wait_ms is None else hold_ms + wait_ms
+    if not (is_queued or both_ms >= case.material_ms):
+        return
+    if not reaches(STEADY, factor(heavy.hold_ms, before_ms)):
+        yield _Node(both_ms, _unknown("hold_grew"), list(_inside_the_hold(case, case.light)))
+    elif "pool" not in heavy.resources:
+        yield _Node(both_ms, Cause("pool", False, "untimed"))
+    elif heavy.is_full("pool") or reaches(wait_ms, hold_ms):
+        is_sure = is_queued and _hold_surely_held_steady(case, case.light)
+        if is_sure or reaches(heavy.utilisation("pool"), MOST):
+            yield _Node(both_ms, Cause("pool", is_sure, "steady"))
 
 
-def _by_shares(case: Case) -> Cause:
-    """With nothing lighter to compare, the innermost part that takes most of the time. Only a lock proves a queue."""
-    heavy, whole = case.heavy, case.whole
-    service_ms = heavy.server_ms or heavy.client_ms
-    pool_queued, threads_queued = is_queued_for(heavy, "pool"), is_queued_for(heavy, "request_threads")
-    if not (pool_queued or threads_queued):
-        if not case.slow:
-            return Cause("unknown", False, "no_slowdown")
-        if case.dropped and heavy.client_ms and reaches(heavy.iteration_ms, heavy.client_ms / MATERIAL):
-            return Cause("load_generator", False, "users_idle")
-    if pool_queued or _is_most(heavy.hold_ms or whole.hold_ms, service_ms):
-        for name in IN_DATABASE:
-            if _is_most(whole.ms(name), whole.hold_ms):
-                return Cause(name, not whole.resources[name].rough and has_queue(whole, name), "share")
-    if pool_queued:
-        return Cause("pool", False, "full")
-    if threads_queued:
-        return Cause("request_threads", False, "full")
-    if "request_threads" not in heavy.resources and _is_most(heavy.outside_ms, heavy.client_ms):
-        return Cause("request_threads", False, "outside")
-    if _is_most(heavy.ms("dependency"), service_ms):
-        return Cause("dependency", False, "share")
-    if heavy.of.pool.saturated and not (heavy.step and heavy.step.stretch) and not _utilisation(heavy, "pool"):
-        return Cause("pool", False, "full")
-    return Cause("unknown", False, "unexplained")
+def _hold_surely_held_steady(case: Case, light: Usage) -> bool:
+    """By the pool's own figures or, where those are a few samples, because nothing that could lengthen it did."""
+    if not case.is_rough("pool") and reaches(STEADY, factor(case.heavy.hold_ms, light.hold_ms)):
+        return True
+    sees_the_database = all(case.ms(name) is not None for name in ("database_locks", "database_statements"))
+    return not case.heavy.resources["pool"].rough and sees_the_database and _has_cpu_to_spare(case.heavy)
 
 
-def _is_most(part_ms: float | None, whole_ms: float | None) -> bool:
-    return whole_ms is not None and whole_ms > 0 and reaches(part_ms, _MOST * whole_ms)
+def _inside_the_hold(case: Case, light: Usage) -> Iterator[_Node]:
+    """What explains most of a longer hold."""
+    longer_ms = extra(case.whole.hold_ms, light.hold_ms)
+    extras_ms = case.database_extras_ms
+    if is_most(sum(extras_ms.values()), longer_ms):
+        is_clear = reaches(factor(case.heavy.hold_ms, light.hold_ms), GROWN)
+        for name, ms in extras_ms.items():
+            yield _Node(ms, Cause(name, is_clear and not case.is_rough(name) and is_most(ms, longer_ms), "grew"))
+    elif is_most(case.extra_ms("dependency"), extra(case.heavy.hold_ms, light.hold_ms)):
+        yield _Node(inf, Cause("dependency", reaches(case.factor("dependency"), GROWN), "grew"))
 
 
-def _utilisation(usage: Usage | None, name: Named) -> float | None:
-    return next((row.utilisation for row in usage.resources.values() if row.resource == name), None) if usage else None
+def _calls(case: Case) -> Iterator[_Node]:
+    calls_ms, grown = case.growth_ms(lambda step: step.ms("dependency")), case.factor("dependency")
+    if calls_ms and not case.light and is_most(calls_ms, case.heavy.service_ms):
+        yield _Node(calls_ms, Cause("dependency", False, "share"))
+    elif calls_ms and grown and calls_ms >= case.material_ms and grown > STEADY:
+        yield _Node(calls_ms, Cause("dependency", grown >= GROWN, "grew"))
 
 
-def _extra(now_ms: float | None, before_ms: float | None) -> float | None:
-    return None if now_ms is None or before_ms is None else now_ms - before_ms
+def _rest(case: Case) -> Iterator[_Node]:
+    """An untimed wait for a connection lies here, and then counts as the pool's."""
+    if (rest_ms := case.rest_grew_ms) and not (case.heavy.hides_a_wait and case.hold_before_ms is not None):
+        yield _Node(rest_ms, _unknown("rest_grew"))
 
 
-def _factor(now_ms: float, before_ms: float) -> float:
-    return now_ms / before_ms if before_ms > 0 else float("inf") if now_ms > 0 else 1
+def _under_the_processors(case: Case, cause: Cause) -> Cause:
+    """What the walk found, unless a processor was too busy for the times to mean anything."""
+    heavy = case.heavy
+    paused, throttled = heavy.utilisation("gc"), heavy.processors.throttled_share
+    name, busy = _busiest_processor(heavy)
+    if reaches(paused, _PAUSED):
+        return Cause("gc", True, "at_limit")
+    if (
+        cause.resource == "database_statements"
+        and heavy.is_full("host_cpu")
+        and heavy.processors.main_user == "database"
+    ):
+        busy = None  # the service only waits for the cores that the statements take
+    if reaches(busy, FULL) or reaches(throttled, _THROTTLED):
+        own = heavy.utilisation(cause.resource)
+        is_fuller = cause.confirmed and cause.ground == "steady" and own and not reaches(busy, _CLEARLY_LOWER * own)
+        return cause if is_fuller else Cause(name, _is_its_own_work(case, name), "at_limit")
+    if cause.resource in ("unknown", "load_generator") or cause.ground == "outside":
+        cause = _generator_short_of_cpu(case, cause) or cause
+    if cause.confirmed and cause.ground in ("grew", "share") and not _stretchers_are_cleared(case, cause):
+        cause = cause._replace(confirmed=False)
+    if cause.confirmed or cause.ground == "no_slowdown":
+        return cause
+    is_unknown = cause.resource == "unknown"
+    if reaches(paused, OFTEN_PAUSED if is_unknown else 2 * OFTEN_PAUSED):
+        return Cause("gc", False, "stretches")
+    if reaches(busy, _VERY_BUSY_CPU):
+        return Cause(name, cause.ground == "rest_grew" and _is_its_own_work(case, name), "stretches")
+    if is_unknown and (reaches(busy, BUSY_CPU) or reaches(throttled, _OFTEN_THROTTLED)):
+        return Cause(name, False, "stretches")
+    return Cause("host_cpu", False, "stretches") if is_unknown and _others_fill_the_host(heavy) else cause
+
+
+def _busiest_processor(usage: Usage) -> tuple[Name, float | None]:
+    """A busy event loop is waiting for a core, or computing, or else blocked."""
+    cpu, loop = usage.utilisation("service_cpu"), usage.utilisation("event_loop")
+    running, waiting = usage.processors.running_cores, usage.processors.waiting_cores
+    busy = max(filter(None, (cpu, loop)), default=cpu)
+    fills_the_host = usage.processors.main_user == "service" and usage.is_full("host_cpu")
+    if (
+        running
+        and waiting
+        and waiting > running
+        and not fills_the_host
+        and not (loop and running + waiting < MOST * loop)
+    ):
+        return "host_cpu", max(running + waiting, loop or 0)
+    is_blocked = loop and not (is_most(cpu, loop) or reaches(usage.processors.throttled_share, _OFTEN_THROTTLED))
+    return "event_loop" if is_blocked else "service_cpu", busy
+
+
+def _is_its_own_work(case: Case, name: Name) -> bool:
+    """Whether a busy processor's rivals were measured. A collector that thrashes fills a CPU too."""
+    heavy = case.heavy
+    if name == "event_loop":
+        had_a_core = heavy.processors.waiting_cores is not None or reaches(FULL, heavy.utilisation("host_cpu"))
+        return had_a_core and "service_cpu" in heavy.resources
+    if name == "host_cpu" or "gc" in heavy.resources:
+        return True
+    grown = case.factor("service_cpu")
+    return grown <= STEADY if grown else reaches(heavy.processors.throttled_share, _THROTTLED)
+
+
+def _generator_short_of_cpu(case: Case, cause: Cause) -> Cause | None:
+    """It is sure only where the service's own timer shows no slowdown."""
+    heavy = case.heavy
+    if not (heavy.is_full("host_cpu") and heavy.processors.main_user == "generator"):
+        return None
+    is_unchanged = bool(case.light and reaches(STEADY, factor(heavy.server_ms, case.light.server_ms)))
+    return Cause("load_generator", is_unchanged or cause.confirmed, "short_of_cpu")
+
+
+def _stretchers_are_cleared(case: Case, cause: Cause) -> bool:
+    """Whether a busy CPU and pauses are known not to be what lengthened a time."""
+    heavy = case.heavy
+    if "service_cpu" not in heavy.resources or (
+        cause.resource == "database_statements" and _others_fill_the_host(heavy)
+    ):
+        return False
+    # A pause uses a core and lengthens the rest, so it would show in either.
+    return "gc" in heavy.resources or case.rest_grew_ms == 0 or reaches(_PAUSED, heavy.processors.service_cores)
+
+
+def _others_fill_the_host(usage: Usage) -> bool:
+    return usage.is_full("host_cpu") and usage.processors.main_user in ("other", "generator")
+
+
+def _has_cpu_to_spare(usage: Usage) -> bool:
+    return "service_cpu" in usage.resources and not reaches(_busiest_processor(usage)[1], BUSY_CPU)

@@ -5,17 +5,8 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import NamedTuple
 
-from analysis.answers.bottleneck.diagnosis import (
-    ENLARGEABLE,
-    Case,
-    Cause,
-    Ground,
-    Named,
-    diagnose,
-    has_queue,
-    is_queued_for,
-    reaches,
-)
+from analysis.answers.bottleneck.case import QUEUEING, Case, has_queue, is_queued_for, reaches
+from analysis.answers.bottleneck.diagnosis import BUSY_CPU, ENLARGEABLE, OFTEN_PAUSED, Cause, Ground, Named, diagnose
 from analysis.answers.bottleneck.trials import Larger, Trial, larger_sizes, trial_for
 from analysis.answers.capacity import figures as capacity
 from analysis.answers.capacity.figures import JudgedStep
@@ -24,7 +15,8 @@ from analysis.formulas.queueing import utilisation_from_queue
 from analysis.formulas.slowdown import STEADY
 from analysis.measures.pool import TARGET_UTILISATION
 from analysis.measures.resources.heap import HeapGrowth, heap_growth
-from analysis.measures.resources.usage import IN_DATABASE, Name, Usage, usage_of
+from analysis.measures.resources.resource import FULL, IN_DATABASE, PROCESSORS, Name
+from analysis.measures.resources.usage import Usage, usage_of
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.noun import Noun
 from analysis.session.model import counts_requests, tool_in
@@ -34,6 +26,8 @@ UNCOUNTED: tuple[Name, ...] = ("dependency", *IN_DATABASE)
 
 _INSIDE_HOLD: tuple[Name, ...] = (*IN_DATABASE, "service_cpu", "gc")
 _EVERYTHING: tuple[Name, ...] = (*ENLARGEABLE, "dependency", *_INSIDE_HOLD)
+_WHERE_MEASURED: tuple[Name, ...] = ("event_loop", "host_cpu")
+_FILLS = {("gc", "service_cpu"), ("gc", "event_loop"), ("service_cpu", "event_loop"), ("host_cpu", "event_loop")}
 _AS_QUICK = 1.15
 """Times within this factor differ no more than those of like runs do."""
 _ROOMY = 0.7
@@ -44,7 +38,9 @@ _SMALL_PART = 0.2
 """Removing a part this small would speed the whole up by a quarter at most."""
 _NEAR = 2
 """A limit within twice the first one spoils the usual remedy, which is to double it."""
-_IDLE = {"gc": 0.15, "service_cpu": 0.65, "pool": 0.75, "request_threads": 0.75}
+_IDLE = {"gc": OFTEN_PAUSED, "service_cpu": BUSY_CPU, "event_loop": BUSY_CPU, "host_cpu": FULL} | dict.fromkeys(
+    ENLARGEABLE, QUEUEING
+)
 """The shares of use below which the diagnosis never names each as a cause."""
 
 
@@ -199,13 +195,17 @@ def bottleneck_of(measured: Measurements, configuration: Configuration) -> Bottl
     found = replace(found, **cause._asdict(), case=case, basis=basis, limits_per_s=_limits_per_s(cause, case, basis))
     if cause.resource == "none":
         return found
+    # Not every service has an event loop or shares its host, so these count only where they were measured.
+    optional = tuple(name for name in _WHERE_MEASURED if name in case.heavy.resources)
     cleared = [
-        name for name in _EVERYTHING if name not in (cause.resource, found.second_queue) and _is_cleared(case, name)
+        name
+        for name in (*_EVERYTHING, *optional)
+        if name not in (cause.resource, found.second_queue) and _is_cleared(case, name)
     ]
     cleared += [name for name in ENLARGEABLE if name not in cleared and found.was_tried_in_vain(name)]
     victims = [name for name in ENLARGEABLE if _is_victim(cause, case, name)]
     suspects = _INSIDE_HOLD if cause.resource == "pool" or cause.ground == "hold_grew" else _EVERYTHING
-    others = () if cause.confirmed else suspects
+    others = () if cause.confirmed else (*suspects, *optional)
     return replace(
         found,
         victims=tuple(victims),
@@ -275,7 +275,7 @@ def _lighter(point: Point, points: Sequence[Point]) -> Usage | None:
         usage
         for usage in lighter
         if quickest and usage.client_ms and reaches(quickest.client_ms, usage.client_ms / _AS_QUICK)
-        if not any(reaches(row.utilisation, _ROOMY) for row in usage.resources.values())
+        if not any(reaches(row.utilisation, _ROOMY) for row in usage.resources.values() if row.resource != "host_cpu")
     ]
     return max(as_quick, key=lambda usage: usage.per_s, default=quickest)
 
@@ -299,17 +299,22 @@ def _limits_per_s(cause: Cause, case: Case, basis: Usage) -> dict[Name, float]:
             and (cause.ground not in ("steady", "trial") or basis.hides_a_wait)
         )
         own = [row.limit_per_s, before.limit_per_s if before and is_stretched else None]
-        if any(own) and not (name == "service_cpu" and cause.resource == "gc"):
+        # A loop that computes is the CPU under another name, and a collector's work is no request's.
+        is_the_same = (cause.resource, name) in _FILLS
+        if any(own) and not is_the_same:
             limits[name] = max(basis.per_s, *filter(None, own))  # none is below what was reached
     # A whole run's mean includes its start and end. A resource that was always full shows the rate in between.
-    busiest = max((row.utilisation for row in basis.resources.values() if row.full and row.utilisation), default=1)
+    busiest = max(
+        (row.utilisation for row in basis.resources.values() if row.full and row.utilisation and row.limit_per_s),
+        default=1,
+    )
     reached_per_s = basis.per_s / min(1, busiest)
     for name in UNCOUNTED:
         if (extra_ms := case.extra_ms(name)) is None:
             continue
         waiting = (case.whole if name in IN_DATABASE else case.heavy).per_s * extra_ms / 1000
         # What slows a process slows all that it does, and that is no queue of their own.
-        is_swept_along = cause.resource in ("gc", "service_cpu") or {name, cause.resource} <= set(IN_DATABASE)
+        is_swept_along = cause.resource in PROCESSORS or {name, cause.resource} <= set(IN_DATABASE)
         is_own = name == cause.resource or not is_swept_along
         if is_own and waiting >= _SMALL_QUEUE and reaches(case.factor(name), _AS_QUICK) and not case.is_rough(name):
             limits[name] = reached_per_s / utilisation_from_queue(waiting)
@@ -317,8 +322,8 @@ def _limits_per_s(cause: Cause, case: Case, basis: Usage) -> dict[Name, float]:
     for name in ENLARGEABLE:
         if name == cause.resource and cause.ground == "trial":
             limits.setdefault(name, basis.per_s)
-    for name in (*UNCOUNTED, "gc", "service_cpu"):
-        if name == cause.resource and is_capped and not (name == "service_cpu" and basis.is_full(name)):
+    for name in (*UNCOUNTED, *PROCESSORS):
+        if name == cause.resource and is_capped and not (name in ("service_cpu", "event_loop") and basis.is_full(name)):
             limits[name] = reached_per_s
     return limits
 
@@ -332,7 +337,7 @@ def _is_victim(cause: Cause, case: Case, name: Name) -> bool:
         return False
     if name == "pool" and cause.ground != "stuck" and (factor := case.factor(name)) and factor <= STEADY:
         return False  # it is a second cause
-    return is_queued_for(case.heavy, name) or (name == "pool" and has_queue(case.heavy, name))
+    return case.is_queued_for(name) or (name == "pool" and has_queue(case.heavy, name))
 
 
 def _is_cleared(case: Case, name: Name) -> bool:

@@ -10,11 +10,13 @@ from math import inf, isfinite
 from statistics import median
 from typing import Literal, NamedTuple
 
-from analysis.answers.bottleneck.diagnosis import ENLARGEABLE, Named, reaches, rest_grew_ms
+from analysis.answers.bottleneck.case import reaches
+from analysis.answers.bottleneck.diagnosis import ENLARGEABLE, Named
 from analysis.answers.bottleneck.figures import UNCOUNTED, Bottleneck
 from analysis.answers.bottleneck.pool_model import PoolModel
 from analysis.formulas.queueing import Service
-from analysis.measures.resources.usage import IN_DATABASE, Name, Usage
+from analysis.measures.resources.resource import IN_DATABASE, Name
+from analysis.measures.resources.usage import Usage
 
 _BELOW, _ABOVE = 0.9, 1.05
 """Like runs differ by about 3%, and a larger pool often lengthens each hold a little."""
@@ -80,7 +82,7 @@ class System:
             return "database_works"
         measured = case.heavy.resources.keys() | case.whole.resources.keys()
         # Calls and pauses that nothing timed would have shown in the rest.
-        is_rest_clear = {"dependency", "gc"} <= measured or rest_grew_ms(case) == 0
+        is_rest_clear = {"dependency", "gc"} <= measured or case.rest_grew_ms == 0
         return None if is_rest_clear and measured.issuperset(_MAY_COME_NEXT) else "unmeasured"
 
     @property

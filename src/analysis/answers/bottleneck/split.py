@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from analysis.measures.resources.usage import IN_DATABASE, Name, Usage
+from analysis.measures.resources.resource import IN_DATABASE, Name
+from analysis.measures.resources.usage import Usage
 
 Part = Name | Literal["outside", "acquire", "hold", "rest"]
 IN_HOLD: tuple[Part, ...] = (*IN_DATABASE, "hold")

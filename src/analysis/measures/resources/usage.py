@@ -4,57 +4,30 @@ By the utilisation law, N servers that an iteration holds for D are X × D ÷ N 
 at most N ÷ D. Four connections held 100 ms are 50% busy at 20 a second, and allow 40.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import ceil, sqrt
 from statistics import fmean
-from typing import Literal, NamedTuple
 
-from analysis.measures.cpu import Cpu, cpu_in
 from analysis.measures.faults import Fault
 from analysis.measures.growth import gauge
+from analysis.measures.hosts import CpuUsage, usage_in
 from analysis.measures.resources.pauses import gc_logs
+from analysis.measures.resources.processors import Processors, processors
+from analysis.measures.resources.resource import FULL, IN_DATABASE, Name, Resource, counted
 from analysis.measures.resources.scope import Scope, total
 from analysis.measures.runs import MeasuredRun
 from analysis.measures.steps import Step, throughput_of
-from analysis.readers.platforms import NOT_A_SERVICE
 from analysis.readers.sample import Labels
 from analysis.session.evidence.pools import its_pool
 from analysis.session.model import instance_of
 
-Name = Literal[
-    "pool", "request_threads", "service_cpu", "gc", "dependency",
-    "database_locks", "database_statements", "database_commits",
-]  # fmt: skip
-IN_DATABASE: tuple[Name, ...] = ("database_locks", "database_statements", "database_commits")
-FULL = 0.9
-
 _ENOUGH_SAMPLES = 10
 """With fewer, one sample is over a tenth of the mean of a gauge."""
+_ENOUGH_ALIKE = 5
+"""This many samples that all agree are no chance."""
 _SAME_REQUESTS = (0.8, 1.25)
-
-
-class Resource(NamedTuple):
-    """One resource in one step. What it lacks, such as a count of servers for a lock, is None."""
-
-    resource: Name
-    ms_per_iteration: float | None
-    """How long an iteration holds it, waits inside it included."""
-    servers: float | None = None
-    utilisation: float | None = None
-    waiting: float | None = None
-    """The mean number of requests that wait for it."""
-    limit_per_s: float | None = None
-    """N ÷ D, with D net of the wait for a connection."""
-    rough: bool = False
-    """It rests on a few samples, or on a part of the system that may not be the one meant."""
-    detail: str = ""
-    """Which one: the costliest statement or callee, an executor or a container."""
-
-    @property
-    def full(self) -> bool:
-        return self.utilisation is not None and self.utilisation >= FULL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,14 +46,28 @@ class Usage:
     acquire_ms: float | None
     idle_ms: float | None
     """Inside an open transaction, with the database waiting for the service."""
-    throttled_share: float | None
+    most_hold_ms: float | None
+    """Where no timer gives the hold, the most that the samples and the service's own timer allow."""
+    processors: Processors
     resources: Mapping[Name, Resource]
 
     def ms(self, name: Name) -> float | None:
         return self.resources[name].ms_per_iteration if name in self.resources else None
 
+    def utilisation(self, name: str) -> float | None:
+        return next((row.utilisation for row in self.resources.values() if row.resource == name), None)
+
+    def in_use(self, name: Name) -> float | None:
+        """The mean number that were taken, by Little's law."""
+        return None if (ms := self.ms(name)) is None else self.per_s * ms / 1000
+
     def is_full(self, name: Name) -> bool:
         return name in self.resources and self.resources[name].full
+
+    @property
+    def service_ms(self) -> float | None:
+        """By the service's own timer, else as the client saw it."""
+        return self.server_ms or self.client_ms
 
     @property
     def outside_ms(self) -> float | None:
@@ -89,7 +76,9 @@ class Usage:
 
     @property
     def hides_a_wait(self) -> bool:
-        """Whether requests queued for a connection for a time that nothing measured."""
+        """Whether requests may have queued for a connection for a time that nothing measured."""
+        if "pool" not in self.resources:
+            return bool(self.hold_ms and self.per_s * self.hold_ms / 1000 >= FULL)  # enough to fill a pool of one
         return self.acquire_ms is None and self.is_full("pool")
 
     @property
@@ -135,10 +124,13 @@ def usage_of(run: MeasuredRun, faults: Sequence[Fault], step: Step | None = None
     # With one replica of several scraped, or other traffic, the service's time is not that of the client's requests.
     is_all = bool(served and requests and _SAME_REQUESTS[0] <= served / requests <= _SAME_REQUESTS[1])
     pool, acquire_ms = _pool(run, scope)
-    container = _container(scope, cpu_in(scope.evidence, (), None) if stretch else run.saturation.cpu)
+    cpu = usage_in(run.evidence, scope.span_s) if scope.span_s else CpuUsage(run.saturation.cpu, run.saturation.hosts)
+    running = processors(scope, cpu)
     outside_ms = max(0.0, client_ms - server_ms) if is_all and client_ms and server_ms else None
     threads = _threads(scope, server_ms, acquire_ms, outside_ms)
-    found = [pool, threads, _cpu(scope, container), _pauses(scope), _calls(scope), *(() if stretch else _database(run))]
+    if not threads and server_ms and outside_ms is not None and not scope.setting("loop.lag_ms"):
+        threads = _workers(scope, server_ms, acquire_ms, outside_ms)
+    found = [pool, threads, *running.resources, _pauses(scope), _calls(scope), *(() if stretch else _database(run))]
     idle_ms = None if stretch else run.database.time.idle_in_transaction_ms
     return Usage(
         of=run,
@@ -150,16 +142,10 @@ def usage_of(run: MeasuredRun, faults: Sequence[Fault], step: Step | None = None
         server_ms=server_ms if is_all else None,
         acquire_ms=acquire_ms,
         idle_ms=None if idle_ms is None else idle_ms / completed,
-        throttled_share=container.throttled_share if container else None,
+        most_hold_ms=_most_hold_ms(run, scope, server_ms if is_all else None),
+        processors=running,
         resources={resource.resource: resource for resource in found if resource},
     )
-
-
-def _counted(name: Name, servers: float | None, ms: float, per_s: float) -> Resource:
-    """A resource with a known number of servers."""
-    if not servers:
-        return Resource(name, ms)
-    return Resource(name, ms, servers, per_s * ms / 1000 / servers, limit_per_s=1000 * servers / ms if ms else None)
 
 
 def _pool(run: MeasuredRun, scope: Scope) -> tuple[Resource | None, float | None]:
@@ -177,7 +163,8 @@ def _pool(run: MeasuredRun, scope: Scope) -> tuple[Resource | None, float | None
     elif pool.hold_ms is not None and (scope.span_s or pool.hold_source == "series"):
         uses, hold_ms, acquire_ms = map(timer, ("pool.hold_count", "pool.hold_ms_sum", "pool.acquire_ms_sum"))
     else:
-        uses = hold_ms = acquire_ms = None
+        uses, hold_ms = None, None
+        acquire_ms = None if scope.grown("pool.hold_count") else timer("pool.acquire_ms_sum")
     active, pending = (gauge(scope.evidence, metric, ours) for metric in ("pool.active", "pool.pending"))
     waiting = pending.mean if scope.span_s else pool.waiting_threads
     if acquire_ms is not None:
@@ -185,13 +172,41 @@ def _pool(run: MeasuredRun, scope: Scope) -> tuple[Resource | None, float | None
     elif waiting is not None:
         acquire_ms = 1000 * waiting / scope.per_s
     if hold_ms is not None and uses:
-        row = _counted("pool", pool.size, hold_ms + uses * pool.kind.hold_bias_ms, scope.per_s)
+        row = counted("pool", pool.size, hold_ms + uses * pool.kind.hold_bias_ms, scope.per_s)
     elif active.mean is not None:
-        row = _counted("pool", pool.size, 1000 * active.mean / scope.per_s, scope.per_s)
-        row = row._replace(rough=len(active.samples) < _ENOUGH_SAMPLES)
+        row = counted("pool", pool.size, 1000 * active.mean / scope.per_s, scope.per_s)
+        enough = _ENOUGH_ALIKE if active.mean and len(set(active.samples)) == 1 else _ENOUGH_SAMPLES
+        row = row._replace(rough=len(active.samples) < enough)
     else:
         return None, None
     return row._replace(waiting=waiting), acquire_ms
+
+
+def _most_hold_ms(run: MeasuredRun, scope: Scope, server_ms: float | None) -> float | None:
+    """Two standard deviations above the connections seen, as for a Poisson count, and within a request's time."""
+    if run.pool.hold_ms is not None or server_ms is None:
+        return None
+    active = gauge(scope.evidence, "pool.active", its_pool(run.evidence))
+    if active.mean is None:
+        return server_ms
+    seen, scrapes = sum(active.samples), len(active.samples) / len(active.values)
+    return min(server_ms, 1000 * (seen + 2 * sqrt(seen) + 2) / scrapes / scope.per_s)
+
+
+def _workers(scope: Scope, server_ms: float, acquire_ms: float | None, outside_ms: float) -> Resource | None:
+    """A server that gives no size shows it: the requests in flight stay at their peak while others queue outside."""
+    in_flight = scope.gauge("server.in_flight")
+    if in_flight.mean is None:
+        return None
+    peak = sum(map(max, in_flight.values.values()))
+    # A scrape may take one of the workers, and is not counted.
+    size = max(peak, min(peak + 1, ceil(FULL * scope.per_s * server_ms / 1000)))
+    waiting, net_ms = scope.per_s * outside_ms / 1000, server_ms - (acquire_ms or 0)
+    if waiting < 1 or not peak or 2 * in_flight.mean < peak or net_ms <= 0:
+        return Resource("request_threads", server_ms)
+    row = counted("request_threads", size, server_ms, scope.per_s)
+    is_few = len(in_flight.samples) < _ENOUGH_ALIKE
+    return row._replace(waiting=waiting, limit_per_s=1000 * size / net_ms, rough=is_few, is_inferred=True)
 
 
 def _threads(
@@ -207,7 +222,7 @@ def _threads(
     held_ms = gauged_ms if is_async or server_ms is None else server_ms
     row = None
     if size and held_ms is not None:
-        row = _counted("request_threads", size, held_ms, scope.per_s)
+        row = counted("request_threads", size, held_ms, scope.per_s)
         if busy and row.utilisation is not None:
             # A thread also reads and writes outside the timer, so the gauge has the last word on whether all are taken.
             row = row._replace(utilisation=max(row.utilisation, min(1, sum(_highest_of_each(busy)) / size)))
@@ -224,7 +239,7 @@ def _executor(scope: Scope) -> Resource | None:
     queued, busy, sizes = (scope.gauge(f"executor.{name}").values for name in ("queued", "busy", "size"))
     # A scheduler's queue always holds its future tasks, so only one whose threads are all at work counts.
     rows = [
-        _counted("request_threads", max(sizes[labels]), 1000 * fmean(busy[labels]) / scope.per_s, scope.per_s)._replace(
+        counted("request_threads", max(sizes[labels]), 1000 * fmean(busy[labels]) / scope.per_s, scope.per_s)._replace(
             waiting=fmean(own), rough=True, detail=dict(labels).get("name", "")
         )
         for labels, own in queued.items()
@@ -241,31 +256,8 @@ def _highest_of_each(values: Mapping[Labels, float]) -> list[float]:
     return list(highest.values())
 
 
-def _container(scope: Scope, cpus: Iterator[Cpu] | Sequence[Cpu]) -> Cpu | None:
-    """The busiest of those that are named after the service, or else the only one that can be it."""
-    own_name = re.compile(rf"\b({'|'.join(map(re.escape, scope.services))})\b")  # which may be `kafka-orders`
-    possible = [
-        cpu for cpu in cpus if cpu.kind == "container" and not NOT_A_SERVICE.search(own_name.sub("", cpu.target))
-    ]
-    named = [cpu for cpu in possible if any(name and name in cpu.target for name in scope.services)]
-    kinds = {re.split(r"\d", cpu.target.rpartition("/")[2])[0] for cpu in possible}
-    ours = named or (possible if len(kinds) == 1 else [])
-    return max(ours, key=lambda cpu: (cpu.throttled_share or 0, cpu.used_share or 0), default=None)
-
-
-def _cpu(scope: Scope, container: Cpu | None) -> Resource | None:
-    """By the process's own clock or its container's, whichever is nearer its limit: a quota may be part of a core."""
-    used_ms, cores = total(scope.each("process.cpu_ms")), total(scope.setting("process.cores"))
-    rows = [_counted("service_cpu", cores, used_ms, scope.per_s)] if used_ms is not None and cores else []
-    if container and (share := container.used_share) and (container.limit_cores or not rows):
-        limit = container.limit_cores or cores
-        used_ms = 1000 * share * limit / scope.per_s if limit else None
-        rows.append(Resource("service_cpu", used_ms, limit, share, None, scope.per_s / share, detail=container.target))
-    return max(rows, key=lambda row: row.utilisation or 0, default=None)
-
-
 def _pauses(scope: Scope) -> Resource | None:
-    """The time for which the JVM that paused most stood still: from its timer, else from its log."""
+    """The time for which the process that paused most stood still: from its timer, else from its log."""
     paused: dict[Labels, float] = defaultdict(float)
     for labels, ms in scope.each("gc.paused_ms").items():
         # A concurrent collector's cycles run beside the application.
@@ -277,7 +269,7 @@ def _pauses(scope: Scope) -> Resource | None:
     live_bytes = closing.values.get("gc.live_bytes", {}) if closing else {}
     if not paused and set(live_bytes.values()) == {0} and scope.each("server.count"):
         paused[()] = 0  # until the first collection, there is no timer and nothing counts as live
-    return _counted("gc", 1, max(paused.values()), scope.per_s) if paused else None
+    return counted("gc", 1, max(paused.values()), scope.per_s) if paused else None
 
 
 def _calls(scope: Scope) -> Resource | None:

@@ -13,6 +13,10 @@ Quantity = Literal[
 ]  # fmt: skip
 """What the manifest may say that a metric is."""
 POOL_LABELS = ("pool", "pool_name", "db_name", "alias")
+HOST_CPU_S = "node_cpu_seconds_total"
+"""node_exporter's, by `cpu` and `mode`."""
+LOOP_TIMER_MS = 10
+"""How often Node's monitor of the event loop is due by default. An idle loop shows this as its lag."""
 
 _TIMERS = {
     "pool.hold": ("pool.hold_ms_sum", "pool.hold_count"),

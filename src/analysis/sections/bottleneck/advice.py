@@ -2,7 +2,7 @@
 
 from analysis.answers.bottleneck.diagnosis import Ground, Named
 from analysis.answers.bottleneck.figures import Bottleneck
-from analysis.measures.resources.usage import Name
+from analysis.measures.resources.resource import Name
 from analysis.phrases import listed
 from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.bottleneck.trials import beyond_what_was_tried
@@ -10,6 +10,8 @@ from analysis.sections.bottleneck.trials import beyond_what_was_tried
 _REMEDIES: dict[Named, str] = {
     "request_threads": "Add request threads, or shorten what each does",
     "service_cpu": "Profile the service, or give it more CPU",
+    "event_loop": "Find the call that blocks the loop and make it asynchronous, or run more processes",
+    "host_cpu": "Move other work off the service's host, or give the host more cores",
     "gc": "Give the service more heap, or keep and allocate less",
     "dependency": "Raise that service's limit or its client's, or call it less",
     "database_locks": "Spread the writes over more rows, or commit sooner after them",
@@ -55,6 +57,10 @@ def _first_step(found: Bottleneck) -> str:
         return remedy
     if found.resource == "pool":
         return _about_the_pool(found)
+    if found.ground == "short_of_cpu":
+        return "Run the load generator on a machine of its own, or on a larger one"
+    if found.resource == "service_cpu" and found.case and found.case.heavy.processors.is_bound_to_one_core:
+        return "Profile the service, or run more processes: each can use only one core"
     if found.confirmed:
         return _REMEDIES[found.resource]
     return _LEADS.get(found.ground) or _EXPERIMENTS.get(found.resource) or _REMEDIES.get(found.resource, "")

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from analysis.answers.bottleneck.diagnosis import Case, Named, has_queue
+from analysis.answers.bottleneck.case import Case, has_queue
+from analysis.answers.bottleneck.diagnosis import Named
 from analysis.answers.bottleneck.figures import UNCOUNTED, Bottleneck
-from analysis.measures.resources.usage import IN_DATABASE, Name, Resource, Usage
+from analysis.measures.resources.resource import IN_DATABASE, Name, Resource
+from analysis.measures.resources.usage import Usage
 from analysis.phrases import counted, number, percent, sentence, span
 from analysis.sections.bottleneck.names import CALLED, all_called, quoted, step_named
 
@@ -47,8 +49,7 @@ def measurement(found: Bottleneck, case: Case, name: Named) -> str:
     if not (row := _row(usage, name)):
         return ""
     clauses = [_how_busy(row, usage, row.utilisation)] if row.utilisation is not None else []
-    if name == "service_cpu" and usage.throttled_share:
-        clauses.append(f"the CPU was throttled in {percent(usage.throttled_share)} of the scheduler's periods")
+    clauses += _of_the_processors(usage, name)
     if row.resource in _SPENT and row.ms_per_iteration is not None:
         spent = f"{found.unit.one} {_SPENT[row.resource].format(number(row.ms_per_iteration))}"
         if usage is not case.heavy:
@@ -57,10 +58,21 @@ def measurement(found: Bottleneck, case: Case, name: Named) -> str:
             spent += f" during a hold of {number(usage.hold_ms)} ms"
         if name == "request_threads" and "pool" in (found.resource, *found.victims) and usage.acquire_ms:
             spent += f" ({number(usage.acquire_ms)} ms of it waiting for a connection)"
-        if case.light and (before_ms := case.light.ms(row.resource)) is not None:
+        is_few = name == "pool" and case.is_rough("pool")
+        if case.light and (before_ms := case.light.ms(row.resource)) is not None and not is_few:
             spent += f", against {number(before_ms)} ms under lighter load"
         clauses.append(spent)
     return f"{sentence('; '.join(clauses))}." if clauses else ""
+
+
+def _of_the_processors(usage: Usage, name: Named) -> Iterator[str]:
+    running = usage.processors
+    if name == "service_cpu" and running.throttled_share:
+        yield f"the CPU was throttled in {percent(running.throttled_share)} of the scheduler's periods"
+    if name in ("event_loop", "host_cpu") and running.running_cores is not None:
+        yield f"the service used {percent(running.running_cores)} of a core"
+    if name == "host_cpu" and running.waiting_cores:
+        yield f"it waited for a core {percent(min(1, running.waiting_cores))} of the time"
 
 
 def costliest(case: Case, name: Named) -> str:
@@ -78,7 +90,11 @@ def _row(usage: Usage, name: Named) -> Resource | None:
 def _how_busy(row: Resource, usage: Usage, share: float) -> str:
     if row.resource == "gc":
         return f"the service stood still for {percent(share)} of the time"
+    if row.resource in ("event_loop", "host_cpu"):
+        return f"{CALLED[row.resource]} was {percent(min(1, share))} busy"
     which = counted(row.servers, _SERVERS[row.resource]) if row.servers else "CPU"
+    if row.resource == "service_cpu" and usage.processors.is_bound_to_one_core:
+        which = "one core that a process can use"
     if row.detail:
         which += f" of {quoted(row.detail)}"
     busy = f"the {which} {'was' if row.servers in (1, None) else 'were'} {percent(min(1, share))} busy"

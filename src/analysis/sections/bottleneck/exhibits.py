@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
 from typing import NamedTuple
 
-from analysis.answers.bottleneck.diagnosis import Case
+from analysis.answers.bottleneck.case import Case
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.answers.bottleneck.split import IN_HOLD, Part, split_ms
 from analysis.drawing.plot import HALF_BAR, Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.table import Column, Table, decimals
-from analysis.measures.resources.usage import IN_DATABASE, Name, Resource, Usage
+from analysis.measures.resources.resource import IN_DATABASE, PROCESSORS, Name, Resource
+from analysis.measures.resources.usage import Usage
 from analysis.phrases import number, percent, sentence
 from analysis.sections.bottleneck.names import CALLED, all_called, called, load_named, quoted
 from analysis.sections.words import Exhibits, Named, Names, Words
@@ -36,6 +37,8 @@ _SHORT_NAMES: dict[Name, str] = {
     "pool": "pool",
     "request_threads": "threads",
     "service_cpu": "CPU",
+    "event_loop": "event loop",
+    "host_cpu": "host",
     "gc": "GC",
     "dependency": "calls",
     "database_locks": "locks",
@@ -60,7 +63,7 @@ def present(found: Bottleneck, words: Words) -> Exhibits:
     if not case:
         return Exhibits([by_load] if by_load else [])
     # A full CPU or a pause stretches every part of the time, and an idle system has no wait to follow.
-    is_a_wait = found.resource not in ("service_cpu", "gc", "load_generator", "none")
+    is_a_wait = found.resource not in (*PROCESSORS, "load_generator", "none")
     proof = _time_at_the_break(found, case, words) if is_a_wait else None
     proof = proof or _how_busy(found, case, words)
     return Exhibits([by_load] if by_load else [], [_resources(found, case)], proof=proof)
@@ -117,7 +120,7 @@ def _caption(found: Bottleneck, case: Case) -> str:
     resources = {**case.whole.resources, **case.heavy.resources}
     culprits = [row.detail for name, row in resources.items() if name == found.resource and row.servers is None]
     cleared = []
-    for row in (resources[name] for name in found.ruled_out):
+    for row in (resources[name] for name in found.ruled_out if name in resources):
         if row.utilisation is not None:
             cleared.append(f"{_SHORT_NAMES[row.resource]} {percent(row.utilisation)}")
         else:

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 
 from analysis.answers.bottleneck.diagnosis import Named
 from analysis.answers.bottleneck.figures import Bottleneck
-from analysis.measures.resources.usage import IN_DATABASE, Usage
+from analysis.measures.resources.resource import IN_DATABASE
+from analysis.measures.resources.usage import Usage
 from analysis.phrases import counted, listed, number
 
 CALLED: dict[Named, str] = {
     "pool": "the connection pool",
     "request_threads": "the request threads",
     "service_cpu": "the service's CPU",
+    "event_loop": "the event loop",
+    "host_cpu": "the host's CPU",
     "gc": "garbage collection",
     "dependency": "a downstream service",
     "database_locks": "database locks",

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from analysis.answers.bottleneck.diagnosis import Case, Ground
+from analysis.answers.bottleneck.case import Case
+from analysis.answers.bottleneck.diagnosis import Ground
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.finding import Finding, Severity
 from analysis.phrases import duration, number, sentence, size
@@ -17,6 +18,8 @@ _REASONS: dict[Ground, str] = {
     "outside": "Most of the wait came before the service's own timer.",
     "as_it_was": "It dropped load while latency stayed as it was.",
     "users_idle": "It dropped load while its users spent most of their time not waiting for the system.",
+    "short_of_cpu": "The host's CPU was full, and the load generator used most of it.",
+    "untimed": "Requests waited inside the service while the database held its connections no longer than before.",
     "hold_grew": "Connections were held longer than under lighter load, and nothing measured says why.",
     "rest_grew": "Requests took longer inside the service, and nothing measured says why.",
     "outside_grew": "Requests waited outside the service although it had threads free.",

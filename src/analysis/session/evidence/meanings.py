@@ -1,4 +1,4 @@
-"""Reading a service's own metrics as ours: by the manifest, else by a standard name, else by words that a law bears out."""
+"""A service's metrics as ours: by the manifest, else by a standard name, else by words that a law bears out."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -189,9 +189,9 @@ def _breaches(run: Run) -> Iterator[str]:
         )
         in_use, most = [value for _, value in active], max((value for _, value in size), default=float("inf"))
         if in_use and not 0 <= min(in_use) <= max(in_use) <= most:
-            yield f"in run {run.id} from {number(min(in_use))} to {number(max(in_use))} were in use, which its size rules out"
+            yield f"in run {run.id} the connections in use were not all between zero and its size"
         if len(held) > 1 and held[-1][1] >= held[0][1]:
             timed = (held[-1][1] - held[0][1]) / 1000 / (held[-1][0] - held[0][0])
             low, high = sorted([timed, fmean(in_use) if in_use else min(timed, most)])
             if high > _SAME_USE * low + _SAMPLING_SLACK:
-                yield f"in run {run.id} the hold times mean {number(timed)} connections in use, which the gauges contradict"
+                yield f"in run {run.id} the hold times mean {number(timed)} connections in use, and the gauges do not"

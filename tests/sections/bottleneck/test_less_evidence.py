@@ -71,6 +71,27 @@ def test_no_cause_is_wrongly_confirmed_and_no_range_narrows(tmp_path, name, remo
         assert span[1] - span[0] >= high - low - SLACK * high
 
 
+@pytest.mark.parametrize(
+    ("name", "cause", "files", "metrics"),
+    [
+        ("go-hot-row", "database_locks", "pg-*", ""),
+        ("go-hot-row", "database_locks", "pg-activity*", ""),
+        ("go-pool", "pool", "pidstat*", "go_sql_in_use"),
+        ("node-cpu", "service_cpu", "pidstat*", "process_cpu"),
+        ("node-cpu", "service_cpu", "pidstat*|vmstat*", "process_cpu|nodejs_"),
+        ("node-cpu", "service_cpu", "light", "pg_pool"),
+        ("python-workers", "request_threads", "pidstat*", ""),
+        ("python-unindexed-query", "database_statements", "pg-*", ""),
+        ("flask-pool", "pool", "pool12*", "sqlalchemy"),
+        ("node-event-loop/k6", "event_loop", "pidstat*", ""),
+    ],
+)
+def test_no_cause_is_wrongly_confirmed_in_any_runtime(tmp_path, name, cause, files, metrics):
+    folder = copied(shared(f"sessions/{name}"), tmp_path / "less", *files.split("|"))
+    found = figures(assessed(without_metrics(folder, metrics) if metrics else folder).measured)
+    assert found.resource == cause or not found.confirmed
+
+
 def test_an_unmeasured_cpu_is_not_taken_for_idle(tmp_path):
     light, heavy = LIGHT | {"cpu": 25, "rest": 20, "calls": 20}, LIGHT | {"cpu": 25, "rest": 100, "calls": 160}
     assert service(tmp_path / "all", light, heavy).result()["bottleneck"]["resource"] == "service_cpu"

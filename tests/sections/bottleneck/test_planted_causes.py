@@ -33,6 +33,39 @@ def test_the_planted_cause_is_confirmed_and_no_advice_goes_against_it(name):
     assert ("heap_growing" in [one["code"] for one in book.result["findings"]]) == (name == "leak")
 
 
+@pytest.mark.parametrize(
+    ("name", "cause", "per_s"),
+    [
+        ("go-pool", "pool", 42),
+        ("go-hot-row", "database_locks", 45),
+        ("node-cpu", "service_cpu", 42),
+        ("python-workers", "request_threads", 35),
+        ("python-unindexed-query", "database_statements", 25),
+        ("node-healthy", "none", None),
+        ("flask-pool", "pool", 24),
+        ("node-event-loop/k6", "event_loop", 35),
+    ],
+)
+def test_the_cause_is_confirmed_in_any_runtime(name, cause, per_s):
+    document = result(shared(f"sessions/{name}"))
+    found = document["bottleneck"]
+    assert (found["resource"], found["confirmed"], found["limit_per_s"]) == (
+        cause,
+        True,
+        per_s and approx(per_s, rel=0.1),
+    )
+    assert not re.search(r"JVM|Hikari|-Xlog", " ".join(finding["message"] for finding in document["findings"]))
+
+
+def test_a_teams_own_pool_has_a_capacity_and_a_plan():
+    book = open_session(shared("sessions/flask-pool"))
+    pools = {run["id"]: run["pool"] for run in book.result["runs"]}
+    assert (pools["baseline-35rps"]["hold_ms"], pools["pool12-35rps"]["capacity_per_s"]) == approx(
+        (166.5, 71.1), abs=0.1
+    )
+    assert book.plan.what_if(pool_size=6, rate=100).result.predicted_per_s == approx(36, rel=0.05)
+
+
 def test_the_pools_what_if_and_the_plan_agree_that_a_larger_pool_buys_nothing():
     book, _ = shop("hot-row")
     larger, plan = book.pool.what_if(pool_size=30), book.plan.what_if(pool_size=30).result

@@ -48,7 +48,10 @@ def loose_series_in(file: File) -> Iterator[tuple[Clock, list[Series]]]:
                 if time_s is not None and not isinstance(value, str):
                     points[metric, tuple(sorted(labels.items()))][time_s] = value
             columns = {key: tuple(zip(*sorted(timed.items()), strict=True)) for key, timed in points.items()}
-            yield reading.clock, [Series(*key, file.name, *column) for key, column in columns.items()]
+            yield (
+                reading.clock,
+                [Series(*key, file.name, times_s, values) for key, (times_s, values) in columns.items()],
+            )
 
 
 def with_series(run: Run, series: Sequence[Series], of_any_run: Collection[str]) -> Run:

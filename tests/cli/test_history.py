@@ -11,6 +11,11 @@ from xml.etree import ElementTree
 import pytest
 from support import ROOT, loadbook, shared
 
+from analysis.report.batch import Entry
+from analysis.report.batch_index import write_index
+from analysis.report.batch_stamp import Summary
+from analysis.resources import REPORT_MARKER
+
 NIGHTS = ROOT / "data" / "raw" / "shop-nights"
 QUIET = [100, 102, 99, 101, 98, 100, 101]
 SLOW = [120, 121, 119]
@@ -182,3 +187,26 @@ def test_the_manuals_recipe_fails_the_build_that_confirms_a_regression(tmp_path)
     assert done.returncode == 1
     assert (tmp_path / "summary.md").read_text().startswith("### Fail: p95 rose 15% in run build-99, at commit eb35aaa")
     assert ElementTree.parse(tmp_path / "history.xml").getroot().get("failures") == "2"
+
+
+def test_compare_and_summaries_use_the_same_method(tmp_path):
+    for number, night in enumerate(sorted(NIGHTS.iterdir())[:10], 93):
+        shutil.copy(night / "summary.json", tmp_path / f"build-{number}.json")
+    files = sorted(tmp_path.glob("*.json"))
+    compared, told = (
+        json.loads(loadbook(command, *files, "--json", cwd=tmp_path).stdout) for command in ("compare", "history")
+    )
+    assert changes(compared) == changes(told) == [("build-100", "standing")]
+    assert "93" in compared["sides"][0]["label"]
+
+
+def test_a_batchs_index_uses_the_same_method(tmp_path):
+    entries = []
+    for number, p95_ms in enumerate([*QUIET, *SLOW], 95):
+        (folder := tmp_path / f"build-{number}").mkdir()
+        (folder / REPORT_MARKER).touch()
+        save(folder, [p95_ms], ["result"])
+        entries.append(Entry(folder.name, Summary(folder.name, "pass", "Pass", False, None, 1, 1, [], [], None, None)))
+    page = write_index(entries[::-1], tmp_path).read_text(encoding="utf-8")
+    assert "p95 rose 20% in run build-102" in page
+    assert page.index("build-99/") < page.index("build-100/")

@@ -1,11 +1,14 @@
 """What a run's name says of its place in a history: a date, a build's number or a commit."""
 
 import re
+from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime
+from typing import TypeVar
 
 FEWEST_NIGHTS = 6
 """To make a history: four to learn the level and the noise from, and two to confirm a change."""
 
+_Item = TypeVar("_Item")
 _DATE = re.compile(
     r"(?<![\d.])(20\d\d)[-._/]?([01]\d)[-._/]?([0-3]\d)"
     r"(?:[-_ .T]?([0-2]\d)[-:._h]?([0-5]\d)(?:[-:._m]?\d{2,5})?)?(?!\d)"
@@ -39,3 +42,10 @@ def build_in(name: str) -> int | None:
 def numbers_in(name: str) -> list[int]:
     """As a key, it puts `build-99` before `build-100`. A commit's digits say nothing of the order."""
     return [int(digits) for digits in re.findall(r"\d+", _COMMIT.sub(" ", name))]
+
+
+def by_name(items: Sequence[_Item], name: Callable[[_Item], str]) -> list[_Item]:
+    """In the order of their dates or builds if every name has one, and otherwise as given."""
+    if not all(time_in(name(item)) or build_in(name(item)) is not None for item in items):
+        return list(items)
+    return sorted(items, key=lambda item: (str(time_in(name(item))), numbers_in(name(item))))

@@ -1,6 +1,6 @@
 """What a history keeps of a run. It is read alike from a measured run and from any release's `result.json`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from math import isfinite
 from typing import Literal, NamedTuple
@@ -173,7 +173,7 @@ class Record(_Part):
                 )
 
 
-def records_of(measured: Measurements) -> list[Record]:
+def records_of(measured: Measurements, runs: Sequence[MeasuredRun] = ()) -> list[Record]:
     return [
         Record.model_validate(
             {
@@ -186,7 +186,7 @@ def records_of(measured: Measurements) -> list[Record]:
                 "name": run.evidence.path or run.id,
             }
         )
-        for run in measured.runs
+        for run in runs or measured.runs
     ]
 
 

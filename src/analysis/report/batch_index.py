@@ -3,18 +3,27 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
+from analysis.answers.history.figures import History, history_of
 from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.theme import Tone
+from analysis.errors import InputError
+from analysis.formulas.dated_names import FEWEST_NIGHTS, by_name
+from analysis.measures.stacking import stacked
 from analysis.phrases import counted, listed, number, percent, span
 from analysis.report.batch import Entry
 from analysis.report.batch_stamp import Summary, fingerprint
 from analysis.report.folder import kept_notices
 from analysis.report.shelf import INDEX_FOLDER, PAGE, index_home, ledger_of, page_of
 from analysis.resources import REPORT_MARKER
+from analysis.sections.history import words as history_words
+from analysis.sections.history.exhibits import present
+from analysis.sections.history.saved import read_saved
 from analysis.store.atomic import locked, replacing
 
 _ENTRIES = "entries.json"
@@ -34,8 +43,8 @@ def write_index(entries: Sequence[Entry], out: Path) -> Path:
     """
     with locked(out):
         home = index_home(out) or (out if _holds_only_reports(out) else out / INDEX_FOLDER)
-        by_name = {entry.name: entry for entry in (*_still_there(_listed_in(home) or (), out), *entries)}
-        entries = _in_order(list(by_name.values()))
+        latest = {entry.name: entry for entry in (*_still_there(_listed_in(home) or (), out), *entries)}
+        entries = _in_order(list(latest.values()))
         rows = [(entry.name, entry.summary, entry.failures, entry.session) for entry in entries]
         pages = {entry.name: page_of(out / entry.name).name for entry in entries}
         (home / REPORT_MARKER).mkdir(parents=True, exist_ok=True)
@@ -43,7 +52,7 @@ def write_index(entries: Sequence[Entry], out: Path) -> Path:
             partial.write_text(json.dumps(rows), encoding="utf-8")
         ledger, inputs = ledger_of(home), fingerprint([rows, pages])
         if ledger.made_from() != inputs:
-            ledger.write({PAGE: _page(entries, "" if home == out else "../", pages)}, inputs)
+            ledger.write({PAGE: _page(entries, _history(entries, out), "" if home == out else "../", pages)}, inputs)
         return ledger.path_of(PAGE)
 
 
@@ -101,13 +110,23 @@ def _holds_only_reports(out: Path) -> bool:
 
 
 def _in_order(entries: Sequence[Entry]) -> list[Entry]:
-    """By the clock where every session has one, else as given. Those with no report come last."""
+    """By the clock where every session has one, else by dates or builds in names. Those with no report come last."""
     starts_s = {entry.name: entry.summary.started_s for entry in entries if entry.summary}
     by_clock = all(starts_s.values())
+    entries = by_name(entries, lambda entry: entry.name)
     return sorted(entries, key=lambda entry: (not entry.summary, by_clock * (starts_s.get(entry.name) or 0)))
 
 
-def _page(entries: Sequence[Entry], up: str, pages: Mapping[str, str]) -> bytes:
+def _history(entries: Sequence[Entry], out: Path) -> History:
+    """From the reports' own results. One that was since deleted or damaged is left out."""
+    sources = []
+    for entry in entries:
+        with suppress(InputError):
+            sources += [read_saved(out / entry.name / "result.json")] if entry.summary else []
+    return history_of(stacked(sources)) if len(sources) >= FEWEST_NIGHTS else History()
+
+
+def _page(entries: Sequence[Entry], history: History, up: str, pages: Mapping[str, str]) -> bytes:
     from analysis.report.imports import import_jsonschema
 
     import_jsonschema()
@@ -118,10 +137,14 @@ def _page(entries: Sequence[Entry], up: str, pages: Mapping[str, str]) -> bytes:
     panels = list(_panels(summaries)) if len(summaries) > 1 else []
     alt = "Each session's highest p95, highest share of failed requests and mean hold time."
     plot = Plot("trends", "From session to session", alt, panels)
+    words = history_words.tell(history) if history.is_long_enough else None
+    if words and (proof := present(history, words).proof):
+        plot = replace(proof, name="trends")
     return page.render(
         "batch.html",
         entries=entries,
         tally=tally(entries),
+        history=words and words.told,
         up=up,
         pages=pages,
         verdicts=VERDICTS,

@@ -12,6 +12,7 @@ from analysis.answers.compare.sides import Side, side_of
 from analysis.drawing import text
 from analysis.errors import InputError
 from analysis.formulas.change import SMALLEST_CHANGE
+from analysis.formulas.dated_names import by_name
 from analysis.measures.measuring import measure
 from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.phrases import listed
@@ -131,7 +132,9 @@ def compare_sessions(
             return measure((read_file if path.is_file() else read_session)(path, manifest_file, assignments(settings)))
 
         wanted = _wanted(sessions, named, read)
-        labelled = zip(wanted, _labels(wanted), strict=True)
+        labelled = list(zip(wanted, _labels(wanted), strict=True))
+        if len(labelled) > 2:  # a shell lists build-100 before build-99
+            labelled = by_name(labelled, lambda side: side[1])
         return [
             side_of(read(path), label, group, members_of(read(path), group), gate, _folders(path))
             for (path, group), label in labelled

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Literal
 
 from analysis.answers.compare.changes import (
@@ -25,7 +27,9 @@ from analysis.answers.compare.measures import (
     of_trend,
 )
 from analysis.answers.compare.sides import Side
+from analysis.answers.history.figures import History, history_of
 from analysis.formulas.change import SMALLEST_CHANGE, Interval, mean_interval
+from analysis.measures.stacking import Source, stacked
 from analysis.session.evidence.scripts import same_script
 
 _OF_ENDPOINTS = [measure.column for measure in of_endpoint("")]
@@ -81,6 +85,12 @@ class Comparison:
     unmatched: tuple[Part, ...] = ()
     """The loads that only one side ran."""
     scope: Scope = "runs"
+
+    @cached_property
+    def history(self) -> History:
+        """Each side as a night. Two sides are no history."""
+        sources = [Source(Path(side.label), side.session, side.records) for side in self.sides]
+        return history_of(stacked(sources)) if len(sources) > 2 else History()
 
     @property
     def shown(self) -> tuple[Side, ...]:

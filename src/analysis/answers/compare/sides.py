@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.answers.compare.measures import ACCEPTED_COUNT, POOL_SIZE, REFUSED, Measure, of_counter, of_trend
 from analysis.answers.compare.trials import Trial, trial_of
+from analysis.measures.records import Record, records_of
 from analysis.measures.requests import latency_of
 from analysis.measures.runs import MeasuredRun, Measurements
 from analysis.measures.tabulation import figures_table, runs_table
@@ -54,6 +55,8 @@ class Side:
     """Whether throughput divides by the load generator's whole run, for want of the load's duration."""
     report: LoadReport | None = None
     """That of one run, by which another side's script is told from this one's."""
+    records: Sequence[Record] = ()
+    """What a history keeps of each of its runs, used or not."""
     trials: Mapping[str, Trial] = field(default_factory=dict)
     """For every run, used or not."""
     cut_to_s: float | None = None
@@ -220,6 +223,7 @@ def side_of(
         latency_metrics=frozenset(run.latency_metric for run in reported),
         accepted_metrics=frozenset(run.accepted_metric for run in reported),
         includes_setup=frozenset(not run.evidence.load_s for run in used if run.evidence.window),
+        records=records_of(measured, members),
         trials={run.id: trial_of(run, measured, folders or session.name) for run in members},
     )
     return side.only(list(side.trials))

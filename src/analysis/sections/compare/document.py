@@ -9,6 +9,7 @@ from analysis.answers.compare.sides import Side
 from analysis.formulas.change import CONFIDENCE
 from analysis.sections.compare.names import unit_of
 from analysis.sections.compare.words import reason, tell, why, why_left_out
+from analysis.sections.history.keys import history_object
 from analysis.sections.result_json import pick, plain
 
 FORMAT = 1
@@ -36,6 +37,7 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
         "measures": [_change(change) for change in comparison.changes],
         "endpoints": [_endpoint(endpoint) for endpoint in comparison.endpoints],
         "trend": [],  # format 1 promises the key
+        "history": history_object(comparison.history),
         "findings": [pick(finding, ("code", "severity", "message", "run", "sources")) for finding in words.findings],
     }
     return dict(plain(document))

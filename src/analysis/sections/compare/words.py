@@ -13,6 +13,7 @@ from analysis.formulas.change import ASSUMED_NOISE, CONFIDENCE, MOST_RUNS, Inter
 from analysis.phrases import counted, duration, listed, number, percent, sentence
 from analysis.sections.compare.fairness import unfairness
 from analysis.sections.compare.names import load_name, name_of, unit_of
+from analysis.sections.history import words as history_words
 from analysis.sections.words import Words
 
 _CAUSES: dict[Cause | None, str] = {
@@ -52,9 +53,14 @@ def tell(comparison: Comparison) -> Words:
         known=True,
         title=f"{comparison.candidate.label} against {comparison.baseline.label}",
         answer=f"{_verdict(comparison)}: {_grounds(comparison)}",
-        notes=(*_about_cuts(comparison), _basis(comparison)),
+        notes=(*_about_history(comparison), *_about_cuts(comparison), _basis(comparison)),
         findings=tuple(Finding(code, "warning", message) for code, message in warnings),
     )
+
+
+def _about_history(comparison: Comparison) -> Iterator[str]:
+    if comparison.history.is_long_enough:
+        yield f"From night to night: {history_words.tell(comparison.history).told}"
 
 
 def signed(share: float) -> str:

@@ -48,13 +48,15 @@ def present(history: History, words: Words) -> Exhibits:
     moves = change.measures if change else next(filter(None, (own.unconfirmed for own in history.current)), ())
     main = Key(moves[0].measure, moves[0].endpoint) if moves else whole[0]
     alt = f"{words.title}. {words.answer}"
-    panel = Panel(x, _axis(main.measure), _marks(history, main), subtitle=main.endpoint or "")
+    panel = Panel(
+        x,
+        replace(_axis(main.measure), zero=main.measure == "failed_share"),
+        _marks(history, main),
+        subtitle=main.endpoint or "",
+    )
     proof = Plot("history-proof", f"{opening(CALLED[main.measure])}, night by night", alt, [panel], _CAPTION)
     others = [key for key in whole if key != main and any(night.readings.get(key, (0,))[0] for night in history.nights)]
-    panels = [
-        Panel(x, _axis(key.measure, ""), _marks(history, key), _SMALL_PX, opening(CALLED[key.measure]))
-        for key in others
-    ]
+    panels = [Panel(x, _axis(key.measure), _marks(history, key), _SMALL_PX) for key in others]
     plots = [Plot("history", "The other measures, night by night", alt, panels)] if panels else []
     return Exhibits([*plots, *_endpoints(history, x)], tables, proof=proof)
 
@@ -68,10 +70,16 @@ def _endpoints(history: History, x: Axis) -> Iterator[Plot]:
     measure = max(measures, key=measures.count)
     moved = list(dict.fromkeys(move.endpoint or "" for move in moves if move.measure == measure))
     marks = {name: _marks(history, Key(measure, name), as_share=True) for name in moved[:_MOST_ENDPOINTS]}
-    y = _axis(measure, "") if measure == "failed_share" else Axis("% of its first level", zero=False)
+    y = _axis(measure) if measure == "failed_share" else Axis("% of its first level", zero=False)
     part = f"{_MOST_ENDPOINTS} of the {len(moved)}" if moved[_MOST_ENDPOINTS:] else "the"
     title = f"{opening(CALLED[measure])} of {part} endpoints that moved"
-    yield Plot("history-endpoints", title, f"{title}, night by night.", small_multiples(x, y, marks, _SMALL_PX))
+    yield Plot(
+        "history-endpoints",
+        title,
+        f"{title}, night by night.",
+        small_multiples(x, y, marks, _SMALL_PX),
+        "Outliers are left out.",
+    )
 
 
 def _nights_axis(history: History) -> Axis:
@@ -80,9 +88,9 @@ def _nights_axis(history: History) -> Axis:
     return Axis(names=days if len(set(days)) == len(nights) else [night.run for night in nights])
 
 
-def _axis(measure: Measure, name: str | None = None) -> Axis:
+def _axis(measure: Measure) -> Axis:
     unit = _UNITS.get(measure, ("ms", 1))[0]
-    return Axis(f"{opening(CALLED[measure])} ({unit})" if name is None else unit)
+    return Axis(f"{opening(CALLED[measure])} ({unit})")
 
 
 def _marks(history: History, key: Key, *, as_share: bool = False) -> Drawn:
@@ -94,7 +102,8 @@ def _marks(history: History, key: Key, *, as_share: bool = False) -> Drawn:
                 scale = 100 / (track.unscaled(track.fit.levels[0]) or 1)
             marks += _levels(series, track, scale)
         if track or not as_share:
-            marks += _points(series, key, scale)
+            # On a scale that all endpoints share, one outlier would flatten every step.
+            marks += (points for points in _points(series, key, scale) if not (as_share and points.name == "outlier"))
         if series.nights[0].sitting and key in series.nights[0].readings:
             marks.append(Rule("x", series.nights[0].sitting - 0.5, "new series", "muted"))
     return marks
@@ -105,7 +114,8 @@ def _levels(series: "Series", track: "Track", scale: float) -> Iterator[Marks | 
     sittings = [series.nights[place].sitting for place in track.places]
     steps = [shift.first for shift in fit.shifts if shift.first == shift.last]
     for begin, end in pairwise([0, *steps, len(sittings)]):
-        course = [(float(sittings[at]), fit.levels[at]) for at in range(begin, end)]
+        turns = [at for at in range(begin + 1, end - 1) if fit.levels[at - 1] != fit.levels[at + 1]]
+        course = [(float(sittings[at]), fit.levels[at]) for at in (begin, *turns, end - 1)]
         course = [(course[0][0] - 0.5, course[0][1]), *course, (course[-1][0] + 0.5, course[-1][1])]
         band = [
             Datum(x, scale * track.unscaled(level + reach), scale * track.unscaled(level - reach))

@@ -4,18 +4,18 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from analysis.answers.history.figures import History, history_of
 from analysis.errors import InputError
-from analysis.formulas.dated_names import commit_in, numbers_in
 from analysis.measures.measuring import measure
-from analysis.measures.nights import series_of
 from analysis.measures.records import Record, records_of
+from analysis.measures.stacking import Source, stacked
 from analysis.resources import REPORT_MARKER
 from analysis.session import read_session
+from analysis.session.build import read_file
 from analysis.session.manifest.loading import load_manifest
 
 _OUR_KEYS = re.compile(rb'"(?:digest|headline|answers)"\s*:')
@@ -29,14 +29,6 @@ class _Saved(BaseModel):
     runs: list[Record]
 
 
-class Source(NamedTuple):
-    """The runs of one file or folder."""
-
-    path: Path
-    session: str
-    records: Sequence[Record]
-
-
 def read_history(
     paths: Sequence[Path], manifest_file: Path | None = None, settings: Sequence[str] = ()
 ) -> tuple[History, list[str]]:
@@ -45,10 +37,11 @@ def read_history(
         raise InputError(f"{absent} does not exist. Check the path.")
     home = Path(os.path.commonpath([path.absolute() for path in paths]))
     manifest = load_manifest(home if home.is_dir() else home.parent, manifest_file, settings)
-    sources, skipped = [], []
-    for path in dict.fromkeys(own for given in paths for own in _expanded(given)):
+    sources, skipped, given = [], [], set(paths)
+    for path in dict.fromkeys(own for named in paths for own in _expanded(named)):
         try:
-            sources.append(_read_folder(path, manifest_file, settings) if path.is_dir() else read_saved(path))
+            is_raw = path.is_dir() or (path in given and not _is_ours(path))
+            sources.append(_read_raw(path, manifest_file, settings) if is_raw else read_saved(path))
         except InputError as error:
             skipped.append(str(error))
     history = history_of(stacked(sources), manifest.history.accept)
@@ -70,39 +63,9 @@ def read_saved(path: Path) -> Source:
     return Source(path, saved.session, [run.model_copy(update={"name": run.id}) for run in saved.runs])
 
 
-def stacked(sources: Sequence[Source]) -> list[Record]:
-    """The runs of all, under ids that tell them apart. A source of one night lends that night its own name."""
-    records: dict[str, Record] = {}
-    for source, label in zip(sources, _labels(sources), strict=True):
-        name = label if numbers_in(label) else f"{label}/{source.session}"
-        own = [run for run in source.records if run.role == "measured"]
-        is_one_night = len(own) == 1 or not any(nights[-1].sitting for nights in series_of(own))
-        for at, run in enumerate(own):
-            if is_one_night:
-                marks = {"id": f"{label}/{run.id}" if at else label, "name": name, "saved_in": label}
-                run = run.model_copy(update=marks | {"commit": run.commit or commit_in(name)})
-            # A later result of a growing folder holds the earlier nights again.
-            is_other = run.id in records and records[run.id].load != run.load
-            key = f"{label}/{run.id}" if is_other else run.id
-            records[key] = run.model_copy(update={"id": key, "saved_in": label}) if is_other else run
-    return list(records.values())
-
-
-def _labels(sources: Sequence[Source]) -> list[str]:
-    """Each path less the folders and the file's name that all share."""
-    if len(sources) == 1:
-        return [sources[0].session]
-    parts = [Path(os.path.abspath(source.path)).parts for source in sources]  # noqa: PTH100 (links keep their names)
-    parts = [(*own[:-1], own[-1].removesuffix(".json")) for own in parts]
-    parts = [own[:-1] if own[-1] == "result" else own for own in parts]
-    start = len(os.path.commonprefix([own[:-1] for own in parts]))  # noqa: RUF071 (tuples, not paths)
-    end = len(os.path.commonprefix([own[:start:-1] for own in parts]))  # noqa: RUF071
-    return ["/".join(own[start : len(own) - end]) for own in parts]
-
-
-def _read_folder(folder: Path, manifest_file: Path | None, settings: Sequence[str]) -> Source:
-    session = read_session(folder, manifest_file, settings)
-    return Source(folder, session.name, records_of(measure(session)))
+def _read_raw(path: Path, manifest_file: Path | None, settings: Sequence[str]) -> Source:
+    session = (read_session if path.is_dir() else read_file)(path, manifest_file, settings)
+    return Source(path, session.name, records_of(measure(session)))
 
 
 def _expanded(path: Path) -> list[Path]:

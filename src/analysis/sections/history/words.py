@@ -167,7 +167,7 @@ def _levels(change: "Change") -> str:
     whose = f" on “{move.endpoint}”" if move.endpoint else ""
     ends = f"from {shown(move.measure, move.before)} to {shown(move.measure, move.after)}"
     others = [f"{CALLED[own.measure]} {amount(own, signed=True)}" for own in rest if own.endpoint == move.endpoint]
-    return f"It went {ends}{whose}{', with ' if others else ''}{listed(others)}."
+    return f"{opening(CALLED[move.measure])} went {ends}{whose}{', with ' if others else ''}{listed(others)}."
 
 
 def _outliers(history: History) -> Iterator[str]:

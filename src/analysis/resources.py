@@ -8,7 +8,8 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 NOTEBOOKS = _ROOT / "notebooks"
 EXAMPLE_SESSION = _ROOT / "data" / "raw" / "lab-orders"
 EXAMPLES = {
-    name: EXAMPLE_SESSION.with_name(name) for name in (EXAMPLE_SESSION.name, "shop-steps", "shop-freeze", "pool-sweep")
+    name: EXAMPLE_SESSION.with_name(name)
+    for name in (EXAMPLE_SESSION.name, "shop-steps", "shop-freeze", "pool-sweep", "shop-nights")
 }
 
 # A folder that holds one of these is our own output, and never evidence.

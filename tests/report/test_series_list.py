@@ -14,6 +14,7 @@ from analysis.store.raw.course import Course, Stretch
 
 PAGE = """{% extends "shell.html" %}{% import "parts.html" as parts with context %}{% set has_charts = true %}
 {% block body %}{{ parts.chart(spec, "timeline") }}{% endblock %}"""
+IS_ZOOMED = """document.querySelector("figure").view?.signal("zoom").x?.[1] < 55"""
 
 
 def test_a_series_is_found_added_downloaded_and_taken_away(visit, tmp_path):
@@ -35,12 +36,17 @@ def test_a_series_is_found_added_downloaded_and_taken_away(visit, tmp_path):
     page.locator(f".sensor_{last}_marks").hover(position={"x": 100, "y": 3}, force=True)
     for number in (0, last):
         page.wait_for_selector(f".cursor_{number}_marks line", state="attached")
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -600)
+    page.keyboard.up("Control")
+    page.wait_for_function(IS_ZOOMED)
     with page.expect_download() as saving:
         page.get_by_label("SVG of timeline").click()
     assert "shop_outbox_messages" in Path(saving.value.path()).read_text(encoding="utf-8")
 
     page.get_by_role("checkbox").uncheck()
     added.wait_for(state="detached")
+    page.wait_for_function(IS_ZOOMED)
     assert page.complaints == [] and page.locator(".view > svg").bounding_box()["height"] > 400
 
 

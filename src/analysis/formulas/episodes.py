@@ -78,8 +78,9 @@ def episodes(run: Signals) -> list[Span]:
     failing, failed_rise = _failing(run)
     unusual = slow | failing
 
-    with np.errstate(divide="ignore", invalid="ignore"):
-        doublings = np.nan_to_num(np.log2(np.fmax(tail_ms / usual_ms, run.typical_ms / typical_ms))) * slow
+    # A tool that counts whole milliseconds may find that the usual is zero.
+    ratios = np.fmax(tail_ms / np.fmax(usual_ms, 1), run.typical_ms / np.fmax(typical_ms, 1))
+    doublings = np.log2(np.fmax(ratios, 1)) * slow
     severe = slow & (tail_ms > np.maximum(_SEVERE_FACTOR * usual_ms, usual_ms + _SEVERE_RISE_MS))
     severe |= failing & (failed_rise > _SEVERE_FAILED_RISE)
     found = []

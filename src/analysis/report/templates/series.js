@@ -20,7 +20,6 @@ function offerSeries(figure) {
     const spec = JSON.parse(original);
     for (const track of chosen) addPanel(spec, track, stock.seconds);
     const zoom = figure.view.signal("zoom").x;
-    if (zoom) spec.params.find((param) => param.name === "zoom").value = { x: zoom };
     // A copy has none of the old chart's listeners.
     const fresh = figure.cloneNode(true);
     fresh.querySelector("script").textContent = JSON.stringify(spec);
@@ -28,6 +27,7 @@ function offerSeries(figure) {
     figure.view.finalize();
     figure.replaceWith(fresh);
     await draw((figure = fresh));
+    if (zoom) await figure.view.signal("zoom_x", zoom).runAsync();
   }
 
   function row(track) {

@@ -14,6 +14,10 @@ ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgre
 [ -e /usr/share/java/tomcat10-annotations-api.jar ] || missing="$missing libtomcat10-java"
 [ -e /usr/share/java/postgresql.jar ] || missing="$missing libpostgresql-jdbc-java"
 [ -e /usr/share/java/mariadb-java-client.jar ] || missing="$missing libmariadb-java"
+command -v wrk >/dev/null || missing="$missing wrk"
+command -v hey >/dev/null || missing="$missing hey"
+command -v ab >/dev/null || missing="$missing apache2-utils"
+command -v npm >/dev/null || missing="$missing npm"
 if [ -n "$missing" ]; then
     [ "$(id -u)" = 0 ] && sudo="" || sudo="sudo"
     $sudo apt-get update -qq
@@ -29,4 +33,9 @@ if ! command -v k6 >/dev/null || ! command -v mysql >/dev/null || ! mysqld --ver
     fi
     [ -d "$stack/conda-meta" ] && action=install || action=create
     micromamba "$action" --yes --quiet --prefix "$stack" -c conda-forge 'k6=1.2' 'mysql-server=8.0' 'mysql-client=8.0'
+fi
+
+# Only the live test of the benchmarking tools needs these. Without its scripts, Artillery downloads no browser.
+if ! command -v autocannon >/dev/null || ! command -v artillery >/dev/null; then
+    npm install --global --prefix "$stack" --ignore-scripts --no-audit --no-fund --loglevel error autocannon@9.0.0 artillery@2.0.21
 fi

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from analysis.errors import InputError
 from analysis.formulas.path_columns import level_of
-from analysis.measures.factor_roles import RATES, USERS, names_the_load
+from analysis.measures.factor_roles import MAY_BE_USERS, RATES, USERS, names_the_load
 from analysis.measures.runs import Configuration, Factor, MeasuredRun
 from analysis.phrases import listed
 from analysis.session.manifest.keys import Manifest
@@ -73,13 +73,11 @@ def with_named_load(run: MeasuredRun, loads: Sequence[Factor], *, has_settings: 
     for factor in loads:
         if not isinstance(level := factor.levels.get(run.id), float) or not level:
             continue
-        if (
-            USERS.fullmatch(factor.name.lower())
-            and workload.model != "open"
-            and not (workload.model and workload.users)
-        ):
+        name = factor.name.lower()
+        is_users = USERS.fullmatch(name) or (workload.model == "closed" and MAY_BE_USERS.fullmatch(name))
+        if is_users and workload.model != "open" and not (workload.model and workload.users):
             workload = replace(workload, model="closed", users=level)
-        elif RATES.fullmatch(factor.name.lower()) and workload.model != "closed" and names_the_load(level, workload):
+        elif RATES.fullmatch(name) and workload.model != "closed" and names_the_load(level, workload):
             is_stated = workload.rate_per_s and not workload.estimated
             workload = (
                 workload

@@ -12,7 +12,7 @@ from analysis.session.manifest.keys import FactorRole
 
 USERS = re.compile(r"u|vus?|users?|virtualusers|clients?|conc|concurrency|concurrent")
 RATES = re.compile(r"rate|[rqti]ps|reqs?|arrivals?")
-_MAY_BE_USERS = re.compile(r"c|conns?|connections?|load")
+MAY_BE_USERS = re.compile(r"c|conns?|connections?|load")
 _COUNTING = re.compile(r"|tests?|steps?|stages?|levels?|results?|samples?|rounds?|pass|no|n")
 _CLOCKS = re.compile(CLOCK_WORDS)
 _LOAD_WORDS = re.compile(
@@ -42,7 +42,7 @@ def role_of(column: Column, workloads: Mapping[str, Workload]) -> FactorRole:
         return "load"
     if name in ORDINALS or (_counts_up(column) and (_COUNTING.fullmatch(name) or (len(name) == 1 and name != "v"))):
         return "load" if _tracks_the_load(column, workloads) else "repeat"
-    if USERS.fullmatch(name) or RATES.fullmatch(name) or (_MAY_BE_USERS.fullmatch(name) and not amounts):
+    if USERS.fullmatch(name) or RATES.fullmatch(name) or (MAY_BE_USERS.fullmatch(name) and agreeing == amounts):
         return "load"
     if _COUNTING.fullmatch(name) and _tracks_the_load(column, workloads):
         return "load"

@@ -19,6 +19,7 @@ from analysis.progress import progress
 from analysis.readers.formats import read_text
 from analysis.readers.generators.generator import LongTable, requests_in
 from analysis.readers.generators.registry import GENERATORS, raw_format_named
+from analysis.readers.lookalikes import looks_like
 from analysis.readers.metrics.packing import Packer, starts_like_a_scrape
 from analysis.readers.output import Output
 from analysis.readers.parsing import limits, spreadsheet
@@ -109,7 +110,7 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
         return FileReading("bulk", "", (Reading(raw_format),))
     digest = sha256(b"%d %b" % (status.st_size, head)).hexdigest()
     if _is_binary(head) and not spreadsheet.is_workbook(head):
-        return FileReading("unknown", digest, reason="is not text")
+        return FileReading("unknown", digest, reason=looks_like(head) or "is not text")
     of_scrapes = bool(packer) and not _is_binary(head) and starts_like_a_scrape(head.decode(errors="ignore"))
     long_table = _long_table(head)
     if status.st_size <= (limits.SCRAPE_LOG_BYTES if of_scrapes or long_table else limits.FILE_BYTES):
@@ -134,7 +135,7 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
         # One odd file must not cost the whole report.
         return FileReading("unreadable", digest, reason=f"made a reader fail ({type(error).__name__})")
     if not readings:
-        return FileReading("unknown", digest, reason="is in no format that Loadbook reads")
+        return FileReading("unknown", digest, reason=looks_like(head) or "is in no format that Loadbook reads")
     if all(reading.problem for reading in readings):
         return FileReading("unreadable", digest, readings, readings[0].problem or "")
     return FileReading("read", digest, readings)

@@ -164,6 +164,9 @@ class Reading:
     ticks: tuple[Tick, ...] = ()
     percents: tuple[float, ...] = ()
     """The percentiles that its load generator was set to report, in order, where it names them."""
+    headings: tuple[str, ...] = field(default=(), compare=False)
+    target: tuple[str, ...] = field(default=(), compare=False)
+    """What a load generator's report stands under, and the parts of its URL. They name the runs that share a file."""
     packed: Packed | None = None
     """In place of `samples`, where the caller gave a packer. A session's readings are unpacked again."""
     layout: Layout | None = field(default=None, compare=False)

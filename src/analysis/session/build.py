@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from analysis.errors import InputError
-from analysis.phrases import counted, listed, runs_named
+from analysis.phrases import listed, runs_named
 from analysis.readers.databases.engine import Engine
 from analysis.readers.databases.engines import engine_on_disk, engines_in
 from analysis.readers.generators.registry import usual_generator
@@ -26,7 +26,7 @@ from analysis.session.evidence.scripts import with_scripts
 from analysis.session.evidence.series import series_in, with_series
 from analysis.session.evidence.session_lists import with_session_series
 from analysis.session.evidence.tables import Row, Tables, read_tables
-from analysis.session.evidence.unmapped import unmapped_tables
+from analysis.session.evidence.unmapped import no_run_found
 from analysis.session.evidence.zones import in_step, on_generators_clock, on_the_runs_clock
 from analysis.session.folder import File, read_folder
 from analysis.session.folder_names import session_name
@@ -142,15 +142,7 @@ def _members(
     own = [run_id for run_id, row in rows.items() if not found or row.cells.keys() & _OWN_COUNTS]
     members += [Member(entry_for(run_id), named_role=names.role(run_id)) for run_id in own]
     if not members:
-        causes = [doubt.message for doubt in tables.doubts] or [
-            f"{file.complaint}." for file in files if file.content.state == "unreadable"
-        ]
-        causes = causes or list(unmapped_tables(files))
-        raise InputError(
-            f"No run was found among the {counted(len(files), 'file')} in {folder}. {' '.join([*causes[:3], ''])}A "
-            "run needs a load generator's result, or a row in a table with a `run` column. `loadbook inspect FILE` "
-            "says what a file is."
-        )
+        raise no_run_found(folder, files, [doubt.message for doubt in tables.doubts])
     notes.doubts += _stray_rows(tables, discovery, members)
     notes.guesses += discovery.guesses
     notes.doubts += discovery.doubts

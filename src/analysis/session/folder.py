@@ -226,6 +226,5 @@ def _by_run(file: File, zone: tzinfo | None, derived: Path) -> list[File]:
         ]
     else:
         return [file]
-    return (
-        runs if len(runs) == 1 else [replace(run, name=names.of_a_part(file.name, n)) for n, run in enumerate(runs, 1)]
-    )
+    parts = names.of_the_parts(file.name, [run.content.readings[0] for run in runs])
+    return runs if len(runs) == 1 else [replace(run, name=name) for run, name in zip(runs, parts, strict=True)]

@@ -1,12 +1,13 @@
 """What a file's name suggests: its run, its phase, the run's role. Never a verdict."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 
 from analysis.readers.generators.registry import noise_words
-from analysis.readers.sample import Phase
+from analysis.readers.sample import Phase, Reading
 from analysis.session.manifest.keys import Role
 
 _EDGE = r"(?<![^\W_])(?:{})(?![^\W_])"  # whole words, where _ also parts words
@@ -14,7 +15,7 @@ _GENERIC = (
     r"(?:handle|end-of-test)?summary(?:export)?|handle|export|machine|readable|console|std(?:out|err)"
     r"|out(?:put)?|logs?|raw|samples|points|metrics|results?|report|(?:nd)?json|csv|times?|timings?|session"
 )
-_PART = re.compile(r"#(run\d+)$")
+_PART = re.compile(r"#([\w=-]+)$")
 _NAMELESS = "main"
 _INSTANCE = re.compile(
     _EDGE.format(r"(?:instance|inst|node|gen|generator|loadgen|lg|worker|shard|runner|agent|segment|pod)[-_]?(?:\d+)"
@@ -59,15 +60,27 @@ def bare(name: str) -> str:
     return re.sub(rf"(?i)(\.(?!(?:{'|'.join(_PHASES)})\b)[a-z]{{2,11}})?(\.gz)?$", "", name.rpartition("/")[2], count=1)
 
 
-def of_a_part(name: str, number: int) -> str:
-    """What one of the runs in a file goes by."""
-    return f"{name}#run{number}"
+def of_the_parts(name: str, readings: Sequence[Reading]) -> list[str]:
+    """What the runs in one file go by: their headings, their URLs where those tell more, and else their numbers."""
+    titles = [reading.headings for reading in readings]
+    with_targets = [(*reading.headings, *reading.target) for reading in readings]
+    if len(set(with_targets)) > len(set(titles)):
+        titles = with_targets
+    shared = set.intersection(*map(set, titles))
+    labels = ["-".join(re.findall(r"[\w=]+", " ".join(p for p in title if p not in shared))) for title in titles]
+    seen: Counter[str] = Counter()
+    parts = []
+    for label in labels:
+        seen[label] += 1
+        number = f"run{seen[label]}" if labels.count(label) > 1 or not label else ""
+        parts.append(f"{name}#{'-'.join(filter(None, [label, number]))}")
+    return parts
 
 
 def part_number(name: str) -> int:
     """Which of the runs in its file this is, or 0 for a whole file."""
-    part = _PART.search(name)
-    return int(part[1].removeprefix("run")) if part else 0
+    part = re.search(r"#run(\d+)$", name)
+    return int(part[1]) if part else 0
 
 
 def of_the_whole(name: str) -> str:

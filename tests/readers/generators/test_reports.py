@@ -3,9 +3,13 @@
 import json
 
 import pytest
-from support.sessions import Folder
+from support import ROOT, shared
+from support.sessions import Folder, result
 
+from analysis.errors import InputError
 from analysis.readers.generators.report import Open
+
+RECORDED = ROOT / "tests/fixtures/generators/small"
 
 
 def vegeta_text(count=100, ms=10, codes=None):
@@ -99,3 +103,180 @@ def test_artillery_fails_bad_statuses_and_gives_each_period_its_own_figures(fold
         (40, 20, 10, 90),
     ]
     assert steps[15].latency.mean_ms == pytest.approx(90)
+
+
+def recorded(name):
+    return (RECORDED / name).read_text(encoding="utf-8")
+
+
+def only_report(folder, text, name="r.txt"):
+    (report,) = reports(folder.write(name, text)).values()
+    return report
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "failed", "mean_ms", "p95_ms", "users"),
+    [
+        ("wrk.txt", 146, 36, 28.64, None, 4),
+        ("wrk-drop.txt", 98 + 24, 25 + 24, 34.02, None, 4),  # a dropped request is not among wrk's own
+        ("wrk-slow.txt", 33, 4, 29.11, None, 4),  # but a late one is
+        ("hey.txt", 40, 10, 30.7, 48, None),
+        ("hey-slow.txt", 20, 4, 38, None, None),
+        ("hey.csv", 131, 33, 29.08, 42.6, 2),
+        ("ab.txt", 40, 10, 48, 88, 4),
+        ("autocannon.txt", 92, 23, 42.95, None, 4),
+        ("autocannon-slow.txt", 34, 4, 73.14, None, 4),
+        ("autocannon.json", 36, 9, 146.31, None, 4),
+        ("artillery.json", 40, 14, 23.5, 27.9, None),
+        ("artillery.txt", 40, 14, 23.5, 27.9, None),
+    ],
+)
+def test_recorded_output(folder, name, count, failed, mean_ms, p95_ms, users):
+    report = only_report(folder, recorded(name), name)
+    found = (*report.requests[:2], report.latency.mean_ms, report.latency.p95_ms, report.users.peak)
+    assert found == pytest.approx((count, failed, mean_ms, p95_ms, users), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "last_line"),
+    [("wrk.txt", "Non-2xx"), ("hey.txt", "[500]"), ("ab.txt", "Non-2xx"), ("autocannon.txt", "69 2xx")],
+)
+def test_a_report_that_stops_before_its_failures_never_passes(folder, name, last_line):
+    (run,) = folder.write(name, recorded(name).partition(last_line)[0]).result()["runs"]
+    assert run["passed"] is None
+    assert "cut short" in str(run)
+
+
+def test_a_run_in_two_formats_is_one_run(folder):
+    folder.write("report.json", recorded("artillery.json")).write("ci-job.log", recorded("artillery.txt"))
+    (report,) = reports(folder).values()
+    assert (report.requests.total, report.sources) == (40, ("ci-job.log", "report.json"))
+    assert [endpoint[:3] for endpoint in sorted(report.endpoints)] == [("/drop", 20, 4), ("/flaky", 20, 10)]
+
+
+def test_the_runs_of_one_file_are_named_by_what_tells_them_apart(folder):
+    fast, slow = recorded("wrk.txt"), recorded("wrk-slow.txt")
+    folder.write("bench.md", f"# Results\n## Express\n```\n$ wrk -c4 x\n{fast}```\n## Koa 2\n```\n{slow}```\n")
+    folder.write("urls.log", "".join(f"\x1b[32m+ hey\x1b[0m\n{text}" for text in (recorded("wrk-drop.txt"), fast)))
+    found = {name: report.requests.total for name, report in reports(folder).items()}
+    assert found == {"bench-Koa-2": 33, "urls-drop": 122, "urls-flaky": 146}
+
+
+def test_a_command_above_a_summary_gives_its_load(folder):
+    report = only_report(folder, "+ hey -n 40 \\\n  -c 4 http://localhost/\n" + recorded("hey.txt"))
+    assert report.users.peak == 4
+
+
+def test_two_tools_are_never_pooled(folder):
+    runs = folder.write("all.txt", recorded("wrk.txt") + recorded("ab.txt")).assess().measured.runs
+    assert len({run.script for run in runs}) == 2
+
+
+def test_ab_does_not_fail_a_page_whose_length_varies(folder):
+    assert only_report(folder, recorded("ab.txt").replace("Non-2xx responses:      10\n", "")).requests.failed == 0
+
+
+def test_ab_fails_replies_that_were_empty(folder):
+    text = recorded("ab.txt").replace("Non-2xx responses:      10\n", "").replace("120 bytes", "60 bytes")
+    assert only_report(folder, text).requests.failed == 10
+
+
+def test_hey_past_a_million_replies_has_its_count_and_mean_corrected(folder):
+    text = "Summary:\n Total: 100.0000 secs\n Average: 0.0300 secs\n Requests/sec: 30000.0000\n"
+    report = only_report(folder, text + " [200] 990000 responses\n [503] 10000 responses\n")
+    assert (*report.requests[:2], report.latency.mean_ms) == (3_000_000, 30_000, 10)
+
+
+def test_ohas_text_has_its_own_units(folder):
+    text = (
+        "Summary:\n  Success rate:\t100.00%\n  Total:\t2000.0000 ms\n  Average:\t950.0000 us\n"
+        "  Requests/sec:\t1051.0000\n\n  95.00% in 1.5000 ms\n\n  [200] 2000 responses\n  [404] 100 responses\n\n"
+        "Error distribution:\n  [2] aborted due to deadline\n"
+    )
+    report = only_report(folder, text)
+    assert (report.tool, *report.requests[:2], *report.latency[:3]) == ("oha", 2100, 100, 0.95, None, 1.5)
+
+
+def test_wrk2_that_fell_behind_its_rate_does_not_pass(folder):
+    text = """\
+$ wrk -t1 -c10 -d10s -R200 -U -L http://localhost/
+Running 10s test @ http://localhost/
+  1 threads and 10 connections
+  Thread calibration: mean lat.: 9.7ms, rate sampling interval: 21ms
+  Thread Stats   Avg      Stdev     Max   +/- Stdev
+    Latency     2.50s     1.00s    5.00s    57.00%
+  Latency Distribution (HdrHistogram - Recorded Latency)
+ 50.000%    2.40s
+100.000%    5.00s
+    4750.000     0.950000          950        20.00
+  Latency Distribution (HdrHistogram - Uncorrected Latency (measured without taking delayed starts into account))
+ 50.000%  100.00ms
+  1000 requests in 10.00s, 1.00MB read
+Requests/sec:    100.00
+"""
+    report = only_report(folder, text)
+    assert (report.tool, report.plan.rate_per_s, report.percentiles_ms) == ("wrk2", 200, {50: 2400, 95: 4750})
+    assert folder.result()["runs"][0]["passed"] is False
+
+
+@pytest.mark.parametrize("encoding", ["csv", "json"])
+def test_vegetas_results_are_exact_and_are_one_run_with_their_report(folder, encoding):
+    lines = []
+    for n in range(100):
+        code, took_ns, url = 0 if n < 4 else 200, (n + 1) * 10**6, f"http://user:secret@shop/item/{n + 1000}?key=secret"
+        error = f'Get "{url}": dial tcp 10.0.0.1:{n}: connect: connection refused' if n < 4 else ""
+        stamp = f"2023-11-14T22:13:{20 + n / 50:012.9f}Z"
+        row = {"attack": "", "seq": n, "code": code, "timestamp": stamp, "latency": took_ns, "error": error}
+        quoted = error.replace('"', '""')
+        lines.append(
+            json.dumps(row | {"method": "GET", "url": url}, separators=(",", ":"))
+            if encoding == "json"
+            else f'{17 * 10**17 + n * 2 * 10**7},{code},{took_ns},0,2,"{quoted}",b2s=,,{n},GET,{url},'
+        )
+    latencies = {"total": 0, "mean": 50.5e6, "95th": 96e6, "max": 100e6}
+    summary = {"latencies": latencies, "requests": 100, "rate": 50.505, "status_codes": {"0": 4, "200": 96}}
+    folder.write(f"attack.{encoding}", "\n".join(lines) + "\n").write("totals.json", json.dumps(summary))
+    (run,) = (document := folder.result())["runs"]
+    assert (run["requests"]["failed"], run["requests"]["p95_ms"]) == (4, pytest.approx(95.05))
+    assert [endpoint["name"] for endpoint in run["endpoints"]] == ["GET /item/{id}"]
+    assert "secret" not in str(document)
+
+
+def test_rows_with_offsets_have_a_course_and_no_date(folder):
+    (run,) = folder.write("r.csv", recorded("hey.csv")).assess().measured.runs
+    assert run.evidence.started_s is None
+    assert run.requests.course.steps[0].users == 2
+
+
+@pytest.mark.parametrize("title", ["", "Global Information\n"])
+def test_gatlings_block_may_be_pasted_alone(folder, title):
+    rows = {"request count": "10 (OK=9 KO=1 )", "mean response time": "20 (OK=21 KO=11 )"}
+    rows["mean requests/sec"] = "5 (OK=4.5 KO=0.5 )"
+    report = only_report(folder, title + "".join(f"> {name}    {cells}\n" for name, cells in rows.items()), "r.md")
+    assert (*report.requests[:2], report.latency.mean_ms, report.times.duration_s) == (10, 1, 20, 2)
+
+
+def test_locusts_full_history_gives_each_tests_endpoints(folder):
+    lines = ["Timestamp,User Count,Type,Name,95%,Total Request Count,Total Failure Count,Total Average Response Time"]
+    for second, (users, n) in enumerate([(0, 0), (2, 1), (2, 2), (2, 3), (0, 3), (2, 1), (2, 2)], 1_700_000_000):
+        rows = [f"GET,/item/1?a=b,9,{n},0,10", f"GET,/item/2,9,{n},{n},30", f",Aggregated,9,{2 * n},{n},20"]
+        lines += [f"{second},{users},{row}" for row in rows]
+    found = reports(folder.write("r_stats_history.csv", "\n".join(lines) + "\n")).values()
+    endpoints = [(*row[:3], row.latency.mean_ms, row.latency.p95_ms) for report in found for row in report.endpoints]
+    assert endpoints == [("GET /item/{id}", 6, 3, 20, None), ("GET /item/{id}", 4, 2, 20, None)]
+
+
+def test_a_folder_with_no_run_is_told_what_its_files_look_like(folder):
+    folder.write("a.html", "<html><title>k6 report</title>").write("b.html", "<html><title>k6 report</title>")
+    folder.write("usage.csv", "timestamp,container,mem_usage\n1700000000,app,1\n1700000001,app,2\n")
+    with pytest.raises(
+        InputError, match=r"a.html \(and 1 more like it\) looks like an HTML report of k6; save"
+    ) as error:
+        folder.assess()
+    assert "columns:" not in str(error.value)
+
+
+@pytest.mark.parametrize(("tool", "users"), [("wrk", [1, 2, 8, 32]), ("hey", [4, 16]), ("autocannon", [2, 16])])
+def test_connections_are_the_load(tool, users):
+    steps = result(shared(f"sessions/node-event-loop/{tool}"))["capacity"]["steps"]
+    assert [step["load"] for step in steps] == users

@@ -1,25 +1,29 @@
-"""Artillery as a load generator: the JSON of `artillery run --output`, with its periods of ten seconds.
+"""Artillery as a load generator: the JSON of `artillery run --output`, with its periods, and its summary.
 
 It fails a user only on an error, so a 502 passes there. Here a request fails on a bad status too.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from analysis.readers.documents import Document, mapping, objects
 from analysis.readers.generators import hey_summary, statuses, tally
-from analysis.readers.generators.generator import Execution
-from analysis.readers.generators.report import Advice, Endpoint, Latency, LoadReport, Open, RequestError
+from analysis.readers.generators.pasted import Pasted, reports
+from analysis.readers.generators.report import Endpoint, Latency, RequestError
+from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
 from analysis.readers.sample import Reading, Tick
 
-JSON = "artillery-json"
+JSON, TEXT = "artillery-json", "artillery-text"
 
 _BY_ENDPOINT = "plugins.metrics-by-endpoint."
 _TIMES = ("mean", "median", "p95", "p99", "p90", "min", "max")
 """In the order of `Latency`."""
 _PERCENTS = {"median": 50, "p75": 75, "p90": 90, "p95": 95, "p99": 99, "p999": 99.9}
+_ROW = re.compile(r"((?:errors|plugins)\..*?|\S+): \.* ?(\d[\d.]*)(?:/sec)?$|(plugins\..*|\S+):$")
+"""A counter or a statistic, or the name above a timer's statistics."""
 
 
 class _Period:
@@ -40,23 +44,50 @@ class _Period:
         return {percent: self.times[name] for name, percent in _PERCENTS.items() if name in self.times}
 
 
-def read(document: Document) -> list[Reading]:
+def read_json(document: Document) -> list[Reading]:
     aggregate = mapping(document.get("aggregate"))
     if "scenariosCreated" in aggregate and "summaries" not in aggregate:
         return [_of_version_1(aggregate)]
     run = _Period(aggregate)
     if not run.under("vusers.") and not run.under("core.vusers."):
         return []
+    return [_reading(JSON, run, list(map(_Period, objects(document.get("intermediate")))))]
+
+
+def read_text(output: Output) -> list[Reading]:
+    if "Summary report @" not in output.text or "vusers." not in output.text:
+        return []
+    return [printed.titled(_printed(printed)) for printed in reports(output.text, "Summary report @")]
+
+
+def _printed(printed: Pasted) -> Reading:
+    counters: dict[str, str] = {}
+    summaries: dict[str, dict[str, str]] = {}
+    timer: dict[str, str] = {}
+    for line in printed.text.partition("Metrics for period")[0].split("\n"):
+        if row := _ROW.search(line[:500].rstrip()):
+            if row[3]:
+                timer = summaries.setdefault(row[3], {})
+            else:
+                (timer if row[1] in _TIMES else counters).setdefault(row[1], row[2])
+    if "vusers.created" not in counters:
+        return cut_short(TEXT, "its summary stops early; save the file of `artillery run --output`")[0]
+    return _reading(TEXT, _Period({"counters": counters, "summaries": summaries}))
+
+
+def _reading(file_format: str, run: _Period, periods: Sequence[_Period] = ()) -> Reading:
     if "http.requests" not in run.counters:
-        return [Reading(JSON, problem="is from an Artillery test that made no HTTP request, and only those are read")]
+        return Reading(file_format, problem="is from a test that made no HTTP request, and only those are read")
     unanswered = _unanswered(run)
     failures = statuses.failures(run.statuses, unanswered)
     unsent = {cause: count for cause, count in run.errors.items() if cause not in unanswered}
     unsent["a user was skipped at maxVusers"] = run.counters.get("vusers.skipped", 0)
     count = sum(run.statuses.values()) + sum(unanswered.values())
-    duration_ms = run.last_ms - run.first_ms if run.first_ms and run.last_ms else None
+    duration_ms = tally.duration_ms(run.counters["http.requests"], run.counters.get("http.request_rate"))
+    if run.first_ms and run.last_ms:
+        duration_ms = run.last_ms - run.first_ms
     reading = tally.reading(
-        JSON,
+        file_format,
         Endpoint("", count, statuses.total(failures), Latency(*map(run.times.get, _TIMES))),
         _endpoints(run, unanswered),
         percentiles_ms=run.percentiles_ms,
@@ -64,19 +95,7 @@ def read(document: Document) -> list[Reading]:
         unsent=statuses.failures({}, unsent),
         facts={"arrivals": 1, "duration_ms": duration_ms, "started_s": run.first_ms and run.first_ms / 1000},
     )
-    periods = list(map(_Period, objects(document.get("intermediate"))))
-    return [replace(reading, ticks=tuple(_ticks(periods, unanswered)))]
-
-
-def report(execution: Execution) -> LoadReport:
-    histories = [reading.ticks for outputs in execution.instances for reading in outputs]
-    return replace(
-        tally.report("Artillery", execution),
-        workload=Open(),
-        history=histories[0] if len(histories) == 1 else (),
-        percentiles=f"up to 1% off, and {hey_summary.OF_REPLIES}",
-        advice=Advice(raw_samples="a tool that saves each request"),
-    )
+    return replace(reading, ticks=tuple(_ticks(periods, unanswered)))
 
 
 def _unanswered(run: _Period) -> dict[str, float]:
@@ -142,8 +161,9 @@ def _of_version_1(aggregate: Document) -> Reading:
 
 ARTILLERY = tally.generator(
     "Artillery",
-    (JSON,),
-    report=report,
-    document_readers=(read,),
+    (JSON, TEXT),
+    percentiles=f"up to 1% off, and {hey_summary.OF_REPLIES}",
+    log_readers=(read_text,),
+    document_readers=(read_json,),
     traces={JSON: r'"aggregate"\s*:.{0,2000}"(?:vusers\.created|scenariosCreated)'},
 )

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from math import ceil, isclose
+from math import ceil, floor, isclose, log10
 from typing import NamedTuple
 
 from analysis.readers.generators import statuses, tally
@@ -82,22 +82,21 @@ def is_whole(printed: Pasted, summary: Summary) -> bool:
     return isclose(summary.count, requests_sent(printed, summary), rel_tol=_ROUNDING + last_digit)
 
 
-def reading(file_format: str, summary: Summary, command: str = "") -> Reading:
+def reading(file_format: str, summary: Summary, command: str = "", rate_per_s: float | None = None) -> Reading:
     """Neither tool prints its load, so only a command above the summary can give that."""
     failures = statuses.failures(summary.statuses, summary.errors)
     was_answered = bool(summary.statuses)
-    rate_per_s = option(command, "-q") if file_format.startswith("oha") else None
-    is_looping = bool(command) or not _is_paced(summary)
+    is_looping = not (option(command, "-q") if command else _is_paced(summary))
     return tally.reading(
         file_format,
         Endpoint("", summary.count, statuses.total(failures), summary.latency if was_answered else Latency()),
         percentiles_ms=summary.percentiles_ms if was_answered else None,
         errors=failures,
-        users=None if rate_per_s else option(command, "-c"),
+        users=option(command, "-c"),
         facts={
             "duration_ms": summary.duration_ms,
-            "arrivals": 1 if rate_per_s else 0 if is_looping else None,
-            "planned_rate_per_s": rate_per_s,
+            "arrivals": 0 if is_looping else None,
+            **tally.set_rate(rate_per_s, summary.count, summary.duration_ms),
         },
     )
 
@@ -107,9 +106,10 @@ def _is_paced(summary: Summary) -> bool:
 
     By Little's law, rate × mean time is the number of busy connections. If they loop, it is just under a whole number.
     """
-    if summary.errors or not (summary.duration_ms and summary.latency.mean_ms):
+    if summary.errors or not (summary.count and summary.duration_ms and summary.latency.mean_ms):
         return False
     per_s = summary.count / summary.duration_ms * 1000
     busy = per_s * summary.latency.mean_ms / 1000
-    is_round = isclose(per_s, float(f"{per_s:.2g}"), rel_tol=_ROUNDING, abs_tol=1000 / summary.duration_ms)
+    step_per_s = 10 ** floor(log10(per_s)) / 2  # 100, 150, 200 and so on
+    is_round = isclose(per_s, round(per_s / step_per_s) * step_per_s, rel_tol=_ROUNDING)
     return busy < _LEAST_BUSY or (is_round and busy < ceil(busy) * (1 - _IDLE_SHARE))

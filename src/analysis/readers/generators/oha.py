@@ -1,29 +1,29 @@
-"""oha as a load generator: its summary as text or JSON.
+"""oha as a load generator: its summary as text or JSON, and its CSV.
 
 Its own success rate counts any reply, even a 500, and its rate counts the requests that `-z` cut off. Ours do neither.
 """
 
 from analysis.readers.documents import Document, mapping
-from analysis.readers.generators import hey_summary, statuses, tally
+from analysis.readers.generators import hey_summary, offsets, statuses, tally
 from analysis.readers.generators.hey_summary import Summary
+from analysis.readers.generators.pasted import Pasted, option
 from analysis.readers.generators.report import Latency
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
 from analysis.readers.sample import Reading
 
-JSON, TEXT = "oha-json", "oha-text"
+CSV, JSON, TEXT = "oha-csv", "oha-json", "oha-text"
 
 _STILL_OPEN = "aborted due to deadline"
 
 
 def read_text(output: Output) -> list[Reading]:
-    readings = []
-    for printed in filter(hey_summary.is_from_oha, hey_summary.summaries(output.text)):
-        if hey_summary.is_whole(printed, summary := hey_summary.parse(printed)):
-            readings.append(hey_summary.reading(TEXT, _finished(summary), printed.command("oha")))
-        else:
-            readings += cut_short(TEXT, "its lists of statuses and errors lack some requests; save all that oha prints")
-    return readings
+    found = hey_summary.summaries(output.text)
+    return [printed.titled(_printed(printed)) for printed in found if hey_summary.is_from_oha(printed)]
+
+
+def read_csv(output: Output) -> list[Reading]:
+    return offsets.read(output, CSV, "request-start", "request-duration", "status")
 
 
 def read_json(document: Document) -> list[Reading]:
@@ -42,6 +42,14 @@ def read_json(document: Document) -> list[Reading]:
     return [hey_summary.reading(JSON, _finished(summary))]
 
 
+def _printed(printed: Pasted) -> Reading:
+    summary = hey_summary.parse(printed)
+    if not hey_summary.is_whole(printed, summary):
+        return cut_short(TEXT, "its lists of statuses and errors lack some requests; save all that oha prints")[0]
+    command = printed.command("oha")
+    return hey_summary.reading(TEXT, _finished(summary), command, option(command, "-q"))
+
+
 def _finished(summary: Summary) -> Summary:
     return summary._replace(errors={cause: count for cause, count in summary.errors.items() if cause != _STILL_OPEN})
 
@@ -52,9 +60,9 @@ def _ms(seconds: object) -> float | None:
 
 OHA = tally.generator(
     "oha",
-    (JSON, TEXT),
+    (CSV, JSON, TEXT),
     percentiles=hey_summary.OF_REPLIES,
-    log_readers=(read_text,),
+    log_readers=(read_text, read_csv),
     document_readers=(read_json,),
     traces={JSON: r'"successRate".{0,400}"requestsPerSec"'},
 )

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from analysis.readers.parsing.cells import finite
+from analysis.readers.parsing.names import endpoint_name
+from analysis.readers.sample import Reading
 
 TIME = r"(?:\d[\d.]{0,20} ?(?:[nuµμm]s|secs?|min|hr|[smh])(?![a-z]))+"
 """A pattern for `1.5ms`, `0.25 secs` and `1m30s`."""
@@ -13,6 +16,12 @@ _UNITS_MS = {"ns": 1e-6, "us": 1e-3, "µs": 1e-3, "μs": 1e-3, "ms": 1, "s": 1e3
 _UNITS_MS |= {"sec": 1e3, "secs": 1e3, "min": 6e4, "hr": 3.6e6}
 _PREAMBLE_CHARACTERS = 2000
 """Room for a heading, a few sentences and a command."""
+_HEADING = re.compile(
+    r"^(?:(#{1,6}) (?!of samples)|[=*-]{2,} ?(?=\w))(?!.* --?[a-zA-Z])(.{1,80}?)[ :=*#-]*$", re.MULTILINE
+)
+"""Markdown's, or a script's banner. One that has options is a command at root's prompt."""
+_LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?)[:. ]*")
+"""What a script echoes before a test: `Testing express...`."""
 
 
 class Pasted(NamedTuple):
@@ -20,6 +29,15 @@ class Pasted(NamedTuple):
 
     above: str
     text: str
+    headings: tuple[str, ...] = ()
+    """Those that it stands under, the outermost first."""
+
+    def titled(self, reading: Reading, url: str = "") -> Reading:
+        """The reading with what may tell it from the file's other reports."""
+        found = re.match(r"\w+://(?:[^/]*@)?([^/:?#]*)(?::(\d+))?", url)
+        host, port = found.groups() if found else ("", "")
+        target = (host, f"port{port}" if port else "", endpoint_name(path_of(url)))
+        return replace(reading, headings=self.headings, target=target)
 
     def find(self, pattern: str) -> str | None:
         found = re.search(pattern, self.text, re.MULTILINE)
@@ -41,8 +59,28 @@ class Pasted(NamedTuple):
 def reports(text: str, first_line: str) -> Iterator[Pasted]:
     """The text, cut wherever the pattern for a report's first line is found."""
     starts = [found.start() for found in re.finditer(first_line, text, re.MULTILINE)]
+    by_depth: dict[int, str] = {}
     for previous, start, end in zip([0, *starts], starts, [*starts[1:], len(text)], strict=False):
-        yield Pasted(text[max(previous, start - _PREAMBLE_CHARACTERS) : start], text[start:end])
+        for marks, words in _HEADING.findall(text, previous, start):
+            depth = len(marks) or 7
+            by_depth = {outer: title for outer, title in by_depth.items() if outer < depth} | {depth: words}
+        above = text[max(previous, start - _PREAMBLE_CHARACTERS) : start]
+        yield Pasted(above, text[start:end], (*by_depth.values(), *_label(above)))
+
+
+def up_to(line: str, opening: str, another: str) -> str:
+    """A pattern for a line that every report has, from the opening that people may leave out. All are patterns."""
+    return rf"(?:(?:{opening}).*\n(?:(?!.*(?:{another})).*\n){{0,99}}?.{{0,99}}?)?{line}"
+
+
+def path_of(url: str) -> str:
+    """A URL without its host and its query, either of which may hold a secret."""
+    return re.sub(r"^\w+://[^/?#]*/?", "/", url).partition("?")[0]
+
+
+def _label(above: str) -> list[str]:
+    lines = [line.strip() for line in above.split("\n")[:-1] if line.strip() and not re.search(r" --?[a-zA-Z]", line)]
+    return [found[1]] if lines and (found := _LABEL.fullmatch(lines[-1])) else []
 
 
 def option(command: str, flag: str) -> float | None:

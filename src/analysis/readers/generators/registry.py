@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from math import isclose
 
+from analysis.readers.generators.ab import AB
 from analysis.readers.generators.artillery import ARTILLERY
+from analysis.readers.generators.autocannon import AUTOCANNON
 from analysis.readers.generators.gatling.generator import GATLING
 from analysis.readers.generators.generator import Execution, Generator, Mark, plain_ending
+from analysis.readers.generators.hey import HEY
 from analysis.readers.generators.jmeter.generator import JMETER
 from analysis.readers.generators.k6.generator import K6, SETUP_LIMIT
 from analysis.readers.generators.locust.generator import LOCUST
@@ -15,10 +18,11 @@ from analysis.readers.generators.oha import OHA
 from analysis.readers.generators.perfscale import PERFSCALE
 from analysis.readers.generators.report import LoadReport
 from analysis.readers.generators.vegeta import VEGETA
+from analysis.readers.generators.wrk import WRK, WRK2
 from analysis.readers.raw.format import Layout, Stream
 from analysis.readers.sample import Reading
 
-GENERATORS = [K6, PERFSCALE, LOCUST, JMETER, GATLING, ARTILLERY, VEGETA, OHA]
+GENERATORS = [K6, PERFSCALE, LOCUST, JMETER, GATLING, ARTILLERY, VEGETA, OHA, HEY, WRK, WRK2, AB, AUTOCANNON]
 
 USUAL_SETUP_LIMIT = SETUP_LIMIT
 """What a plan with no past session allows for."""

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from analysis.readers.generators.endpoints import by_name
@@ -21,6 +22,7 @@ from analysis.readers.generators.generator import (
     percentile_stat,
     plain_ending,
 )
+from analysis.readers.generators.pasted import path_of
 from analysis.readers.generators.report import (
     Advice,
     Closed,
@@ -50,6 +52,8 @@ _TIME_LOW, _TIME_HIGH = "response_time_at_least", "response_time_at_most"
 _STATS = ("avg", "med", "p(95)", "p(99)", "p(90)", "min", "max")
 _HEADER_WITHIN = 4096
 """Characters: room for a few title lines above the widest header."""
+_LOST_AT_THE_ENDS = 0.05
+"""Of a short run at a set rate: connections open one by one, and the last requests are cut off."""
 _PRINTED_TIME = 0.001
 """Text gives a time to four digits or more, where JSON gives all of them."""
 
@@ -62,15 +66,11 @@ def generator(name: str, formats: tuple[str, ...], *, percentiles: str = "", **p
 
     def plain_report(execution: Execution) -> LoadReport:
         advice = Advice(raw_samples="a tool that saves each request")
-        return replace(report(name, execution), percentiles=percentiles, advice=advice)
+        histories = [output.ticks for outputs in execution.instances for output in outputs]
+        history = histories[0] if len(histories) == 1 else ()
+        return replace(report(name, execution), percentiles=percentiles, advice=advice, history=history)
 
-    def printed_marks(output: Reading) -> dict[str, Mark]:
-        times = metrics_of(output).get((TIME, ()), {})
-        rounded = {stat: Mark(times[stat], _PRINTED_TIME) for stat in ("avg", "max") if stat in times}
-        counts = {key: mark for key, mark in marks(name, output).items() if not key.endswith(TIME)}
-        return counts | {f"{name}'s {stat}": mark for stat, mark in rounded.items()}
-
-    usual: dict[str, Any] = {"report": plain_report, "marks": printed_marks}
+    usual: dict[str, Any] = {"report": plain_report, "marks": partial(printed_marks, name)}
     return Generator(name=name, formats=formats, noise_words=(), appends=True, **(usual | parts))
 
 
@@ -122,9 +122,18 @@ def unix_s(stamp: object) -> float | None:
     return moment.timestamp() if moment.tzinfo and moment.year > 1970 else None
 
 
-def path_of(url: str) -> str:
-    """A URL without its host and its query, either of which may hold a secret."""
-    return re.sub(r"^\w+://[^/?#]*/?", "/", url).partition("?")[0]
+def only_endpoint(whole: Endpoint, url: str) -> list[Endpoint]:
+    """The endpoints of a tool that was given one URL."""
+    return [whole._replace(name=path_of(url))] if url else []
+
+
+def set_rate(rate_per_s: float | None, count: float, duration_ms: float | None) -> dict[str, float]:
+    """The facts of a run whose command set a rate. Only one that fell clearly behind is held to a planned count."""
+    if not (rate_per_s and duration_ms):
+        return {}
+    facts = {"arrivals": 1, "planned_rate_per_s": rate_per_s}
+    fell_behind = count < (1 - _LOST_AT_THE_ENDS) * rate_per_s * duration_ms / 1000
+    return facts | {"planned_duration_s": duration_ms / 1000} if fell_behind else facts
 
 
 def plain(head: bytes) -> bytes:
@@ -180,6 +189,13 @@ def marks(tool: str, output: Reading) -> dict[str, Mark]:
         for metric, stat in ((REQUESTS, "count"), (FAILURES, "matches"), (TIME, "max"))
         if (value := metrics.get((metric, ()), {}).get(stat)) is not None
     }
+
+
+def printed_marks(tool: str, output: Reading) -> dict[str, Mark]:
+    """The same for a tool whose text rounds its times. Its runs often count alike, so the mean is a mark too."""
+    times = metrics_of(output).get((TIME, ()), {})
+    counts = {name: mark for name, mark in marks(tool, output).items() if not name.endswith(TIME)}
+    return counts | {f"{tool}'s {stat}": Mark(times[stat], _PRINTED_TIME) for stat in ("avg", "max") if stat in times}
 
 
 def fact(output: Reading, stat: str) -> float | None:

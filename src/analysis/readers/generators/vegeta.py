@@ -16,7 +16,7 @@ from analysis.readers.generators import request_log, statuses, tally
 from analysis.readers.generators.endpoints import together
 from analysis.readers.generators.generator import Execution
 from analysis.readers.generators.hey_summary import cause_of
-from analysis.readers.generators.pasted import Pasted, milliseconds, reports
+from analysis.readers.generators.pasted import Pasted, milliseconds, path_of, reports
 from analysis.readers.generators.report import Advice, Endpoint, Latency, LoadReport, Open
 from analysis.readers.generators.request_log import Request
 from analysis.readers.output import Output, cut_short
@@ -68,7 +68,10 @@ def read_text(output: Output) -> list[Reading]:
     lost = cut_short(TEXT, "a report stops before its status codes; save all that `vegeta report` prints")
     if _ran_at_once(printed, whole):
         return [_reading(TEXT, whole)] if len(whole) == len(attacks) else lost
-    return [_reading(TEXT, [attack]) if attack else lost[0] for attack in attacks]
+    return [
+        own.titled(_reading(TEXT, [attack]) if attack else lost[0])
+        for own, attack in zip(printed, attacks, strict=True)
+    ]
 
 
 def read_json(document: Document) -> list[Reading]:
@@ -155,7 +158,7 @@ def _result(line: str) -> Request:
         method, url = cells[9:11] or ("", "")
     if started_s is None or (took_ms := _ms(took_ns)) is None:
         raise ValueError("no time")
-    name = endpoint_name(f"{method} {tally.path_of(url)}".strip())
+    name = endpoint_name(f"{method} {path_of(url)}".strip())
     status, error = ("", cause_of(error)) if code == "0" else (code, "")
     return Request(started_s * 1000 + took_ms, took_ms, statuses.succeeded(code), name, status, error)
 

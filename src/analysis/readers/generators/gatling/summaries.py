@@ -28,8 +28,9 @@ _TIMES = (
 """In the order of `Latency`, which has no p75. That travels in the place of p90."""
 _PERCENTILE = re.compile(r"(\d+(?:[.,]\d+)?)(?:st|nd|rd|th) percentile")
 _PRINTED_TIMES = ("mean", "50th", "95th", "99th", "90th", "min", "max")
-_SUMMARY = re.compile(r"^.*---- Global Information -.*$", re.MULTILINE)
-_ROW = re.compile(r"> (\D.{0,60}?) +\|? *([\d.,-]+) +(?:\(OK=|\| *)([\d.,-]+) +(?:KO=|\| *)([\d.,-]+)")
+_SUMMARY = re.compile(r"^(?=.{0,99}?request count +[|\d])", re.MULTILINE)
+"""Its first row. People often paste the block without the rules around it."""
+_ROW = re.compile(r"(?:> |^ *(?=[a-z]))(\D.{0,60}?) +\|? *([\d.,-]+) +(?:\(OK=|\| *)([\d.,-]+) +(?:KO=|\| *)([\d.,-]+)")
 _ERROR = re.compile(r"> (.+?) ([\d,]+) \( ?[\d.,]+%\)$")
 _UNSENT = re.compile(r"Failed to (?:build request|execute)|No attribute named|' failed to|[Ff]eeder")
 _STATUS = re.compile(r"status\.find.*found (\d{3})\b")
@@ -57,9 +58,10 @@ def read_stats(document: Document) -> list[Reading]:
 
 def read_console(output: Output) -> list[Reading]:
     """One reading for each closing summary."""
-    if "Global Information" not in output.text:
+    is_titled = "-- Global Information -" in output.text
+    if not (is_titled or ("request count " in output.text and "mean response time " in output.text)):
         return []
-    summaries = _SUMMARY.split(without_prefixes(output.text))[1:]
+    summaries = _SUMMARY.split(without_prefixes(output.text))[1:] or ([""] if is_titled else [])
     return [reading for text in summaries for reading in _printed(text.partition("=====")[0])]
 
 

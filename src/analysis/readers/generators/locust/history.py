@@ -33,6 +33,8 @@ class _Row(NamedTuple):
     tick: Tick
     latency: Latency
     """Of all requests so far."""
+    endpoints: Sequence[Endpoint]
+    """Their totals so far. Their own rows give only recent percentiles, so those stay unknown."""
 
 
 def is_history(opening: str) -> bool:
@@ -75,7 +77,8 @@ def _test(rows: Sequence[_Row], first: int, end: int) -> Reading:
             f"Locust's statistics were reset during the test, after {counted(failed, 'request')} had failed. "
             "Only what followed is counted."
         )
-    return replace(tally.reading(FORMAT, whole, users=users, facts=facts, warnings=warnings), ticks=tuple(load))
+    reading = tally.reading(FORMAT, whole, rows[end - 1].endpoints, users=users, facts=facts, warnings=warnings)
+    return replace(reading, ticks=tuple(load))
 
 
 def _under_load(ticks: Sequence[Tick], first: int) -> list[Tick]:
@@ -150,13 +153,22 @@ def _rows(table: Sheet, is_full: bool) -> Iterator[_Row]:
         tally.numbers(table, f"Total {stat} Response Time") for stat in ("Average", "Median", "Min", "Max")
     )
     users, requests, failed = map(table.counts, ("User Count", "Total Request Count", "Total Failure Count"))
-    columns = zip(names_in(table, "Type"), table.times("Timestamp", None), requests, failed, strict=True)
+    names = names_in(table, "Type")
+    columns = zip(names, table.times("Timestamp", None), requests, failed, strict=True)
     totals = [
         (at, stamp_s, count, failures)
         for at, (name, stamp_s, count, failures) in enumerate(columns)
         if name == ALL and stamp_s is not None and count is not None and failures is not None
     ]
+
+    def latency(at: int) -> Latency:
+        return Latency(means_ms[at], medians_ms[at], min_ms=least_ms[at], max_ms=most_ms[at])
+
+    first = 0
     for (at, _, count, failures), time_s in zip(totals, _unrounded([total[1] for total in totals]), strict=True):
+        # Each second's endpoints stand above its total.
+        own = {names[row]: row for row in range(first, at) if requests[row] and names[row] != ALL}
+        first = at + 1
         # A 0 stands for a window that Locust could not fill yet.
         times_ms = {percent: ms for percent, column in percentiles.items() if (ms := column[at])}
         p95_ms, p99_ms, p90_ms = map(({} if is_full else times_ms).get, (95, 99, 90))
@@ -164,7 +176,8 @@ def _rows(table: Sheet, is_full: bool) -> Iterator[_Row]:
         took_ms = None if mean_ms is None else mean_ms * count
         yield _Row(
             Tick(time_s, users[at], count, failures, took_ms, times_ms if is_full else None),
-            Latency(mean_ms, medians_ms[at], p95_ms, p99_ms, p90_ms, least_ms[at], most_ms[at]),
+            latency(at)._replace(p95_ms=p95_ms, p99_ms=p99_ms, p90_ms=p90_ms),
+            [Endpoint(name, requests[row], failed[row], latency(row)) for name, row in own.items()],
         )
 
 
@@ -191,34 +204,43 @@ class _Line(NamedTuple):
     text: str
     is_idle: bool
     requests: float
+    endpoints: Sequence[str]
+    """The lines above it."""
+
+    @property
+    def with_endpoints(self) -> str:
+        return "\n".join([*self.endpoints, self.text])
 
 
 def abridged(lines: Iterable[str]) -> str:
     """A history of any length as one that fits in memory. Running totals lose nothing but detail when rows go.
 
-    It keeps the header, one endpoint's row to tell that there were such, and evenly spaced rows of the totals.
+    It keeps the header, evenly spaced rows of the totals, and the endpoints' rows wherever a test may end.
     """
     lines = iter(lines)
     header = next((line for line in lines if is_history(line)), "")
     separator = max(",;\t|", key=header.count)
     titles = [column_key(title) for title in _cells(header.rstrip().rstrip(separator), separator)]
-    endpoints: list[str] = []
 
     def totals() -> Iterator[_Line]:
+        endpoints: list[str] = []
         for line in lines:
-            if ALL not in line and endpoints:
+            if ALL not in line:
+                endpoints.append(line)
                 continue
             row = dict(zip(titles, _cells(line, separator), strict=False))
             requests = parse_count(row.get("totalrequestcount", ""))
             if len(row) < len(set(titles)):
                 continue  # cut short
             if row.get("name") == ALL and row.get("type", "") in ("", "None"):
-                yield _Line(line, parse_count(row.get("usercount", "")) == 0, requests or 0)
-            elif requests is not None and not endpoints:
+                yield _Line(line, parse_count(row.get("usercount", "")) == 0, requests or 0, endpoints)
+                endpoints = []
+            elif requests is not None:
                 endpoints.append(line)
 
-    kept = _thinned(totals())
-    return "".join(f"{line}\n" for line in (header, *endpoints, *kept))
+    kept = "\n".join(_thinned(totals())).split("\n")
+    width = len(set(titles))
+    return "".join(f"{line}\n" for line in (header, *kept) if len(_cells(line, separator)) >= width)
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -234,14 +256,14 @@ def _thinned(totals: Iterable[_Line]) -> list[str]:
         if before is None:
             edges[at] = line.text
         elif _is_edge(before, line):
-            edges |= {at - 1: before.text, at: line.text}
+            edges |= {at - 1: before.with_endpoints, at: line.text}
         elif at % stride == 0 and (not line.is_idle or line.requests > before.requests):
             spaced[at] = line.text
         if len(spaced) > _MOST_ROWS:
             stride *= _REPORT_INTERVAL_S  # so that as many reports fall between any two lines
             spaced = {number: text for number, text in spaced.items() if number % stride == 0}
         before = line
-    last = {at: before.text} if before else {}
+    last = {at: before.with_endpoints} if before else {}
     return [text for _, text in sorted((spaced | edges | last).items())]
 
 

@@ -1,0 +1,99 @@
+"""wrk and wrk2 as load generators. They print the same report, but wrk's connections loop and wrk2 keeps a set rate."""
+
+import re
+from math import isclose
+
+from analysis.phrases import counted
+from analysis.readers.generators import statuses, tally
+from analysis.readers.generators.pasted import TIME, Pasted, milliseconds, option, reports, up_to
+from analysis.readers.generators.report import Endpoint, Latency
+from analysis.readers.output import Output, cut_short
+from analysis.readers.parsing.cells import finite
+from analysis.readers.sample import Reading
+
+TEXT, AT_A_RATE = "wrk-text", "wrk2-text"
+
+_BANNER = r"Running \S+ test @ .*\n\s*.{0,99}?\d threads and"
+_FIRST_LINE = rf"{up_to('Thread Stats +Avg', _BANNER, 'Running ')}|{_BANNER}"
+_PERCENTILE = re.compile(rf"(?<![\d.])(\d[\d.]{{0,8}})% +({TIME})\s*$", re.MULTILINE)
+_SOCKET_ERRORS = re.compile(r"Socket errors: connect (\d+), read (\d+), write (\d+), timeout (\d+)")
+_ONE_FOR_EACH_REPLY = 0.02
+"""Errors that keep step with the replies so closely come from a server that closes each connection unannounced."""
+
+
+def read(output: Output) -> list[Reading]:
+    if "Thread Stats" not in output.text and " threads and " not in output.text:
+        return []
+    return [printed.titled(_reading(printed), _url(printed)) for printed in reports(output.text, _FIRST_LINE)]
+
+
+def _url(printed: Pasted) -> str:
+    return printed.find(r" test @ (\S+)") or ""
+
+
+def _reading(printed: Pasted) -> Reading:
+    rate_per_s = option(printed.command("wrk2?"), "-R|--rate")
+    has_rate = bool(rate_per_s or printed.find("(Thread calibration|HdrHistogram)"))
+    file_format = AT_A_RATE if has_rate else TEXT
+    replies, per_s = finite(printed.find(r"(\d+) requests in ")), printed.number("Requests/sec:")
+    if replies is None or per_s is None:
+        return cut_short(file_format, "it has no line Requests/sec; save all that wrk prints")[0]
+    found = _SOCKET_ERRORS.search(printed.text)
+    unopened, unread, unwritten, late = map(int, found.groups()) if found else (0, 0, 0, 0)
+    warnings = []
+    if unread and isclose(unread, replies, rel_tol=_ONE_FOR_EACH_REPLY):
+        warnings.append(
+            "wrk had a read error for each reply, as when a server closes every connection. None is counted."
+        )
+        unread = 0
+    if late and has_rate:
+        warnings.append(
+            f"wrk2's {counted(late, 'timeout')} count waiting connections, so they are not among the failures."
+        )
+    errors = {
+        "a status of 400 or more": printed.number("Non-2xx or 3xx responses:") or 0,
+        "read error": unread,
+        "write error": unwritten,
+        # wrk counts a late reply among its requests, and leaves it out of its times.
+        "a reply after the timeout": 0 if has_rate else late,
+    }
+    count = replies + unread + unwritten
+    whole = Endpoint("", count, min(count, sum(errors.values())), _latency(printed))
+    duration_ms = tally.duration_ms(replies, per_s) or printed.time_ms("requests in")
+    return tally.reading(
+        file_format,
+        whole,
+        tally.only_endpoint(whole, _url(printed)),
+        errors=statuses.failures({}, errors),
+        unsent=statuses.failures({}, {"a connection could not be opened": unopened}),
+        percentiles_ms=_percentiles_ms(printed) if whole.latency.max_ms else None,
+        users=finite(printed.find(r"threads and (\d+) connections")),
+        warnings=warnings,
+        facts={"duration_ms": duration_ms, "arrivals": has_rate, **tally.set_rate(rate_per_s, count, duration_ms)},
+    )
+
+
+def _latency(printed: Pasted) -> Latency:
+    """With no reply in time, it prints zeros."""
+    cells = (printed.find(r"Latency +([\d-].*)") or "").split()
+    mean_ms, max_ms = (milliseconds(cells[0]), milliseconds(cells[2])) if len(cells) > 2 else (None, None)
+    if not max_ms:
+        return Latency()
+    return Latency(mean_ms, *map(_percentiles_ms(printed).get, (50, 95, 99, 90)), max_ms=max_ms)
+
+
+def _percentiles_ms(printed: Pasted) -> dict[float, float | None]:
+    """Only wrk2's spectrum has p95. Its uncorrected times, which leave out the wait to be sent, are not used."""
+    corrected = printed._replace(text=printed.text.partition("Uncorrected Latency")[0])
+    listed = {finite(percent): milliseconds(time) for percent, time in _PERCENTILE.findall(corrected.text)}
+    listed.setdefault(95, finite(corrected.find(r"(?<![\d.])([\d.]+) +0\.950000 ")))
+    return {percent: time_ms for percent, time_ms in listed.items() if percent and percent < 100}
+
+
+WRK = tally.generator(
+    "wrk",
+    (TEXT,),
+    percentiles="without the replies that came after its timeout, and with the requests that a stall held back",
+    log_readers=(read,),
+)
+WRK2 = tally.generator("wrk2", (AT_A_RATE,), percentiles="timed from when each request was due to be sent")

@@ -72,7 +72,8 @@ def _latency(printed: Pasted, percentiles_ms: dict[float, float]) -> Latency:
     cycle_ms = printed.number("Time per request:")
     if mean_ms is None or (cycle_ms and abs(cycle_ms - mean_ms) <= 0.5):
         mean_ms = cycle_ms
-    return Latency(mean_ms, percentiles_ms.get(50, median_ms), *map(percentiles_ms.get, (95, 99, 90)), min_ms, max_ms)
+    p95_ms, p99_ms, p90_ms = map(percentiles_ms.get, (95, 99, 90))
+    return Latency(mean_ms, percentiles_ms.get(50, median_ms), p95_ms, p99_ms, p90_ms, min_ms, max_ms)
 
 
 AB = tally.generator("ab", (TEXT,), percentiles="in whole milliseconds", log_readers=(read,))

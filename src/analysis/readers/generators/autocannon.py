@@ -51,10 +51,12 @@ def read_json(document: Document) -> list[Reading]:
         totals.get("connections"),
         totals.get("duration"),
         {code: finite(mapping(stats).get("count")) or 0 for code, stats in by_code.items()} or by_class,
-        *(totals.get(name, 0) for name in ("errors", "timeouts", "mismatches")),
+        errors=totals.get("errors", 0),
+        timeouts=totals.get("timeouts", 0),
+        mismatches=totals.get("mismatches", 0),
         times=statuses.counts_in(document["latency"]),
         started_s=tally.unix_s(document.get("start")),
-    )  # type: ignore[misc]
+    )
     return [_reading(JSON, result)]
 
 

@@ -79,7 +79,7 @@ def _latency(printed: Pasted) -> Latency:
     mean_ms, max_ms = (milliseconds(cells[0]), milliseconds(cells[2])) if len(cells) > 2 else (None, None)
     if not max_ms:
         return Latency()
-    return Latency(mean_ms, *map(_percentiles_ms(printed).get, (50, 95, 99, 90)), max_ms=max_ms)
+    return Latency(mean_ms, *map(_percentiles_ms(printed).get, (50, 95, 99, 90)))._replace(max_ms=max_ms)
 
 
 def _percentiles_ms(printed: Pasted) -> dict[float, float | None]:

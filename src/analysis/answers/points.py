@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from math import isclose
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,6 +13,9 @@ from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.measures.steps import by_load, throughput_of, whole_run
 from analysis.readers.generators.report import Latency
 from analysis.tables.frames import frame_of
+
+_SAME_ARRIVALS = 0.01
+"""Runs of one plan start the same number of iterations, to within a few at the end."""
 
 
 class PointRow(NamedTuple):
@@ -49,7 +53,10 @@ def _rows(measured: Measurements) -> Iterator[PointRow]:
     usable = [run for run in measured.runs if run.load.role == "measured" and run.sound]
     for script, runs in split(measured.runs, lambda run: run.script).items():
         own: list[JudgedStep] = [step for step in steps if step.of.script == script]
-        for level, alike in enumerate(by_load(own)):
+        whole = _of_one_burst(own)
+        levels = by_load(step for step in own if step.of not in whole)
+        yield from (_whole_row(run, len(levels)) for run in whole)
+        for level, alike in enumerate(levels):
             load = max(step.load for step in alike)
             for step in alike:
                 # A test of one load is quoted by its whole run's figures, so it is ranked by them.
@@ -58,9 +65,27 @@ def _rows(measured: Measurements) -> Iterator[PointRow]:
                 yield _row(step.of, level, load, step.holds, rate_per_s, seen.failed_share, seen.latency)
         for run in runs:
             if run in usable and run.configuration not in with_steps:
-                requests, level = run.requests, -1 - run.load_level
-                rate_per_s = throughput_of(run) or requests.per_s
-                yield _row(run, level, None, run.load.passed, rate_per_s, requests.failed_share, requests.latency)
+                yield _whole_row(run, -1 - run.load_level)
+
+
+def _of_one_burst(steps: Sequence[JudgedStep]) -> list[MeasuredRun]:
+    """The runs of the heaviest plan, if it sent them the same arrivals and yet their slices peak at different rates.
+
+    A burst's rate is only estimated, so its slices do not meet load for load. The whole runs do.
+    """
+    peaks = {step.of: step for step in sorted(steps, key=lambda step: step.load)}
+    top = max(peaks.values(), key=lambda step: step.load, default=None)
+    if not (top and top.stretch and top.of.workload.model == "open" and (offered := top.of.workload.offered)):
+        return []
+    runs = [run for run in peaks if isclose(run.workload.offered or 0, offered, rel_tol=_SAME_ARRIVALS)]
+    is_contested = len({run.configuration for run in runs}) > 1
+    return runs if is_contested and not all(peaks[run].same_load(top) for run in runs) else []
+
+
+def _whole_row(run: MeasuredRun, level: int) -> PointRow:
+    requests = run.requests
+    rate_per_s = throughput_of(run) or requests.per_s
+    return _row(run, level, None, run.load.passed, rate_per_s, requests.failed_share, requests.latency)
 
 
 def _telling(steps: Sequence[JudgedStep]) -> list[JudgedStep]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from os.path import commonprefix
 
 from analysis.errors import InputError
@@ -14,6 +15,8 @@ from analysis.session.manifest.keys import Manifest
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
 _CONDITIONS = re.compile(r"(?i)ms|(.*_)?(delay|latency|rtt|payload|dataset|rows|records|sessions?)(_.*)?")
+_MOST_RAGGED_SETTINGS = 2
+"""Two settings that most runs have only one of are two sweeps from one baseline. More are seldom meant."""
 _UNNAMED = {"setting": "variant", "load": "load", "repeat": "repeat", "time": "time"}
 _KINDS = ("assigned", "number", "evidence", "words", "stamp")
 """Where two say the same, the earlier says it better."""
@@ -30,6 +33,8 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
         Factor(column.name, manifest.experiment.factors.get(column.name) or role_of(column, workloads), column.levels)
         for column in columns
     ]
+    if not any(column.kind == "assigned" for column in columns):
+        named = _by_folder_if_ragged(named, measured)
     of_evidence = [Factor("pool", "setting", sizes, "pool")] if sizes else []
     if replicas := _replicas(runs):
         of_evidence.insert(0, Factor("replicas", "setting", replicas))
@@ -44,6 +49,21 @@ def pool_sizes(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
     """By run, where they differ. A run that lost its scrape is no sign of another size."""
     sizes: dict[str, Level] = {run.id: float(run.pool.size) for run in runs if run.pool.size}
     return sizes if len(set(sizes.values())) > 1 else {}
+
+
+def _by_folder_if_ragged(factors: Sequence[Factor], runs: Sequence[MeasuredRun]) -> list[Factor]:
+    """Names that do not line up give scraps of settings. If the folders part the runs alike, they are the variants."""
+    settings = [factor for factor in factors if factor.role == "setting"]
+    levels = {run: tuple(factor.levels.get(run.id) for factor in settings) for run in runs}
+    if len(settings) <= _MOST_RAGGED_SETTINGS or 2 * sum(None in own for own in levels.values()) <= len(runs):
+        return list(factors)
+    folders = {run: run.evidence.path.rpartition("/")[0] for run in runs}
+    for first, second in combinations(runs, 2):
+        is_together, is_alike = folders[first] == folders[second], levels[first] == levels[second]
+        if is_together != is_alike and (is_alike or first.workload.same_load(second.workload)):
+            return list(factors)
+    variant = Factor("", "setting", {run.id: folder for run, folder in folders.items() if folder})
+    return [variant, *(factor for factor in factors if factor.role != "setting")]
 
 
 def _replicas(runs: Sequence[MeasuredRun]) -> dict[str, Level]:

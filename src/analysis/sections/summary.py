@@ -21,7 +21,7 @@ from analysis.sections.load import words as load_words
 
 _PROOFS: dict[Lead, tuple[str, ...]] = {
     "history": ("history",),
-    "experiment": ("experiment", "bottleneck"),
+    "experiment": ("experiment",),
     "bottleneck": ("capacity", "bottleneck", "timeline"),
     "pool": ("pool", "bottleneck", "requests"),
     "capacity": ("capacity", "requests", "timeline"),

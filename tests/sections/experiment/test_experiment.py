@@ -1,10 +1,11 @@
 """Factors, rankings and trials, on recordings and on sweeps that can be checked on paper."""
 
+import json
 import random
 
 import pytest
 from support import LAB_ORDERS, loadbook, shared
-from support.sessions import Folder, result, summary
+from support.sessions import Folder, result, scrape, summary
 
 from analysis import open_session
 from analysis.errors import InputError
@@ -252,3 +253,64 @@ def test_a_second_setting_gives_a_panel_for_each_level(tmp_path):
     panels = open_session(sweep(tmp_path, runs).path).experiment.exhibits.plots[0].panels
     assert [panel.subtitle for panel in panels] == ["go", "py"]
     assert [mark.name for mark in panels[1].marks if mark.name] == ["4 workers", "2 workers", "1 worker"]
+
+
+def test_names_that_do_not_line_up_give_way_to_their_folders(tmp_path):
+    stems = {
+        "bare": "50-app-bare",
+        "mesh/plain": "50-app-1.2-mesh-l4-run",
+        "mesh/auth": "50-app-mesh-l7auth",
+        "mesh/strict": "50-app-mesh-l4auth",
+        "proxy/auth": "50-app-proxy-l4auth",
+        "proxy/plain": "50-app-proxy-default",
+        "proxy/strict": "50-app-proxy-l7auth",
+        "side": "50-app-side",
+        "tunnel": "50-app-tunnel",
+    }
+    runs = {
+        f"{folder}/{stem}-rep-{repeat}": saturated(100 / (at + 1))
+        for at, (folder, stem) in enumerate(stems.items())
+        for repeat in (1, 2)
+    }
+    assert list(capacities(sweep(tmp_path, runs).result())) == list(stems)
+
+
+def test_one_burst_is_compared_as_whole_runs(tmp_path):
+    def period(from_s, length_s, sent, failed=0):
+        counters = {"vusers.created": sent, "http.requests": sent, "http.codes.200": sent - failed}
+        times = dict.fromkeys(("mean", "median", "p95"), 10)
+        return {
+            "counters": counters | {"errors.ETIMEDOUT": failed},
+            "summaries": {"http.response_time": times},
+            "firstMetricAt": (1.7e9 + from_s) * 1000,
+            "lastMetricAt": (1.7e9 + from_s + length_s) * 1000,
+        }
+
+    folder = Folder(tmp_path, "")
+    for name, counts, failed in (("1server", (500, 500, 2500, 2500), 0), ("2servers", (500, 500, 1500, 3500), 3000)):
+        periods = [period(10 * at, 10, sent, failed if at == 3 else 0) for at, sent in enumerate(counts)]
+        folder.write(f"{name}.json", json.dumps({"aggregate": period(0, 40, 6000, failed), "intermediate": periods}))
+    assert open_session(tmp_path).experiment.words.title == "1 server carries 150 requests/s, 2 times what 2 servers do"
+
+
+def test_checks_that_pass_under_no_load_break_none(tmp_path):
+    folder = sweep(tmp_path, {"10u": (10, 10, 50), "20u": (20, 20, 50)})
+    for name, count in (("10u.json", 100), ("20u.json", 200)):
+        document = json.loads((tmp_path / name).read_text())
+        passes = {"status": count, "has id": 0, "has owner": 0}
+        checks = {check: {"name": check, "passes": good, "fails": count - good} for check, good in passes.items()}
+        document["root_group"] = {"name": "", "groups": {}, "checks": checks}
+        document["metrics"]["checks"] = {"passes": count, "fails": 2 * count, "value": 1 / 3}
+        folder.write(name, json.dumps(document))
+    document = folder.result()
+    assert (document["verdict"], document["capacity"]["held"]) == ("fail", 20)
+
+
+def test_the_number_of_replicas_is_a_factor_from_the_evidence(tmp_path):
+    folder = Folder(tmp_path)
+    for run, pods in (("m1", "a"), ("m2", "ab")):
+        folder.write(f"{run}/summary.json", summary(1000, median_ms=50 + len(pods)))
+        for at, pod in enumerate(pods):
+            folder.write(f"{run}/pod-{pod}-before.prom", scrape(100 + at, 1, started_s=1e9 + at))
+            folder.write(f"{run}/pod-{pod}-after.prom", scrape(1100 + at, 26, started_s=1e9 + at))
+    assert list(folder.result()["experiment"]["factors"][0].values()) == ["replicas", "setting", [1, 2]]

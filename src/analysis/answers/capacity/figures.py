@@ -19,6 +19,7 @@ from analysis.measures.failures import Failures
 from analysis.measures.load_causes import CheckFailed, LeftToThreshold
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.measures.steps import Step, by_load, whole_run
+from analysis.readers.generators.report import Check
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED, Manifest
 from analysis.session.model import counts_requests
 
@@ -304,16 +305,25 @@ def capacity_of(steps: Sequence[Step], manifest: Manifest) -> Capacity:
 def _fails_as_ever(step: Step, steps: Sequence[Step], objective: Objective) -> bool:
     """Whether what failed its run fails at every load. The limit on failed requests then judges it alone."""
     cause = step.of.load.rejections.cause
+    is_of_checks = isinstance(cause, CheckFailed) or (isinstance(cause, Failures) and cause.kind == "checks")
+    if is_of_checks and _fails_only_hopeless_checks(step, steps):
+        return len(by_load(steps)) > 1
     if isinstance(cause, CheckFailed):
-        return all(_fails_check(other, cause.name) for other in steps) and len(by_load(steps)) > 1
+        causes = [other.of.load.rejections.cause for other in steps]
+        is_everywhere = all(isinstance(other, CheckFailed) and other.name == cause.name for other in causes)
+        return is_everywhere and len(by_load(steps)) > 1
     return objective.background_share > 0 and isinstance(cause, Failures) and cause.kind == "requests"
 
 
-def _fails_check(step: Step, name: str) -> bool:
-    """Whether that check failed its run, or never passed in a run that something worse failed."""
-    cause, report = step.of.load.rejections.cause, step.of.evidence.report
-    never_passed = any(check.name == name and not check.passed for check in report.checks) if report else False
-    return never_passed or (isinstance(cause, CheckFailed) and cause.name == name)
+def _fails_only_hopeless_checks(step: Step, steps: Sequence[Step]) -> bool:
+    """Whether each check that it failed never passed under any load, as one for a field that no reply has."""
+
+    def checks(of: Step) -> Sequence[Check]:
+        return of.of.evidence.report.checks if of.of.evidence.report else ()
+
+    failed = {check.name for check in checks(step) if check.failed}
+    hopeless = ({check.name for check in checks(other) if check.failed and check.passed == 0} for other in steps)
+    return bool(failed) and all(failed <= names for names in hopeless)
 
 
 def _is_starved(steps: Sequence[JudgedStep], lighter: Sequence[Level]) -> bool:

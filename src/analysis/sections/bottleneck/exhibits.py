@@ -60,7 +60,7 @@ class _Slice(NamedTuple):
 def present(found: Bottleneck, words: Words) -> Exhibits:
     """What limits the system? For what a larger pool or more threads would buy, see `book.plan.what_if`."""
     by_load, case = _time_by_load(found, words), found.case
-    if not case:
+    if not case or (found.trials and not case.heavy.resources):
         return Exhibits([by_load] if by_load else [])
     # A full CPU or a pause stretches every part of the time, and an idle system has no wait to follow.
     is_a_wait = found.resource not in (*PROCESSORS, "load_generator", "none")

@@ -64,7 +64,8 @@ class Charts:
         """The main ranking in one panel, by the measure that decided it."""
         ranking, edge = self._ranking, main_edge(self._experiment, self._ranking)
         measure = edge.measure if edge else _THROUGHPUT
-        if self._has_lines and len(ranking.field) <= len(SERIES):
+        is_on_the_lines = ranking.level is None or ranking.load is not None
+        if self._has_lines and is_on_the_lines and len(ranking.field) <= len(SERIES):
             names = {own: label(self._experiment.choice_of(own)) for own in ranking.field}
             panels, how = self._against_load(measure, {"": names}), " at each load"
         else:
@@ -182,7 +183,7 @@ class Charts:
         curves: Mapping[Configuration, Sequence[Datum]],
         ranges: Mapping[Configuration, Sequence[Datum]],
     ) -> list[Panel]:
-        tones = self._tones(facets)
+        tones, is_sparse = self._tones(facets), max(map(len, curves.values()), default=0) <= _MOST_MARKED_LOADS
         marks: dict[str, list[Marks]] = defaultdict(list)
         for subtitle, names in facets.items():
             # Grey lines go first, so that they cover no other.
@@ -193,7 +194,7 @@ class Charts:
                 marks[subtitle].append(Marks("line", curve, tone, name if name in tones else ""))
                 if name in tones and (spans := [own for own in ranges.get(side, ()) if own.start < own.y]):
                     marks[subtitle].append(Marks("spans", spans, tone))
-                if len(curve) == 1 or (name in tones and len(curve) <= _MOST_MARKED_LOADS):
+                if len(curve) == 1 or (name in tones and is_sparse):
                     marks[subtitle].append(Marks("points", curve, tone))
         return small_multiples(x, y, marks, PANEL_HEIGHT_PX if len(marks) == 1 else 150) if marks else []
 
@@ -207,12 +208,12 @@ class Charts:
             level = max(spreads, default=None) if ranking.level is None else ranking.level
             if level is None or not (spread := spreads.get(level)):
                 continue
-            name = label(self._experiment.choice_of(side))
+            name, value = label(self._experiment.choice_of(side)), number(spread.mean)
             if ranking.level is None and (load := self._contest.load(level)):
-                name += f" at {load_named(self._capacity, load)}"
+                value += f" at {load_named(self._capacity, load)}"
             tone: Tone = "main" if side == ranking.best or (ranking.best and side in ranking.ties) else "muted"
             tip = {"Variant": label(side), title: str(spread)}
-            bars.append(Bar(name, spread.mean, number(spread.mean), (spread.low, spread.high), tone, tip))
+            bars.append(Bar(name, spread.mean, value, (spread.low, spread.high), tone, tip))
         if bars:
             at = f" at {load_named(self._capacity, ranking.load)}" if ranking.load else ""
             panel = sorted_bars(Axis(f"{title}{at}"), bars, largest_first=measure == _THROUGHPUT)

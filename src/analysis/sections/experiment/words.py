@@ -1,6 +1,6 @@
 """An experiment's ranking in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from analysis.answers.capacity.baselines import FOLLOWS
 from analysis.answers.contest import Edge
@@ -121,7 +121,7 @@ def _differences(edge: Edge) -> tuple[int, int]:
 
 
 def _setting_named(factor: Factor) -> str:
-    along = f", each with its own {listed(factor.along)}" if factor.along else ""
+    along = f", each with its own “{listed(factor.along)}”" if factor.along else ""
     return f"{factor.name} ({listed(map(spelled, factor.distinct), _MOST_NAMED + 1)}{along})"
 
 
@@ -153,14 +153,14 @@ def _left_out(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     if ids := [run.id for run in measured if run.id not in ranked]:
         yield f"Left out for a cold start, a fault or an unknown load: {runs_named(ids)}."
     lone = {own: contest.unmatched_loads(own, ranking.field) for own in ranking.field if ranking.level is not None}
-    named = [
-        f"{label(own)} at {listed(map(number, loads), _MOST_NAMED)} {experiment.variant(own).capacity.unit}"
-        for own, loads in lone.items()
-        if loads
+    named = [f"{label(own)} at {_loads_named(experiment.variant(own), loads)}" for own, loads in lone.items() if loads]
+    alone = [
+        f"{label(experiment.choice_of(own.order[0]))} with {among(experiment, own) or 'its own load'}"
+        for own in experiment.rankings
+        if len(own.order) == 1
     ]
-    alone = [own.order[0] for own in experiment.rankings if len(own.order) == 1]
     if alone:
-        yield f"No other variant was tried alike, so these are not ranked: {'; '.join(map(label, alone))}."
+        yield f"No other variant was tried alike, so these are not ranked: {'; '.join(alone)}."
     if named:
         yield f"These loads have no comparable run of another variant: {'; '.join(named[: 2 * _MOST_NAMED])}."
 
@@ -172,6 +172,9 @@ def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     if ranking.is_even:
         at = f"At {load_named(capacity, ranking.load)}, " if ranking.load else ""
         yield sentence(f"{at}{listed(_ranges(experiment, ranking))}, which is within the noise between runs.")
+    elif len(ranking.edges) > 1:
+        yield f"Against the last of them, {_advantage(experiment, ranking.edges[-1])}."
+        return
     elif ranking.edges or ranking.ties:
         yield "They were compared load for load, by throughput and then by latency."
     elif not heaviest:
@@ -192,6 +195,13 @@ def _ranges(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
             yield f"{STATISTICS[measure]} latency was {span(times_ms)} ms"
     if len(shares := rows["failed_share"].dropna()):
         yield f"{span(100 * shares, 2)}% of requests failed"
+
+
+def _loads_named(variant: Variant, loads: Sequence[float]) -> str:
+    heaviest = load_named(variant.capacity, loads[-1])
+    if len(loads) > _MOST_NAMED:
+        return f"{len(loads)} loads from {number(loads[0])} to {heaviest}"
+    return listed([*map(number, loads[:-1]), heaviest])
 
 
 def _verb(configuration: Configuration, plural: str, singular: str) -> str:

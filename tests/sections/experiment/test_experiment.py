@@ -313,4 +313,4 @@ def test_the_number_of_replicas_is_a_factor_from_the_evidence(tmp_path):
         for at, pod in enumerate(pods):
             folder.write(f"{run}/pod-{pod}-before.prom", scrape(100 + at, 1, started_s=1e9 + at))
             folder.write(f"{run}/pod-{pod}-after.prom", scrape(1100 + at, 26, started_s=1e9 + at))
-    assert list(folder.result()["experiment"]["factors"][0].values()) == ["replicas", "setting", [1, 2]]
+    assert {"name": "replicas", "role": "setting", "levels": [1, 2]} in folder.result()["experiment"]["factors"]

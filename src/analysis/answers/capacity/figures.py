@@ -19,7 +19,7 @@ from analysis.measures.failures import Failures
 from analysis.measures.load_causes import CheckFailed, LeftToThreshold
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.measures.steps import Step, by_load, whole_run
-from analysis.readers.generators.report import Check
+from analysis.readers.sample import Check
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED, Manifest
 from analysis.session.model import counts_requests
 

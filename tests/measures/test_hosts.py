@@ -4,6 +4,8 @@ import pytest
 from support import shared
 from support.sessions import START_S, Folder, codes, finding
 
+from analysis import open_session
+from analysis.errors import InputError
 from analysis.measures.hosts import usage_in
 from analysis.session import read_session
 
@@ -110,3 +112,79 @@ def test_a_recorded_node_service_fills_one_core_of_a_host_that_is_not_full():
     node = heavy.consumers[0]
     assert (node.target, node.role, node.used_cores) == ("node", "service", pytest.approx(0.91, abs=0.02))
     assert heavy.hosts[0].used_share < 0.6
+
+
+DOCKER = "{percent:.2f}%{gap}{second}MiB / 2GiB{gap}5.00%{gap}1.5MB / 2kB{gap}0B / 0B"
+DOCKER_JSON = '{{"BlockIO":"0B / 0B","CPUPerc":"{percent}%","MemUsage":"{second}MiB / 2GiB","Name":"shop-api-1"}}'
+
+
+def looped(header, row, gap="   "):
+    """Each second: 1.5 cores in the load and none outside it, and one more MiB."""
+    cores = {second: 1.5 if 3 <= second <= 12 else 0 for second in range(15)}
+    rows = (
+        row.format(second=second, unix=START_S + second, percent=100 * used, milli=round(1000 * used), gap=gap)
+        for second, used in cores.items()
+    )
+    return "\n".join([*filter(None, [header]), *rows, ""])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        looped("timestamp,container,cpu%,mem_usage,mem%,net_io,block_io", "{unix},shop-api-1," + DOCKER, ","),
+        looped("", "{unix}\nCONTAINER ID   NAME   CPU %   MEM USAGE / LIMIT\n0123456789ab   shop-api-1   " + DOCKER),
+        looped("", "17:00:{second:02} shop-api-1 " + DOCKER, "\t"),
+        looped("", "Fri Jan 15 08:00:{second:02} UTC 2027\n" + DOCKER_JSON),
+        looped("", "## 2027-01-15T08:00:{second:02}Z\nNAME CPU(cores) MEMORY(bytes)\nshop-api-1 {milli}m {second}Mi"),
+        looped("ts,container,cpu_pct,mem_mib", "{unix},shop-api-1,{percent},{second}"),
+        looped("elapsed_s;pod;CPU (millicores);memory", "{second};shop-api-1;{milli};{second} MiB"),
+        looped("", '{{"time":{unix},"container":"shop-api-1","cpu":{{"percent":{percent}}},"rssMiB":{second}}}'),
+    ],
+)
+def test_a_container_is_the_same_however_it_was_saved(tmp_path, text):
+    ((name, cpu),) = usage(with_file(tmp_path, text))[0].items()
+    assert (name, cpu.role, cpu.in_load) == ("shop-api-1", "service", True)
+    assert (cpu.used_cores, cpu.peak_memory_bytes) == pytest.approx((1.5, 12 * 2**20))
+
+
+def test_every_column_of_numbers_is_a_series_under_its_own_name(tmp_path):
+    text = looped("t,cache_misses,pause,heap_mb,api_token,cpu_limit_pct", "{second},{second},{second}ms,7,12345,200")
+    series = read_session(with_file(tmp_path, text).path).runs[0].series
+    last = {own.metric: (own.times_s[-1] - START_S, own.values[-1]) for own in series}
+    assert last == {
+        "cache_misses": (14, 14),
+        "pause (s)": (14, pytest.approx(0.014)),
+        "heap_mb": (14, 7),
+        "cpu_limit_pct": (14, 200),
+    }
+
+
+def test_a_percentage_is_cores_only_where_it_is_known_to_be_of_one_core(tmp_path):
+    found, (host,) = usage(with_file(tmp_path, looped("t,app_cpu_pct,db_cpu_pct,host_cpu_pct", "{second},150,40,30")))
+    assert (found["app"].used_cores, found["app"].role) == (pytest.approx(1.5), "service")
+    assert (found["db"].used_cores, found["db"].used_share) == (None, pytest.approx(0.4))
+    assert host.used_share == pytest.approx(0.3)
+
+
+def test_rounded_times_give_a_mean_and_say_why_they_are_not_placed(tmp_path):
+    folder = with_file(tmp_path, "timestamp,cpu_web\n1.8E+12,0.25\n1.8E+12,0.75\n")
+    assert usage(folder)[0]["web"].used_share == pytest.approx(0.5)
+    assert "rounded" in finding(folder.result(), "not_on_timeline")["message"]
+
+
+def test_samples_with_no_run_are_named_and_no_mapping_is_suggested(tmp_path):
+    folder = Folder(tmp_path).write("stats.csv", looped("time,container,cpu%,mem_usage", "{unix},api," + DOCKER, ","))
+    with pytest.raises(InputError, match=r"stats\.csv was read as `docker-stats`") as error:
+        read_session(folder.path)
+    assert "hold_ms" not in str(error.value)
+
+
+def test_a_request_costs_the_cores_over_the_rate_in_each_configuration(tmp_path):
+    folder = Folder(tmp_path)
+    for name, percent in (("workers-2", 50), ("workers-4", 80)):
+        folder.run(name, hold_ms=None, http_reqs={"count": 1000, "rate": 1000 / 12})
+        folder.write(f"{name}/use.csv", looped("t,process,cpu_pct", f"{{second}},shop,{percent}"))
+    costs = open_session(folder.path).saturation.result.costs
+    assert {cost.configuration: cost.ms_per_request for cost in costs} == pytest.approx(
+        {"workers=2": 5, "workers=4": 8}
+    )

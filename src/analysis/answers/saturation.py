@@ -1,11 +1,13 @@
 """Was something at its limit? The pool by its queue and gauges, and CPU by its use and throttling."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
+from statistics import fmean
 from typing import NamedTuple
 
 from analysis.measures.cpu import Cpu
+from analysis.measures.cpu_cost import cost_of, ms_per_request
 from analysis.measures.gauges import RunSaturation
 from analysis.measures.runs import MeasuredRun, Measurements, once
 
@@ -32,6 +34,24 @@ class CpuMeasure(NamedTuple):
     """In warm runs only, since a cold JVM spends its CPU on compiling."""
 
 
+class Consumer(NamedTuple):
+    run: str
+    cpu: Cpu
+    ms_per_request: float | None
+
+
+class LoadCost(NamedTuple):
+    """What the service used in one configuration at one load: the mean of those runs, and the highest peak."""
+
+    configuration: str
+    runs: tuple[str, ...]
+    requests_per_s: float | None
+    cores: float | None
+    ms_per_request: float
+    database_ms_per_request: float | None
+    peak_memory_bytes: float | None
+
+
 @dataclass(frozen=True)
 class SaturationResult:
     """Each mapping is by run."""
@@ -51,6 +71,14 @@ class SaturationResult:
     used_share: CpuMeasure | None
     used_cores: CpuMeasure | None
     throttled_share: CpuMeasure | None
+    consumers: tuple[Consumer, ...]
+    costs: tuple[LoadCost, ...]
+    """Of warm runs, lightest load first within a configuration."""
+
+    @property
+    def heaviest_costs(self) -> list[LoadCost]:
+        """Each configuration at its heaviest load, where its background work weighs least."""
+        return list({cost.configuration: cost for cost in self.costs}.values())
 
     @property
     def cpu_at_limit(self) -> CpuMeasure | None:
@@ -79,7 +107,31 @@ def figures(measured: Measurements) -> SaturationResult:
         used_share=_cpu(runs, lambda cpu: cpu.used_share, _CPU_BUSY),
         used_cores=_cpu(runs, lambda cpu: cpu.used_cores, inf),
         throttled_share=_cpu(runs, lambda cpu: cpu.throttled_share, _THROTTLED),
+        consumers=tuple(Consumer(run.id, cpu, ms_per_request(cpu, run)) for run in runs for cpu in run.saturation.cpu),
+        costs=tuple(_costs([run for run in runs if run.warm])),
     )
+
+
+def _costs(runs: Sequence[MeasuredRun]) -> Iterator[LoadCost]:
+    costs = {run: cost for run in runs if (cost := cost_of(run)).ms_per_request is not None}
+    for configuration in dict.fromkeys(run.configuration for run in costs):
+        own = [run for run in costs if run.configuration == configuration]
+        for level in dict.fromkeys(run.load_level for run in sorted(own, key=lambda run: run.workload.amount or 0)):
+            alike = {run: costs[run] for run in own if run.load_level == level}
+            yield LoadCost(
+                configuration=str(configuration),
+                runs=tuple(run.id for run in alike),
+                requests_per_s=_mean(run.requests.per_s for run in alike),
+                cores=_mean(cost.cores for cost in alike.values()),
+                ms_per_request=_mean(cost.ms_per_request for cost in alike.values()) or 0,
+                database_ms_per_request=_mean(cost.database_ms_per_request for cost in alike.values()),
+                peak_memory_bytes=max(filter(None, (cost.peak_memory_bytes for cost in alike.values())), default=None),
+            )
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
 
 
 def _logged_timeouts(measured: Measurements) -> dict[str, list[str]]:

@@ -1,7 +1,7 @@
 """Who used the CPU and the memory during a run: each process and container, and the host that they share."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple, cast
@@ -90,7 +90,19 @@ def usage_in(
         if subject.kind != "host" and any(map(any, samples.values.values()))
     ]
     consumers.sort(key=lambda cpu: -(cpu.used_cores or 0))
-    return CpuUsage(with_roles([*cpu_in(run, faults, only_limit_cores), *consumers], run), tuple(hosts))
+    counted = list(cpu_in(run, faults, only_limit_cores))
+    return CpuUsage(with_roles(list(_each_once(counted, consumers)), run), tuple(hosts))
+
+
+def _each_once(counted: Sequence[Cpu], sampled: Sequence[Cpu]) -> Iterator[Cpu]:
+    """A container that has counters too takes only its peaks from the samples."""
+    by_name = {cpu.target: cpu for cpu in sampled if cpu.kind == "container"}
+    for cpu in counted:
+        if twin := by_name.get(cpu.target):
+            cpu = replace(cpu, peak_cores=twin.peak_cores, peak_memory_bytes=twin.peak_memory_bytes)
+        yield cpu
+    names = {cpu.target for cpu in counted}
+    yield from (cpu for cpu in sampled if cpu.kind != "container" or cpu.target not in names)
 
 
 def _sampled(run: Run) -> dict[_Subject, _Samples]:
@@ -118,12 +130,14 @@ def _during(series: Series, start_s: float, end_s: float) -> list[float]:
 def _subject(series: Series, usual_host: str) -> _Subject:
     kind, labels = cast(SubjectKind, series.metric.partition(".")[0]), dict(series.labels)
     host = labels.get("host", usual_host)
-    return _Subject(kind, host if kind == "host" else labels.get(kind, ""), host)
+    # A table's rows for the processes of one command are not added up, since each may have its own times.
+    name = " ".join(filter(None, [labels.get(kind), labels.get("pid") or labels.get("PID")]))
+    return _Subject(kind, host if kind == "host" else name, host)
 
 
 def _consumer(subject: _Subject, samples: _Samples, others: Iterable[_Subject]) -> Cpu:
     on_several = any(other.name == subject.name and other.host != subject.host for other in others)
-    name = subject.name or min(samples.sources).rpartition("/")[2]
+    name = subject.name or "unnamed"
     is_process = subject.kind == "process"
     return Cpu(
         target=f"{subject.host}/{name}" if on_several else name,

@@ -18,7 +18,7 @@ def with_roles(consumers: Sequence[Cpu], run: Run) -> tuple[Cpu, ...]:
     stated = {cpu.target: _stated(cpu.target, run) for cpu in consumers}
     project = _project([cpu.target for cpu in consumers if cpu.kind == "container"])
     roles = {name: role or role_named(name.rpartition("/")[2].removeprefix(project)) for name, role in stated.items()}
-    rest = [cpu for cpu in consumers if not roles[cpu.target] and cpu.kind != "table"]
+    rest = [cpu for cpu in consumers if not roles[cpu.target] and (cpu.kind != "table" or is_a_runtime(cpu.target))]
     if "service" in stated.values():
         roles |= dict.fromkeys((cpu.target for cpu in rest), "other")
     else:
@@ -43,7 +43,7 @@ def _of_the_service(unknown: Sequence[Cpu]) -> list[Cpu]:
     processes = [cpu for cpu in unknown if cpu.kind == "process"]
     least_cores = _MIN_SHARE_OF_BUSIEST * max((cpu.used_cores or 0 for cpu in processes), default=0)
     at_work = [cpu for cpu in processes if (cpu.used_cores or 0) >= least_cores]
-    containers = [cpu for cpu in unknown if cpu.kind == "container"]
+    containers = [cpu for cpu in unknown if cpu.kind != "process"]
     for likely in (at_work, [cpu for cpu in at_work if is_a_runtime(cpu.target)]):
         if len({cpu.target.rpartition("/")[2] for cpu in likely}) == 1:
             return containers + likely

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.gap import Gap
 from analysis.measures.counts import refused_share
+from analysis.measures.cpu_cost import cost_of, ms_per_request
 from analysis.measures.requests import Figures
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.measures.steps import steps_of
@@ -58,7 +59,7 @@ def runs_table(measured: Measurements) -> pd.DataFrame:
 
 @once
 def figures_table(measured: Measurements) -> pd.DataFrame:
-    parts = (_of_load, _of_system, _of_endpoints, _of_counters, _of_steps)
+    parts = (_of_load, _of_system, _of_cpus, _of_endpoints, _of_counters, _of_steps)
     return frame_of(FigureRow, (row for run in measured.runs for part in parts for row in part(run)))
 
 
@@ -97,6 +98,20 @@ def _of_system(run: MeasuredRun) -> Iterator[FigureRow]:
     yield from _read(run, run.saturation, _GAUGES, (), "gauges_")
     for name, cell in run.evidence.extra.items():
         yield _figure(run, f"extra_{name}", cell.value, [cell.source])
+
+
+def _of_cpus(run: MeasuredRun) -> Iterator[FigureRow]:
+    """The service's cost, and then each process, container and host as a subject."""
+    yield from _read(run, cost_of(run), "ms_per_request database_ms_per_request", (), "cpu_")
+    for cpu in run.saturation.cpu:
+        rows = [
+            *_read(run, cpu, "used_cores peak_cores used_share peak_memory_bytes", cpu.sources, "cpu_"),
+            _figure(run, "cpu_ms_per_request", ms_per_request(cpu, run), cpu.sources),
+        ]
+        yield from (row._replace(subject=cpu.target) for row in rows)
+    for host in run.saturation.hosts:
+        rows = list(_read(run, host, "used_share peak_share steal_share", host.sources, "host_"))
+        yield from (row._replace(subject=host.name or "host") for row in rows)
 
 
 def _of_endpoints(run: MeasuredRun) -> Iterator[FigureRow]:

@@ -21,9 +21,9 @@ from analysis.readers.metrics.unpacking import with_samples
 from analysis.readers.output import Output, series_key, split_at_headings
 from analysis.readers.parsing import limits
 from analysis.readers.sample import Reading
-from analysis.readers.system import cgroup, disk, gc_log, harness, kafka, logs, perfmon, sysstat, vmstat
+from analysis.readers.system import cgroup, containers, disk, gc_log, harness, kafka, logs, perfmon, sysstat, vmstat
 
-SAMPLERS: list[Callable[[Output], list[Reading]]] = [sysstat.read, vmstat.read]
+SAMPLERS: list[Callable[[Output], list[Reading]]] = [sysstat.read, vmstat.read, containers.read]
 """Known by a file's first lines, and read whole: what looks like a heading in them is part of the format."""
 
 LOGS: list[Callable[[Output], list[Reading]]] = [

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from analysis.readers.parsing.table_units import unit_in
 from analysis.readers.sample import Kind
 from analysis.readers.system.usage import USAGE_METRICS
 from analysis.readers.vocabulary import VOCABULARY, is_ours
@@ -40,6 +41,8 @@ def meaning_of(metric: str, others: Collection[str], declared: Kind | None = Non
     stem = re.sub(r"_(total|sum)$", "", quantity)
     # In `bytes_per_s`, the last word is not the unit.
     unit = None if "_per_" in stem else _UNITS.get(stem.rpartition("_")[2])
+    if not unit and not subject and (stated := unit_in(stem)):
+        unit = stated[0]
     return Meaning(subject, quantity, unit, declared or _kind(metric, others))
 
 

@@ -80,7 +80,9 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     runs = with_neighbours(with_scripts(runs, notes.guesses), _unlisted_starts_s(files, runs))
 
     zoneless = _clock_is_zoneless(runs, notes)
-    placed, runs = place(files, runs, None if zoneless else manifest.zone, notes)
+    placed, runs = place(
+        [file for file in files if file not in tables.files], runs, None if zoneless else manifest.zone, notes
+    )
     series = in_step(_series(files, tables, manifest, runs, notes), runs, notes.doubts) + placed
     of_any_run = {file.name for run in discovery.runs for file in run.files}
     of_any_run |= {name for run in runs for name in (*run.files, *run.copies)}

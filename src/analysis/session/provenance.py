@@ -71,7 +71,7 @@ def with_later_scrapes(files: Sequence[File], sources: Sequence[Source]) -> tupl
 def _why_unused(file: File, run: str | None) -> str:
     if not file.readings:
         return file.problem or "no reader knows it"
-    if file.format == "table":
+    if file.format == "table" and not file.readings[0].samples:
         return "no column is mapped; name it under `tables`"
     if run and file.format == "timestamp":
         return "its name does not say that it is the run's start or end"

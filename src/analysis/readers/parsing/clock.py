@@ -52,6 +52,15 @@ def find_time(line: str, zone: tzinfo | None) -> tuple[float, bool] | None:
     return min(found, key=lambda time: time[1], default=None)
 
 
+def since_midnight_s(time_of_day: str, latest_s: float) -> float:
+    """`1:30:00 PM` in seconds from the first midnight of a log, whose time before this one was `latest_s`."""
+    hours, minutes, seconds = map(float, time_of_day.rstrip(" AMP").split(":"))
+    if time_of_day.endswith("M"):
+        hours = hours % 12 + (12 if time_of_day.endswith("PM") else 0)
+    time_s = 3600 * hours + 60 * minutes + seconds
+    return time_s + 86_400 * max(0, round((latest_s - time_s) / 86_400))
+
+
 def without_times(line: str) -> str:
     return _STAMP.sub("", line)
 

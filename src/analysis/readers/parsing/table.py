@@ -38,6 +38,8 @@ class Sheet:
     warnings: tuple[str, ...] = ()
     units: tuple[str, ...] = ()
     """From a row of units under the header."""
+    mark: str | None = None
+    """The decimal mark, where the format fixes it."""
 
     def unit(self, name: str) -> str:
         """The column's unit in that row, or nothing."""
@@ -91,7 +93,7 @@ class Sheet:
 
     def decimal_mark(self, cells: list[str]) -> str | None:
         """What the column proves, else what the table does. None leaves `1,234` and `1.234` open."""
-        proven = decimal_mark(cells) or self._proven_mark
+        proven = self.mark or decimal_mark(cells) or self._proven_mark
         # Tools print `1.234` with a point, but then give every value its decimals.
         doubtful = self.separator == ";" or any("," in cell or cell.isdecimal() for cell in cells)
         return proven or (None if doubtful else ".")

@@ -16,7 +16,10 @@ _KNOWN: dict[ProcessRole, str] = {
     "generator": "k6|jmeter|apachejmeter|gatling|locust|wrk|hey|ab|oha|vegeta|autocannon|artillery|loadgen",
     "database": "postgres|postgresql|postmaster|mysql|mysqld|mariadb|mariadbd|mongo|mongod|mongodb|sqlservr|db",
 }
-_RUNTIMES = "java|node|bun|deno|python|gunicorn|uvicorn|uwsgi|hypercorn|granian|daphne|ruby|puma|php|dotnet|beam"
+_RUNTIMES = (
+    "java|node|bun|deno|python|gunicorn|uvicorn|uwsgi|hypercorn|granian|daphne|ruby|puma|php|dotnet|beam|"
+    "app|api|service|server|backend"
+)
 
 
 def role_named(name: str) -> ProcessRole | None:
@@ -25,7 +28,7 @@ def role_named(name: str) -> ProcessRole | None:
 
 
 def is_a_runtime(name: str) -> bool:
-    """Whether it is a program that services are run with."""
+    """Whether it is a program that services are run with, or a word for a service."""
     return _names_one_of(_RUNTIMES, name)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from analysis.readers.output import Output, cut_short, sample
 from analysis.readers.parsing.cells import finite
-from analysis.readers.parsing.clock import parse_time
+from analysis.readers.parsing.clock import parse_time, since_midnight_s
 from analysis.readers.sample import Clock, Reading, Sample
 
 _BANNER = re.compile(r"Linux \S+ \((?P<host>[^)]*)\)\s+(?P<date>.*?)\s+_\w+_\s+\((?P<cores>\d+) CPU\)")
@@ -21,7 +21,6 @@ _STAMP = re.compile(
     r"(?:\s(?P<half>[AaPp])\.? ?[Mm]\.?)?\s"
 )
 _PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d[/.]\d\d[/.]\d\d(?:\d\d)?")
-_DAY_S = 86_400
 _INTERPRETER = re.compile(r"java|node|bun|deno|ruby|php|dotnet|python[\d.]*")
 _PROGRAM = re.compile(r"[\w./-]+\.(?:jar|[cm]?js|ts|py|rb|php|dll)|/[\w./-]+/bin/[\w-]+")
 
@@ -84,10 +83,7 @@ def _rows(lines: list[str]) -> Iterator[_Row]:
         if not any(_number(cell) is not None for cell in rest.split()):
             header = tuple(rest.split())
         elif header and len(cells := rest.split(None, len(header) - 1)) == len(header):
-            time_s = float(stamp["unix"] or midnight_s + _since_midnight_s(stamp))
-            while time_s < latest_s.get(header, 0) - _DAY_S / 2:
-                time_s += _DAY_S
-            latest_s[header] = time_s
+            latest_s[header] = time_s = _time_s(stamp, midnight_s, latest_s.get(header, 0))
             yield _Row(time_s, dict(zip(header, cells, strict=True)))
 
 
@@ -99,11 +95,13 @@ def _midnight_s(date: str) -> float | None:
         return None
 
 
-def _since_midnight_s(stamp: re.Match[str]) -> int:
-    hour = int(stamp["hour"] or 0)
-    if stamp["half"]:
-        hour = hour % 12 + (12 if stamp["half"] in "Pp" else 0)
-    return 3600 * hour + 60 * int(stamp["minute"] or 0) + int(stamp["second"] or 0)
+def _time_s(stamp: re.Match[str], midnight_s: float, latest_s: float) -> float:
+    if not stamp["hour"]:
+        return float(stamp["unix"] or latest_s)
+    half = f"{stamp['half'].upper()}M" if stamp["half"] else ""
+    return midnight_s + since_midnight_s(
+        ":".join(stamp.group("hour", "minute", "second")) + half, latest_s - midnight_s
+    )
 
 
 def _number(cell: str) -> float | None:

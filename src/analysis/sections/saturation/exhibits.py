@@ -1,18 +1,54 @@
-"""The pool's gauges and each container's CPU."""
+"""The pool's gauges and the CPU and memory of each process, container and host."""
 
-from analysis.answers.saturation import SaturationResult
+from collections.abc import Sequence
+
+from analysis.answers.saturation import Consumer, LoadCost, SaturationResult
 from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.table import Column, Table, decimals
-from analysis.measures.cpu import Cpu
-from analysis.phrases import percent
+from analysis.measures.hosts import Host
+from analysis.phrases import listed, number, percent, size
 from analysis.sections.run_marks import RUN, measure, tip
 from analysis.sections.words import Exhibits, Names, Words
 
-NAMES = Names(charts=("saturation",), tables=("saturation", "saturation-cpu"))
+NAMES = Names(
+    charts=("saturation", "saturation-cost"),
+    tables=("saturation", "saturation-cpu", "saturation-hosts", "saturation-cost"),
+)
+
+_CONSUMERS: list[Column[Consumer]] = [
+    Column("run", "Run", lambda row: row.run),
+    Column("target", "Process or container", lambda row: row.cpu.target),
+    Column("role", "Whose", lambda row: row.cpu.role),
+    Column("used_cores", "Cores used", lambda row: row.cpu.used_cores, decimals(2)),
+    Column("peak_cores", "Peak", lambda row: row.cpu.peak_cores, decimals(2)),
+    Column("ms_per_request", "CPU per request (ms)", lambda row: row.ms_per_request, decimals(2)),
+    Column("peak_memory_bytes", "Peak memory", lambda row: row.cpu.peak_memory_bytes, size),
+    Column("limit_cores", "Limit", lambda row: row.cpu.limit_cores),
+    Column("used_share", "Of its limit", lambda row: row.cpu.used_share, percent),
+    Column("throttled_share", "Periods throttled", lambda row: row.cpu.throttled_share, percent),
+]
+_HOSTS: list[Column[tuple[str, Host]]] = [
+    Column("run", "Run", lambda row: row[0]),
+    Column("host", "Host", lambda row: row[1].name or None),
+    Column("cores", "Cores", lambda row: row[1].cores),
+    Column("used_share", "CPU busy", lambda row: row[1].used_share, percent),
+    Column("peak_share", "Peak", lambda row: row[1].peak_share, percent),
+    Column("steal_share", "Stolen", lambda row: row[1].steal_share, percent),
+    Column("peak_memory_share", "Peak memory", lambda row: row[1].peak_memory_share, percent),
+]
+_COSTS: list[Column[LoadCost]] = [
+    Column("configuration", "Configuration", lambda cost: cost.configuration),
+    Column("runs", "Runs", lambda cost: listed(cost.runs, 2)),
+    Column("requests_per_s", "Requests/s", lambda cost: cost.requests_per_s, decimals(1)),
+    Column("cores", "Cores used", lambda cost: cost.cores, decimals(2)),
+    Column("ms_per_request", "CPU per request (ms)", lambda cost: cost.ms_per_request, decimals(2)),
+    Column("database_ms_per_request", "In the database (ms)", lambda cost: cost.database_ms_per_request, decimals(2)),
+    Column("peak_memory_bytes", "Peak memory", lambda cost: cost.peak_memory_bytes, size),
+]
 
 
 def present(saturation: SaturationResult, words: Words) -> Exhibits:
-    """Was the pool or a CPU at its limit? Its tables are "saturation" and "saturation-cpu"."""
+    """Was the pool or a CPU at its limit? And what did a request cost?"""
     gauges = [
         RUN,
         measure("waiting_threads", "Waiting, mean", decimals(1)),
@@ -21,22 +57,38 @@ def present(saturation: SaturationResult, words: Words) -> Exhibits:
         measure("full_share", "Samples with all in use", percent),
         measure("gauge_samples", "Samples"),
     ]
-    usage: list[Column[tuple[str, Cpu]]] = [
-        Column("run", "Run", lambda row: row[0]),
-        Column("target", "Container", lambda row: row[1].target),
-        Column("used_cores", "Cores used", lambda row: row[1].used_cores, decimals(2)),
-        Column("limit_cores", "Limit", lambda row: row[1].limit_cores),
-        Column("used_share", "Of its limit", lambda row: row[1].used_share, percent),
-        Column("throttled_share", "Periods throttled", lambda row: row[1].throttled_share, percent),
-    ]
     gauged = [run for run in saturation.runs if run.gauge_samples]
-    cpus = [(run.id, cpu) for run in saturation.runs for cpu in run.cpu]
     tables = [Table.of("saturation", "The pool's gauges during the load", gauged, gauges)]
-    # The bottleneck's table has the service's CPU already.
-    if words.findings or len(cpus) > len(saturation.runs) or not gauged:
-        tables.append(Table.of("saturation-cpu", "CPU by run", cpus, usage))
+    consumers = saturation.consumers
+    # The bottleneck's table has a lone container's CPU already.
+    if (
+        words.findings
+        or len(consumers) > len(saturation.runs)
+        or not gauged
+        or any(row.cpu.sources for row in consumers)
+    ):
+        tables.append(Table.of("saturation-cpu", "CPU and memory by run", consumers, _CONSUMERS))
+    hosts = [(run.id, host) for run in saturation.runs for host in run.hosts]
+    tables.append(Table.of("saturation-hosts", "The host during the load", hosts, _HOSTS))
     plots = [plot] if (plot := _plot(saturation, words)) else []
-    return Exhibits(plots, tables) if words.findings else Exhibits([], tables, on_request=plots)
+    shown, on_request = (plots, []) if words.findings else ([], plots)
+    if len(saturation.heaviest_costs) > 1:
+        tables.append(Table.of("saturation-cost", "What a request cost the service", saturation.costs, _COSTS))
+        shown = [*shown, _cost_plot(saturation.heaviest_costs)]
+    return Exhibits(shown, tables, on_request=on_request)
+
+
+def _cost_plot(costs: Sequence[LoadCost]) -> Plot:
+    ranked = sorted(costs, key=lambda cost: cost.ms_per_request)
+    least, most = ranked[0], ranked[-1]
+    title = (
+        f"A request cost {number(least.ms_per_request, 2)} ms of CPU with {least.configuration}, "
+        f"and {number(most.ms_per_request, 2)} ms with {most.configuration}"
+    )
+    dots = [Datum(cost.ms_per_request, at, label=number(cost.ms_per_request, 2)) for at, cost in enumerate(ranked)]
+    axes = Axis("The service's CPU per request (ms)"), Axis(names=[cost.configuration for cost in ranked])
+    panel = Panel(*axes, [Marks("points", dots)], max(90, 24 * len(ranked)))
+    return Plot("saturation-cost", title, "Each configuration at the heaviest load that it was given.", [panel])
 
 
 def _plot(saturation: SaturationResult, words: Words) -> Plot | None:

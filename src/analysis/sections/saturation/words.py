@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from analysis.answers.saturation import CpuReading, SaturationResult
 from analysis.finding import Finding, about
-from analysis.phrases import counted, listed, percent, percent_span, runs_named, sentence, span
+from analysis.phrases import counted, listed, percent, percent_span, runs_named, sentence, size, span
 from analysis.sections.words import Words
 
 
@@ -21,7 +21,7 @@ def tell(saturation: SaturationResult) -> Words:
             missing="the pool's gauges and CPU use",
             findings=findings,
         )
-    title = "The pool's queue and the CPUs"
+    title = "The pool's queue and the CPUs" if pool else "CPU and memory"
     if saturation.cpu_at_limit:
         title = "A CPU was at its limit"
     elif saturation.queued_threads:
@@ -58,6 +58,12 @@ def _about_cpu(saturation: SaturationResult) -> Iterator[str]:
     if throttled := saturation.throttled_share:
         share, where = throttled.peak.value, _where(throttled.peak)
         yield f"up to {percent(share)} of CPU periods were throttled {where}" if share else "no CPU was throttled"
+    if costs := saturation.heaviest_costs:
+        yield f"a request cost the service {span((cost.ms_per_request for cost in costs), 2)} ms of CPU"
+    if peaks := [cost.peak_memory_bytes for cost in saturation.costs if cost.peak_memory_bytes]:
+        yield f"its memory peaked at {size(max(peaks))}"
+    if shares := [host.used_share for run in saturation.runs for host in run.hosts if host.used_share is not None]:
+        yield f"the host's CPU was {percent_span(shares)} busy"
 
 
 def _notes(saturation: SaturationResult) -> Iterator[str]:
@@ -66,6 +72,8 @@ def _notes(saturation: SaturationResult) -> Iterator[str]:
         yield f"The gauges have only {span(samples)} samples in a load window, so they can miss a short queue."
     if not all(cpu.in_load for run in saturation.runs for cpu in run.cpu):
         yield "Some CPU figures rest on readings from outside the load, so they include idle time and may run low."
+    if any(row.cpu.kind == "process" and row.cpu.busiest_cores != row.cpu.used_cores for row in saturation.consumers):
+        yield "The processes of one command are added up, so memory that they share is counted for each."
 
 
 def _pool_findings(saturation: SaturationResult) -> Iterator[Finding]:

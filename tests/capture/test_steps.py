@@ -65,10 +65,9 @@ def test_anything_else_is_no_backlog(printed):
         _one_number(printed)
 
 
-def test_gauges_lose_their_own_timestamps_and_neighbours():
+def test_gauges_lose_their_own_timestamps():
     scrape = (
         'hikaricp_connections_active{pool="a b",} 3.0 1700000000000\n'
-        'hikaricp_connections_active_seconds{pool="a"} 9\n'
         "process_start_time_seconds 1.7E9"
     )
 

@@ -103,7 +103,31 @@ def pull(
         if family.matrix.series:
             _save(family, folder / f"{name}.json")
         families.append(family)
-    return families
+    return [*families, _pull_the_rest(server, folder, spans, selectors, families)]
+
+
+def _pull_the_rest(
+    server: Endpoint, folder: Path, spans: Sequence[Span], selectors: Sequence[str], families: Sequence[Family]
+) -> Family:
+    """The service's own metrics: all of each job that has a pool or serves requests, or that a selector names."""
+    rest = Family("service")
+    ours = (dict(labels) for family in families if family.name in ("pool", "server") for labels in family.matrix.series)
+    jobs = sorted({f"job={json.dumps(labels['job'])}" for labels in ours if "job" in labels})
+    named = [selector for selector in selectors if re.search(r"\b(?:job|instance|app|service|pod)=", selector)]
+    try:
+        if jobs:
+            _ask_for(rest, [f"{{{job}}}" for job in jobs], server, spans, selectors)
+        elif named:
+            _ask_for(rest, [""], server, spans, named)
+    except UnreachableError as error:
+        rest.failures.append(f"the service's other metrics: {failed(str(error)).failure}")
+    saved = {
+        label for family in families for labels in family.matrix.series for label in labels if label[0] == "__name__"
+    }
+    rest.matrix.series = {labels: values for labels, values in rest.matrix.series.items() if saved.isdisjoint(labels)}
+    if rest.matrix.series:
+        _save(rest, folder / "service.json")
+    return rest
 
 
 def wanted(backlogs: Sequence[str] = ()) -> dict[str, list[list[str]]]:

@@ -40,6 +40,9 @@ class Sampler(threading.Thread):
                 return
 
     def _record(self, time_s: float, outcome: StepOutcome) -> str:
+        if self.watch.columns:
+            header = "" if self.samples else f"time\t{self.watch.columns}\n"
+            return header + "".join(f"{stamp(time_s)}\t{row}\n" for row in outcome.text.splitlines())
         if not self.watch.column:
             return f"## sample {len(self.samples) + 1} {stamp(time_s)}\n{outcome.saved}"
         header = "" if self.samples else f"time\t{self.watch.column}\tfailure\n"

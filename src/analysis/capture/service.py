@@ -4,7 +4,9 @@ import math
 import re
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import accumulate
 
 from analysis.capture.credentials import hide_in_labels
 from analysis.capture.steps import StepError
@@ -29,18 +31,26 @@ def exported_names(ours: str) -> list[str]:
 _OF_THE_SERVICE = [ours for ours in VOCABULARY if topic_of(ours) is SCRAPE or ours.startswith("process.")]
 _SAMPLED = {name for ours in _OF_THE_SERVICE for name in exported_names(ours)}
 _NAMED_LINE = re.compile(rf"[\w:]+{_AFTER_NAME}")
+_MOST_OTHER_LINES = 400
+"""About 30 kB a sample. With more, a run of a few minutes would already be sampled less often."""
 _HOLD_LINES = _lines_of(exported_names("pool.hold_count"))
 
 
 def has_hold_time(scrape: str) -> bool:
-    """Whether the scrape has HikariCP's usage timer."""
+    """Whether the scrape has a pool's usage timer under a standard name."""
     return bool(_HOLD_LINES.search("\n" + scrape))
 
 
 def samples_in(scrape: str) -> str:
-    """The lines that are worth saving each second: those of every metric that a chapter reads."""
-    lines = (line for line in scrape.split("\n") if line.partition("{")[0].partition(" ")[0] in _SAMPLED)
-    return "".join(match[0] + "\n" for match in map(_NAMED_LINE.match, lines) if match)
+    """The lines to save each second: every metric that we have a name for, and then the smallest of the others."""
+    metrics: dict[str, list[str]] = defaultdict(list)
+    for match in filter(None, map(_NAMED_LINE.match, scrape.split("\n"))):
+        metrics[match[0].partition("{")[0].split()[0]].append(match[0] + "\n")
+    others = [name for name in metrics if name not in _SAMPLED and not name.endswith(("_created", "_info"))]
+    others.sort(key=lambda name: len(metrics[name]))
+    lines_so_far = accumulate(len(metrics[name]) for name in others)
+    kept = _SAMPLED | {name for name, lines in zip(others, lines_so_far, strict=True) if lines <= _MOST_OTHER_LINES}
+    return "".join(line for name, lines in metrics.items() if name in kept for line in lines)
 
 
 class Replica:
@@ -66,7 +76,7 @@ class Replica:
         return text
 
     def samples(self) -> str:
-        """Its pool, threads, timers, CPU and heap, and the start time that would show a restart."""
+        """What is worth saving of a recent scrape."""
         if lines := samples_in(self._recent_scrape()):
             return hide_in_labels(lines)
         raise StepError("the scrape has none of them")

@@ -46,6 +46,8 @@ class Watch:
     column: str | None = None
     check: Step | None = None
     """Stands in for the step in the preflight."""
+    columns: str | None = None
+    """The header of a step that gives whole rows. Each gets its time in front."""
 
 
 @dataclass
@@ -84,8 +86,15 @@ def sources_of(capture: CaptureSection, volume: str | None = None) -> Sources:
     for number, replica in enumerate(replicas, start=1):
         stem = f"app-{number}" if len(replicas) > 1 else "app"
         sources.scrapes.append(Probe(f"Metrics at {replica.shown}", stem + "-{phase}.prom", replica.scrape))
-        gauges = Probe(f"Gauges at {replica.shown}", f"{stem}-gauges.prom", replica.samples, "pool or JVM metrics")
+        gauges = Probe(
+            f"Gauges at {replica.shown}", f"{stem}-gauges.prom", replica.samples, "metrics that can be sampled"
+        )
         sources.during_load.append(Watch(gauges, capture.interval_s))
+    if capture.processes:
+        _add_processes(sources, capture)
+    if lister := capture.containers:
+        containers = Probe("Containers command", "containers.txt", lambda: output_of(lister, capture.step_timeout_s))
+        sources.during_load.append(Watch(containers, capture.interval_s * _SLOW_STEPS_EVERY))
     if capture.mysql or capture.mysql_option_file:
         _add_mysql(sources, capture)
     if capture.postgres:
@@ -101,6 +110,16 @@ def sources_of(capture: CaptureSection, volume: str | None = None) -> Sources:
         every_s = capture.interval_s * _SLOW_STEPS_EVERY
         sources.backlog = Watch(Probe("Backlog command", "backlog.tsv", printed), every_s, "backlog")
     return sources
+
+
+def _add_processes(sources: Sources, capture: CaptureSection) -> None:
+    from analysis.capture import host
+
+    for probe, columns in (
+        (Probe("Processes", "processes.tsv", host.Processes().rows), host.PROCESS_COLUMNS),
+        (Probe("This machine", "host.tsv", host.Machine().row), host.HOST_COLUMNS),
+    ):
+        sources.during_load.append(Watch(probe, capture.interval_s, check=str, columns=columns))
 
 
 def _add_mysql(sources: Sources, capture: CaptureSection) -> None:

@@ -17,8 +17,8 @@ _EXIT_CODES = {"done": PASSED, "gave up": FAILED, "halted": COULD_NOT_TELL}
 _ROLES = ("warmup", "measured", "control")
 
 
-def _source(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel="Sources, all optional")
+def _source(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Sources, all optional")
 
 
 def _timing(help: str) -> Any:
@@ -43,6 +43,8 @@ def record(
         int | None, typer.Option(metavar="N", min=1, help="Make N valid runs, retrying invalid ones.")
     ] = None,
     metrics: Annotated[list[str] | None, _source("URL", "The service's metrics. Repeat per replica.")] = None,
+    processes: Annotated[bool, _source("", "CPU and memory of this machine's processes.", "--processes")] = False,
+    containers: Annotated[str | None, _source("COMMAND", "Prints docker stats --no-stream or kubectl top.")] = None,
     mysql: Annotated[str | None, _source("USER@HOST:PORT", "The password comes from MYSQL_PWD.")] = None,
     mysql_option_file: Annotated[str | None, _source("FILE", "A file with MySQL's login.")] = None,
     postgres: Annotated[str | None, _source("URL", "USER@HOST:PORT/DATABASE, with PGPASSWORD or ~/.pgpass.")] = None,
@@ -81,7 +83,7 @@ def record(
         "metrics": metrics, "mysql": mysql, "mysql_option_file": mysql_option_file, "disk": disk,
         "disk_command": disk_command, "backlog_metric": backlog_metric, "backlog_command": backlog_command,
         "settle": settle, "interval": interval, "step_timeout": step_timeout, "load_timeout": load_timeout,
-        "postgres": postgres,
+        "postgres": postgres, "processes": processes or None, "containers": containers,
     }  # fmt: skip
     manifest = with_options(load_manifest(session, manifest_file, settings or ()), session, options)
     sources = sources_of(manifest.capture, manifest.disk.path)

@@ -33,6 +33,10 @@ class CaptureSection(BaseModel):
         return {_RENAMED.get(key, key): item for key, item in keys.items()}
 
     metrics: _OneOrMany = Field(default=(), description="The service's metrics URL, or one per replica.")
+    processes: bool = Field(default=False, description="Sample the CPU and memory of this machine's processes.")
+    containers: str | None = Field(
+        default=None, description="A command that prints docker stats --no-stream or kubectl top pods."
+    )
     mysql: str | None = Field(
         default=None, description="MySQL as [USER@]HOST[:PORT]. The password comes from MYSQL_PWD."
     )

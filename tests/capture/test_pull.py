@@ -241,3 +241,15 @@ def test_a_native_histogram_under_a_dotted_name_gives_the_hold_time(serve):
 def test_a_server_that_refuses_a_regex_on_the_name_is_no_failure(serve):
     url = serve(lambda request: scraped_each_second(request) if asked(request)[0] else refusal(400, "no regex"))
     assert loadbook("pull", SESSION, "--prometheus", url).returncode == 0
+
+
+def test_the_services_own_metrics_are_pulled_by_its_job(serve):
+    def answer(request):
+        if not parse_qs(urlsplit(request.path).query)["query"][0].startswith('{job="app"}'):
+            return scraped_each_second(request)
+        names = ("cache_misses_total", "hikaricp_connections_usage_seconds_count")
+        found = [{"metric": {"__name__": name, "job": "app"}, "values": [[START_S + 5, "1"]]} for name in names]
+        return 200, json.dumps({"status": "success", "data": {"resultType": "matrix", "result": found}})
+
+    assert loadbook("pull", SESSION, "--prometheus", serve(answer)).returncode == 0
+    assert [series["metric"]["__name__"] for series in saved("service")["data"]["result"]] == ["cache_misses_total"]

@@ -66,10 +66,7 @@ def test_anything_else_is_no_backlog(printed):
 
 
 def test_gauges_lose_their_own_timestamps():
-    scrape = (
-        'hikaricp_connections_active{pool="a b",} 3.0 1700000000000\n'
-        "process_start_time_seconds 1.7E9"
-    )
+    scrape = 'hikaricp_connections_active{pool="a b",} 3.0 1700000000000\nprocess_start_time_seconds 1.7E9'
 
     assert samples_in(scrape) == 'hikaricp_connections_active{pool="a b",} 3.0\nprocess_start_time_seconds 1.7E9\n'
 

@@ -121,6 +121,9 @@ def _pull_the_rest(
             _ask_for(rest, [""], server, spans, named)
     except UnreachableError as error:
         rest.failures.append(f"the service's other metrics: {failed(str(error)).failure}")
+    # Some servers refuse a selector with no metric's name. All that the answers need is saved by then.
+    rest.matrix.warnings |= dict.fromkeys(rest.failures)
+    rest.failures.clear()
     saved = {
         label for family in families for labels in family.matrix.series for label in labels if label[0] == "__name__"
     }

@@ -144,7 +144,8 @@ def test_series_columns_are_known_by_name(read):
     assert values(reading, "queue.backlog", queue="outbox_pending") == [1018, 0]
     assert values(reading, "queue.lag", group="lag") == [None, 7]
     assert values(reading, "disk.used_bytes") == [4096, 8192]
-    assert len(reading.samples) == 6
+    assert values(reading, "pending_threads") == [9, 9]
+    assert len(reading.samples) == 10
 
 
 def test_a_series_in_a_workbook(read):

@@ -54,14 +54,17 @@ def _about_cpu(saturation: SaturationResult) -> Iterator[str]:
     if used := saturation.used_share:
         yield f"CPU use reached {percent(used.peak.value)} of its limit {_where(used.peak)}"
     elif cores := saturation.used_cores:
-        yield f"CPU use reached {counted(cores.peak.value, 'core')} {_where(cores.peak)}, with no limit on record"
+        yield f"mean CPU use reached {counted(cores.peak.value, 'core')} {_where(cores.peak)}, with no limit on record"
     if throttled := saturation.throttled_share:
         share, where = throttled.peak.value, _where(throttled.peak)
         yield f"up to {percent(share)} of CPU periods were throttled {where}" if share else "no CPU was throttled"
     if costs := saturation.heaviest_costs:
         yield f"a request cost the service {span((cost.ms_per_request for cost in costs), 2)} ms of CPU"
     if peaks := [cost.peak_memory_bytes for cost in saturation.costs if cost.peak_memory_bytes]:
-        yield f"its memory peaked at {size(max(peaks))}"
+        yield f"the service's memory peaked at {size(max(peaks))}"
+    elif sized := [row for row in saturation.consumers if row.cpu.peak_memory_bytes]:
+        most = max(sized, key=lambda row: row.cpu.peak_memory_bytes or 0)
+        yield f"memory peaked at {size(most.cpu.peak_memory_bytes or 0)} ({most.cpu.target} in run {most.run})"
     if shares := [host.used_share for run in saturation.runs for host in run.hosts if host.used_share is not None]:
         yield f"the host's CPU was {percent_span(shares)} busy"
 

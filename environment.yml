@@ -25,6 +25,7 @@ dependencies:
   - prometheus_client>=0.22
   - pyarrow>=23
   - pydantic>=2.11
+  - psutil>=6.1
   - psycopg>=3.2
   - pymysql>=1.1.1
   - cryptography  # pymysql needs it for the default login of MySQL 8

@@ -3,7 +3,7 @@ import re
 import shutil
 from collections import Counter
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlsplit
 
 import pytest
 from support import LAB_ORDERS, loadbook

@@ -60,6 +60,8 @@ EDGES = [
     ({}, QUEUED | {"pool": 0.6}, "gc", (0.29, "pool?"), (0.31, "gc?")),
     ({}, SLOW, "cpu", (0.64, "unknown?"), (0.66, "service_cpu?")),
     ({}, SLOW, "cpu", (0.79, "service_cpu?"), (0.81, "service_cpu")),
+    ({}, SLOW, "running_cores", (0.79, "unknown?"), (0.81, "service_cpu?")),
+    ({}, SLOW, "running_cores", (1.05, "service_cpu?"), (1.06, "unknown?")),
     ({}, SLOW, "throttled_share", (0.24, "unknown?"), (0.26, "service_cpu?")),
     ({}, SLOW | {"host": 0.3}, "loop", (0.79, "event_loop?"), (0.81, "event_loop")),
     ({}, SLOW | {"host": 0.3, "loop": 1}, "cpu", (0.49, "event_loop"), (0.51, "service_cpu")),

@@ -24,7 +24,7 @@ Named = Name | Literal["load_generator", "none", "unknown"]
 Ground = Literal[
     "at_limit", "stretches", "steady", "full", "grew", "share", "outside", "as_it_was", "users_idle", "short_of_cpu",
     "untimed", "hold_grew", "rest_grew", "outside_grew", "stuck", "no_slowdown", "unexplained", "held", "unjudged",
-    "trial",
+    "one_core", "trial",
 ]  # fmt: skip
 
 ENLARGEABLE: tuple[Name, ...] = ("pool", "request_threads")
@@ -209,6 +209,8 @@ def _under_the_processors(case: Case, cause: Cause) -> Cause:
         return Cause("gc", False, "stretches")
     if reaches(busy, _VERY_BUSY_CPU):
         return Cause(name, cause.ground == "rest_grew" and _is_its_own_work(case, name), "stretches")
+    if _uses_just_one_core(heavy) and (is_unknown or cause.ground in ("steady", "outside", "untimed")):
+        return Cause("service_cpu", False, "one_core")
     if is_unknown and (reaches(busy, BUSY_CPU) or reaches(throttled, _OFTEN_THROTTLED)):
         return Cause(name, False, "stretches")
     return Cause("host_cpu", False, "stretches") if is_unknown and _others_fill_the_host(heavy) else cause
@@ -268,5 +270,12 @@ def _others_fill_the_host(usage: Usage) -> bool:
     return usage.is_full("host_cpu") and usage.processors.main_user in ("other", "generator")
 
 
+def _uses_just_one_core(usage: Usage) -> bool:
+    """As a process does that is pinned to a core or has one busy thread, which its files need not say."""
+    running = usage.processors.running_cores
+    return running is not None and _VERY_BUSY_CPU <= running <= 1 / _CLEARLY_LOWER
+
+
 def _has_cpu_to_spare(usage: Usage) -> bool:
-    return "service_cpu" in usage.resources and not reaches(_busiest_processor(usage)[1], BUSY_CPU)
+    is_busy = reaches(_busiest_processor(usage)[1], BUSY_CPU) or _uses_just_one_core(usage)
+    return "service_cpu" in usage.resources and not is_busy

@@ -20,6 +20,7 @@ _REASONS: dict[Ground, str] = {
     "users_idle": "It dropped load while its users spent most of their time not waiting for the system.",
     "short_of_cpu": "The host's CPU was full, and the load generator used most of it.",
     "untimed": "Requests waited inside the service while the database held its connections no longer than before.",
+    "one_core": "The service used about one core and no more, as it would if it could use only one.",
     "hold_grew": "Connections were held longer than under lighter load, and nothing measured says why.",
     "rest_grew": "Requests took longer inside the service, and nothing measured says why.",
     "outside_grew": "Requests waited outside the service although it had threads free.",

@@ -77,10 +77,15 @@ def test_a_freeze_begins_when_its_requests_did():
     assert (span.start, span.end, span.silent_steps) == (50, 57, 6)
 
 
+def test_a_slow_first_answer_is_a_cold_start():
+    tail_ms = np.where(SECONDS < 8, np.nan, np.where(SECONDS == 8, 5000, 20))
+    assert spans(tail_ms, requests=np.where(SECONDS < 8, 0, 60)) == []
+
+
 def test_errors_make_an_episode_only_beyond_their_usual_share():
     usual = np.random.default_rng(0).binomial(60, 0.05, len(SECONDS))
     assert spans(20, failed=usual) == []
-    (span,) = found(20, failed=np.where(during(70, 120 - 40), 14, usual))
+    (span,) = found(20, failed=np.where(during(70, 80), 14, usual))
     assert (span.start, span.end, span.is_slow, span.is_failing) == (70, 80, False, True)
 
 

@@ -167,7 +167,7 @@ def _rose(times_ms: Values, start: int, end: int) -> bool:
 
 def _is_amid_calm(run: Signals, limit_ms: Values, start: int, end: int) -> bool:
     """Whether it began from calm, and ended in calm at its own load. Under one steady load it need not have ended."""
-    if start < _CALM_STEPS:
+    if np.count_nonzero(run.requests[:start]) < _CALM_STEPS:
         return False
     if run.load.min() == run.load.max():
         return True

@@ -66,12 +66,11 @@ class TimelineFigures:
         """The run's seconds, with a column for each series, and one for each of `GAUGES` that adds up its replicas."""
         watched = watched or self.series(timeline)
         seconds: pd.DataFrame = time_tables.seconds({timeline.id: timeline.course}).to_pandas()
-        series = pd.DataFrame(watched.values.T, columns=[track.name for track in watched.tracks])
-        names = series_names(self.measured)
         for gauge in GAUGES:
-            if replicas := [names[own] for own in _replicas(timeline.run.evidence, gauge)]:
-                seconds[gauge] = series.reindex(columns=replicas).sum(axis=1, skipna=False)
-        return pd.concat([seconds, series.drop(columns=seconds.columns, errors="ignore")], axis=1)
+            if replicas := {own: str(at) for at, own in enumerate(_replicas(timeline.run.evidence, gauge))}:
+                each = _frame(run_series(replicas, timeline.course)).reindex(columns=list(replicas.values()))
+                seconds[gauge] = each.sum(axis=1, skipna=False)
+        return pd.concat([seconds, _frame(watched).drop(columns=seconds.columns, errors="ignore")], axis=1)
 
 
 @once
@@ -96,6 +95,10 @@ def figures(measured: Measurements) -> TimelineFigures:
         settled_late=tuple(filter(_settled_late, judged)),
         unsettled=tuple(filter(_is_unsettled, judged)),
     )
+
+
+def _frame(watched: RunSeries) -> pd.DataFrame:
+    return pd.DataFrame(watched.values.T, columns=[track.name for track in watched.tracks])
 
 
 def _replicas(run: Run, gauge: str) -> list[Series]:

@@ -1,8 +1,8 @@
 """Times counted in narrow bins. Unlike percentiles, bins can be added, so any stretch of a run has its own p95."""
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import accumulate
 from math import ceil, floor
 
@@ -15,12 +15,14 @@ Histogram = Mapping[int, float]
 
 
 def added(histograms: Iterable[Histogram]) -> Histogram:
-    total: Counter[int] = Counter()
+    total: dict[int, float] = {}
     for histogram in histograms:
-        total.update(histogram)
+        for number, count in histogram.items():
+            total[number] = total.get(number, 0) + count
     return total
 
 
+@cache
 def middle_ms(number: int) -> float:
     return float(GROWTH ** (number + 0.5))
 
@@ -30,7 +32,11 @@ def percentile_ms(histogram: Histogram, percent: float) -> float | None:
 
     Of 10, 20 and 30 ms, the 75th is at rank 1.5, which is 25 ms.
     """
-    return next(percentiles({middle_ms(number): count for number, count in histogram.items()}, [percent]), None)
+    return next(percentiles_ms(histogram, [percent]), None)
+
+
+def percentiles_ms(histogram: Histogram, percents: Iterable[float]) -> Iterator[float]:
+    return percentiles({middle_ms(number): count for number, count in histogram.items()}, percents)
 
 
 def percentiles(counts: Mapping[float, float], percents: Iterable[float]) -> Iterator[float]:

@@ -17,7 +17,7 @@ from analysis.measures.gauges import measure_gauges
 from analysis.measures.load import judge_runs
 from analysis.measures.pool import measure_pool
 from analysis.measures.queues import slowest_drain
-from analysis.measures.requests import measure_requests
+from analysis.measures.requests import measure_requests, prepare_requests
 from analysis.measures.runs import Factor, MeasuredRun, Measurements
 from analysis.measures.volume import read_volume
 from analysis.measures.warmth import warmth_of_runs
@@ -27,6 +27,7 @@ from analysis.session.model import Session
 def measure(session: Session) -> Measurements:
     """Each run's own figures first, and then what only the other runs can say of it."""
     session, screenings = screened(session)
+    prepare_requests(session.runs)
     volume = read_volume(session)
     faults, dismissed = find_faults(session, volume)
     loads = judge_runs(session, faults)

@@ -11,7 +11,7 @@ from analysis.readers.sample import Check, Labels
 from analysis.session.manifest.expression import split_metric
 from analysis.session.model import Run
 from analysis.store.raw.course import Course
-from analysis.store.raw.requests import SampledRequests, sampled_requests, shares_by, timed_by
+from analysis.store.raw.requests import SampledRequests, sample_together, sampled_requests, shares_by, timed_by
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,12 +184,21 @@ def shares_of(run: Run, name: str) -> list[Tally] | None:
     return [Tally(*row) for row in shares_by(run.raw, sampled.course, metric, dict(tags))]
 
 
+def prepare_requests(runs: Sequence[Run]) -> None:
+    """Query small runs' samples together, which is many times quicker than `measure_requests` is for each."""
+    spans_s = ((run, _sampled_span_s(run)) for run in runs if len(run.raw) == 1)
+    sample_together((run.raw[0], span_s[0], span_s[1] - span_s[0]) for run, span_s in spans_s if span_s)
+
+
 def _sampled(run: Run) -> SampledRequests | None:
+    span_s = _sampled_span_s(run)
+    return sampled_requests(run.raw, span_s[0], span_s[1] - span_s[0]) if span_s else None
+
+
+def _sampled_span_s(run: Run) -> tuple[float, float] | None:
     """None unless every instance of the generator saved its samples."""
-    span_s = run.load_span_s if run.window and run.window.basis == "samples" else None
-    if not (run.report and len(run.raw) == run.report.instances and span_s):
-        return None
-    return sampled_requests(run.raw, span_s[0], span_s[1] - span_s[0])
+    is_whole = run.report and len(run.raw) == run.report.instances
+    return run.load_span_s if is_whole and run.window and run.window.basis == "samples" else None
 
 
 def _are_all(sampled: SampledRequests, report: LoadReport) -> bool:

@@ -27,7 +27,7 @@ from analysis.session.exporters import from_one_exporter
 from analysis.session.manifest.keys import Manifest
 from analysis.session.manifest.loading import NAMES as MANIFEST_NAMES
 from analysis.session.reading import read_files
-from analysis.store.raw import RawSamples, open_raw, runs_in
+from analysis.store.raw import RawSamples, convert_together, open_raw, runs_in
 
 MAX_FILES = 100_000
 """A larger folder is more likely a home directory than a session."""
@@ -93,6 +93,7 @@ def read_folder(folder: Path, manifest: Manifest, derived: Path, only: Path | No
             )
     paths = [path for path, skipped in entries if not skipped]
     contents = dict(zip(paths, read_files(paths, folder, manifest, derived), strict=True))
+    convert_together([path for path in paths if contents[path].state == "bulk"], derived)
     later: dict[Path | None, list[tuple[str, str]]] = defaultdict(list)
     for path, content in contents.items():
         later[content.joined_to].append((_name(path, folder), content.digest))

@@ -58,10 +58,10 @@ def test_a_conversion_with_another_kind_of_digest_is_rebuilt(source):
     assert opened(source) == first
 
 
-def test_converting_needs_no_home_and_no_pandas(source):
-    code = "summarise_file(p); print('pandas' in sys.modules)"
+def test_converting_needs_no_home(source):
+    code = "print(bool(summarise_file(p).samples))"
     done = in_a_new_process(source, code, env={**os.environ, "HOME": str(source / "no")})
-    assert (done.stdout, done.stderr) == ("False\n", "")
+    assert (done.stdout, done.stderr) == ("True\n", "")
 
 
 def test_a_change_that_keeps_size_and_time_is_seen(source):

@@ -57,7 +57,7 @@ class JudgedStep(Step):
     def observed(self, limit: Limit) -> float | None:
         return next((outcome.observed for outcome in self.outcomes if outcome.limit == limit), None)
 
-    @property
+    @cached_property
     def holds(self) -> bool | None:
         """None when nothing broke, yet a limit cannot be judged or the run did not finish or only ramped."""
         if self.breaches or self.rejected:
@@ -94,7 +94,7 @@ class Level:
     def sound(self) -> list[JudgedStep]:
         return [step for step in self.steps if step.holds]
 
-    @property
+    @cached_property
     def holds(self) -> bool | None:
         return False if self.broken else bool(self.sound) or None
 
@@ -144,7 +144,7 @@ class Capacity:
         """The limits, each spelled as a threshold."""
         return [str(limit) for limit in self.judged_by.limits]
 
-    @property
+    @cached_property
     def highest(self) -> Level | None:
         """The highest load that held."""
         return next((level for level in reversed(self.levels) if level.holds), None)
@@ -153,7 +153,7 @@ class Capacity:
     def above(self) -> tuple[Level, ...]:
         return self.levels[self.levels.index(self.highest) + 1 :] if self.highest else self.levels
 
-    @property
+    @cached_property
     def breaking(self) -> Level | None:
         """The next load at which the system broke."""
         return next((level for level in self.above if level.holds is False and not level.starved), None)

@@ -100,6 +100,8 @@ def _sent_nothing(run: Run) -> bool:
 
 def _short_run(run: MeasuredRun, peers: Sequence[MeasuredRun]) -> ShortRun | None:
     """Shorter than others of its load, and with fewer iterations: a quick system ends a set number sooner."""
+    if (run.load.window_s or 0) >= _SHORT_RUN * max((peer.load.window_s or 0 for peer in peers), default=0):
+        return None
     sizes = [
         (peer.load.window_s, peer.workload.offered)
         for peer in peers

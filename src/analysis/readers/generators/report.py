@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from analysis.readers.sample import Check, Labels, Tick
@@ -194,7 +195,7 @@ class LoadReport:
     instances: int = 1
     sources: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def latency(self) -> Latency:
         """Of the tool's requests."""
         return self.latency_of(self.latency_metric)

@@ -1,14 +1,14 @@
 """What the tools that log a row for each request have in common: their points, views and summary."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import starmap
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from analysis.formulas.histogram import percentiles
 from analysis.readers.generators import tally
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
-from analysis.readers.raw.database import row
+from analysis.readers.raw.database import rows_by_run
 from analysis.readers.raw.format import HEAD_BYTES, Layout, LayoutOf, Parsed, RawFormat
 from analysis.readers.raw.tags import CELL_BREAK, MANY
 from analysis.readers.sample import Sample
@@ -41,9 +41,9 @@ _VIEWS = {
     "drops": f"value AS dropped {_NOTHING}",
 }
 _MOST_USERS = """
-    SELECT max(active) FROM (SELECT sum(active) AS active FROM (
-        SELECT floor(time_s) AS second, max(active) AS active FROM users GROUP BY second, instance
-    ) GROUP BY second)"""
+    SELECT run, max(active) FROM (SELECT run_of(instance) AS run, sum(active) AS active FROM (
+        SELECT instance, floor(time_s) AS second, max(active) AS active FROM users GROUP BY second, instance
+    ) GROUP BY run, second) GROUP BY run"""
 
 
 class Request(NamedTuple):
@@ -114,43 +114,48 @@ def parsed(points: Sequence[Point], damaged: int = 0) -> Parsed:
     return Parsed(pa.table(dict(zip(schema.names, columns, strict=True)), schema), len(points) + damaged, {})
 
 
-def _summary(connection: "Connection") -> Iterator[Sample]:
+def _summary(connection: "Connection") -> dict[int, list[Sample]]:
     """The totals of a summary, and the load window: from the first request's start to the last one's end."""
     # Times repeat, above all as whole milliseconds, so a count of each is far smaller than the log.
     connection.execute("""
         CREATE TABLE counted AS SELECT metric, instance, tag_set, value, count(*) AS count,
             min(time_us) / 1e6 - value / 1000 AS first_s, max(time_us) / 1e6 AS last_s
         FROM points GROUP BY metric, instance, tag_set, value;
-        CREATE VIEW named AS FROM counted JOIN tag_sets USING (instance, tag_set)""")
-    requests, counts = f"named WHERE metric = '{tally.TIME}'", "sum(count), sum(if(succeeded, 0, count))"
-    count, failed, start_s, end_s = row(connection, f"SELECT {counts}, min(first_s), max(last_s) FROM {requests}")
-    if not count:
-        raise ValueError("holds no request")
-    times = _latency(connection, requests), _latency(connection, f"{requests} AND succeeded")
-    by_name = f"SELECT name, {counts} FROM {requests} AND name <> '{MANY}' GROUP BY 1 ORDER BY 1"
-    unsent = f"SELECT NULL, tags['cause'], sum(count) FROM named WHERE metric = '{tally.UNSENT}' GROUP BY 2 ORDER BY 2"
-    (points,) = row(connection, "SELECT sum(count) FROM counted")
-    rows, longest_ms = row(connection, "SELECT sum(count), max(value) FROM counted WHERE metric LIKE '%_time'")
-    facts = {
-        "rows": rows,
-        "longest_row_ms": longest_ms,
-        "points": points,
-        "duration_ms": round((end_s - start_s) * 1000),
-    }
-    facts |= {"started_s": start_s, "ended_s": end_s, "load_started_s": start_s, "load_ended_s": end_s}
-    yield from tally.reading(
-        "",
-        Endpoint("", count, failed, *times),
-        starmap(Endpoint, connection.sql(by_name).fetchall()),
-        unsent=starmap(RequestError, connection.sql(unsent).fetchall()),
-        users=row(connection, _MOST_USERS)[0],
-        facts=facts,
-    ).samples
-    yield from tally.trend(TRANSACTION, {}, _latency(connection, f"named WHERE metric = '{TRANSACTION}'"))
+        CREATE VIEW named AS SELECT *, run_of(instance) AS run FROM counted JOIN tag_sets USING (instance, tag_set)""")
+
+    def by_run(columns: str, where: str) -> Mapping[int, list[tuple[Any, ...]]]:
+        return rows_by_run(connection, f"SELECT run, {columns} FROM named WHERE {where} GROUP BY ALL ORDER BY ALL")
+
+    is_request, counts = f"metric = '{tally.TIME}'", "sum(count), sum(if(succeeded, 0, count))"
+    totals = by_run(f"{counts}, min(first_s), max(last_s)", is_request)
+    times, ok_times, transactions = (
+        by_run("value, sum(count)", where)
+        for where in (is_request, f"{is_request} AND succeeded", f"metric = '{TRANSACTION}'")
+    )
+    by_name = by_run(f"name, {counts}", f"{is_request} AND name <> '{MANY}'")
+    unsent = by_run("tags['cause'], sum(count)", f"metric = '{tally.UNSENT}'")
+    is_row = "FILTER (metric LIKE '%_time')"
+    sizes = by_run(f"sum(count) {is_row}, max(value) {is_row}, sum(count)", "true")
+    users = dict(connection.execute(_MOST_USERS).fetchall())
+    summaries = {}
+    for run, [(count, failed, start_s, end_s)] in totals.items():
+        facts = dict(zip(("rows", "longest_row_ms", "points"), sizes[run][0], strict=True))
+        facts["duration_ms"] = round((end_s - start_s) * 1000)
+        facts |= {"started_s": start_s, "ended_s": end_s, "load_started_s": start_s, "load_ended_s": end_s}
+        reading = tally.reading(
+            "",
+            Endpoint("", count, failed, _latency(times[run]), _latency(ok_times[run])),
+            starmap(Endpoint, by_name[run]),
+            unsent=(RequestError(None, *cause) for cause in unsent[run]),
+            users=users.get(run),
+            facts=facts,
+        )
+        summaries[run] = [*reading.samples, *tally.trend(TRANSACTION, {}, _latency(transactions[run]))]
+    return summaries
 
 
-def _latency(connection: "Connection", source: str) -> Latency:
-    counts = connection.execute(f"SELECT value, sum(count) FROM {source} GROUP BY 1").fetchall()
+def _latency(counts: Sequence[tuple[Any, ...]]) -> Latency:
+    """From each time and its count."""
     if not counts:
         return Latency()
     mean_ms = sum(ms * count for ms, count in counts) / sum(count for _, count in counts)

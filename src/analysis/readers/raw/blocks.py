@@ -8,7 +8,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO, Literal, TypeVar
 
 from analysis import phrases
@@ -18,6 +18,8 @@ BLOCK_BYTES = 8 * 2**20
 LONGEST_LINE_BYTES = 8 * 2**20
 MOST_UNPACKED_PER_BYTE = 500
 """k6's own output unpacks to about 25 times its size."""
+_FEWEST_FOR_THREADS = 3
+"""Starting threads takes longer than a small file, which comes as a block and its last row."""
 
 _Block = TypeVar("_Block")
 _Read = TypeVar("_Read")
@@ -25,9 +27,13 @@ _Read = TypeVar("_Read")
 
 def in_parallel(parse: Callable[[_Block], _Read], blocks: Iterable[_Block]) -> Iterator[_Read]:
     """In order, and only a few blocks ahead. The parsers spend their time outside Python's lock."""
+    rest = iter(blocks)
+    if len(opening := list(islice(rest, _FEWEST_FOR_THREADS))) < _FEWEST_FOR_THREADS:
+        yield from map(parse, opening)
+        return
     waiting: deque[Future[_Read]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
-        for block in blocks:
+        for block in chain((opening.pop(0) for _ in range(_FEWEST_FOR_THREADS)), rest):
             waiting.append(pool.submit(parse, block))
             if len(waiting) > THREADS + 1:
                 yield waiting.popleft().result()

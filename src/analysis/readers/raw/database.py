@@ -1,6 +1,7 @@
 """DuckDB, set up to keep to itself."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -57,6 +58,14 @@ def mean(value: str) -> str:
 def row(connection: "Connection", query: str) -> tuple[Any, ...]:
     """The answer of a query that always has one row."""
     return connection.execute(query).fetchall()[0]
+
+
+def rows_by_run(connection: "Connection", query: str) -> defaultdict[int, list[tuple[Any, ...]]]:
+    """The rows of a query whose first column is `run_of(instance)`, without that column."""
+    found = defaultdict(list)
+    for whole in connection.execute(query).fetchall():
+        found[whole[0]].append(whole[1:])
+    return found
 
 
 def select(table: "pa.Table", query: str) -> "pa.Table":

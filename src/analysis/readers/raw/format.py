@@ -88,5 +88,5 @@ class RawFormat:
     """Advice for a file that does not say what kind a metric is."""
     whole_ms: bool = False
     """It logs only requests, timed to whole milliseconds, each with its outcome."""
-    summary: Callable[["Connection"], Iterable[Sample]] | None = None
-    """Its own way to a summary, in place of one statistic for each metric."""
+    summary: Callable[["Connection"], Mapping[int, Iterable[Sample]]] | None = None
+    """Its own way to a summary of each run that has requests, in place of one statistic for each metric."""

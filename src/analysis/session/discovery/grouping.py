@@ -122,13 +122,23 @@ def _part_instances(discovery: Discovery, files: Sequence[File], manifest: Manif
 
 def _join_extracts(discovery: Discovery) -> None:
     """A log whose requests are all in a longer one is of that one's run, however little of it was kept."""
-    for run in list(discovery.runs):
-        logs = [file for file in run.files if file.raw]
-        for other in discovery.runs:
-            if logs and other is not run and all(_is_extracted_from(log, other) for log in logs):
+    spans = [(run, _logged_span_s(run)) for run in discovery.runs]
+    for run, (from_s, to_s) in spans:
+        if not (logs := [file for file in run.files if file.raw]):
+            continue
+        around = [other for other, (start_s, end_s) in spans if start_s <= from_s and to_s <= end_s]
+        for other in (other for other in around if other is not run and other in discovery.runs):
+            if all(_is_extracted_from(log, other) for log in logs):
                 other.files += run.files
                 discovery.runs.remove(run)
                 break
+
+
+def _logged_span_s(run: FoundRun) -> tuple[float, float]:
+    """From its first logged request to its last. Without a log, it is around no other run."""
+    raws = [file.raw for file in run.files if file.raw]
+    first_s = min((raw.fact("started_s") or 0 for raw in raws), default=float("inf"))
+    return first_s, max((raw.fact("ended_s") or 0 for raw in raws), default=float("inf"))
 
 
 def _is_extracted_from(log: File, run: FoundRun) -> bool:

@@ -3,7 +3,7 @@
 Importing this loads no data library, and neither does opening a file that is already converted.
 """
 
-from analysis.store.raw.cache import is_extract, merged_summary, open_raw, runs_in, summarise_file
+from analysis.store.raw.cache import convert_together, is_extract, merged_summary, open_raw, runs_in, summarise_file
 from analysis.store.raw.lazy import Samples
 from analysis.store.raw.record import RawSamples
 from analysis.store.raw.summary import statistic
@@ -11,6 +11,7 @@ from analysis.store.raw.summary import statistic
 __all__ = [
     "RawSamples",
     "Samples",
+    "convert_together",
     "is_extract",
     "merged_summary",
     "open_raw",

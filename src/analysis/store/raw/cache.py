@@ -9,25 +9,27 @@ import json
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
-from operator import le
 from pathlib import Path
 from typing import Any
 
 from analysis import phrases
 from analysis.progress import progress
+from analysis.readers.raw.database import rows_by_run
 from analysis.readers.raw.format import Declaration
 from analysis.readers.sample import Reading, Sample
 from analysis.store.atomic import locked, replacing
 from analysis.store.raw.record import FORMAT_VERSION, RawSamples, refuse_newer
-from analysis.store.raw.summary import summarise
-from analysis.store.raw.views import over, raw_format_of
+from analysis.store.raw.summary import summarise, summarise_each
+from analysis.store.raw.views import batches, over, over_each, raw_format_of
 
 _PROGRESS_FROM_BYTES = 200 * 2**20
 """Smaller files convert in a few seconds."""
+_SMALL_BYTES = 4 * 2**20
+"""Of a smaller file, planning the queries takes longer than running them."""
 _GZIP_RATIO = 25
 """About how much raw samples shrink when they are packed."""
 _MOST_ROWS_COMPARED = 500_000
@@ -46,12 +48,28 @@ def open_raw(path: Path, file_format: str, derived: Path) -> RawSamples:
     The header settles whether it is CSV, whatever `file_format` says.
     Raises ValueError with the reason when nothing in the file can be read.
     """
-    # Named after the whole path, because sessions in different places may share a name.
-    parquet = derived.absolute() / "raw" / f"{_hash(str(path.resolve()))[:20]}.parquet"
+    parquet = _parquet_of(path, derived)
     if kept := _kept(path, parquet):
         return kept
     with locked(parquet.parent):
         return _kept(path, parquet) or _rebuild(path, parquet)
+
+
+def convert_together(paths: Sequence[Path], derived: Path) -> None:
+    """Do for many small files at once what `open_raw` would for each. One that is faulty is left for it to explain."""
+    small = {_parquet_of(path, derived): path for path in paths if (_stamp(path) or [0])[0] < _SMALL_BYTES}
+    waiting = {parquet: path for parquet, path in small.items() if not _kept(path, parquet)}
+    if len(waiting) < 2:
+        return
+    with locked(derived.absolute() / "raw"):
+        converted, stamps = [], {}
+        for parquet, path in waiting.items():
+            stamps[parquet] = _stamp(path)
+            with suppress(ValueError), _replacing_parquet(path, parquet) as partial:
+                converted.append(replace(_converted(path, partial, with_summary=False), parquet=parquet))
+        for batch in batches(converted):
+            for raw, summary in summarise_each(batch):
+                _keep(replace(raw, summary=summary), stamps[raw.parquet])
 
 
 def runs_in(raw: RawSamples, zone: tzinfo | None) -> list[RawSamples]:
@@ -100,8 +118,9 @@ def is_extract(part: RawSamples, whole: RawSamples) -> bool:
     A request is known by its end and its time, which no change of encoding or of columns touches. Busy injectors have
     many of those in common by chance, but then have as many with their clocks set apart.
     """
-    raw_format = raw_format_of([whole])
-    if raw_format is not raw_format_of([part]) or part.parquet == whole.parquet or not _lies_within(part, whole):
+    if not _lies_within(part, whole) or part.parquet == whole.parquet:
+        return False
+    if (raw_format := raw_format_of([whole])) is not raw_format_of([part]):
         return False
     ours = 1 if _name(part) < _name(whole) else 2  # as `answers` numbers them
     every_nth_s = 1 + int(whole.fact("rows") or 0) // _MOST_ROWS_COMPARED
@@ -117,10 +136,11 @@ def is_extract(part: RawSamples, whole: RawSamples) -> bool:
 
 def _lies_within(part: RawSamples, whole: RawSamples) -> bool:
     """By their summaries, which tell most files apart without a query. Only logs of requests count their rows."""
-    ours, theirs = (
-        (raw.fact("rows") or 0, raw.fact("ended_s") or 0, -(raw.fact("started_s") or 0)) for raw in (part, whole)
+    return (
+        0 < (part.fact("rows") or 0) <= (whole.fact("rows") or 0)
+        and (part.fact("started_s") or 0) >= (whole.fact("started_s") or 0)
+        and (part.fact("ended_s") or 0) <= (whole.fact("ended_s") or 0)
     )
-    return bool(ours[0]) and all(map(le, ours, theirs))
 
 
 def answers(
@@ -128,8 +148,7 @@ def answers(
 ) -> dict[str, list[list[Any]]]:
     """The rows of each query on the views. They are kept under `topic` while the files and the SQL stay the same."""
     parts = sorted(parts, key=_name)
-    note = parts[0].parquet.with_name(f"answers-{_hash([topic, *map(_name, parts)])[:20]}.json")
-    key = _hash([[_stamp(part.parquet) for part in parts], zero_s, raw_format_of(parts).views, queries])
+    note, key = _answers_note(parts, zero_s, topic, queries)
     found: dict[str, list[list[Any]]] | None = _read_note(note, key)
     if found is None:
         with over(parts, zero_s) as connection:
@@ -139,10 +158,39 @@ def answers(
     return found
 
 
+def answer_together(runs: Sequence[tuple[RawSamples, float]], topic: str, queries: Mapping[str, str]) -> None:
+    """Keep the `answers` of many runs, each of one small file and with its own zero, from one query for them all.
+
+    Every query's first column is `run_of(instance)`.
+    """
+    notes = {_name(raw): _answers_note([raw], zero_s, topic, queries) for raw, zero_s in runs}
+    zeros_s = {_name(raw): zero_s for raw, zero_s in runs}
+    waiting = [raw for raw, _ in runs if _read_note(*notes[_name(raw)]) is None]
+    for batch in batches(waiting) if len(waiting) > 1 else ():
+        with over_each(batch, [zeros_s[_name(raw)] for raw in batch]) as connection:
+            found = {name: rows_by_run(connection, sql) for name, sql in queries.items()}
+        with locked(batch[0].parquet.parent):
+            for run, raw in enumerate(batch, 1):
+                own = {name: [[1, *row] for row in rows[run]] for name, rows in found.items()}
+                _write_note(*notes[_name(raw)], own)
+
+
+def _answers_note(
+    parts: Sequence[RawSamples], zero_s: float, topic: str, queries: Mapping[str, str]
+) -> tuple[Path, str]:
+    note = parts[0].parquet.with_name(f"answers-{_hash([topic, *map(_name, parts)])[:20]}.json")
+    return note, _hash([[_stamp(part.parquet) for part in parts], zero_s, raw_format_of(parts).views, queries])
+
+
 def summarise_file(path: Path) -> Reading:
     """The summary of a file of raw samples, leaving nothing behind."""
     with tempfile.TemporaryDirectory(prefix="loadbook-") as scratch:
         return _converted(path, Path(scratch) / "samples.parquet").summary
+
+
+def _parquet_of(path: Path, derived: Path) -> Path:
+    """Named after the whole path, because sessions in different places may share a name."""
+    return derived.absolute() / "raw" / f"{_hash(str(path.resolve()))[:20]}.parquet"
 
 
 def _kept(path: Path, parquet: Path) -> RawSamples | None:
@@ -155,25 +203,33 @@ def _kept(path: Path, parquet: Path) -> RawSamples | None:
 
 
 def _rebuild(path: Path, parquet: Path) -> RawSamples:
+    stamp = _stamp(path)
+    with _replacing_parquet(path, parquet) as partial:
+        raw = replace(_converted(path, partial), parquet=parquet)
+    _keep(raw, stamp)
+    return raw
+
+
+def _replacing_parquet(path: Path, parquet: Path) -> AbstractContextManager[Path]:
     from analysis.store.raw.convert import refuse_newer_parquet
 
     refuse_newer_parquet(parquet)
-    stamp = _stamp(path)
     _outwait_clock(path)
-    with replacing(parquet) as partial:
-        raw = replace(_converted(path, partial), parquet=parquet)
+    return replacing(parquet)
+
+
+def _keep(raw: RawSamples, source_stamp: list[int] | None) -> None:
     content = {
         "digest": raw.digest,
-        "summary": asdict(raw.summary),
+        "summary": vars(raw.summary),
         "declared": {name: [found.kind, found.submetrics] for name, found in raw.declared.items()},
         "hidden_tags": raw.hidden_tags,
         "breaks_us": raw.breaks_us,
     }
-    _write_note(parquet.with_suffix(".json"), [stamp, _stamp(parquet), _DIGEST], content)
-    return raw
+    _write_note(raw.parquet.with_suffix(".json"), [source_stamp, _stamp(raw.parquet), _DIGEST], content)
 
 
-def _converted(path: Path, parquet: Path) -> RawSamples:
+def _converted(path: Path, parquet: Path, *, with_summary: bool = True) -> RawSamples:
     from analysis.store.raw.convert import convert
 
     try:
@@ -187,7 +243,7 @@ def _converted(path: Path, parquet: Path) -> RawSamples:
         doing = f"Converting {path.name} ({phrases.size(size_bytes)}), which happens once"
         raw = convert(path, parquet, lambda read_bytes: advance(0.9 * min(1, read_bytes / (size_bytes or 1)), doing))
         advance(0.9, f"Summarising {path.name}")
-        return replace(raw, summary=summarise([raw]))
+        return replace(raw, summary=summarise([raw])) if with_summary else raw
 
 
 def _name(part: RawSamples) -> str:

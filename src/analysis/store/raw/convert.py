@@ -14,7 +14,6 @@ import pyarrow.parquet as pq
 from analysis import phrases
 from analysis.readers.generators.registry import raw_layout
 from analysis.readers.raw.blocks import Blocks, in_parallel
-from analysis.readers.raw.database import literal, select
 from analysis.readers.raw.format import Declaration, FileFacts, Layout, Parsed, Stream
 from analysis.readers.raw.tags import BULK_BLANKS, TagSets, cleaned
 from analysis.readers.sample import RUN_FACTS, Reading, Sample
@@ -24,7 +23,7 @@ from analysis.store.raw.record import FORMAT_VERSION, RawSamples, refuse_newer
 MOST_METRICS = 5000
 """No script has this many. Such names hold ids, or the file is damaged."""
 _METRIC_NAME = re.compile(r'[^\ufffd"{}:]{1,128}')
-_PLAUSIBLE = "isfinite(value) AND time_us > 1e15 AND time_us < 7e15"  # the years 2001 to 2191
+_EARLIEST_US, _LATEST_US = 10**15, 7 * 10**15  # the years 2001 and 2191
 _ROW_GROUP_POINTS = 250_000
 _NAMES = pa.dictionary(pa.int32(), pa.string())
 _SCHEMA = pa.schema({"metric": _NAMES, "time_us": pa.int64(), "value": pa.float64(), "tag_set": pa.int32()})
@@ -100,14 +99,12 @@ class _Table:
             texts = pc.replace_substring_regex(texts, pattern, blank)
         texts = texts.dictionary_encode()
         texts = pa.DictionaryArray.from_arrays(texts.indices.take(tags.indices), texts.dictionary)
-        columns = [metrics.indices, parsed.rows["time_us"], parsed.rows["value"], texts.indices]
-        names = [self._metric_number(name) for name in metrics.dictionary.to_pylist()]
-        points = select(
-            pa.Table.from_arrays(columns, ["name", "time_us", "value", "text"]),
-            f"""SELECT {_looked_up("name", names)} AS metric, time_us, value::DOUBLE AS value,
-                {_looked_up("text", self._tag_set_numbers(texts))} AS tag_set
-            FROM rows WHERE {_PLAUSIBLE}""",
-        ).drop_null()
+        names = pa.array([self._metric_number(name) for name in metrics.dictionary.to_pylist()], pa.int32())
+        time_us, value = parsed.rows["time_us"], parsed.rows["value"].cast(pa.float64(), safe=False)
+        tag_sets = pa.array(self._tag_set_numbers(texts), pa.int32())
+        columns = [names.take(metrics.indices), time_us, value, tag_sets.take(texts.indices)]
+        is_dated = pc.and_(pc.greater(time_us, _EARLIEST_US), pc.less(time_us, _LATEST_US))
+        points = pa.Table.from_arrays(columns, _SCHEMA.names).filter(pc.and_(pc.is_finite(value), is_dated)).drop_null()
         if max(len(self._metrics), len(self.declared)) > MOST_METRICS:
             raise ValueError(f"has more than {MOST_METRICS:,} metrics")
         self.damaged += parsed.points_due - len(points)
@@ -138,15 +135,9 @@ class _Table:
             return
         # With each metric's points side by side, a query skips the others in long runs.
         points = pa.concat_tables(self._held).combine_chunks().sort_by("metric")
-        names = select(points[:0], f"SELECT unnest([{', '.join(map(literal, self._metrics))}]) AS name")["name"]
-        metric = pa.DictionaryArray.from_arrays(points["metric"].combine_chunks(), names.combine_chunks())
+        metric = pa.DictionaryArray.from_arrays(points["metric"].combine_chunks(), list(self._metrics))
         self._writer.write_table(points.set_column(0, "metric", metric))
         self._held.clear()
-
-
-def _looked_up(column: str, numbers: list[int | None]) -> str:
-    """SQL for the number of the text that `column` is the code of, null where it has none."""
-    return f"({json.dumps(numbers)}::INTEGER[])[{column} + 1]"
 
 
 def _is_metric(name: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from analysis.formulas.histogram import Histogram, added, percentile_ms
+from analysis.formulas.histogram import Histogram, added, percentile_ms, percentiles_ms
 from analysis.readers.generators.report import Latency
 
 
@@ -70,11 +70,15 @@ class Course:
     step_s: int
     """1, unless the load lasted over an hour."""
     steps: tuple[Stretch, ...]
+    _joined: dict[tuple[int, int], Stretch] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def between(self, from_s: float, to_s: float) -> Stretch:
         """The steps nearest to that span, and at least one, as one stretch."""
         first = min(max(0, round(from_s / self.step_s)), len(self.steps) - 1)
-        return joined(self.steps[first : max(first + 1, round(to_s / self.step_s))])
+        end = max(first + 1, round(to_s / self.step_s))
+        if (first, end) not in self._joined:
+            self._joined[first, end] = joined(self.steps[first:end])
+        return self._joined[first, end]
 
 
 def joined(steps: Sequence[Stretch]) -> Stretch:
@@ -83,7 +87,7 @@ def joined(steps: Sequence[Stretch]) -> Stretch:
         return steps[0]
     histogram = added(step.histogram for step in steps)
     users = _known(step.users for step in steps)
-    median_ms, p90_ms, p95_ms, p99_ms = (percentile_ms(histogram, percent) for percent in (50, 90, 95, 99))
+    median_ms, p90_ms, p95_ms, p99_ms = list(percentiles_ms(histogram, (50, 90, 95, 99))) or [None] * 4
     return Stretch(
         from_s=steps[0].from_s,
         to_s=steps[-1].to_s,

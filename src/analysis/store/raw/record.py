@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from analysis.errors import InputError
 from analysis.readers.raw.format import Declaration
@@ -29,11 +31,17 @@ class RawSamples:
     """The part of the file that this record stands for, if not all."""
     shift_us: int = 0
     """What its times lack of being UTC."""
+    worked_out: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """What was built from its stored answers, which several measures ask for."""
 
     def fact(self, stat: str) -> float | None:
         """One of the summary's `RUN_FACTS` stats."""
-        found = (sample.value for sample in self.summary.samples if (sample.metric, sample.stat) == (RUN_FACTS, stat))
-        return next((value for value in found if isinstance(value, float)), None)
+        return self._facts.get(stat)
+
+    @cached_property
+    def _facts(self) -> dict[str, float]:
+        facts = (sample for sample in reversed(self.summary.samples) if sample.metric == RUN_FACTS)
+        return {sample.stat: sample.value for sample in facts if isinstance(sample.value, float)}
 
 
 def refuse_newer(version: object, path: Path) -> None:

@@ -1,7 +1,7 @@
 """What a run's raw samples say of its requests. It is asked of the neutral views once, and kept."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, inf
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from analysis.readers.generators.report import Endpoint, Latency, RequestError
 from analysis.readers.raw.database import matching, mean, total
 from analysis.readers.raw.tags import MANY
 from analysis.readers.sample import Check
-from analysis.store.raw.cache import answers
+from analysis.store.raw.cache import answer_together, answers
 from analysis.store.raw.course import Course, Stretch
 from analysis.store.raw.load_window import took_s
 from analysis.store.raw.record import RawSamples
@@ -41,6 +41,14 @@ class Cut(NamedTuple):
         return f"floor(greatest(0, {seconds} - {self.from_s} + 1e-6) / {self.step_s})::BIGINT"
 
 
+class _Question(NamedTuple):
+    """All that the SQL for a run's requests depends on."""
+
+    step_s: int
+    whole_seconds: bool
+    whole_ms: bool
+
+
 @dataclass(frozen=True)
 class SampledRequests:
     """The load's requests, without those of setup and teardown, which `outside` counts."""
@@ -62,12 +70,16 @@ class SampledRequests:
 
 def sampled_requests(parts: Sequence[RawSamples], start_s: float, load_s: float) -> SampledRequests:
     """`start_s` is when the load started, in Unix seconds."""
-    cut = Cut(0, max(1, ceil(load_s / _MOST_STEPS)))
-    whole_seconds = any(part.fact("whole_seconds") for part in parts)
-    queries = _totals() | _by_step(cut, whole_seconds)
-    if raw_format_of(parts).whole_ms:
-        queries = {"counted": _COUNTED} | queries | _from_counts()
-    found = answers(parts, start_s, "requests", queries)
+    key, kept = (start_s, load_s, *(part.digest for part in parts)), parts[0].worked_out
+    if key not in kept:
+        kept[key] = _requests(parts, start_s, load_s)
+    found: SampledRequests = kept[key]
+    return found
+
+
+def _requests(parts: Sequence[RawSamples], start_s: float, load_s: float) -> SampledRequests:
+    question = _question(parts, load_s)
+    found = _of_one_run(answers(parts, start_s, "requests", _queries(*question)))
     failed = {(kind, name): count for kind, name, count in found["failed"]}
     by_kind: defaultdict[str, list[Endpoint]] = defaultdict(list)
     for kind, name, count, *times in found["timed"]:
@@ -76,8 +88,8 @@ def sampled_requests(parts: Sequence[RawSamples], start_s: float, load_s: float)
     for ok, number, count in found["histograms"]:
         histograms[ok][number] = count
     return SampledRequests(
-        whole=by_kind["whole"][0],
-        outside=found["outside"][0][0],
+        whole=by_kind["whole"][0] if by_kind["whole"] else Endpoint("", 0, failed.get(("whole", ""))),
+        outside=sum(count for (count,) in found["outside"]),
         endpoints=tuple(by_kind["endpoint"]),
         scenarios=tuple(one for one in by_kind["scenario"] if one.name),
         groups=tuple(one for one in by_kind["group"] if one.name),
@@ -86,8 +98,32 @@ def sampled_requests(parts: Sequence[RawSamples], start_s: float, load_s: float)
         parts={part: _latency(times) for part, *times in found["parts"]},
         histograms=dict(histograms),
         bands=dict(map(tuple, found["bands"])),
-        course=_course(start_s, load_s, int(cut.step_s), found),
+        course=_course(start_s, load_s, question.step_s, found),
     )
+
+
+def sample_together(runs: Iterable[tuple[RawSamples, float, float]]) -> None:
+    """Ask at once what `sampled_requests` would of each run, given as its one file, `start_s` and `load_s`."""
+    alike = defaultdict(list)
+    for raw, start_s, load_s in runs:
+        alike[_question([raw], load_s)].append((raw, start_s))
+    for question, asked in alike.items():
+        answer_together(asked, "requests", _queries(*question))
+
+
+def _question(parts: Sequence[RawSamples], load_s: float) -> _Question:
+    whole_seconds = any(part.fact("whole_seconds") for part in parts)
+    return _Question(max(1, ceil(load_s / _MOST_STEPS)), whole_seconds, raw_format_of(parts).whole_ms)
+
+
+def _queries(step_s: int, whole_seconds: bool, whole_ms: bool) -> dict[str, str]:
+    """Each has the run as its first column."""
+    queries = _totals() | _by_step(Cut(0, step_s), whole_seconds)
+    return {"counted": _COUNTED} | queries | _from_counts() if whole_ms else queries
+
+
+def _of_one_run(found: Mapping[str, Rows]) -> dict[str, Rows]:
+    return {name: [row[1:] for row in rows] for name, rows in found.items()}
 
 
 def timed_by(
@@ -95,8 +131,8 @@ def timed_by(
 ) -> tuple[Latency, Course]:
     """The load's times in any trend or sub-metric, and the course with those in place of the requests' times."""
     source = _timed_samples(metric, tags)
-    queries = {"whole": f"SELECT {_times()} FROM {source}", **_timings(Cut(0, course.step_s), source)}
-    found = answers(parts, course.start_s, matching(metric, tags), queries)
+    queries = {"whole": f"SELECT 1, {_times()} FROM {source}", **_timings(Cut(0, course.step_s), source)}
+    found = _of_one_run(answers(parts, course.start_s, matching(metric, tags), queries))
     times = _times_by_step(found)
     steps = (
         replace(step, **times.get(n, {"latency": Latency(), "histogram": {}})) for n, step in enumerate(course.steps)
@@ -162,21 +198,22 @@ def _latency(times: Sequence[Any]) -> Latency:
 
 
 _BIN = f"floor(ln(greatest(latency_ms, {SHORTEST_MS})) / ln({GROWTH}))::INTEGER"
+_RUN = "run_of(instance) AS run"
 _ENDPOINT = f"coalesce(endpoint, '{UNNAMED}')"
 _REQUESTS, _OUTCOMES = "requests WHERE stage IS NULL", "outcomes WHERE stage IS NULL"
 
 
 _BAND = " + ".join(f"(latency_ms >= {edge})::INTEGER" for edge in BANDS_MS)
 _COUNTED = f"""CREATE TABLE counted AS
-    SELECT endpoint, scenario, "group", ok, latency_ms, count(*) AS n FROM {_REQUESTS} GROUP BY ALL"""
+    SELECT instance, endpoint, scenario, "group", ok, latency_ms, count(*) AS n FROM {_REQUESTS} GROUP BY ALL"""
 
 
 def _by_each_kind(figures: str, source: str, and_by: str = "()") -> str:
     return f"""
-        SELECT CASE grouping(named, scenario, "group") WHEN 3 THEN 'endpoint' WHEN 5 THEN 'scenario'
+        SELECT run, CASE grouping(named, scenario, "group") WHEN 3 THEN 'endpoint' WHEN 5 THEN 'scenario'
             WHEN 6 THEN 'group' ELSE 'whole' END AS kind, coalesce(named, scenario, "group", '') AS title, {figures}
-        FROM (SELECT *, {_ENDPOINT} AS named FROM {source})
-        GROUP BY {and_by}, GROUPING SETS ((), named, scenario, "group") ORDER BY 1, 2"""
+        FROM (SELECT *, {_RUN}, {_ENDPOINT} AS named FROM {source})
+        GROUP BY run, {and_by}, GROUPING SETS ((), named, scenario, "group") ORDER BY 1, 2, 3"""
 
 
 def _from_counts() -> dict[str, str]:
@@ -197,12 +234,12 @@ def _from_counts() -> dict[str, str]:
     )
     each = _by_each_kind("latency_ms, sum(n) AS n, sum(if(ok, n, 0)) AS good", "counted", "latency_ms")
     return {
-        "timed": f"""SELECT kind, title, sum(n), {times("n")}, {times("good")}
-            FROM (SELECT *, {ranks} FROM ({each}) WINDOW own AS (PARTITION BY kind, title))
-            GROUP BY 1, 2 ORDER BY 1, 2""",
+        "timed": f"""SELECT run, kind, title, sum(n), {times("n")}, {times("good")}
+            FROM (SELECT *, {ranks} FROM ({each}) WINDOW own AS (PARTITION BY run, kind, title))
+            GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""",
         "failed": _by_each_kind("sum(if(ok, 0, n))", "counted"),
-        "histograms": f"SELECT ok, {_BIN}, sum(n) FROM counted GROUP BY ALL ORDER BY ALL",
-        "bands": f"SELECT {_BAND}, sum(n) FROM counted WHERE ok GROUP BY 1 ORDER BY 1",
+        "histograms": f"SELECT {_RUN}, ok, {_BIN}, sum(n) FROM counted GROUP BY ALL ORDER BY ALL",
+        "bands": f"SELECT {_RUN}, {_BAND}, sum(n) FROM counted WHERE ok GROUP BY ALL ORDER BY ALL",
     }
 
 
@@ -213,32 +250,37 @@ def _totals() -> dict[str, str]:
     return {
         "timed": _by_each_kind(f"count(*), {_times()}, {_times('if(ok, latency_ms, NULL)')}", _REQUESTS),
         "failed": _by_each_kind("count_if(NOT ok)", _OUTCOMES),
-        "outside": "SELECT count(*) FROM requests WHERE stage IS NOT NULL",
-        "errors": f"""SELECT {_ENDPOINT}, {cause}, count(*), greatest(0, min(elapsed_s)) FROM {_OUTCOMES} AND NOT ok
-            GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT {_MOST_ERRORS}""",
-        "checks": """SELECT name, count_if(ok), count_if(NOT ok), min(elapsed_s) FILTER (NOT ok AND stage IS NULL)
-            FROM checks WHERE name IS NOT NULL GROUP BY 1 ORDER BY min(elapsed_s), 1""",
-        "parts": f"SELECT part, {_times('took_ms')} FROM parts WHERE stage IS NULL GROUP BY 1 ORDER BY 1",
-        "histograms": f"SELECT ok, {_BIN}, count(*) FROM {_REQUESTS} GROUP BY ALL ORDER BY ALL",
-        "bands": f"SELECT {_BAND}, count(*) FROM {_REQUESTS} AND ok IS NOT false GROUP BY 1 ORDER BY 1",
+        "outside": f"SELECT {_RUN}, count(*) FROM requests WHERE stage IS NOT NULL GROUP BY 1",
+        "errors": f"""SELECT {_RUN}, {_ENDPOINT} AS named, {cause} AS why, count(*) AS n, greatest(0, min(elapsed_s))
+            FROM {_OUTCOMES} AND NOT ok GROUP BY 1, 2, 3
+            QUALIFY row_number() OVER (PARTITION BY run ORDER BY n DESC, named, why) <= {_MOST_ERRORS}
+            ORDER BY 4 DESC, 2, 3""",
+        "checks": f"""SELECT {_RUN}, name, count_if(ok), count_if(NOT ok),
+                min(elapsed_s) FILTER (NOT ok AND stage IS NULL)
+            FROM checks WHERE name IS NOT NULL GROUP BY 1, 2 ORDER BY min(elapsed_s), 2""",
+        "parts": f"SELECT {_RUN}, part, {_times('took_ms')} FROM parts WHERE stage IS NULL GROUP BY 1, 2 ORDER BY 2",
+        "histograms": f"SELECT {_RUN}, ok, {_BIN}, count(*) FROM {_REQUESTS} GROUP BY ALL ORDER BY ALL",
+        "bands": f"SELECT {_RUN}, {_BAND}, count(*) FROM {_REQUESTS} AND ok IS NOT false GROUP BY ALL ORDER BY ALL",
     }
 
 
 def _timings(cut: Cut, source: str) -> dict[str, str]:
     return {
-        "times": f"SELECT {cut.step()}, {_times()} FROM {source} GROUP BY 1",
-        "bins": f"""SELECT step, list(bin ORDER BY bin), list(count ORDER BY bin) FROM (
-            SELECT {cut.step()} AS step, {_BIN} AS bin, count(*) AS count FROM {source} GROUP BY ALL) GROUP BY 1""",
+        "times": f"SELECT {_RUN}, {cut.step()}, {_times()} FROM {source} GROUP BY 1, 2",
+        "bins": f"""SELECT run, step, list(bin), list(count) FROM (
+            SELECT {_RUN}, {cut.step()} AS step, {_BIN} AS bin, count(*) AS count FROM {source} GROUP BY ALL
+        ) GROUP BY 1, 2""",
     }
 
 
 def _by_step(cut: Cut, whole_seconds: bool) -> dict[str, str]:
     def each(figure: str, view: str, step: str = cut.step()) -> str:
-        return f"SELECT {step}, {figure} FROM {view} WHERE stage IS NULL GROUP BY 1"
+        return f"SELECT {_RUN}, {step}, {figure} FROM {view} WHERE stage IS NULL GROUP BY 1, 2"
 
     return _timings(cut, _REQUESTS) | {
-        "users": f"""SELECT step, {total("active")} FROM (SELECT {cut.step()} AS step, avg(active) AS active
-            FROM users WHERE elapsed_s >= 0 GROUP BY step, instance) GROUP BY 1""",
+        "users": f"""SELECT {_RUN}, step, {total("active")} FROM (
+            SELECT instance, {cut.step()} AS step, avg(active) AS active
+            FROM users WHERE elapsed_s >= 0 GROUP BY step, instance) GROUP BY 1, 2""",
         "started": each("count(*)", "iterations", cut.step(f"elapsed_s - {took_s(whole_seconds)}")),
         "finished": each(f"count(*), {mean('took_ms')}", "iterations"),
         "dropped": each("sum(dropped)", "drops"),
@@ -248,7 +290,7 @@ def _by_step(cut: Cut, whole_seconds: bool) -> dict[str, str]:
 
 
 def _times_by_step(found: Mapping[str, Rows]) -> dict[int, dict[str, Any]]:
-    histograms = {step: dict(zip(numbers, counts, strict=True)) for step, numbers, counts in found["bins"]}
+    histograms = {step: dict(sorted(zip(numbers, counts, strict=True))) for step, numbers, counts in found["bins"]}
     return {step: {"latency": _latency(times), "histogram": histograms[step]} for step, *times in found["times"]}
 
 

@@ -1,7 +1,7 @@
 """What an end-of-test summary would say, worked out from the points."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from analysis import phrases
@@ -12,7 +12,7 @@ from analysis.readers.raw.format import Declaration, RawFormat
 from analysis.readers.sample import RUN_FACTS, Reading, Sample
 from analysis.store.raw.load_window import load_window
 from analysis.store.raw.record import RawSamples
-from analysis.store.raw.views import over, raw_format_of
+from analysis.store.raw.views import over, over_each, raw_format_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -39,10 +39,10 @@ def summarise(parts: Sequence[RawSamples]) -> Reading:
     raw_format, declared = raw_format_of(parts), _declared(parts)
     if raw_format.summary:
         with over(parts) as connection:
-            stated = tuple(raw_format.summary(connection))
-        condition = {stat: max(known) for stat in _CONDITION if (known := _facts(parts, stat))}
-        warned = dict.fromkeys(warning for part in parts for warning in part.summary.warnings)
-        return Reading(parts[0].summary.format, (*stated, *_samples(RUN_FACTS, {}, condition)), warnings=tuple(warned))
+            stated = raw_format.summary(connection)
+        if not stated:
+            raise ValueError("holds no request")
+        return _with_condition(stated[1], parts)
     hidden = {key for part in parts for key in part.hidden_tags}
     with over(parts) as connection:
         facts = _clock(connection)
@@ -72,6 +72,22 @@ def summarise(parts: Sequence[RawSamples]) -> Reading:
         )
     samples += _samples(RUN_FACTS, {}, facts)
     return Reading(parts[0].summary.format, tuple(samples), warnings=tuple(dict.fromkeys(warnings)))
+
+
+def summarise_each(batch: Sequence[RawSamples]) -> Iterator[tuple[RawSamples, Reading]]:
+    """Each file with its own summary. One that has no request is left out."""
+    if not (summary := raw_format_of(batch).summary):
+        yield from ((raw, summarise([raw])) for raw in batch)
+        return
+    with over_each(batch, [0] * len(batch)) as connection:
+        stated = summary(connection)
+    yield from ((raw, _with_condition(stated[run], [raw])) for run, raw in enumerate(batch, 1) if run in stated)
+
+
+def _with_condition(stated: Iterable[Sample], parts: Sequence[RawSamples]) -> Reading:
+    condition = {stat: max(known) for stat in _CONDITION if (known := _facts(parts, stat))}
+    warned = dict.fromkeys(warning for part in parts for warning in part.summary.warnings)
+    return Reading(parts[0].summary.format, (*stated, *_samples(RUN_FACTS, {}, condition)), warnings=tuple(warned))
 
 
 def statistic(parts: Sequence[RawSamples], metric: str, tags: Mapping[str, str], stat: str) -> float | None:

@@ -1,7 +1,7 @@
 """Converted files as SQL views that read the same whichever load generator wrote them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
@@ -12,6 +12,9 @@ from analysis.store.raw.record import RawSamples
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
+
+_BATCH_BYTES, _BATCH_FILES = 2 * 2**20, 100
+"""Of Parquet: a few hundred thousand points, which take longer to query than a query takes to plan."""
 
 _TAG_SETS = r"""
     CREATE TABLE tag_sets AS
@@ -34,21 +37,58 @@ def raw_format_of(parts: Sequence[RawSamples]) -> RawFormat:
 
 
 def over(parts: Sequence[RawSamples], zero_s: float = 0) -> "Connection":
-    """A database with `samples` and the generator's views. `elapsed_s` counts from `zero_s`, in Unix seconds."""
-    points, sets = [], []
-    for n, part in enumerate(parts, 1):
-        if not part.parquet.is_file():
-            raise InputError(f"{part.parquet} is gone. Open the session again, and it will be rebuilt.")
-        file = literal(re.sub(r"[*?[]", r"[\g<0>]", str(part.parquet)))  # DuckDB reads every path as a pattern
-        points.append(f"SELECT {n} AS instance, {_own(part, f'read_parquet({file}, hive_partitioning = false)')}")
-        sets.append(f"SELECT {n} AS instance, value FROM parquet_kv_metadata({file}) WHERE key = 'tag_sets'")
+    """A database with `samples` and the generator's views. `elapsed_s` counts from `zero_s`, in Unix seconds.
+
+    `run_of(instance)` is 1, so that a query can be written once for this and for `over_each`.
+    """
+    return _database(parts, "VIEW", "1", str(round(zero_s * 1e6)))
+
+
+def over_each(runs: Sequence[RawSamples], zeros_s: Sequence[float]) -> "Connection":
+    """The same for a batch of runs of one generator and one file each, which `run_of(instance)` numbers from 1."""
+    return _database(runs, "TABLE", "instance", f"{[round(zero_s * 1e6) for zero_s in zeros_s]}[instance]")
+
+
+def batches(runs: Iterable[RawSamples]) -> Iterator[list[RawSamples]]:
+    """The small files among these, in batches of one generator that fit in memory."""
+    by_format: dict[int, list[RawSamples]] = {}
+    for run in runs:
+        by_format.setdefault(id(raw_format_of([run])), []).append(run)
+    for alike in by_format.values():
+        batch: list[RawSamples] = []
+        held_bytes = 0
+        for run in alike:
+            if not run.parquet.is_file() or (size_bytes := run.parquet.stat().st_size) > _BATCH_BYTES:
+                continue
+            if held_bytes + size_bytes > _BATCH_BYTES or len(batch) == _BATCH_FILES:
+                yield batch
+                batch, held_bytes = [], 0
+            batch.append(run)
+            held_bytes += size_bytes
+        yield from [batch] if batch else []
+
+
+def _database(parts: Sequence[RawSamples], points_as: str, run: str, zero_us: str) -> "Connection":
+    if gone := next((part.parquet for part in parts if not part.parquet.is_file()), None):
+        raise InputError(f"{gone} is gone. Open the session again, and it will be rebuilt.")
+    # DuckDB reads every path as a pattern.
+    files = [literal(re.sub(r"[*?[]", r"[\g<0>]", str(part.parquet))) for part in parts]
+    read = "read_parquet([{}], hive_partitioning = false)".format
+    points = [f"SELECT {n} AS instance, {_own(parts[n - 1], read(file))}" for n, file in enumerate(files, 1)]
+    if points_as == "TABLE" and not any(part.span_us or part.shift_us for part in parts):
+        points = [f"SELECT file_index::INTEGER + 1 AS instance, * FROM {read(', '.join(files))}"]
+    sets = [
+        f"SELECT {n} AS instance, value FROM parquet_kv_metadata({file}) WHERE key = 'tag_sets'"
+        for n, file in enumerate(files, 1)
+    ]
     connection = engine()
     connection.execute(f"""
-        CREATE VIEW points AS {" UNION ALL ".join(points)};
+        CREATE MACRO run_of(instance) AS {run};
+        CREATE {points_as} points AS {" UNION ALL ".join(points)};
         {_TAG_SETS.format(" UNION ALL ".join(sets))};
         CREATE VIEW tagged AS
         SELECT *, make_timestamptz(time_us) AS time, time_us / 1e6 AS time_s,
-            (time_us - {round(zero_s * 1e6)}) / 1e6 AS elapsed_s
+            (time_us - {zero_us}) / 1e6 AS elapsed_s
         FROM points JOIN tag_sets USING (instance, tag_set);
         CREATE VIEW samples AS
         SELECT metric, time, time_s, elapsed_s, value, scenario, "group", name, status, stage, instance, tags

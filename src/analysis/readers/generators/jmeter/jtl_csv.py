@@ -28,8 +28,9 @@ _DEFAULTS = {
 """By the number of columns, those that follow `_FIRST` in each version's default."""
 _NUMBERS = ("timestamp", "elapsed", "idletime", "bytes", "sentbytes", "allthreads", "samplecount")
 _TEXTS = ("label", "responsecode", "responsemessage", "threadname", "datatype", "success", "url", "hostname")
-_ROW_START_WITHIN_BYTES = 2**16
-_OPENING_BYTES = 2**18
+_ROW_START_WITHIN_BYTES = (2**11, 2**16)
+"""Of a block's end: as a rule, and at most."""
+_FIRST_ROWS_BYTES, _OPENING_BYTES = 2**12, 2**18
 
 # A spreadsheet may group digits or add decimals. Its 1.55E+12 has lost the time.
 _WHOLE = r"""TRY_CAST(regexp_replace(regexp_extract(trim({0}), '^(\d{{1,3}}(?:\D\d{{3}})+|\d+)(?:[.,]0+)?$', 1),
@@ -76,7 +77,8 @@ class _Parser:
                 file_facts.cut_short = True
                 break
             held += lines
-            found = [row.start() + 1 for row in starts.finditer(held, max(0, len(held) - _ROW_START_WITHIN_BYTES))]
+            tails = (starts.finditer(held, max(0, len(held) - size_bytes)) for size_bytes in _ROW_START_WITHIN_BYTES)
+            found = next(filter(None, ([row.start() + 1 for row in tail] for tail in tails)), [])
             if found or len(held) > 2 * LONGEST_LINE_BYTES:
                 cut = found[-1] if found else len(held)
                 yield held[:cut]
@@ -88,8 +90,12 @@ class _Parser:
         return rows_of(cells.append_column("depth", pa.nulls(len(cells), pa.int64())), damaged)
 
     def first_stamp(self, text: bytes) -> str:
-        stamps = map(str.strip, self._cells(self._mended(text), {})[0]["timestamp"].to_pylist())
-        return next((stamp for stamp in stamps if stamp not in ("", "0")), "")
+        """Nearly every file has one in its first rows, which spares mending the rest."""
+        for opening in (text[: text.rfind(b"\n", 0, _FIRST_ROWS_BYTES) + 1], text):
+            stamps = map(str.strip, self._cells(self._mended(opening), {})[0]["timestamp"].to_pylist())
+            if stamp := next((stamp for stamp in stamps if stamp not in ("", "0")), ""):
+                return stamp
+        return ""
 
     def _read(self, text: bytes) -> tuple[pa.Table, int]:
         """As JMeter wrote it if that works, and else with all that an editor or a crash may have done to it."""

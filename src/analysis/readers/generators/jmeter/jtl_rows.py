@@ -23,7 +23,6 @@ from analysis.readers.generators.jmeter.jtl_threads import (
 )
 from analysis.readers.generators.jmeter.jtl_users import Threads
 from analysis.readers.raw.blocks import in_parallel
-from analysis.readers.raw.database import select
 from analysis.readers.raw.format import Parsed
 
 WINDOW_ROWS, CONTEXT_ROWS = 50_000, 2000
@@ -34,10 +33,12 @@ _UNSTAMPED_BELOW_MS = 86_400_000
 """A sampler that never started is stamped 0, which as a date in any zone is within a day of it."""
 _FEW_CONFLICTS, _CLEARLY_MORE = 10, 10
 """Stamps are starts, as JMeter is shipped, unless that has threads do two things at once far more often."""
-_SECONDS = """
-    SELECT end_ms // 1000, lap, hostname, "group", max(allthreads), min(start_ms), max(end_ms),
-        arg_max(allthreads, end_ms), sum(sentbytes)::DOUBLE, sum(bytes)::DOUBLE
-    FROM rows WHERE is_counted AND end_ms BETWEEN 1e12 AND 7e12 GROUP BY 1, 2, 3, 4"""
+_EARLIEST_MS, _LATEST_MS = 10**12, 7 * 10**12  # the years 2001 and 2191
+_BY_SECOND = ["second", "lap", "hostname", "group"]
+_OF_A_SECOND = [
+    ("allthreads", "max"), ("start_ms", "min"), ("end_ms", "max"), ("allthreads", "first"), ("sentbytes", "sum"),
+    ("bytes", "sum"),
+]  # fmt: skip
 
 _Tag = tuple[Numbers, list[str]]
 """Each row's number, and each number's text."""
@@ -116,9 +117,7 @@ def _block(window: _Window, stamps_ends: bool) -> Block:
 
     groups = pc.replace_substring_regex(threads.dictionary, r"-\d+$", "").dictionary_encode().take(threads.indices)
     points = _points(cells, rows, kinds, _causes(cells, rows, parents), labels, groups)[own]
-    timed = {"is_counted": is_counted, "end_ms": rows.end_ms, "start_ms": rows.start_ms, "lap": laps, "group": groups}
-    saved = {name: cells[name] for name in ("hostname", "allthreads", "sentbytes", "bytes")}
-    totals = list(zip(*select(pa.table(timed | saved), _SECONDS).to_pydict().values(), strict=True))
+    totals = _by_second(cells, rows, laps, groups, is_counted)
     most = [(second, lap, host or "", group, count) for second, lap, host, group, count, *_ in totals if count]
     notable = {
         "transactions counted": is_counted & (rows.mark == MARKED),
@@ -132,6 +131,19 @@ def _block(window: _Window, stamps_ends: bool) -> Block:
         threads=Threads(most, int(laps.max(initial=0)), _started(threads), int(is_counted.sum()), repeats, doubled),
         counts={name: int(chosen.sum()) for name, chosen in notable.items()},
     )
+
+
+def _by_second(
+    cells: pa.Table, rows: Timeline, laps: Numbers, groups: pa.DictionaryArray, is_counted: Flags
+) -> list[tuple[Any, ...]]:
+    """A row of `_BY_SECOND` and `_OF_A_SECOND` for each. The latest request comes first, for the threads at its end."""
+    timed = {"second": rows.end_ms // 1000, "lap": laps, "start_ms": rows.start_ms, "end_ms": rows.end_ms}
+    saved = {name: cells[name] for name in ("hostname", "allthreads", "sentbytes", "bytes")}
+    places = np.flatnonzero(is_counted & (rows.end_ms >= _EARLIEST_MS) & (rows.end_ms <= _LATEST_MS))
+    requests = pa.table(timed | saved | {"group": groups}).take(places[np.argsort(-rows.end_ms[places], kind="stable")])
+    totals = requests.group_by(_BY_SECOND, use_threads=False).aggregate(_OF_A_SECOND)
+    names = [*_BY_SECOND, *map("_".join, _OF_A_SECOND)]
+    return list(zip(*totals.select(names).to_pydict().values(), strict=True))
 
 
 def _points(

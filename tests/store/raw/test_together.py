@@ -1,0 +1,40 @@
+"""Small files are queried together, and each gets the answers that it would alone."""
+
+from support.raw import iteration
+
+from analysis.store.raw import cache, convert_together, open_raw
+from analysis.store.raw.requests import sample_together, sampled_requests
+
+HEADER = "timeStamp,elapsed,label,responseCode,threadName,success,allThreads\n"
+
+
+def jtl(run):
+    outcomes = ("200,T 1-1,true", f"50{run},T 1-1,false")
+    rows = (
+        f"{1_800_000_000_000 + 60_000 * run + 100 * n},{10 * run + n},/p{n % 2},{outcomes[n < run]},1\n"
+        for n in range(30)
+    )
+    return HEADER + "".join(rows)
+
+
+def test_runs_that_are_queried_together_keep_their_own_figures(tmp_path, monkeypatch):
+    texts = [jtl(0), jtl(2), *("".join(iteration(n / 10, took_ms) for n in range(20)) for took_ms in (20, 70))]
+    paths = [tmp_path / f"run{number}.txt" for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text)
+    (empty := tmp_path / "empty.jtl").write_text(HEADER)
+
+    def asked(derived):
+        raws = [open_raw(path, "", tmp_path / derived) for path in paths]
+        return [(raw, raw.fact("started_s"), 3) for raw in raws]
+
+    def figures(runs):
+        return [(raw.summary, sampled_requests([raw], start_s, load_s)) for raw, start_s, load_s in runs]
+
+    alone = figures(asked("alone"))
+    convert_together([empty, *paths], tmp_path / "together")
+    monkeypatch.setattr(cache, "summarise", None)  # from here on, nothing may be worked out for one file
+    monkeypatch.setattr(cache, "over", None)
+    sample_together(asked("together"))
+    assert figures(asked("together")) == alone
+    assert [requests.whole.failed for _, requests in alone[:2]] == [0, 2]

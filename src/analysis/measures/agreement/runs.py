@@ -158,10 +158,12 @@ def readings_rise(case: Evidence) -> Outcomes:
 def times_follow_the_disk(case: Figures) -> Outcomes:
     """Where disk use rises through all other runs and leaves a place for this one, that is where its times belong."""
     session, run, stated = case.session, case.run, times_files(case.session, case.run)
+    if not stated:
+        return
     timed = (other.id for other in session.runs if other.started_s is not None)
     read = {run_id: [value for value in case.volume.use[run_id][:2] if value is not None] for run_id in timed}
     levels = {run_id: values for run_id, values in read.items() if values}
-    if len(levels) < 3 or run.id not in levels or not stated:
+    if len(levels) < 3 or run.id not in levels:
         return
     by_use = sorted(levels, key=levels.__getitem__)
     others_agree = [run_id for run_id in by_use if run_id != run.id] == [

@@ -87,7 +87,8 @@ def joined(steps: Sequence[Stretch]) -> Stretch:
         return steps[0]
     histogram = added(step.histogram for step in steps)
     users = _known(step.users for step in steps)
-    median_ms, p90_ms, p95_ms, p99_ms = list(percentiles_ms(histogram, (50, 90, 95, 99))) or [None] * 4
+    times_ms: Sequence[float | None] = list(percentiles_ms(histogram, (50, 90, 95, 99)))
+    median_ms, p90_ms, p95_ms, p99_ms = times_ms or [None] * 4
     return Stretch(
         from_s=steps[0].from_s,
         to_s=steps[-1].to_s,

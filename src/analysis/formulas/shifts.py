@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import expm1, log, sqrt
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -140,6 +141,11 @@ def levels_of(values: Values, tries: float = 1) -> Levels:
     return Levels(values, levels, tuple(large), noise, tries)
 
 
+def _median(values: Values) -> float:
+    """NumPy's own takes ten times as long on so few values, and would be most of the search."""
+    return float(median(values.tolist()))
+
+
 def _least_noise(values: Values) -> float:
     return max(_LEAST_NOISE, resolution(values) / 2)
 
@@ -147,19 +153,19 @@ def _least_noise(values: Values) -> float:
 def _rough_noise(values: Values) -> float:
     """From the median difference of near nights, which steps and odd nights barely touch. It is 0.954 deviations."""
     differences = np.concatenate([values[lag:] - values[:-lag] for lag in (1, 2)])
-    return max(_least_noise(values), float(np.median(np.abs(differences))) / 0.954)
+    return max(_least_noise(values), _median(np.abs(differences)) / 0.954)
 
 
 def _calmed(values: Values, noise_sd: float) -> Values:
     """With the median of five nights in place of each that is far from it. The last two need only each other."""
-    near = np.pad(np.median(np.lib.stride_tricks.sliding_window_view(values, 5), axis=1), 2, mode="edge")
-    near[-2:] = np.median(values[-3:])
+    near = np.pad(np.sort(np.lib.stride_tricks.sliding_window_view(values, 5))[:, 2], 2, mode="edge")
+    near[-2:] = _median(values[-3:])
     return np.where(np.abs(values - near) > _ODD_DEVIATIONS * noise_sd, near, values)
 
 
 def _usual(part: Values, noise_sd: float) -> Values:
     """A level's nights less the odd ones, which are at most a quarter of them."""
-    off = np.abs(part - np.median(part))
+    off = np.abs(part - _median(part))
     return part[off <= max(_ODD_DEVIATIONS * noise_sd, np.sort(off)[-1 - len(part) // 4])]
 
 
@@ -175,8 +181,12 @@ def _noise(parts: list[Values], least_sd: float) -> Noise:
 
 def _standard_errors(before: Values, after: Values, noise: Noise) -> float:
     """How far apart two means are. Nights that disagree among themselves, as odd ones do, count for less."""
-    variances = (max(noise.variance_of_mean(len(part)), part.var(ddof=1) / len(part)) for part in (before, after))
-    return abs(float(after.mean() - before.mean())) / sqrt(sum(variances))
+    means, variance = [], 0.0
+    for part in (before, after):
+        means.append(float(part.sum()) / len(part))
+        off = part - means[-1]
+        variance += max(noise.variance_of_mean(len(part)), float(off @ off) / (len(part) - 1) / len(part))
+    return abs(means[1] - means[0]) / sqrt(variance)
 
 
 def _errors_for(evidence: float, nights: int) -> float:
@@ -207,7 +217,7 @@ def _sharpened(values: Values, cuts: list[int], noise_sd: float) -> list[int]:
     for at in range(1, len(cuts) - 1):
         begin, cut, end = cuts[at - 1 : at + 2]
         before, after = (
-            np.minimum(np.abs(values[begin:end] - np.median(side)), _ODD_DEVIATIONS * noise_sd) ** 2
+            np.minimum(np.abs(values[begin:end] - _median(side)), _ODD_DEVIATIONS * noise_sd) ** 2
             for side in (values[begin:cut], values[cut:end])
         )
         costs = np.cumsum(before - after)
@@ -245,6 +255,7 @@ def _best_ramp(values: Values) -> tuple[Shift, Values]:
     feet, tops = (places[side] for side in np.triu_indices(len(places), 1))
     shapes = np.clip((np.arange(len(values)) - feet[:, None]) / (tops - feet)[:, None], 0, 1)
     shapes -= shapes.mean(axis=1, keepdims=True)
-    heights = shapes @ values / np.sum(shapes**2, axis=1)
-    best = np.argmax(heights * (shapes @ values))
+    products = np.sum(shapes * values, axis=1)  # `@` would wake a pool of threads for so little
+    heights = products / np.sum(shapes**2, axis=1)
+    best = np.argmax(heights * products)
     return Shift(int(feet[best]) + 1, int(tops[best])), values.mean() + heights[best] * shapes[best]

@@ -114,7 +114,7 @@ def as_shares(series: Values) -> Values:
     """The series on a scale where a difference is a share of the level: logarithms, if the values allow."""
     import numpy as np
 
-    if np.quantile(series, 0.05) > 0:
+    if series.min() > 0 or np.quantile(series, 0.05) > 0:
         logarithms: Values = np.log(np.maximum(series, series[series > 0].min()))
         return logarithms
     level = np.median(np.abs(series[len(series) // 2 :])) or np.abs(series).max() or 1.0
@@ -172,12 +172,15 @@ def pelt_cuts(series: Values, penalty: float, shortest: int = 3) -> list[int]:
 
     sums = np.concatenate([[0], np.cumsum(series - series.mean())])
     least, last_cut = np.full(len(sums), np.inf), np.zeros(len(sums), int)
+    lengths = np.arange(len(sums), dtype=float)
     least[0] = first = 0
     for end in range(shortest, len(sums)):
-        begins = np.arange(first, end - shortest + 1)
-        costs = least[begins] - (sums[end] - sums[begins]) ** 2 / (end - begins)
-        least[end], last_cut[end] = costs.min() + penalty, begins[costs.argmin()]
-        first += int(np.argmax(costs < least[end]))  # a begin that is a whole penalty behind is given up
+        begins = slice(first, end - shortest + 1)
+        costs = least[begins] - np.square(sums[end] - sums[begins]) / lengths[end - first : shortest - 1 : -1]
+        best = costs.argmin()
+        least[end], last_cut[end] = costs[best] + penalty, first + best
+        if costs[0] >= least[end]:  # a begin that is a whole penalty behind is given up
+            first += int((costs < least[end]).argmax())
     cuts = [len(series)]
     while cuts[0]:
         cuts.insert(0, int(last_cut[cuts[0]]))

@@ -213,7 +213,8 @@ def _change(nights: Sequence[Night], tracks: dict[Key, Track], group: list[_Foun
         and (own.key in latest.readings or own.key.endpoint is None)
         and tracks[own.key].has_stayed_worse(own.shift.last, tracks[own.key].fit.levels[own.shift.first - 1])
     ]
-    named = [place for place in range(first, last + 1) if any(names(entry, nights[place]) for entry in accepted)]
+    reach = min(len(nights), last + 1 + (last - first) // 4)  # a creep's end is an estimate, which new nights move
+    named = [place for place in range(first, reach) if any(names(entry, nights[place]) for entry in accepted)]
     previous = next(night for night in reversed(nights[:first]) if not night.is_gap)
     change = Change(nights[first], previous, nights[last], tuple(moves.values()), "standing")
     if not standing:

@@ -41,12 +41,14 @@ def over(parts: Sequence[RawSamples], zero_s: float = 0) -> "Connection":
 
     `run_of(instance)` is 1, so that a query can be written once for this and for `over_each`.
     """
-    return _database(parts, "VIEW", "1", str(round(zero_s * 1e6)))
+    return _database(engine(), parts, "VIEW", "1", str(round(zero_s * 1e6)))
 
 
 def over_each(runs: Sequence[RawSamples], zeros_s: Sequence[float]) -> "Connection":
     """The same for a batch of runs of one generator and one file each, which `run_of(instance)` numbers from 1."""
-    return _database(runs, "TABLE", "instance", f"{[round(zero_s * 1e6) for zero_s in zeros_s]}[instance]")
+    zeros_us = [round(zero_s * 1e6) for zero_s in zeros_s]
+    # On so few points, more threads only cost CPU time.
+    return _database(engine(threads=1), runs, "TABLE", "instance", f"{zeros_us}[instance]")
 
 
 def batches(runs: Iterable[RawSamples]) -> Iterator[list[RawSamples]]:
@@ -68,7 +70,9 @@ def batches(runs: Iterable[RawSamples]) -> Iterator[list[RawSamples]]:
         yield from [batch] if batch else []
 
 
-def _database(parts: Sequence[RawSamples], points_as: str, run: str, zero_us: str) -> "Connection":
+def _database(
+    connection: "Connection", parts: Sequence[RawSamples], points_as: str, run: str, zero_us: str
+) -> "Connection":
     if gone := next((part.parquet for part in parts if not part.parquet.is_file()), None):
         raise InputError(f"{gone} is gone. Open the session again, and it will be rebuilt.")
     # DuckDB reads every path as a pattern.
@@ -81,7 +85,6 @@ def _database(parts: Sequence[RawSamples], points_as: str, run: str, zero_us: st
         f"SELECT {n} AS instance, value FROM parquet_kv_metadata({file}) WHERE key = 'tag_sets'"
         for n, file in enumerate(files, 1)
     ]
-    connection = engine()
     connection.execute(f"""
         CREATE MACRO run_of(instance) AS {run};
         CREATE {points_as} points AS {" UNION ALL ".join(points)};

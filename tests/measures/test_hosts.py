@@ -136,6 +136,8 @@ def looped(header, row, gap="   "):
         looped("", "17:00:{second:02} shop-api-1 " + DOCKER, "\t"),
         looped("", "Fri Jan 15 08:00:{second:02} UTC 2027\n" + DOCKER_JSON),
         looped("", "## 2027-01-15T08:00:{second:02}Z\nNAME CPU(cores) MEMORY(bytes)\nshop-api-1 {milli}m {second}Mi"),
+        looped("seconds,container,cpu%,mem_usage", "{second},shop-api-1,{percent}%,{second}MiB / 2GiB"),
+        looped("ts;container;cpu%;mem_usage", "{unix};shop-api-1;{percent:.0f},00%;{second},0MiB / 2GiB"),
         looped("ts,container,cpu_pct,mem_mib", "{unix},shop-api-1,{percent},{second}"),
         looped("elapsed_s;pod;CPU (millicores);memory", "{second};shop-api-1;{milli};{second} MiB"),
         looped("", '{{"time":{unix},"container":"shop-api-1","cpu":{{"percent":{percent}}},"rssMiB":{second}}}'),
@@ -188,3 +190,13 @@ def test_a_request_costs_the_cores_over_the_rate_in_each_configuration(tmp_path)
     assert {cost.configuration: cost.ms_per_request for cost in costs} == pytest.approx(
         {"workers=2": 5, "workers=4": 8}
     )
+
+
+@pytest.mark.parametrize(("commands", "role"), [(("python3", "indexer"), "service"), (("shop", "python3"), None)])
+def test_a_runtime_is_the_service_only_if_no_unknown_process_is_busier(tmp_path, commands, role):
+    assert usage(with_file(tmp_path, pidstat(commands=commands)))[0]["python3"].role == role
+
+
+def test_one_date_above_a_stream_of_samples_does_not_place_them(tmp_path):
+    api = usage(with_file(tmp_path, looped("2027-01-15T08:00:05Z", "api   " + DOCKER)))[0]["api"]
+    assert (api.used_cores, api.peak_cores, api.in_load) == (pytest.approx(1), 1.5, False)

@@ -39,12 +39,12 @@ def _project(containers: Sequence[str]) -> str:
 
 
 def _of_the_service(unknown: Sequence[Cpu]) -> list[Cpu]:
-    """Every container. Of a host's processes, the only one at work, or else the only runtime among those."""
+    """Every container. Of a host's processes, the only one at work, or the busiest if it alone is a runtime."""
     processes = [cpu for cpu in unknown if cpu.kind == "process"]
     least_cores = _MIN_SHARE_OF_BUSIEST * max((cpu.used_cores or 0 for cpu in processes), default=0)
     at_work = [cpu for cpu in processes if (cpu.used_cores or 0) >= least_cores]
     containers = [cpu for cpu in unknown if cpu.kind != "process"]
     for likely in (at_work, [cpu for cpu in at_work if is_a_runtime(cpu.target)]):
-        if len({cpu.target.rpartition("/")[2] for cpu in likely}) == 1:
+        if len({cpu.target.rpartition("/")[2] for cpu in likely}) == 1 and at_work[0] in likely:
             return containers + likely
     return containers

@@ -8,12 +8,13 @@ from itertools import islice
 from analysis.readers.output import Output, sample
 from analysis.readers.parsing.clock import find_time, since_midnight_s, without_times
 from analysis.readers.sample import Clock, Reading, Sample
+from analysis.readers.system.columns import is_a_clock
 from analysis.units import parse_bytes
 
 _SIZE = r"\d+(?:\.\d+)? ?[kKMGT]?i?B"
 _PAIR = re.compile(rf"({_SIZE}) ?/ ?({_SIZE})")
 _DOCKER_ROW = re.compile(
-    r"(?<![\w./-])(?P<name>[\w][\w./-]*)[\"\s,;|]+(?:CPU[:=]? ?)?(?P<percent>\d+(?:\.\d+)?)%"
+    r"(?<![\w./-])(?P<name>(?=[\d_.-]*[A-Za-z])\w[\w./-]*)[\"\s,;|]+(?:CPU[:=]? ?)?(?P<percent>\d+(?:\.\d+)?)%"
     rf"(?P<rest>.{{1,20}}?{_PAIR.pattern}.*)"
 )
 _TOP_ROW = re.compile(
@@ -40,6 +41,11 @@ def read(output: Output) -> list[Reading]:
         rows.append((stamp, list(_samples(line, by_container))))
     clocks = {stamp[1] if stamp else "none" for stamp, found in rows if found}
     clock = clocks.pop() if len(clocks) == 1 else "none"
+    moments = [(stamp, *found[0].labels.values()) for stamp, found in rows if found]
+    if len(set(moments)) <= len(moments) / 2:
+        clock = "none"  # one time above many samples only says when they began
+    if clock == "none" and any(is_a_clock(name) for name in re.split(r"[,;\t]", output.lines[0])):
+        return []  # a table with a clock of another kind, such as seconds from the start
     seen: Counter[object] = Counter()
     samples = []
     for stamp, found in rows:

@@ -89,5 +89,10 @@ def test_errors_make_an_episode_only_beyond_their_usual_share():
     assert (span.start, span.end, span.is_slow, span.is_failing) == (70, 80, False, True)
 
 
+@pytest.mark.parametrize(("usual_tail_ms", "count"), [(14_000, 1), (16_000, 0)])
+def test_timeouts_under_a_standing_queue_are_no_episode(usual_tail_ms, count):
+    assert len(spans(usual_tail_ms, noise=0, failed=30.0 * during(50, 60))) == count
+
+
 def test_under_one_load_an_episode_may_last_to_the_end():
     assert spans(20, failed=60.0 * (SECONDS >= 100)) == [(100, 120)]

@@ -33,6 +33,8 @@ _MIN_DOUBLINGS = 6
 """Summed over its steps, a mild episode is six seconds at twice the usual latency, or three at four times."""
 _SEVERE_FACTOR, _SEVERE_RISE_MS, _SEVERE_FAILED_RISE, _SEVERE_REQUESTS = 10, 500, 0.25, 10
 """Users notice this much however brief it is, provided that it met more than a few requests."""
+_QUEUED_MS = 5000
+"""Where the usual request takes this long, waves of timeouts are part of the overload."""
 _BUSY_REQUESTS = 3
 """In a usual step. A sparser load has silent steps of its own."""
 _MAX_CHANCE = 0.01
@@ -72,10 +74,11 @@ def episodes(run: Signals) -> list[Span]:
     is_busy = np.median(run.requests) >= _BUSY_REQUESTS
     silent = is_busy & (run.requests == 0) & ((held_ms > 0) | (run.dropped > 0))
     tail_ms = np.where(silent, np.fmax(tail_ms, held_ms), tail_ms)
-    # A load that is never carried has no band: its latency is that of a queue.
+    # A load that is never carried has no band: its latency and its errors are those of a queue.
     is_carried = ~(usual_at_load(run.dropped, run.load) > 0)
     slow = silent | (is_carried & ((tail_ms > limit_ms) | (run.typical_ms > typical_limit_ms)))
     failing, failed_rise = _failing(run)
+    failing &= is_carried & ~(typical_ms >= _QUEUED_MS)
     unusual = slow | failing
 
     # A tool that counts whole milliseconds may find that the usual is zero.

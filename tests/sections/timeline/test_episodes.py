@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from support import shared
@@ -6,6 +7,9 @@ from support.raw import START_S, iteration
 
 from analysis import InputError, open_session
 from analysis.cli.printout import printout
+from analysis.measures.episodes import episodes_in, signals_of
+from analysis.measures.history import course_from
+from analysis.readers.sample import Tick
 from analysis.readers.symptoms import restates_the_symptom
 
 COLUMNS = ["datname", "application_name", "state", "wait_event_type", "wait_event"]
@@ -95,6 +99,19 @@ def test_recorded_episodes(name, planted_s, culprit):
     for own in episodes:
         assert culprit in own["moved"][0]["series"]
         assert not any("outbox" in moved["series"] for moved in own["moved"])
+
+
+def test_running_totals_show_a_freeze_of_looping_users():
+    """Ten users at 50 ms a request. From 20 to 26 s their requests hang."""
+    ticks, requests, took_ms = [], 0, 0
+    for second in range(41):
+        ticks.append(Tick(START_S + second, 10, requests, 0, took_ms))
+        if not 20 <= second < 26:
+            requests, took_ms = requests + 200, took_ms + 10_000 + 60_000 * (second == 26)
+    course = course_from(ticks)
+    run = SimpleNamespace(workload=SimpleNamespace(model="closed"), evidence=SimpleNamespace(rate_per_s=None))
+    (episode,) = episodes_in(course, signals_of(run, course))
+    assert (episode.from_s, episode.to_s, episode.frozen_s) == (20, 27, 6)
 
 
 def test_which_names_restate_the_symptom():

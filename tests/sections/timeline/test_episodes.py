@@ -8,7 +8,7 @@ from support.raw import START_S, iteration
 from analysis import InputError, open_session
 from analysis.cli.printout import printout
 from analysis.measures.episodes import episodes_in, signals_of
-from analysis.measures.history import course_from
+from analysis.measures.running_totals import course_from
 from analysis.readers.sample import Tick
 from analysis.readers.symptoms import restates_the_symptom
 

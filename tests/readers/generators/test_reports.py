@@ -280,3 +280,12 @@ def test_a_folder_with_no_run_is_told_what_its_files_look_like(folder):
 def test_connections_are_the_load(tool, users):
     steps = result(shared(f"sessions/node-event-loop/{tool}"))["capacity"]["steps"]
     assert [step["load"] for step in steps] == users
+
+
+def test_vegetas_running_reports_are_one_run(folder):
+    assert only_report(folder, "".join(map(vegeta_text, (50, 100, 150)))).requests.total == 150
+
+
+@pytest.mark.parametrize(("name", "is_told"), [("autocannon.json", True), ("autocannon-slow.txt", False)])
+def test_requests_that_autocannon_lost_track_of_are_told(folder, name, is_told):
+    assert ("at least 9 more requests" in str(folder.write(name, recorded(name)).result())) is is_told

@@ -30,8 +30,8 @@ class _Period:
     """The counters and times of one period, or of the whole run."""
 
     def __init__(self, document: Document) -> None:
-        self.counters = statuses.counts_in(document.get("counters"))
-        self.summaries = mapping(document.get("summaries"))
+        self.counters = statuses.counts_in(_renamed(document.get("counters")))
+        self.summaries = _renamed(document.get("summaries"))
         self.first_ms, self.last_ms = finite(document.get("firstMetricAt")), finite(document.get("lastMetricAt"))
         self.statuses, self.errors = self.under("http.codes."), self.under("errors.")
         self.times = statuses.counts_in(self.summaries.get("http.response_time"))
@@ -49,7 +49,7 @@ def read_json(document: Document) -> list[Reading]:
     if "scenariosCreated" in aggregate and "summaries" not in aggregate:
         return [_of_version_1(aggregate)]
     run = _Period(aggregate)
-    if not run.under("vusers.") and not run.under("core.vusers."):
+    if not run.under("vusers."):
         return []
     return [_reading(JSON, run, list(map(_Period, objects(document.get("intermediate")))))]
 
@@ -96,6 +96,11 @@ def _reading(file_format: str, run: _Period, periods: Sequence[_Period] = ()) ->
         facts={"arrivals": 1, "duration_ms": duration_ms, "started_s": run.first_ms and run.first_ms / 1000},
     )
     return replace(reading, ticks=tuple(_ticks(periods, unanswered)))
+
+
+def _renamed(metrics: object) -> Document:
+    """The first previews of version 2 said `engine.http.requests` and `core.vusers.created`."""
+    return {re.sub(r"^(?:engine|core)\.", "", name): value for name, value in mapping(metrics).items()}
 
 
 def _unanswered(run: _Period) -> dict[str, float]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from analysis.phrases import counted
 from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import hey_summary, statuses, tally
 from analysis.readers.generators.generator import Mark
@@ -21,6 +22,8 @@ JSON, TEXT = "autocannon-json", "autocannon-text"
 _FIRST_LINE = up_to(r"Stat +[│|] 2\.5%", r"Running .{1,40} @ ", "Running ")
 _PAIR = re.compile(r"[│|] ([\d.]+) +[│|] ([\d.]+) +[│|] *$", re.MULTILINE)
 """A row of the table of statuses, or of the table of percentiles."""
+_NOTABLE_SHARE = 0.01
+"""As many failures would fail a run."""
 _LEAST_BUSY_SHARE = 0.5
 """Looping connections wait for a reply nearly all the time. Below this, a set rate held them back."""
 
@@ -36,6 +39,8 @@ class _Result(NamedTuple):
     mismatches: float
     times: Mapping[str, float]
     """Under the keys of its JSON, such as `p97_5`."""
+    sent: float
+    """At the least, where it is rounded."""
     started_s: float | None = None
     rate_per_s: float | None = None
 
@@ -55,6 +60,7 @@ def read_json(document: Document) -> list[Reading]:
         timeouts=totals.get("timeouts", 0),
         mismatches=totals.get("mismatches", 0),
         times=statuses.counts_in(document["latency"]),
+        sent=statuses.counts_in(document["requests"]).get("sent", 0) / (totals.get("pipelining") or 1),
         started_s=tally.unix_s(document.get("start")),
     )
     return [_reading(JSON, result)]
@@ -86,6 +92,7 @@ def _printed(printed: Pasted) -> Reading:
     if not by_code and (others := rounded("non 2xx")):
         by_code = {"2xx": rounded("2xx responses"), "a status other than 2xx": others}
     replies = round(rates[4] * (printed.number("# of samples:") or int(duration_s)))
+    sent = rounded("requests in")
     result = _Result(
         printed.find(r" @ (\S+)") or "",
         finite(printed.find(r"(?<![\d.])(\d+) connections")),
@@ -96,6 +103,7 @@ def _printed(printed: Pasted) -> Reading:
         rounded("requests with mismatched"),
         {f"p{at.replace('.', '_')}": float(time_ms) for at, time_ms in pairs if at not in by_code}
         | dict(zip(("p2_5", "p50", "p97_5", "p99", "average", "stddev", "max"), times, strict=True)),
+        sent=(sent if sent < 1000 else sent - 500) / (finite(printed.find(r"with (\d+) pipelining")) or 1),
         rate_per_s=option(printed.command("autocannon"), "-R|--overallRate"),
     )
     return _reading(TEXT, result)
@@ -122,6 +130,7 @@ def _reading(file_format: str, result: _Result) -> Reading:
         percentiles_ms={percent: times[name] for name, percent in percents.items() if percent and percent < 100},
         errors=failures,
         users=result.connections,
+        warnings=_on_lost_requests(result, count) if is_looping else (),
         facts={
             "duration_ms": duration_ms,
             "started_s": result.started_s,
@@ -129,6 +138,17 @@ def _reading(file_format: str, result: _Result) -> Reading:
             **tally.set_rate(result.rate_per_s, count, duration_ms),
         },
     )
+
+
+def _on_lost_requests(result: _Result, ended: float) -> list[str]:
+    """It counts no error when a server closes the connection in place of a reply."""
+    lost = result.sent - ended - (result.connections or 0)
+    if not result.connections or lost <= _NOTABLE_SHARE * ended:
+        return []
+    return [
+        f"autocannon sent at least {counted(lost, 'more request')} than it has replies or errors for, which are not "
+        "counted here. Check whether the server closed connections without replying."
+    ]
 
 
 def _is_paced(result: _Result) -> bool:

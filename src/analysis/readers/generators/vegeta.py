@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from math import isclose
 from typing import NamedTuple
 
@@ -29,8 +30,8 @@ RESULTS_JSON, RESULTS_CSV, JSON, TEXT = "vegeta-results-json", "vegeta-results-c
 _TIMES = ("mean", "50", "95", "99", "90", "min", "max")
 """In the order of `Latency`."""
 _POD = re.compile(r"(?i)\bpod(?:: *|/)([\w.-]+)")
-_SAME_LENGTH = 0.02
-"""Pods that are given one attack end within a moment of each other."""
+_SAME_ATTACK = 0.02
+"""One attack keeps its rate, and its length on each pod, to within this share."""
 _FIRST_JSON = re.compile(rb'\s*\{"attack":.{0,300}"seq":\d+,"code":')
 _FIRST_CSV = re.compile(rb"\d{19},\d{1,3},\d+,\d+,\d+,")
 
@@ -48,8 +49,9 @@ class _Attack(NamedTuple):
 
     @property
     def duration_ms(self) -> float:
-        """From its rate, since the text rounds a long duration to whole seconds."""
-        return (tally.duration_ms(self.whole.count, self.sent_per_s) or 0) + (self.wait_ms or 0)
+        """From its rate, since the text rounds a long duration to whole seconds. 0 with no rate."""
+        attack_ms = tally.duration_ms(self.whole.count, self.sent_per_s)
+        return attack_ms + (self.wait_ms or 0) if attack_ms else 0
 
     @property
     def rate_per_s(self) -> float:
@@ -68,6 +70,8 @@ def read_text(output: Output) -> list[Reading]:
     lost = cut_short(TEXT, "a report stops before its status codes; save all that `vegeta report` prints")
     if _ran_at_once(printed, whole):
         return [_reading(TEXT, whole)] if len(whole) == len(attacks) else lost
+    if len(whole) == len(attacks) and _are_running_totals(whole):
+        return [_reading(TEXT, whole[-1:])]
     return [
         own.titled(_reading(TEXT, [attack]) if attack else lost[0])
         for own, attack in zip(printed, attacks, strict=True)
@@ -118,7 +122,18 @@ def _ran_at_once(printed: Sequence[Pasted], attacks: Sequence[_Attack]) -> bool:
     """Whether each report is from another pod, and all are of one length. The text has no clock to tell by."""
     pods = {found[-1] for report in printed if (found := _POD.findall(report.above))}
     lengths_ms = [attack.duration_ms - (attack.wait_ms or 0) for attack in attacks]
-    return len(pods) == len(printed) > 1 and all(isclose(ms, lengths_ms[0], rel_tol=_SAME_LENGTH) for ms in lengths_ms)
+    return len(pods) == len(printed) > 1 and all(isclose(ms, lengths_ms[0], rel_tol=_SAME_ATTACK) for ms in lengths_ms)
+
+
+def _are_running_totals(attacks: Sequence[_Attack]) -> bool:
+    """As `-every` prints them: at one rate, each has more requests and keeps the extremes. Two may do so by chance."""
+    return len(attacks) > 2 and all(
+        (earlier.whole.count or 0) < (later.whole.count or 0)
+        and isclose(earlier.rate_per_s, later.rate_per_s, rel_tol=_SAME_ATTACK)
+        and (earlier.latency.min_ms or 0) >= (later.latency.min_ms or 0)
+        and (earlier.latency.max_ms or 0) <= (later.latency.max_ms or 0)
+        for earlier, later in pairwise(attacks)
+    )
 
 
 def _reading(file_format: str, attacks: Sequence[_Attack]) -> Reading:
@@ -129,8 +144,8 @@ def _reading(file_format: str, attacks: Sequence[_Attack]) -> Reading:
         errors=(error._replace(cause=statuses.NO_REPLY) if error.cause == "0" else error for error in failures),
         facts={
             "arrivals": 1,
-            "planned_rate_per_s": sum(attack.rate_per_s for attack in attacks),
-            "duration_ms": max(attack.duration_ms for attack in attacks),
+            "planned_rate_per_s": sum(attack.rate_per_s for attack in attacks) or None,
+            "duration_ms": max(attack.duration_ms for attack in attacks) or None,
             "started_s": attacks[0].started_s,
             "instances": len(attacks),
         },

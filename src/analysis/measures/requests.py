@@ -149,7 +149,7 @@ def measure_requests(run: Run) -> RunRequests:
         checks=_checks(report, sampled if is_whole or not report.checks else None),
         parts=timed.parts if timed and is_whole else report.request_parts,
         sampled=sampled,
-        history=course_from(report.history),
+        history=_history(run),
     )
 
 
@@ -170,7 +170,7 @@ def latency_of(run: Run, name: str | None = None) -> Latency:
 def course_of(run: Run, name: str | None = None) -> Course | None:
     """The run's course, with the times of a trend or a sub-metric as its latency; by default of `load.latency`."""
     if run.report and run.report.history and (name or run.latency_metric) == run.report.latency_metric:
-        return course_from(run.report.history)
+        return _history(run)
     sampled = _sampled(run)
     timed = _timed(run, sampled, name) if sampled else None
     return timed[1] if timed else None
@@ -188,6 +188,14 @@ def prepare_requests(runs: Sequence[Run]) -> None:
     """Query small runs' samples together, which is many times quicker than `measure_requests` is for each."""
     spans_s = ((run, _sampled_span_s(run)) for run in runs if len(run.raw) == 1)
     sample_together((run.raw[0], span_s[0], span_s[1] - span_s[0]) for run, span_s in spans_s if span_s)
+
+
+def _history(run: Run) -> Course | None:
+    """Ticks that count from 0 have no clock of their own, and take the run's if it has one."""
+    ticks = run.report.history if run.report else ()
+    if ticks and not ticks[0].time_s and run.load_span_s:
+        ticks = tuple(tick._replace(time_s=tick.time_s + run.load_span_s[0]) for tick in ticks)
+    return course_from(ticks)
 
 
 def _sampled(run: Run) -> SampledRequests | None:

@@ -289,3 +289,9 @@ def test_vegetas_running_reports_are_one_run(folder):
 @pytest.mark.parametrize(("name", "is_told"), [("autocannon.json", True), ("autocannon-slow.txt", False)])
 def test_requests_that_autocannon_lost_track_of_are_told(folder, name, is_told):
     assert ("at least 9 more requests" in str(folder.write(name, recorded(name)).result())) is is_told
+
+
+def test_rows_with_offsets_take_the_clock_of_their_run(folder):
+    folder.write("m1/r.csv", recorded("hey.csv")).write("m1/times.tsv", "start\t1700000000\nend\t1700000002\n")
+    (run,) = folder.assess().measured.runs
+    assert run.requests.course.start_s == pytest.approx(1_700_000_000, abs=0.2, rel=0)

@@ -126,7 +126,8 @@ def _seconds(timeline: Timeline, points: pd.DataFrame) -> Axis:
     grain = ""
     if point_s > 1:
         grain = f" (worst of each {duration(point_s)})" if point_s > course.step_s else f" (by {duration(point_s)})"
-    return Axis(f"Seconds from {clock(course.start_s)}{grain}", limits=(0, course.steps[-1].to_s))
+    start = clock(course.start_s) if course.start_s else "the start"
+    return Axis(f"Seconds from {start}{grain}", limits=(0, course.steps[-1].to_s))
 
 
 def _line(points: pd.DataFrame, column: str, name: str, tone: Tone = "muted", kind: Kind = "line") -> list[Marks]:

@@ -38,6 +38,7 @@ def test_a_series_on_the_runs_clock(kind, points, expected):
         ("process.cores", ("process", "cores", "cores", "gauge")),
         ("sent_bytes_total", (None, "sent_bytes_total", "bytes", "counter")),
         ("work_seconds_count", (None, "work_seconds_count", None, "counter")),
+        ("go_sql_wait_duration_seconds_total", ("pool", "go_sql_wait_duration_seconds_total", "s", "counter")),
         ("thread_count", (None, "thread_count", None, None)),
     ],
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from analysis.readers.metrics.conventions import sense_of
 from analysis.readers.parsing.table_units import unit_in
 from analysis.readers.sample import Kind
 from analysis.readers.system.usage import USAGE_METRICS
@@ -38,6 +39,8 @@ class Meaning(NamedTuple):
 def meaning_of(metric: str, others: Collection[str], declared: Kind | None = None) -> Meaning:
     """`pool.hold_ms_sum` is the pool's `hold_ms_sum`, a counter of ms. `others` are the metrics seen with it."""
     subject, quantity = metric.split(".", 1) if is_ours(metric) else (None, metric)
+    if (sense := sense_of(metric)) and not sense.is_guessed:
+        subject = sense.metric.partition(".")[0]
     stem = re.sub(r"_(total|sum)$", "", quantity)
     # In `bytes_per_s`, the last word is not the unit.
     unit = None if "_per_" in stem else _UNITS.get(stem.rpartition("_")[2])

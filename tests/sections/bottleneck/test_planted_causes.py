@@ -66,6 +66,12 @@ def test_a_teams_own_pool_has_a_capacity_and_a_plan():
     assert book.plan.what_if(pool_size=6, rate=100).result.predicted_per_s == approx(36, rel=0.05)
 
 
+def test_a_pool_that_times_no_holds_is_sized_by_its_gauge():
+    book = open_session(shared("sessions/go-pool"))  # 80 a second × 94 ms is 7.5 connections, or 10 at 80% busy
+    assert book.pool.words.title == "The pool of 4 can carry about 42 iterations/s"
+    assert book.plan.result.pool_size_needed == 10 and "a pool of 10" in book.bottleneck.words.todo
+
+
 def test_the_pools_what_if_and_the_plan_agree_that_a_larger_pool_buys_nothing():
     book, _ = shop("hot-row")
     larger, plan = book.pool.what_if(pool_size=30), book.plan.what_if(pool_size=30).result

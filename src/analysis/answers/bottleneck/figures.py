@@ -15,7 +15,7 @@ from analysis.formulas.queueing import utilisation_from_queue
 from analysis.formulas.slowdown import STEADY
 from analysis.measures.pool import TARGET_UTILISATION
 from analysis.measures.resources.heap import HeapGrowth, heap_growth
-from analysis.measures.resources.resource import FULL, IN_DATABASE, PROCESSORS, Name
+from analysis.measures.resources.resource import FULL, IN_DATABASE, PROCESSORS, Name, Resource
 from analysis.measures.resources.usage import Usage, usage_of
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.noun import Noun
@@ -134,13 +134,26 @@ class Bottleneck:
         return bool(waits and mean_ms and locks_ms and 2 * waits * mean_ms >= locks_ms)
 
     @property
+    def sampled_pool(self) -> Resource | None:
+        """A pool that times no holds, where it is the limit. Its gauge then gives them, by Little's law."""
+        if not self.basis or self.basis.of.pool.hold_ms is not None or self.resource != "pool":
+            return None
+        row = self.basis.resources.get("pool")
+        return row if row and row.limit_per_s and not row.rough else None
+
+    def sampled_size_needed(self, per_s: float | None, utilisation: float) -> int | None:
+        """The size of that pool for a rate of iterations."""
+        hold_ms = self.sampled_pool.ms_per_iteration if self.sampled_pool else None
+        return size_needed(busy_connections(per_s, hold_ms), utilisation) if per_s and hold_ms else None
+
+    @property
     def pool_size_needed(self) -> int | None:
         """For the diagnosed run's demand at the target utilisation, if its hold time stays as it was."""
         if not self.case or (self.case.heavy.step and self.case.heavy.step.stretch):
             return None
         pool = self.case.heavy.of.pool
         if not (pool.demand_per_s and pool.hold_ms):
-            return None
+            return self.sampled_size_needed(self.case.heavy.of.load.planned_per_s, TARGET_UTILISATION)
         busy = busy_connections(pool.demand_per_s, pool.hold_ms + pool.kind.hold_bias_ms)
         return size_needed(busy, TARGET_UTILISATION)
 

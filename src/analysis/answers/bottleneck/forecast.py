@@ -81,6 +81,8 @@ class System:
         if found.resource == "pool" and reaches(2 * working_ms, case.whole.hold_ms):
             return "database_works"
         measured = case.heavy.resources.keys() | case.whole.resources.keys()
+        if not self.threads:
+            measured -= {"request_threads"}  # requests in flight do not say how many there can be
         # Calls and pauses that nothing timed would have shown in the rest.
         is_rest_clear = {"dependency", "gc"} <= measured or case.rest_grew_ms == 0
         return None if is_rest_clear and measured.issuperset(_MAY_COME_NEXT) else "unmeasured"

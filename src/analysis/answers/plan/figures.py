@@ -104,7 +104,8 @@ def _with_forecast(plan: Plan, past: Measurements | None, wishes: PlanInputs) ->
     forecast = system.forecast(plan.pool_size, threads, rate, users)
     plan = replace(plan, rate_per_s=rate, threads=threads, users=users, system=system, forecast=forecast)
     is_moot = not wishes.hold_ms and ("pool" in system.found.victims or plan.out_of_reach)
-    return replace(plan, pool_is_moot=is_moot, pool_size_needed=plan.pool_size_needed if rate and not is_moot else None)
+    needed = plan.pool_size_needed if plan.model else system.found.sampled_size_needed(rate, plan.utilisation)
+    return replace(plan, pool_is_moot=is_moot, pool_size_needed=needed if rate and not is_moot else None)
 
 
 def _with_vus(plan: Plan, past: Measurements | None, wishes: PlanInputs) -> Plan:

@@ -85,7 +85,7 @@ def _no_pool_will_do(plan: Plan) -> bool:
 def _details(plan: Plan) -> Iterator[str]:
     """Each figure with its range, and what is unknown."""
     if plan.known:
-        yield from () if plan.pool_is_moot else _about_pool(plan)
+        yield from () if plan.pool_is_moot or (plan.pool_size_needed and not plan.model) else _about_pool(plan)
         yield from () if plan.users else _about_vus(plan)
         yield from _about_disk(plan)
     if plan.session_s:

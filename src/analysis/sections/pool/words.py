@@ -68,6 +68,22 @@ def assumption(scenario: Scenario) -> str:
 
 
 def _without_hold_time(pool: PoolResult) -> Words:
+    if (
+        (sampled := pool.bottleneck.sampled_pool)
+        and sampled.servers
+        and sampled.limit_per_s
+        and sampled.ms_per_iteration
+    ):
+        unit = pool.bottleneck.unit
+        rate = f"{number(sampled.limit_per_s, 2)} {unit.plural}/s"
+        return Words(
+            known=True,
+            title=f"The pool of {number(sampled.servers)} can carry about {rate}",
+            answer=(
+                f"It times no holds. By its connections in use, {unit.one} held one for "
+                f"{number(sampled.ms_per_iteration)} ms in all."
+            ),
+        )
     lost = next((run.gaps["*"] for run in pool.runs if run.gaps["*"].state != "absent"), None)
     cause = f"no run has a usable hold time ({lost.reason})" if lost else "hold time was never measured"
     return Words(

@@ -1,1 +1,1 @@
-"""Reasoning across runs, a folder per question: its figures, then its words, then its exhibits."""
+"""The answers in words and exhibits, a folder for each topic, brought together as one document."""

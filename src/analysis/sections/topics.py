@@ -24,7 +24,6 @@ class Chapter:
 
     name: str
     label: str
-    question: str
     leading: bool = False
     """Its answer is on the first screen, in `check` and in `result.json`."""
     checked: bool = True
@@ -54,22 +53,22 @@ class Chapter:
 
 
 CHAPTERS = (
-    Chapter("history", "History", "What changed from night to night, and when?", leading=True),
-    Chapter("experiment", "Experiment", "Which variant is best, and how much does each hold?", leading=True),
-    Chapter("requests", "Requests", "What did users see?", leading=True),
-    Chapter("load", "Load", "Which runs carried their load?", leading=True),
-    Chapter("capacity", "Capacity", "How much load holds, and where does it break?", leading=True),
-    Chapter("bottleneck", "Bottleneck", "What limits it, and what would removing that buy?", leading=True),
-    Chapter("pool", "Pool", "Could the connection pool carry it?", leading=True),
-    Chapter("warmup", "Warm-up", "When was the system warm?", leading=True),
-    Chapter("disk", "Disk", "What does the load cost on disk, and how many runs fit?", leading=True),
-    Chapter("database", "Database", "What did the database do, and where did its time go?"),
-    Chapter("saturation", "Saturation", "Was the pool or a CPU at its limit?"),
-    Chapter("counters", "Counters", "How often did the application meet trouble?"),
-    Chapter("queues", "Queues", "Did the queues drain, and the messages arrive?"),
-    Chapter("timeline", "Timeline", "What happened during the run?", checked=False),
-    Chapter("trust", "Trust", "Can the measurement be believed?"),
-    Chapter("plan", "Plan", "What does the next session need?", checked=False),
+    Chapter("history", "History", leading=True),
+    Chapter("experiment", "Experiment", leading=True),
+    Chapter("requests", "Requests", leading=True),
+    Chapter("load", "Load", leading=True),
+    Chapter("capacity", "Capacity", leading=True),
+    Chapter("bottleneck", "Bottleneck", leading=True),
+    Chapter("pool", "Pool", leading=True),
+    Chapter("warmup", "Warm-up", leading=True),
+    Chapter("disk", "Disk", leading=True),
+    Chapter("database", "Database"),
+    Chapter("saturation", "Saturation"),
+    Chapter("counters", "Counters"),
+    Chapter("queues", "Queues"),
+    Chapter("timeline", "Timeline", checked=False),
+    Chapter("trust", "Trust"),
+    Chapter("plan", "Plan", checked=False),
 )
 
 

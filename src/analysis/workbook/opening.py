@@ -24,14 +24,12 @@ def open_session(
     *,
     manifest: str | PathLike[str] | None = None,
     settings: Settings = None,
-    point_others: bool = False,
 ) -> Workbook:
     """Read a load-test session and work out its answers.
 
     folder    the session's folder; None opens that of the report or the `loadbook lab` folder, or else the example
     manifest  a manifest to use instead of the folder's own `session.yml`
     settings  manifest keys to override, as {"load.rate": 170} or "load.rate=170"
-    point_others  has no effect; the overview in a folder from an earlier version passes it
 
     The folder is only read. Derived tables go to `data/derived/` in the working directory. In a notebook,
     Altair charts are from now on drawn by JupyterLab itself, with no network. Bad input raises InputError.

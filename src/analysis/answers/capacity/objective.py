@@ -37,6 +37,8 @@ class Limit(NamedTuple):
     test: Expression
     metric: str = ""
     """The script's name for what is limited, where that is not the step's own latency or failures."""
+    background: float = 0
+    """The share that fails at any load, which the limit lies on top of."""
 
     def __str__(self) -> str:
         """`latency p(95)<500`, or `failed rate<=0.01`."""
@@ -116,7 +118,8 @@ def objective_of(manifest: Manifest, steps: Sequence[Step]) -> Objective:
     if not limits and all(limit.on == "rate" for limit in scripted):
         source, background = "default", background_failures(steps)
         if any(step.failed_share is not None for step in steps):
-            limits.append(_share("failed", round(background + manifest.max_failed, 4)))
+            allowed = round(background + manifest.max_failed, 4)
+            limits.append(_share("failed", allowed)._replace(background=background))
     limits += sorted(scripted, key=lambda limit: (bool(limit.metric), limit.on != "latency"))
     if not any(limit.on == "latency" for limit in limits) and any(not step.same_load(steps[0]) for step in steps):
         if steps[0].of.workload.model == "closed":

@@ -18,9 +18,6 @@ from analysis.measures.warmth import ready_after
 from analysis.noun import Noun
 from analysis.readers.metrics.pools import PoolKind
 
-_NEAR_STEPS = 2
-"""Within this many steps of the timer from the boundary, a reader wonders whether its bias matters."""
-
 
 class Sensitivity(NamedTuple):
     """The runs that change sides if the measured acquisitions per order replace the manifest's."""
@@ -44,7 +41,6 @@ class Margin(NamedTuple):
     """The invalid runs whose pool was saturated, whatever its mean capacity."""
     just_met: tuple[str, ...]
     """The runs that met demand by less than their timer's bias. True holds are longer, so a short run stays short."""
-    near_boundary: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +53,6 @@ class PoolResult:
     """Of the runs compared, by id."""
     warmth: Literal["proven", "taken", "stand-ins"]
     """Whether a warm-up run showed the runs compared to be warm, they are taken to be, or they are not sound."""
-    sound_runs: int
     kind: PoolKind
     size: int | None
     measured_sizes: tuple[int, ...]
@@ -127,7 +122,6 @@ def figures(measured: Measurements) -> PoolResult:
         compared=tuple(run.pool for run in compared),
         holds_ms={run.id: run.pool.hold_ms for run in compared if run.pool.hold_ms is not None},
         warmth=("proven" if proven else "taken") if all(run.sound for run in compared) else "stand-ins",
-        sound_runs=sum(run.sound for run in measured.runs),
         kind=max((run.pool.kind for run in compared or measured.runs), key=lambda kind: kind.hold_bias_ms),
         size=size,
         measured_sizes=tuple(sorted({pool.size for pool in pools if pool.size and pool.hold_ms})),
@@ -173,7 +167,6 @@ def _margin(pools: Sequence[RunPool], demand: float, boundary_ms: float) -> Marg
         short=tuple(run_id for run_id, capacity in capacities.items() if capacity < demand),
         ran_out=tuple(pool.id for pool in pools if pool.verdict == "invalid" and pool.saturated),
         just_met=tuple(pool.id for pool, spare_ms in spare if 0 <= spare_ms < pool.kind.hold_bias_ms),
-        near_boundary=any(0 <= spare_ms < _NEAR_STEPS * pool.kind.timer_step_ms for pool, spare_ms in spare),
     )
 
 

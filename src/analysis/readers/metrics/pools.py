@@ -23,7 +23,6 @@ class PoolKind(NamedTuple):
     metrics: str = "the connection pool's metrics"
     """What to save, as part of a sentence."""
     size_metric: str = "the pool's maximum size"
-    usage_metric: str = "the pool's usage timer"
 
     @property
     def hold_bias_ms(self) -> float:
@@ -36,7 +35,6 @@ HIKARI = PoolKind(
     timer_step_ms=1,
     metrics="the service's HikariCP metrics",
     size_metric="hikaricp_connections_max",
-    usage_metric="hikaricp_connections_usage_seconds_count",
 )
 OTHER_POOL = PoolKind("the pool", timer_step_ms=0)
 UNNAMED_POOL = PoolKind("the pool", timer_step_ms=1)

@@ -3,6 +3,7 @@
 from analysis.answers.capacity.figures import Capacity, JudgedStep
 from analysis.answers.capacity.objective import Limit, Outcome
 from analysis.phrases import counted, listed, number, percent
+from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 _OPERATORS = {"<=": "≤", ">=": "≥", "===": "=", "==": "="}
 _STATS = {"avg": "mean", "med": "median"}
@@ -17,6 +18,8 @@ def limit_named(limit: Limit) -> str:
     """`p95 < 500 ms`, or `failures ≤ 1%`."""
     if limit.on in ("throughput", "completed"):
         return "throughput following the load"
+    if limit.background > DEFAULT_MAX_FAILED:
+        return f"no more failures than the {percent(limit.background)} that fail at any load"
     operator = _OPERATORS.get(limit.test.operator, limit.test.operator)
     return f"{subject(limit)} {operator} {_amount(limit, limit.test.limit)}"
 

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from analysis.answers.load.figures import LoadResult
+from analysis.measures.failures import Failures
 from analysis.measures.load import RunLoad
-from analysis.phrases import counted, listed, number, percent, runs_named, sentence
+from analysis.phrases import counted, listed, number, percent, percent_span, runs_named, sentence
 from analysis.sections.load.findings import findings, has_failed, what_next
 from analysis.sections.load.reasons import clause, objected
 from analysis.sections.words import Words
@@ -106,22 +107,33 @@ def _tally(load: LoadResult) -> str:
     first = _blamed(load)
     if alone and cause == "run_failed":
         return _trouble(first)
+    if cause == "run_failed" and len(load.decision.runs) > 1:
+        return _several_failed(load)
     were = "was" if load.valid_runs == 1 else "were"
     tally = f"{load.valid_runs} of {len(load.measured)} measured runs {were} valid"
     if alone:
         tally = f"the one measured run {_outcome(first, 'was valid')}"
     blamed = runs_named(load.decision.runs)
     short = f", and {load.needed_runs} are needed" if load.needed_runs > 1 else ""
-    in_first = f". In {first.id}," if len(load.decision.runs) > 1 else ":"
     why = {
         "passed": ", and none of those failed" if load.valid_runs > 1 else ", and it passed",
-        "run_failed": f", but {blamed} failed{in_first} {_trouble(first)}",
+        "run_failed": f", but {blamed} failed: {_trouble(first)}",
         "run_undecided": f", but {_trouble(first)}" if alone else f", but nothing says whether {blamed} passed",
         "fault": f"{short}; a fault of the environment keeps {blamed} from counting",
         "missing_evidence": f"{short}; missing evidence keeps {blamed} from counting",
         "too_few": short or _why_none(load),
     }
     return tally + why[cause]
+
+
+def _several_failed(load: LoadResult) -> str:
+    failed = [run for run in load.measured if run.id in load.decision.runs]
+    tally = f"{len(failed)} of {len(load.measured)} measured runs failed"
+    causes = [run.objections[0].cause for run in failed if run.objections]
+    shares = [cause.share for cause in causes if isinstance(cause, Failures) and cause.kind == "requests"]
+    if len(shares) == len(failed):
+        return f"{tally}, with {percent_span(shares)} of their requests failing"
+    return f"{tally}. In {failed[0].id}, {_trouble(failed[0])}"
 
 
 def _trouble(run: RunLoad) -> str:

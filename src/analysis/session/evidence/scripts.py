@@ -10,7 +10,7 @@ from typing import NamedTuple
 from analysis.phrases import runs_named
 from analysis.readers.generators.report import Closed, LoadReport, Open
 from analysis.session.evidence.guesses import names_a_failure
-from analysis.session.model import Run
+from analysis.session.model import Run, tool_in
 
 _ALWAYS_BUSY = 0.9
 """Looping users are always at work. The rest allows for their start and stop."""
@@ -88,7 +88,10 @@ def with_scripts(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
 
 
 def _script_names(scripts: Mapping[str, Sequence[Run]]) -> dict[str, str]:
-    """By its first run, each script's file, else the words that its runs' ids share, else that run's id."""
+    """By its first run, each script's tool or file, else the words that its runs' ids share, else that run's id."""
+    tools = {first: tool_in(runs) for first, runs in scripts.items()}
+    if len(set(tools.values())) == len(tools):
+        return tools
     names = {}
     for first, runs in scripts.items():
         files = {PurePosixPath(run.report.script_file).name for run in runs if run.report and run.report.script_file}

@@ -138,6 +138,11 @@ class Contest:
                 return edge
         return edges[0] if edges else None
 
+    def outlasts(self, holder: Configuration, other: Configuration) -> bool:
+        """Whether it held a load at which the other broke."""
+        held, broke = self.capacities[holder].held, self.capacities[other].broke
+        return held is not None and broke is not None and held >= broke
+
     def are_level(self, leader: Configuration, other: Configuration) -> bool:
         """Whether nothing parts them, although the other was tried at the most that the leader held."""
         shared, held = self.shared_levels(leader, other), self.capacities[leader].held

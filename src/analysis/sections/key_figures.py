@@ -57,7 +57,7 @@ def _of_pool(pool: pool_answer.PoolResult) -> Iterator[KeyFigure]:
     yield KeyFigure(f"Capacity N/W, pool of {pool.size}", span(capacities), "/s", bool(margin.short))
     yield KeyFigure("Demand", number(margin.demand_per_s), "/s")
     yield KeyFigure("Hold time W", span(pool.holds_ms.values()), "ms", bool(margin.short))
-    yield KeyFigure("Longest W that meets it", number(margin.boundary_ms), "ms")
+    yield KeyFigure("Boundary", number(margin.boundary_ms), "ms")
 
 
 def _of_history(history: history_answer.History) -> Iterator[KeyFigure]:

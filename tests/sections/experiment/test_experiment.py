@@ -75,6 +75,7 @@ def test_loads_that_one_side_lacks_decide_nothing():
 def test_the_examples_pool_sizes_confirm_the_pool():
     document = result(LAB_ORDERS)
     assert [own["id"] for own in document["experiment"]["configurations"]] == ["pool=20", "pool=10", "pool=5"]
+    assert document["experiment"]["best"] == "pool=20"  # ten connections did as well on average, but broke once
     assert (document["bottleneck"]["resource"], document["bottleneck"]["confirmed"]) == ("pool", True)
 
 

@@ -111,7 +111,9 @@ def _rank(
     field = whole if len(whole) > 1 and all(factor.is_numeric for factor in _lacking(known, settings)) else known
     order = _ordered(contest, field)
     ties = [other for other in order if other == order[0] or contest.are_level(order[0], other)]
-    best = _smallest(ties, settings) or next(iter(ties), None)
+    # A smaller one that is as quick on average, yet broke where another held, is no saving.
+    holding = [tie for tie in ties if not any(contest.outlasts(other, tie) for other in ties)] or ties
+    best = _smallest(holding, settings) or next(iter(holding), None)
     edges = [edge for other in order if best and (edge := contest.edge(best, other)) and edge.winner == best]
     if not edges and not (len(ties) > 1 and _smallest(ties, settings)):
         best = None
@@ -183,6 +185,7 @@ def _increments(
         row = sorted((own for own in row if _number(own, factor) < inf), key=lambda own: _number(own, factor))
         for lower, higher in pairwise(row):
             is_level = contest.are_level(higher, lower) and contest.are_level(lower, higher)
+            is_level = is_level and not contest.outlasts(higher, lower)
             yield Increment(factor.name, lower, higher, contest.edge(lower, higher), is_level)
 
 

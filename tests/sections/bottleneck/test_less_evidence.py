@@ -71,6 +71,7 @@ def test_no_cause_is_wrongly_confirmed_and_no_range_narrows(tmp_path, name, remo
         assert span[1] - span[0] >= high - low - SLACK * high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cause", "files", "metrics"),
     [

@@ -1,5 +1,6 @@
 """Each threshold of the walk, from just below and just above. The light step runs at 10 a second, the heavy at 100."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -83,3 +84,13 @@ def test_each_side_of_a_threshold(light, heavy, figure, below, above):
         broke = step(100, **heavy | {figure: value})
         cause = diagnose(Case(broke, step(10, **light), broke, dropped=True, slow=True))
         assert cause.resource + ("" if cause.confirmed else "?") == expected, value
+
+
+@pytest.mark.parametrize(("hold", "resource"), [(8.9, "unknown"), (9.1, "pool")])
+def test_an_untimed_wait_beside_a_steady_hold_is_suspected_once_a_connection_is_always_in_use(hold, resource):
+    def seen_by_the_database(usage):
+        rows = {name: row for name, row in usage.resources.items() if name != "pool"}
+        return replace(usage, resources=rows, idle_ms=hold, acquire_ms=None)
+
+    light, heavy = map(seen_by_the_database, (step(10, hold=hold), step(100, hold=hold, wait=300)))
+    assert diagnose(Case(heavy, light, heavy, dropped=True, slow=True))[:2] == (resource, False)

@@ -68,12 +68,8 @@ def assumption(scenario: Scenario) -> str:
 
 
 def _without_hold_time(pool: PoolResult) -> Words:
-    if (
-        (sampled := pool.bottleneck.sampled_pool)
-        and sampled.servers
-        and sampled.limit_per_s
-        and sampled.ms_per_iteration
-    ):
+    sampled = pool.bottleneck.sampled_pool
+    if sampled and sampled.servers and sampled.limit_per_s and sampled.ms_per_iteration:
         unit = pool.bottleneck.unit
         rate = f"{number(sampled.limit_per_s, 2)} {unit.plural}/s"
         return Words(

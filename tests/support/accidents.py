@@ -2,7 +2,7 @@
 
     python tests/support/accidents.py COUNT FOLDER...
 
-prints the tally that docs/trust.md quotes.
+prints how many of them were noticed.
 """
 
 import csv

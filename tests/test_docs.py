@@ -59,7 +59,8 @@ def test_commands_that_need_a_cluster_at_least_parse():
     commands = re.findall(r"(?:^|\$ |run: )loadbook (\w+) ((?:\\\n|[^\n>])+)", examples, re.MULTILINE)
     assert {name for name, _ in commands} >= {"record", "pull", "report", "check", "compare"}
     for name, arguments in commands:
-        typer.main.get_command(app).commands[name].make_context(name, shlex.split(arguments.replace("\\\n", "")))
+        words = shlex.split(arguments.replace("\\\n", ""), comments=True)
+        typer.main.get_command(app).commands[name].make_context(name, words)
 
 
 @having("python")

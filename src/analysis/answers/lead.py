@@ -31,8 +31,11 @@ def lead_of(measured: Measurements) -> Lead:
     is_mostly_repeats = 2 * sum(run.configuration == measured.baseline for run in measured.runs) > len(measured.runs)
     if is_tight and is_pools and is_mostly_repeats:
         return "pool"
-    if experiment_answer.figures(measured).ranking:
-        return "experiment"
+    if ranking := experiment_answer.figures(measured).ranking:
+        # Side trials that tell nothing of the main ladder do not hide where it broke.
+        is_aside = measured.baseline not in ranking.order or (is_mostly_repeats and not ranking.is_parted)
+        if not (is_aside and capacity.is_ladder and capacity.broke):
+            return "experiment"
     is_systems = cause.resource not in ("none", "unknown", "load_generator")
     disturbed = {run for run, own in disturbed_runs(measured).items() if own.is_measured}
     is_explained = load.verdict == "pass" or (not cause.confirmed and disturbed >= set(load.decision.runs))

@@ -21,6 +21,7 @@ _ASSIGNED = re.compile(r"([^\W\d_][^\W_]*(?:_[^\W\d_]+)*)=([^\W_]+(?:\.[^\W_]+)*
 _NUMBERED = re.compile(r"(?![^\W\d_]+\d+\.\d+[^\W\d_])([^\W\d_]*)(\d+(?:\.\d+)?)([^\W\d_]*)")
 """A number with any letters around it, other than a name like `m5.4xlarge`."""
 _PAIRS = re.compile(r"(?:[^\W\d_]+\d+){2,}")
+_PER_SECOND = re.compile(r"(?i)(?<![a-z])(?:reqs?|requests)[-_ ](?:per[-_ ])?s(?:ec(?:ond)?)?(?![a-z])")
 _HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,40}")
 UNITS = frozenset(("ms", "s", "m", "h", "k", "g", "kb", "mb", "gb", "mi", "gi"))
 ORDINALS = frozenset(("m", "r", "rep", "repeat", "run", "trial", "try", "attempt", "iter", "iteration"))
@@ -97,7 +98,7 @@ def _columns_in(segments: Mapping[str, str]) -> Iterator[Column]:
     for run, text in segments.items():
         for key, value in _ASSIGNED.findall(text):
             assigned[key][run] = level_of(value)
-        text = _ASSIGNED.sub(" ", text)
+        text = _PER_SECOND.sub("rps", _ASSIGNED.sub(" ", text))
         words = re.split(r"[-_ ,+#()]+", _STAMP.sub(" ", text))
         if marks := _STAMP.findall(text) + list(filter(_HASH.fullmatch, words)):
             stamps[run] = " ".join(marks)

@@ -60,7 +60,8 @@ def baseline_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> Configuratio
         parts = matching
     # Where `baseline` is a load's name, a configuration's other loads lack it.
     is_named = {key: all(_BASELINE.search(run.evidence.path or run.id) for run in own) for key, own in parts.items()}
-    return max(parts, key=lambda key: (not key.is_stray, is_named[key], len(parts[key])))
+    is_main = {key: not key.is_stray or 2 * len(own) > len(measured) for key, own in parts.items()}
+    return max(parts, key=lambda key: (is_main[key], is_named[key], len(parts[key])))
 
 
 def with_named_load(run: MeasuredRun, loads: Sequence[Factor], *, has_settings: bool) -> MeasuredRun:

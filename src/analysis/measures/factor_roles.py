@@ -10,10 +10,13 @@ from analysis.formulas.path_columns import ORDINALS, Column, Level
 from analysis.measures.workload import Workload
 from analysis.session.manifest.keys import FactorRole
 
-USERS = re.compile(r"u|vus?|users?|virtualusers|clients?|conc|concurrency|concurrent")
+USERS = re.compile(
+    r"u|vus?|users?|virtualusers|clients?|conc|concurrency|concurrent"
+    r"|usu[aá]rios?|utilisateurs?|utent[ei]|(be)?nutzer|gebruikers?|pengguna|simult[aâá]ne[oa]s?|用户|并发|명"
+)
 RATES = re.compile(r"rate|[rqti]ps|reqs?|arrivals?")
 MAY_BE_USERS = re.compile(r"c|conns?|connections?|load")
-_COUNTING = re.compile(r"|tests?|steps?|stages?|levels?|results?|samples?|rounds?|pass|no|n")
+_COUNTING = re.compile(r"|tests?|steps?|stages?|levels?|results?|reports?|samples?|rounds?|pass|no|n")
 _CLOCKS = re.compile(CLOCK_WORDS)
 _LOAD_WORDS = re.compile(
     r"baseline|base|idle|smoke|light(est)?|low|small|normal|nominal|average|avg|typical|mid|med(ium)?|moderate|high"

@@ -14,7 +14,7 @@ from analysis.phrases import listed
 from analysis.session.manifest.keys import Manifest
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
-_CONDITIONS = re.compile(r"(?i)ms|(.*_)?(delay|latency|rtt|payload|dataset|rows|records|sessions?)(_.*)?")
+_CONDITIONS = re.compile(r"(?i)ms|endpoint|(.*_)?(delay|latency|rtt|payload|dataset|rows|records|sessions?)(_.*)?")
 _MOST_RAGGED_SETTINGS = 2
 """Two settings that most runs have only one of are two sweeps from one baseline. More are seldom meant."""
 _UNNAMED = {"setting": "variant", "load": "load", "repeat": "repeat", "time": "time"}
@@ -40,7 +40,7 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
         of_evidence.insert(0, Factor("replicas", "setting", replicas))
     # A number in the names says more than the size that follows from it, and the size says more than a word.
     at = sum(column.kind in _KINDS[:2] and len(column.levels) == len(measured) for column in columns)
-    factors = _merged([*named[:at], *of_evidence, *named[at:]], measured)
+    factors = _merged([*named[:at], *of_evidence, *named[at:], *_endpoint(measured)], measured)
     factors = _with_conditions([*_with_names(factors)], manifest.experiment.conditions)
     return [_spread(factor, runs, measured, sizes) for factor in factors]
 
@@ -74,6 +74,14 @@ def _replicas(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
     return counts if len(set(counts.values())) > 1 else {}
 
 
+def _endpoint(runs: Sequence[MeasuredRun]) -> list[Factor]:
+    """The path that each run asked for, where each asked for one and they differ. Other requests are other work."""
+    paths: dict[str, Level] = {
+        run.id: own[0].name for run in runs if len(own := run.requests.endpoints) == 1 and own[0].name.startswith("/")
+    }
+    return [Factor("endpoint", "setting", paths)] if len(paths) == len(runs) and len(set(paths.values())) > 1 else []
+
+
 def _with_conditions(factors: Sequence[Factor], stated: Sequence[str] | None) -> list[Factor]:
     """The conditions are marked, and come last. Some other setting must be left to choose from."""
     settings = [factor.name for factor in factors if factor.role == "setting"]
@@ -81,7 +89,8 @@ def _with_conditions(factors: Sequence[Factor], stated: Sequence[str] | None) ->
         known = listed(settings) or "none"
         raise InputError(f"`experiment.conditions` names {listed(unknown)}, but the runs' settings are {known}.")
     names = set(filter(_CONDITIONS.fullmatch, settings) if stated is None else stated)
-    marked = (factor._replace(is_condition=factor.name in names and len(names) < len(settings)) for factor in factors)
+    names = names if len(names) < len(settings) else names & {"endpoint"}  # one request is never better than another
+    marked = (factor._replace(is_condition=factor.name in names) for factor in factors)
     return sorted(marked, key=lambda factor: factor.is_condition)
 
 

@@ -128,7 +128,8 @@ def steps_of(run: MeasuredRun) -> list[Step]:
     load = (
         workload.users if workload.model == "closed" else workload.rate_per_s or (is_level and workload.offered_per_s)
     )
-    if not load or (run.evidence.ramps and not is_level):
+    is_one_shot = run.load.iterations == 1 and workload.model != "closed"  # one arrival has no rate
+    if not load or is_one_shot or (run.evidence.ramps and not is_level):
         return []
     return [whole_run(run, load)]
 

@@ -39,7 +39,8 @@ _NOT_A_RESULT = "is a note, a script or a settings file"
 # Scripts and settings often quote a tool's output without being it.
 _NOT_EVIDENCE = re.compile(
     r"(?:readme|licen[sc]e|makefile|dockerfile)(?:\.\w+)?"
-    r"|.*\.(?:ipynb|ya?ml|toml|ini|cnf|env|py|sh|bash|ps1|bat|m?js|ts|java|go|sql|svg|css|xml)",
+    r"|.*\.(?:ipynb|ya?ml|toml|ini|cnf|env|py|sh|bash|ps1|bat|m?js|ts|java|go|sql|svg|css|xml)"
+    r"|.*\.(?:lock|[jt]sx|cjs|exs?|rb|rs|php|lua|kts?|scala|c|h|cpp|cs|tf|hcl|conf)|[jt]sconfig.*\.json",
     re.IGNORECASE,
 )
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
@@ -92,7 +93,9 @@ def _pasted_results(path: Path, zone: tzinfo | None) -> tuple[Reading, ...]:
     readers = [read for generator in GENERATORS if generator.appends for read in generator.log_readers]
     try:
         output = Output(decode(_unpacked(path)), zone)
-        return tuple(reading for read in readers for reading in read(output) if requests_in(reading))
+        counted = [reading for read in readers for reading in read(output) if requests_in(reading)]
+        others = [reading for generator in GENERATORS for read in generator.note_readers for reading in read(output)]
+        return (*counted, *others)
     except (ValueError, ArithmeticError, LookupError, csv.Error):
         return ()
 

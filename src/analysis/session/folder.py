@@ -220,7 +220,7 @@ def _by_run(file: File, zone: tzinfo | None, derived: Path) -> list[File]:
         except ValueError as error:
             return [replace(file, content=replace(content, state="unreadable", reason=str(error)))]
         runs = [replace(file, content=FileReading("read", raw.digest, (raw.summary,)), raw=raw) for raw in raws]
-    elif len(content.readings) > 1 and are_several_runs(content.readings):
+    elif len(content.readings) > 1 and are_several_runs(content.readings, in_note=is_note(file.path.name)):
         runs = [
             replace(file, content=replace(content, digest=f"{content.digest}-{n}", readings=(reading,)))
             for n, reading in enumerate(content.readings)

@@ -60,11 +60,23 @@ def completed_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, bo
     A generator with users to spare drops nothing, and the load that is not carried queues instead. In a ramp, some of
     the work is always under way, so only a slowdown shows that it is a queue.
     """
-    if not (step.stretch and step.stretch.started):
+    if not step.stretch:
+        return _carried_share(step, steps)
+    if not step.stretch.started:
         return None, True
     share = step.stretch.iterations / step.stretch.started
     lighter_ms = [other.mean_ms for other in steps if other.load < step.load and other.mean_ms]
     has_slowed = bool(lighter_ms and step.mean_ms and step.mean_ms >= GROWN * min(lighter_ms))
+    return share, share >= KEEPS_UP or not has_slowed
+
+
+def _carried_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, bool]:
+    """The same of a whole run. One timeout at its end lowers its throughput too, but only a queue slows the median."""
+    if not (step.iterations_per_s and step.of.evidence.rate_per_s):
+        return None, True
+    share, median_ms = step.iterations_per_s / step.load, step.latency.median_ms
+    lighter_ms = [other.latency.median_ms for other in steps if other.load < step.load and other.latency.median_ms]
+    has_slowed = bool(lighter_ms and median_ms and median_ms >= GROWN * min(lighter_ms))
     return share, share >= KEEPS_UP or not has_slowed
 
 

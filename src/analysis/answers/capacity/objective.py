@@ -124,7 +124,7 @@ def objective_of(manifest: Manifest, steps: Sequence[Step]) -> Objective:
     if not any(limit.on == "latency" for limit in limits) and any(not step.same_load(steps[0]) for step in steps):
         if steps[0].of.workload.model == "closed":
             limits.append(Limit("throughput", Expression("rate", ">=", FOLLOWS)))
-        elif in_parts:
+        elif in_parts or all(step.dropped_share is None for step in steps):
             limits.append(Limit("completed", Expression("rate", ">=", KEEPS_UP)))
     if any(step.dropped_share is not None for step in steps):
         limits.append(_share("dropped", manifest.rules.max_dropped))

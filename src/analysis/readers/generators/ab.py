@@ -56,13 +56,19 @@ def _reading(printed: Pasted) -> Reading:
     return tally.reading(
         TEXT,
         whole,
-        tally.only_endpoint(whole, _url(printed)),
+        _endpoints(printed, whole),
         percentiles_ms=percentiles_ms,
         errors=statuses.failures({}, {"a status other than 2xx": bad, "a broken connection": broken}),
         users=printed.number("Concurrency Level:"),
         warnings=warnings,
         facts={"duration_ms": tally.duration_ms(count, per_s), "arrivals": 0},
     )
+
+
+def _endpoints(printed: Pasted, whole: Endpoint) -> list[Endpoint]:
+    """It prints no method, but a request with a body is not the GET of the same path."""
+    body = " with a body" if printed.number("Total (?:body sent|POSTed|PUT):") else ""
+    return [own._replace(name=own.name + body) for own in tally.only_endpoint(whole, _url(printed))]
 
 
 def _latency(printed: Pasted, percentiles_ms: dict[float, float]) -> Latency:

@@ -160,8 +160,25 @@ def _of_version_1(aggregate: Document) -> Reading:
         Endpoint("", count, statuses.total(failures), Latency(*map(times.get, _TIMES))),
         errors=failures,
         unsent=(RequestError(None, cause, n) for cause, n in errors.items() if cause not in unanswered),
-        facts={"arrivals": 1, "duration_ms": tally.duration_ms(rate.get("count"), rate.get("mean"))},
+        facts={
+            "arrivals": 1,
+            "duration_ms": tally.duration_ms(rate.get("count"), rate.get("mean")),
+            "planned_rate_per_s": _offered_per_s(aggregate, rate.get("count")),
+        },
     )
+
+
+def _offered_per_s(aggregate: Document, requests: float | None) -> float | None:
+    """The rate of a test that kept to one. Its own mean falls as the last requests queue, which hides an overload."""
+    rates = {
+        finite(phase.get(key, phase.get("arrivalRate")))
+        for phase in objects(aggregate.get("phases"))
+        for key in ("arrivalRate", "rampTo")
+    }
+    users = finite(aggregate.get("scenariosCreated"))
+    if len(rates) != 1 or not ((users_per_s := rates.pop()) and users and requests):
+        return None
+    return users_per_s * requests / users
 
 
 ARTILLERY = tally.generator(

@@ -54,6 +54,8 @@ class Generator:
     appends: bool = False
     """Several outputs in one file are several runs."""
     log_readers: tuple[Callable[[Output], list[Reading]], ...] = ()
+    note_readers: tuple[Callable[[Output], list[Reading]], ...] = ()
+    """For its reports among prose. A tool that `appends` needs none, since its log readers find them."""
     document_readers: tuple[Callable[[Document], list[Reading]], ...] = ()
     traces: Mapping[str, str] = field(default_factory=dict)
     """By format, a pattern that still tells it in JSON that does not parse."""

@@ -57,8 +57,8 @@ class Pasted(NamedTuple):
 
 
 def reports(text: str, first_line: str) -> Iterator[Pasted]:
-    """The text, cut wherever the pattern for a report's first line is found."""
-    starts = [found.start() for found in re.finditer(first_line, text, re.MULTILINE)]
+    """The text, cut wherever the pattern for a report's first line is found, or else at the group that it names."""
+    starts = [found.start(found.lastgroup or 0) for found in re.finditer(first_line, text, re.MULTILINE)]
     by_depth: dict[int, str] = {}
     for previous, start, end in zip([0, *starts], starts, [*starts[1:], len(text)], strict=False):
         for marks, words in _HEADING.findall(text, previous, start):

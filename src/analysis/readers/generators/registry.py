@@ -93,9 +93,9 @@ def users_part(path: str, reading: Reading) -> str:
     return re.sub(tool.own_names, tool.noise_words[0], path, flags=re.IGNORECASE) if tool and tool.own_names else path
 
 
-def are_several_runs(readings: Sequence[Reading]) -> bool:
-    """Whether a file's outputs are all of tools that add each run to the same log, each in one format."""
-    tools = [tool for tool in map(generator_of, readings) if tool and tool.appends]
+def are_several_runs(readings: Sequence[Reading], *, in_note: bool) -> bool:
+    """Whether a file is a note, or a log to which its tools add each run, and each tool's outputs have one format."""
+    tools = [tool for tool in map(generator_of, readings) if tool and (tool.appends or in_note)]
     formats = {reading.format for reading in readings}
     return len(tools) == len(readings) and len(formats) == len({tool.name for tool in tools})
 

@@ -175,6 +175,8 @@ def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     elif len(ranking.edges) > 1:
         yield f"Against the last of them, {_advantage(experiment, ranking.edges[-1])}."
         return
+    elif (ranking.edges or ranking.ties) and not heaviest:
+        yield "The files do not show their loads, so the ranking holds only if those were the same."
     elif ranking.edges or ranking.ties:
         yield "They were compared load for load, by throughput and then by latency."
     elif not heaviest:

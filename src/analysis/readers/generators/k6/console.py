@@ -12,6 +12,7 @@ from analysis.readers.generators.k6 import summary as k6_summary
 from analysis.readers.generators.k6.checks import listed_checks
 from analysis.readers.generators.k6.rows import Stats, parse_amount, parse_row
 from analysis.readers.generators.k6.summary import run_facts, split_name, stat_name
+from analysis.readers.generators.pasted import reports
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.console import without_prefixes
 from analysis.readers.sample import RUN_FACTS, Reading, Sample, Threshold
@@ -44,6 +45,7 @@ _EXECUTORS = {
     "per-vu-iterations": r"\d+ iterations for each of (?P<vus>\d+) VUs",
 }
 _LOGGED_JSON = re.compile(r'(?:msg=(?="\{)|^(?:INFO\[\d+\] )?(?=\{))', re.MULTILINE)
+_OPENING = r"\A|^#{1,6} .*\n(?P<below>)|^(?= *execution: )"
 _SEVERAL = "holds the summaries of several k6 runs; save each run in its own file"
 _COUNTS = ("iterations", "dropped_iterations")
 _TICKS = {"✓": True, "✗": False}
@@ -87,6 +89,18 @@ def read(output: Output) -> list[Reading]:
         doubt += ("Part of k6's summary is missing, and some metrics with it. Save all that k6 prints.",)
     checks = tuple(listed_checks([line for block, line in _in_blocks(lines) if block == "TOTAL RESULTS"]))
     return [Reading(FORMAT, (*samples, *facts), tuple(thresholds), warnings=doubt, checks=checks), *logged]
+
+
+def read_pasted(output: Output) -> list[Reading]:
+    """The whole summaries in a note. Each heading, and each banner, opens another run."""
+    if not is_k6(output.text):
+        return []
+    return [
+        printed.titled(reading)
+        for printed in reports(output.text, _OPENING)
+        for reading in read(replace(output, text=printed.text))[:1]
+        if not reading.problem and any(sample.metric == "iterations" for sample in reading.samples)
+    ]
 
 
 def _logged_summary(text: str) -> list[Reading]:

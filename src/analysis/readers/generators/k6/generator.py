@@ -229,6 +229,7 @@ K6 = Generator(
     marks=marks,
     report=report,
     log_readers=(console.read,),
+    note_readers=(console.read_pasted,),
     document_readers=(summary.read,),
     traces={
         "k6-machine-readable": r'"k6_?[vV]ersion"|"execution":\s*"',

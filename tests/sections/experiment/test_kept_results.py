@@ -1,0 +1,80 @@
+"""Results as people keep them: pasted into notes, named in their own words, and with side trials among them."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.sessions import Folder
+
+from analysis.answers.capacity import figures as capacity_answer
+from analysis.answers.experiment import figures as experiment_answer
+from analysis.answers.lead import lead_of
+from analysis.formulas.path_columns import columns_of
+
+AB = (Path(__file__).parents[2] / "fixtures/generators/small/ab.txt").read_text()
+
+
+def k6_block(count):
+    return f"""```
+     data_sent......................: 10 kB  1 kB/s
+     http_req_duration..............: avg=5ms min=1ms med=5ms max=9ms p(90)=7ms p(95)=8ms
+     http_req_failed................: 0.00%  0 out of {count}
+     http_reqs......................: {count} {count / 10}/s
+     iterations.....................: {count} {count / 10}/s
+     vus............................: 10     min=10 max=10
+     vus_max........................: 10     min=10 max=10
+```
+"""
+
+
+def artillery_1(rate_per_s, served_per_s, median_ms):
+    count = 60 * rate_per_s
+    aggregate = {
+        "scenariosCreated": count,
+        "codes": {"200": count},
+        "latency": {"median": median_ms, "p95": 2 * median_ms},
+        "rps": {"count": count, "mean": served_per_s},
+        "phases": [{"duration": 60, "arrivalRate": rate_per_s}],
+    }
+    return json.dumps({"aggregate": aggregate})
+
+
+def test_k6_summaries_in_notes_are_runs_named_by_their_headings(tmp_path):
+    note = f"# Results\n\n## axum\n{k6_block(3000)}\n## flask\n{k6_block(1000)}"
+    folder = Folder(tmp_path, "").write("README.md", note).write("mix.lock", '{"a": ')
+    assessment = folder.assess()
+    assert [run.requests.count for run in assessment.measured.runs] == [3000, 1000]
+    assert str(experiment_answer.figures(assessment.measured).ranking.best) == "axum"
+    assert not [finding for finding in assessment.findings if "mix.lock" in finding.fact]
+
+
+def test_a_note_that_quotes_k6_adds_no_run(tmp_path):
+    folder = Folder(tmp_path, "").write("README.md", k6_block(3000)).write("out.txt", k6_block(3000))
+    assert len(folder.assess().measured.runs) == 1
+
+
+@pytest.mark.parametrize("other", [("/flaky", "/other"), ("HTML transferred", "Total body sent: 90\nHTML transferred")])
+def test_other_requests_at_other_loads_are_no_ladder(tmp_path, other):
+    heavier = AB.replace(*other).replace("Level:      4", "Level:      40")
+    measured = Folder(tmp_path, "").write("c4.txt", AB).write("c40.txt", heavier).assess().measured
+    assert not capacity_answer.figures(measured).is_ladder
+    assert experiment_answer.figures(measured).ranking is None
+
+
+def test_a_rate_that_only_queues_breaks_and_a_side_trial_does_not_hide_it(tmp_path):
+    folder = Folder(tmp_path, "")
+    for rate_per_s, served_per_s, median_ms in [(2, 2, 100), (4, 4, 100), (8, 5, 20_000)]:
+        folder.write(f"report{rate_per_s}.json", artillery_1(rate_per_s, served_per_s, median_ms))
+    measured = folder.write("report4_tuned.json", artillery_1(4, 4, 101)).assess().measured
+    capacity = capacity_answer.figures(measured)
+    assert (capacity.held, capacity.broke, lead_of(measured)) == (4, 8, "capacity")
+
+
+def test_a_rate_spelled_in_two_words_is_no_variant():
+    (column,) = columns_of({"a": "5-req-s", "b": "10-requests-per-second"})
+    assert (column.name, column.levels) == ("rps", {"a": 5, "b": 10})
+
+
+def test_users_may_be_named_in_another_language(tmp_path):
+    folder = Folder(tmp_path, "").write("usuarios_10.txt", AB).write("usuarios_50.txt", AB.replace("73.09", "70.00"))
+    assert [factor.role for factor in folder.assess().measured.factors] == ["load"]

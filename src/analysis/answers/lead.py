@@ -32,9 +32,10 @@ def lead_of(measured: Measurements) -> Lead:
     if is_tight and is_pools and is_mostly_repeats:
         return "pool"
     if ranking := experiment_answer.figures(measured).ranking:
-        # Side trials that tell nothing of the main ladder do not hide where it broke.
+        # Variants that tell nothing hide neither a failure nor where the main ladder broke.
         is_aside = measured.baseline not in ranking.order or (is_mostly_repeats and not ranking.is_parted)
-        if not (is_aside and capacity.is_ladder and capacity.broke):
+        is_void = not (ranking.is_parted or ranking.ties) and load.verdict == "fail"
+        if not (is_void or (is_aside and capacity.is_ladder and capacity.broke)):
             return "experiment"
     is_systems = cause.resource not in ("none", "unknown", "load_generator")
     disturbed = {run for run, own in disturbed_runs(measured).items() if own.is_measured}

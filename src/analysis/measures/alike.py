@@ -97,7 +97,13 @@ def _load_levels(runs: Sequence[MeasuredRun], loads: Sequence[Factor]) -> list[i
         named = [(factor.levels.get(run.id), factor.levels.get(other.id)) for factor in loads]
         if named := [pair for pair in named if None not in pair]:
             return run.script == other.script and all(ours == theirs for ours, theirs in named)
-        return run.workload.same_load(other.workload)
+        ours, theirs = run.workload, other.workload
+        # With no sign of a set rate, the rate reached is a result. As many requests are then the same work.
+        is_same_work = not (ours.model or theirs.model) and (ours.script, ours.offered) == (
+            theirs.script,
+            theirs.offered,
+        )
+        return is_same_work or ours.same_load(theirs)
 
     firsts: list[MeasuredRun] = []
     levels = {}

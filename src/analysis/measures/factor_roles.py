@@ -69,7 +69,8 @@ def _role_of_words(column: Column, workloads: Mapping[str, Workload]) -> FactorR
         return "repeat"
     if all(_DAYS.fullmatch(level) for level in levels):
         return "time"
-    loads = {level for level in levels if _LOAD_WORDS.fullmatch(re.split(r"[-\d]", level)[0])}
+    first_words = {level: re.split(r"[-\d]", level.removeprefix("test-"))[0] for level in levels}
+    loads = {level for level, word in first_words.items() if _LOAD_WORDS.fullmatch(word)}
     is_sized = loads <= {"small", "medium", "large", "base", "baseline", "test"}  # as machines and data sets are too
     if 2 * len(loads) > len(levels) > 1 and not is_sized:
         return "load"

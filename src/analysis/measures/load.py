@@ -156,6 +156,8 @@ def _delivery(run: Run, counts: IterationCounts, allowed: float) -> causes.Ran |
     """What the counts alone say of the planned load."""
     planned, dropped = counts.planned, counts.dropped
     unsent = sum(error.count for error in run.report.unsent) if run.report else 0
+    if run.report and unsent <= (run.report.requests.failed or 0):
+        unsent = 0  # a failed reply stops the steps after it, and it is the failures that tell
     if unsent and counts.iterations is not None and (short := unsent / (counts.iterations + unsent)) > allowed:
         return causes.Unfinished(short, counts.iterations + unsent)
     if planned is None and counts.iterations is not None and (run.report or dropped is not None):

@@ -15,7 +15,9 @@ _GENERIC = (
     r"(?:handle|end-of-test)?summary(?:export)?|handle|export|machine|readable|console|std(?:out|err)"
     r"|out(?:put)?|logs?|raw|samples|points|metrics|results?|report|(?:nd)?json|csv|times?|timings?|session"
 )
-_PART = re.compile(r"#([\w=-]+)$")
+_PART = re.compile(r"#((?:[\w=-]|(?<=\d)\.(?=\d))+)$")
+_TITLE_WORD = r"(?:[\w=]|(?<=\d)\.(?=\d))+"
+"""A decimal point stays in its number."""
 _NAMELESS = "main"
 _INSTANCE = re.compile(
     _EDGE.format(r"(?:instance|inst|node|gen|generator|loadgen|lg|worker|shard|runner|agent|segment|pod)[-_]?(?:\d+)"
@@ -67,7 +69,7 @@ def of_the_parts(name: str, readings: Sequence[Reading]) -> list[str]:
     if len(set(with_targets)) > len(set(titles)):
         titles = with_targets
     shared = set.intersection(*map(set, titles))
-    labels = ["-".join(re.findall(r"[\w=]+", " ".join(p for p in title if p not in shared))) for title in titles]
+    labels = ["-".join(re.findall(_TITLE_WORD, " ".join(p for p in title if p not in shared))) for title in titles]
     seen: Counter[str] = Counter()
     parts = []
     for label in labels:

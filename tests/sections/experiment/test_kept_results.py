@@ -78,3 +78,36 @@ def test_a_rate_spelled_in_two_words_is_no_variant():
 def test_users_may_be_named_in_another_language(tmp_path):
     folder = Folder(tmp_path, "").write("usuarios_10.txt", AB).write("usuarios_50.txt", AB.replace("73.09", "70.00"))
     assert [factor.role for factor in folder.assess().measured.factors] == ["load"]
+
+
+def gatling_block(label, per_s):
+    return f"""{label}
+
+================================================================================
+---- Global Information --------------------------------------------------------
+> request count                                       1000 (OK=1000   KO=0     )
+> mean response time                                   {per_s} (OK={per_s}    KO=-     )
+> mean requests/sec                                    {per_s} (OK={per_s}    KO=-     )
+---- Response Time Distribution ------------------------------------------------
+> failed                                                 0 (  0%)
+================================================================================
+"""
+
+
+def test_gatling_summaries_are_named_by_the_lines_above_them(tmp_path):
+    note = gatling_block("1 server", 100) + gatling_block("2 servers", 200)
+    measured = Folder(tmp_path, "").write("notes.md", note).assess().measured
+    assert str(experiment_answer.figures(measured).ranking.best).endswith("2-servers")
+
+
+def test_steps_that_failed_replies_stopped_leave_the_run_a_failure(tmp_path):
+    counters = {"vusers.created": 60, "http.requests": 60, "http.codes.404": 60, "errors.Failed capture or match": 60}
+    report = {"aggregate": {"counters": counters, "firstMetricAt": 1.7e12, "lastMetricAt": 1.7e12 + 60_000}}
+    assert Folder(tmp_path, "").write("report.json", json.dumps(report)).assess().verdict == "fail"
+
+
+def test_variants_that_cannot_be_ranked_do_not_hide_a_failure(tmp_path):
+    folder = (
+        Folder(tmp_path, "").write("axum.txt", AB).write("flask.txt", AB.replace("Level:      4", "Level:      40"))
+    )
+    assert lead_of(folder.assess().measured) == "verdict"

@@ -20,8 +20,8 @@ _HEADING = re.compile(
     r"^(?:(#{1,6}) (?!of samples)|[=*-]{2,} ?(?=\w))(?!.* --?[a-zA-Z])(.{1,80}?)[ :=*#-]*$", re.MULTILINE
 )
 """Markdown's, or a script's banner. One that has options is a command at root's prompt."""
-_LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?)[:. ]*")
-"""What a script echoes before a test: `Testing express...`."""
+_LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(?: [a-z][\w/]*)?)[:. ]*")
+"""What a script echoes before a test: `Testing express...` or `100 users`, but not `403 Forbidden`."""
 
 
 class Pasted(NamedTuple):
@@ -79,7 +79,8 @@ def path_of(url: str) -> str:
 
 
 def _label(above: str) -> list[str]:
-    lines = [line.strip() for line in above.split("\n")[:-1] if line.strip() and not re.search(r" --?[a-zA-Z]", line)]
+    worded = (line.strip() for line in above.split("\n")[:-1] if re.search(r"\w", line))
+    lines = [line for line in worded if not re.search(r" --?[a-zA-Z]", line)]
     return [found[1]] if lines and (found := _LABEL.fullmatch(lines[-1])) else []
 
 

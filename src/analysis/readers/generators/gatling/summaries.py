@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import tally
+from analysis.readers.generators.pasted import reports
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite, parse_count
@@ -28,7 +29,9 @@ _TIMES = (
 """In the order of `Latency`, which has no p75. That travels in the place of p90."""
 _PERCENTILE = re.compile(r"(\d+(?:[.,]\d+)?)(?:st|nd|rd|th) percentile")
 _PRINTED_TIMES = ("mean", "50th", "95th", "99th", "90th", "min", "max")
-_SUMMARY = re.compile(r"^(?=.{0,99}?request count +[|\d])", re.MULTILINE)
+_SUMMARY = r"^(?=.{0,99}?request count +[|\d])"
+_OWN_TITLE = re.compile(r"(?m)^(?!.*---- Errors).*---- \w.*|^(?=---- Errors)")
+"""The titles of its blocks, which would pass for the user's headings."""
 """Its first row. People often paste the block without the rules around it."""
 _ROW = re.compile(r"(?:> |^ *(?=[a-z]))(\D.{0,60}?) +\|? *([\d.,-]+) +(?:\(OK=|\| *)([\d.,-]+) +(?:KO=|\| *)([\d.,-]+)")
 _ERROR = re.compile(r"> (.+?) ([\d,]+) \( ?[\d.,]+%\)$")
@@ -61,8 +64,10 @@ def read_console(output: Output) -> list[Reading]:
     is_titled = "-- Global Information -" in output.text
     if not (is_titled or ("request count " in output.text and "mean response time " in output.text)):
         return []
-    summaries = _SUMMARY.split(without_prefixes(output.text))[1:] or ([""] if is_titled else [])
-    return [reading for text in summaries for reading in _printed(text.partition("=====")[0])]
+    summaries = list(reports(_OWN_TITLE.sub(">", without_prefixes(output.text)), _SUMMARY))
+    if is_titled and not summaries:
+        return _printed("")
+    return [printed.titled(own) for printed in summaries for own in _printed(printed.text.partition("=====")[0])]
 
 
 def _requests(group: Document, above: tuple[str, ...] = ()) -> Iterator[Endpoint]:

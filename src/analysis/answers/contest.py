@@ -129,8 +129,7 @@ class Contest:
         shared = self.shared_levels(first, second)
         edges = [edge for level in shared[:1] for edge in self._edges(first, second, level)]
         for holder, other in ((first, second), (second, first)):
-            held, broke = self.capacities[holder].held, self.capacities[other].broke
-            if held is None or broke is None or held < broke:
+            if not (self.outlasts(holder, other) and (broke := self.capacities[other].broke)):
                 continue
             parted = [level for level in shared if (load := self._loads[level]) and load >= broke]
             found = (edge for level in parted for edge in self._edges(first, second, level) if edge.winner == holder)

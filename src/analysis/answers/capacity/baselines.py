@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from statistics import fmean, median
 
 from analysis.formulas.slowdown import GROWN, STEADY
-from analysis.measures.failures import MOST
 from analysis.measures.steps import Step, by_load
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
@@ -12,12 +11,14 @@ FOLLOWS = 1 / STEADY
 """Throughput follows the users while each completes this share of what each did under lighter load."""
 KEEPS_UP = 0.95
 """Of the arrivals in a stage or a slice. A little less is lost at its two ends."""
+_MOST_BACKGROUND = 0.25
+"""Where more than this fails at every load, nobody would say that any load held."""
 _RAMP_PARTS = 3
 """A slice has too few requests to show a small share of failures, so a ramp is taken in thirds."""
 
 
 def background_failures(steps: Sequence[Step]) -> float:
-    """The share of requests that fail at any load, or 0 unless two loads show it and most succeed."""
+    """The share of requests that fail at any load, or 0 unless two loads show it and it is small."""
     counted = [step for step in steps if step.failed_share is not None]
     slices = [step for step in counted if step.kind == "slice" and not step.leads_in]
     size = max(1, len(slices) // _RAMP_PARTS)
@@ -26,7 +27,7 @@ def background_failures(steps: Sequence[Step]) -> float:
     shares = [fmean(step.failed_share for step in part if step.failed_share is not None) for part in parts]
     lowest, next_lowest = sorted(shares)[:2] if len(shares) > 1 else (0, 0)
     # A share that only ever grows with the load may be the load's doing from the lightest on.
-    return lowest if next_lowest <= STEADY * lowest + DEFAULT_MAX_FAILED and lowest <= MOST else 0.0
+    return lowest if next_lowest <= STEADY * lowest + DEFAULT_MAX_FAILED and lowest <= _MOST_BACKGROUND else 0.0
 
 
 def followed_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, bool | None]:

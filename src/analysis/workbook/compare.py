@@ -58,7 +58,7 @@ class ComparisonView(ChapterView):
 
     def __init__(self, comparison: Comparison, read: Callable[[str | None], Sequence[Side]]) -> None:
         self._read = read
-        self.topic = Chapter("compare", "Comparison", "Did it get better or worse?")
+        self.topic = Chapter("compare", "Comparison")
         self.comparison, self.verdict = comparison, comparison.verdict
         self._figures = comparison
         sessions = listed(dict.fromkeys(side.session for side in comparison.sides))

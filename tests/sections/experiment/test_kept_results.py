@@ -111,3 +111,22 @@ def test_variants_that_cannot_be_ranked_do_not_hide_a_failure(tmp_path):
         Folder(tmp_path, "").write("axum.txt", AB).write("flask.txt", AB.replace("Level:      4", "Level:      40"))
     )
     assert lead_of(folder.assess().measured) == "verdict"
+
+
+def test_variants_that_only_failed_are_no_tie(tmp_path):
+    failed = AB.replace("Non-2xx responses:      10", "Non-2xx responses:      40")
+    folder = Folder(tmp_path, "").write("axum.txt", failed).write("flask.txt", failed.replace("73.09", "70.00"))
+    assert lead_of(folder.assess().measured) == "verdict"
+
+
+def test_a_steady_stage_does_not_hold_a_load_at_which_its_run_failed(tmp_path):
+    """Twelve users, whose failures all come while they join."""
+    rows = ["timeStamp,elapsed,label,responseCode,threadName,success,grpThreads,allThreads"]
+    for second, crowd in enumerate([*range(1, 13), *[12] * 60]):
+        reply = "500,t-{},false" if crowd == 11 else "200,t-{},true"
+        rows += [
+            f"{1_700_000_000_000 + 1000 * second + user},10,home,{reply.format(user)},{crowd},{crowd}"
+            for user in range(crowd)
+        ]
+    assessment = Folder(tmp_path, "").write("run.jtl", "\n".join(rows) + "\n").assess()
+    assert (assessment.verdict, capacity_answer.figures(assessment.measured).held) == ("fail", None)

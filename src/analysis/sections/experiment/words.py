@@ -62,6 +62,8 @@ def _undecided(experiment: Experiment, ranking: Ranking) -> str:
         )
         is_ragged = len({experiment.contests[ranking.script].heaviest(own) for own in level}) > 1
         return f"no clear difference between {names}{' under the loads that they share' if is_ragged else ''}"
+    if not ranking.field:
+        return f"the {len(ranking.order)} variants left no figures to rank them by"
     return f"the {len(ranking.order)} variants were tried under different loads, so they cannot be ranked"
 
 

@@ -33,7 +33,7 @@ def lead_of(measured: Measurements) -> Lead:
         return "pool"
     if ranking := experiment_answer.figures(measured).ranking:
         # Variants that tell nothing hide neither a failure nor where the main ladder broke.
-        is_aside = measured.baseline not in ranking.order or (is_mostly_repeats and not ranking.is_parted)
+        is_aside = measured.baseline not in ranking.order or (measured.baseline.is_stray and not ranking.is_parted)
         is_tied = bool(ranking.ties) and not all(run.requests.failed_share == 1 for run in measured.runs)
         is_void = not (ranking.is_parted or is_tied) and load.verdict != "pass"
         if not (is_void or (is_aside and capacity.is_ladder and capacity.broke)):

@@ -275,11 +275,11 @@ def _capacity_in(measured: Measurements, configuration: Configuration) -> Capaci
     capacity = capacity_of(steps, measured.session.manifest)
     if not capacity.is_ladder:
         # A test of one load has one verdict, the run's. A part of the run does not overrule it.
-        loads = {step.of: step.load for step in capacity.steps if step.stretch}
-        broken = {step.of for step in capacity.steps if step.holds is False}
-        overruled = {run for run in loads if run.load.passed is (run in broken)}
+        heaviest = {step.of: step for step in capacity.steps if step.stretch}
+        overruled = {step.of for step in capacity.steps if step.stretch and step.holds is False and step.of.load.passed}
+        overruled |= {run for run, step in heaviest.items() if step.holds and run.load.passed is False}
         steps = [step for step in steps if step.of not in overruled]
-        steps += [whole_run(run, load) for run, load in loads.items() if run in overruled]
+        steps += [whole_run(run, step.load) for run, step in heaviest.items() if run in overruled]
         if overruled:
             capacity = capacity_of(sorted(steps, key=lambda step: step.load), measured.session.manifest)
     return replace(capacity, left_out=left_out, configuration=configuration)

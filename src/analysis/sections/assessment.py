@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from analysis.answers.bottleneck import figures as bottleneck
 from analysis.answers.capacity import figures as capacity
 from analysis.answers.experiment import figures as experiment
 from analysis.answers.history.figures import History
@@ -15,7 +14,6 @@ from analysis.answers.timeline.episodes import disturbed_runs
 from analysis.finding import Finding
 from analysis.measures.measuring import measure
 from analysis.measures.runs import Measurements
-from analysis.sections.bottleneck.words import in_brief
 from analysis.sections.headline import Headline, experiment_headline, headline, history_headline
 from analysis.sections.timeline import episodes
 from analysis.sections.topics import CHAPTERS, Chapter
@@ -68,16 +66,14 @@ class Assessment:
         found = experiment.figures(self.measured)
         if found.verdict or lead_of(self.measured) == "experiment":
             return experiment_headline(load.figures(self.measured), found)
-        return headline(load.figures(self.measured), capacity.figures(self.measured))
+        told = headline(load.figures(self.measured), capacity.figures(self.measured))
+        if lead_of(self.measured) == "timeline":
+            return told._replace(grounds=f"{told.grounds} {self.words['timeline'].title}.")
+        return told
 
     @property
     def headline(self) -> str:
         return str(self.banner)
-
-    @property
-    def cause(self) -> str:
-        """The bottleneck in a few words, to stand beside the verdict. Empty where none is named."""
-        return in_brief(bottleneck.figures(self.measured))
 
     @property
     def marginal(self) -> bool:

@@ -69,13 +69,6 @@ def tell(found: Bottleneck) -> Words:
     )
 
 
-def in_brief(found: Bottleneck) -> str:
-    """`Bottleneck: the connection pool.` Empty where none is named."""
-    if found.resource in ("none", "unknown"):
-        return ""
-    return f"{'Bottleneck' if found.confirmed else 'Suspected bottleneck'}: {CALLED[found.resource]}."
-
-
 def _title(found: Bottleneck, case: Case) -> str:
     if found.resource == "unknown":
         return f"The cause of the trouble in {step_named(case.heavy)} is unknown"
@@ -85,7 +78,9 @@ def _title(found: Bottleneck, case: Case) -> str:
     elif not cause.endswith("s"):
         verb += "s"
     where = f" at about {_rate(found, found.limit_per_s)}" if found.limit_per_s else ""
-    return f"{sentence(cause)} {verb} throughput{where}"
+    # Where repeats carried that load, the limit is only that run's.
+    whose = f" in run {case.heavy.of.id}" if any(peer.holds for peer in found.peers) else ""
+    return f"{sentence(cause)} {verb} throughput{where}{whose}"
 
 
 def _answer(found: Bottleneck, case: Case) -> list[str]:

@@ -265,12 +265,12 @@ def _increments(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     for setting in dict.fromkeys(step.setting for step in ranking.increments):
         steps = [step for step in ranking.increments if step.setting == setting and (step.edge or step.is_level)]
         if len(steps) > 1 or (steps and steps[0].edge != main_edge(experiment, ranking) and ranking.edges):
-            start = level_named(setting, dict(steps[0].lower.settings)[setting] or 0.0)
-            yield f"From {start}, {listed(map(_bought, steps), 2 * _MOST_NAMED)}."
+            yield f"Going {listed(map(_bought, steps), 2 * _MOST_NAMED)}."
 
 
 def _bought(step: Increment) -> str:
-    going = f"going to {spelled(dict(step.higher.settings)[step.setting] or 0.0)}"
+    lower, higher = (dict(side.settings)[step.setting] or 0.0 for side in (step.lower, step.higher))
+    going = f"from {level_named(step.setting, lower)} to {spelled(higher)}"
     if not (edge := step.edge):
         return f"{going} added nothing"
     before, after = (edge.worse, edge.better) if step.paid else (edge.better, edge.worse)

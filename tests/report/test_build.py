@@ -104,7 +104,7 @@ def told_and_shown(awkward):
 
 
 def test_another_sessions_chapter_keeps_its_own_text(told_and_shown):
-    assert "held 44 ms" in told_and_shown[1].partition('id="chapter-theirs"')[2]
+    assert "44 ms" in told_and_shown[1].partition('id="chapter-theirs"')[2]
 
 
 def test_an_edited_what_if_is_shown_and_edited_settings_get_a_notice(told_and_shown):

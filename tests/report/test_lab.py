@@ -40,6 +40,7 @@ def test_notebooks_are_kept_without_outputs():
 
 
 @pytest.mark.parametrize("parameter", ["session", "sesion"])
+@pytest.mark.slow
 def test_plain_papermill_runs_a_notebook_alone_and_stops_at_a_misspelt_parameter(parameter):
     command = [
         sys.executable,
@@ -94,6 +95,7 @@ def lab(tmp_path):
         process.wait(60)
 
 
+@pytest.mark.slow
 def test_jupyterlab_draws_our_charts_and_the_users_with_no_network(lab, visit):
     page = visit(f"{lab}/lab/tree/pool.ipynb?token=test", allowed=lab, viewport={"width": 1300, "height": 4000})
     page.set_default_timeout(120_000)

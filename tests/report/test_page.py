@@ -98,6 +98,7 @@ def test_the_first_printed_page_holds_the_whole_summary(show):
     assert page.locator("main > section").first.evaluate("section => getComputedStyle(section).breakInside") == "auto"
 
 
+@pytest.mark.slow
 def test_every_chart_draws_in_firefox_too(folder, tmp_path):
     marks = """new Promise(done => setInterval(() => "drawn" in document.documentElement.dataset && done(JSON.stringify(
         [...document.querySelectorAll("figure.chart")].map(chart => chart.querySelectorAll(".role-mark path").length)

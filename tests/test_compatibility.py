@@ -18,7 +18,7 @@ from analysis.store.derived import read_stamp
 
 FROZEN = ROOT / "tests" / "fixtures" / "format-1"
 SESSION = FROZEN / "session"
-RETIRED = {"mysql"}
+RETIRED = {"mysql", "trend"}
 """Result keys whose upgrade step is in CHANGELOG.md."""
 MAY_CHANGE = {"digest", "headline", "answer", "answers", "reason", "message", "note", "findings", "missing", "guesses"}
 MAY_CHANGE |= {"assumptions", "checklist"}

@@ -63,7 +63,7 @@ class TimelineView(ChapterView):
     def overlay(self, *series: str, run: str | None = None) -> "alt.VConcatChart | None":
         """The chart with these series right under the latency. Each is a name, or words from one.
 
-        >>> book.timeline.overlay("cache_misses", "cpu xz")
+        >>> book.timeline.overlay("queue_depth", "cpu postgres")
         """
         return self.what_if(series=series, run=run or self._what_ifs.get("run")).chart()
 

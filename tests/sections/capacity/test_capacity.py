@@ -85,6 +85,12 @@ def test_it_says_where_throughput_levels_off(tmp_path):
     assert "Throughput levels off near 30 iterations/s." in document["answers"]["capacity"]
 
 
+def test_throughput_that_falls_past_a_peak_does_not_level_off_there(tmp_path):
+    document = users(tmp_path, ("u10", 10, 100), ("u30", 30, 100), ("u80", 80, 9000, 0, 15)).result()
+    assert document["capacity"]["ceiling_per_s"] is None
+    assert "Throughput peaked at 30 iterations/s, and fell under more load." in document["answers"]["capacity"]
+
+
 def test_a_shortfall_that_latency_does_not_explain_breaks_nothing(tmp_path):
     document = users(tmp_path, ("u10", 10, 100), ("u40", 40, 100, 0, 20)).result()
     assert bracket(document) == (10, None)

@@ -229,7 +229,7 @@ def _busiest_processor(usage: Usage) -> tuple[Name, float | None]:
         and not fills_the_host
         and not (loop and running + waiting < MOST * loop)
     ):
-        return "host_cpu", max(running + waiting, loop or 0)
+        return "host_cpu", max(filter(None, (running + waiting, loop)))
     is_blocked = loop and not (is_most(cpu, loop) or reaches(usage.processors.throttled_share, _OFTEN_THROTTLED))
     return "event_loop" if is_blocked else "service_cpu", busy
 

@@ -201,13 +201,26 @@ class Capacity:
         )
 
     @property
+    def falls_past_its_peak(self) -> bool:
+        """Whether the heaviest load that did not fail got clearly less done than a lighter one."""
+        rates = [level.iterations_per_s for level in self._working if level.iterations_per_s]
+        return bool(rates) and rates[-1] < FOLLOWS * max(rates)
+
+    @property
+    def _working(self) -> list[Level]:
+        """The loads whose throughput is the system's own."""
+        return [level for level in self.levels if not all(step.failing for step in level.steps) and not level.starved]
+
+    @property
     def ceiling_per_s(self) -> float | None:
         """Where throughput levels off, if more load was seen to add little to it."""
-        sound = [level for level in self.levels if not all(step.failing for step in level.steps) and not level.starved]
+        sound = self._working
         points = [(level.load, level.iterations_per_s) for level in sound if level.iterations_per_s]
         if len(points) < 2:
             return None
         top_load, top_per_s = points[-1]
+        if self.falls_past_its_peak:
+            return None
         load, per_s = next((point for point in reversed(points) if point[0] <= FOLLOWS * top_load), points[0])
         is_flat = top_per_s / per_s - 1 < _STILL_CLIMBING * (top_load / load - 1) and top_per_s * FOLLOWS < per_s
         return self.peak_per_s if sound[-1].fell_behind or (is_flat and load <= FOLLOWS * top_load) else None

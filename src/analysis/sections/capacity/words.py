@@ -89,6 +89,8 @@ def _answer(capacity: Capacity) -> Iterator[str]:
         yield f"By {limit_named(limit)} alone, {load_named(capacity, alone)} held."
     elif (ceiling := capacity.ceiling_per_s) and not (last and last.delivered_per_s == ceiling):
         yield f"Throughput levels off near {number(ceiling)} {capacity.counted}/s."
+    elif capacity.falls_past_its_peak and capacity.peak_per_s:
+        yield f"Throughput peaked at {number(capacity.peak_per_s)} {capacity.counted}/s, and fell under more load."
 
 
 def _fate(capacity: Capacity, level: Level) -> str:

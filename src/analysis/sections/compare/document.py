@@ -36,7 +36,6 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
         ],
         "measures": [_change(change) for change in comparison.changes],
         "endpoints": [_endpoint(endpoint) for endpoint in comparison.endpoints],
-        "trend": [],  # format 1 promises the key
         "history": history_object(comparison.history),
         "findings": [pick(finding, ("code", "severity", "message", "run", "sources")) for finding in words.findings],
     }

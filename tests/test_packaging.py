@@ -57,3 +57,5 @@ def test_a_wheel_built_from_the_git_url_reports_on_its_example_in_any_directory(
     page = Path(python("-m", "analysis", "example").strip())
     assert page == Path("reports/lab-orders/index.html")
     assert "A marginal pass" in page.read_text(encoding="utf-8")
+    sweep = Path(python("-m", "analysis", "example", "pool-sweep").strip())
+    assert "Pool 8 carries" in sweep.read_text(encoding="utf-8")

@@ -3,9 +3,12 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from analysis import phrases
 from analysis.drawing.theme import Theme
 from analysis.errors import InputError
+from analysis.measures.histograms import means_and_quantiles
 from analysis.sections.assessment import Assessment
 from analysis.sections.timeline.exhibits import timeline_called
 from analysis.sections.timeline.series_list import series_list
@@ -17,7 +20,6 @@ from analysis.workbook.chapter import ChapterView
 
 if TYPE_CHECKING:
     import altair as alt
-    import pandas as pd
 
 
 class TimelineView(ChapterView):
@@ -67,10 +69,16 @@ class TimelineView(ChapterView):
         """
         return self.what_if(series=series, run=run or self._what_ifs.get("run")).chart()
 
-    def aligned(self, run: str | None = None) -> "pd.DataFrame":
-        """A row for each second of the run, with a column for each series: a gauge's mean, or a counter's rate."""
-        frame: pd.DataFrame = self.result.aligned(timeline_called(self.result, run or self._what_ifs.get("run")))
-        return frame
+    def aligned(self, run: str | None = None) -> pd.DataFrame:
+        """A row for each second of the run, with a column for each series: a gauge's mean, or a counter's rate.
+
+        A histogram NAME also gives `NAME_mean`, `NAME_p50`, `NAME_p95` and `NAME_p99`.
+        """
+        timeline = timeline_called(self.result, run or self._what_ifs.get("run"))
+        watched = self.result.series(timeline)
+        frame: pd.DataFrame = self.result.aligned(timeline, watched)
+        derived = pd.DataFrame(means_and_quantiles(watched))
+        return pd.concat([frame, derived.drop(columns=frame.columns, errors="ignore")], axis=1)
 
 
 def samples_of(session: Session, run_id: str) -> Samples:

@@ -1,4 +1,4 @@
-"""What every benchmark needs: timing a command, and printing a ratio beside its target."""
+"""What every benchmark needs: timing a command, and printing a ratio beside its peer."""
 
 import shutil
 import subprocess
@@ -36,11 +36,13 @@ class Row(NamedTuple):
     at_most: float
     unit: str = "s"
 
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.theirs
+
     def __str__(self) -> str:
-        ratio = self.ours / self.theirs
-        missed = "" if ratio <= self.at_most else " (missed)"
         ours, theirs = (f"{one:{',.0f' if one >= 100 else '.3g'}} {self.unit}" for one in (self.ours, self.theirs))
-        return f"| {self.what} | {ours} | {self.peer} | {theirs} | {ratio:.3g}× | {self.at_most:g}×{missed} |"
+        return f"| {self.what} | {ours} | {self.peer} | {theirs} | {self.ratio:.3g}× |"
 
 
 def wall_s(command: Command, cwd: Path, *, repeats: int = 1) -> float:

@@ -10,6 +10,7 @@ from analysis.answers.capacity import figures as capacity_answer
 from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.lead import lead_of
 from analysis.formulas.path_columns import columns_of
+from analysis.sections.experiment.words import title
 
 AB = (Path(__file__).parents[2] / "fixtures/generators/small/ab.txt").read_text()
 
@@ -116,7 +117,10 @@ def test_variants_that_cannot_be_ranked_do_not_hide_a_failure(tmp_path):
 def test_variants_that_only_failed_are_no_tie(tmp_path):
     failed = AB.replace("Non-2xx responses:      10", "Non-2xx responses:      40")
     folder = Folder(tmp_path, "").write("axum.txt", failed).write("flask.txt", failed.replace("73.09", "70.00"))
-    assert lead_of(folder.assess().measured) == "verdict"
+    measured = folder.assess().measured
+    assert lead_of(measured) == "verdict"
+    experiment = experiment_answer.figures(measured)
+    assert "axum and flask served no request successfully" in title(experiment, experiment.ranking).lower()
 
 
 def test_a_steady_stage_does_not_hold_a_load_at_which_its_run_failed(tmp_path):

@@ -60,7 +60,10 @@ def _undecided(experiment: Experiment, ranking: Ranking) -> str:
             if len(level) < _MOST_NAMED
             else f"{len(level)} variants"
         )
-        is_ragged = len({experiment.contests[ranking.script].heaviest(own) for own in level}) > 1
+        contest = experiment.contests[ranking.script]
+        if all(contest.best(own) == 0 for own in level):
+            return f"{names} served no request successfully, so they cannot be ranked"
+        is_ragged = len({contest.heaviest(own) for own in level}) > 1
         return f"no clear difference between {names}{' under the loads that they share' if is_ragged else ''}"
     if not ranking.field:
         return f"the {len(ranking.order)} variants left no figures to rank them by"

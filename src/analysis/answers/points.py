@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from analysis.answers.capacity.figures import JudgedStep, by_configuration
+from analysis.answers.capacity.figures import by_configuration
+from analysis.answers.capacity.levels import JudgedStep
 from analysis.measures.alike import split
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.measures.steps import by_load, throughput_of, whole_run

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from analysis.answers import requests as requests_answer
 from analysis.answers.bottleneck import figures as bottleneck_answer
 from analysis.answers.capacity import figures as capacity_answer
-from analysis.answers.capacity.figures import Capacity, Level
+from analysis.answers.capacity.figures import Capacity
+from analysis.answers.capacity.levels import Level
 from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.history import figures as history_answer
 from analysis.answers.lead import Lead

@@ -9,7 +9,7 @@ from analysis.answers.bottleneck.case import QUEUEING, Case, has_queue, is_queue
 from analysis.answers.bottleneck.diagnosis import BUSY_CPU, ENLARGEABLE, OFTEN_PAUSED, Cause, Ground, Named, diagnose
 from analysis.answers.bottleneck.trials import Larger, Trial, larger_sizes, trial_for
 from analysis.answers.capacity import figures as capacity
-from analysis.answers.capacity.figures import JudgedStep
+from analysis.answers.capacity.levels import JudgedStep
 from analysis.formulas.little import busy_connections, size_needed
 from analysis.formulas.queueing import utilisation_from_queue
 from analysis.formulas.slowdown import STEADY

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from analysis.answers.capacity.figures import Capacity, JudgedStep
+from analysis.answers.capacity.figures import Capacity
+from analysis.answers.capacity.levels import JudgedStep
 from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot, Rule
 from analysis.drawing.table import Column, Table, decimals
 from analysis.drawing.theme import Tone

@@ -1,6 +1,7 @@
 """The objective's limits, and how a step broke them, as parts of a sentence."""
 
-from analysis.answers.capacity.figures import Capacity, JudgedStep
+from analysis.answers.capacity.figures import Capacity
+from analysis.answers.capacity.levels import JudgedStep
 from analysis.answers.capacity.objective import Limit, Outcome
 from analysis.phrases import counted, listed, number, percent
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analysis.answers.capacity.figures import BEHIND, Capacity, Level
+from analysis.answers.capacity.figures import Capacity
 from analysis.answers.capacity.ladder import Omission
+from analysis.answers.capacity.levels import BEHIND, Level
 from analysis.finding import Finding
 from analysis.phrases import listed, number, percent, runs_named
 from analysis.sections.capacity.findings import findings

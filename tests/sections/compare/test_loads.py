@@ -2,6 +2,7 @@
 
 import pytest
 from support import shared
+from support.raw import iteration
 from support.sessions import codes, summary
 
 from analysis import compare_sessions
@@ -108,3 +109,16 @@ def test_a_name_gives_the_users_whose_throughput_is_the_result(tmp_path, users, 
         (tmp_path / f"{name}.json").write_text(summary(iterations=count))
     view = compare_sessions(tmp_path / "blocking100users.json", tmp_path / f"reactive{users}users.json")
     assert view.verdict == verdict and ("4.4 times" in view.answer) == (verdict == "better")
+
+
+@pytest.mark.parametrize("records_failures", [True, False])
+def test_part_of_a_run_has_successes_only_if_its_failures_are_on_record(tmp_path, records_failures):
+    """The longer run slows down later, so only the first 20 s of each are compared."""
+    for side, seconds in {"old": 90, "new": 20}.items():
+        lines = "".join(iteration(n / 10, 20 if n < 300 else 80) for n in range(10 * seconds)).splitlines(keepends=True)
+        (tmp_path / side).mkdir()
+        kept = (line for line in lines if records_failures or "http_req_failed" not in line)
+        (tmp_path / side / "samples.json").write_text("".join(kept))
+    measures = compare_sessions(tmp_path / "old", tmp_path / "new").document["measures"]
+    accepted = next((change["baseline"] for change in measures if change["measure"] == "accepted_per_s"), None)
+    assert accepted == (pytest.approx(10, rel=0.02) if records_failures else None)

@@ -189,8 +189,9 @@ def _figures_in(run: str, trial: Trial, span: Span, length_s: float) -> Iterator
         m.FAILED: stretch.failed_share,
         m.REFUSED: stretch.failed_share,
     }
-    if trial.accepts_iterations and (not stretch.failed or stretch.iterations == stretch.requests):
-        values[m.ACCEPTED] = (stretch.iterations - (stretch.failed or 0)) / stretch.length_s
+    failed = stretch.failed
+    if trial.accepts_iterations and failed is not None and (failed == 0 or stretch.iterations == stretch.requests):
+        values[m.ACCEPTED] = (stretch.iterations - failed) / stretch.length_s
     for measure, value in values.items():
         if value is not None:
             yield FigureRow(run, None, None, measure.column, value, events=stretch.requests)

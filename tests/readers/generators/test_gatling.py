@@ -96,6 +96,49 @@ def test_users_who_replace_each_other_are_a_closed_model(tmp_path):
     assert (run.workload.model, run.workload.users, run.load.passed) == ("closed", 3, True)
 
 
+OLD_LOGS = {
+    "2.1": """ASSERTION|PATH|GLOBAL
+Shop|shop|RUN|{0}| |2.0
+shop|7-0|USER|START|{0}|0
+shop|7-0|REQUEST|cart|add|{0}|{1}|{2}|{3}|OK| |200
+shop|7-0|REQUEST||pay|{3}|{3}|{3}|{4}|KO|status.find.is(200), but actually found 503|a body
+shop|7-0|GROUP|cart|{0}|{3}|30|1|0|OK
+shop|7-0|USER|END|{0}|{4}
+""",
+    "2.3": """RUN|Shop||shop|{0}| |2.0
+USER|shop|1|START|{0}|{0}
+REQUEST|shop|1|cart|add|{0}|{3}|OK| |200
+REQUEST|shop|1||pay|{3}|{4}|KO|status.find.is(200), but actually found 503|a body
+GROUP|shop|1|cart|{0}|{3}|30|OK
+USER|shop|1|END|{0}|{4}
+""",
+    "3.3": """RUN|Shop|shop|{0}| |3.3.1
+USER|shop|1|START|{0}|{0}
+REQUEST|1|cart|add|{0}|{3}|OK|
+REQUEST|1||pay|{3}|{4}|KO|status.find.is(200), but actually found 503
+GROUP|1|cart|{0}|{3}|30|OK
+USER|shop|1|END|{0}|{4}
+""",
+}
+
+
+def old_log(version, more=""):
+    return (OLD_LOGS[version] + more).replace("|", "\t").format(*(START_MS + ms for ms in (0, 10, 20, 30, 80)))
+
+
+@pytest.mark.parametrize("version", OLD_LOGS)
+def test_each_older_layout_gives_the_same_figures(tmp_path, version):
+    run = only_run(tmp_path, old_log(version))
+    assert {one.name: one.mean_ms for one in run.requests.endpoints} == {"cart / add": 30, "pay": 50}
+    assert [error[:3] for error in run.requests.errors] == [("pay", "503", 1)]
+    assert (run.workload.users, run.evidence.raw[0].fact("damaged_lines")) == (1, 0)
+
+
+def test_gatling_2_logs_an_unbuilt_request_as_a_group(tmp_path):
+    report = only_run(tmp_path, old_log("2.3", "GROUP|pay: No attribute named 'id' is defined |{4}\n")).evidence.report
+    assert (report.requests.total, [error.count for error in report.unsent]) == (2, [1])
+
+
 def test_the_binary_log(tmp_path):
     seen = only_run(tmp_path, binary()).requests
     assert (seen.count, seen.mean_ms, [error[:3] for error in seen.errors]) == (2, 40, [("cart / add", "500", 1)])

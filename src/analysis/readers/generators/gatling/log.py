@@ -3,13 +3,11 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import islice
 
 from analysis.readers.generators import request_log, tally
 from analysis.readers.generators.gatling import records
-from analysis.readers.generators.gatling.summaries import cause_of
-from analysis.readers.generators.request_log import Point, tags_text
+from analysis.readers.generators.request_log import Point
 from analysis.readers.raw.format import HEAD_BYTES, FileFacts, Parsed, Stream
 
 TEXT, BINARY = "gatling-text-log", "gatling-binary-log"
@@ -44,31 +42,20 @@ def _points(found: Iterator[records.Record], file_facts: FileFacts) -> Iterator[
     last_ms = 0
     while some := list(islice(found, _AT_ONCE)):
         points: list[Point] = []
-        for record in some:
-            match record:
-                case records.Request(groups, name, start_ms, end_ms, ok, message):
-                    points.append((tally.TIME, end_ms, end_ms - start_ms, _tags(groups, name, ok, message)))
-                    last_ms = max(last_ms, end_ms)
-                case records.Group(groups, end_ms, took_ms, ok):
-                    points.append((request_log.TRANSACTION, end_ms, took_ms, _tags((), " / ".join(groups), ok, "")))
-                case records.Unsent(message, time_ms):
-                    points.append((tally.UNSENT, time_ms, 1, tags_text(cause=cause_of(message) or "no message")))
-                case records.User(starts, time_ms):
-                    (starts_ms if starts else ends_ms).append(time_ms)
-                case records.Run(start_ms) if last_ms and start_ms > last_ms:
-                    runs_ms.append(start_ms)  # logs of injectors that ran together are often joined too
+        for point in filter(None, some):
+            metric, time_ms = point[0], int(point[1])
+            if metric in (records.USER_STARTS, records.USER_ENDS):
+                (starts_ms if metric == records.USER_STARTS else ends_ms).append(time_ms)
+            elif metric != records.RUN_STARTS:
+                points.append(point)
+                last_ms = max(last_ms, time_ms) if metric == tally.TIME else last_ms
+            elif last_ms and time_ms > last_ms:  # logs of injectors that ran together are often joined too
+                runs_ms.append(time_ms)
         yield request_log.parsed(points, some.count(None))
     file_facts.breaks_us = [start_ms * 1000 for start_ms in runs_ms]
     if starts_ms and last_ms:
         users = list(_users(sorted(starts_ms), sorted(ends_ms), last_ms, file_facts))
         yield request_log.parsed(users)._replace(is_derived=True)
-
-
-@lru_cache(maxsize=4096)
-def _tags(groups: tuple[str, ...], name: str, ok: bool, message: str) -> str:
-    cause = "" if ok else cause_of(message)
-    outcome = {"status" if cause.isdecimal() else "error": cause}
-    return tags_text(name=" / ".join((*groups, name)), group="::".join(groups), ok=str(ok).lower(), **outcome)
 
 
 def _users(starts_ms: list[int], ends_ms: list[int], last_ms: int, file_facts: FileFacts) -> Iterable[Point]:

@@ -30,9 +30,9 @@ _TIMES = (
 _PERCENTILE = re.compile(r"(\d+(?:[.,]\d+)?)(?:st|nd|rd|th) percentile")
 _PRINTED_TIMES = ("mean", "50th", "95th", "99th", "90th", "min", "max")
 _SUMMARY = r"^(?=.{0,99}?request count +[|\d])"
+"""Its first row. People often paste the block without the rules around it."""
 _OWN_TITLE = re.compile(r"(?m)^(?!.*---- Errors).*---- \w.*|^(?=---- Errors)")
 """The titles of its blocks, which would pass for the user's headings."""
-"""Its first row. People often paste the block without the rules around it."""
 _ROW = re.compile(r"(?:> |^ *(?=[a-z]))(\D.{0,60}?) +\|? *([\d.,-]+) +(?:\(OK=|\| *)([\d.,-]+) +(?:KO=|\| *)([\d.,-]+)")
 _ERROR = re.compile(r"> (.+?) ([\d,]+) \( ?[\d.,]+%\)$")
 _UNSENT = re.compile(r"Failed to (?:build request|execute)|No attribute named|' failed to|[Ff]eeder")

@@ -53,6 +53,7 @@ OUTPUTS: list[Callable[[Output], list[Reading]]] = [
     harness.read_restarts,
     prometheus_text.read,
     disk.read_du,
+    harness.read_missing_program,
 ]
 """Looked for under each heading. What none of them knows may still be a table."""
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from analysis.gap import Gap
 from analysis.phrases import listed
+from analysis.readers.files import is_note
 from analysis.readers.generators.generator import Execution, metrics_of
 from analysis.readers.generators.registry import (
+    GENERATORS,
     can_disagree,
     generator_of,
     noise_words,
@@ -68,10 +70,14 @@ def _is_lost_instance(file: File, instances: Sequence[_Instance]) -> bool:
 
 
 def _unreadable_result(files: Sequence[File]) -> Gap | None:
-    for file in files:
-        if not file.readings and re.search(r"(?i)\.json(\.gz)?$|summary", file.name.rpartition("/")[2]):
-            return Gap("unreadable", file.complaint, (file.name,))
-    return None
+    """A damaged file that is named after a tool says more than one that is only named like a summary."""
+    tools = {generator.name.lower() for generator in GENERATORS}
+    unread = {file: file.name.rpartition("/")[2] for file in files if not (file.readings or is_note(file.path.name))}
+    of_a_tool = [
+        file for file, name in unread.items() if file.content.state == "unreadable" and tools & {*names.words(name)}
+    ]
+    summaries = [file for file, name in unread.items() if re.search(r"(?i)\.json(\.gz)?$|summary", name)]
+    return next((Gap("unreadable", file.complaint, (file.name,)) for file in of_a_tool + summaries), None)
 
 
 def _instances(run_id: str, files: Sequence[File], doubts: list[FileWarning]) -> list[_Instance]:

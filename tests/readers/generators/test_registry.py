@@ -85,3 +85,23 @@ def test_k6_reports_in_neutral_terms(tmp_path):
 )
 def test_k6s_exit_code_becomes_an_ending(code, state):
     assert blank_report(K6, code).ending.state == state
+
+
+@pytest.mark.parametrize(
+    ("printed", "cause"),
+    [
+        ("./run.sh: line 110: k6: command not found\n", "k6: command not found"),
+        ("Starting the test\n./run.sh: 4: k6: not found\n", "k6: not found"),
+        ("zsh: command not found: k6\n", "command not found: k6"),
+        (
+            "'k6' is not recognized as an internal or external command,\r\noperable program or batch file.\r\n",
+            "'k6' is not recognized",
+        ),
+    ],
+)
+def test_a_run_whose_tool_was_never_found_says_so(tmp_path, printed, cause):
+    folder = Folder(tmp_path, "runs: [{id: m1, files: [m1]}, {id: m2, files: [m2]}]").write("m1/k6.json", summary())
+    folder.write("m2/SUMMARY.md", "# Done\n").write("m2/health.json", '{"up": true}').write("m2/k6_output.txt", printed)
+    lost = folder.assess().session.runs[1].report_gap
+    assert lost.sources == ("m2/k6_output.txt",)
+    assert f"says `{cause}`" in str(lost)

@@ -40,6 +40,12 @@ _FAILURES = {
     r"(?:HTTP/\S+ )?([45]\d\d) [A-Za-z][a-zA-Z ]+(?:\n|\Z)": "holds an HTTP {} reply instead of the data",
 }
 
+# As bash, dash, zsh and cmd say it.
+_NOT_FOUND = re.compile(
+    r"((?:(?<=\d: )|(?<=sh: ))[\w.-]+: (?:command )?not found|command not found: [\w.-]+|'[\w.-]+' is not recognized)"
+    r"(?: as an internal or external command,\n.*)?$"
+)
+
 
 def read_failure(output: Output) -> list[Reading]:
     """An error that was saved in the place of the evidence."""
@@ -49,6 +55,13 @@ def read_failure(output: Output) -> list[Reading]:
             reason = problem.format(*match.groups())
             return [Reading("capture-failure", problem=reason)]
     return []
+
+
+def read_missing_program(output: Output) -> list[Reading]:
+    """A log that ends as the shell fails to find a program."""
+    if not (found := _NOT_FOUND.search("\n".join(output.lines[-2:])[-500:])):
+        return []
+    return [Reading("capture-failure", problem=f"says `{found[1]}`; install that program, or put it on PATH")]
 
 
 def read_times(output: Output) -> list[Reading]:

@@ -11,7 +11,7 @@ from numpy.random import default_rng
 
 from analysis.answers.compare.figures import compare
 from analysis.answers.compare.measures import FAILED, HOLD, MEDIAN, P95, THROUGHPUT, Measure
-from analysis.answers.compare.sides import Side
+from analysis.answers.compare.sides import Conditions, Side
 from analysis.readers.metrics.pools import HIKARI
 from analysis.tables.figures import FigureRow
 
@@ -37,7 +37,10 @@ def shares(changed: Mapping[Measure, float], runs: int, trials: int, noisier: fl
     """Each verdict's share. `changed` holds the candidate's factors, and its share of failures."""
     random = default_rng(1)
     ids = [f"m{number}" for number in range(runs)]
-    valid = pd.DataFrame({"script": "m0", "role": "measured", "verdict": "valid", "faulted": False}, index=ids)
+    looping = Conditions(loops=True, users=10, hold_bias_ms=HIKARI.hold_bias_ms)
+    valid = pd.DataFrame([looping] * runs, index=ids).assign(
+        script="m0", role="measured", verdict="valid", faulted=False
+    )
 
     def figures(run: str, changed: Mapping[Measure, float]) -> list[FigureRow]:
         values = {
@@ -54,11 +57,7 @@ def shares(changed: Mapping[Measure, float], runs: int, trials: int, noisier: fl
             evidence=frozenset({name}),
             max_rejected=0.05,
             runs=valid,
-            used=ids,
             figures=pd.DataFrame([row for run in ids for row in figures(run, changed)], dtype=object),
-            users=frozenset({10}),
-            loops=True,
-            pool_kinds=dict.fromkeys(ids, HIKARI),
         )
 
     verdicts = Counter(compare([side("old", {}), side("new", changed)]).verdict for _ in range(trials))

@@ -119,14 +119,6 @@ def lone_intervals(changes: Sequence[float]) -> list[Interval]:
     return [(exp(each - reach) - 1, exp(each + reach) - 1) for each in logs]
 
 
-def mean_interval(spread: Spread) -> Interval | None:
-    """Student's interval for one side's mean."""
-    if spread.runs < 2:
-        return None
-    reach = _t(spread.runs - 1) * spread.deviation / sqrt(spread.runs)
-    return max(0, spread.mean - reach), spread.mean + reach
-
-
 def _shift(before: Spread, after: Spread, smallest_change: float, among: int) -> Shift:
     change = after.mean / before.mean - 1 if before.mean else None if after.mean else 0.0
     if min(before.runs, after.runs) < 2:
@@ -159,10 +151,6 @@ def _reach(*sides: Spread, among: int = 1) -> float:
 
 
 def _t(freedom: float, among: int = 1) -> float:
-    return _t_quantile(freedom, 1 - (1 - CONFIDENCE) / 2 / among)
-
-
-def _t_quantile(freedom: float, share: float) -> float:
     from scipy.special import stdtrit  # half a second to import, which a skipped report must not pay
 
-    return float(stdtrit(freedom, share))
+    return float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / among))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import InputError
+from analysis.phrases import sentence
 from analysis.progress import Advance
 from analysis.report import build, cells, exports, folder, layout, page, shelf
 from analysis.report.figures import Figures
@@ -26,7 +27,7 @@ def build_comparison(
     view: ComparisonView, parameters: Mapping[str, Any], out: Path, advance: Advance
 ) -> tuple[Path, list[str]]:
     """Write `out/compare-A-vs-B/`. Returns its page, and a sentence for each part that failed."""
-    ends = (view.comparison.baseline, view.comparison.candidate)
+    ends = view.comparison.pair.sides
     name = "compare-{}-vs-{}".format(*(re.sub(r"[^\w.]+", "-", end.label)[-_LONGEST_LABEL:] for end in ends))
     folders = [folder_and_group(given)[0] for given in (*parameters["baseline"], parameters["session"])]
     label = shelf.label_for(out, folders, [side.label for side in view.comparison.sides])
@@ -51,7 +52,7 @@ def build_comparison(
     section = layout.Section("compare", "Comparison", "What changed", claims, stopped)
     failures = [*build.failures_in([section]), *made.failures]
     files = made.files | build.notebook_files({notebook: run})
-    verdict = {"tone": TONES[view.verdict], "grounds": grounds(view.comparison)}
+    verdict = {"tone": TONES[view.verdict], "grounds": sentence(grounds(view.comparison))}
     context = {"view": view, "section": section, "failures": failures, **verdict}
     files["index.html"] = page.render("compare.html", files=files, version=version("loadbook"), **context).encode()
     plots = [plot for plot in made.plots.values() if f"figures/{plot.name}.png" in files]

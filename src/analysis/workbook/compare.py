@@ -15,7 +15,7 @@ from analysis.formulas.change import SMALLEST_CHANGE
 from analysis.formulas.dated_names import by_name
 from analysis.measures.measuring import measure
 from analysis.measures.runs import MeasuredRun, Measurements
-from analysis.phrases import listed
+from analysis.phrases import listed, sentence
 from analysis.resources import EXAMPLE_SESSION
 from analysis.sections.compare.document import comparison_document
 from analysis.sections.compare.exhibits import present
@@ -84,16 +84,16 @@ class ComparisonView(ChapterView):
     ) -> "ComparisonView":
         """The same sides under another gate or smallest change."""
         was = self.comparison
-        share = was.smallest_change if smallest_change is None else _share(smallest_change)
+        share = was.pair.smallest_change if smallest_change is None else _share(smallest_change)
         # The sides hold no trend or sub-metric but the one that they were read for.
-        is_held = gate in (None, was.named_gate, *(change.measure.key for change in was.changes))
+        is_held = gate in (None, was.named_gate, *(change.measure.key for change in was.decider.changes))
         sides = was.sides if is_held else self._read(gate)
         return ComparisonView(_compare(sides, gate or was.named_gate, share), self._read)
 
     def markdown(self) -> str:
         """The verdict, warnings and tables, for a pull request."""
         template = text.environment("analysis.workbook").get_template("compare.md")
-        return template.render(view=self, grounds=grounds(self.comparison))
+        return template.render(view=self, grounds=sentence(grounds(self.comparison)))
 
 
 def compare_sessions(

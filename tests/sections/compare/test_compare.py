@@ -47,7 +47,7 @@ def compared(*folders, **options):
 
 
 def outcome(comparison, key):
-    return next((one.verdict, one.cause) for one in comparison.changes if one.measure.key == key)
+    return next((one.verdict, one.cause) for one in comparison.decider.changes if one.measure.key == key)
 
 
 def measure(document, key):
@@ -151,8 +151,8 @@ def test_a_copy_is_called_the_same_runs(session):
 
 def test_holds_near_hikaris_resolution_decide_nothing(session):
     comparison = comparison_of(session("old", (0.1,) * 4), session("newer", (0.13,) * 4))
-    assert (comparison.verdict, comparison.gate.cause) == ("cannot tell", "hold_bias")
-    exact = [replace(side, pool_kinds=dict.fromkeys(side.used, OTHER_POOL)) for side in comparison.sides]
+    assert (comparison.verdict, comparison.decider.gate.cause) == ("cannot tell", "hold_bias")
+    exact = [side.assign(hold_bias_ms=OTHER_POOL.hold_bias_ms) for side in comparison.sides]
     assert outcome(compare(exact), "hold_ms") == ("worse", None)
     assert compared(session("a", (0,) * 4), session("bb", (0,) * 4))["gate"] == "latency_median_ms"
 
@@ -323,7 +323,7 @@ def test_a_lost_counter_or_replica_leaves_the_run_out_of_that_measure(session):
 
 def test_a_gain_of_doubtful_size_is_said_not_to_be_worse(session):
     comparison = comparison_of(session("old"), session("newer", [0.91 * hold_ms for hold_ms in STEADY]))
-    assert (comparison.verdict, comparison.gate.cause) == ("cannot tell", "small_gain")
+    assert (comparison.verdict, comparison.decider.gate.cause) == ("cannot tell", "small_gain")
 
 
 @pytest.mark.parametrize(
@@ -331,7 +331,7 @@ def test_a_gain_of_doubtful_size_is_said_not_to_be_worse(session):
     [
         (STEADY, (20, 35, 24, 31), "noisy"),
         (STEADY, (35,), "one_run"),
-        ((25,), (35,), "lone_runs"),
+        ((25,), (35,), "one_run"),
         ((0, 0), (0, 0), "zero_holds"),
     ],
 )

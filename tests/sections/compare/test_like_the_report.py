@@ -27,7 +27,9 @@ def sides(tmp_path):
 
 def test_throughput_counts_every_request(sides):
     after = {
-        name_of(change.measure): change.after.mean for change in compare_sessions(*sides).result.changes if change.after
+        name_of(change.measure): change.after.mean
+        for change in compare_sessions(*sides).result.decider.changes
+        if change.after
     }
     assert after["throughput"] == pytest.approx(result(sides[1])["runs"][0]["requests"]["per_s"])
     assert after["throughput of successes"] == pytest.approx(0.75 * after["throughput"])

@@ -1,30 +1,71 @@
-"""One side of a comparison: a session's tables, cut down to the runs that count."""
+"""One side of a comparison: a session's tables `runs` and `figures`, cut down to the runs that count."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from analysis.answers.compare.measures import ACCEPTED_COUNT, POOL_SIZE, REFUSED, Measure, of_counter, of_trend
-from analysis.answers.compare.trials import Trial, trial_of
+from analysis.formulas.path_columns import numbers_in
+from analysis.measures.alike import with_named_load
 from analysis.measures.records import Record, records_of
-from analysis.measures.requests import latency_of
-from analysis.measures.runs import MeasuredRun, Measurements
+from analysis.measures.requests import course_of, latency_of
+from analysis.measures.runs import Configuration, Factor, MeasuredRun, Measurements
+from analysis.measures.steps import steps_of
 from analysis.measures.tabulation import figures_table, runs_table
 from analysis.measures.workload import Workload
 from analysis.noun import ITERATION, Noun
 from analysis.readers.generators.report import LoadReport
-from analysis.readers.metrics.pools import PoolKind
+from analysis.store.raw.course import Course
 from analysis.tables.figures import FigureRow
 from analysis.tables.frames import frame_of
 
 
+class Span(NamedTuple):
+    """A part of a run's course, counted from the start of its load."""
+
+    from_s: float
+    length_s: float
+
+
+class Conditions(NamedTuple):
+    """The columns that a comparison adds to `runs`, to pair like with like. Each is missing where it is unknown."""
+
+    used: bool = True
+    """It was warm, and met no fault of the environment."""
+    level: int = 0
+    """Equal for a session's runs of one script at one load."""
+    settings: Configuration = Configuration()
+    load_names: frozenset[object] = frozenset()
+    """What its path calls its load, such as `heavy`."""
+    loops: bool = False
+    users: float | None = None
+    """How many looped, or may have. It is 0 where they looped and their number is not on record."""
+    rate: Workload | None = None
+    """What it offered, unless its users may have looped."""
+    offered: float | None = None
+    length_s: float | None = None
+    includes_setup: bool | None = None
+    """Its throughput divides by the load generator's whole run, for want of the load's duration."""
+    course: Course | None = None
+    stages: Sequence[tuple[float, Span]] = ()
+    """Each one's load and place, if it had several."""
+    report: LoadReport | None = None
+    latency_metric: str | None = None
+    accepted_metric: str | None = None
+    hold_bias_ms: float = 0
+    counters: frozenset[Measure] = frozenset()
+    lost_counters: Collection[str] | None = None
+    """Where it has good scrapes, the metrics that they could not give."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Side:
-    """A session, or a group of its runs. Every field after `runs` is of the used runs alone."""
+    """A session, or a group of its runs."""
 
     label: str
     session: str
@@ -35,67 +76,25 @@ class Side:
     unit: Noun = ITERATION
     max_rejected: float
     runs: pd.DataFrame
-    """Its rows of `runs`, by id."""
-    used: Sequence[str]
-    """The warm runs that met no fault of the environment."""
+    """Its rows of `runs` by id, with their `Conditions`."""
     figures: pd.DataFrame
-    """The rows of `figures` that are of a whole run, and known or bounded."""
-    rates: Sequence[Workload] = ()
-    """A workload for each rate offered, lightest first. Runs that may have looped offer none."""
-    users: frozenset[float] = frozenset()
-    """How many looped in each run, or may have. It is 0 where the number is not on record."""
-    loops: bool = False
-    pool_kinds: Mapping[str, PoolKind] = field(default_factory=dict)
-    counters: frozenset[Measure] = frozenset()
-    lost_counters: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """For each run with good scrapes, the metrics that they could not give."""
-    latency_metrics: frozenset[str] = frozenset()
-    accepted_metrics: frozenset[str] = frozenset()
-    includes_setup: frozenset[bool] = frozenset()
-    """Whether throughput divides by the load generator's whole run, for want of the load's duration."""
-    report: LoadReport | None = None
-    """That of one run, by which another side's script is told from this one's."""
+    """The rows of `figures` that are of a whole run that is used, and known or bounded."""
     records: Sequence[Record] = ()
-    """What a history keeps of each of its runs, used or not."""
-    trials: Mapping[str, Trial] = field(default_factory=dict)
-    """For every run, used or not."""
-    cut_to_s: float | None = None
-    """The figures are of this many seconds of each run, and not of the whole."""
-    are_steady: bool = False
-    """The runs' courses show that their length makes no difference."""
-    loads_compared: int = 1
-    """How many loads share the risk of a false alarm, this one included."""
+    """What a history keeps of its runs."""
 
-    def only(self, runs: Sequence[str], *, with_unsound: bool = False) -> "Side":
-        """The side cut down to these runs, of which `with_unsound` uses even the cold and the faulted."""
-        used = [run for run in runs if with_unsound or run in self.used]
-        trials = [self.trials[run] for run in used]
-        return replace(
-            self,
-            runs=self.runs.loc[list(runs)],
-            used=used,
-            figures=self.figures[self.figures["run"].isin(used)],
-            rates=_rates([trial.workload for trial in trials if trial.users is None]),
-            users=frozenset(trial.users for trial in trials if trial.users is not None),
-            loops=any(trial.loops for trial in trials),
-            lost_counters={run: lost for run, lost in self.lost_counters.items() if run in used},
-            report=next((trial.report for trial in trials if trial.report), self.report),
-            trials={run: self.trials[run] for run in runs},
-        )
+    def only(self, runs: Sequence[str]) -> "Side":
+        return replace(self, runs=self.runs.loc[list(runs)], figures=self.figures[self.figures["run"].isin(runs)])
 
-    @property
-    def configurations(self) -> list[str]:
-        return list(dict.fromkeys(str(trial.configuration) for run, trial in self.trials.items() if run in self.used))
+    def assign(self, **columns: Any) -> "Side":
+        return replace(self, runs=self.runs.assign(**columns))
 
-    @property
-    def load_names(self) -> set[frozenset[object]]:
-        return {trial.load_names for trial in self.trials.values()}
+    def column(self, name: str) -> dict[str, Any]:
+        """The known values of a column of `runs`, by used run."""
+        return self._columns[name]
 
     @cached_property
-    def length_s(self) -> float | None:
-        """The mean time that the figures of a run cover."""
-        lengths_s = [trial.length_s for run, trial in self.trials.items() if run in self.used and trial.length_s]
-        return self.cut_to_s or (fmean(lengths_s) if lengths_s else None)
+    def used(self) -> list[str]:
+        return list(self.column("used"))
 
     @cached_property
     def tried(self) -> pd.DataFrame:
@@ -123,17 +122,22 @@ class Side:
     @property
     def left_out(self) -> dict[str, str]:
         """The runs that are not used, each with the cause: `fault`, or its warmth."""
-        causes = self.runs["warmth"].mask(self.runs["faulted"], "fault").drop(list(self.used))
+        causes = self.runs["warmth"].mask(self.runs["faulted"], "fault").drop(self.used)
         return dict(zip(causes.index, causes, strict=True))
 
-    @cached_property
-    def scripts(self) -> list[list[str]]:
-        """The used runs of each script."""
-        return [list(ids) for ids in self.runs.loc[list(self.used)].groupby("script", sort=False).groups.values()]
-
     @property
-    def pool_sizes(self) -> list[int]:
-        return sorted({int(size) for size in self.values(POOL_SIZE) if size})
+    def report(self) -> LoadReport | None:
+        """That of one run, by which another side's script is told from this one's."""
+        return next(iter([*self.column("report").values(), *self.runs["report"].dropna()]), None)
+
+    @cached_property
+    def rates(self) -> list[Workload]:
+        """A workload for each rate that was offered, the lightest first."""
+        rates: list[Workload] = []
+        for rate in sorted(self.column("rate").values(), key=lambda rate: rate.amount or 0):
+            if not (rates and rates[-1].same_load(rate)):
+                rates.append(rate)
+        return rates
 
     @property
     def rates_per_s(self) -> list[float]:
@@ -141,15 +145,17 @@ class Side:
         return [workload.rate_per_s for workload in self.rates if workload.rate_per_s]
 
     @property
+    def pool_sizes(self) -> list[int]:
+        return sorted({int(size) for size in self.values(POOL_SIZE) if size})
+
+    @cached_property
+    def length_s(self) -> float | None:
+        """The mean time that the figures of a run cover."""
+        return fmean(lengths_s) if (lengths_s := list(self.column("length_s").values())) else None
+
+    @property
     def rejected_share(self) -> float | None:
-        return fmean(shares) if (shares := self.values(REFUSED)) else None
-
-    def rejects_more_than(self, other: "Side") -> bool:
-        """Whether its rejected share is higher by over `max_rejected`. A failure is quick, so it looks fast."""
-        return (self.rejected_share or 0) - (other.rejected_share or 0) > self.max_rejected
-
-    def shares_runs_with(self, other: "Side") -> list[str]:
-        return [run for run in self.used if run in other.used] if self.evidence == other.evidence else []
+        return self.mean(REFUSED)
 
     def rows(self, measure: Measure) -> list[FigureRow]:
         return self._rows.get((measure.column, measure.subject), [])
@@ -159,11 +165,14 @@ class Side:
         known = {row.run: row.value for row in self.rows(measure) if row.value is not None}
         if measure.is_counter:
             metric = measure.key.partition("{")[0]
-            return {run: 0.0 for run, lost in self.lost_counters.items() if metric not in lost} | known
+            return {run: 0.0 for run, lost in self.column("lost_counters").items() if metric not in lost} | known
         return known
 
     def values(self, measure: Measure) -> list[float]:
         return list(self.by_run(measure).values())
+
+    def mean(self, measure: Measure) -> float | None:
+        return fmean(values) if (values := self.values(measure)) else None
 
     def grain(self, measure: Measure) -> float:
         """What one more event would add to the value, or 0 where the value counts no events."""
@@ -173,16 +182,22 @@ class Side:
             grains = [1 / row.events for row in self.rows(measure) if row.events and measure.kind == "share"]
         return fmean(grains) if grains else 0
 
-    @cached_property
-    def extremes(self) -> list["Side"]:
-        """The side as if each p95 of which only bounds are known were at the lower, and then at the upper."""
+    def at_bound(self, end: str) -> "Side":
+        """As if each p95 of which only bounds are known were at its `low` or its `high` one."""
         p95s = self.figures[self.figures["measure"] == "requests_p95_ms"]
-        filled = (self.figures["value"].fillna(p95s[end]) for end in ("low", "high"))
-        return [replace(self, figures=self.figures.assign(value=values)) for values in filled]
+        return replace(self, figures=self.figures.assign(value=self.figures["value"].fillna(p95s[end])))
+
+    # A comparison asks about each of thousands of endpoints many times, so both tables are indexed once.
+
+    @cached_property
+    def _columns(self) -> dict[str, dict[str, Any]]:
+        cells = self.runs.to_numpy(object, na_value=None)  # type: ignore[arg-type]
+        rows = {run: dict(zip(self.runs, row, strict=True)) for run, row in zip(self.runs.index, cells, strict=True)}
+        used = {run: row for run, row in rows.items() if row["used"]}
+        return {str(name): {run: row[name] for run, row in used.items() if row[name] is not None} for name in self.runs}
 
     @cached_property
     def _rows(self) -> dict[tuple[str, str | None], list[FigureRow]]:
-        """An index, since a comparison asks for each of thousands of endpoints many times."""
         rows = defaultdict(list)
         for row in map(FigureRow._make, self.figures.to_numpy(object, na_value=None)):  # type: ignore[arg-type]
             rows[row.measure, row.subject].append(row)
@@ -202,11 +217,9 @@ def side_of(
     If `gate` names a trend or a sub-metric, that is measured too. `folders` ends the session's path.
     """
     session, members = measured.session, members or measured.runs
-    used = [run for run in members if run.sound]
-    reported = [run.evidence for run in used if run.evidence.report]
-    scraped = [run for run in used if run.counters.services and run.load.accepted]
-    has_counters = any(run.counters.counts for run in measured.runs)
-    side = Side(
+    ids = [run.id for run in members]
+    conditions = pd.DataFrame([_conditions(run, measured, folders or session.name) for run in members], index=ids)
+    return Side(
         label=label,
         session=session.name,
         group=group,
@@ -214,19 +227,58 @@ def side_of(
         evidence=frozenset(source.digest for source in session.sources if source.use == "used"),
         unit=measured.unit,
         max_rejected=session.manifest.rules.max_rejected,
-        runs=runs_table(measured).set_index("run").loc[[run.id for run in members]],
-        used=[run.id for run in used],
-        figures=_figures(measured, used, gate),
-        pool_kinds={run.id: run.pool.kind for run in used},
-        counters=frozenset(of_counter(count) for run in scraped for count in run.counters.counts),
-        lost_counters={run.id: run.counters.lost for run in scraped if has_counters},
-        latency_metrics=frozenset(run.latency_metric for run in reported),
-        accepted_metrics=frozenset(run.accepted_metric for run in reported),
-        includes_setup=frozenset(not run.evidence.load_s for run in used if run.evidence.window),
+        runs=runs_table(measured).set_index("run").loc[ids].join(conditions),
+        figures=_figures(measured, [run for run in members if run.sound], gate),
         records=records_of(measured, members),
-        trials={run.id: trial_of(run, measured, folders or session.name) for run in members},
     )
-    return side.only(list(side.trials))
+
+
+def _conditions(run: MeasuredRun, measured: Measurements, folders: str) -> Conditions:
+    """The names of the `folders` that hold the session give a load that its files do not, as `mvc1000users` does."""
+    evidence, report = run.evidence, run.evidence.report
+    named = numbers_in(f"{folders}/{evidence.path or run.id}")
+    factors = [Factor(name, "load", {run.id: number}) for name, number in reversed(named)]
+    workload = with_named_load(run, factors, has_settings=True).workload
+    loops = workload.model == "closed" and not evidence.rate_per_s
+    users = _users(workload, report, loops)
+    course = course_of(evidence) if run.requests.course else None
+    stages = [
+        (step.load, Span(step.stretch.from_s, step.stretch.length_s))
+        for step in steps_of(run)
+        if course and step.stretch and step.kind == "stage"
+    ]
+    # Scrapes that were cut down to the pool show no counter in any run, which does not make each one zero.
+    is_scraped = run.counters.services and run.load.accepted and any(own.counters.counts for own in measured.runs)
+    return Conditions(
+        used=run.sound,
+        level=run.load_level,
+        settings=Configuration(settings=run.configuration.settings),
+        load_names=frozenset(factor.levels.get(run.id) for factor in measured.factors if factor.role == "load"),
+        loops=loops,
+        users=users,
+        # A script's name holds only within its session.
+        rate=replace(workload, script="") if users is None and (workload.rate_per_s or workload.offered) else None,
+        offered=workload.offered,
+        length_s=run.load.window_s or None,
+        includes_setup=not evidence.load_s if evidence.window else None,
+        course=course,
+        stages=stages if len(stages) > 1 else (),
+        report=report,
+        latency_metric=evidence.latency_metric if report else None,
+        accepted_metric=evidence.accepted_metric if report else None,
+        hold_bias_ms=run.pool.kind.hold_bias_ms,
+        counters=frozenset(map(of_counter, run.counters.counts if is_scraped else ())),
+        lost_counters=run.counters.lost if is_scraped else None,
+    )
+
+
+def _users(workload: Workload, report: LoadReport | None, loops: bool) -> float | None:
+    if loops:
+        return (report and (report.plan.max_users or report.users.allocated)) or workload.users or 0
+    # They may have looped if all were at work, and nothing shows a set rate.
+    if report and not workload.model and report.users.peak and report.users.peak == report.users.allocated:
+        return report.users.peak
+    return None
 
 
 def _figures(measured: Measurements, used: Sequence[MeasuredRun], gate: str | None) -> pd.DataFrame:
@@ -246,11 +298,3 @@ def _of_gate(runs: Sequence[MeasuredRun], gate: str) -> Iterator[FigureRow]:
         latency = latency_of(run.evidence, metric)
         yield FigureRow(run.id, None, metric, "trend_median_ms", latency.median_ms)
         yield FigureRow(run.id, None, metric, "trend_p95_ms", latency.p95_ms)
-
-
-def _rates(offered: Sequence[Workload]) -> list[Workload]:
-    rates: list[Workload] = []
-    for workload in sorted(offered, key=lambda workload: workload.rate_per_s or workload.offered_per_s or 0):
-        if (workload.rate_per_s or workload.offered) and not (rates and rates[-1].same_load(workload)):
-            rates.append(workload)
-    return rates

@@ -4,11 +4,13 @@ from typing import Any
 
 from analysis.answers.compare.changes import Change
 from analysis.answers.compare.figures import Comparison, EndpointChange
-from analysis.answers.compare.loads import Load
+from analysis.answers.compare.pairs import Load
 from analysis.answers.compare.sides import Side
+from analysis.answers.compare.verdict import AtLoad
 from analysis.formulas.change import CONFIDENCE
+from analysis.sections.compare.changes import reason, why
 from analysis.sections.compare.names import unit_of
-from analysis.sections.compare.words import reason, tell, why, why_left_out
+from analysis.sections.compare.words import tell, why_left_out
 from analysis.sections.history.keys import history_object
 from analysis.sections.result_json import pick, plain
 
@@ -17,24 +19,24 @@ FORMAT = 1
 
 def comparison_document(comparison: Comparison) -> dict[str, Any]:
     """Plain JSON values. Changes are shares, so 0.2 is +20%; an unknown value is null."""
-    words = tell(comparison)
+    words, at = tell(comparison), comparison.decider
     document = {
         "format": FORMAT,
         "verdict": comparison.verdict,
         "headline": words.answer,
-        "gate": comparison.gate.measure.key,
-        "guards": [change.measure.key for change in comparison.guards],
+        "gate": at.gate.measure.key,
+        "guards": [measure.key for measure in at.guarding],
         "decided_by": comparison.decided_by,
-        "smallest_change": comparison.smallest_change,
+        "smallest_change": at.pair.smallest_change,
         "confidence": CONFIDENCE,
         "sides": [_side(side) for side in comparison.sides],
-        "load": comparison.load.amount if comparison.load else None,
+        "load": at.pair.load.amount if at.pair.load else None,
         "loads": [_load(load) for load in comparison.loads],
         "unmatched_loads": [
-            {**_named(part.load, part.side), "side": part.side.label, "runs": list(part.side.trials)}
+            {**_named(part.load, part.side), "side": part.side.label, "runs": list(part.side.runs.index)}
             for part in comparison.unmatched
         ],
-        "measures": [_change(change) for change in comparison.changes],
+        "measures": [_change(change) for change in at.changes],
         "endpoints": [_endpoint(endpoint) for endpoint in comparison.endpoints],
         "history": history_object(comparison.history),
         "findings": [pick(finding, ("code", "severity", "message", "run", "sources")) for finding in words.findings],
@@ -47,16 +49,16 @@ def _named(load: Load, side: Side) -> dict[str, Any]:
     return {"load": load.amount, "unit": unit, "variant": load.variant or None}
 
 
-def _load(comparison: Comparison) -> dict[str, Any]:
+def _load(at: AtLoad) -> dict[str, Any]:
     return {
-        **_named(comparison.load or Load(None), comparison.baseline),
-        "verdict": comparison.verdict,
-        "gate": comparison.gate.measure.key,
-        "decided_by": comparison.decided_by,
-        "scope": comparison.scope,
-        "compared_s": comparison.baseline.cut_to_s,
-        "runs": [comparison.baseline.used, comparison.candidate.used],
-        "measures": [_change(change) for change in comparison.guards],
+        **_named(at.pair.load or Load(None), at.pair.baseline),
+        "verdict": at.verdict,
+        "gate": at.gate.measure.key,
+        "decided_by": at.decided_by,
+        "scope": at.pair.scope,
+        "compared_s": at.pair.cut_to_s,
+        "runs": [side.used for side in at.pair.sides],
+        "measures": [_change(change) for change in at.guards],
     }
 
 
@@ -66,7 +68,7 @@ def _side(side: Side) -> dict[str, Any]:
         **pick(side, ("valid_runs", "valid_share", "rejected_share", "rates_per_s", "pool_sizes")),
         "tried_runs": len(side.tried),
         "used": side.used,
-        "left_out": {run: why_left_out(cause) for run, cause in side.left_out.items()},
+        "left_out": why_left_out(side),
     }
 
 
@@ -74,7 +76,7 @@ def _change(change: Change) -> dict[str, Any]:
     spreads = (change.before, change.after)
     return {
         "measure": change.measure.key,
-        "unit": unit_of(change.measure, change.sides[0].unit),
+        "unit": unit_of(change.measure, change.pair.baseline.unit),
         "baseline": change.before.mean if change.before else None,
         "candidate": change.after.mean if change.after else None,
         "runs": [spread.runs if spread else 0 for spread in spreads],
@@ -92,6 +94,6 @@ def _endpoint(endpoint: EndpointChange) -> dict[str, Any]:
         "change": p95["change"],
         "interval": p95["interval"],
         **{f"{side}_failed_share": failed[side] for side in ("baseline", "candidate")},
-        "verdict": endpoint.verdict,
+        "verdict": endpoint.decider.verdict,
         "reason": why(endpoint) or None,
     }

@@ -2,31 +2,23 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from analysis.answers.compare.changes import Change, ChangeVerdict
 from analysis.answers.compare.figures import Comparison, EndpointChange
-from analysis.answers.compare.measures import Measure
+from analysis.answers.compare.measures import P95, Measure
 from analysis.answers.compare.sides import Side
+from analysis.answers.compare.verdict import AtLoad
 from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
 from analysis.drawing.table import Column, Table
 from analysis.drawing.theme import HEAT, Tone
 from analysis.formulas.change import CONFIDENCE, Interval, Spread
 from analysis.measures.load import RunVerdict
 from analysis.phrases import listed, number, percent, sentence
-from analysis.sections.compare.names import load_name, name_of, unit_of
-from analysis.sections.compare.words import (
-    between,
-    endpoints_title,
-    figure,
-    left_out,
-    movement,
-    reason,
-    signed,
-    used,
-    where,
-    why,
-)
+from analysis.sections.compare.changes import movement, reason, why
+from analysis.sections.compare.names import between, figure, load_name, name_of, signed, unit_of
+from analysis.sections.compare.words import endpoints_that_got, left_out, used, where
 from analysis.sections.run_marks import by_verdict, tip
 from analysis.sections.words import Exhibits, Names, Words
 
@@ -53,40 +45,37 @@ class _Run(NamedTuple):
 
 def present(comparison: Comparison, words: Words) -> Exhibits:
     plots = [*_changes_plot(comparison, words), *_endpoints_plot(comparison), *_runs_plot(comparison)]
-    counters = [change for change in comparison.changes if change.measure.is_counter]
+    counters = [change for change in comparison.decider.changes if change.measure.is_counter]
     tables = [
         _sides_table(comparison.sides),
         _loads_table(comparison),
-        _changes_table("changes", comparison, _worth_a_row(comparison)),
+        _changes_table("changes", comparison, _worth_a_row(comparison.decider)),
         _endpoints_table(comparison),
         _changes_table("counters", comparison, counters),
     ]
     return Exhibits(plots, tables)
 
 
-def heading(measure: Measure, side: Side) -> str:
+def _heading(measure: Measure, side: Side) -> str:
     name = name_of(measure) if measure.is_counter else sentence(name_of(measure))
     return name if measure.kind == "share" else f"{name} ({unit_of(measure, side.unit)})"
 
 
-def _worth_a_row(comparison: Comparison) -> list[Change]:
+def _worth_a_row(at: AtLoad) -> list[Change]:
     """The measures that a side has, and of the counters those that clearly moved. The worse lead, then the guards."""
-    known = [change for change in comparison.changes if change.before or change.after]
-    known.sort(key=lambda change: (change.verdict != "worse", change not in comparison.guards))
+    known = [change for change in at.changes if change.before or change.after]
+    known.sort(key=lambda change: (change.verdict != "worse", change.measure not in at.guarding))
     moved = [change for change in known if change.measure.is_counter and change.shift.move in ("up", "down")]
-    return [
-        change
-        for change in known
-        if not change.measure.is_counter or change is comparison.gate or change in moved[:_MOST_COUNTERS]
-    ]
+    shown = [at.gate, *moved[:_MOST_COUNTERS]]
+    return [change for change in known if not change.measure.is_counter or change in shown]
+
+
+def _from_to(comparison: Comparison) -> str:
+    return f"from {comparison.pair.baseline.label} to {comparison.pair.candidate.label}{where(comparison)}"
 
 
 def _mean(spread: Spread | None) -> float | None:
     return spread.mean if spread else None
-
-
-def _rounded(value: float) -> str:
-    return number(round(value, 6))
 
 
 def _interval(change: Change) -> str | None:
@@ -108,14 +97,14 @@ def _sides_table(sides: Sequence[Side]) -> Table:
 
 
 def _loads_table(comparison: Comparison) -> Table:
-    columns: list[Column[Comparison]] = [
-        Column("load", "Load", lambda load: load_name(load.load)),
-        Column("verdict", "Verdict", lambda load: load.verdict, tone=lambda load: TONES[load.verdict]),
-        Column("measure", "Measure", lambda load: heading(load.gate.measure, load.baseline)),
-        Column("baseline", "Baseline", lambda load: _figure_of(load.gate, load.gate.before)),
-        Column("candidate", "Candidate", lambda load: _figure_of(load.gate, load.gate.after)),
-        Column("change", "Change", lambda load: load.gate.shift.change, signed),
-        Column("reason", "Why", lambda load: _DECIDERS.get(load.decided_by, "")),
+    columns: list[Column[AtLoad]] = [
+        Column("load", "Load", lambda at: load_name(at.pair.load)),
+        Column("verdict", "Verdict", lambda at: at.verdict, tone=lambda at: TONES[at.verdict]),
+        Column("measure", "Measure", lambda at: _heading(at.gate.measure, at.pair.baseline)),
+        Column("baseline", "Baseline", lambda at: _figure_of(at.gate, at.gate.before)),
+        Column("candidate", "Candidate", lambda at: _figure_of(at.gate, at.gate.after)),
+        Column("change", "Change", lambda at: at.gate.shift.change, signed),
+        Column("reason", "Why", lambda at: _DECIDERS.get(at.decided_by, "")),
     ]
     return Table.of("loads", "Load for load", comparison.loads if len(comparison.loads) > 1 else (), columns)
 
@@ -125,60 +114,54 @@ def _figure_of(change: Change, spread: Spread | None) -> str | None:
 
 
 def _changes_table(name: str, comparison: Comparison, changes: Sequence[Change]) -> Table:
-    def label(one: Change) -> str:
-        return heading(one.measure, comparison.baseline) + ", the gate" * (one is comparison.gate)
+    def label(change: Change) -> str:
+        heading = _heading(change.measure, change.pair.baseline)
+        return f"{heading}, the gate" if change is comparison.decider.gate else heading
 
-    # The verdict comes second, so that a phone shows it without scrolling.
-    columns: list[Column[Change]] = [
-        Column("measure", "Measure", label),
-        Column("verdict", "Verdict", lambda one: one.verdict, tone=lambda one: TONES[one.verdict]),
-        Column("baseline", "Baseline", lambda one: _mean(one.before), _rounded),
-        Column("candidate", "Candidate", lambda one: _mean(one.after), _rounded),
-        Column("change", "Change", lambda one: one.shift.change, signed),
-        Column("interval", _INTERVAL, _interval),
-        Column("reason", "Why", reason),
-    ]
-    title = f"{sentence(name)} from {comparison.baseline.label} to {comparison.candidate.label}{where(comparison)}"
-    table = Table.of(name, title, changes, columns)
-    rows = (
-        tuple(
-            cell._replace(shown=figure(one.measure, cell.value))
-            if key in ("baseline", "candidate") and isinstance(cell.value, float)
-            else cell
-            for key, cell in zip(table.keys, row, strict=True)
-        )
-        for one, row in zip(changes, table.rows, strict=True)
-    )
-    return replace(table, rows=tuple(rows))
+    def row(change: Change) -> Table:
+        # The verdict comes second, so that a phone shows it without scrolling.
+        columns: list[Column[Change]] = [
+            Column("measure", "Measure", label),
+            Column("verdict", "Verdict", lambda change: change.verdict, tone=lambda change: TONES[change.verdict]),
+            Column("baseline", "Baseline", lambda change: _mean(change.before), partial(figure, change.measure)),
+            Column("candidate", "Candidate", lambda change: _mean(change.after), partial(figure, change.measure)),
+            Column("change", "Change", lambda change: change.shift.change, signed),
+            Column("interval", _INTERVAL, _interval),
+            Column("reason", "Why", reason),
+        ]
+        return Table.of(name, f"{sentence(name)} {_from_to(comparison)}", [change], columns)
+
+    # Each row writes its figures in its own measure's way.
+    return replace(row(comparison.decider.gate), rows=tuple(row(change).rows[0] for change in changes))
 
 
 def _endpoints_table(comparison: Comparison) -> Table:
     columns: list[Column[EndpointChange]] = [
-        Column("name", "Endpoint", lambda one: one.name),
-        Column("verdict", "Verdict", lambda one: one.verdict, tone=lambda one: TONES[one.verdict]),
-        Column("baseline_p95_ms", "p95 before (ms)", lambda one: _mean(one.p95.before), _rounded),
-        Column("candidate_p95_ms", "p95 after (ms)", lambda one: _mean(one.p95.after), _rounded),
-        Column("change", "Change", lambda one: one.p95.shift.change, signed),
-        Column("baseline_failed_share", "Failed before", lambda one: _mean(one.failed.before), percent),
-        Column("candidate_failed_share", "Failed after", lambda one: _mean(one.failed.after), percent),
+        Column("name", "Endpoint", lambda row: row.name),
+        Column("verdict", "Verdict", lambda row: row.decider.verdict, tone=lambda row: TONES[row.decider.verdict]),
+        Column("baseline_p95_ms", "p95 before (ms)", lambda row: _mean(row.p95.before), partial(figure, P95)),
+        Column("candidate_p95_ms", "p95 after (ms)", lambda row: _mean(row.p95.after), partial(figure, P95)),
+        Column("change", "Change", lambda row: row.p95.shift.change, signed),
+        Column("baseline_failed_share", "Failed before", lambda row: _mean(row.failed.before), percent),
+        Column("candidate_failed_share", "Failed after", lambda row: _mean(row.failed.after), percent),
         Column("reason", "Why", why),
     ]
-    title = f"Endpoints from {comparison.baseline.label} to {comparison.candidate.label}{where(comparison)}"
-    return Table.of("endpoints", title, comparison.endpoints, columns)
+    return Table.of("endpoints", f"Endpoints {_from_to(comparison)}", comparison.endpoints, columns)
 
 
 def _reach(change: Change) -> Interval | None:
     """What a change is held against: its interval, or with one run, the noise around no change."""
     factor = change.bound.factor
-    is_bounded = change.has_one_run and change.cause in ("one_run", "lone_runs", "beyond_bound")
+    is_bounded = change.has_one_run and change.cause in ("one_run", "beyond_bound")
     return (1 / factor - 1, factor - 1) if is_bounded and change.shift.change is not None else change.shift.interval
 
 
 def _changes_plot(comparison: Comparison, words: Words) -> Iterator[Plot]:
-    shown = [(one, reach) for one in comparison.changes if not one.measure.is_counter and (reach := _reach(one))]
+    changes = [change for change in comparison.decider.changes if not change.measure.is_counter]
+    shown = [(change, reach) for change in changes if (reach := _reach(change))]
     if not shown:
         return
-    limit, has_spread = comparison.smallest_change * 100, any(one.shift.interval for one, _ in shown)
+    limit, has_spread = comparison.pair.smallest_change * 100, any(change.shift.interval for change, _ in shown)
     marks: list[Marks | Rule | Band] = [Band("x", -limit, limit, "too small to matter")] if has_spread else []
     marks.append(Rule("x", 0, tone="muted"))
     points: dict[ChangeVerdict, list[Datum]] = {verdict: [] for verdict in TONES}
@@ -186,7 +169,7 @@ def _changes_plot(comparison: Comparison, words: Words) -> Iterator[Plot]:
     for at, (change, (low, high)) in enumerate(shown):
         share = change.shift.change or 0
         about = {"Change": sentence(movement(change)), "Verdict": change.verdict}
-        start, end = (min(one, _TOP) * 100 for one in (low, high))
+        start, end = min(low, _TOP) * 100, min(high, _TOP) * 100
         points[change.verdict].append(Datum(min(share, _TOP) * 100, at, label=signed(share), tip=about))
         if change.shift.interval:
             marks.append(Marks("line", [Datum(start, at), Datum(end, at)], TONES[change.verdict]))
@@ -194,11 +177,11 @@ def _changes_plot(comparison: Comparison, words: Words) -> Iterator[Plot]:
             noise.append(Datum(end, at, start))
     marks += [Marks("cells", noise, "muted", "noise between two runs", shade=HEAT[-1])] if noise else []
     marks += [Marks("points", data, TONES[verdict], verdict) for verdict, data in points.items() if data]
-    cut = f", cut at {signed(_TOP)}" * any(max(one.shift.change or 0, *reach) > _TOP for one, reach in shown)
-    names = [sentence(name_of(one.measure)) for one, _ in shown]
-    panel = Panel(
-        Axis("Change (%)" + f", with its {_INTERVAL}" * has_spread + cut), Axis(names=names), marks, _height_px(names)
-    )
+    x_title = f"Change (%), with its {_INTERVAL}" if has_spread else "Change (%)"
+    if any(max(change.shift.change or 0, *reach) > _TOP for change, reach in shown):
+        x_title += f", cut at {signed(_TOP)}"
+    names = [sentence(name_of(change.measure)) for change, _ in shown]
+    panel = Panel(Axis(x_title), Axis(names=names), marks, _height_px(names))
     title = f"{sentence(comparison.verdict)}: {words.title}{where(comparison)}"
     yield Plot("changes", title, f"The change in each measure. {words.answer}", [panel])
 
@@ -214,7 +197,8 @@ def _endpoints_plot(comparison: Comparison) -> Iterator[Plot]:
     ]
     if failing := {endpoint.name: endpoint.failed for endpoint in shown if endpoint.decider is endpoint.failed}:
         panels.append(_before_and_after(failing, Axis("Failed (%)")))
-    title = endpoints_title(comparison)
+    moves = [endpoints_that_got("worse", comparison), endpoints_that_got("better", comparison)]
+    title = "; ".join(filter(None, moves)) or "No endpoint clearly changed"
     yield Plot("endpoints", title, f"Each endpoint on both sides. {title}.", panels)
 
 
@@ -243,28 +227,20 @@ def _height_px(names: Sequence[str]) -> int:
 
 
 def _runs_plot(comparison: Comparison) -> Iterator[Plot]:
-    """The gate's measure in every run that was used, beside each side's mean."""
-    measure = comparison.gate.measure
-    name, scale = heading(measure, comparison.baseline), 1
-    if measure.kind == "share":
+    """The gate's measure in every run that was used. Every side is shown where there is only one load."""
+    gate = comparison.decider.gate
+    sides = comparison.pair.sides if where(comparison) or len(comparison.sides) == 2 else comparison.sides
+    name, scale = _heading(gate.measure, sides[0]), 1
+    if gate.measure.kind == "share":
         name, scale = f"{name} (%)", 100
-    points, means, spans = [], [], []
-    for at, side in enumerate(comparison.shown):
-        runs = [(_Run(run, side.runs["verdict"][run]), value * scale) for run, value in side.by_run(measure).items()]
-        for order, (run, value) in enumerate(runs):
-            beside = 0.08 + 0.26 * (order + 0.5) / len(runs)
-            points.append((run, Datum(at + beside, value, tip=tip(run, {"Side": side.label, name: value}))))
-    for at, (mean, ends) in comparison.gate_means.items():
-        about = {"Side": comparison.shown[at].label, "Mean": figure(measure, mean)}
-        means.append(Datum(at, mean * scale, tip=about))
-        spans += [Datum(at, ends[1] * scale, ends[0] * scale, tip=about)] if ends else []
+    points = []
+    for at, side in enumerate(sides):
+        values = side.by_run(gate.measure)
+        for order, (run_id, value) in enumerate(values.items()):
+            run, beside = _Run(run_id, side.column("verdict")[run_id]), 0.3 * ((order + 0.5) / len(values) - 0.5)
+            about = tip(run, {"Side": side.label, name: scale * value})
+            points.append((run, Datum(at + beside, scale * value, tip=about)))
     if len(points) > 2:  # two points say no more than the headline
-        marks = [
-            Marks("spans", spans, "ink"),
-            Marks("points", means, "ink", f"mean, {_INTERVAL}"),
-            *by_verdict(points),
-        ]
-        panel = Panel(Axis(names=[side.label for side in comparison.shown]), Axis(name), marks)
-        title = sentence(movement(comparison.gate)) + where(comparison)
-        alt = f"{name} in each run, by side. {title}."
-        yield Plot("runs", title, alt, [panel])
+        panel = Panel(Axis(names=[side.label for side in sides]), Axis(name), list(by_verdict(points)))
+        title = sentence(movement(gate)) + where(comparison)
+        yield Plot("runs", title, f"{name} in each run, by side. {title}.", [panel])

@@ -1,9 +1,10 @@
-"""What each compared measure is called, and its unit."""
+"""What each compared measure is called, and how its figures are written."""
 
-from analysis.answers.compare.loads import Load
 from analysis.answers.compare.measures import Measure
+from analysis.answers.compare.pairs import Load
+from analysis.formulas.change import Interval
 from analysis.noun import Noun
-from analysis.phrases import counted, number
+from analysis.phrases import counted, number, percent
 
 # `{one}` and `{many}` stand for the session's unit of load.
 _NAMES_AND_UNITS = {
@@ -41,3 +42,16 @@ def load_name(load: Load | None) -> str:
         return load.variant if load and load.variant else "an unknown load"
     amount = counted(load.amount, "user") if load.is_users else f"{number(load.amount)}/s"
     return f"{amount} ({load.variant})" if load.variant else amount
+
+
+def figure(measure: Measure, value: float) -> str:
+    """A measure's value, with no unit but a share's percent sign."""
+    return percent(value) if measure.kind == "share" else number(round(value, 6))
+
+
+def signed(share: float) -> str:
+    return percent(rounded, signed=True) if (rounded := round(share, 3)) else "0%"
+
+
+def between(interval: Interval) -> str:
+    return " to ".join(map(signed, interval))

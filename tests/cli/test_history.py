@@ -198,6 +198,7 @@ def test_compare_and_summaries_use_the_same_method(tmp_path):
     )
     assert changes(compared) == changes(told) == [("build-100", "standing")]
     assert "93" in compared["sides"][0]["label"]
+    assert (compared["verdict"], compared["decided_by"]) == ("worse", "history")
 
 
 def test_a_batchs_index_uses_the_same_method(tmp_path):

@@ -52,7 +52,7 @@ def compare(
     manifest: ManifestFile = None,
     settings: Settings = None,
 ) -> None:
-    """Compare the last session with the first. Exits 1 if it is worse, 3 if it cannot tell, and otherwise 0."""
+    """Compare the last session with the first, or with their history. Exits 1 if it is worse, and 3 if unsure."""
     if as_json and markdown:
         raise InputError("Choose --json or --markdown. With --out, the report's folder holds both.")
     if out:

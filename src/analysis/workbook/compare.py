@@ -20,6 +20,7 @@ from analysis.resources import EXAMPLE_SESSION
 from analysis.sections.compare.document import comparison_document
 from analysis.sections.compare.exhibits import present
 from analysis.sections.compare.words import grounds, tell, unknown_gate
+from analysis.sections.history.saved import accepted_in
 from analysis.sections.topics import Chapter
 from analysis.sections.words import Exhibits, Words
 from analysis.session import names
@@ -88,7 +89,7 @@ class ComparisonView(ChapterView):
         # The sides hold no trend or sub-metric but the one that they were read for.
         is_held = gate in (None, was.named_gate, *(change.measure.key for change in was.decider.changes))
         sides = was.sides if is_held else self._read(gate)
-        return ComparisonView(_compare(sides, gate or was.named_gate, share), self._read)
+        return ComparisonView(_compare(sides, gate or was.named_gate, share, was.accepted), self._read)
 
     def markdown(self) -> str:
         """The verdict, warnings and tables, for a pull request."""
@@ -104,7 +105,7 @@ def compare_sessions(
     manifest: str | PathLike[str] | None = None,
     settings: Settings = None,
 ) -> ComparisonView:
-    """Compare the last session with the first.
+    """Compare the last session with the first or, from six sessions on, with their history.
 
     sessions         folders or result files, oldest first; "folder:group" is part of one, and None the default
     groups           groups, roles or runs ("c1,c2"): several within one session, or one within each
@@ -143,12 +144,14 @@ def compare_sessions(
     if _adopted:
         return ComparisonView(_adopted[0], sides_for)
     smallest = _share(smallest_change)
-    return ComparisonView(_compare(sides_for(gate), gate, smallest), sides_for)
+    sides, folders = sides_for(gate), [folder_and_group(session)[0] for session in sessions]
+    accepted = accepted_in(folders, manifest_file, assignments(settings)) if len(sides) > 2 else ()
+    return ComparisonView(_compare(sides, gate, smallest, accepted), sides_for)
 
 
-def _compare(sides: Sequence[Side], gate: str | None, smallest_change: float) -> Comparison:
+def _compare(sides: Sequence[Side], gate: str | None, smallest_change: float, accepted: Sequence[str]) -> Comparison:
     try:
-        return compare(sides, gate, smallest_change)
+        return compare(sides, gate, smallest_change, accepted)
     except UnknownGateError as error:
         raise InputError(unknown_gate(error)) from None
 

@@ -196,3 +196,15 @@ def test_scripts_are_never_pooled():
     document = compare_sessions(mixed, BOTH / "after.json").document
     assert document["verdict"] == "cannot tell" and "mixed_scripts" in codes(document)
     assert "scripts_differ" in codes(compare_sessions(mixed, groups=["browse", "claim"]).document)
+
+
+@pytest.mark.parametrize(
+    ("counted", "verdict"), [("old new", "worse"), ("old", "cannot tell"), ("new", "worse"), ("", "cannot tell")]
+)
+def test_quick_failures_are_never_better_for_want_of_a_count(tmp_path, counted, verdict):
+    for side, median_ms, failed in (("old", 100, 0), ("new", 10, 400)):
+        counts = failing(failed) if side in counted else {}
+        (tmp_path / f"{side}.json").write_text(summary(accepted=0, median_ms=median_ms, **counts))
+    view = compare_sessions(tmp_path / "old.json", tmp_path / "new.json")
+    assert view.verdict == verdict
+    assert ("nothing counts the failed requests of new" in view.answer) == (verdict == "cannot tell")

@@ -1,10 +1,13 @@
-"""Did it get better or worse? The first side is the baseline, and the last is the candidate."""
+"""Did it get better or worse? The last side is the candidate, and the first is the baseline.
+
+Enough sides are a history. That then chooses the baseline and gives the verdict, since it knows the noise.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from analysis.answers.compare.changes import Change, ChangeVerdict, change_in, settled_together
 from analysis.answers.compare.loads import Part, paired
@@ -14,7 +17,11 @@ from analysis.answers.compare.sides import Side
 from analysis.answers.compare.verdict import AtLoad, Decider, changes_among, deciding, guards_of
 from analysis.answers.history.figures import History, history_of
 from analysis.formulas.change import SMALLEST_CHANGE
+from analysis.measures.nights import Night
 from analysis.measures.stacking import Source, stacked
+
+if TYPE_CHECKING:
+    from analysis.answers.history.series import Move
 
 
 @dataclass(eq=False)
@@ -45,6 +52,10 @@ class Comparison:
     """Each load that both sides ran, lightest first."""
     unmatched: Sequence[Part]
     """The loads that only one side ran."""
+    history: History
+    """With each side as a night. Two sides are no history."""
+    accepted: Sequence[str]
+    """The regressions that the history is to let pass."""
 
     @property
     def pair(self) -> Pair:
@@ -52,17 +63,32 @@ class Comparison:
 
     @property
     def verdict(self) -> ChangeVerdict:
-        return self.decider.verdict
+        return self.by_history or self.decider.verdict
 
     @property
     def decided_by(self) -> Decider:
-        return self.decider.decided_by
+        return "history" if self.by_history else self.decider.decided_by
 
     @cached_property
-    def history(self) -> History:
-        """Each side as a night. Two sides are no history."""
-        sources = [Source(Path(side.label), side.session, side.records) for side in self.sides]
-        return history_of(stacked(sources)) if len(sources) > 2 else History()
+    def by_history(self) -> ChangeVerdict | None:
+        """The verdict, where the history gives it. It overrules no doubt that the two sides raise by themselves."""
+        history, at = self.history, self.decider
+        if self.named_gate or not _ends_with(history, self.sides[-1]):
+            return None
+        if any(self._matters(change.measures) for change in history.standing):
+            return "worse"
+        if history.has_latest_failed or history.is_latest_undecided or history.needed:
+            return None
+        if any(self._matters(series.unconfirmed) for series in history.current):
+            return "cannot tell"
+        is_open = (
+            at.verdict == "cannot tell" and not at.is_suspect and at.gate.cause in ("one_run", "noisy", "small_gain")
+        )
+        return "no material change" if is_open else None
+
+    def _matters(self, moves: Sequence["Move"]) -> bool:
+        smallest = self.pair.smallest_change
+        return any(move.is_worse and (move.change is None or abs(move.change) >= smallest) for move in moves)
 
     @cached_property
     def endpoints(self) -> list[EndpointChange]:
@@ -84,15 +110,36 @@ class Comparison:
         return [part.load for part in self.unmatched if part.side.label == side.label]
 
 
-def compare(sides: Sequence[Side], gate: str | None = None, smallest_change: float = SMALLEST_CHANGE) -> Comparison:
+def compare(
+    sides: Sequence[Side],
+    gate: str | None = None,
+    smallest_change: float = SMALLEST_CHANGE,
+    accepted: Sequence[str] = (),
+) -> Comparison:
     """Every measure's change, load for load. The `gate` alone decides, or with none, the guards together."""
-    whole = Pair(sides[0], sides[-1], None, smallest_change=smallest_change)
+    sources = [Source(Path(side.label), side.session, side.records) for side in sides]
+    history = history_of(stacked(sources), accepted) if len(sides) > 2 else History()
+    baseline = sides[0]
+    if _ends_with(history, sides[-1]):
+        baseline = next((side for side in sides[:-1] if _holds(side, history.reference)), sides[-2])
+    whole = Pair(baseline, sides[-1], None, smallest_change=smallest_change)
     named = _named(gate, whole) if gate else None
     found, unmatched = paired(*whole.sides)
     pairs = [replace(pair, smallest_change=smallest_change, loads_compared=len(found)) for pair in found]
     loads = _settled([_at_load(pair, named) for pair in pairs])
     decider = _deciding_load(loads) if loads else _at_load(whole, named)
-    return Comparison(tuple(sides), gate or None, decider, [at for at in loads if at.pair.scope != "whole"], unmatched)
+    separate = [at for at in loads if at.pair.scope != "whole"]
+    return Comparison(tuple(sides), gate or None, decider, separate, unmatched, history, accepted)
+
+
+def _ends_with(history: History, side: Side) -> bool:
+    """Whether it is long enough to judge, and its clocks agree that this side came last."""
+    return history.is_long_enough and _holds(side, history.latest[-1])
+
+
+def _holds(side: Side, night: Night) -> bool:
+    # A history renames its runs, and keeps their figures as they are.
+    return any(record.load is night.runs[0].load for record in side.records)
 
 
 def _counters(pair: Pair) -> list[Measure]:

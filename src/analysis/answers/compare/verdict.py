@@ -10,7 +10,7 @@ from analysis.answers.compare.changes import Change, ChangeVerdict, change_in
 from analysis.answers.compare.measures import Measure
 from analysis.answers.compare.pairs import Pair
 
-Decider = Literal["loads", "rejections", "valid_runs", "gate"]
+Decider = Literal["history", "loads", "rejections", "valid_runs", "gate"]
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,24 @@ class AtLoad:
             # The baseline may have rejected as much.
             return None if self.gate.verdict == "worse" else "cannot tell"
         passes = (self.by_valid_runs or self.gate.verdict) in ("better", "no material change")
+        return "cannot tell" if passes and self.lost_count else None
+
+    @property
+    def lost_count(self) -> Measure | None:
+        """A count that would show the candidate's failures, and that it lacks."""
+        baseline, candidate = self.pair.sides
+        lost = [
+            count for count in (m.FAILED, m.FAILED_CHECKS) if baseline.values(count) and not candidate.values(count)
+        ]
+        if lost:
+            return lost[0]
         # A load generator may leave out a counter that never counted.
-        lost_count = baseline.values(m.ACCEPTED_COUNT) and not candidate.values(m.ACCEPTED_COUNT)
-        return "cannot tell" if passes and lost_count and not self._fails_less else None
+        if baseline.values(m.ACCEPTED_COUNT) and not candidate.values(m.ACCEPTED_COUNT) and not self._fails_less:
+            return m.ACCEPTED_COUNT
+        has_own_counter = set(candidate.column("accepted_metric").values()) != {"iterations"}
+        is_counted = has_own_counter or candidate.values(m.FAILED) or candidate.values(m.FAILED_CHECKS)
+        # Failures are quick, so with no count of them on either side, a gain may be nothing else.
+        return m.FAILED if self.gate.verdict == "better" and not is_counted else None
 
     @property
     def _fails_less(self) -> bool:

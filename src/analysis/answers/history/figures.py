@@ -67,6 +67,16 @@ class History:
         return sorted((own for series in self.series for own in series.outliers), key=lambda night: night.sitting)
 
     @property
+    def reference(self) -> Night:
+        """The night to hold the latest against: the last before a standing regression, or the first since a change."""
+        if self.standing:
+            return self.standing[-1].previous
+        since = max((change.until.sitting for series in self.current for change in series.changes), default=0)
+        nights = [night for series in self.current for night in series.nights if night not in series.outliers]
+        usual = [night for night in nights if night.sitting >= since and not night.is_gap]
+        return min(usual or nights, key=lambda night: night.sitting)
+
+    @property
     def needed(self) -> int:
         return max(series.needed for series in self.current)
 
@@ -78,14 +88,18 @@ class History:
         return len(failed) == len(runs) or any(run.verdict != "invalid" for run in failed)
 
     @property
-    def cause(self) -> Cause:
+    def is_latest_undecided(self) -> bool:
         runs = [run for night in self.latest for run in night.runs]
-        is_undecided = any(run.verdict == "valid" and run.passed is None for run in runs)
+        is_gap = any(series.nights[-1].is_gap for series in self.current)
+        return is_gap or any(run.verdict == "valid" and run.passed is None for run in runs)
+
+    @property
+    def cause(self) -> Cause:
         causes: dict[Cause, object] = {
             "unordered": not self.is_ordered,
             "regression": self.standing,
             "latest_failed": self.has_latest_failed,
-            "latest_undecided": is_undecided or any(series.nights[-1].is_gap for series in self.current),
+            "latest_undecided": self.is_latest_undecided,
             "unconfirmed": any(series.unconfirmed for series in self.current),
             "too_short": self.needed,
         }

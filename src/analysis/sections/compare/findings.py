@@ -112,7 +112,7 @@ def _about_the_evidence(comparison: Comparison) -> Iterator[tuple[str, str]]:
 def _about_other_measures(comparison: Comparison) -> Iterator[tuple[str, str]]:
     """What got worse, beside what decided."""
     at = comparison.decider
-    if comparison.verdict == "worse":
+    if comparison.verdict == "worse" or at.verdict == "worse":
         guards = listed(name_of(guard.measure) for guard in at.guards if guard.verdict == "worse")
         if guards and at.main.verdict != "worse":
             yield "also_worse", f"It got worse in {guards}, which {name_of(at.main.measure)} alone would not show."

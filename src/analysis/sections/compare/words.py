@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from analysis.answers.compare.changes import ChangeVerdict
 from analysis.answers.compare.figures import Comparison, UnknownGateError
+from analysis.answers.compare.measures import ACCEPTED_COUNT
 from analysis.answers.compare.sides import Side
 from analysis.answers.compare.verdict import AtLoad
 from analysis.phrases import counted, duration, listed, percent, sentence
@@ -32,6 +33,8 @@ def tell(comparison: Comparison) -> Words:
 
 def grounds(comparison: Comparison) -> str:
     """The headline after its verdict: each load's verdict, the share of valid runs, what decided, what else moved."""
+    if comparison.by_history:
+        return f"{_by_history(comparison)} {sentence(_of_the_pair(comparison))}"
     if not comparison.pair.load:
         ran = (
             f"{side.label} ran {listed(map(load_name, comparison.unmatched_in(side)))}"
@@ -89,6 +92,21 @@ def left_out(side: Side) -> str:
     return "; ".join(f"{listed(runs)} ({cause})" for cause, runs in by_cause.items())
 
 
+def _by_history(comparison: Comparison) -> str:
+    history = comparison.history
+    if comparison.verdict == "no material change" and history.cause != "steady":
+        return (
+            f"nothing is {percent(comparison.pair.smallest_change)} worse after {counted(history.sittings, 'night')}."
+        )
+    return f"{history_words.title(history)}. {history_words.grounds(history)}"
+
+
+def _of_the_pair(comparison: Comparison) -> str:
+    baseline, candidate = comparison.pair.sides
+    moved = movement(comparison.decider.gate, briefly=True)
+    return f"from {baseline.label} to {candidate.label}{where(comparison)}, {moved}."
+
+
 def _at_one_load(comparison: Comparison) -> str:
     at, pair = comparison.decider, comparison.pair
     baseline, candidate = pair.sides
@@ -113,9 +131,12 @@ def _by_runs(at: AtLoad, opening: str) -> str:
         return f"{opening}. The sides fail unequally, but their runs differ in length, which may be all that moved it."
     if at.by_rejections == "cannot tell" and at.pair.rejects_more(candidate):
         return f"{opening}. But {rejections(candidate, baseline)}, and nothing shows how much {baseline.label} did."
-    if at.by_rejections == "cannot tell":
+    if at.by_rejections == "cannot tell" and at.lost_count == ACCEPTED_COUNT:
         accepted = f"accepted any {baseline.unit}"
         return f"{opening}. But nothing shows that {candidate.label} {accepted}. Check `load.accepted`."
+    if at.by_rejections == "cannot tell" and at.lost_count:
+        uncounted = f"nothing counts the {name_of(at.lost_count)} of {candidate.label}"
+        return f"{opening}. {sentence(movement(gate))}, but {uncounted}, and failures make a system look fast."
     if at.by_rejections:
         return f"{opening}. But {rejections(candidate, baseline)}, which decides it: failures make a system look fast."
     if at.by_valid_runs == "cannot tell" and candidate.never_delivered:
@@ -147,6 +168,10 @@ def _by_guards(comparison: Comparison, opening: str) -> Iterator[str]:
 
 
 def _notes(comparison: Comparison) -> Iterator[str]:
+    if comparison.by_history:
+        yield f"The history of all the sessions decides. {history_words.tell(comparison.history).answer}"
+        yield "The tables compare two sessions alone, which shows less than their history does."
+        return
     if comparison.history.is_long_enough:
         yield f"From night to night: {history_words.tell(comparison.history).told}"
     for pair in (at.pair for at in comparison.loads):

@@ -35,8 +35,7 @@ def read_history(
     """The history, and a sentence about each file that was skipped. Raises InputError if nothing is left."""
     if absent := next((path for path in paths if not path.exists()), None):
         raise InputError(f"{absent} does not exist. Check the path.")
-    home = Path(os.path.commonpath([path.absolute() for path in paths]))
-    manifest = load_manifest(home if home.is_dir() else home.parent, manifest_file, settings)
+    accepted = accepted_in(paths, manifest_file, settings)
     sources, skipped, given = [], [], set(paths)
     for path in dict.fromkeys(own for named in paths for own in _expanded(named)):
         try:
@@ -44,10 +43,16 @@ def read_history(
             sources.append(_read_raw(path, manifest_file, settings) if is_raw else read_saved(path))
         except InputError as error:
             skipped.append(str(error))
-    history = history_of(stacked(sources), manifest.history.accept)
+    history = history_of(stacked(sources), accepted)
     if not history.series:
         raise InputError(" ".join(skipped[:3]) or "These hold no measured run. Give the folders or results of some.")
     return history, skipped
+
+
+def accepted_in(paths: Sequence[Path], manifest_file: Path | None, settings: Sequence[str]) -> Sequence[str]:
+    """The regressions that are accepted by the manifest in the folder that holds all of these."""
+    home = Path(os.path.commonpath([path.absolute() for path in paths]))
+    return load_manifest(home if home.is_dir() else home.parent, manifest_file, settings).history.accept
 
 
 def read_saved(path: Path) -> Source:

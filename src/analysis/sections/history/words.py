@@ -40,7 +40,7 @@ def tell(history: History) -> Words:
     odd = [_levels(leading)] if leading else []
     return Words(
         known=True,
-        title=opening(_title(history)),
+        title=opening(title(history)),
         answer=" ".join([*odd, *told[:_MOST_CHANGES], *more, *_outliers(history)]) or _watched(history),
         todo=_todo(history),
         notes=tuple(_notes(history)),
@@ -103,7 +103,7 @@ def opening(text: str) -> str:
     return text if text.startswith("p9") else sentence(text)
 
 
-def _title(history: History) -> str:
+def title(history: History) -> str:
     latest = history.latest[-1]
     if change := leading_change(history):
         return changed(history, change)

@@ -1,5 +1,6 @@
 """What the tools that log a row for each request have in common: their points, views and summary."""
 
+import csv
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import starmap
@@ -66,13 +67,13 @@ def line_by_line(named: Callable[[bytes], str | None], parse: Callable[[str], Re
     def parse_block(block: bytes) -> Parsed:
         points: list[Point] = []
         damaged = 0
-        for line in filter(str.strip, block.decode(errors="replace").split("\n")):
+        for line in filter(str.strip, map(bytes.decode, block.splitlines())):
             try:
                 if request := parse(line.strip()):
                     ok = "true" if request.ok else "false"
                     tags = tags_text(name=request.name, ok=ok, status=request.status, error=request.error)
                     points.append((tally.TIME, request.end_ms, request.took_ms, tags))
-            except (ValueError, LookupError):
+            except (ValueError, LookupError, TypeError, csv.Error):
                 damaged += 1
         return parsed(points, damaged)
 

@@ -32,7 +32,7 @@ _TIMES = ("mean", "50", "95", "99", "90", "min", "max")
 _POD = re.compile(r"(?i)\bpod(?:: *|/)([\w.-]+)")
 _SAME_ATTACK = 0.02
 """One attack keeps its rate, and its length on each pod, to within this share."""
-_FIRST_JSON = re.compile(rb'\s*\{"attack":.{0,300}"seq":\d+,"code":')
+_FIRST_JSON = re.compile(rb'\s*\{(?=.*"seq": ?\d)(?=.*"code": ?\d)(?=.*"bytes_out":)')
 _FIRST_CSV = re.compile(rb"\d{19},\d{1,3},\d+,\d+,\d+,")
 
 
@@ -157,7 +157,7 @@ def _ms(nanoseconds: object) -> float | None:
 
 
 def _results_format(head: bytes) -> str | None:
-    head = head.removeprefix(b"\xef\xbb\xbf")
+    head = tally.plain(head)
     return RESULTS_JSON if _FIRST_JSON.match(head) else RESULTS_CSV if _FIRST_CSV.match(head) else None
 
 

@@ -4,13 +4,15 @@ import re
 from typing import NamedTuple
 
 from analysis.readers.parsing.cells import is_blank, parse_number
-from analysis.readers.parsing.table import Sheet
+from analysis.readers.parsing.table import Sheet, Unclear
 from analysis.units import parse_bytes, parse_seconds
 
 _UNIT = r"%|[kmgt]i?b|[kmg]i|b|bytes|[nuµm]s|s|secs?|seconds|pct|perc|percent|share|ratio|cores|millicores|mcores"
 _IN_A_CELL = re.compile(rf"(.*?\d) ?({_UNIT})(?: ?/ ?\d.*)?", re.IGNORECASE)
 _IN_A_HEADER = re.compile(rf"(?i)(?<!per)(?:(?<![a-z/])|(?-i:(?<=[a-z])(?=[A-Z]))|(?=%))({_UNIT})[)\]]?$|^(%)")
 _PERCENT = ("%", "pct", "perc", "percent")
+_MAX_UNCLEAR_SHARE = 0.2
+"""A sampler writes `error` or `inf` now and then. Those cells are unknown, and do not make the column text."""
 
 
 class Unit(NamedTuple):
@@ -35,13 +37,16 @@ def unit_in(header: str) -> tuple[str, Unit] | None:
 
 
 def measured(table: Sheet, name: str) -> Measured | None:
-    """None for a column that is not all numbers and blanks. Of `417MiB / 8GiB`, the first is read."""
+    """None for a column that holds text. Of `417MiB / 8GiB`, the first is read."""
     cells = table.texts(name)
     filled = [cell for cell in cells if not is_blank(cell)]
     try:
         if not filled or not _IN_A_CELL.fullmatch(filled[0][:60]):
             stated = unit_in(f"({table.unit(name)})") or unit_in(name)
-            return Measured(table.numbers(name), stated and stated[1], in_header=True) if filled else None
+            unclear: Unclear = {}
+            values = table.numbers(name, unclear)
+            is_numeric = filled and len(unclear) <= _MAX_UNCLEAR_SHARE * len(filled)
+            return Measured(values, stated and stated[1], in_header=True) if is_numeric else None
         parts = {cell: found for cell in filled if (found := _IN_A_CELL.fullmatch(cell[:60]))}
         units = {cell: _unit(found[2]) for cell, found in parts.items()}
         bases = {unit.base for unit in units.values()}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from analysis.readers.output import Output, sample
 from analysis.readers.parsing.clock import parse_time
-from analysis.readers.parsing.redact import redact
+from analysis.readers.parsing.table import column_key
 from analysis.readers.sample import Reading
 
 FORMAT = "jmeter-perfmon"
@@ -17,6 +17,7 @@ _SHARES = {"CPU": "host.cpu_share", "Memory": "host.memory_share"}
 _SCALE = 1000
 _HEAD_CHARACTERS = 8192
 _COLUMNS = {"timestamp": "ts", "elapsed": "t", "label": "lb", "responsecode": "rc", "threadname": "tn"}
+_CSV_START = re.compile(r'\s*"?(?:(?=.*time.?stamp)[\w ]+|\d[\d/:. T-]*)"? ?([,;\t|])', re.IGNORECASE)
 _USUAL_ORDER: tuple[str, ...] = ("ts", "t", "lb", "rc", "rm", "tn")
 
 
@@ -33,11 +34,11 @@ def read(output: Output) -> list[Reading]:
     for row in _rows(output.text):
         if label := _label_of_a_reading(row):
             time_s, zoneless = parse_time(row["ts"], output.zone)
-            value, host = int(row["t"]) / _SCALE, redact(label["host"])
+            value, host = int(row["t"]) / _SCALE, label["host"]
             if share := _SHARES.get(label["metric"].strip()):
                 samples.append(sample(share, value / 100, time_s, host=host))
             else:
-                samples.append(sample("perfmon", value, time_s, host=host, reading=redact(label["metric"])))
+                samples.append(sample("perfmon", value, time_s, host=host, reading=label["metric"]))
     return [Reading(FORMAT, tuple(samples), zoneless=zoneless)]
 
 
@@ -53,10 +54,11 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
     if text.lstrip().startswith("<"):
         for attributes in re.findall(r"<(?:sample|httpSample) ([^<>]*)>", text):
             yield dict(re.findall(r'\b(\w+)="([^"]*)"', attributes))
-    elif separator := re.match(r'\s*"?(?:timeStamp|\d[\d/:. T-]*)"?([,;\t|])', text):
+    elif start := _CSV_START.match(text):
         names = _USUAL_ORDER
-        for cells in filter(None, csv.reader(text.splitlines(), delimiter=separator[1])):
-            if cells[0] == "timeStamp":
-                names = tuple(_COLUMNS.get(name.lower(), name) for name in cells)
-            else:
+        for row in csv.reader(text.splitlines(), delimiter=start[1]):
+            cells = [cell.strip() for cell in row]
+            if "timestamp" in map(column_key, cells):
+                names = tuple(_COLUMNS.get(column_key(name), name) for name in cells)
+            elif any(cells):
                 yield dict(zip(names, cells, strict=False))

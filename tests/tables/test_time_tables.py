@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from support.raw import START_S, iteration
@@ -5,7 +6,7 @@ from support.raw import START_S, iteration
 from analysis import open_session
 from analysis.readers.meanings import meaning_of
 from analysis.store.place import DERIVED
-from analysis.tables.clock import on_one_clock
+from analysis.tables.clock import per_step
 
 UNKNOWN = float("nan")
 
@@ -21,13 +22,9 @@ UNKNOWN = float("nan")
     ids=["a reset", "between seconds", "a failed sample", "a long gap"],
 )
 def test_a_series_on_the_runs_clock(kind, points, expected):
-    def times(seconds):
-        return pd.to_datetime([round((START_S + second) * 1000) for second in seconds], unit="ms", utc=True)
-
-    seconds = pd.DataFrame({"time": times(range(6)), "length_s": 1})
-    series = pd.DataFrame({"series": "a", "time": times(points), "value": list(points.values())})
-    joined = on_one_clock(seconds, series, pd.DataFrame({"series": ["a"], "kind": [kind]}))
-    assert joined["a"].tolist() == pytest.approx(expected, nan_ok=True)
+    times_s, values = np.array(list(points), float), np.array(list(points.values()), float)
+    each_second = per_step(START_S + times_s, values, START_S + np.arange(7.0), is_counter=kind == "counter")
+    assert each_second.tolist() == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize(

@@ -1,31 +1,29 @@
 """The application's own counters, per 1,000 orders and by group of runs."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+import pandas as pd
+
 from analysis.measures.alike import split
-from analysis.measures.counters import CounterGrowth, Key, RunCounters, Totals, born_in_export
+from analysis.measures.counters import CounterGrowth, RunCounters, born_in_export
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.noun import Noun
 from analysis.session.model import Series
+from analysis.tables.frames import frame_of
 
 Lacking = Literal["orders", "counters", "differences"]
 
 
-@dataclass(frozen=True)
-class GroupCounters:
-    """The runs of one group and configuration that have counters. Warm-ups, and runs with no group, go by role."""
+class _CountRow(NamedTuple):
+    """What one counter added in a run that knows it. `counter` is its place in a list of all of them."""
 
+    counter: int
+    is_trouble: bool
     group: str
-    runs: tuple[str, ...]
-    is_control: bool
-    counts: Mapping[Key, CounterGrowth]
-    """Each over the runs in which it is known."""
-
-    def per_thousand(self, wanted: CounterGrowth) -> float | None:
-        return self.counts[wanted.key].per_thousand_orders if wanted.key in self.counts else None
+    delta: float
+    accepted: float | None
 
 
 class LateBirths(NamedTuple):
@@ -41,55 +39,55 @@ class LateBirths(NamedTuple):
 class CountersResult:
     unit: Noun
     runs: tuple[RunCounters, ...]
-    groups: tuple[GroupCounters, ...]
+    groups: Mapping[str, Sequence[MeasuredRun]]
+    """The runs of each group and configuration that have counters. Warm-ups, and runs with no group, go by role."""
     lacking: Lacking | None
     """Why no group has a rate."""
-    ranked: tuple[CounterGrowth, ...]
-    """Each counter that grew, from the group where it grew most: trouble first, then the most frequent."""
-    worst_by_group: tuple[tuple[str, float], ...]
-    """The most frequent trouble per 1,000 orders in each group that measured it, highest first."""
+    rates: Mapping[CounterGrowth, Mapping[str, float]]
+    """Each counter that grew, trouble first and then the most frequent, per 1,000 orders in the groups that know it."""
     late_births: LateBirths | None
+
+    @property
+    def ranked(self) -> list[CounterGrowth]:
+        """Each as it grew in the group where it was most frequent."""
+        return list(self.rates)
+
+    @property
+    def worst_by_group(self) -> tuple[tuple[str, float], ...]:
+        """The rates of the most frequent trouble, highest first."""
+        worst = next((rates for count, rates in self.rates.items() if count.is_trouble), {})
+        return tuple(sorted(worst.items(), key=lambda pair: -pair[1]))
 
 
 @once
 def figures(measured: Measurements) -> CountersResult:
     """Each counter per 1,000 orders = 1,000 × Σ growth ÷ Σ accepted: 89 failures in 10,194 orders is 8.73."""
-    rows, groups = tuple(run.counters for run in measured.runs), _by_group(measured.runs)
-    ranked = _ranked(groups)
+    runs, groups = tuple(run.counters for run in measured.runs), _groups(measured.runs)
+    counters = list({count.key: count for run in runs for count in run.counts}.values())
+    rows = [
+        _CountRow(number, counter.is_trouble, group, delta, run.load.accepted)
+        for group, members in groups.items()
+        for number, counter in enumerate(counters)
+        for run in members
+        if (delta := run.counters.growth_of(counter)) is not None
+    ]
     return CountersResult(
         unit=measured.unit,
-        runs=rows,
+        runs=runs,
         groups=groups,
-        lacking=None if any(group.counts for group in groups) else _lacking(rows),
-        ranked=ranked,
-        worst_by_group=_rates(ranked[0], groups) if ranked and ranked[0].is_trouble else (),
+        lacking=None if rows else _lacking(runs),
+        rates=_rates(frame_of(_CountRow, rows), counters) if rows else {},
         late_births=_late_births(born_in_export(measured.session)),
     )
 
 
-def _by_group(runs: Sequence[MeasuredRun]) -> tuple[GroupCounters, ...]:
-    counted = [run for run in runs if run.load.accepted and run.counters.services]
-    members: dict[str, list[tuple[RunCounters, float]]] = {}
-    for name, named in split(counted, _group_name).items():
+def _groups(runs: Sequence[MeasuredRun]) -> dict[str, list[MeasuredRun]]:
+    groups = {}
+    for name, named in split((run for run in runs if run.load.accepted and run.counters.services), _group_name).items():
         configurations = split(named, lambda run: run.configuration)
         for configuration, alike in configurations.items():
-            label = f"{name}, {configuration}" if len(configurations) > 1 else name
-            members[label] = [(run.counters, run.load.accepted) for run in alike if run.load.accepted]
-    every = {count.key: count for run in runs for count in run.counters.counts}
-    controls = {run.id for run in runs if run.load.role == "control"}
-    groups = []
-    for name, own in members.items():
-        totals: Totals = defaultdict(float)
-        for count in (count for row, _ in own for count in row.counts):
-            totals[count.key] += count.delta
-        counts = {
-            key: replace(count, delta=totals[key], per_thousand_orders=1000 * totals[key] / accepted)
-            for key, count in every.items()
-            if (accepted := sum(accepted for row, accepted in own if row.knows(count)))
-        }
-        ids = tuple(row.id for row, _ in own)
-        groups.append(GroupCounters(name, ids, controls.issuperset(ids), counts))
-    return tuple(groups)
+            groups[f"{name}, {configuration}" if len(configurations) > 1 else name] = alike
+    return groups
 
 
 def _group_name(run: MeasuredRun) -> str:
@@ -98,19 +96,15 @@ def _group_name(run: MeasuredRun) -> str:
     return "warm-up" if run.load.role == "warmup" else run.load.group or run.load.role
 
 
-def _ranked(groups: Sequence[GroupCounters]) -> tuple[CounterGrowth, ...]:
-    grown = [
-        (count, rate) for group in groups for count in group.counts.values() if (rate := count.per_thousand_orders)
-    ]
-    ranked: dict[Key, CounterGrowth] = {}
-    for count, _ in sorted(grown, key=lambda pair: (not pair[0].is_trouble, -pair[1])):
-        ranked.setdefault(count.key, count)
-    return tuple(ranked.values())
-
-
-def _rates(count: CounterGrowth, groups: Sequence[GroupCounters]) -> tuple[tuple[str, float], ...]:
-    known = [(group.group, rate) for group in groups if (rate := group.per_thousand(count)) is not None]
-    return tuple(sorted(known, key=lambda pair: -pair[1]))
+def _rates(counts: pd.DataFrame, counters: Sequence[CounterGrowth]) -> dict[CounterGrowth, dict[str, float]]:
+    totals = counts.groupby(["counter", "is_trouble", "group"], sort=False, as_index=False).sum()
+    totals["rate"] = 1000 * totals["delta"] / totals["accepted"]
+    ranked = totals[totals["rate"] > 0].sort_values(["is_trouble", "rate"], ascending=False).drop_duplicates("counter")
+    rates = totals.pivot(index="counter", columns="group", values="rate")[totals["group"].unique()]
+    return {
+        replace(counters[number], delta=delta, per_thousand_orders=rate): dict(rates.loc[number].dropna())
+        for number, delta, rate in ranked[["counter", "delta", "rate"]].itertuples(index=False)
+    }
 
 
 def _lacking(rows: Sequence[RunCounters]) -> Lacking:

@@ -1,15 +1,17 @@
 """Was something at its limit? The pool by its queue and gauges, and CPU by its use and throttling."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
-from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 from analysis.measures.cpu import Cpu
-from analysis.measures.cpu_cost import cost_of, ms_per_request
+from analysis.measures.cpu_cost import ms_per_request
 from analysis.measures.gauges import RunSaturation
 from analysis.measures.runs import MeasuredRun, Measurements, once
+from analysis.measures.tabulation import runs_table
 
 _THROTTLED = 0.25
 """From a quarter of the periods on, throttling shows in a p95."""
@@ -17,6 +19,15 @@ _CPU_BUSY = 0.9
 """From here on, work waits for a core about ten times as long as it runs."""
 _FEW_SAMPLES = 10
 """With fewer, a queue that lasts a tenth of the load can fall between them."""
+_COSTS: Mapping[str, Any] = {
+    "configuration": ("configuration", "first"),
+    "runs": ("run", list),
+    "requests_per_s": ("requests_per_s", "mean"),
+    "cores": ("service_cores", "mean"),
+    "ms_per_request": ("cpu_ms_per_request", "mean"),
+    "database_ms_per_request": ("cpu_database_ms_per_request", "mean"),
+    "peak_memory_bytes": ("service_peak_memory_bytes", "max"),
+}
 
 
 class CpuReading(NamedTuple):
@@ -29,7 +40,7 @@ class CpuMeasure(NamedTuple):
     """One figure of the containers' CPUs, over the runs in which it is known."""
 
     peak: CpuReading
-    highest_by_run: Mapping[str, CpuReading]
+    highest_by_run: Mapping[str, float]
     over_limit: tuple[CpuReading, ...]
     """In warm runs only, since a cold JVM spends its CPU on compiling."""
 
@@ -40,19 +51,7 @@ class Consumer(NamedTuple):
     ms_per_request: float | None
 
 
-class LoadCost(NamedTuple):
-    """What the service used in one configuration at one load: the mean of those runs, and the highest peak."""
-
-    configuration: str
-    runs: tuple[str, ...]
-    requests_per_s: float | None
-    cores: float | None
-    ms_per_request: float
-    database_ms_per_request: float | None
-    peak_memory_bytes: float | None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SaturationResult:
     """Each mapping is by run."""
 
@@ -71,14 +70,15 @@ class SaturationResult:
     used_share: CpuMeasure | None
     used_cores: CpuMeasure | None
     throttled_share: CpuMeasure | None
+    peak_memory_bytes: CpuMeasure | None
     consumers: tuple[Consumer, ...]
-    costs: tuple[LoadCost, ...]
-    """Of warm runs, lightest load first within a configuration."""
+    costs: pd.DataFrame
+    """What the service used in each set of warm repeats, lightest load first within a configuration."""
 
     @property
-    def heaviest_costs(self) -> list[LoadCost]:
+    def heaviest_costs(self) -> pd.DataFrame:
         """Each configuration at its heaviest load, where its background work weighs least."""
-        return list({cost.configuration: cost for cost in self.costs}.values())
+        return self.costs.drop_duplicates("configuration", keep="last")
 
     @property
     def cpu_at_limit(self) -> CpuMeasure | None:
@@ -104,34 +104,23 @@ def figures(measured: Measurements) -> SaturationResult:
         only_gauges_queued=tuple(row.id for row in gauged if row.queued and row.full_share is None),
         sparse_gauges=any(0 < row.gauge_samples < _FEW_SAMPLES for row in rows),
         logged_timeouts=_logged_timeouts(measured),
-        used_share=_cpu(runs, lambda cpu: cpu.used_share, _CPU_BUSY),
-        used_cores=_cpu(runs, lambda cpu: cpu.used_cores, inf),
-        throttled_share=_cpu(runs, lambda cpu: cpu.throttled_share, _THROTTLED),
+        used_share=_cpu(runs, "used_share", _CPU_BUSY),
+        used_cores=_cpu(runs, "used_cores", inf),
+        throttled_share=_cpu(runs, "throttled_share", _THROTTLED),
+        peak_memory_bytes=_cpu(runs, "peak_memory_bytes", inf),
         consumers=tuple(Consumer(run.id, cpu, ms_per_request(cpu, run)) for run in runs for cpu in run.saturation.cpu),
-        costs=tuple(_costs([run for run in runs if run.warm])),
+        costs=_costs(runs_table(measured)),
     )
 
 
-def _costs(runs: Sequence[MeasuredRun]) -> Iterator[LoadCost]:
-    costs = {run: cost for run in runs if (cost := cost_of(run)).ms_per_request is not None}
-    for configuration in dict.fromkeys(run.configuration for run in costs):
-        own = [run for run in costs if run.configuration == configuration]
-        for level in dict.fromkeys(run.load_level for run in sorted(own, key=lambda run: run.workload.amount or 0)):
-            alike = {run: costs[run] for run in own if run.load_level == level}
-            yield LoadCost(
-                configuration=str(configuration),
-                runs=tuple(run.id for run in alike),
-                requests_per_s=_mean(run.requests.per_s for run in alike),
-                cores=_mean(cost.cores for cost in alike.values()),
-                ms_per_request=_mean(cost.ms_per_request for cost in alike.values()) or 0,
-                database_ms_per_request=_mean(cost.database_ms_per_request for cost in alike.values()),
-                peak_memory_bytes=max(filter(None, (cost.peak_memory_bytes for cost in alike.values())), default=None),
-            )
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
+def _costs(runs: pd.DataFrame) -> pd.DataFrame:
+    """The mean of each set of repeats, and its highest peak."""
+    costed = runs[runs["warm"] & runs["cpu_ms_per_request"].notna()]
+    if costed.empty:
+        return pd.DataFrame(columns=list(_COSTS))
+    ordered = costed.assign(place=costed.groupby("configuration", sort=False).ngroup())
+    costs = ordered.groupby("repeat_set").agg(**_COSTS, place=("place", "first"), load=("load", "min"))
+    return costs.sort_values(["place", "load"], na_position="first")
 
 
 def _logged_timeouts(measured: Measurements) -> dict[str, list[str]]:
@@ -148,15 +137,13 @@ def _logged_timeouts(measured: Measurements) -> dict[str, list[str]]:
     return by_run
 
 
-def _cpu(runs: Sequence[MeasuredRun], figure: Callable[[Cpu], float | None], limit: float) -> CpuMeasure | None:
-    every: list[CpuReading] = []
-    highest, over = {}, []
-    for run in runs:
-        own = [
-            CpuReading(value, cpu.target, run.id) for cpu in run.saturation.cpu if (value := figure(cpu)) is not None
-        ]
-        if own:
-            every += own
-            highest[run.id] = max(own)
-            over += [reading for reading in own if run.warm and reading.value >= limit]
-    return CpuMeasure(max(every, key=lambda reading: reading.value), highest, tuple(over)) if every else None
+def _cpu(runs: Sequence[MeasuredRun], figure: str, limit: float) -> CpuMeasure | None:
+    values = ((getattr(cpu, figure), cpu.target, run.id) for run in runs for cpu in run.saturation.cpu)
+    if not (readings := [CpuReading(*reading) for reading in values if reading[0] is not None]):
+        return None
+    warm = {run.id for run in runs if run.warm}
+    return CpuMeasure(
+        peak=max(readings, key=lambda reading: reading.value),
+        highest_by_run={reading.run: reading.value for reading in sorted(readings)},
+        over_limit=tuple(reading for reading in readings if reading.run in warm and reading.value >= limit),
+    )

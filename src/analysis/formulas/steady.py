@@ -1,22 +1,17 @@
 """Whether a series settles, and where."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil, copysign, isfinite, log, log1p, sqrt
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from analysis import phrases
 from analysis.errors import InputError
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    Values = NDArray[np.float64]
+from analysis.formulas.episodes import Values
 
 Kind = Literal["flat", "warmup", "slowdown", "no steady state", "unknown"]
 
@@ -77,8 +72,6 @@ def steady_state(values: Iterable[float | None], tolerance: float = TOLERANCE) -
     By hand: twenty values of 130 and then forty of 100 are a `warmup` with `start` 20. With 105 in place of
     130 they are `flat`.
     """
-    import numpy as np
-
     if not 0 < tolerance < 1:
         raise InputError(f"A tolerance of {tolerance} is not a share between 0 and 1. Write 10% as 0.1.")
     known = known_values(values, "steady_state")
@@ -112,8 +105,6 @@ def known_values(values: Iterable[float | None], caller: str) -> dict[int, float
 
 def as_shares(series: Values) -> Values:
     """The series on a scale where a difference is a share of the level: logarithms, if the values allow."""
-    import numpy as np
-
     if series.min() > 0 or np.quantile(series, 0.05) > 0:
         logarithms: Values = np.log(np.maximum(series, series[series > 0].min()))
         return logarithms
@@ -168,8 +159,6 @@ def pelt_cuts(series: Values, penalty: float, shortest: int = 3) -> list[int]:
 
     This is PELT (Killick, Fearnhead and Eckley, 2012). The sum of squares is the same for any cuts, and is left out.
     """
-    import numpy as np
-
     sums = np.concatenate([[0], np.cumsum(series - series.mean())])
     least, last_cut = np.full(len(sums), np.inf), np.zeros(len(sums), int)
     lengths = np.arange(len(sums), dtype=float)
@@ -203,7 +192,6 @@ def _trend(series: Values) -> Values:
 
 def _without_spikes(series: Values, tolerance: float) -> Values:
     """The series with one or two stray points reined in, and without inner stalls shorter than 5% of it."""
-    import numpy as np
     from scipy.ndimage import median_filter
 
     reach = _SPIKE_DEVIATIONS * _noise(series, tolerance).sd
@@ -215,7 +203,6 @@ def _without_spikes(series: Values, tolerance: float) -> Values:
 
 def _noise(series: Values, tolerance: float) -> Noise:
     """The noise, from differences, which a change of level barely touches: Var(x[t+k] − x[t]) = 2σ²(1 − ρᵏ)."""
-    import numpy as np
     from scipy.ndimage import median_filter
 
     def half_variance(lag: int) -> float:
@@ -235,8 +222,6 @@ def _noise(series: Values, tolerance: float) -> Noise:
 
 def resolution(series: Values) -> float:
     """The smallest step of a series that flickers. Rounded values mostly repeat, which would pass for no noise."""
-    import numpy as np
-
     steps = np.diff(series)
     steps = steps[steps != 0]
     turns = np.count_nonzero(np.diff(np.sign(steps)))
@@ -248,8 +233,6 @@ def _still_drifts(series: Values, cuts: list[int], noise: Noise, tolerance: floa
 
     Steps cannot show that, since any climb has a last stretch within the tolerance.
     """
-    import numpy as np
-
     count = len(series)
     time = np.arange(count) / count
 

@@ -4,14 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 
 from analysis.gap import Gap
-from analysis.measures.differences import (
-    across_instances,
-    changed_instances,
-    void_by_change,
-)
+from analysis.measures.differences import across_instances, changed_instances, void_by_change
 from analysis.measures.faults import Fault
 from analysis.measures.growth import Counters, Growth, growth
 from analysis.measures.load import RunLoad
@@ -26,10 +23,9 @@ _TROUBLE = re.compile(r"(?i)fail|error|conflict|retr(y|ie[sd])|dead|dl[qt]|time(
 _LOCK_TROUBLE = re.compile(r"(?i)(?<![bc])lock.*(wait|conten|busy|denied)|optimistic_?lock")
 _ALL_WELL = re.compile(r"(?i)success(ful)?(_without_retry)?|succeeded|ok|no_?(error|retry)")
 Key = tuple[str, Labels]
-Totals = dict[Key, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CounterGrowth:
     """One counter's growth, summed over instances."""
 
@@ -38,7 +34,7 @@ class CounterGrowth:
     delta: float
     per_thousand_orders: float | None
 
-    @property
+    @cached_property
     def key(self) -> Key:
         return self.metric, tuple(self.labels.items())
 
@@ -47,7 +43,7 @@ class CounterGrowth:
         tags = ", ".join(f"{label}={value}" for label, value in self._tags)
         return f"{self.metric}{{{tags}}}" if tags else self.metric
 
-    @property
+    @cached_property
     def service(self) -> str:
         return service_of(self.key[1])
 
@@ -56,7 +52,7 @@ class CounterGrowth:
         """Its labels, less those that only say whose it is."""
         return tuple((label, value) for label, value in self.labels.items() if label != "job" and value != self.service)
 
-    @property
+    @cached_property
     def is_trouble(self) -> bool:
         """By its name or its labels' values, unless one says that all went well, as `result="success"` does."""
         values = [value for _, value in self._tags]
@@ -77,10 +73,14 @@ class RunCounters:
     services: frozenset[str] = frozenset()
     """Those whose other counters are known, so that one which is not among `counts` never counted."""
 
-    def knows(self, count: CounterGrowth) -> bool:
+    @cached_property
+    def _deltas(self) -> dict[Key, float]:
+        return {count.key: count.delta for count in self.counts}
+
+    def growth_of(self, counter: CounterGrowth) -> float | None:
         """A counter that good scrapes of its service lack never counted. Of another service, it is unknown."""
-        scraped = count.service in self.services or (bool(self.services) and not count.service)
-        return scraped and count.metric not in self.lost
+        scraped = counter.service in self.services or (bool(self.services) and not counter.service)
+        return self._deltas.get(counter.key, 0.0) if scraped and counter.metric not in self.lost else None
 
 
 def _is_counter(metric: str) -> bool:
@@ -115,7 +115,7 @@ def measure_counters(run: Run, load: RunLoad, faults: Sequence[Fault], born: set
     metrics = dict.fromkeys(filter(_is_counter, [*scraped, *(series.metric for series in run.series)]))
     found = growth(run, faults, Counters(optional=list(metrics), born_at_zero=born), _covers_a_part)
     if isinstance(found, Growth) and found.basis == "series":
-        counts = _counts(_totals(found.amounts), load.accepted)
+        counts = _counts(found.amounts, load.accepted)
         return RunCounters(run.id, counts, None, services=frozenset(counter.service for counter in counts))
     if isinstance(found, Gap) and not (found.state == "absent" and scrapes.before and scrapes.after):
         return RunCounters(
@@ -145,25 +145,21 @@ def _from_scrapes(run: Run, load: RunLoad, found: Growth) -> RunCounters:
     for metric, amounts in found.amounts.items() if unsettled else ():
         if any(pool_key(labels)[0] in unsettled for labels in amounts):
             lost[metric] = void_by_change(changed, scrapes)
-    totals = _totals({metric: amounts for metric, amounts in found.amounts.items() if metric not in lost})
+    kept = {metric: amounts for metric, amounts in found.amounts.items() if metric not in lost}
     services = {service_of(labels) for labels in scraped if not unsettled or pool_key(labels)[0] not in unsettled}
     if any(gap.state == "void" for gap in lost.values()) and not all("process.start_s" in side.values for side in both):
-        totals, services = {}, set()  # it may have been a restart, which hides behind the counters that did grow
-    counts = _counts(totals, load.accepted)
+        kept, services = {}, set()  # it may have been a restart, which hides behind the counters that did grow
+    counts = _counts(kept, load.accepted)
     if scrapes.damaged:
         return RunCounters(run.id, counts, next(iter(scrapes.damaged.values())))
     return RunCounters(run.id, counts, next(iter(lost.values()), None), tuple(lost), frozenset(services))
 
 
-def _totals(amounts: Mapping[str, Mapping[Labels, float]]) -> Totals:
-    totals: Totals = defaultdict(float)
+def _counts(amounts: Mapping[str, Mapping[Labels, float]], accepted: float | None) -> tuple[CounterGrowth, ...]:
+    totals: dict[Key, float] = defaultdict(float)
     for metric, own in amounts.items():
         for labels, amount in own.items():
             totals[metric, across_instances(labels)] += amount
-    return totals
-
-
-def _counts(totals: Mapping[Key, float], accepted: float | None) -> tuple[CounterGrowth, ...]:
     return tuple(
         CounterGrowth(metric, dict(labels), delta, 1000 * delta / accepted if accepted else None)
         for (metric, labels), delta in sorted(totals.items())

@@ -1,15 +1,16 @@
 """Latency that rises while the load stays the same, within a run or from run to run."""
 
-from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 from typing import Literal, NamedTuple
 
-from analysis.measures.alike import repeats
+import numpy as np
+import pandas as pd
+
+from analysis.formulas.episodes import Flags, Values
 from analysis.measures.requests import course_of
-from analysis.measures.runs import MeasuredRun, Measurements
+from analysis.measures.runs import Measurements
 from analysis.measures.steps import Step, steps_of
-from analysis.readers.generators.report import Latency
+from analysis.measures.tabulation import runs_table
 
 Stat = Literal["p95", "median"]
 
@@ -31,34 +32,35 @@ class Drift(NamedTuple):
 
 
 def drifts(measured: Measurements) -> tuple[Drift, ...]:
-    """Across each series of like runs, then within each run. A fall is warm-up, and a rise under a ramp is load."""
+    """Across each set of repeats, then within each run. A fall is warm-up, and a rise under a ramp is load."""
     runs = [run for run in measured.runs if run.load.role == "measured" and not run.load.faults]
-    steady = {run: [step for step in steps_of(run) if step.kind != "slice"] for run in runs}
-    across = _across([run for run in runs if run.warm]) if measured.session.order_is_known else ()
-    within = (drift for own in steady.values() if (drift := next(filter(None, map(_within, own)), None)))
-    return (*across, *within)
+    loaded = [run.id for run in runs if run.warm and (run.workload.model or run.workload.offered)]
+    found = []
+    if measured.session.order_is_known and len(loaded) >= _FEWEST_RUNS:
+        latencies = runs_table(measured).loc[loaded, ["repeat_set", "latency_p95_ms", "latency_median_ms"]]
+        found += [_across(repeats) for _, repeats in latencies.groupby("repeat_set", sort=False)]
+    for run in runs:
+        found.append(next((drift for step in steps_of(run) if (drift := _within(step))), None))
+    return tuple(filter(None, found))
 
 
-def _across(runs: Sequence[MeasuredRun]) -> Iterator[Drift]:
+def _across(repeats: pd.DataFrame) -> Drift | None:
     """The last run is far slower than every run of the earlier half, and no slow run was followed by a quick one."""
-    loaded = (run for run in runs if run.workload.model or run.workload.offered)
-    for alike in (own for own in repeats(loaded) if len(own) >= _FEWEST_RUNS):
-        latencies = [Latency(median_ms=run.load.latency_median_ms, p95_ms=run.load.latency_p95_ms) for run in alike]
-        for stat, times_ms in _times_ms(latencies):
-            recovered = any(
-                _rose(later, earlier, stat)
-                for earlier, later in pairwise(times_ms[1:])
-                if _rose(times_ms[0], earlier, stat)
-            )
-            if _rose(max(times_ms[: len(times_ms) // 2]), times_ms[-1], stat) and not recovered:
-                yield Drift(tuple(run.id for run in alike), stat, times_ms)
-                break
+    if len(repeats) < _FEWEST_RUNS:
+        return None
+    for stat in _FACTORS:
+        times_ms = repeats[f"latency_{stat}_ms"].to_numpy()
+        rose = _rose(times_ms[: len(times_ms) // 2].max(), times_ms[-1], stat)
+        was_slow, then_fell = _rose(times_ms[0], times_ms[:-1], stat), _rose(times_ms[1:], times_ms[:-1], stat)
+        if np.isfinite(times_ms).all() and rose and not (was_slow & then_fell).any():
+            return Drift(tuple(repeats.index), stat, tuple(times_ms.tolist()))
+    return None
 
 
 def _within(step: Step) -> Drift | None:
     """Both of the last two sixths are far slower than the first half, so one stall is not drift."""
     course = course_of(step.of.evidence)
-    if not course or (step.kind == "run" and step.averaged):
+    if not course or step.kind == "slice" or (step.kind == "run" and step.averaged):
         return None
     from_s, to_s = (step.stretch.from_s, step.stretch.to_s) if step.stretch else (0, course.load_s)
     part_s = (to_s - from_s) / _PARTS
@@ -67,19 +69,13 @@ def _within(step: Step) -> Drift | None:
         return None
     if any(part.dropped for part in parts[: _PARTS // 2]):
         return None  # overloaded from the start
-    for stat, times_ms in _times_ms([part.latency for part in parts]):
-        early, late = times_ms[: _PARTS // 2], min(times_ms[-2:])
-        if late > max(early) and _rose(median(early), late, stat):
-            return Drift((step.run,), stat, times_ms, to_s - from_s)
+    for stat in _FACTORS:
+        times_ms = np.array([getattr(part.latency, f"{stat}_ms") for part in parts], float)
+        early_ms, late_ms = times_ms[: _PARTS // 2], times_ms[-2:].min()
+        if np.isfinite(times_ms).all() and late_ms > early_ms.max() and _rose(np.median(early_ms), late_ms, stat):
+            return Drift((step.run,), stat, tuple(times_ms.tolist()), to_s - from_s)
     return None
 
 
-def _times_ms(latencies: Sequence[Latency]) -> Iterator[tuple[Stat, tuple[float, ...]]]:
-    for stat in _FACTORS:
-        times_ms = tuple(getattr(latency, f"{stat}_ms") for latency in latencies)
-        if None not in times_ms:
-            yield stat, times_ms
-
-
-def _rose(before_ms: float, after_ms: float, stat: Stat) -> bool:
-    return after_ms >= max(_FACTORS[stat] * before_ms, before_ms + _SMALLEST_RISE_MS)
+def _rose(before_ms: Values, after_ms: Values, stat: Stat) -> Flags:
+    return after_ms >= np.maximum(_FACTORS[stat] * before_ms, before_ms + _SMALLEST_RISE_MS)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pandas as pd
 
 from analysis.gap import Gap
+from analysis.measures.alike import repeats
 from analysis.measures.counts import refused_share
 from analysis.measures.cpu_cost import cost_of, ms_per_request
 from analysis.measures.requests import Figures
@@ -18,13 +19,13 @@ from analysis.tables.frames import frame_of
 from analysis.tables.runs import RunRow
 
 # A measure is named like its key in `result.json`, after its section's name where the key alone would not say.
-_LOAD = "planned iterations dropped accepted accepted_per_s window_s"
+_LOAD = "planned iterations dropped accepted accepted_per_s planned_per_s window_s"
 _REQUESTS = "count failed failed_share per_s mean_ms median_ms p95_ms p99_ms ok_median_ms ok_p95_ms"
 _POOL = (
     "hold_ms capacity_per_s acquisitions_per_s acquisitions_per_order demand_per_s utilisation acquire_ms "
     "waiting_threads timeouts"
 )
-_DISK = "growth_bytes binlog_bytes bytes_per_order"
+_DISK = "growth_bytes binlog_bytes binlog_growth_bytes bytes_per_order"
 _DATABASE = (
     "interval_s commits_per_s commits_per_order statements_per_s statements_per_order fsyncs_per_s fsyncs_per_order "
     "row_lock_waits row_lock_wait_ms buffer_pool_waits log_waits"
@@ -37,29 +38,16 @@ _NOT_GIVEN = Gap("absent", "the run's files do not give it")
 
 @once
 def runs_table(measured: Measurements) -> pd.DataFrame:
-    session = measured.session
-    rows = (
-        RunRow(
-            run=run.id,
-            session=session.name,
-            started=time_of(run.evidence.started_s, session),
-            script=run.script,
-            role=run.load.role,
-            group=run.load.group,
-            verdict=run.load.verdict,
-            warmth=run.warmth,
-            faulted=bool(run.load.faults),
-            configuration=str(run.configuration),
-            load=run.workload.amount,
-        )
-        for run in measured.runs
-    )
-    return frame_of(RunRow, rows)
+    """A row for each run, with a column for each measure of the whole run. Its index holds the runs' ids too."""
+    repeat_sets = {run: number for number, alike in enumerate(repeats(measured.runs)) for run in alike}
+    described = frame_of(RunRow, (_described(run, repeat_sets[run], measured.session) for run in measured.runs))
+    values = [{row.measure: row.value for row in _of_the_whole(run)} for run in measured.runs]
+    return pd.concat([described, pd.DataFrame(values, dtype=float)], axis=1).set_axis([run.id for run in measured.runs])
 
 
 @once
 def figures_table(measured: Measurements) -> pd.DataFrame:
-    parts = (_of_load, _of_system, _of_cpus, _of_endpoints, _of_counters, _of_steps)
+    parts = (_of_the_whole, _of_statements, _of_cpus, _of_endpoints, _of_counters, _of_steps)
     return frame_of(FigureRow, (row for run in measured.runs for part in parts for row in part(run)))
 
 
@@ -68,6 +56,30 @@ def time_of(time_s: float | None, session: Session) -> datetime | None:
     if time_s is None:
         return None
     return datetime.fromtimestamp(time_s, UTC).replace(tzinfo=None if session.zoneless else UTC)
+
+
+def _described(run: MeasuredRun, repeat_set: int, session: Session) -> RunRow:
+    return RunRow(
+        run=run.id,
+        session=session.name,
+        started=time_of(run.evidence.started_s, session),
+        script=run.script,
+        role=run.load.role,
+        group=run.load.group,
+        verdict=run.load.verdict,
+        passed=run.load.passed,
+        warmth=run.warmth,
+        warm=run.warm,
+        faulted=bool(run.load.faults),
+        sound=run.sound,
+        configuration=str(run.configuration),
+        load=run.workload.amount,
+        repeat_set=repeat_set,
+    )
+
+
+def _of_the_whole(run: MeasuredRun) -> list[FigureRow]:
+    return [*_of_load(run), *_of_system(run)]
 
 
 def _of_load(run: MeasuredRun) -> Iterator[FigureRow]:
@@ -89,20 +101,26 @@ def _of_system(run: MeasuredRun) -> Iterator[FigureRow]:
     yield from _read(run, run.pool, "size", run.pool.sources, "pool_")
     yield from _read(run, run.pool, _POOL, run.pool.sources)
     yield from _read(run, run.disk, _DISK, run.disk.sources)
+    yield from _read(run, run.disk, "before_bytes after_bytes late_bytes", run.disk.sources, "disk_")
     yield from _read(run, database, _DATABASE, database.sources, "database_")
     yield from _read(run, database.time, _DATABASE_TIME, (), "database_")
-    for statement in database.statements or ():
-        rows = _read(run, statement, "calls time_ms time_share", run.evidence.pair("statements").sources, "statement_")
-        yield from (row._replace(subject=statement.text) for row in rows)
     yield from _read(run, run.drain, _DRAIN, (), "drain_")
     yield from _read(run, run.saturation, _GAUGES, (), "gauges_")
     for name, cell in run.evidence.extra.items():
         yield _figure(run, f"extra_{name}", cell.value, [cell.source])
+    cost = cost_of(run)
+    yield from _read(run, cost, "ms_per_request database_ms_per_request", (), "cpu_")
+    yield from _read(run, cost, "cores peak_memory_bytes", (), "service_")
+
+
+def _of_statements(run: MeasuredRun) -> Iterator[FigureRow]:
+    for statement in run.database.statements or ():
+        rows = _read(run, statement, "calls time_ms time_share", run.evidence.pair("statements").sources, "statement_")
+        yield from (row._replace(subject=statement.text) for row in rows)
 
 
 def _of_cpus(run: MeasuredRun) -> Iterator[FigureRow]:
-    """The service's cost, and then each process, container and host as a subject."""
-    yield from _read(run, cost_of(run), "ms_per_request database_ms_per_request", (), "cpu_")
+    """Each process, container and host as a subject."""
     for cpu in run.saturation.cpu:
         rows = [
             *_read(run, cpu, "used_cores peak_cores used_share peak_memory_bytes", cpu.sources, "cpu_"),
@@ -162,7 +180,7 @@ def _read(run: MeasuredRun, record: object, keys: str, sources: Iterable[str], p
 def _figure(
     run: MeasuredRun, measure: str, value: float | None, sources: Iterable[str], gap: Gap = _NOT_GIVEN
 ) -> FigureRow:
-    row = FigureRow(run.id, None, None, measure, value)
     if value is None:
-        return row._replace(state=gap.state, reason=gap.reason, source=", ".join(gap.sources) or None)
-    return row._replace(source=", ".join(sources) or None)
+        source = ", ".join(gap.sources) or None
+        return FigureRow(run.id, None, None, measure, None, state=gap.state, reason=gap.reason, source=source)
+    return FigureRow(run.id, None, None, measure, value, source=", ".join(sources) or None)

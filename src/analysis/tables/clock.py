@@ -1,27 +1,10 @@
 """Series of any pace on one clock."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 _LONGEST_GAP = 3
 """In a series' usual intervals. A sample or two may be late or lost, and past that nobody was looking."""
-
-
-def on_one_clock(seconds: pd.DataFrame, series: pd.DataFrame, catalogue: pd.DataFrame) -> pd.DataFrame:
-    """One run's `seconds`, with a column for each series: a gauge's mean in that second, or a counter's rate.
-
-    `series` may hold any of the catalogue's series. Where one was not watched, its column has missing values.
-    """
-    starts_s = _unix_s(seconds["time"])
-    edges_s = np.append(starts_s, starts_s[-1:] + seconds["length_s"].to_numpy()[-1:])
-    counters = set(catalogue.loc[catalogue["kind"].isin(["counter", "histogram"]), "series"])
-    columns = {
-        name: per_step(_unix_s(points["time"]), points["value"].to_numpy(float), edges_s, is_counter=name in counters)
-        for name, points in series.sort_values("time").groupby("series")
-        if len(points) > 1 and len(seconds)
-    }
-    return seconds.join(pd.DataFrame(columns, index=seconds.index))
 
 
 def per_step(
@@ -53,7 +36,3 @@ def per_step(
     # Clocks are kept to the microsecond, so less than a millisecond is rounding.
     watched_s[watched_s < 0.001] = np.nan
     return in_each_step(accrued) / watched_s
-
-
-def _unix_s(times: "pd.Series[pd.Timestamp]") -> NDArray[np.float64]:
-    return times.to_numpy("datetime64[us]").astype(np.int64) / 1e6

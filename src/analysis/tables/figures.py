@@ -2,8 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-import pandas as pd
-
 State = Literal["known", "bounded", "absent", "unreadable", "void"]
 
 
@@ -26,10 +24,3 @@ class FigureRow(NamedTuple):
     reason: str | None = None
     source: str | None = None
     """The files that it comes from, between commas."""
-
-
-def by_run(figures: pd.DataFrame) -> pd.DataFrame:
-    """The figures of whole runs, with a row for each run and a column for each measure."""
-    whole = figures[figures["step"].isna() & figures["subject"].isna()]
-    wide = whole.pivot(index="run", columns="measure", values="value")
-    return wide.reindex(columns=list(whole["measure"].unique()))

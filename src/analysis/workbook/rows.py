@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from analysis.measures.runs import MeasuredRun, Measurements
-from analysis.measures.tabulation import figures_table, runs_table, time_of
+from analysis.measures.tabulation import runs_table, time_of
 from analysis.measures.time_tables import spelled
 from analysis.sections.load.reasons import reason
 from analysis.sections.result_json import pick
 from analysis.session.model import Session
-from analysis.tables.figures import by_run
 from analysis.tables.frames import frame_of
 
 Row = dict[str, Any]
@@ -21,9 +20,7 @@ Row = dict[str, Any]
 class _RunDetails(NamedTuple):
     """What `book.runs` says of a run beyond the tables."""
 
-    passed: bool | None
     reason: str
-    warm: bool
     workload_tool: str | None
     workload_model: str | None
     workload_estimated: bool
@@ -37,7 +34,7 @@ class _RunDetails(NamedTuple):
 def runs(measured: Measurements) -> pd.DataFrame:
     """The table `runs` with a column for each figure. Factors and `extra` columns go by their own names, if free."""
     details = frame_of(_RunDetails, (_details(run, measured.session) for run in measured.runs))
-    frame = runs_table(measured).join(details).join(by_run(figures_table(measured)), on="run")
+    frame = runs_table(measured).reset_index(drop=True).join(details)
     for factor in measured.factors:
         frame[f"extra_{factor.name}"] = frame["run"].map(factor.levels)
     plain_names = {name: name.removeprefix("extra_") for name in frame.columns}
@@ -47,9 +44,7 @@ def runs(measured: Measurements) -> pd.DataFrame:
 def _details(run: MeasuredRun, session: Session) -> _RunDetails:
     load_started_s, load_ended_s = run.evidence.load_span_s or (None, None)
     return _RunDetails(
-        passed=run.load.passed,
         reason=reason(run.load),
-        warm=run.warm,
         workload_tool=run.workload.tool,
         workload_model=run.workload.model,
         workload_estimated=run.workload.estimated,

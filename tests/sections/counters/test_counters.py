@@ -34,7 +34,10 @@ def test_contention_stands_beside_its_control(folder):
     assert [deltas(run) for run in folder.result()["runs"]] == [{(CONFLICTS,): delta} for delta in (6, 14, 1)]
     counters = counters_in(folder)
     assert counters.worst_by_group == (("hot", 10), ("control", 1))
-    assert [group.is_control for group in counters.groups] == [False, True]
+    assert {group: [run.load.role for run in runs] for group, runs in counters.groups.items()} == {
+        "hot": ["measured", "measured"],
+        "control": ["control"],
+    }
 
 
 def test_what_a_fault_of_the_environment_broke_stands_apart(folder):
@@ -54,7 +57,7 @@ def test_a_service_that_a_group_did_not_scrape_is_unknown_there(folder):
     scraped(folder, "hot-r1", 'up{application="stock"} 1\n', f'{CONFLICTS}{{application="stock"}} 6\n')
     scraped(folder, "control", 'up{application="shop"} 1\n', 'up{application="shop"} 1\n')
     counters = counters_in(folder)
-    assert [group.per_thousand(counters.ranked[0]) for group in counters.groups] == [6, None]
+    assert [counters.rates[counters.ranked[0]].get(group) for group in counters.groups] == [6, None]
     assert counters.worst_by_group == (("hot", 6),)
 
 

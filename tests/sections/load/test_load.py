@@ -292,6 +292,24 @@ def test_with_no_plan_a_much_shorter_run_of_the_same_load_is_singled_out(tmp_pat
     assert finding(folder.result(), "smaller_than_the_rest")["run"] == "b"
 
 
+@pytest.mark.parametrize(
+    "lengths_s",
+    [{"a": 12, "b": 3}, {"a": 12, "b": 3, "c": 12, "d": 3, "e": 12}, {"a": 3, "b": 6, "c": 12, "d": 24},
+     {"pool=2": 3, "pool=4": 12, "pool=8": 12}],
+    ids=["two runs", "two plans", "a ladder", "other settings"],
+)  # fmt: skip
+def test_a_run_is_short_only_against_repeats_that_agree_on_a_length(tmp_path, lengths_s):
+    folder = Folder(tmp_path, None)
+    for name, length_s in lengths_s.items():
+        folder.run(name, iterations=80 * length_s, whole_s=length_s, hold_ms=None)
+    assert "smaller_than_the_rest" not in codes(folder.result())
+
+
+def test_a_short_run_that_its_generator_saw_to_the_end_was_planned_so(tmp_path):
+    folder = Folder(tmp_path, None).run("a").run("b", iterations=250, whole_s=3).run("c", iterations=990)
+    assert "smaller_than_the_rest" not in codes(folder.write("b/exit-code.txt", "0\n").result())
+
+
 def test_many_runs_that_fail_alike_are_one_finding(folder):
     for run in ("m1", "m2", "m3", "m4"):
         folder.run(run, accepted=10)

@@ -18,7 +18,7 @@ def delivering(tmp_path, **accepted):
 
 
 def states(warmup):
-    return [run.state for run in warmup.runs]
+    return warmup.runs["warmth"].tolist()
 
 
 @pytest.mark.parametrize(

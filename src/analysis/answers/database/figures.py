@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import pandas as pd
+
 from analysis.answers.database.binlogs import KeptLog, kept_log, retention_of
 from analysis.measures.database import RunDatabase, threads_by_wait
-from analysis.measures.runs import MeasuredRun, Measurements, once
+from analysis.measures.runs import Measurements, once
 from analysis.measures.statements import Statement
+from analysis.measures.tabulation import runs_table
 from analysis.noun import Noun
 from analysis.readers.databases.engine import Engine, Retention, Wait
 
@@ -96,6 +99,8 @@ def figures(measured: Measurements) -> DatabaseResult:
     known = [row for row in rows if row.measured]
     sound = [run.database for run in measured.runs if run.sound and run.database.measured]
     speaking = sound or known
+    table = runs_table(measured).loc[[row.id for row in speaking]]
+    log_bytes = table["binlog_bytes"] / table["accepted"].where(table["accepted"] > 0)
     retention = retention_of(measured.session)
     return DatabaseResult(
         unit=measured.unit,
@@ -103,7 +108,7 @@ def figures(measured: Measurements) -> DatabaseResult:
         runs=rows,
         speaking=speaking,
         waits=_summed_waits(speaking),
-        work=_work(speaking),
+        work=_work(table),
         commonest_wait=_commonest_wait(engine, speaking),
         hidden_locks=max(_hidden_locks(engine, speaking), key=lambda locks: locks.share, default=None),
         costliest=_costliest(speaking, {run.id: run.load.accepted for run in measured.runs}),
@@ -115,24 +120,20 @@ def figures(measured: Measurements) -> DatabaseResult:
             for row in speaking
             if row.waited_s and row.interval_s and row.waited_s > NOTABLE_SHARE * row.interval_s
         ],
-        recycled_bytes_per_order=_log_bytes_per_order(measured.runs, speaking) if engine.write_log.recycled else [],
+        recycled_bytes_per_order=log_bytes.dropna().tolist() if engine.write_log.recycled else [],
         retention=retention,
         kept_log=kept_log(measured, retention),
     )
-
-
-def _known(rows: Iterable[RunDatabase], name: str) -> list[float]:
-    return [value for row in rows if (value := getattr(row, name)) is not None]
 
 
 def _summed_waits(rows: Iterable[RunDatabase]) -> Counter[Wait]:
     return sum((Counter(row.waits) for row in rows if row.waits), Counter[Wait]())
 
 
-def _work(rows: Sequence[RunDatabase]) -> Work | None:
+def _work(runs: pd.DataFrame) -> Work | None:
     """A count of commits may leave out statements that commit by themselves, so with none, statements say more."""
     for kind in ("commits", "statements"):
-        per_s, per_order = _known(rows, f"{kind}_per_s"), _known(rows, f"{kind}_per_order")
+        per_s, per_order = (runs[f"database_{kind}_per_{unit}"].dropna().tolist() for unit in ("s", "order"))
         if any(per_s) or any(per_order):
             return Work(kind, per_s if any(per_s) else [], per_order)
     return None
@@ -174,15 +175,10 @@ def _costliest(rows: Sequence[RunDatabase], accepted: Mapping[str, float | None]
     return Costliest(run, listed[run], top.time_ms / total_ms, total_ms / orders if orders else None, lightest)
 
 
-def _log_bytes_per_order(runs: Sequence[MeasuredRun], rows: Sequence[RunDatabase]) -> list[float]:
-    disks = [run.disk for run in runs if run.id in {row.id for row in rows}]
-    return [disk.binlog_bytes / disk.accepted for disk in disks if disk.binlog_bytes is not None and disk.accepted]
-
-
 def _room_waits(rows: Sequence[RunDatabase]) -> Iterator[RoomWaits]:
     for kind in ("buffer_pool_waits", "log_waits"):
         if waited := [row for row in rows if getattr(row, kind)]:
-            yield RoomWaits(kind, sum(_known(waited, kind)), waited)
+            yield RoomWaits(kind, sum(getattr(row, kind) for row in waited), waited)
 
 
 def _is_held_up_by_locks(waits: Mapping[Wait, int]) -> bool:

@@ -6,21 +6,29 @@ from math import floor
 from statistics import median_high
 from typing import Literal, NamedTuple
 
+import numpy as np
+import pandas as pd
+
+from analysis.formulas.episodes import Flags
 from analysis.formulas.room import runs_that_fit
 from analysis.gap import Gap
 from analysis.measures.disk import RunDisk
 from analysis.measures.faults import Fault
 from analysis.measures.runs import Measurements, once
+from analysis.measures.tabulation import runs_table
 from analysis.measures.volume import Volume
 from analysis.measures.write_log import LogFiles, log_files
 from analysis.noun import Noun
 from analysis.readers.databases.engine import Engine
+from analysis.tables.frames import known
 
 MANY_RUNS = 1000
 """No cost per order is known well enough to count further than this run by run."""
 
 _FEW_RUNS_LEFT = 2
 _LIKELY_BYTES = (100, 500_000)
+"""An order's rows and log entries take more than the first, and few store more than the second."""
+_FIGURES = ["accepted", "growth_bytes", "disk_late_bytes", "binlog_growth_bytes", "bytes_per_order"]
 
 
 class Filling(NamedTuple):
@@ -44,6 +52,10 @@ class DiskResult:
     bytes_per_order_until_full: float | None
     """A lower bound, since writes stopped when the volume filled."""
     binlog_share: float | None
+    closed_runs: int
+    """How many have a cost and a closing reading."""
+    late_share: float | None
+    """The part of their growth that came after that reading."""
     log_files: LogFiles | None
     fixed_bytes: float | None
     """Use before the first run."""
@@ -69,17 +81,6 @@ class DiskResult:
         """Why an order's cost is unknown, if there is more to say than that nothing was measured."""
         gaps = (run.gaps.get("bytes_per_order", run.gaps["*"]) for run in self.runs if not run.bytes_per_order)
         return next((gap for gap in gaps if gap.state != "absent" or self.known), None)
-
-    @property
-    def closed_runs(self) -> list[RunDisk]:
-        """The runs with a cost and a closing reading."""
-        return [run for run in self.runs if run.bytes_per_order and run.late_bytes is not None]
-
-    @property
-    def late_share(self) -> float | None:
-        """The part of their growth that came after that reading."""
-        closed = self.closed_runs
-        return _total(closed, "late_bytes") / _total(closed, "growth_bytes") if closed else None
 
     @property
     def flat_runs(self) -> list[RunDisk]:
@@ -111,22 +112,16 @@ class DiskResult:
 @once
 def figures(measured: Measurements) -> DiskResult:
     """Bytes per order = Σ growth ÷ Σ accepted, without a run in which the volume filled or use shrank."""
-    loads, volume = [run.load for run in measured.runs], measured.volume
-    rows = [run.disk for run in measured.runs]
-    counted = _counted(rows)
-    costs = [row.bytes_per_order for row in counted if row.bytes_per_order]
-    cost = _total(counted, "growth_bytes") / _total(counted, "accepted") if counted else None
-    cost_range = (min(costs), max(costs)) if len(costs) > 1 else None
-    split = [row for row in counted if row.binlog_growth_bytes is not None]
+    runs, volume, rows = runs_table(measured), measured.volume, [run.disk for run in measured.runs]
+    counted = _counted(runs[_FIGURES], np.array([row.filled for row in rows]))
+    cost, costs = _ratio(counted, "growth_bytes", "accepted"), counted["bytes_per_order"].dropna()
+    cost_range = (float(costs.min()), float(costs.max())) if len(costs) > 1 else None
+    closed = runs[_FIGURES].dropna(subset=["bytes_per_order", "disk_late_bytes"])
 
-    usable, fixed = volume.usable_bytes, rows[0].before_bytes
-    sizes = [(load.role, size) for load in loads if (size := load.planned or load.iterations)]
-    planned = [size for role, size in sizes if role != "warmup"] or [size for _, size in sizes]
-    per_run = median_high(planned) if planned else None
-    filled = next((index for index, row in enumerate(rows) if row.filled), None)
+    usable, fixed, per_run = volume.usable_bytes, rows[0].before_bytes, _orders_per_run(runs)
+    filled = next((row.id for row in rows if row.filled), None)
     room = max(0.0, usable - fixed) if usable and fixed is not None else None
-    until_full = rows[: filled + 1] if filled is not None else []
-    accepted_until_full = _total(until_full, "accepted") if all(row.accepted is not None for row in until_full) else 0
+    accepted_until_full = known(runs["accepted"].loc[:filled].sum(skipna=False)) if filled else None
     # At the mean cost, then at the dearest and the cheapest.
     outlook = [price for price in (cost, *reversed(cost_range or ())) if price]
     fit = [
@@ -146,7 +141,9 @@ def figures(measured: Measurements) -> DiskResult:
         bytes_per_order=cost,
         bytes_per_order_range=cost_range,
         bytes_per_order_until_full=room / accepted_until_full if room and accepted_until_full else None,
-        binlog_share=_total(split, "binlog_growth_bytes") / _total(split, "growth_bytes") if split else None,
+        binlog_share=_ratio(counted, "binlog_growth_bytes", "growth_bytes"),
+        closed_runs=len(closed),
+        late_share=_ratio(closed, "disk_late_bytes", "growth_bytes"),
         log_files=log_files(measured.session),
         fixed_bytes=fixed,
         usable_bytes=usable,
@@ -155,7 +152,7 @@ def figures(measured: Measurements) -> DiskResult:
         runs_that_fit=fit[0] if fit else None,
         runs_that_fit_range=(fit[1], fit[2]) if fit[1:] else None,
         used_at_end_bytes=_used_at_end(rows, cost) if cost else None,
-        filled_in_run=rows[filled].id if filled is not None else None,
+        filled_in_run=filled,
         fills_in_run_number=fills_in[0] if fills_in else None,
         fills_in_run_range=(fills_in[1], fills_in[2]) if fills_in[1:] else None,
         filling=_filling(measured),
@@ -173,22 +170,31 @@ def _filling(measured: Measurements) -> Filling | None:
     return Filling(fault, (fault.place(filled) or "maybe") if filled else "no_run")
 
 
-def _counted(rows: Sequence[RunDisk]) -> list[RunDisk]:
+def _counted(runs: pd.DataFrame, filled: Flags) -> pd.DataFrame:
     """A flat run's writes show in a later reading, if one grew. Where most are flat, the readings are too coarse."""
-    grown = [row for row in rows if row.bytes_per_order]
-    flat = [row for row in rows if row.growth_bytes == 0 and row.accepted and not row.filled]
-    if len(flat) > len(grown) or not grown:
-        return []
-    return [row for row in rows[: rows.index(grown[-1]) + 1] if row in grown or row in flat]
+    grew = runs["bytes_per_order"].notna()
+    flat = runs["growth_bytes"].eq(0) & runs["accepted"].gt(0) & ~filled
+    if not grew.any() or flat.sum() > grew.sum():
+        return runs.head(0)
+    return runs[grew | flat].loc[: runs["bytes_per_order"].last_valid_index()]
+
+
+def _ratio(runs: pd.DataFrame, part: str, whole: str) -> float | None:
+    """Σ part ÷ Σ whole, over the runs that know the part."""
+    total = runs[whole][runs[part].notna()].sum()
+    return float(runs[part].sum() / total) if total else None
+
+
+def _orders_per_run(runs: pd.DataFrame) -> float | None:
+    """The usual size of a run that is no warm-up, or failing those, of any."""
+    sizes = runs["planned"].where(runs["planned"] > 0, runs["iterations"])
+    usual = sizes[sizes.gt(0) & runs["role"].ne("warmup")].tolist() or sizes[sizes > 0].tolist()
+    return median_high(usual) if usual else None
 
 
 def _fills_in_run(runs_done: int, runs_left: float) -> int:
     """With room for 3.5 more runs after run 2, it fills in run 6. With none, it did in the last."""
     return runs_done + (floor(runs_left) + 1 if runs_left else 0)
-
-
-def _total(rows: Sequence[RunDisk], name: str) -> float:
-    return float(sum(getattr(row, name) for row in rows))
 
 
 def _used_at_end(rows: Sequence[RunDisk], bytes_per_order: float) -> float | None:

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from math import isclose
-from statistics import median_high
 from typing import NamedTuple
 
+import numpy as np
+
 from analysis.measures.runs import MeasuredRun, Measurements
+from analysis.measures.tabulation import runs_table
 from analysis.session.model import Run, Session, StatedFigure
 
-_SHORT_RUN = 0.8
+_SAME_LENGTH, _SHORT_RUN = 0.05, 0.8
 """Repeats differ by a few percent in length, so a fifth less is no accident."""
+_FEWEST_REPEATS = 3
+"""Of two lengths, neither is the usual one."""
 _NO_SETUP = 0.9
 """With users busy for this share of a run, setup can lower its rates by a tenth at most."""
 
@@ -26,7 +30,7 @@ class Disagreement(NamedTuple):
 
 
 class ShortRun(NamedTuple):
-    """With no plan, a run that was cut short is valid, and only its peers show it."""
+    """With no plan, a run that was cut short is valid, and only its repeats show it."""
 
     length_s: float
     usual_s: float
@@ -58,7 +62,6 @@ def doubts_about(measured: Measurements) -> Doubts:
     """What should be checked before the verdicts are quoted."""
     runs = measured.session.runs
     valid = [run for run in measured.runs if run.load.verdict == "valid"]
-    unplanned = [run for run in valid if run.load.role == "measured" and not run.evidence.duration_s]
     counts = ("iterations", "dropped", "accepted")
     return Doubts(
         whole_run_s={run.id: run.window.length_s for run in runs if run.window and _may_include_setup(run)},
@@ -68,7 +71,7 @@ def doubts_about(measured: Measurements) -> Doubts:
         excess_share={run.id: excess for run in measured.runs if (excess := _excess_share(run))},
         thresholds_unrecorded=[run.id for run in runs if run.report and run.report.omits_thresholds and not run.ending],
         unknown_latency=_unknown_latency(measured.session),
-        short_runs={run.id: short for run in unplanned if (short := _short_run(run, unplanned))},
+        short_runs=_short_runs(measured, valid),
         tables=[cell for run in measured.runs for cell in disagreements(run.evidence, run.load, counts, 0)],
     )
 
@@ -98,20 +101,31 @@ def _sent_nothing(run: Run) -> bool:
     return bool(run.report and run.report.sent_bytes == 0 and not run.report.requests.total)
 
 
-def _short_run(run: MeasuredRun, peers: Sequence[MeasuredRun]) -> ShortRun | None:
-    """Shorter than others of its load, and with fewer iterations: a quick system ends a set number sooner."""
-    if (run.load.window_s or 0) >= _SHORT_RUN * max((peer.load.window_s or 0 for peer in peers), default=0):
-        return None
-    sizes = [
-        (peer.load.window_s, peer.workload.offered)
-        for peer in peers
-        if peer.load.window_s and peer.workload.offered and run.workload.same_load(peer.workload)
-    ]
-    if not (run.load.window_s and run.workload.offered):
-        return None
-    usual_s, usual = (median_high(column) for column in zip(*sizes, strict=True))
-    is_short = run.load.window_s < _SHORT_RUN * usual_s and run.workload.offered < _SHORT_RUN * usual
-    return ShortRun(run.load.window_s, usual_s) if is_short else None
+def _short_runs(measured: Measurements, valid: Sequence[MeasuredRun]) -> dict[str, ShortRun]:
+    """Runs that are shorter and did less than most of their repeats. A quick system ends a set number sooner.
+
+    An accident is one of a kind, so a length that two runs share was meant, and only such a length is usual.
+    """
+    unplanned = [run for run in valid if run.load.role == "measured" and not run.evidence.duration_s]
+    if len(unplanned) < _FEWEST_REPEATS:
+        return {}
+    runs = runs_table(measured).loc[[run.id for run in unplanned], ["repeat_set", "window_s", "iterations"]]
+    usual = runs.groupby("repeat_set").transform("median")
+    lengths_s = runs["window_s"].to_numpy()
+    is_meant = np.isclose(lengths_s[:, None], lengths_s, rtol=_SAME_LENGTH).sum(axis=1) > 1
+    is_usual = (runs["window_s"] / usual["window_s"] - 1).abs() <= _SAME_LENGTH
+    has_a_habit = is_usual.groupby(runs["repeat_set"]).transform("sum") > 1
+    is_short = (runs[usual.columns] < _SHORT_RUN * usual).all(axis=1) & has_a_habit & ~is_meant
+    return {
+        run.id: ShortRun(runs["window_s"][run.id], usual["window_s"][run.id])
+        for run in unplanned
+        if is_short[run.id] and not _ended_as_planned(run.evidence)
+    }
+
+
+def _ended_as_planned(run: Run) -> bool:
+    """Whether its generator says that it came to its end, or that it was to end after a number of iterations."""
+    return bool(run.report and run.report.plan.by_count) or bool(run.ending and run.ending.state != "aborted")
 
 
 def _excess_share(run: MeasuredRun) -> float | None:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, NamedTuple
 
 from analysis.answers.load.doubts import Doubts, doubts_about
 from analysis.answers.load.users import Growth, Loop, growth_of, loop_of
 from analysis.measures.failures import deciding as deciding_threshold
 from analysis.measures.load import RunLoad
-from analysis.measures.runs import MeasuredRun, Measurements, once
+from analysis.measures.runs import Measurements, once
+from analysis.measures.tabulation import runs_table
 from analysis.noun import Noun
 from analysis.session.model import tool_in
 
@@ -34,7 +36,7 @@ class LoadResult:
     """Of the measured ones."""
     needed_runs: int
     mixed: tuple[RunLoad, ...]
-    """The warm runs that share their rate and pool size with one of the opposite verdict."""
+    """The sound, measured runs that have a repeat of the opposite verdict."""
     max_dropped: float
     max_failed: float
     failed_checks_share: float | None
@@ -69,7 +71,6 @@ def figures(measured: Measurements) -> LoadResult:
     session, rules = measured.session, measured.session.manifest.rules
     loads = tuple(run.load for run in measured.runs)
     deciding = tuple(load for load in loads if load.role == "measured")
-    sound = [run for run in measured.runs if run.sound and run.load.role == "measured"]
     return LoadResult(
         runs=loads,
         tool=tool_in(session.runs),
@@ -78,7 +79,7 @@ def figures(measured: Measurements) -> LoadResult:
         measured=deciding,
         valid_runs=sum(load.verdict == "valid" for load in deciding),
         needed_runs=rules.min_valid_runs,
-        mixed=tuple(run.load for run in sound if any(_are_opposed(run, other) for other in sound)),
+        mixed=_mixed(measured),
         max_dropped=rules.max_dropped,
         max_failed=session.manifest.max_failed,
         failed_checks_share=max(_unjudged_check_failures(measured), default=None),
@@ -123,5 +124,8 @@ def _decide_without_measured(loads: Sequence[RunLoad]) -> Decision:
     return Decision("unknown", "missing_evidence")
 
 
-def _are_opposed(run: MeasuredRun, other: MeasuredRun) -> bool:
-    return run.repeats(other) and {run.load.verdict, other.load.verdict} == {"valid", "invalid"}
+def _mixed(measured: Measurements) -> tuple[RunLoad, ...]:
+    runs = runs_table(measured)
+    judged = runs["verdict"].where(runs["sound"] & runs["role"].eq("measured") & runs["verdict"].ne("unknown"))
+    is_mixed = judged.notna() & judged.groupby(runs["repeat_set"]).transform("nunique").gt(1)
+    return tuple(run.load for run in compress(measured.runs, is_mixed))

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.answers.bottleneck.figures import figures as bottleneck_figures
 from analysis.answers.capacity import figures as capacity
@@ -12,9 +15,9 @@ from analysis.answers.load.users import Growth
 from analysis.answers.trust.exports import RateWindow, Stale, stale_series, too_long_rate_window
 from analysis.answers.trust.timeline import Mark, Span, marks_of, spans_of
 from analysis.measures.agreement.law import Check
-from analysis.measures.alike import repeats
 from analysis.measures.faults import Fault
 from analysis.measures.runs import MeasuredRun, Measurements, once
+from analysis.measures.tabulation import runs_table
 from analysis.readers.generators.report import Closed, Ending, LoadReport
 from analysis.session.model import Session, tool_in
 
@@ -88,6 +91,7 @@ def figures(measured: Measurements) -> TrustResult:
     warmups = sum(run.load.role == "warmup" for run in runs)
     bottleneck, growths = bottleneck_figures(measured), load.figures(measured).growths
     short = {run.id for run in runs if run.load.verdict == "invalid"}
+    may_retry = len(short) > rules.max_retries and not capacity.figures(measured).is_ladder
     return TrustResult(
         session=session,
         tool=tool_in(session.runs),
@@ -102,12 +106,12 @@ def figures(measured: Measurements) -> TrustResult:
             for fault in faults
             if fault.kind != "disk_full" and not any(fault.run == run or fault in own for run, own, _ in disrupted)
         ),
-        out_of_users=_out_of_users(runs, bottleneck),
+        out_of_users=_out_of_users(measured, bottleneck),
         late_users=() if bottleneck.saturated else tuple(grown for grown in growths if grown.run in short),
         bad_endings=_bad_endings(runs),
         empty_thresholds=_empty_thresholds(runs),
         excess_warmups=warmups if warmups > rules.max_warmups else None,
-        excess_retries=() if capacity.figures(measured).is_ladder else _retried(runs, rules.max_retries),
+        excess_retries=_retried(runs_table(measured), rules.max_retries) if may_retry else (),
         rate_window=too_long_rate_window(session),
         stale=stale_series(session, faults),
         checks=measured.checks,
@@ -139,21 +143,25 @@ def _users_exhausted(report: LoadReport | None) -> float | None:
     return peak if peak and allocated and peak >= max(allocated, most or allocated) else None
 
 
-def _out_of_users(runs: Sequence[MeasuredRun], found: Bottleneck) -> OutOfUsers | None:
+def _out_of_users(measured: Measurements, found: Bottleneck) -> OutOfUsers | None:
     """The runs in which nothing explains it, if there are any: those cast doubt on the generator."""
-    spent = {run: users for run in runs if run.load.dropped and (users := _users_exhausted(run.evidence.report))}
-    unexplained = {run.id: users for run, users in spent.items() if not _was_held_up(run, runs)}
+    dropping = (run for run in measured.runs if run.load.dropped)
+    if not (spent := {run.id: users for run in dropping if (users := _users_exhausted(run.evidence.report))}):
+        return None
+    held_up = _held_up(measured)
+    unexplained = {run: users for run, users in spent.items() if not held_up[run]}
     if unexplained and not found.saturated:
         return OutOfUsers(unexplained, "generator" if found.resource == "load_generator" and found.confirmed else None)
-    return OutOfUsers({run.id: users for run, users in spent.items()}, "system") if spent else None
+    return OutOfUsers(spent, "system")
 
 
-def _was_held_up(run: MeasuredRun, runs: Sequence[MeasuredRun]) -> bool:
-    """Whether its users waited for the system: for a full pool, a fault, or far longer than in a run that kept up."""
-    kept_up = (other for other in runs if other.load.delivered and other.workload.script == run.workload.script)
-    usual_ms = max(filter(None, (other.requests.latency.mean_ms for other in kept_up)), default=None)
-    mean_ms = run.requests.latency.mean_ms
-    return bool(run.pool.saturated or run.load.faults or (usual_ms and mean_ms and mean_ms > _QUEUED * usual_ms))
+def _held_up(measured: Measurements) -> "pd.Series[bool]":
+    """Whether each run's users waited for the system: for a full pool, a fault, or far longer than where it kept up."""
+    runs = runs_table(measured)
+    kept_up_ms = runs["requests_mean_ms"].where([run.load.delivered for run in measured.runs])
+    usual_ms = kept_up_ms.where(kept_up_ms > 0).groupby(runs["script"]).transform("max")
+    is_saturated = [run.pool.saturated for run in measured.runs]
+    return runs["faulted"] | runs["requests_mean_ms"].gt(_QUEUED * usual_ms) | np.array(is_saturated)
 
 
 def _bad_endings(runs: Sequence[MeasuredRun]) -> dict[Ending, list[str]]:
@@ -174,11 +182,10 @@ def _empty_thresholds(runs: Sequence[MeasuredRun]) -> dict[str, list[str]]:
     return empty
 
 
-def _retried(runs: Sequence[MeasuredRun], allowed: int) -> list[str]:
+def _retried(runs: pd.DataFrame, allowed: int) -> list[str]:
     """The runs that fell short before a repeat held. Repeats that all fell short flatter nothing."""
-    retried = []
-    for tries in repeats(run for run in runs if run.load.role == "measured"):
-        short = [run.id for run in tries if run.load.verdict == "invalid"]
-        if len(short) > allowed and tries[-1].load.verdict == "valid":
-            retried += short
-    return retried
+    verdicts = runs["verdict"][runs["role"] == "measured"]
+    fell_short = verdicts == "invalid"
+    too_many = fell_short.groupby(runs["repeat_set"]).transform("sum") > allowed
+    held_at_last = verdicts.groupby(runs["repeat_set"]).transform("last") == "valid"
+    return list(verdicts.index[fell_short & too_many & held_at_last])

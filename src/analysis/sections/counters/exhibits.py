@@ -1,9 +1,6 @@
 """The counters chapter's chart and table."""
 
-from collections.abc import Sequence
-from functools import partial
-
-from analysis.answers.counters import CountersResult, GroupCounters
+from analysis.answers.counters import CountersResult
 from analysis.drawing.labels import shortened
 from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.table import Column, Table
@@ -26,38 +23,34 @@ def present(counters: CountersResult, words: Words) -> Exhibits:
     if trouble and len(groups) > 1:
         _, highest = counters.worst_by_group[0]
         x = Axis(f"Per 1,000 accepted {units}", limits=(0, 1.2 * highest))
-        panels = [_panel(count, groups, x) for count in trouble]
+        panels = [_panel(count, counters, x) for count in trouble]
         alt = f"Counters of trouble per 1,000 {units}, with each group of runs beside the others. {words.answer}"
         plots.append(Plot("counters", words.title, alt, panels))
     shown = counters.ranked[:_MOST_LISTED]
     columns: list[Column[CounterGrowth]] = [Column("counter", "Counter", lambda count: count.name)]
     if len({count.service for count in shown}) > 1:
         columns.append(Column("service", "Service", lambda count: count.service))
-    columns += [
-        Column(
-            group.group,
-            f"{group.group} ({counted(len(group.runs), 'run')})",
-            partial(GroupCounters.per_thousand, group),
-        )
-        for group in groups
-    ]
+    columns += [_column(group, counters) for group in groups]
     which = f"The first {_MOST_LISTED} counters" if len(counters.ranked) > _MOST_LISTED else "Counters"
     return Exhibits(plots, [Table.of("counters", f"{which} that grew, per 1,000 accepted {units}", shown, columns)])
 
 
-def _panel(count: CounterGrowth, groups: Sequence[GroupCounters], x: Axis) -> Panel:
+def _column(group: str, counters: CountersResult) -> Column[CounterGrowth]:
+    heading = f"{group} ({counted(len(counters.groups[group]), 'run')})"
+    return Column(group, heading, lambda count: counters.rates[count].get(group))
+
+
+def _panel(count: CounterGrowth, counters: CountersResult, x: Axis) -> Panel:
     strips: dict[bool, list[Datum]] = {False: [], True: []}
-    ends = []
-    for at, group in enumerate(groups):
-        if (rate := group.per_thousand(count)) is not None:
-            tip = {"Counter": count.name, "Runs": listed(group.runs), x.title: number(rate)}
-            strips[group.is_control].append(Datum(rate, at, tip=tip))
+    groups, ends = counters.groups, []
+    for at, (group, runs) in enumerate(groups.items()):
+        if (rate := counters.rates[count].get(group)) is not None:
+            tip = {"Counter": count.name, "Runs": listed(run.id for run in runs), x.title: number(rate)}
+            strips[all(run.load.role == "control" for run in runs)].append(Datum(rate, at, tip=tip))
             ends.append(Datum(rate, at, label=number(rate), tip=tip))
     marks = [
         Marks("strips", strips[False], "main"),
         Marks("strips", strips[True], "second", "control"),
         Marks("points", ends, "ink"),  # so that zero shows, and differs from unknown
     ]
-    return Panel(
-        x, Axis(shortened(count.name, 76), [group.group for group in groups]), marks, _ROW_PX * len(groups) + 20
-    )
+    return Panel(x, Axis(shortened(count.name, 76), list(groups)), marks, _ROW_PX * len(groups) + 20)

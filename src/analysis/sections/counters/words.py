@@ -36,7 +36,7 @@ def tell(counters: CountersResult) -> Words:
 
 def _answer(counters: CountersResult) -> tuple[str, str]:
     if not counters.worst_by_group:
-        named = runs_named(run for group in counters.groups for run in group.runs)
+        named = runs_named(run.id for runs in counters.groups.values() for run in runs)
         return "No counter of trouble grew", f"Those named for failures, retries or conflicts stood still in {named}."
     worst, ((where, most), *others) = counters.ranked[0], counters.worst_by_group
     against = listed(f"{number(rate)} in {group}" for group, rate in others)

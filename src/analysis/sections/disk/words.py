@@ -98,7 +98,7 @@ def _notes(disk: DiskResult) -> Iterator[str]:
         )
     if share := disk.late_share:
         yield f"{percent(share)} of the growth came after a run's closing reading, and is counted with that run."
-    elif len(disk.closed_runs) == 1:
+    elif disk.closed_runs == 1:
         yield "No reading shows what queues wrote after the load, so the cost may be too low."
     if disk.bytes_per_order_until_full:
         yield (

@@ -1,14 +1,16 @@
 """The pool's gauges and the CPU and memory of each process, container and host."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from analysis.answers.saturation import Consumer, LoadCost, SaturationResult
+from analysis.answers.saturation import Consumer, SaturationResult
 from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.table import Column, Table, decimals
 from analysis.measures.hosts import Host
 from analysis.phrases import listed, number, percent, size
 from analysis.sections.run_marks import RUN, measure, tip
 from analysis.sections.words import Exhibits, Names, Words
+from analysis.tables.frames import rows_of
 
 NAMES = Names(
     charts=("saturation", "saturation-cost"),
@@ -36,14 +38,14 @@ _HOSTS: list[Column[tuple[str, Host]]] = [
     Column("steal_share", "Stolen", lambda row: row[1].steal_share, percent),
     Column("peak_memory_share", "Peak memory", lambda row: row[1].peak_memory_share, percent),
 ]
-_COSTS: list[Column[LoadCost]] = [
-    Column("configuration", "Configuration", lambda cost: cost.configuration),
+_COSTS: list[Column[Any]] = [
+    measure("configuration", "Configuration"),
     Column("runs", "Runs", lambda cost: listed(cost.runs, 2)),
-    Column("requests_per_s", "Requests/s", lambda cost: cost.requests_per_s, decimals(1)),
-    Column("cores", "Cores used", lambda cost: cost.cores, decimals(2)),
-    Column("ms_per_request", "CPU per request (ms)", lambda cost: cost.ms_per_request, decimals(2)),
-    Column("database_ms_per_request", "In the database (ms)", lambda cost: cost.database_ms_per_request, decimals(2)),
-    Column("peak_memory_bytes", "Peak memory", lambda cost: cost.peak_memory_bytes, size),
+    measure("requests_per_s", "Requests/s", decimals(1)),
+    measure("cores", "Cores used", decimals(2)),
+    measure("ms_per_request", "CPU per request (ms)", decimals(2)),
+    measure("database_ms_per_request", "In the database (ms)", decimals(2)),
+    measure("peak_memory_bytes", "Peak memory", size),
 ]
 
 
@@ -73,12 +75,12 @@ def present(saturation: SaturationResult, words: Words) -> Exhibits:
     plots = [plot] if (plot := _plot(saturation, words)) else []
     shown, on_request = (plots, []) if words.findings else ([], plots)
     if len(saturation.heaviest_costs) > 1:
-        tables.append(Table.of("saturation-cost", "What a request cost the service", saturation.costs, _COSTS))
-        shown = [*shown, _cost_plot(saturation.heaviest_costs)]
+        tables.append(Table.of("saturation-cost", "What a request cost the service", rows_of(saturation.costs), _COSTS))
+        shown = [*shown, _cost_plot(rows_of(saturation.heaviest_costs))]
     return Exhibits(shown, tables, on_request=on_request)
 
 
-def _cost_plot(costs: Sequence[LoadCost]) -> Plot:
+def _cost_plot(costs: Sequence[Any]) -> Plot:
     ranked = sorted(costs, key=lambda cost: cost.ms_per_request)
     least, most = ranked[0], ranked[-1]
     title = (
@@ -96,7 +98,7 @@ def _plot(saturation: SaturationResult, words: Words) -> Plot | None:
     runs = saturation.runs
     if cpu := saturation.cpu_at_limit or saturation.used_share:
         title = "Periods throttled (%)" if cpu is saturation.throttled_share else "Busiest CPU (% of its limit)"
-        values = {run_id: 100 * reading.value for run_id, reading in cpu.highest_by_run.items()}
+        values = {run_id: 100 * share for run_id, share in cpu.highest_by_run.items()}
     if not cpu or (saturation.queued_threads and not saturation.cpu_at_limit):
         title = "Requests waiting for a connection (mean)"
         values = {run.id: run.waiting_threads for run in runs if run.waiting_threads is not None}

@@ -58,13 +58,12 @@ def _about_cpu(saturation: SaturationResult) -> Iterator[str]:
     if throttled := saturation.throttled_share:
         share, where = throttled.peak.value, _where(throttled.peak)
         yield f"up to {percent(share)} of CPU periods were throttled {where}" if share else "no CPU was throttled"
-    if costs := saturation.heaviest_costs:
-        yield f"a request cost the service {span((cost.ms_per_request for cost in costs), 2)} ms of CPU"
-    if peaks := [cost.peak_memory_bytes for cost in saturation.costs if cost.peak_memory_bytes]:
-        yield f"the service's memory peaked at {size(max(peaks))}"
-    elif sized := [row for row in saturation.consumers if row.cpu.peak_memory_bytes]:
-        most = max(sized, key=lambda row: row.cpu.peak_memory_bytes or 0)
-        yield f"memory peaked at {size(most.cpu.peak_memory_bytes or 0)} ({most.cpu.target} in run {most.run})"
+    if not saturation.costs.empty:
+        yield f"a request cost the service {span(saturation.heaviest_costs['ms_per_request'], 2)} ms of CPU"
+    if (peak_bytes := saturation.costs["peak_memory_bytes"].max()) > 0:
+        yield f"the service's memory peaked at {size(peak_bytes)}"
+    elif (memory := saturation.peak_memory_bytes) and memory.peak.value:
+        yield f"memory peaked at {size(memory.peak.value)} {_where(memory.peak)}"
     if shares := [host.used_share for run in saturation.runs for host in run.hosts if host.used_share is not None]:
         yield f"the host's CPU was {percent_span(shares)} busy"
 

@@ -13,15 +13,16 @@ _MARK_THEM = "Give the cold runs the role `warmup`, and do not quote them as cap
 
 def tell(warmup: WarmupResult) -> Words:
     """The answer, notes and findings."""
-    cold = [run.id for run in warmup.runs if run.state == "probably cold"]
-    known = len(warmup.runs) > 1 and any(run.accepted is not None for run in warmup.runs)
-    words = _with_warmups(warmup, known) if warmup.warmups else _without_warmups(warmup, cold, known)
+    runs = warmup.runs
+    cold = list(runs.index[runs["warmth"] == "probably cold"])
+    known = len(runs) > 1 and bool(runs["accepted"].count())
+    words = _without_warmups(warmup, cold, known) if warmup.warmups.empty else _with_warmups(warmup, known)
     return replace(words, notes=tuple(_notes(warmup)), findings=tuple(_findings(warmup, cold)))
 
 
 def _with_warmups(warmup: WarmupResult, known: bool) -> Words:
     if not warmup.ready_after:
-        what = "could be judged" if all(run.verdict == "unknown" for run in warmup.warmups) else "carried its load"
+        what = "could be judged" if warmup.warmups["verdict"].eq("unknown").all() else "carried its load"
         return Words(
             known=known,
             title="The system was never shown to be warm",
@@ -56,7 +57,7 @@ def _without_warmups(warmup: WarmupResult, cold: list[str], known: bool) -> Word
             code=("probably_cold", "warning"),
             run=cold[0] if len(cold) == 1 else None,
         )
-    until = "one delivers the load" if any(run.planned for run in warmup.runs) else "latency stops falling"
+    until = "one delivers the load" if warmup.runs["planned"].any() else "latency stops falling"
     return Words(
         known=known,
         title="No run is marked as a warm-up",
@@ -80,13 +81,14 @@ def _notes(warmup: WarmupResult) -> Iterator[str]:
         )
         reading = "the system was still improving" if after.improving else "it had stopped improving"
         yield f"From {warmup.ready_after} to {after.run}, {moves}: {reading}."
-    cold = [run.id for run in warmup.runs if run.state == "cold" and run.role != "warmup"]
-    if cold and warmup.warm:
+    runs = warmup.runs
+    cold = list(runs.index[runs["warmth"].eq("cold") & runs["role"].ne("warmup")])
+    if cold and runs["warm"].any():
         yield f"The system counts as cold in {runs_named(cold)}: no run had carried its load since it started."
 
 
 def _findings(warmup: WarmupResult, cold: list[str]) -> Iterator[Finding]:
-    if cold and warmup.warmups:
+    if cold and not warmup.warmups.empty:
         fact = f"{_probably_cold(cold)}: latency fell with each run until the load was first carried."
         yield about(cold, "probably_cold", "warning", fact, todo=_MARK_THEM)
     if hold := warmup.still_warming:

@@ -11,7 +11,7 @@ from matplotlib.image import imread
 
 from analysis.drawing import fonts, interactive, labels
 from analysis.drawing.figure import figure
-from analysis.drawing.layouts import small_multiples
+from analysis.drawing.layouts import Bar, named_bars, small_multiples
 from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
 from analysis.drawing.theme import PALETTES, SERIES
 from analysis.errors import InputError
@@ -94,13 +94,11 @@ def test_a_missing_font_is_mentioned_once(monkeypatch, caplog, recwarn):
     assert not recwarn
 
 
-def test_a_strip_carries_what_fits_of_its_label_and_then_needs_no_legend():
-    wide = Marks("strips", [Datum(90, 0, 0, "row lock, 90 ms")], "invalid", "row lock")
-    narrow = Marks("strips", [Datum(100, 0, 90, "everything else, 10 ms")], "muted", "everything else")
-    drawing = figure(replace(PLOT, panels=[Panel(Axis(), Axis(names=["a"]), [wide, narrow], 40)]), "")
-    written = [(label.get_text(), label.get_color()) for label in drawing.axes[0].texts]
-    assert written == [("row lock, 90 ms", "#ffffff"), ("10 ms", "#1c2430")]
-    assert [label.get_text() for label in drawing.legends[0].texts] == ["everything else"]
+def test_each_bar_has_its_name_before_it_and_its_label_after_it():
+    bars = [Bar("everything else", 10, "10 ms"), Bar("row lock", 90, "90 ms", tone="invalid")]
+    (axes,) = figure(replace(PLOT, panels=[named_bars(Axis(), bars)]), "").axes
+    assert [name.get_text() for name in axes.get_yticklabels()] == ["everything else", "row lock"]
+    assert [(label.get_text(), label.xy) for label in axes.texts] == [("10 ms", (10, 0)), ("90 ms", (90, 1))]
 
 
 def test_a_figure_names_its_lines_in_their_order_inside_its_edges():

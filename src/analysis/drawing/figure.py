@@ -173,7 +173,7 @@ def _draw(axes: Axes, mark: Marks | Rule | Band, panel: Panel, theme: Theme) -> 
         case "cells":
             fill = to_rgba(colour, mark.shade)
             return _boxes(axes, (start, x, y - 0.5, y + 0.5), facecolor=fill, linewidth=0, antialiased=False)
-    is_hatched = theme == "grey" and bool(look.hatch) and not crowded and not any(datum.label for datum in mark.data)
+    is_hatched = theme == "grey" and bool(look.hatch) and not crowded
     return _boxes(
         axes,
         (x - HALF_BAR, x + HALF_BAR, start, y) if mark.kind == "bars" else (start, x, y - HALF_BAR, y + HALF_BAR),

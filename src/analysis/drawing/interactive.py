@@ -266,12 +266,8 @@ class _Layers:
         ]
         # Once a slider stretches an axis, points move closer than their labels allow.
         unstretched = " && ".join([suits, *(f"{self._high(each)} == {panel.limits(each)[1]}" for each in ("x", "y"))])
-        for is_inside in (False, True):
-            if rows := [row for it, row in placed if not (it.rule or it.follows) and it.is_inside == is_inside]:
-                written = layer(rows, _OFFSET, {}, {"x": "x", "y": "y"}, channels=_LABEL, where=unstretched)
-                # The page gives labels a halo, except those that it knows by this name.
-                written.name = f"inside_{self._index}" if is_inside else alt.Undefined
-                yield written
+        if rows := [row for label, row in placed if not (label.rule or label.follows)]:
+            yield layer(rows, _OFFSET, {}, {"x": "x", "y": "y"}, channels=_LABEL, where=unstretched)
         followed = [(*label.follows, row) for label, row in placed if label.follows]
         for line in {line.name: line for line, *_ in followed}.values():
             rows = [row | dict(datum.values) for its, datum, row in followed if its.name == line.name]

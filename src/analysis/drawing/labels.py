@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 from unicodedata import east_asian_width
 
 from analysis.drawing.plot import CROWD, HALF_BAR, Axis, Band, Datum, Direction, Marks, Panel, Rule
-from analysis.drawing.theme import LOOKS
 
 FONT_PX = 12
 LINE_PX = 15
@@ -50,7 +49,6 @@ class Label(NamedTuple):
     rule: Rule | None = None
     colour: str = "muted"
     names: str = ""
-    is_inside: bool = False
     follows: tuple[Marks, Datum] | None = None
 
 
@@ -86,7 +84,7 @@ def place(panel: Panel, width: float, height: float) -> list[Label]:
     placed = [canvas.take(min(_along(rule), key=canvas.cost)._replace(colour=rule.tone)) for rule in rules]
     in_the_margin = {label.names for label in in_margin(panel, height)}
     wanted = [
-        *_of_strips(panel, canvas),
+        *_of_strips(panel),
         *_of_points(panel, canvas),
         *(_of_line(line, canvas) for line in _named_lines(panel) if line.name not in in_the_margin),
         *(_of_band(band, panel, canvas) for band in panel.marks if isinstance(band, Band)),
@@ -147,7 +145,7 @@ def _of_line(line: Marks, canvas: "_Canvas") -> Iterator[Label]:
     data = list(line.data) if line.live else canvas.path(line)
     for datum in data[:: -max(1, len(data) // 16)]:
         for offset in ((9, 0, "left"), (-6, -12, "right"), (-6, 13, "right"), (6, -12, "left"), (6, 13, "left")):
-            label = Label(line.name, datum.x, datum.y, *offset, None, line.tone, line.name, False, (line, datum))
+            label = Label(line.name, datum.x, datum.y, *offset, None, line.tone, line.name, (line, datum))
             if canvas.is_nearest(label, line):
                 yield label
 
@@ -160,26 +158,11 @@ def _of_band(band: Band, panel: Panel, canvas: "_Canvas") -> Iterator[Label]:
                 yield Label(band.name, start, y, 5, dy, "left", None, band.tone, band.name)
 
 
-def _of_strips(panel: Panel, canvas: "_Canvas") -> Iterator[list[Label]]:
-    """A strip's label is inside it where that fits, or else after its end, or else cut to its last clause."""
-    for mark in sorted(_series(panel, "strips", "whiskers"), key=lambda mark: mark.tone == "muted"):
+def _of_strips(panel: Panel) -> Iterator[list[Label]]:
+    """A bar's label is after its end."""
+    for mark in _series(panel, "strips", "whiskers"):
         for datum in (datum for datum in mark.data if datum.label and not mark.live):
-            left, right = sorted((datum.start, datum.x))
-            after = Label(datum.label, right, datum.y, 6, 0, "left", names=mark.name * (mark.name in datum.label))
-            colour = "paper" if LOOKS[mark.tone].is_solid and not mark.hollow else "ink"
-            room_px = canvas.pixel("x", right) - canvas.pixel("x", left) - 6 if mark.kind == "strips" else 0
-            inside = after._replace(x=left, colour=colour, is_inside=True)
-            brief = inside._replace(text=datum.label.rpartition(", ")[2], names="")
-            choices = (inside, *_by_a_strip(datum, mark), brief) if mark.stacked else (inside, after, brief)
-            yield [it for it in choices if not it.is_inside or text_width(it.text) <= room_px]
-
-
-def _by_a_strip(strip: Datum, mark: Marks) -> Iterator[Label]:
-    """Places above and below it. Each has an arrow, since a label may be longer than what it names."""
-    for side, arrow in ((-1, "↓"), (1, "↑")):
-        edge = strip.y + side * HALF_BAR
-        yield Label(f"{arrow} {strip.label}", strip.start, edge, 0, 9 * side, "left", colour=mark.tone)
-        yield Label(f"{strip.label} {arrow}", strip.x, edge, 0, 9 * side, "right", colour=mark.tone)
+            yield [Label(datum.label, max(datum.start, datum.x), datum.y, 6, 0, "left")]
 
 
 def _of_points(panel: Panel, canvas: "_Canvas") -> Iterator[Iterator[Label]]:
@@ -233,7 +216,7 @@ class _Canvas:
     def cost(self, label: Label) -> float:
         box = self._box(label)
         outside = max(0, -box.left, -box.top, box.right - self._width, box.bottom - self._height)
-        covered = 0 if label.is_inside else sum(map(box.meets, self._marks)) + any(map(box.meets, self._guides)) / 2
+        covered = sum(map(box.meets, self._marks)) + any(map(box.meets, self._guides)) / 2
         return 20 * ceil(outside) + 100 * sum(map(box.meets, self._labels)) + covered
 
     def path(self, line: Marks) -> list[Datum]:

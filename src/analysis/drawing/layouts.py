@@ -1,4 +1,4 @@
-"""Panels for comparing many things: sorted bars, and small multiples."""
+"""Panels for comparing many things: bars with names, and small multiples."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from analysis.drawing.labels import text_width
 from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Rule
 from analysis.drawing.theme import Tone
 
-_ROW_PX = 22
+_ROW_PX, _ROOMY_ROW_PX, _FEW_BARS = 22, 32, 6
 _NARROWEST_PX, _MOST_FOR_LABELS = 170, 0.4
 """A phone leaves the bars about this width, and their labels may take this share of it."""
 
@@ -25,18 +25,22 @@ class Bar(NamedTuple):
 
 
 def sorted_bars(x: Axis, bars: Iterable[Bar], *, largest_first: bool = True) -> Panel:
-    """A row for each bar. The panel grows with their number, so that every name is shown."""
-    ranked = sorted(bars, key=lambda bar: (-bar.value if largest_first else bar.value, bar.name))
+    return named_bars(x, sorted(bars, key=lambda bar: (-bar.value if largest_first else bar.value, bar.name)))
+
+
+def named_bars(x: Axis, bars: Sequence[Bar]) -> Panel:
+    """A row for each bar. The panel grows with their number, so that every name is shown at any width."""
     strips: dict[Tone, list[Datum]] = {}
     whiskers = []
-    for row, bar in enumerate(ranked):
+    for row, bar in enumerate(bars):
         strips.setdefault(bar.tone, []).append(Datum(bar.value, row, tip=bar.tip))
         least, most = bar.spread or (bar.value, bar.value)
         whiskers.append(Datum(most, row, least, bar.label))
     marks = [*(Marks("strips", data, tone) for tone, data in strips.items()), Marks("whiskers", whiskers, "ink")]
-    panel = Panel(x, Axis(names=[bar.name for bar in ranked]), marks, _ROW_PX * len(ranked) + 10)
+    row_px = _ROW_PX if len(bars) > _FEW_BARS else _ROOMY_ROW_PX
+    panel = Panel(x, Axis(names=[bar.name for bar in bars]), marks, row_px * len(bars) + 10)
     low, high = panel.limits("x")
-    labels_px = max((text_width(bar.label) + 4 for bar in ranked if bar.label), default=0)
+    labels_px = max((text_width(bar.label) + 4 for bar in bars if bar.label), default=0)
     stretch = 1 / (1 - min(_MOST_FOR_LABELS, labels_px / _NARROWEST_PX))
     high = low * (high / low) ** stretch if x.scale == "log" else low + (high - low) * stretch
     return replace(panel, x=replace(x, limits=x.limits or (low, high)))

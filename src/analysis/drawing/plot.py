@@ -30,7 +30,7 @@ _STARTING = {"x": ("strips", "whiskers", "cells"), "y": ("bars", "spans", "area"
 
 @dataclass(frozen=True)
 class Datum:
-    """One mark. `label` is written by it, or in a strip, if there is room; `values` are for `live` expressions."""
+    """One mark. `label` is written by it if there is room; `values` are for `live` expressions."""
 
     x: float
     y: float
@@ -55,8 +55,6 @@ class Marks:
     hollow: bool = False
     live: Mapping[str, str] = field(default_factory=dict)
     shade: float = 1
-    stacked: bool = False
-    """These `strips` lie end to end with others, so a label that does not fit inside goes above or below."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class Look(NamedTuple):
 
     @property
     def is_solid(self) -> bool:
-        """Whether text on its bars takes the paper's colour."""
+        """Whether the hatch on its bars takes the paper's colour."""
         return self.fill > 0.5
 
 

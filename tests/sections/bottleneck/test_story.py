@@ -25,18 +25,20 @@ def test_a_lock_has_the_colour_inside_the_opened_hold_and_the_pool_is_a_victim(t
     assert chapter.words.todo.endswith("A larger pool would only lengthen the queue.")
     proof = chapter.exhibits.proof
     (lock,) = strips(proof, "invalid")
-    assert (lock.start, lock.x, lock.y) == approx((0, 80, 1))
+    names = proof.panels[0].y.names
+    assert (names[lock.y], lock.x) == ("lock wait", approx(80))
     queue = strips(proof, "muted")[0]
-    assert (queue.label, queue.x) == ("queueing for a connection (a victim), 300 ms", approx(75))
+    assert (names[queue.y], queue.x) == ("pool queue (victim)", approx(300))
     assert proof.caption.startswith("UPDATE stock SET n = ?\nRuled out: ")
-    assert any("waiting for a lock" in label.text for label in labels.place(proof.panels[0], 260, 196))
+    on_a_phone = labels.place(proof.panels[0], 170, proof.panels[0].height_px)
+    assert len(on_a_phone) == len(names) and list(map(labels.shortened, names)) == names
 
 
 def test_a_full_cpu_is_proved_by_how_busy_each_resource_was(tmp_path):
     light, heavy = LIGHT | {"cpu": 25, "rest": 25}, SLOW | {"cpu": 25, "rest": 200, "acquire": 100}
     proof = open_session(service(tmp_path, light, heavy).path).bottleneck.exhibits.proof
     (cpu,) = strips(proof, "invalid")
-    assert proof.panels[0].y.names[cpu.y] == "CPU" and strips(proof, "muted")[0].label.endswith("a victim")
+    assert proof.panels[0].y.names[cpu.y] == "CPU" and "pool (victim)" in proof.panels[0].y.names
 
 
 def test_other_pool_sizes_are_the_evidence_and_are_not_advised_as_an_experiment():

@@ -209,7 +209,9 @@ def test_endpoints_after_it_keep_their_names_on_another_port():
 
 def coloured(plot):
     (panel,) = plot.panels
-    return [(panel.y.names[bar.y], bar.label) for bars in panel.marks if bars.tone != "muted" for bar in bars.data]
+    *strips, labelled = panel.marks
+    rows = [datum.y for mark in strips if mark.tone != "muted" for datum in mark.data]
+    return [(panel.y.names[row], labelled.data[row].label) for row in rows]
 
 
 def test_the_proof_colours_only_the_endpoint_that_fails(shop):

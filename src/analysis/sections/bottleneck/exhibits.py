@@ -1,18 +1,18 @@
 """Where the time went, and how busy each resource was. The cause has the colour, and the rest is grey."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from math import ceil
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import replace
 
 from analysis.answers.bottleneck.case import Case
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.answers.bottleneck.split import IN_HOLD, Part, split_ms
-from analysis.drawing.plot import HALF_BAR, Axis, Datum, Marks, Panel, Plot
+from analysis.drawing.layouts import Bar, named_bars
+from analysis.drawing.plot import Axis, Plot
 from analysis.drawing.table import Column, Table, decimals
 from analysis.measures.resources.resource import IN_DATABASE, PROCESSORS, Name, Resource
 from analysis.measures.resources.usage import Usage
 from analysis.phrases import number, percent, sentence
-from analysis.sections.bottleneck.names import CALLED, all_called, called, load_named, quoted
+from analysis.sections.bottleneck.names import CALLED, all_called, called, load_named, quoted, step_named
 from analysis.sections.words import Exhibits, Named, Names, Words
 
 NAMES = Names(
@@ -23,10 +23,10 @@ NAMES = Names(
 
 _PARTS: dict[Part, str] = {
     "outside": "outside the service",
-    "acquire": "queueing for a connection",
-    "dependency": "calling other services",
+    "acquire": "pool queue",
+    "dependency": "other services",
     "rest": "unexplained",
-    "database_locks": "waiting for a lock",
+    "database_locks": "lock wait",
     "database_statements": "statements",
     "database_commits": "commits",
     "hold": "holding a connection",
@@ -45,16 +45,8 @@ _SHORT_NAMES: dict[Name, str] = {
     "database_statements": "statements",
     "database_commits": "commits",
 }
-_MIN_LABELLED_SHARE = 0.03
-"""A thinner part is too thin to point at, and has its tooltip."""
-_MOST_LOADS = 6
-_ROW_PX = 78
-
-
-class _Slice(NamedTuple):
-    name: str
-    ms: float
-    is_cause: bool
+_MIN_SHOWN_SHARE = 0.01
+"""A smaller part of the time would be a row with no bar."""
 
 
 def present(found: Bottleneck, words: Words) -> Exhibits:
@@ -70,28 +62,18 @@ def present(found: Bottleneck, words: Words) -> Exhibits:
 
 
 def _time_at_the_break(found: Bottleneck, case: Case, words: Words) -> Plot | None:
-    """One strip for the whole time and, where the cause lies inside the hold, a second that opens the hold up."""
-    slices = _slices(found, _with_whole_hold(split_ms(case.heavy)))
-    if not (whole_ms := sum(part.ms for part in slices)):
+    # A database is read before and after a run, so a step of a ramp does not know its parts.
+    is_of_run = found.resource in IN_DATABASE and found.resource not in split_ms(case.heavy)
+    usage = case.whole if is_of_run else case.heavy
+    if not (bars := _parts(found, usage, usage)):
         return None
-    marks, rows = list(_strip(slices, 0, 100 / whole_ms)), ["in all"]
-    in_hold = {part: ms for part, ms in split_ms(case.whole).items() if part in IN_HOLD}
-    if found.resource in IN_DATABASE and (hold_ms := sum(in_hold.values())):
-        hold_starts = 100 * (1 - slices[-1].ms / whole_ms)
-        below = 1 - HALF_BAR
-        funnel = [Datum(0, below, below), Datum(hold_starts, HALF_BAR, below), Datum(100, HALF_BAR, below)]
-        marks += [Marks("area", funnel, "muted"), *_strip(_slices(found, in_hold), 1, 100 / hold_ms)]
-        rows.append("the hold")
-    took = f"% of {found.unit.one}'s {number(whole_ms)} ms at {load_named(case.heavy)}"
-    if case.light and case.light.client_ms:
-        took += f" ({number(case.light.client_ms)} ms at {load_named(case.light)})"
-    x, y = Axis(took, limits=(0, 100), ticks=(0, 100)), _rows(rows)
     title = f"Where the time of {found.unit.one} went"
     if found.confirmed:
         title = f"The wait starts at {called(found)}"
         if found.victims:
             title += f", and backs up into {all_called(found.victims[:1])}"
-    panel = Panel(x, y, marks, _ROW_PX * len(rows) + 40)
+    where = f"in run {usage.of.id}" if is_of_run else f"at {load_named(usage)}"
+    panel = named_bars(Axis(f"ms per {found.unit} {where}", ticks=[0]), bars)
     return Plot("bottleneck-proof", title, f"{title}. {words.answer}", [panel], _caption(found, case))
 
 
@@ -100,13 +82,8 @@ def _how_busy(found: Bottleneck, case: Case, words: Words) -> Plot | None:
     shares = {name: min(1, row.utilisation) for name, row in resources if row.utilisation is not None}
     if not shares:
         return None
-    marks = []
-    for row, (name, share) in enumerate(shares.items()):
-        label = f"{percent(share)}, a victim" if name in found.victims else percent(share)
-        datum = Datum(100 * share, row, label=label, tip={"Resource": CALLED[name], "Busy": percent(share)})
-        marks.append(Marks("strips", [datum], "invalid" if name == found.resource else "muted"))
-    x = Axis(f"Busy at {load_named(case.heavy)} (%)", limits=(0, 105), ticks=(0, 50, 100))
-    panel = Panel(x, Axis(names=[_SHORT_NAMES[name] for name in shares]), marks, 36 * len(shares) + 20)
+    bars = [_bar(found, name, _SHORT_NAMES[name], 100 * share, percent(share)) for name, share in shares.items()]
+    panel = named_bars(Axis(f"Busy at {load_named(case.heavy)} (%)", ticks=(0, 50, 100), limits=(0, 140)), bars)
     busiest = max(shares, key=lambda name: shares[name])
     title = f"Nothing measured was more than {percent(shares[busiest])} busy"
     for name, share in shares.items():
@@ -119,77 +96,60 @@ def _caption(found: Bottleneck, case: Case) -> str:
     """The statement or callee at fault, and what was ruled out."""
     resources = {**case.whole.resources, **case.heavy.resources}
     culprits = [row.detail for name, row in resources.items() if name == found.resource and row.servers is None]
-    cleared = []
-    for row in (resources[name] for name in found.ruled_out if name in resources):
-        if row.utilisation is not None:
-            cleared.append(f"{_SHORT_NAMES[row.resource]} {percent(row.utilisation)}")
-        else:
-            cleared.append(_SHORT_NAMES[row.resource])
+    cleared = [_SHORT_NAMES[name] for name in found.ruled_out if name in resources]
     lines = [quoted(culprit).strip("`") for culprit in culprits if culprit]
     if cleared:
-        lines.append(f"Ruled out: {' · '.join(cleared)}")
+        lines.append(f"Ruled out: {', '.join(cleared)}")
     return "\n".join(lines)
 
 
 def _time_by_load(found: Bottleneck, words: Words) -> Plot | None:
-    usages = _few_loads(found)
-    splits = [split_ms(usage) for usage in usages]
-    if not (longest_ms := max((sum(split.values()) for split in splits), default=0)):
-        return None
-    marks: list[Marks] = []
-    for row, split in enumerate(splits):
-        is_opened = found.resource in IN_DATABASE and found.resource in split
-        marks += _strip(_slices(found, split if is_opened else _with_whole_hold(split)), row, 1)
-    loads, runs = [load_named(usage) for usage in usages], [usage.of.id for usage in usages]
-    names = loads if len(set(loads)) == len(loads) or len(set(runs)) < len(runs) else runs
-    x = Axis(f"Time of {found.unit.one} (ms)", limits=(0, 1.02 * longest_ms))
-    title = f"Where the time of {found.unit.one} went at each load"
-    return Plot("bottleneck", title, f"{title}. {words.answer}", [Panel(x, _rows(names), marks, _ROW_PX * len(names))])
-
-
-def _few_loads(found: Bottleneck) -> list[Usage]:
-    """Few enough to label, with the two that the diagnosis compares among them."""
+    """The two loads that the diagnosis compares, or else the lightest and the heaviest, on one scale."""
     usages = [point.usage for point in found.points if point.usage.resources]
-    every = ceil(len(usages) / _MOST_LOADS)
-    compared = (found.case.heavy, found.case.light) if found.case else ()
-    return [usage for at, usage in enumerate(usages) if at % every == 0 or any(usage is kept for kept in compared)]
+    if found.case and found.case.light:
+        usages = [found.case.light, found.case.heavy]
+    elif found.case:
+        usages = [*usages[:1], found.case.heavy]
+    x = Axis(f"ms per {found.unit}")
+    panels = {
+        sentence(step_named(usage)): named_bars(x, bars)
+        for usage in (*usages[:1], *usages[-1:])
+        if (bars := _parts(found, usage, usages[-1]))
+    }
+    if not panels:
+        return None
+    widest = max((panel.x for panel in panels.values()), key=lambda axis: axis.limits or ())
+    title = f"Where the time of {found.unit.one} went, part by part"
+    shared = [replace(panel, x=widest, subtitle=name) for name, panel in panels.items()]
+    return Plot("bottleneck", title, f"{title}. {words.answer}", shared)
+
+
+def _parts(found: Bottleneck, usage: Usage, heavy: Usage) -> list[Bar]:
+    """An iteration's time, outermost part first, in the parts that count under the heavy load."""
+    is_opened = found.resource in IN_DATABASE and found.resource in split_ms(heavy)
+    split, heavy_split = (split_ms(each) if is_opened else _with_whole_hold(split_ms(each)) for each in (usage, heavy))
+    names = _PARTS | ({"hold": "rest of the hold"} if is_opened else {})
+    if "request_threads" in (found.resource, *found.victims):
+        names["outside"] = "thread queue"
+    least_ms = _MIN_SHOWN_SHARE * sum(heavy_split.values())
+    shown = {part for part, ms in heavy_split.items() if ms > least_ms or _QUEUES.get(part, part) == found.resource}
+    return [
+        _bar(found, _QUEUES.get(part, part), name, split[part], number(split[part]))
+        for part, name in names.items()
+        if part in shown and part in split
+    ]
 
 
 def _with_whole_hold(split: Mapping[Part, float]) -> dict[Part, float]:
     outer = {part: ms for part, ms in split.items() if part not in IN_HOLD}
-    return outer | {"hold": sum(ms for part, ms in split.items() if part in IN_HOLD)}
+    in_hold_ms = [ms for part, ms in split.items() if part in IN_HOLD]
+    return outer | ({"hold": sum(in_hold_ms)} if in_hold_ms else {})
 
 
-def _slices(found: Bottleneck, split: Mapping[Part, float]) -> list[_Slice]:
-    """The parts in the order in which they are drawn, with the hold last."""
-    slices = []
-    for part, name in _PARTS.items():
-        if part not in split:
-            continue
-        resource, label = _QUEUES.get(part, part), name
-        if part == "outside" and resource in (found.resource, *found.victims):
-            label = "queueing for a thread"
-        if part == "hold" and split.keys() & set(IN_DATABASE):
-            label = "rest of the hold"
-        if resource in found.victims:
-            label += " (a victim)"
-        slices.append(_Slice(label, split[part], resource == found.resource))
-    return slices
-
-
-def _strip(slices: Sequence[_Slice], row: int, scale: float) -> Iterator[Marks]:
-    start, whole_ms = 0.0, sum(part.ms for part in slices)
-    for name, ms, is_cause in (part for part in slices if part.ms):
-        label = f"{name}, {number(ms)} ms" if ms >= _MIN_LABELLED_SHARE * whole_ms else ""
-        tip = {"Part": name, "ms": number(ms), "Share": percent(ms / whole_ms)}
-        datum = Datum(start + ms * scale, row, start, label, tip)
-        yield Marks("strips", [datum], "invalid" if is_cause else "muted", stacked=True)
-        start = datum.x
-
-
-def _rows(names: Sequence[str]) -> Axis:
-    """With room for a line of labels above the first strip and below the last."""
-    return Axis(names=names, limits=(-0.8, len(names) - 0.2))
+def _bar(found: Bottleneck, resource: Part, name: str, value: float, label: str) -> Bar:
+    if resource in found.victims:
+        name += " (victim)"
+    return Bar(name, value, label, tone="invalid" if resource == found.resource else "muted")
 
 
 def _resources(found: Bottleneck, case: Case) -> Table:

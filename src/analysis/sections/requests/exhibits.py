@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from analysis.answers.requests import RequestsFigures, apdex, bars, costliest, curve, slowest
+from analysis.drawing.layouts import Bar, named_bars
 from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.theme import Tone
 from analysis.errors import InputError
@@ -28,8 +29,6 @@ NAMES = Names(
 
 _MOST_BARS = 8
 """More would not fit beside another chart on the first screen. The table has the rest."""
-_ROW_PX = 28
-_ROOM_FOR_LABELS = 1.35
 
 
 def present(figures: RequestsFigures, words: Words, *, run: str | None = None) -> Exhibits:
@@ -51,13 +50,11 @@ def present(figures: RequestsFigures, words: Words, *, run: str | None = None) -
 
 
 def _strips(title: str, rows: Sequence[tuple[str, float, str]], marked: str, tone: Tone = "main") -> Panel:
-    """A labelled bar for each name, value and label. All but the marked one are grey."""
-    by_tone: dict[Tone, list[Datum]] = {"muted": [], tone: []}
-    for at, (name, value, label) in enumerate(rows):
-        by_tone[tone if name == marked else "muted"].append(Datum(value, at, label=label, tip={name: label}))
-    x = Axis(title, limits=(0, _ROOM_FOR_LABELS * max(value for _, value, _ in rows) or 1))
-    marks = [Marks("strips", data, shade) for shade, data in by_tone.items()]
-    return Panel(x, Axis(names=[name for name, _, _ in rows]), marks, _ROW_PX * len(rows) + 10)
+    """A bar for each name, value and label. All but the marked one are grey."""
+    bars = [
+        Bar(name, value, label, None, tone if name == marked else "muted", {name: label}) for name, value, label in rows
+    ]
+    return named_bars(Axis(title), bars)
 
 
 def _tails(figures: RequestsFigures) -> Plot | None:

@@ -187,7 +187,7 @@ def test_a_request_costs_the_cores_over_the_rate_in_each_configuration(tmp_path)
         folder.run(name, hold_ms=None, http_reqs={"count": 1000, "rate": 1000 / 12})
         folder.write(f"{name}/use.csv", looped("t,process,cpu_pct", f"{{second}},shop,{percent}"))
     costs = open_session(folder.path).saturation.result.costs
-    assert {cost.configuration: cost.ms_per_request for cost in costs} == pytest.approx(
+    assert dict(zip(costs["configuration"], costs["ms_per_request"], strict=True)) == pytest.approx(
         {"workers=2": 5, "workers=4": 8}
     )
 

@@ -28,11 +28,11 @@ def test_a_figure_that_one_of_the_runs_lacks_is_left_out(tmp_path):
     assert "p99" not in shown(folder)
 
 
-def test_runs_of_another_script_are_not_in_the_range(tmp_path):
+def test_runs_of_different_scripts_stand_side_by_side(tmp_path):
     folder = Folder(tmp_path).run("m1", median_ms=40, **requests(1000))
     other = {"searches": {"count": 1000, "rate": 80}, "search_time": {"avg": 5, "med": 5, "max": 9}}
     folder.run("m2", median_ms=300, accepted=0, **other, **requests(1000))
-    assert shown(folder) == {"Throughput, run m2": "100", "Median": "300", "p95": "600", "Failed requests": "0%"}
+    assert shown(folder) == {"p95, m2": "600", "p95, m1": "80"}
 
 
 def test_a_ladder_shows_the_load_that_broke_beside_the_one_that_held(tmp_path):
@@ -61,4 +61,4 @@ def test_a_confirmed_cause_is_the_title():
 def test_check_fits_a_screen_and_verbose_adds_the_rest(name):
     brief, whole = (loadbook("check", shared(name), *more).stdout for more in ((), ("--verbose",)))
     assert len(brief.splitlines()) <= 24
-    assert "p95 ms" in whole and "p95 ms" not in brief
+    assert "accepted" in whole and "\nguess " not in brief and "invalid" not in brief

@@ -25,8 +25,18 @@ _USUAL_NOISE: dict[Measure, float] = {
 """How far two runs of one system ordinarily differ. The further into the tail, the fewer requests decide."""
 _UNLIKE_LENGTH = 1.5
 """Runs of one plan end within this factor of each other, in time or else in requests."""
+_FLATTERING_FAILURES = 0.05
+"""Failures are often quick, and this many could account for a lower latency."""
 _ROUNDED_MS = 1
 """Some tools give whole milliseconds, and 1 against 2 may be 1.49 against 1.51."""
+
+
+class _Extent(NamedTuple):
+    """How much one configuration did at one load. What is unknown is NaN."""
+
+    length_s: float
+    requests: float
+    failed_share: float
 
 
 class Edge(NamedTuple):
@@ -55,15 +65,13 @@ class Contest:
     def __init__(self, rows: pd.DataFrame, capacities: Mapping[Configuration, Capacity]) -> None:
         self._rows, self.capacities = rows, capacities
         self._values: dict[str, dict[int, dict[Measure, list[float]]]] = {}
-        self._extents: dict[tuple[str, int], tuple[float, float, bool]] = {}
+        self._extents: dict[tuple[str, int], _Extent] = {}
         self._loads: dict[int, float | None] = {}
         for row in rows.to_dict("records"):
             own = self._values.setdefault(row["configuration"], {}).setdefault(row["level"], {})
             self._loads[row["level"]] = None if pd.isna(row["load"]) else row["load"]
-            self._extents[row["configuration"], row["level"]] = (
-                row["length_s"],
-                row["requests"],
-                row["failed_share"] > DEFAULT_MAX_FAILED,
+            self._extents[row["configuration"], row["level"]] = _Extent(
+                row["length_s"], row["requests"], row["failed_share"]
             )
             for measure in _USUAL_NOISE:
                 if not pd.isna(row[measure]):
@@ -96,8 +104,9 @@ class Contest:
 
     def _are_comparable(self, configurations: Sequence[Configuration], level: int) -> bool:
         """A failing system is not steady, so a run of it that was cut short says nothing beside a longer one."""
-        lengths_s, counts, failing = zip(*(self._extents[str(own), level] for own in configurations), strict=True)
-        return not (any(failing) and all(max(sizes) > _UNLIKE_LENGTH * min(sizes) for sizes in (lengths_s, counts)))
+        lengths_s, counts, failed = zip(*(self._extents[str(own), level] for own in configurations), strict=True)
+        is_failing = any(share > DEFAULT_MAX_FAILED for share in failed)
+        return not (is_failing and all(max(sizes) > _UNLIKE_LENGTH * min(sizes) for sizes in (lengths_s, counts)))
 
     def load(self, level: int) -> float | None:
         return self._loads[level]
@@ -137,6 +146,12 @@ class Contest:
                 return edge
         return edges[0] if edges else None
 
+    def objection(self, edge: Edge) -> Edge | None:
+        """What the loser has over the winner at the same load, such as a lower median beside a lower throughput."""
+        levels = (own for own in self.shared_levels(edge.winner, edge.loser) if self._loads[own] == edge.load)
+        found = (other for level in list(levels)[:1] for other in self._edges(edge.winner, edge.loser, level))
+        return next((other for other in found if other.winner == edge.loser), None)
+
     def outlasts(self, holder: Configuration, other: Configuration) -> bool:
         """Whether it held a load at which the other broke."""
         held, broke = self.capacities[holder].held, self.capacities[other].broke
@@ -160,6 +175,8 @@ class Contest:
             (winner, better), (loser, worse) = sorted(
                 zip((first, second), means, strict=True), key=lambda side: side[1], reverse=not is_time
             )
+            if is_time and self._extents[str(winner), level].failed_share > _FLATTERING_FAILURES:
+                continue
             yield Edge(winner, loser, measure, self._loads[level], better, worse, min(len(ours), len(theirs)))
 
     def _at_their_best(self, holder: Configuration, other: Configuration) -> Edge | None:

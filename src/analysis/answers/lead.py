@@ -28,27 +28,43 @@ def lead_of(measured: Measurements) -> Lead:
     is_tight = bool(margin and margin.least_headroom < _NEAR_HEADROOM) and is_overload and not capacity.is_ladder
     is_pools = cause.resource in ("pool", "none", "unknown") and "pool" not in cause.victims
     # A few runs at other settings beside many repeats are a post-mortem's side trials.
-    is_mostly_repeats = 2 * sum(run.configuration == measured.baseline for run in measured.runs) > len(measured.runs)
-    if is_tight and is_pools and is_mostly_repeats:
+    is_mostly_baseline = 2 * sum(run.configuration == measured.baseline for run in measured.runs) > len(measured.runs)
+    if is_tight and is_pools and is_mostly_baseline:
         return "pool"
-    if ranking := experiment_answer.figures(measured).ranking:
-        # Variants that tell nothing hide neither a failure nor where the main ladder broke.
-        is_aside = measured.baseline not in ranking.order or (measured.baseline.is_stray and not ranking.is_parted)
-        is_tied = bool(ranking.ties) and not all(run.requests.failed_share == 1 for run in measured.runs)
-        is_void = not (ranking.is_parted or is_tied) and load.verdict != "pass"
-        if not (is_void or (is_aside and capacity.is_ladder and capacity.broke)):
-            return "experiment"
+    if _is_ranking_the_news(measured):
+        return "experiment"
     is_systems = cause.resource not in ("none", "unknown", "load_generator")
     disturbed = {run for run, own in disturbed_runs(measured).items() if own.is_measured}
     is_explained = load.verdict == "pass" or (not cause.confirmed and disturbed >= set(load.decision.runs))
-    if disturbed and is_explained and not (capacity.is_ladder and capacity.broke):
+    # One run's episode is no answer for a folder of several tests.
+    is_widespread = 2 * len(disturbed) >= len({(run.configuration, run.load_level) for run in measured.runs})
+    if (
+        disturbed
+        and is_explained
+        and (is_widespread or load.verdict != "pass")
+        and not (capacity.is_ladder and capacity.broke)
+    ):
         return "timeline"
     if cause.confirmed and (is_systems or (cause.resource == "load_generator" and capacity.is_ladder)):
         return "bottleneck"
     broken = {step.run for step in capacity.steps if step.holds is False}
-    if capacity.is_ladder and capacity.held and (capacity.verdict or broken >= set(load.decision.runs)):
+    tells_all = (capacity.broke or is_mostly_baseline) and broken >= set(load.decision.runs)
+    if capacity.is_ladder and capacity.held and (capacity.verdict or tells_all):
         return "capacity"
     if is_tight:
         return "bottleneck"
     is_timed = any(run.requests.p95_ms is not None or run.requests.count for run in measured.runs)
     return "requests" if load.verdict == "pass" and is_timed else "verdict"
+
+
+def _is_ranking_the_news(measured: Measurements) -> bool:
+    """Variants that tell little hide neither a failure nor where the main ladder broke."""
+    experiment, capacity = experiment_answer.figures(measured), capacity_answer.figures(measured)
+    if not ((ranking := experiment.ranking) and ranking.is_decided):
+        return False
+    is_aside = measured.baseline not in ranking.order or (measured.baseline.is_stray and not ranking.is_parted)
+    if is_aside and capacity.is_ladder and capacity.broke:
+        return False
+    is_tied = bool(ranking.ties) and not all(run.requests.failed_share == 1 for run in measured.runs)
+    is_telling = (ranking.is_parted or is_tied) and experiment.ranks_most_runs
+    return is_telling or (ranking.is_parted and load_answer.figures(measured).verdict == "pass")

@@ -4,13 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from analysis.answers.experiment import figures as experiment_answer
 from analysis.formulas.histogram import GROWTH, added, percentile_ms
+from analysis.measures.alike import split
 from analysis.measures.requests import Figures, RunRequests
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.readers.generators.report import Latency, RequestError
 from analysis.store.raw.requests import BANDS_MS, SampledRequests
+
+Statistic = Literal["p95_ms", "p99_ms", "mean_ms", "median_ms"]
 
 MOST_ROWS = 20
 """Of one run's endpoints or errors in a table. The frames have them all."""
@@ -49,6 +53,8 @@ class Bar(NamedTuple):
 class RequestsFigures:
     runs: tuple[MeasuredRun, ...]
     """Those that left their generator's results."""
+    are_unranked: bool = False
+    """Most are of configurations that could not be set against another."""
     chosen: str | None = None
 
     @property
@@ -61,6 +67,18 @@ class RequestsFigures:
     def worst(self) -> MeasuredRun:
         """The run that failed most, or where none failed 1%, the slowest. One that met a fault comes last."""
         return max([run for run in self.judged if not run.load.faults] or self.judged or self.runs, key=_badness)
+
+    @property
+    def side_by_side(self) -> list[MeasuredRun]:
+        """The worst run of each configuration, the worst first. Empty if there is one, or they are ranked."""
+        worst = [max(own, key=_badness) for own in split(self.judged, lambda run: run.configuration).values()]
+        return sorted(worst, key=_badness, reverse=True) if self.are_unranked and len(worst) > 1 else []
+
+    @property
+    def shared_statistic(self) -> Statistic | None:
+        """The most telling statistic of latency that all the runs side by side have."""
+        seen = [run.requests for run in self.side_by_side]
+        return next((name for name in get_args(Statistic) if all(getattr(own, name) is not None for own in seen)), None)
 
     @property
     def focus(self) -> MeasuredRun:
@@ -105,7 +123,9 @@ class RequestsFigures:
 
 @once
 def figures(measured: Measurements) -> RequestsFigures:
-    return RequestsFigures(tuple(run for run in measured.runs if run.evidence.report))
+    experiment = experiment_answer.figures(measured)
+    runs = tuple(run for run in measured.runs if run.evidence.report)
+    return RequestsFigures(runs, are_unranked=not experiment.ranks_most_runs)
 
 
 def slowest(seen: RunRequests) -> Figures | None:
@@ -130,8 +150,9 @@ def _failing_in(run: MeasuredRun) -> Iterator[Failing]:
 
 
 def _badness(run: MeasuredRun) -> tuple[float, float]:
-    share, p95_ms = run.requests.failed_share, run.requests.p95_ms
-    return share if share and share >= _NOTABLE_FAILURES else 0, -1 if p95_ms is None else p95_ms
+    share = run.requests.failed_share
+    known_ms = (ms for name in get_args(Statistic) if (ms := getattr(run.requests, name)) is not None)
+    return share if share and share >= _NOTABLE_FAILURES else 0, next(known_ms, -1)
 
 
 def bars(sampled: SampledRequests) -> list[Bar]:

@@ -119,7 +119,7 @@ def _costs(runs: pd.DataFrame) -> pd.DataFrame:
     if costed.empty:
         return pd.DataFrame(columns=list(_COSTS))
     ordered = costed.assign(place=costed.groupby("configuration", sort=False).ngroup())
-    costs = ordered.groupby("repeat_set").agg(**_COSTS, place=("place", "first"), load=("load", "min"))
+    costs: pd.DataFrame = ordered.groupby("repeat_set").agg(**_COSTS, place=("place", "first"), load=("load", "min"))
     return costs.sort_values(["place", "load"], na_position="first")
 
 

@@ -1,46 +1,56 @@
 """A session's document in the terminal."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from analysis.cli.terminal import wrapped
 from analysis.finding import Finding
+from analysis.measures.load import RunLoad
 from analysis.measures.runs import MeasuredRun
 from analysis.phrases import counted, listed, number, percent
 from analysis.sections.assessment import Assessment
-from analysis.sections.document import Document, document_of
+from analysis.sections.document import Document, Passage, document_of
 from analysis.sections.summary import Summary
 from analysis.sections.topics import CHAPTERS
 
 MOST_LINES = 24
 """A terminal's usual height."""
+_MOST_LISTED_RUNS = 10
+"""A longer table would leave no room for the answers."""
 
 
 def printout(assessment: Assessment, *, verbose: bool) -> str:
-    """The summary, then as many warnings and answers as fit a screen. If `verbose`, everything."""
+    """The summary, then as many runs, answers and warnings as fit a screen. If `verbose`, everything."""
     document = document_of(assessment, whole=False)
     summary = document.summary
     opening, closing = list(_opening(summary)), list(_closing(summary))
-    findings = _findings(assessment, document)
     if verbose:
         body = [*_answers(document), "", *_run_table(assessment.measured.runs), "", *_details(assessment, document)]
         return "\n".join([*opening, "", *body, "", *closing])
-    warnings = [wrapped(finding.severity, finding.fact) for finding in findings if finding.severity != "info"]
-    answers = list(_answers(document, briefly=True))
+    measured = [run for run in assessment.measured.runs if run.load.role == "measured"]
+    is_listed = 1 < len(measured) <= _MOST_LISTED_RUNS and not assessment.history
+    table = ["\n".join([*_brief_run_table(measured), ""])] if is_listed else []
+    grave = (finding for finding in _findings(assessment, document) if finding.severity != "info")
+    warnings = [wrapped(own.severity, own.fact) for own in grave if not (is_listed and own.code == "run_failed")]
+    answers = list(_brief_answers(document, measured, has_totals=is_listed or len(measured) == 1))
     # Two blank lines part the three blocks, and the last line points to the rest.
-    shown = _fitting([*warnings[:1], *answers, *warnings[1:]], MOST_LINES - _height([*opening, *closing]) - 3)
+    room = MOST_LINES - _height([*opening, *closing]) - 3
+    shown = _fitting([*warnings[:1], *answers[:1], *table, *answers[1:], *warnings[1:]], room)
     unseen = sum(warning not in shown for warning in warnings)
-    rest = f"{counted(unseen, 'more warning')}, the runs" if unseen else "the runs"
-    body = [paragraph for paragraph in (*answers, *warnings) if paragraph in shown]
-    return "\n".join(
-        [*opening, "", *body, *([""] if body else []), *closing, f"--verbose adds {rest} and the guesses."]
-    )
+    rest = f"{counted(unseen, 'more warning')}, the runs' details" if unseen else "the runs' details"
+    kept = "\n".join(paragraph for paragraph in (*table, *answers, *warnings) if paragraph in shown).rstrip()
+    closing.append(f"--verbose adds {rest} and the guesses.")
+    return "\n\n".join(filter(None, ["\n".join(opening), kept, "\n".join(closing)]))
 
 
 def _opening(summary: Summary) -> Iterator[str]:
     yield wrapped("", summary.about, 0)
-    yield wrapped("", f"{summary.verdict}: {summary.title}." if summary.verdict else f"{summary.title}.", 0)
+    # A ranking is no verdict, and "Fail: go beats express" would read as one.
+    has_verdict = summary.verdict and not summary.is_ranking
+    yield wrapped("", f"{summary.verdict}: {summary.title}." if has_verdict else f"{summary.title}.", 0)
     if summary.lead:
-        yield wrapped("", summary.lead, 0)
+        yield wrapped(
+            "", f"{summary.verdict}: {summary.lead}" if summary.verdict and not has_verdict else summary.lead, 0
+        )
     if summary.figures:
         shown = (f"{figure.label}: {figure.value} {figure.unit}".strip() for figure in summary.figures)
         yield wrapped("", " · ".join(shown).replace(" /s", "/s"), 0)
@@ -53,16 +63,33 @@ def _closing(summary: Summary) -> Iterator[str]:
         yield wrapped("", summary.missing, 0)
 
 
-def _answers(document: Document, *, briefly: bool = False) -> Iterator[str]:
-    """Each main topic's claim and its support. Briefly, only the leading topic has its support."""
+def _passages(document: Document) -> list[tuple[str, Passage]]:
+    """Each main topic's passage with its label, the leading one first."""
     labels = {chapter.name: chapter.label for chapter in CHAPTERS if chapter.leading}
     if any(part.heading == document.summary.title for part in document.parts if part.section.name == "timeline"):
         labels["timeline"] = "Episode"
-    for topic, words in (passage for part in document.parts for passage in part.passages if passage.topic in labels):
+    main = [(labels[own.topic], own) for part in document.parts for own in part.passages if own.topic in labels]
+    return sorted(main, key=lambda labelled: labelled[1].words.title != document.summary.title)
+
+
+def _answers(document: Document) -> Iterator[str]:
+    for label, (_, words) in _passages(document):
+        is_leading = words.title == document.summary.title
+        yield wrapped(label, words.answer if is_leading else f"{words.title}. {words.answer}")
+
+
+def _brief_answers(document: Document, runs: Sequence[MeasuredRun], *, has_totals: bool) -> Iterator[str]:
+    """Each topic's claim, or its support where the claim has been made above."""
+    for label, (topic, words) in _passages(document):
         if words.title == document.summary.title:
-            yield wrapped(labels[topic], words.answer)
+            yield wrapped(label, words.answer)
+        elif topic == "load" and all(run.load.verdict == "valid" for run in runs):
+            continue  # that the runs ran to the end is no news
+        elif topic == "requests" and has_totals:
+            if any(len(run.requests.endpoints) > 1 or run.requests.errors for run in runs):
+                yield wrapped(label, words.answer)
         else:
-            yield wrapped(labels[topic], f"{words.title}." if briefly else f"{words.title}. {words.answer}")
+            yield wrapped(label, f"{words.title}.")
 
 
 def _findings(assessment: Assessment, document: Document) -> list[Finding]:
@@ -95,8 +122,28 @@ def _fitting(paragraphs: Sequence[str], lines: int) -> list[str]:
     return kept
 
 
+def _brief_run_table(runs: Sequence[MeasuredRun]) -> Iterator[str]:
+    has_p95 = any(run.requests.p95_ms is not None for run in runs)
+    figures: dict[str, list[float | None]] = {
+        "users": [run.workload.users if run.workload.model == "closed" else None for run in runs],
+        "asked/s": [run.workload.rate_per_s for run in runs],
+        "req/s": [run.requests.per_s for run in runs],
+        "mean ms": [None if has_p95 else run.requests.mean_ms for run in runs],
+        "median ms": [run.requests.median_ms for run in runs],
+        "p95 ms": [run.requests.p95_ms for run in runs],
+        "p99 ms": [None if has_p95 else run.requests.p99_ms for run in runs],
+        "failed": [run.requests.failed_share for run in runs],
+    }
+    return _aligned({"run": [run.id for run in runs], "outcome": [_outcome(run.load) for run in runs]}, figures)
+
+
+def _outcome(load: RunLoad) -> str:
+    if load.verdict == "invalid":
+        return "disturbed" if load.faults else "cut short" if load.stopped_short else "fell behind"
+    return {True: "passed", False: "failed", None: "undecided"}[load.passed if load.verdict == "valid" else None]
+
+
 def _run_table(runs: Sequence[MeasuredRun]) -> Iterator[str]:
-    """Aligned lines. A column that no run has is left out, and one that some lack has `?` for them."""
     names: dict[str, list[str]] = {
         "run": [run.id for run in runs],
         "role": [run.load.role for run in runs],
@@ -112,6 +159,11 @@ def _run_table(runs: Sequence[MeasuredRun]) -> Iterator[str]:
         "hold ms": [run.pool.hold_ms for run in runs],
         "capacity/s": [run.pool.capacity_per_s for run in runs],
     }
+    return _aligned(names, figures)
+
+
+def _aligned(names: Mapping[str, list[str]], figures: Mapping[str, list[float | None]]) -> Iterator[str]:
+    """A column that no run has is left out, and one that some lack has `?` for them."""
     columns = [_padded([heading, *cells], str.ljust) for heading, cells in names.items()]
     for heading, values in figures.items():
         if any(value is not None for value in values):

@@ -5,7 +5,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -46,9 +46,9 @@ class _Token(NamedTuple):
     after: str = ""
 
 
-def columns_of(paths: Mapping[str, str]) -> list[Column]:
-    """The columns that are not the same in every path. `paths` are by run."""
-    columns = [column for segments in _lined_up(paths) for column in _columns_in(segments)]
+def columns_of(paths: Mapping[str, str], tests: Sequence[Collection[str]] = ()) -> list[Column]:
+    """The columns that are not the same in every path. `paths` are by run, and each of `tests` has its runs."""
+    columns = [column for segments in _lined_up(paths) for column in _columns_in(segments, tests)]
     return [column for column in columns if len({column.levels.get(run) for run in paths}) > 1]
 
 
@@ -91,7 +91,7 @@ def _shape(part: str) -> str:
     return re.sub(r"\d+", "#", part.lower())
 
 
-def _columns_in(segments: Mapping[str, str]) -> Iterator[Column]:
+def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -> Iterator[Column]:
     stamps: dict[str, Level] = {}
     assigned: dict[str, dict[str, Level]] = defaultdict(dict)
     tokens: dict[str, list[_Token]] = {}
@@ -105,7 +105,7 @@ def _columns_in(segments: Mapping[str, str]) -> Iterator[Column]:
         tokens[run] = _tokens([word for word in words if word and not _HASH.fullmatch(word)])
     numbers, words_left = _numbers(tokens)
     yield from (Column(key, "assigned", levels) for key, levels in assigned.items())
-    yield from _words(words_left)
+    yield from _words(_without_tests(words_left, tests) if len(tests) > 1 else words_left)
     yield from numbers
     yield Column("", "stamp", stamps)
 
@@ -195,6 +195,15 @@ def _keys(token: _Token) -> list[_Key]:
     if after:
         return [("", after.removesuffix("s"))]
     return [(before, ""), ("", "")]
+
+
+def _without_tests(words: Mapping[str, list[str]], tests: Sequence[Collection[str]]) -> dict[str, list[str]]:
+    """A word that each test has in all of its runs or in none names the test: `go-login` is `go`."""
+    varying: set[str] = set()
+    for runs in tests:
+        each = [set(words[run]) for run in runs]
+        varying |= set.union(*each) - set.intersection(*each)
+    return {run: [word for word in own if word in varying] for run, own in words.items()}
 
 
 def _words(words: Mapping[str, Sequence[str]]) -> Iterator[Column]:

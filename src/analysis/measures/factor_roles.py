@@ -21,8 +21,10 @@ _CLOCKS = re.compile(CLOCK_WORDS)
 _LOAD_WORDS = re.compile(
     r"baseline|base|idle|smoke|light(est)?|low|small|normal|nominal|average|avg|typical|mid|med(ium)?|moderate|high"
     r"|heavy|large|peak|max|extreme|load|overload|stress|spike|burst|soak|endurance|volume|break(point)?|ramp(up)?"
-    r"|steady|constant|capacity|test"
+    r"|steady|constant|recovery|cooldown|capacity|test"
 )
+_SIZES = {"small", "medium", "large", "base", "baseline", "test"}
+"""These name machines, data sets and controls as often as loads."""
 _AGAIN = re.compile(r"first|second|third|fourth|fifth|last|final|again|retry|re-?run|repeat|redo")
 _DAYS = re.compile(r"(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?|today|yesterday")
 _NAMED_WITHIN = 0.05
@@ -62,6 +64,14 @@ def names_the_load(level: Level, workload: Workload) -> bool:
     )
 
 
+def without_load_words(name: str) -> str:
+    """What a name says beyond its load and which try it was: `cached` of `stress-500u-cached-final`."""
+    words = (word for word in name.split("-") if word.isalpha())
+    return "-".join(
+        word for word in words if not any(own.fullmatch(word.lower()) for own in (_LOAD_WORDS, _AGAIN, USERS))
+    )
+
+
 def _role_of_words(column: Column, workloads: Mapping[str, Workload]) -> FactorRole:
     """`light` and `heavy` are loads. `baseline` is one only beside others, and `m5.large` never is."""
     levels = {str(level).lower() for level in column.levels.values()}
@@ -71,8 +81,8 @@ def _role_of_words(column: Column, workloads: Mapping[str, Workload]) -> FactorR
         return "time"
     first_words = {level: re.split(r"[-\d]", level.removeprefix("test-"))[0] for level in levels}
     loads = {level for level, word in first_words.items() if _LOAD_WORDS.fullmatch(word)}
-    is_sized = loads <= {"small", "medium", "large", "base", "baseline", "test"}  # as machines and data sets are too
-    if 2 * len(loads) > len(levels) > 1 and not is_sized:
+    is_sized = {first_words[level] for level in loads} <= _SIZES
+    if 2 * len(loads) > len(levels) and not is_sized:
         return "load"
     is_neutral = all(len(level) == 1 for level in levels) or (is_sized and loads == levels)
     return "load" if is_neutral and _tracks_the_load(column, workloads) else "setting"

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 from os.path import commonprefix
 
 from analysis.errors import InputError
 from analysis.formulas.path_columns import Column, Level, columns_of
-from analysis.measures.factor_roles import role_of
+from analysis.measures.alike import split
+from analysis.measures.factor_roles import role_of, without_load_words
 from analysis.measures.runs import Factor, MeasuredRun
+from analysis.measures.workload import Workload
 from analysis.phrases import listed
 from analysis.session.manifest.keys import Manifest
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
-_CONDITIONS = re.compile(r"(?i)ms|endpoint|(.*_)?(delay|latency|rtt|payload|dataset|rows|records|sessions?)(_.*)?")
+_CONDITIONS = re.compile(r"(?i)ms|size|bytes|kb|(.*_)?(delay|latency|rtt|payload|dataset|rows|records|sessions?)(_.*)?")
 _MOST_RAGGED_SETTINGS = 2
 """Two settings that most runs have only one of are two sweeps from one baseline. More are seldom meant."""
 _UNNAMED = {"setting": "variant", "load": "load", "repeat": "repeat", "time": "time"}
@@ -27,12 +29,13 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
     measured = [run for run in runs if run.load.role == "measured"] or list(runs)
     workloads = {run.id: run.workload for run in measured}
     sizes = pool_sizes(runs)
-    columns = [_without_mishaps(column, measured) for column in _columns(measured, manifest)]
+    columns = [_without_mishaps(own, measured) for own in _columns(measured, manifest)]
     columns.sort(key=lambda column: (-len(column.levels), _KINDS.index(column.kind)))
     named = [
         Factor(column.name, manifest.experiment.factors.get(column.name) or role_of(column, workloads), column.levels)
         for column in columns
     ]
+    named += [own for factor in named if factor.role == "load" and (own := _beside_the_load(factor, workloads))]
     if not any(column.kind == "assigned" for column in columns):
         named = _by_folder_if_ragged(named, measured)
     of_evidence = [Factor("pool", "setting", sizes, "pool")] if sizes else []
@@ -40,7 +43,7 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
         of_evidence.insert(0, Factor("replicas", "setting", replicas))
     # A number in the names says more than the size that follows from it, and the size says more than a word.
     at = sum(column.kind in _KINDS[:2] and len(column.levels) == len(measured) for column in columns)
-    factors = _merged([*named[:at], *of_evidence, *named[at:], *_endpoint(measured)], measured)
+    factors = _merged([*named[:at], *of_evidence, *named[at:]], measured)
     factors = _with_conditions([*_with_names(factors)], manifest.experiment.conditions)
     return [_spread(factor, runs, measured, sizes) for factor in factors]
 
@@ -49,6 +52,18 @@ def pool_sizes(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
     """By run, where they differ. A run that lost its scrape is no sign of another size."""
     sizes: dict[str, Level] = {run.id: float(run.pool.size) for run in runs if run.pool.size}
     return sizes if len(set(sizes.values())) > 1 else {}
+
+
+def _beside_the_load(load: Factor, workloads: Mapping[str, Workload]) -> Factor | None:
+    """Two names at one load differ in something else: in `stress` beside `stress-cached`, `cached` is a setting."""
+    others = {run: without_load_words(level) for run, level in load.levels.items() if isinstance(level, str)}
+    telling = {
+        others[run]
+        for run, other in permutations(others, 2)
+        if others[run] != others[other] and workloads[run].amount and workloads[run].same_load(workloads[other])
+    }
+    levels = {run: words for run, words in others.items() if words and words in telling}
+    return Factor("", "setting", levels) if levels else None
 
 
 def _by_folder_if_ragged(factors: Sequence[Factor], runs: Sequence[MeasuredRun]) -> list[Factor]:
@@ -74,14 +89,6 @@ def _replicas(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
     return counts if len(set(counts.values())) > 1 else {}
 
 
-def _endpoint(runs: Sequence[MeasuredRun]) -> list[Factor]:
-    """The path that each run asked for, where each asked for one and they differ. Other requests are other work."""
-    paths: dict[str, Level] = {
-        run.id: own[0].name for run in runs if len(own := run.requests.endpoints) == 1 and own[0].name.startswith("/")
-    }
-    return [Factor("endpoint", "setting", paths)] if len(paths) == len(runs) and len(set(paths.values())) > 1 else []
-
-
 def _with_conditions(factors: Sequence[Factor], stated: Sequence[str] | None) -> list[Factor]:
     """The conditions are marked, and come last. Some other setting must be left to choose from."""
     settings = [factor.name for factor in factors if factor.role == "setting"]
@@ -89,7 +96,8 @@ def _with_conditions(factors: Sequence[Factor], stated: Sequence[str] | None) ->
         known = listed(settings) or "none"
         raise InputError(f"`experiment.conditions` names {listed(unknown)}, but the runs' settings are {known}.")
     names = set(filter(_CONDITIONS.fullmatch, settings) if stated is None else stated)
-    names = names if len(names) < len(settings) else names & {"endpoint"}  # one request is never better than another
+    if len(names) == len(settings):
+        names.clear()
     marked = (factor._replace(is_condition=factor.name in names) for factor in factors)
     return sorted(marked, key=lambda factor: factor.is_condition)
 
@@ -102,12 +110,14 @@ def _columns(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Column]:
             for name, own in levels.items()
             if len(set(own.values())) > 1
         ]
+    scripts = [[run.id for run in own] for own in split(runs, lambda run: run.script).values()]
     if not manifest.runs and any(run.evidence.path for run in runs):
-        return columns_of({run.id: _with_group(run) for run in runs})
+        return columns_of({run.id: _with_group(run) for run in runs}, scripts)
     if any(run.load.group for run in runs):
-        return columns_of({run.id: run.load.group or "" for run in runs})
+        return columns_of({run.id: run.load.group or "" for run in runs}, scripts)
     # Runs that a manifest or a table lists are repeats unless every id spells a level.
-    return [column for column in columns_of({run.id: run.id for run in runs}) if len(column.levels) == len(runs)]
+    by_id = columns_of({run.id: run.id for run in runs}, scripts)
+    return [column for column in by_id if len(column.levels) == len(runs)]
 
 
 def _with_group(run: MeasuredRun) -> str:
@@ -131,7 +141,8 @@ def _merged(factors: Sequence[Factor], runs: Sequence[MeasuredRun]) -> list[Fact
         twins = [other for other in others if _determine([other], factor, runs) and _determine([factor], other, runs)]
         if twins and factor.name:
             kept[kept.index(twins[0])] = _joined(twins[0], factor)
-        if twins or (_determine(others, factor, runs) and (not factor.name or not others)):
+        names_the_script = (factor.role == "setting" or not others) and _determine([], factor, runs)
+        if twins or names_the_script or (not factor.name and _determine(others, factor, runs)):
             kept = [other for other in kept if other.levels is not factor.levels]
     return kept
 

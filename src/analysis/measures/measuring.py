@@ -19,6 +19,7 @@ from analysis.measures.pool import measure_pool
 from analysis.measures.queues import slowest_drain
 from analysis.measures.requests import measure_requests, prepare_requests
 from analysis.measures.runs import Factor, MeasuredRun, Measurements
+from analysis.measures.scripts import parted_by_requests
 from analysis.measures.volume import read_volume
 from analysis.measures.warmth import warmth_of_runs
 from analysis.session.model import Session
@@ -28,6 +29,8 @@ def measure(session: Session) -> Measurements:
     """Each run's own figures first, and then what only the other runs can say of it."""
     session, screenings = screened(session)
     prepare_requests(session.runs)
+    requested = {run.id: measure_requests(run) for run in session.runs}
+    session = parted_by_requests(session, requested)
     volume = read_volume(session)
     faults, dismissed = find_faults(session, volume)
     loads = judge_runs(session, faults)
@@ -39,7 +42,7 @@ def measure(session: Session) -> Measurements:
     born = set(born_in_export(session))
     runs = []
     for run, load, pool, disk in zip(session.runs, loads, pools, disks, strict=True):
-        requests = measure_requests(run)
+        requests = requested[run.id]
         database, counters = measure_database(run, load, faults, requests), measure_counters(run, load, faults, born)
         saturation, queues = measure_gauges(session, run, pool, faults), queues_of(run)
         drain = slowest_drain(run, queues)

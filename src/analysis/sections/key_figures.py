@@ -44,6 +44,8 @@ def key_figures(measured: Measurements, lead: Lead) -> tuple[KeyFigure, ...]:
         figures = _of_experiment(experiment_answer.figures(measured))
     elif lead == "timeline":
         figures = _of_episode(next(iter(disturbed_runs(measured).values())).worst)
+    elif lead in ("verdict", "requests") and (seen := requests_answer.figures(measured)).side_by_side:
+        figures = _of_tests(seen, measured.session.manifest.max_failed)
     elif capacity.is_ladder and (level := capacity.breaking or capacity.highest):
         figures = _of_ladder(capacity, level, bottleneck_answer.figures(measured) if lead == "bottleneck" else None)
     else:
@@ -88,7 +90,9 @@ def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigu
     level = next((own for own in levels if edge and contest.load(own) == edge.load), next(iter(levels), None))
     measure = edge.measure if edge else "goodput_per_s"
     for configuration in shown:
-        name, capacity = label(configuration), contest.capacities[configuration]
+        # A title about several rankings does not say under which conditions these figures are.
+        name = label(configuration if experiment.overall else experiment.choice_of(configuration))
+        capacity = contest.capacities[configuration]
         value = contest.best(configuration) if level is None else contest.mean(configuration, measure, level)
         if value is None or (level is None and measure in STATISTICS):
             continue
@@ -127,6 +131,17 @@ def _of_ladder(capacity: Capacity, level: Level, cause: bottleneck_answer.Bottle
         )
     elif (held := capacity.highest) and held is not level:
         yield from _figure(f"p95 at {load_named(capacity, held.load)}", [s.p95_ms for s in held.sound], span, "ms")
+
+
+def _of_tests(seen: requests_answer.RequestsFigures, max_failed: float) -> Iterator[KeyFigure]:
+    """Each test's failures if it failed by them, and else its latency."""
+    for run in seen.side_by_side:
+        name, share, has_failed = run.id, run.requests.failed_share, run.load.passed is False
+        if has_failed and share and share > max_failed:
+            yield KeyFigure(f"Failed, {name}", percent(share), "", is_bad=True)
+        elif statistic := seen.shared_statistic:
+            time_ms = getattr(run.requests, statistic)
+            yield KeyFigure(f"{latency_named(statistic)}, {name}", number(time_ms), "ms", has_failed)
 
 
 def _of_runs(measured: Measurements, capacity: Capacity) -> Iterator[KeyFigure]:

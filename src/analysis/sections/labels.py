@@ -5,11 +5,11 @@ from analysis.measures.runs import Configuration
 
 
 def label(configuration: Configuration) -> str:
-    """`8 workers`, `pool 8` or `500 ms, webflux`."""
+    """`8 workers`, `pool 8` or `webflux + 500 ms`."""
     levels = [level_named(name, level) for name, level in configuration.settings if level is not None]
     if levels:
-        return ", ".join(levels)
-    return configuration.script if configuration.has_scripts else "the unlabelled runs"
+        return " + ".join(levels)
+    return configuration.script if configuration.has_scripts else "the default"
 
 
 def of_baseline(configuration: Configuration, claim: str) -> str:
@@ -22,6 +22,8 @@ def of_baseline(configuration: Configuration, claim: str) -> str:
 def level_named(setting: str, level: Level) -> str:
     if isinstance(level, str):
         return level if setting.startswith("variant") else f"{setting} {level}"
+    if setting.startswith("variant "):
+        return spelled(level)
     if setting in UNITS:
         return f"{spelled(level)} {setting}"
     if setting.endswith("s"):
@@ -32,6 +34,4 @@ def level_named(setting: str, level: Level) -> str:
 def is_plural(configuration: Configuration) -> bool:
     """Whether its label takes a plural verb, as `8 workers` does."""
     name, level = configuration.settings[0] if len(configuration.settings) == 1 else ("", None)
-    if level is None:
-        return bool(name) and not configuration.has_scripts
     return isinstance(level, float) and level != 1 and name.endswith("s") and name not in UNITS

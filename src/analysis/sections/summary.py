@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from analysis.answers import requests as requests_answer
 from analysis.answers.capacity import figures as capacity_answer
 from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.history import figures as history_answer
@@ -40,6 +41,8 @@ class Summary:
     """The session, its runs, its tools and its date."""
     title: str
     """The answer."""
+    is_ranking: bool
+    """The title ranks variants, and the verdict is about their runs."""
     verdict: str
     """`Pass`, `Fail` or `Cannot tell`, as the exit code has it. A ladder that passed has only a capacity."""
     tone: Tone
@@ -65,14 +68,16 @@ def summary_of(assessment: Assessment) -> Summary:
     lead = lead_of(measured)
     warning = _gravest(assessment, lead)
     is_only_capacity = not banner.is_verdict and assessment.verdict == "pass"
+    is_side_by_side = lead in ("verdict", "requests") and bool(requests_answer.figures(measured).side_by_side)
     return Summary(
         about=_about(measured),
         title=_title(assessment, lead),
+        is_ranking=lead == "experiment",
         verdict="" if is_only_capacity else banner.opening if banner.is_verdict else VERDICTS[assessment.verdict],
         tone=banner.tone,
         lead=_grounds(assessment, lead),
         figures=key_figures(measured, lead),
-        proofs=_PROOFS[lead],
+        proofs=("requests",) if is_side_by_side else _PROOFS[lead],
         warning=warning,
         next_step=_next_step(assessment, lead, warning),
         missing=_missing(assessment),
@@ -111,8 +116,8 @@ def _grounds(assessment: Assessment, lead: Lead) -> str:
             is_long = load.decision.cause == "run_failed" and len(load.decision.runs) > 1
             failed = f"{len(load.decision.runs)} of {counted(len(load.measured), 'run')} failed"
             why.insert(0, f"{failed if is_long else sentence(load_words.grounds(load))}.")
-        return " ".join(filter(None, [required, experiment_words.inferred(experiment), *why]))
-    if capacity.is_ladder and lead != "capacity":
+        return " ".join(filter(None, [required, *why, experiment_words.inferred(experiment)]))
+    if capacity.is_ladder and lead != "capacity" and not requests_answer.figures(assessment.measured).side_by_side:
         parts.append(_bracket(capacity, names_its_limit=not load_words.crossed(load)))
     if capacity.verdict:
         parts += [_required(capacity), load_words.crossed(load)]

@@ -44,13 +44,13 @@ def find_copies(files: Sequence[File], run_id: str) -> dict[File, File]:
 
 def repeats_requests(part: File, whole: File) -> bool:
     """Whether all of one log's requests are in another, which has more or is in the same format."""
-    is_apt = is_shorter(part, whole) or (
+    is_apt = _is_shorter(part, whole) or (
         part.format == whole.format and not names.are_numbered_apart(part.name, whole.name)
     )
     return bool(part.raw and whole.raw and is_apt and is_extract(part.raw, whole.raw))
 
 
-def is_shorter(part: File, whole: File) -> bool:
+def _is_shorter(part: File, whole: File) -> bool:
     """Whether a log has fewer rows than another."""
     return _rows(part) < _rows(whole)
 

@@ -38,4 +38,4 @@ def _column(values: tuple[Any, ...], kind: object) -> Any:
     if kind in _TIMES:
         # Times from a clock that names no zone keep none.
         return pd.to_datetime(list(values), utc=not any(values)).as_unit("us")
-    return pd.array(values, dtype=_DTYPES.get(kind, "string"))
+    return pd.Series(values, dtype=_DTYPES.get(kind, "string"))

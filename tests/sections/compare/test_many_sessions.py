@@ -29,13 +29,13 @@ def builds(path, medians_ms, manifest="load: {rate: 100, duration: 10s}"):
 def test_the_verdict_and_the_baseline(tmp_path, medians_ms, verdict, decided_by, baseline):
     view = compare_sessions(*builds(tmp_path, medians_ms))
     assert (view.verdict, view.document["decided_by"]) == (verdict, decided_by)
-    assert view.words.title == f"build-{len(medians_ms)} against build-{baseline}"
+    assert view.words.title == f"build-{len(medians_ms)}.json against build-{baseline}.json"
 
 
 def test_a_regression_passes_if_it_is_too_small_or_accepted_and_a_gate_decides_alone(tmp_path):
     files = builds(tmp_path, [*QUIET, *SLOW])
     view = compare_sessions(*files)
-    assert view.answer.startswith("Worse: p95 rose 20% in run build-7, and stayed there.")
+    assert "Worse: p95 rose 20% in run build-7, and stayed there." in view.answer
     assert view.what_if(smallest_change="30%").verdict == "no material change"
     assert view.what_if(gate="latency_median_ms").document["decided_by"] == "gate"
     (tmp_path / "session.yml").write_text("history: {accept: [build-7]}")

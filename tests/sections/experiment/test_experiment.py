@@ -106,7 +106,7 @@ def test_of_two_settings_it_says_which_matters_more(tmp_path):
         for workers in (1, 4)
     }
     answer = sweep(tmp_path, runs).result()["answers"]["experiment"]
-    assert "variant moves throughput by a factor of 9, and workers by 2." in answer
+    assert "the choice of go or py moves throughput by a factor of 9, and workers by 2." in answer
 
 
 def test_machines_that_each_had_their_own_load_are_no_ladder(tmp_path):

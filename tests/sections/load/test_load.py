@@ -81,7 +81,7 @@ INVALID = "Fail: the one measured run did not carry its load, as it dropped 500 
         (
             {"m1": {}, "m2": {"accepted": 10}},
             [],
-            "Fail: 2 of 2 measured runs were valid, but run m2 failed: 99% of its work was rejected.",
+            "Fail: 1 of 2 measured runs failed. In m2, 99% of its work was rejected.",
         ),
         (
             {"m1": BAD},
@@ -286,15 +286,15 @@ def test_a_missing_percentile_says_what_to_collect(folder, second, advice):
 
 
 def test_with_no_plan_a_much_shorter_run_of_the_same_load_is_singled_out(tmp_path):
-    folder = Folder(tmp_path, None).run("a").run("b", iterations=250, whole_s=3).run("c", iterations=990)
+    folder = Folder(tmp_path, None).run("r1").run("r2", iterations=250, whole_s=3).run("r3", iterations=990)
     folder.run("lighter", iterations=300)
-    assert figures(folder.assess().measured).doubts.short_runs == {"b": (3, 12)}
-    assert finding(folder.result(), "smaller_than_the_rest")["run"] == "b"
+    assert figures(folder.assess().measured).doubts.short_runs == {"r2": (3, 12)}
+    assert finding(folder.result(), "smaller_than_the_rest")["run"] == "r2"
 
 
 @pytest.mark.parametrize(
     "lengths_s",
-    [{"a": 12, "b": 3}, {"a": 12, "b": 3, "c": 12, "d": 3, "e": 12}, {"a": 3, "b": 6, "c": 12, "d": 24},
+    [{"r1": 12, "r2": 3}, {"r1": 12, "r2": 3, "r3": 12, "r4": 3, "r5": 12}, {"r1": 3, "r2": 6, "r3": 12, "r4": 24},
      {"pool=2": 3, "pool=4": 12, "pool=8": 12}],
     ids=["two runs", "two plans", "a ladder", "other settings"],
 )  # fmt: skip
@@ -306,8 +306,9 @@ def test_a_run_is_short_only_against_repeats_that_agree_on_a_length(tmp_path, le
 
 
 def test_a_short_run_that_its_generator_saw_to_the_end_was_planned_so(tmp_path):
-    folder = Folder(tmp_path, None).run("a").run("b", iterations=250, whole_s=3).run("c", iterations=990)
-    assert "smaller_than_the_rest" not in codes(folder.write("b/exit-code.txt", "0\n").result())
+    folder = Folder(tmp_path, None).run("r1").run("r2", iterations=250, whole_s=3).run("r3", iterations=990)
+    times = (tmp_path / "r2/times.tsv").read_text()
+    assert "smaller_than_the_rest" not in codes(folder.write("r2/times.tsv", f"{times}k6_exit\t0\n").result())
 
 
 def test_many_runs_that_fail_alike_are_one_finding(folder):

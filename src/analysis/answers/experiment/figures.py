@@ -1,6 +1,6 @@
 """Which variant is best, and how much does each hold?"""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class Variant:
 
 
 class Overall(NamedTuple):
-    """How the choices fared across the levels of the conditions."""
+    """How the choices fared across the tests, and the levels of the conditions."""
 
     rankings: tuple[Ranking, ...]
     wins: Mapping[Configuration, list[Edge]]
@@ -55,20 +55,23 @@ class Experiment:
 
     @property
     def ranking(self) -> Ranking | None:
-        """The baseline's, or else the first that has configurations to set against each other."""
+        """Of those that say something, the baseline's or else the first. None if no variant has a rival."""
         contested = (ranking for ranking in self.rankings if len(ranking.order) > 1)
-        return min(contested, key=lambda ranking: self.baseline not in ranking.order, default=None)
+        return min(contested, key=lambda own: (not own.is_decided, self.baseline not in own.order), default=None)
 
     @property
     def overall(self) -> Overall | None:
-        """None unless choices were ranked at several levels of the conditions, and some choice won."""
-        script = self.ranking.script if self.ranking else None
-        by_conditions = {
-            ranking.conditions: ranking
+        """None unless the same choices were ranked in several tests or conditions, and some choice won."""
+        if not (main := self.ranking):
+            return None
+        choices = set(map(self.choice_of, main.field))
+        by_occasion = {
+            (ranking.script, ranking.conditions): ranking
             for ranking in reversed(self.rankings)
-            if ranking.script == script and len(ranking.field) > 1 and None not in dict(ranking.conditions).values()
+            if len(ranking.field) > 1 and None not in dict(ranking.conditions).values()
+            if ranking.script == main.script or len(choices.intersection(map(self.choice_of, ranking.field))) > 1
         }
-        ranked = tuple(ranking for ranking in self.rankings if ranking is by_conditions.get(ranking.conditions))
+        ranked = tuple(own for own in self.rankings if own is by_occasion.get((own.script, own.conditions)))
         wins: dict[Configuration, list[Edge]] = defaultdict(list)
         for ranking in ranked:
             if ranking.best and ranking.edges:
@@ -76,10 +79,20 @@ class Experiment:
         most_first = dict(sorted(wins.items(), key=lambda item: -len(item[1])))
         return Overall(ranked, most_first) if len(ranked) > 1 and wins else None
 
+    @property
+    def ranks_most_runs(self) -> bool:
+        """Whether most runs are of variants that met another under one load."""
+        ranked = {own for ranking in self.rankings if ranking.is_decided for own in ranking.field}
+        counts = Counter(variant.configuration in ranked for variant in self.variants for _ in variant.runs)
+        return counts[True] > counts[False]
+
     def choice_of(self, configuration: Configuration) -> Configuration:
-        """The configuration less its conditions."""
+        """The configuration less its conditions, and less its script unless nothing else names it."""
         conditions = {factor.name for factor in self.factors if factor.is_condition}
-        return configuration._replace(settings=tuple(own for own in configuration.settings if own[0] not in conditions))
+        chosen = tuple(own for own in configuration.settings if own[0] not in conditions)
+        if any(level is not None for _, level in chosen):
+            return Configuration(settings=chosen)
+        return configuration._replace(settings=chosen)
 
     @property
     def with_other_endpoints(self) -> list[Configuration]:

@@ -66,6 +66,11 @@ class Ranking:
         return len(self.field) > 1 and self.level is not None and not self.is_parted
 
     @property
+    def is_decided(self) -> bool:
+        """Whether it has a winner or a tie, and is no mere list."""
+        return bool(self.edges or self.ties or self.is_even)
+
+    @property
     def rests_on_one_run(self) -> bool:
         return bool(self.edges) and self.edges[0].runs == 1
 

@@ -158,7 +158,7 @@ def _out_of_users(measured: Measurements, found: Bottleneck) -> OutOfUsers | Non
 def _held_up(measured: Measurements) -> "pd.Series[bool]":
     """Whether each run's users waited for the system: for a full pool, a fault, or far longer than where it kept up."""
     runs = runs_table(measured)
-    kept_up_ms = runs["requests_mean_ms"].where([run.load.delivered for run in measured.runs])
+    kept_up_ms = runs["requests_mean_ms"].where(np.array([run.load.delivered for run in measured.runs]))
     usual_ms = kept_up_ms.where(kept_up_ms > 0).groupby(runs["script"]).transform("max")
     is_saturated = [run.pool.saturated for run in measured.runs]
     return runs["faulted"] | runs["requests_mean_ms"].gt(_QUEUED * usual_ms) | np.array(is_saturated)

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
+from urllib.parse import parse_qsl
 
 from analysis.readers.parsing.cells import finite
+from analysis.readers.parsing.credentials import names_a_secret
 from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.sample import Reading
 
@@ -22,6 +24,8 @@ _HEADING = re.compile(
 """Markdown's, or a script's banner. One that has options is a command at root's prompt."""
 _LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(?: [a-z][\w/]*)?)[:. ]*")
 """What a script echoes before a test: `Testing express...` or `100 users`, but not `403 Forbidden`."""
+_AMOUNT = re.compile(r"\d{1,7}")
+"""A longer number is an account or a time, and no amount of work."""
 
 
 class Pasted(NamedTuple):
@@ -36,7 +40,7 @@ class Pasted(NamedTuple):
         """The reading with what may tell it from the file's other reports."""
         found = re.match(r"\w+://(?:[^/]*@)?([^/:?#]*)(?::(\d+))?", url)
         host, port = found.groups() if found else ("", "")
-        target = (host, f"port{port}" if port else "", endpoint_name(path_of(url)))
+        target = (host, f"port{port}" if port else "", url_name(url))
         return replace(reading, headings=self.headings, target=target)
 
     def find(self, pattern: str) -> str | None:
@@ -76,6 +80,16 @@ def up_to(line: str, opening: str, another: str) -> str:
 def path_of(url: str) -> str:
     """A URL without its host and its query, either of which may hold a secret."""
     return re.sub(r"^\w+://[^/?#]*/?", "/", url).partition("?")[0]
+
+
+def url_name(url: str) -> str:
+    """`/fib/{id} (30)`. Where a tool is given one URL, its numbers say what work was asked for, and are no ids."""
+    name = endpoint_name(path := path_of(url))
+    folded = zip(path.split("/"), name.split("/"), strict=False)
+    numbers = [given for given, shown in folded if given != shown and _AMOUNT.fullmatch(given)]
+    pairs = parse_qsl(url.partition("?")[2])
+    numbers += [f"{key}={value}" for key, value in pairs if _AMOUNT.fullmatch(value) and not names_a_secret(key)]
+    return endpoint_name(f"{name} ({', '.join(numbers)})") if numbers else name
 
 
 def _label(above: str) -> list[str]:

@@ -22,7 +22,7 @@ from analysis.readers.generators.generator import (
     percentile_stat,
     plain_ending,
 )
-from analysis.readers.generators.pasted import path_of
+from analysis.readers.generators.pasted import url_name
 from analysis.readers.generators.report import (
     Advice,
     Closed,
@@ -124,7 +124,7 @@ def unix_s(stamp: object) -> float | None:
 
 def only_endpoint(whole: Endpoint, url: str) -> list[Endpoint]:
     """The endpoints of a tool that was given one URL."""
-    return [whole._replace(name=path_of(url))] if url else []
+    return [whole._replace(name=url_name(url))] if url else []
 
 
 def set_rate(rate_per_s: float | None, count: float, duration_ms: float | None) -> dict[str, float]:

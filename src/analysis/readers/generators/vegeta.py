@@ -32,7 +32,7 @@ _TIMES = ("mean", "50", "95", "99", "90", "min", "max")
 _POD = re.compile(r"(?i)\bpod(?:: *|/)([\w.-]+)")
 _SAME_ATTACK = 0.02
 """One attack keeps its rate, and its length on each pod, to within this share."""
-_FIRST_JSON = re.compile(rb'\s*\{(?=.*"seq": ?\d)(?=.*"code": ?\d)(?=.*"bytes_out":)')
+_FIRST_JSON = re.compile(rb'\s*\{(?=.*"seq": ?\d)(?=.*"code": ?\d)(?=.*"latency":)')
 _FIRST_CSV = re.compile(rb"\d{19},\d{1,3},\d+,\d+,\d+,")
 
 

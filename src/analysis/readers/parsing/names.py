@@ -19,6 +19,7 @@ _PLACEHOLDER = re.compile(r"[a-z_-]*[$:#]?\{[\w.*-]*\}(?:\.[a-z]+)?|\[(?!hidden)
 _LETTERS = re.compile(r"[$@]?(?:[^\W\d]|[-.:]){0,80}")
 _NUMBERED_WORD = re.compile(
     r"[A-Za-z_.-]{1,16}\d{1,2}(?:[a-z_.-]{1,8}\d?)?|v\d{1,2}(?:\.\d{1,2}){1,2}|(?:2fa|3ds?|[xh]26\d|sha\d{3})(?:-[a-z]+)*"
+    r"|\d{1,4}(?:m?s|[kKmM][bB])"
 )
 _WORDS_AND_A_NUMBER = re.compile(r"[A-Za-z_.-]+\d{1,2}[A-Za-z_.-]*")
 _WORD_THEN_ID = re.compile(r"([A-Za-z_.-]+)([-_])(?:\d{3,}|\{id\})")

@@ -36,7 +36,7 @@ class _Entry(NamedTuple):
     def rank(self) -> int | None:
         """Those that tie for the lead share the first place. None where nothing was compared."""
         ranking, own = self.ranking, self.variant.configuration
-        if own not in ranking.field or not (ranking.edges or ranking.ties or ranking.is_even):
+        if own not in ranking.field or not ranking.is_decided:
             return None
         return 1 if own in ranking.ties or ranking.is_even else 1 + ranking.field.index(own)
 

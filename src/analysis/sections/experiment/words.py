@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from analysis.answers.capacity.baselines import FOLLOWS
+from analysis.answers.capacity.figures import Capacity
 from analysis.answers.contest import Edge
 from analysis.answers.experiment.figures import Experiment, Overall, Variant
 from analysis.answers.experiment.ranking import Increment, Ranking
@@ -73,7 +74,8 @@ def _undecided(experiment: Experiment, ranking: Ranking) -> str:
 def among(experiment: Experiment, ranking: Ranking) -> str:
     """What sets a ranking apart from the others: its script, its conditions or its load. Empty if it is alone."""
     parts = [ranking.script] if ranking.order[0].has_scripts else []
-    parts += [f"no {name}" if level is None else level_named(name, level) for name, level in ranking.conditions]
+    if any(own.script == ranking.script and own.conditions != ranking.conditions for own in experiment.rankings):
+        parts += [f"no {name}" if level is None else level_named(name, level) for name, level in ranking.conditions]
     peers = [own for own in experiment.rankings if (own.script, own.conditions) == (ranking.script, ranking.conditions)]
     if any(own is not ranking and len(own.field) > 1 for own in peers):
         capacity = experiment.variant(ranking.order[0]).capacity
@@ -127,28 +129,42 @@ def _differences(edge: Edge) -> tuple[int, int]:
 
 def _setting_named(factor: Factor) -> str:
     along = f", each with its own “{listed(factor.along)}”" if factor.along else ""
-    return f"{factor.name} ({listed(map(spelled, factor.distinct), _MOST_NAMED + 1)}{along})"
+    name = "variant" if factor.name.startswith("variant ") else factor.name
+    return f"{name} ({listed(map(spelled, factor.distinct), _MOST_NAMED + 1)}{along})"
 
 
 def _overall_title(experiment: Experiment, overall: Overall) -> str:
     """`webflux beats mvc at 10 ms and 100 ms, with 2.5–3.6 times the throughput`."""
     (winner, edges), count = next(iter(overall.wins.items())), len(overall.rankings)
-    conditions = listed(name for name, _ in overall.rankings[0].conditions)
+    has_tests = len({ranking.script for ranking in overall.rankings}) > 1
+    conditions = "the test" if has_tests else listed(name for name, _ in overall.rankings[0].conditions)
     if len(overall.wins) > 1 and 2 * len(edges) <= count:
         return f"Which variant is best depends on {conditions}"
     rivals = {experiment.choice_of(own) for ranking in overall.rankings for own in ranking.field} - {winner}
     verb = _verb(winner, "beat", "beats") if len(rivals) == 1 else _verb(winner, "are the best", "is the best")
     claim = f"{_opening(verb, winner)} {label(rivals.pop())}" if len(rivals) == 1 else _opening(verb, winner)
     if len(edges) < count or count >= _MOST_NAMED:
-        return f"{claim} at {'all' if len(edges) == count else f'{len(edges)} of'} {count} levels of {conditions}"
-    claim += f" at {listed(among(experiment, ranking) for ranking in overall.rankings)}"
+        tally = f"all {count}" if len(edges) == count else f"{len(edges)} of {count}"
+        return f"{claim} in {tally} tests" if has_tests else f"{claim} at {tally} levels of {conditions}"
+    claim += f" {'in' if has_tests else 'at'} {listed(among(experiment, ranking) for ranking in overall.rankings)}"
     factors = [edge.factor for edge in edges if edge.factor and edge.measure == "goodput_per_s"]
     return f"{claim}, with {span(factors, 2)} times the throughput" if len(factors) == count else claim
 
 
 def _support(experiment: Experiment, ranking: Ranking) -> list[str]:
-    parts = [_holdings(experiment, ranking), *_ties(ranking), *_increments(experiment, ranking), *_effects(ranking)]
-    return list(filter(None, parts)) or list(_method(experiment, ranking))
+    parts = [
+        _holdings(experiment, ranking),
+        *_ties(ranking),
+        *_increments(experiment, ranking),
+        *_effects(experiment, ranking),
+    ]
+    return [*_objection(experiment, ranking), *(list(filter(None, parts)) or _method(experiment, ranking))]
+
+
+def _objection(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
+    edge = main_edge(experiment, ranking)
+    if edge and (against := experiment.contests[ranking.script].objection(edge)):
+        yield f"But {_advantage(experiment, against)}."
 
 
 def _left_out(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
@@ -183,12 +199,29 @@ def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     elif (ranking.edges or ranking.ties) and not heaviest:
         yield "The files do not show their loads, so the ranking holds only if those were the same."
     elif ranking.edges or ranking.ties:
-        yield "They were compared load for load, by throughput and then by latency."
+        yield from _latencies(experiment, ranking)
     elif not heaviest:
         yield "Their loads are unknown."
     if len(set(heaviest.values())) > 1 or (heaviest and ranking.level is None):
         tried = (f"{load_named(capacity, load)} for {label(own)}" for own, load in heaviest.items())
         yield f"The heaviest loads tried were {listed(tried)}."
+
+
+def _latencies(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
+    """The two sides' times beside each other, less the one that the title has."""
+    edge, contest = main_edge(experiment, ranking), experiment.contests[ranking.script]
+    sides = (edge.winner, edge.loser) if edge else ranking.ties[:2]
+    pairs = []
+    for level in contest.shared_levels(*sides)[:1]:
+        for measure in contest.latencies:
+            ours, theirs = (contest.mean(side, measure, level) for side in sides)
+            if ours is not None and theirs is not None and not (edge and edge.measure == measure):
+                pairs.append(f"{STATISTICS[measure]} latency was {number(ours)} ms against {number(theirs)} ms")
+    first, second = (label(experiment.choice_of(side)) for side in sides)
+    if pairs:
+        yield f"For {first} against {second}, {listed(pairs)}."
+    else:
+        yield "They were compared under the same load."
 
 
 def _ranges(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
@@ -224,7 +257,7 @@ def _advantage(experiment: Experiment, edge: Edge) -> str:
         return f"{_verb(winner, 'are', 'is')} quicker: {figures} for {label(loser)}"
     carries = f"{_verb(winner, 'carry', 'carries')} {number(edge.better)} {variant.bottleneck.unit.plural}/s"
     # A rival that did better under another load is behind by this much only here.
-    if (peak_per_s := experiment.contests[loser.script].best(edge.loser)) and edge.worse < FOLLOWS * peak_per_s:
+    if (peak_per_s := experiment.contests[edge.loser.script].best(edge.loser)) and edge.worse < FOLLOWS * peak_per_s:
         carries += at
     if not edge.factor:
         return f"{carries}, and {label(loser)} none"
@@ -239,15 +272,16 @@ def _opening(text: str, configuration: Configuration) -> str:
 
 
 def _holdings(experiment: Experiment, ranking: Ranking) -> str:
-    """The load that each holds, where some broke."""
+    """The load that each holds, where some broke and they differ."""
     variants = [experiment.variant(configuration) for configuration in ranking.field]
-    if not ranking.edges or len(variants) > _MOST_NAMED or not any(variant.capacity.broke for variant in variants):
+    brackets = {(variant.capacity.held, variant.capacity.broke) for variant in variants}
+    if not ranking.edges or len(variants) > _MOST_NAMED or len(brackets) < 2 or not any(broke for _, broke in brackets):
         return ""
-    return f"{_opening('; '.join(filter(None, map(_holding, variants))), variants[0].configuration)}."
+    holdings = (_holding(experiment.choice_of(own.configuration), own.capacity) for own in variants)
+    return f"{_opening('; '.join(filter(None, holdings)), variants[0].configuration)}."
 
 
-def _holding(variant: Variant) -> str:
-    capacity, configuration = variant.capacity, variant.configuration
+def _holding(configuration: Configuration, capacity: Capacity) -> str:
     holds, breaks = _verb(configuration, "hold", "holds"), "break" if is_plural(configuration) else "breaks"
     if capacity.held is None:
         return f"{label(configuration)} {breaks} at {load_named(capacity, capacity.broke)}" if capacity.broke else ""
@@ -284,14 +318,20 @@ def _bought(step: Increment) -> str:
     return f"{going} {'added' if step.paid else 'lost'} {change} throughput"
 
 
-def _effects(ranking: Ranking) -> Iterator[str]:
+def _effects(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     if len(ranking.effects) > 1:
         first, second = ranking.effects[:2]
-        moved = STATISTICS.get(first.measure, "throughput")
+        called = {factor.name: _choice_named(factor) for factor in experiment.settings}
         yield (
-            f"With all else equal, {first.setting} moves {moved} by a factor of {number(first.factor, 2)}, and "
-            f"{second.setting} by {number(second.factor, 2)}."
+            f"With all else equal, {called[first.setting]} moves {STATISTICS.get(first.measure, 'throughput')} by a "
+            f"factor of {number(first.factor, 2)}, and {called[second.setting]} by {number(second.factor, 2)}."
         )
+
+
+def _choice_named(factor: Factor) -> str:
+    if not factor.name.startswith("variant"):
+        return factor.name
+    return f"the choice of {listed(map(spelled, factor.distinct), _MOST_NAMED, last='or')}"
 
 
 def _next_step(experiment: Experiment, ranking: Ranking) -> str:

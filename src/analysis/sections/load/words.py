@@ -75,7 +75,13 @@ def crossed(load: LoadResult, told: Collection[str] = ()) -> str:
     if not (untold := [name for name in names if name not in told]):
         return ""
     who = "It" if len(load.runs) == 1 else f"Run {runs[0]}" if len(runs) == 1 else counted(len(runs), "run")
-    return f"{who} {'also crossed' if told else 'crossed'} {listed(untold, 4)}."
+    is_shared = all(
+        str(limit) not in untold or limit.passed is False
+        for run in load.measured
+        if run.id in runs
+        for limit in run.thresholds
+    )
+    return f"{who} {'also crossed' if told else 'crossed'} {listed(untold, 4, last='and' if is_shared else 'or')}."
 
 
 def _crossings(load: LoadResult) -> tuple[list[str], list[str]]:
@@ -109,6 +115,10 @@ def _tally(load: LoadResult) -> str:
         return _trouble(first)
     if cause == "run_failed" and len(load.decision.runs) > 1:
         return _several_failed(load)
+    if cause == "run_failed" and load.valid_runs == len(load.measured):
+        return f"1 of {len(load.measured)} measured runs failed. In {first.id}, {_trouble(first)}"
+    if cause == "passed" and load.valid_runs == len(load.measured) > 1:
+        return f"all {load.valid_runs} measured runs passed" if load.valid_runs > 2 else "both measured runs passed"
     were = "was" if load.valid_runs == 1 else "were"
     tally = f"{load.valid_runs} of {len(load.measured)} measured runs {were} valid"
     if alone:
@@ -151,7 +161,7 @@ def _why_none(load: LoadResult) -> str:
 def _carried(load: LoadResult) -> str:
     """What a valid run did."""
     if not load.planned:
-        return "ran to the end"
+        return "carried the load" if any(run.dropped for run in load.runs) else "ran to the end"
     return f"delivered the {'load offered' if any(run.workload.estimated for run in load.runs) else 'planned load'}"
 
 

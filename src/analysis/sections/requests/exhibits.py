@@ -9,8 +9,9 @@ from analysis.drawing.theme import Tone
 from analysis.errors import InputError
 from analysis.measures.runs import MeasuredRun
 from analysis.phrases import listed, number, percent, span
+from analysis.sections.experiment.words import latency_named
 from analysis.sections.requests.tables import tables
-from analysis.sections.requests.words import describe, headline, named
+from analysis.sections.requests.words import describe, headline, named, range_across_tests
 from analysis.sections.words import Exhibits, Named, Names, Words
 
 NAMES = Names(
@@ -44,7 +45,7 @@ def present(figures: RequestsFigures, words: Words, *, run: str | None = None) -
         plots=[plot for plot in (_shares_of_time(focus), histogram) if plot],
         tables=tables(figures),
         what_if="" if run is None else f"{headline(focus)}. {describe(focus)}",
-        proof=_tails(figures) or _percentiles(focus, "requests-proof"),
+        proof=_tests(figures) or _tails(figures) or _percentiles(focus, "requests-proof"),
         on_request=[percentiles] if percentiles else [],
     )
 
@@ -55,6 +56,21 @@ def _strips(title: str, rows: Sequence[tuple[str, float, str]], marked: str, ton
         Bar(name, value, label, None, tone if name == marked else "muted", {name: label}) for name, value, label in rows
     ]
     return named_bars(Axis(title), bars)
+
+
+def _tests(figures: RequestsFigures) -> Plot | None:
+    """The latency of the tests that stand side by side, the worst first."""
+    runs, statistic = figures.side_by_side[:_MOST_BARS], figures.shared_statistic
+    if figures.chosen or not (runs and statistic):
+        return None
+    rows = []
+    for run in runs:
+        time_ms, share = getattr(run.requests, statistic), run.requests.failed_share
+        rows.append((run.id, time_ms, f"{number(time_ms)} ms{f', {percent(share)} failed' if share else ''}"))
+    title = f"{latency_named(statistic)} latency of each test"
+    tone: Tone = "invalid" if runs[0].load.passed is False else "main"
+    panel = _strips(f"{latency_named(statistic)} (ms)", rows(runs[0]), tone)
+    return Plot("requests-proof", title, f"{title}. {range_across_tests(figures)}.", [panel])
 
 
 def _tails(figures: RequestsFigures) -> Plot | None:

@@ -9,6 +9,7 @@ from analysis.measures.runs import MeasuredRun
 from analysis.phrases import counted, listed, number, percent, runs_named, span
 from analysis.readers.generators.report import Latency, RequestError
 from analysis.readers.raw.tags import MANY
+from analysis.sections.experiment.words import STATISTICS
 from analysis.sections.words import Words
 
 _LONGEST_NAME = 60
@@ -29,12 +30,12 @@ def tell(figures: RequestsFigures) -> Words:
         if all(run.requests.count == 0 for run in figures.runs):
             return Words(known=True, title="No request was sent", answer="There is no latency to report.")
         return Words(known=True, title="No HTTP requests were counted", answer="The table has what was measured.")
-    worst = figures.worst
+    worst, across = figures.worst, range_across_tests(figures)
     is_error_told = any(found.run is worst for found in figures.failing[:1])
     return Words(
         known=True,
-        title=headline(worst),
-        answer=describe(worst, with_error=not is_error_told),
+        title=across or headline(worst),
+        answer=describe(worst, with_error=not is_error_told, is_named=len(figures.judged) > 1),
         notes=tuple(_notes(figures)),
         findings=tuple(_findings(figures)),
     )
@@ -51,12 +52,26 @@ def headline(run: MeasuredRun) -> str:
     return f"Run {run.id}: {', '.join(part for part in parts if part) or 'no requests counted'}"
 
 
-def describe(run: MeasuredRun, *, with_error: bool = True) -> str:
+def range_across_tests(figures: RequestsFigures) -> str:
+    """`Across 3 tests, p95 ran from 35 ms in health to 412 ms in search`. Empty unless the runs stand side by side."""
+    if not (figures.side_by_side and (statistic := figures.shared_statistic)):
+        return ""
+    times_ms = {run.id: getattr(run.requests, statistic) for run in figures.side_by_side}
+    ends = (f"{number(times_ms[run])} ms in {run}" for run in sorted(times_ms, key=times_ms.__getitem__))
+    quickest, *_, slowest_of_all = ends
+    return f"Across {len(times_ms)} tests, {STATISTICS[statistic]} latency ran from {quickest} to {slowest_of_all}"
+
+
+def describe(run: MeasuredRun, *, with_error: bool = True, is_named: bool = False) -> str:
     """What the totals hide: the endpoints that stand out, and what went wrong."""
     seen = run.requests
     sent = "requests" if seen.count is None else counted(seen.count, "request")
     median = "" if seen.median_ms is None else f", with a median of {number(seen.median_ms)} ms"
-    return f"{_endpoints(seen) or f'It sent {sent}{median}.'} {_trouble(seen) if with_error else ''}".strip()
+    if endpoints := _endpoints(seen):
+        told = f"In run {run.id}, {endpoints}" if is_named else endpoints
+    else:
+        told = f"{f'Run {run.id}' if is_named else 'It'} sent {sent}{median}."
+    return f"{told} {_trouble(seen)}".strip() if with_error else told
 
 
 def named(name: str) -> str:

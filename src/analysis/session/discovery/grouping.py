@@ -8,10 +8,10 @@ from os.path import commonprefix
 
 from analysis.phrases import listed
 from analysis.readers.generators.generator import requests_in
-from analysis.readers.generators.registry import agree_exactly, has_marks, same_execution, tool_of
+from analysis.readers.generators.registry import agree_exactly, can_disagree, has_marks, same_execution, tool_of
 from analysis.readers.sample import Reading
 from analysis.session import names
-from analysis.session.copies import is_shorter, repeats_requests, same_content
+from analysis.session.copies import repeats_requests, same_content
 from analysis.session.discovery.instances import clocks_overlap, is_of_a_runs_ends, overlap, parted
 from analysis.session.discovery.owners import FoundRun, Owners, lost_runs, with_damaged_outputs_joined
 from analysis.session.folder import File
@@ -121,17 +121,22 @@ def _part_instances(discovery: Discovery, files: Sequence[File], manifest: Manif
 
 
 def _join_extracts(discovery: Discovery) -> None:
-    """A log whose requests are all in a longer one is of that one's run, however little of it was kept."""
-    spans = [(run, _logged_span_s(run)) for run in discovery.runs]
+    """A log whose requests are all in another is of that one's run. Of two equal logs, the plainer name stays."""
+    spans = [(run, _logged_span_s(run)) for run in sorted(discovery.runs, key=_plainest_first)[::-1]]
     for run, (from_s, to_s) in spans:
         if not (logs := [file for file in run.files if file.raw]):
             continue
         around = [other for other, (start_s, end_s) in spans if start_s <= from_s and to_s <= end_s]
         for other in (other for other in around if other is not run and other in discovery.runs):
-            if all(_is_extracted_from(log, other) for log in logs):
+            if all(any(repeats_requests(log, whole) for whole in other.files) for log in logs):
                 other.files += run.files
                 discovery.runs.remove(run)
                 break
+
+
+def _plainest_first(run: FoundRun) -> tuple[bool, bool, bool, int]:
+    is_part = any(names.of_the_whole(file.name) != file.name for file in run.files if file.raw)
+    return is_part, run.is_named_as_a_copy, not run.path, len(run.path)
 
 
 def _logged_span_s(run: FoundRun) -> tuple[float, float]:
@@ -141,19 +146,27 @@ def _logged_span_s(run: FoundRun) -> tuple[float, float]:
     return first_s, max((raw.fact("ended_s") or 0 for raw in raws), default=float("inf"))
 
 
-def _is_extracted_from(log: File, run: FoundRun) -> bool:
-    return any(is_shorter(log, whole) and repeats_requests(log, whole) for whole in run.files)
-
-
 def _join_reports(discovery: Discovery) -> None:
     """A report that a tool made from a log is of the log's run, in whatever folder it was put."""
     logged = [run for run in discovery.runs if any(file.raw for file in run.files)]
-    for run in list(discovery.runs):
-        if run not in logged and any(file.given_name != file.name for file in run.files):
-            twins = [other for other in logged if _are_outputs_of_one_run(run, other)]
-            if len(twins) == 1:
-                twins[0].files += run.files
-                discovery.runs.remove(run)
+    unlogged = [run for run in discovery.runs if run not in logged]
+    reports = [run for run in unlogged if any(file.given_name != file.name for file in run.files)]
+    for run in reports:
+        twins = [other for other in logged if _are_outputs_of_one_run(run, other)]
+        # With the log gone, a count is all that it shares with the console, so the names must agree too.
+        twins = twins or [
+            other
+            for other in unlogged
+            if other not in reports and names.words(names.stem(run.path)) == names.words(other.path)
+            if _are_outputs_of_one_run(run, other, _count_alike)
+        ]
+        if len(twins) == 1:
+            twins[0].files += run.files
+            discovery.runs.remove(run)
+
+
+def _count_alike(one: Reading, other: Reading) -> bool:
+    return not can_disagree(one, other) and requests_in(one) == requests_in(other) is not None
 
 
 def _note_parts(discovery: Discovery, files: Sequence[File]) -> None:

@@ -105,7 +105,7 @@ def with_damaged_outputs_joined(runs: Sequence[FoundRun]) -> list[FoundRun]:
 def lost_runs(files: Sequence[File], runs: Sequence[FoundRun]) -> Iterator[FoundRun]:
     """Files named as another run's are, for a run with no result. They must not be taken for their neighbour's."""
     if not runs:
-        clocks = (file for file in files if file.format == "times")
+        clocks = (file for file in files if file.format == "times" and file.readings)
         yield from (FoundRun(names.home(file.name), names.stem(names.bare(file.name)), [file]) for file in clocks)
         return
     owners = Owners(runs)

@@ -1,7 +1,7 @@
 """Which runs are of one script, and which workload a run had when no banner says."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import filterfalse
 from pathlib import PurePosixPath
@@ -74,7 +74,7 @@ def with_scripts(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
         scripts.setdefault(script, []).append(run)
         shown.setdefault(script, set()).add(traits)
     if len(scripts) > 1:
-        called = _script_names(scripts)
+        called = dict(zip(scripts, script_names(list(scripts.values())), strict=True))
         placed = [replace(run, script=called[run.script]) for run in placed]
         guesses.append(
             f"By their metrics, checks, thresholds and file names, the runs are of {len(scripts)} scripts, which are "
@@ -87,18 +87,40 @@ def with_scripts(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
     ]
 
 
-def _script_names(scripts: Mapping[str, Sequence[Run]]) -> dict[str, str]:
-    """By its first run, each script's tool or file, else the words that its runs' ids share, else that run's id."""
-    tools = {first: tool_in(runs) for first, runs in scripts.items()}
-    if len(set(tools.values())) == len(tools):
+def script_names(scripts: Sequence[Sequence[Run]], hints: Sequence[str] = ()) -> list[str]:
+    """For each script, the first that tells it from the others: its tool, its file, its hint, or its runs' words."""
+    tools = [tool_in(runs) for runs in scripts]
+    if len(set(tools)) == len(tools):
         return tools
-    names = {}
-    for first, runs in scripts.items():
-        files = {PurePosixPath(run.report.script_file).name for run in runs if run.report and run.report.script_file}
-        spelled = [re.split(r"[-_/ ]", run.id) for run in runs]
-        shared = "-".join(word for word in spelled[0] if all(word in words for words in spelled))
-        names[first] = files.pop() if len(files) == 1 else shared if len(runs) > 1 and shared else first
-    return names if len(set(names.values())) == len(names) else {first: first for first in scripts}
+    spelled = [_shared_words(runs) for runs in scripts]
+    common = set.intersection(*map(set, spelled))
+    most = sum(map(len, scripts)) / 2
+    candidates = [
+        [_only_file(runs) for runs in scripts],
+        hints or [""] * len(scripts),
+        [
+            "-".join(word for word in words if word not in common) if len(runs) > 1 else ""
+            for runs, words in zip(scripts, spelled, strict=True)
+        ],
+        [
+            runs[0].id if len(runs) == 1 else "the main test" if len(runs) > most else f"the test of {runs[0].id}"
+            for runs in scripts
+        ],
+    ]
+    called = [
+        next(kind[at] for kind in candidates if kind[at] and kind.count(kind[at]) == 1) for at in range(len(scripts))
+    ]
+    return called if len(set(called)) == len(called) else [runs[0].id for runs in scripts]
+
+
+def _shared_words(runs: Sequence[Run]) -> list[str]:
+    spelled = [re.split(r"[-_/ ]", run.id) for run in runs]
+    return [word for word in dict.fromkeys(spelled[0]) if all(word in words for words in spelled)]
+
+
+def _only_file(runs: Sequence[Run]) -> str:
+    files = {PurePosixPath(run.report.script_file).name for run in runs if run.report and run.report.script_file}
+    return files.pop() if len(files) == 1 else ""
 
 
 def _checks(report: LoadReport) -> set[str]:

@@ -27,7 +27,7 @@ _NO_COUNT = r"\b(rate|per|pct|percent|ratio|duration|avg|mean|med|p\d+|ms)\b"
 
 def no_run_found(folder: Path, files: Sequence[File], doubts: Sequence[str]) -> InputError:
     """The likeliest causes first: what is damaged, what can be mapped, and then what the rest is."""
-    damaged = [f"{file.complaint}." for file in files if file.content.state == "unreadable"]
+    damaged = [f"{file.complaint}." for file in files if file.content.state == "unreadable" and not _is_timed(file)]
     causes = doubts or damaged or [*unmapped_tables(files), *_kinds(file for file in files if not file.is_result)]
     tools = listed((generator.name for generator in GENERATORS), len(GENERATORS), last="or")
     return InputError(
@@ -37,12 +37,19 @@ def no_run_found(folder: Path, files: Sequence[File], doubts: Sequence[str]) -> 
     )
 
 
+def _is_timed(file: File) -> bool:
+    """A harness's own report may pass for a faulty times file, since it has a start and an end."""
+    return file.format == "times" and not file.readings
+
+
 def _kinds(files: Iterable[File]) -> Iterator[str]:
     """A sentence for each kind of file. Those that resemble a result come first, and then the commonest."""
     by_kind: dict[str, list[File]] = {}
     for file in files:
         kind = f"was read as `{file.format}`, which holds no run" if file.readings else file.problem
-        by_kind.setdefault(kind, []).append(file)
+        by_kind.setdefault(
+            "has times, but is in no format that Loadbook reads" if _is_timed(file) else kind, []
+        ).append(file)
     for kind, own in sorted(by_kind.items(), key=lambda item: (not item[0].startswith("looks like"), -len(item[1]))):
         others = f" (and {len(own) - 1:,} more like it)" if len(own) > 1 else ""
         yield f"{own[0].name}{others} {kind}."

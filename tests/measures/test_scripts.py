@@ -1,0 +1,83 @@
+"""Runs that asked for different things are different tests, and names that differ at one load are variants."""
+
+import pytest
+from support.sessions import Folder
+
+from analysis.sections.summary import summary_of
+
+START_MS = 1_800_000_000_000
+
+
+def wrk(path, per_s, users=50):
+    return (
+        f"Running 10s test @ http://shop:8080{path}\n  2 threads and {users} connections\n"
+        "  Thread Stats   Avg      Stdev     Max   +/- Stdev\n"
+        f"    Latency   {1000 * users / per_s:.2f}ms    1.00ms   9.00s   70.00%\n"
+        f"  {10 * per_s} requests in 10.00s, 1.00MB read\nRequests/sec: {per_s:.2f}\n"
+    )
+
+
+def jtl(started_s, count=100):
+    rows = (f"{START_MS + 1000 * started_s + 100 * n},{20 + n % 7},home,200,Shop 1-1,true,1\n" for n in range(count))
+    return "timeStamp,elapsed,label,responseCode,threadName,success,allThreads\n" + "".join(rows)
+
+
+def assessed(path, files):
+    folder = Folder(path, None)
+    for name, text in files.items():
+        folder.write(name, text)
+    return folder.assess()
+
+
+def title(assessment):
+    return summary_of(assessment).title
+
+
+def test_different_endpoints_stand_side_by_side(tmp_path):
+    found = assessed(tmp_path, {"home.txt": wrk("/", 1000), "report.txt": wrk("/orders/report", 100)})
+    assert len({run.script for run in found.measured.runs}) == 2
+    assert title(found) == "Across 2 tests, mean latency ran from 50 ms in home to 500 ms in report"
+
+
+@pytest.mark.parametrize(
+    ("light", "heavy"), [("/sleep/10ms", "/sleep/1s"), ("/fib/10", "/fib/30"), ("/db?queries=1", "/db?queries=20")]
+)
+def test_a_number_in_the_one_url_makes_another_test_and_variants_meet_in_each(tmp_path, light, heavy):
+    files = {"go.txt": wrk(light, 2000) + wrk(heavy, 200), "node.txt": wrk(light, 1000) + wrk(heavy, 100)}
+    found = assessed(tmp_path, files)
+    assert len({run.configuration for run in found.measured.runs}) == 4
+    assert title(found).startswith("go beats node in ") and "with 2 times the throughput" in title(found)
+
+
+def test_a_secret_or_a_long_number_in_the_one_url_is_not_kept(tmp_path):
+    (run,) = assessed(tmp_path, {"go.txt": wrk("/cards/4111111111111111?password=1234&n=5", 100)}).measured.runs
+    assert [endpoint.name for endpoint in run.requests.endpoints] == ["/cards/{id} (n=5)"]
+
+
+def test_a_fix_may_move_its_endpoint(tmp_path):
+    found = assessed(tmp_path, {"before.txt": wrk("/list", 100), "after.txt": wrk("/v2/list", 300)})
+    assert title(found) == "after carries 300 requests/s, 3 times what before does"
+
+
+@pytest.mark.parametrize(("extra", "configurations"), [("stress-cached", 2), ("chaos", 2), ("stress-final", 1)])
+def test_a_second_name_at_one_load_is_a_variant_unless_it_says_again(tmp_path, extra, configurations):
+    loads = {"smoke": 1, "normal": 10, "stress": 50, extra: 50}
+    files = {f"{name}.txt": wrk("/", 20 * users + len(name), users) for name, users in loads.items()}
+    assert len({run.configuration for run in assessed(tmp_path, files).measured.runs}) == configurations
+
+
+def test_a_log_that_was_also_merged_into_another_counts_once_under_its_own_name(tmp_path):
+    first, second = jtl(0), jtl(600, 150)
+    files = {"calm.jtl": first, "busy.jtl": second, "all.jtl": first + second.partition("\n")[2]}
+    runs = assessed(tmp_path, files).measured.runs
+    assert {run.id: run.requests.count for run in runs} == {"calm": 100, "busy": 150}
+
+
+@pytest.mark.parametrize(("reported", "runs"), [(600, 1), (700, 2)])
+def test_a_dashboard_joins_the_console_of_its_name_and_count(tmp_path, reported, runs):
+    row = f'"sampleCount": {reported}, "errorCount": 0, "meanResTime": 20, "pct2ResTime": 40, "throughput": 10'
+    files = {
+        "soak_jmeter.log": "summary =    600 in 00:01:00 =   10.0/s Avg: 20 Min: 1 Max: 90 Err: 0 (0.00%)\n",
+        "soak_html/statistics.json": f'{{"Total": {{"transaction": "Total", {row}}}}}',
+    }
+    assert len(assessed(tmp_path, files).measured.runs) == runs

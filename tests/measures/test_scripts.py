@@ -1,8 +1,9 @@
 """Runs that asked for different things are different tests, and names that differ at one load are variants."""
 
 import pytest
-from support.sessions import Folder
+from support.sessions import PLAN, Folder
 
+from analysis import open_session
 from analysis.sections.summary import summary_of
 
 START_MS = 1_800_000_000_000
@@ -37,6 +38,7 @@ def test_different_endpoints_stand_side_by_side(tmp_path):
     found = assessed(tmp_path, {"home.txt": wrk("/", 1000), "report.txt": wrk("/orders/report", 100)})
     assert len({run.script for run in found.measured.runs}) == 2
     assert title(found) == "Across 2 tests, mean latency ran from 50 ms in home to 500 ms in report"
+    assert list(open_session(tmp_path).requests.exhibits.proof.panels[0].y.names) == ["report", "home"]
 
 
 @pytest.mark.parametrize(
@@ -81,3 +83,40 @@ def test_a_dashboard_joins_the_console_of_its_name_and_count(tmp_path, reported,
         "soak_html/statistics.json": f'{{"Total": {{"transaction": "Total", {row}}}}}',
     }
     assert len(assessed(tmp_path, files).measured.runs) == runs
+
+
+def test_a_console_joins_the_one_of_several_equal_logs_whose_slowest_request_it_has(tmp_path):
+    console = "summary = 100 in 00:00:10 = 10.0/s Avg: 23 Min: 20 Max: 26 Err: 0 (0.00%)\n"
+    files = {"r1.jtl": jtl(0).replace(",26,", ",90,"), "r2.jtl": jtl(600), "jmeter.log": console}
+    runs = assessed(tmp_path, files).measured.runs
+    assert {run.id: "jmeter.log" in run.evidence.files for run in runs} == {"r1": False, "r2": True}
+
+
+def test_words_that_mean_the_same_loads_in_several_tests_are_loads_and_a_lone_win_is_no_title(tmp_path):
+    files = {
+        f"i{instances}_{word}_{page}.txt": wrk(
+            f"/{page}", (30 if (page, instances) == ("b", 2) else 20) * users + at, users
+        )
+        for instances in (1, 2)
+        for word, users in {"kevyt": 10, "keski": 50, "raskas": 100}.items()
+        for at, page in enumerate("abc")
+    }
+    found = assessed(tmp_path, files)
+    assert [(factor.name, factor.role) for factor in found.measured.factors] == [("i", "setting"), ("load", "load")]
+    assert title(found) == "No clear difference between the variants in 2 of 3 tests"
+
+
+def test_a_ladder_beside_a_sweep_of_volume_keeps_both(tmp_path):
+    files = {f"load-{users}.txt": wrk("/", 20 * users, users) for users in (10, 50, 100)}
+    files |= {f"volume-{rows}.txt": wrk("/", 300_000 // rows, 30) for rows in (500, 1000, 5000)}
+    factors = assessed(tmp_path, files).measured.factors
+    assert {factor.name: (factor.role, factor.distinct) for factor in factors} == {
+        "load": ("load", [10, 50, 100]),
+        "volume": ("setting", [500, 1000, 5000]),
+    }
+
+
+def test_the_count_of_failed_runs_does_not_hide_those_that_fell_behind(tmp_path):
+    folder = Folder(tmp_path, PLAN.replace("}", ", accepted: orders_ok}"))
+    folder.run("m1").run("m2", accepted=10).run("m3", iterations=500, dropped=500)
+    assert "1 of 3 measured runs failed, and 1 more did not carry its load" in folder.result()["headline"]

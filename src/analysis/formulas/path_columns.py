@@ -24,6 +24,10 @@ _PAIRS = re.compile(r"(?:[^\W\d_]+\d+){2,}")
 _PER_SECOND = re.compile(r"(?i)(?<![a-z])(?:reqs?|requests)[-_ ](?:per[-_ ])?s(?:ec(?:ond)?)?(?![a-z])")
 _HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,40}")
 UNITS = frozenset(("ms", "s", "m", "h", "k", "g", "kb", "mb", "gb", "mi", "gi"))
+_AMOUNTS = frozenset(
+    ("load", "vus", "users", "rate", "volume", "rows", "records", "size", "pool", "threads", "workers")
+)
+"""These say what their numbers count, however few paths have them."""
 ORDINALS = frozenset(("m", "r", "rep", "repeat", "run", "trial", "try", "attempt", "iter", "iteration"))
 
 
@@ -174,7 +178,7 @@ def _key_finder(tokens: Mapping[str, Sequence[_Token]]) -> Callable[[_Token], _K
 
     # One number that only some paths have counts nothing, however many they are.
     counting = (key for key in values if len(values[key]) > 1 or len(runs[key]) == named)
-    telling = {key for key in counting if 2 * len(runs[key]) > named and not is_a_name(key)}
+    telling = {key for key in counting if key[0] in _AMOUNTS or (2 * len(runs[key]) > named and not is_a_name(key))}
     others = Counter(key for _, token in numbered if _keys(token)[0] not in telling for key in _keys(token)[1:])
     has_a_series = any(len(own) > 1 for key, own in values.items() if key not in telling)
 

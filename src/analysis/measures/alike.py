@@ -4,7 +4,7 @@ A configuration is one script with one level of each setting. Runs of one config
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -51,7 +51,7 @@ def split(runs: Iterable[MeasuredRun], key: Callable[[MeasuredRun], _Key]) -> di
 
 
 def baseline_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> Configuration:
-    """The manifest's, else the one that is named so, else the one with most runs, else the first."""
+    """The manifest's, else the one that is named so, else the one with most runs, else the main script's first."""
     measured = [run for run in runs if run.load.role == "measured"] or runs
     parts = split(measured, lambda run: run.configuration)
     if wanted := {(name, level_of(level)) for name, level in manifest.experiment.baseline.items()}:
@@ -61,7 +61,8 @@ def baseline_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> Configuratio
     # Where `baseline` is a load's name, a configuration's other loads lack it.
     is_named = {key: all(_BASELINE.search(run.evidence.path or run.id) for run in own) for key, own in parts.items()}
     is_main = {key: not key.is_stray or 2 * len(own) > len(measured) for key, own in parts.items()}
-    return max(parts, key=lambda key: (is_main[key], is_named[key], len(parts[key])))
+    by_script = Counter(run.script for run in measured)
+    return max(parts, key=lambda key: (is_main[key], is_named[key], len(parts[key]), by_script[key.script]))
 
 
 def with_named_load(run: MeasuredRun, loads: Sequence[Factor], *, has_settings: bool) -> MeasuredRun:

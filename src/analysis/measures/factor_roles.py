@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from math import isclose
 
 from analysis.formulas.dated_names import CLOCK_WORDS
@@ -17,11 +18,15 @@ USERS = re.compile(
 RATES = re.compile(r"rate|[rqti]ps|reqs?|arrivals?")
 MAY_BE_USERS = re.compile(r"c|conns?|connections?|load")
 _COUNTING = re.compile(r"|tests?|steps?|stages?|levels?|results?|reports?|samples?|rounds?|pass|no|n")
+_COUNTING_LETTER = re.compile(r"[^ipv]")
+"""The others stand as often for instances, pods and versions."""
 _CLOCKS = re.compile(CLOCK_WORDS)
 _LOAD_WORDS = re.compile(
     r"baseline|base|idle|smoke|light(est)?|low|small|normal|nominal|average|avg|typical|mid|med(ium)?|moderate|high"
     r"|heavy|large|peak|max|extreme|load|overload|stress|spike|burst|soak|endurance|volume|break(point)?|ramp(up)?"
     r"|steady|constant|recovery|cooldown|capacity|test"
+    r"|leve|liger[ao]|ba(j|ix)[ao]|m[eé]di[ao]|moderad[ao]|alt[ao]|pesad[ao]|carga|estr[eé]s(se)?|pico"
+    r"|faible|moyenne?|forte?|leicht|mittel|hoch|ringan|sedang|berat"
 )
 _SIZES = {"small", "medium", "large", "base", "baseline", "test"}
 """These name machines, data sets and controls as often as loads."""
@@ -45,7 +50,7 @@ def role_of(column: Column, workloads: Mapping[str, Workload]) -> FactorRole:
     agreeing = [run for run in amounts if names_the_load(column.levels[run], workloads[run])]
     if len({column.levels[run] for run in agreeing}) > 1 and len(agreeing) >= _MOSTLY * len(amounts):
         return "load"
-    if name in ORDINALS or (_counts_up(column) and (_COUNTING.fullmatch(name) or (len(name) == 1 and name != "v"))):
+    if name in ORDINALS or (_counts_up(column) and (_COUNTING.fullmatch(name) or _COUNTING_LETTER.fullmatch(name))):
         return "load" if _tracks_the_load(column, workloads) else "repeat"
     if USERS.fullmatch(name) or RATES.fullmatch(name) or (MAY_BE_USERS.fullmatch(name) and agreeing == amounts):
         return "load"
@@ -85,6 +90,9 @@ def _role_of_words(column: Column, workloads: Mapping[str, Workload]) -> FactorR
     if 2 * len(loads) > len(levels) and not is_sized:
         return "load"
     is_neutral = all(len(level) == 1 for level in levels) or (is_sized and loads == levels)
+    # Words that mean the same loads in several tests are the names of those loads, in whatever language.
+    scripts = {(level, workloads[run].script) for run, level in column.levels.items()}
+    is_neutral |= len(levels) > 2 and len(scripts) >= 2 * len(levels)
     return "load" if is_neutral and _tracks_the_load(column, workloads) else "setting"
 
 
@@ -97,7 +105,7 @@ def _tracks_the_load(column: Column, workloads: Mapping[str, Workload]) -> bool:
     """Whether each level has one load, and no two levels have the same."""
     by_level: dict[Level, list[Workload]] = defaultdict(list)
     for run in _amounts(column, workloads):
-        by_level[column.levels[run]].append(workloads[run])
+        by_level[column.levels[run]].append(replace(workloads[run], script=""))
     firsts = [own[0] for own in by_level.values()]
     is_steady = all(own[0].same_load(workload) for own in by_level.values() for workload in own)
     are_apart = not any(first.same_load(other) for at, first in enumerate(firsts) for other in firsts[:at])

@@ -16,7 +16,9 @@ from analysis.phrases import listed
 from analysis.session.manifest.keys import Manifest
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
-_CONDITIONS = re.compile(r"(?i)ms|size|bytes|kb|(.*_)?(delay|latency|rtt|payload|dataset|rows|records|sessions?)(_.*)?")
+_CONDITIONS = re.compile(
+    r"(?i)ms|size|bytes|kb|(.*_)?(delay|latency|rtt|payload|dataset|volume|rows|records|sessions?)(_.*)?"
+)
 _MOST_RAGGED_SETTINGS = 2
 """Two settings that most runs have only one of are two sweeps from one baseline. More are seldom meant."""
 _UNNAMED = {"setting": "variant", "load": "load", "repeat": "repeat", "time": "time"}

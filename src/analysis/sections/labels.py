@@ -16,7 +16,9 @@ def of_baseline(configuration: Configuration, claim: str) -> str:
     """The claim, with the configuration that it is about where the session has others."""
     if not (configuration.settings or configuration.has_scripts):
         return claim
-    return f"With {label(configuration)}: {claim[:1].lower()}{claim[1:]}"
+    called = label(configuration)
+    test = f" in {configuration.script}" if configuration.has_scripts and called != configuration.script else ""
+    return f"With {called}{test}: {claim[:1].lower()}{claim[1:]}"
 
 
 def level_named(setting: str, level: Level) -> str:
@@ -26,6 +28,10 @@ def level_named(setting: str, level: Level) -> str:
         return spelled(level)
     if setting in UNITS:
         return f"{spelled(level)} {setting}"
+    if len(setting) == 1:
+        return f"{setting}{spelled(level)}"
+    if setting.endswith("ies"):
+        return f"{spelled(level)} {f'{setting[:-3]}y' if level == 1 else setting}"
     if setting.endswith("s"):
         return f"{spelled(level)} {setting.removesuffix('s') if level == 1 else setting}"
     return f"{setting} {spelled(level)}"

@@ -114,8 +114,7 @@ def _grounds(assessment: Assessment, lead: Lead) -> str:
         why = [load_words.crossed(load)]
         if not experiment.verdict and load.verdict != "pass":
             is_long = load.decision.cause == "run_failed" and len(load.decision.runs) > 1
-            failed = f"{len(load.decision.runs)} of {counted(len(load.measured), 'run')} failed"
-            why.insert(0, f"{failed if is_long else sentence(load_words.grounds(load))}.")
+            why.insert(0, f"{load_words.failures(load) if is_long else sentence(load_words.grounds(load))}.")
         return " ".join(filter(None, [required, *why, experiment_words.inferred(experiment)]))
     if capacity.is_ladder and lead != "capacity" and not requests_answer.figures(assessment.measured).side_by_side:
         parts.append(_bracket(capacity, names_its_limit=not load_words.crossed(load)))

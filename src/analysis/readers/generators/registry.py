@@ -9,7 +9,7 @@ from analysis.readers.generators.ab import AB
 from analysis.readers.generators.artillery import ARTILLERY
 from analysis.readers.generators.autocannon import AUTOCANNON
 from analysis.readers.generators.gatling.generator import GATLING
-from analysis.readers.generators.generator import Execution, Generator, Mark, plain_ending
+from analysis.readers.generators.generator import Execution, Generator, Mark, metrics_of, plain_ending
 from analysis.readers.generators.hey import HEY
 from analysis.readers.generators.jmeter.generator import JMETER
 from analysis.readers.generators.k6.generator import K6, SETUP_LIMIT
@@ -17,6 +17,7 @@ from analysis.readers.generators.locust.generator import LOCUST
 from analysis.readers.generators.oha import OHA
 from analysis.readers.generators.perfscale import PERFSCALE
 from analysis.readers.generators.report import LoadReport
+from analysis.readers.generators.tally import TIME
 from analysis.readers.generators.vegeta import VEGETA
 from analysis.readers.generators.wrk import WRK, WRK2
 from analysis.readers.raw.format import Layout, Stream
@@ -121,6 +122,12 @@ def agree_exactly(one: Reading, other: Reading) -> bool:
     """Whether two outputs of one execution need no tolerance to be taken for such."""
     ours, theirs = _marks(one), _marks(other)
     return same_execution(one, other) and all(ours[name].value == theirs[name].value for name in ours.keys() & theirs)
+
+
+def agree_on_the_slowest(one: Reading, other: Reading) -> bool:
+    """Runs of one plan count alike, and seldom take the same time over their slowest request."""
+    ours, theirs = (metrics_of(reading).get((TIME, ()), {}).get("max") for reading in (one, other))
+    return ours is not None and ours == theirs
 
 
 def _marks(reading: Reading) -> Mapping[str, Mark]:

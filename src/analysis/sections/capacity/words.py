@@ -40,20 +40,26 @@ def tell(capacity: Capacity) -> Words:
 
 def headline_parts(capacity: Capacity) -> tuple[str, str]:
     """`Holds 45 users` and `within p95 < 500 ms; breaks at 80.`"""
-    held, broke = capacity.held, capacity.broke
+    held, broke, tries = capacity.held, capacity.broke, _tries(capacity.breaking)
     if held is None:
         if broke is None:
             return "Capacity unknown", "since no step could be judged."
         lightest = "the lightest load that could be judged" if len(capacity.levels) > 1 else "the only load tried"
-        return f"Breaks at {load_named(capacity, broke)}", f"already, {lightest}."
+        return f"Breaks at {load_named(capacity, broke)}", f"already{tries}, {lightest}."
     within = _within(capacity)
     if broke is not None:
-        return f"Holds {load_named(capacity, held)}", f"{within}; breaks at {number(broke)}."
+        return f"Holds {load_named(capacity, held)}", f"{within}; breaks at {number(broke)}{tries}."
     rest = "it was given no heavier load" if capacity.configuration.settings else "no heavier load was tried"
     if capacity.above:
         only = "only the load generator broke at" if capacity.above[0].starved else "nothing can be told of"
         rest = f"{only} {number(capacity.above[0].load)}"
     return f"Holds at least {load_named(capacity, held)}", f"{within}; {rest}."
+
+
+def _tries(level: Level | None) -> str:
+    """A load that was also carried is no clean break, and whoever quotes it should know."""
+    broken, sound = ({step.run for step in steps} for steps in ((level.broken, level.sound) if level else ((), ())))
+    return f" in {len(broken)} of {len(broken | sound)} runs" if sound - broken else ""
 
 
 def verdict_parts(capacity: Capacity) -> tuple[str, str]:

@@ -138,6 +138,9 @@ def _overall_title(experiment: Experiment, overall: Overall) -> str:
     (winner, edges), count = next(iter(overall.wins.items())), len(overall.rankings)
     has_tests = len({ranking.script for ranking in overall.rankings}) > 1
     conditions = "the test" if has_tests else listed(name for name, _ in overall.rankings[0].conditions)
+    if 2 * (even := sum(not ranking.edges and ranking.is_decided for ranking in overall.rankings)) > count:
+        where = f"in {even} of {count} tests" if has_tests else f"at {even} of {count} levels of {conditions}"
+        return f"No clear difference between the variants {where}"
     if len(overall.wins) > 1 and 2 * len(edges) <= count:
         return f"Which variant is best depends on {conditions}"
     rivals = {experiment.choice_of(own) for ranking in overall.rankings for own in ranking.field} - {winner}
@@ -268,7 +271,8 @@ def _advantage(experiment: Experiment, edge: Edge) -> str:
 
 def _opening(text: str, configuration: Configuration) -> str:
     """With a capital, unless it opens with a name that the user spelled."""
-    return text if isinstance(next((level for _, level in configuration.settings), ""), str) else sentence(text)
+    name, level = next(iter(configuration.settings), ("", ""))
+    return text if isinstance(level, str) or len(name) == 1 else sentence(text)
 
 
 def _holdings(experiment: Experiment, ranking: Ranking) -> str:

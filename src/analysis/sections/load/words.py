@@ -115,8 +115,8 @@ def _tally(load: LoadResult) -> str:
         return _trouble(first)
     if cause == "run_failed" and len(load.decision.runs) > 1:
         return _several_failed(load)
-    if cause == "run_failed" and load.valid_runs == len(load.measured):
-        return f"1 of {len(load.measured)} measured runs failed. In {first.id}, {_trouble(first)}"
+    if cause == "run_failed":
+        return f"{failures(load)}. In {first.id}, {_trouble(first)}"
     if cause == "passed" and load.valid_runs == len(load.measured) > 1:
         return f"all {load.valid_runs} measured runs passed" if load.valid_runs > 2 else "both measured runs passed"
     were = "was" if load.valid_runs == 1 else "were"
@@ -127,7 +127,6 @@ def _tally(load: LoadResult) -> str:
     short = f", and {load.needed_runs} are needed" if load.needed_runs > 1 else ""
     why = {
         "passed": ", and none of those failed" if load.valid_runs > 1 else ", and it passed",
-        "run_failed": f", but {blamed} failed: {_trouble(first)}",
         "run_undecided": f", but {_trouble(first)}" if alone else f", but nothing says whether {blamed} passed",
         "fault": f"{short}; a fault of the environment keeps {blamed} from counting",
         "missing_evidence": f"{short}; missing evidence keeps {blamed} from counting",
@@ -136,12 +135,19 @@ def _tally(load: LoadResult) -> str:
     return tally + why[cause]
 
 
+def failures(load: LoadResult) -> str:
+    """`3 of 56 measured runs failed`, with the others that went badly, which that count alone would hide."""
+    behind = sum(run.verdict == "invalid" and not run.faults for run in load.measured)
+    more = f", and {behind} more did not carry {'its' if behind == 1 else 'their'} load" if behind else ""
+    return f"{len(load.decision.runs)} of {len(load.measured)} measured runs failed{more}"
+
+
 def _several_failed(load: LoadResult) -> str:
     failed = [run for run in load.measured if run.id in load.decision.runs]
-    tally = f"{len(failed)} of {len(load.measured)} measured runs failed"
+    tally = failures(load)
     causes = [run.objections[0].cause for run in failed if run.objections]
     shares = [cause.share for cause in causes if isinstance(cause, Failures) and cause.kind == "requests"]
-    if len(shares) == len(failed):
+    if len(shares) == len(failed) and load.valid_runs == len(load.measured):
         return f"{tally}, with {percent_span(shares)} of their requests failing"
     return f"{tally}. In {failed[0].id}, {_trouble(failed[0])}"
 

@@ -69,7 +69,7 @@ def _tests(figures: RequestsFigures) -> Plot | None:
         rows.append((run.id, time_ms, f"{number(time_ms)} ms{f', {percent(share)} failed' if share else ''}"))
     title = f"{latency_named(statistic)} latency of each test"
     tone: Tone = "invalid" if runs[0].load.passed is False else "main"
-    panel = _strips(f"{latency_named(statistic)} (ms)", rows(runs[0]), tone)
+    panel = _strips(f"{latency_named(statistic)} (ms)", rows, runs[0].id, tone)
     return Plot("requests-proof", title, f"{title}. {range_across_tests(figures)}.", [panel])
 
 

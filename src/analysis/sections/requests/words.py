@@ -34,7 +34,7 @@ def tell(figures: RequestsFigures) -> Words:
     is_error_told = any(found.run is worst for found in figures.failing[:1])
     return Words(
         known=True,
-        title=across or headline(worst),
+        title=across or (headline(worst) if len(figures.runs) > 1 else _totals(worst)),
         answer=describe(worst, with_error=not is_error_told, is_named=len(figures.judged) > 1),
         notes=tuple(_notes(figures)),
         findings=tuple(_findings(figures)),
@@ -43,13 +43,17 @@ def tell(figures: RequestsFigures) -> Words:
 
 def headline(run: MeasuredRun) -> str:
     """`Run a: 32.7 requests/s, p95 1,286 ms, 7.5% failed`."""
+    return f"Run {run.id}: {_totals(run)}"
+
+
+def _totals(run: MeasuredRun) -> str:
     seen = run.requests
     parts = [
         seen.per_s is not None and f"{number(seen.per_s)} requests/s",
         seen.p95_ms is not None and f"p95 {number(seen.p95_ms)} ms",
         seen.failed_share is not None and _failed(seen),
     ]
-    return f"Run {run.id}: {', '.join(part for part in parts if part) or 'no requests counted'}"
+    return ", ".join(part for part in parts if part) or "no requests counted"
 
 
 def range_across_tests(figures: RequestsFigures) -> str:

@@ -8,7 +8,14 @@ from os.path import commonprefix
 
 from analysis.phrases import listed
 from analysis.readers.generators.generator import requests_in
-from analysis.readers.generators.registry import agree_exactly, can_disagree, has_marks, same_execution, tool_of
+from analysis.readers.generators.registry import (
+    agree_exactly,
+    agree_on_the_slowest,
+    can_disagree,
+    has_marks,
+    same_execution,
+    tool_of,
+)
 from analysis.readers.sample import Reading
 from analysis.session import names
 from analysis.session.copies import repeats_requests, same_content
@@ -78,8 +85,9 @@ def _anchors(files: Sequence[File]) -> list[FoundRun]:
     by_home: dict[str, list[FoundRun]] = defaultdict(list)
     for found in sorted(by_place.values(), key=_hosts_first):
         twins = [other for other in by_home[found.home] if _are_outputs_of_one_run(found, other)]
-        if len(twins) > 1:
-            twins = [other for other in twins if _are_outputs_of_one_run(found, other, agree_exactly)]
+        for closer in (agree_exactly, agree_on_the_slowest):
+            if len(twins) > 1:
+                twins = [other for other in twins if _are_outputs_of_one_run(found, other, closer)]
         if len(twins) == 1:
             twins[0].files += found.files
         else:

@@ -115,7 +115,7 @@ def script_names(scripts: Sequence[Sequence[Run]], hints: Sequence[str] = ()) ->
 
 def _shared_words(runs: Sequence[Run]) -> list[str]:
     spelled = [re.split(r"[-_/ ]", run.id) for run in runs]
-    return [word for word in dict.fromkeys(spelled[0]) if all(word in words for words in spelled)]
+    return [word for word in dict.fromkeys(spelled[0]) if all(word in own for own in spelled) and not word.isdecimal()]
 
 
 def _only_file(runs: Sequence[Run]) -> str:

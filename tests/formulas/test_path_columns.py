@@ -22,6 +22,13 @@ from analysis.formulas.path_columns import columns_of
         ("a-only-test b-only-test a-and-b-test c-d-test", [("", ["a-only", "b-only", "a-and-b", "c-d"])]),
         ("t4c100 t8c200", [("t", [4, 8]), ("c", [100, 200])]),
         ("heap-2g heap-4g", [("heap", [2, 4])]),
+        ("100_go 100_node 500_go 500_node", [("", ["go", "node", "go", "node"]), ("", [100, 100, 500, 500])]),
+        ("go_500 go_3K go_10k", [("go", [500, 3000, 10_000])]),
+        ("Go-or-C-Go Go-or-C-C", [("", ["Go", "C"])]),
+        (
+            "a_2026-06-11T04-28-24-879Z a_2026-06-11T04-29-40-679Z",
+            [("", ["2026-06-11T04-28-24-879Z", "2026-06-11T04-29-40-679Z"])],
+        ),
     ],
 )
 def test_what_varies_between_paths(paths, expected):

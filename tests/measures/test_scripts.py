@@ -120,3 +120,30 @@ def test_the_count_of_failed_runs_does_not_hide_those_that_fell_behind(tmp_path)
     folder = Folder(tmp_path, PLAN.replace("}", ", accepted: orders_ok}"))
     folder.run("m1").run("m2", accepted=10).run("m3", iterations=500, dropped=500)
     assert "1 of 3 measured runs failed, and 1 more did not carry its load" in folder.result()["headline"]
+
+
+def hey(per_s, command=""):
+    summary = f"Summary:\n Total: 10.0000 secs\n Average: {50 / per_s:.4f} secs\n Requests/sec: {per_s}.0000\n"
+    return f"{command}\n{summary} [200] {10 * per_s} responses\n"
+
+
+def test_a_traced_command_gives_hey_its_endpoint(tmp_path):
+    text = "".join(hey(200, f"+ hey -H 'Origin: http://shop' -z 10s http://shop/{path}") for path in ("sync", "async"))
+    runs = assessed(tmp_path, {"api.txt": text}).measured.runs
+    assert {run.id: run.requests.endpoints[0].name for run in runs} == {"api-sync": "/sync", "api-async": "/async"}
+
+
+def test_scattered_repeats_do_not_hide_a_threefold_gap(tmp_path):
+    found = assessed(tmp_path, {"new.txt": hey(241) + hey(493) + hey(239), "old.txt": hey(78)})
+    assert title(found).startswith("new carries 324 requests/s")
+
+
+def test_bare_numbers_are_loads_where_no_file_shows_one(tmp_path):
+    files = {f"{side}_{load}.txt": hey(per_s + load) for side, per_s in (("a", 101), ("b", 303)) for load in (20, 60)}
+    assert [factor.role for factor in assessed(tmp_path, files).measured.factors if factor.is_numeric] == ["load"]
+
+
+def test_a_load_that_broke_in_some_of_its_runs_says_so(tmp_path):
+    failing = wrk("/", 1990, 100) + "  Non-2xx or 3xx responses: 5000\n"
+    files = {"c10-r1.txt": wrk("/", 200, 10), "c100-r1.txt": wrk("/", 2000, 100), "c100-r2.txt": failing}
+    assert title(assessed(tmp_path, files)).endswith("breaks at 100 in 1 of 2 runs")

@@ -96,6 +96,9 @@ class Contest:
     def has(self, configuration: Configuration) -> bool:
         return any(self._values.get(str(configuration), {}).values())
 
+    def was_at(self, configuration: Configuration, load: float) -> bool:
+        return any(self._loads[level] == load for level in self._values.get(str(configuration), ()))
+
     def shared_levels(self, *configurations: Configuration) -> list[int]:
         """The loads that all of them were put under, the heaviest first."""
         levels = [set(self._values.get(str(configuration), ())) for configuration in configurations]

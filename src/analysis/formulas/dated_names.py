@@ -8,6 +8,9 @@ from typing import TypeVar
 FEWEST_NIGHTS = 6
 """To make a history: four to learn the level and the noise from, and two to confirm a change."""
 
+STAMP = r"20\d\d[-._]?[01]\d[-._]?[0-3]\d(?:[-_ .T]?[0-2]\d(?:[-:._h]?[0-5]\d){1,2}(?:[-._]?\d{3}Z|\d{3}|Z)?)?"
+"""A pattern for a date, with any time of day down to the millisecond."""
+
 _Item = TypeVar("_Item")
 _DATE = re.compile(
     r"(?<![\d.])(20\d\d)[-._/]?([01]\d)[-._/]?([0-3]\d)"

@@ -7,23 +7,25 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from os.path import commonprefix
 from typing import Literal, NamedTuple
+
+from analysis.formulas.dated_names import STAMP
 
 Level = float | str
 _Key = tuple[str, str]
 """The words before and after a number."""
 
-_STAMP = re.compile(
-    r"(?<![\d.])(?:20\d\d[-._]?[01]\d[-._]?[0-3]\d(?:[-_ .T]?[0-2]\d(?:[-:._h]?[0-5]\d){1,2}Z?)?"
-    r"|[0-2]\d[.:][0-5]\d[.:][0-5]\d|\d{10,14})(?!\d)"
-)
+_STAMP = re.compile(rf"(?<![\d.])(?:{STAMP}|[0-2]\d[.:][0-5]\d[.:][0-5]\d|\d{{10,14}})(?!\d)")
 _ASSIGNED = re.compile(r"([^\W\d_][^\W_]*(?:_[^\W\d_]+)*)=([^\W_]+(?:\.[^\W_]+)*)")
 _NUMBERED = re.compile(r"(?![^\W\d_]+\d+\.\d+[^\W\d_])([^\W\d_]*)(\d+(?:\.\d+)?)([^\W\d_]*)")
 """A number with any letters around it, other than a name like `m5.4xlarge`."""
 _PAIRS = re.compile(r"(?:[^\W\d_]+\d+){2,}")
 _PER_SECOND = re.compile(r"(?i)(?<![a-z])(?:reqs?|requests)[-_ ](?:per[-_ ])?s(?:ec(?:ond)?)?(?![a-z])")
+_THOUSANDS = re.compile(r"(?i)k(?:u|vus?|users|rps|qps|req|rows)?")
 _HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,40}")
-UNITS = frozenset(("ms", "s", "m", "h", "k", "g", "kb", "mb", "gb", "mi", "gi"))
+UNITS = frozenset(("ms", "s", "m", "h", "g", "kb", "mb", "gb", "mi", "gi"))
 _AMOUNTS = frozenset(
     ("load", "vus", "users", "rate", "volume", "rows", "records", "size", "pool", "threads", "workers")
 )
@@ -98,7 +100,7 @@ def _shape(part: str) -> str:
 def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -> Iterator[Column]:
     stamps: dict[str, Level] = {}
     assigned: dict[str, dict[str, Level]] = defaultdict(dict)
-    tokens: dict[str, list[_Token]] = {}
+    spelled: dict[str, list[str]] = {}
     for run, text in segments.items():
         for key, value in _ASSIGNED.findall(text):
             assigned[key][run] = level_of(value)
@@ -106,15 +108,29 @@ def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -
         words = re.split(r"[-_ ,+#()]+", _STAMP.sub(" ", text))
         if marks := _STAMP.findall(text) + list(filter(_HASH.fullmatch, words)):
             stamps[run] = " ".join(marks)
-        tokens[run] = _tokens([word for word in words if word and not _HASH.fullmatch(word)])
-    numbers, words_left = _numbers(tokens)
+        spelled[run] = [word for word in words if word and not _HASH.fullmatch(word)]
+    names = _names_after_numbers(spelled.values())
+    numbers, words_left = _numbers({run: _tokens(own, names) for run, own in spelled.items()})
+    # A later word may repeat one of the opening that all share, and still tell its path from the others.
+    opening = len(commonprefix(list(words_left.values())))  # noqa: RUF071 (lists, not paths)
+    words_left = {run: own[opening:] for run, own in words_left.items()}
     yield from (Column(key, "assigned", levels) for key, levels in assigned.items())
     yield from _words(_without_tests(words_left, tests) if len(tests) > 1 else words_left)
     yield from numbers
     yield Column("", "stamp", stamps)
 
 
-def _tokens(words: Sequence[str]) -> list[_Token]:
+def _names_after_numbers(paths: Collection[Sequence[str]]) -> set[str]:
+    """In `100-go` beside `100-node`, neither word says what is counted, since each takes the other's place."""
+    following: dict[tuple[int, str], set[str]] = defaultdict(set)
+    for words in paths:
+        for at, (number, word) in enumerate(pairwise(words)):
+            if number.isdecimal() and word.isalpha():
+                following[at, number].add(word)
+    return {word for rivals in following.values() if len(rivals) > 1 for word in rivals}
+
+
+def _tokens(words: Sequence[str], names: Collection[str] = ()) -> list[_Token]:
     """A bare number takes the word that counts it (`4_workers`), or else the word before it (`workers_4`)."""
     words = [part for word in words for part in (re.findall(r"\D+\d+", word) if _PAIRS.fullmatch(word) else [word])]
     tokens: list[_Token] = []
@@ -125,16 +141,21 @@ def _tokens(words: Sequence[str]) -> list[_Token]:
             tokens.append(_Token(word))
             continue
         before, digits, after = match.groups()
+        number = float(digits)
+        if _THOUSANDS.fullmatch(after):
+            number, after = 1000 * number, after[1:]
         follows_a_word = bool(tokens and tokens[-1].text.isalpha())
         if not (before or after):
-            is_counted = bool(waiting and waiting[0].isalpha()) and not (waiting[1:] and waiting[1].isdecimal())
+            is_counted = bool(waiting and waiting[0].isalpha() and waiting[0] not in names) and not (
+                waiting[1:] and waiting[1].isdecimal()
+            )
             if is_counted and (waiting[0].lower().endswith("s") or not follows_a_word):
                 after = waiting.pop(0)
                 word = f"{word}-{after}"
         if not before and follows_a_word and (not after or after.lower() in UNITS):
             before = tokens.pop().text
             word = f"{before}-{word}"
-        tokens.append(_Token(word, float(digits), before, after))
+        tokens.append(_Token(word, number, before, after))
     return tokens
 
 

@@ -56,6 +56,9 @@ def role_of(column: Column, workloads: Mapping[str, Workload]) -> FactorRole:
         return "load"
     if _COUNTING.fullmatch(name) and _tracks_the_load(column, workloads):
         return "load"
+    # Where no file shows a load, a bare number most likely is one, and to rank loads as variants would mislead.
+    if not amounts and (not name or MAY_BE_USERS.fullmatch(name)):
+        return "load"
     return "time" if _CLOCKS.fullmatch(name) else "setting"
 
 

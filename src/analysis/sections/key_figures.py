@@ -83,7 +83,9 @@ def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigu
     if not (ranking := experiment.ranking):
         return
     contest, edge = experiment.contests[ranking.script], main_edge(experiment, ranking)
-    shown = list(ranking.field[:_MOST_FIGURES])
+    # Figures from another load than the title's would seem to contradict it.
+    at_its_load = (own for own in ranking.field if not edge or edge.load is None or contest.was_at(own, edge.load))
+    shown = list(at_its_load)[:_MOST_FIGURES]
     if edge and edge.loser not in shown:
         shown[-1] = edge.loser
     levels = contest.shared_levels(*shown) if shown else []

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 
+from analysis.formulas.dated_names import STAMP
 from analysis.readers.generators.registry import noise_words
 from analysis.readers.sample import Phase, Reading
 from analysis.session.manifest.keys import Role
@@ -38,7 +39,7 @@ _NOT_WARMUP = re.compile(r"(?i)(?<![a-z])(?:non?|after|post|with(?:out)?|skip)[-
 _COPY = re.compile(r"(?i)(?<![a-z])(?:copy|backup|bak|latest|last|current)(?![a-z])|\(\d+\)")
 _CAMEL = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
 _CONTROL = re.compile(_EDGE.format(r"(?:controls?|ctrl)\d*"), re.IGNORECASE)
-_STAMP = re.compile(_EDGE.format(r"20\d\d[-.]?[01]\d[-.]?[0-3]\d(?:[-_ .T][0-2]\d(?:[-:._h]?[0-5]\d){1,2}Z?)?"))
+_STAMP = re.compile(_EDGE.format(STAMP))
 _REPEAT = re.compile(r"(.*[^\W\d_].*?)[-_](?:r|run|rep)[-_]?\d+", re.IGNORECASE)
 
 

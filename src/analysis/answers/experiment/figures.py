@@ -90,7 +90,8 @@ class Experiment:
         """The configuration less its conditions, and less its script unless nothing else names it."""
         conditions = {factor.name for factor in self.factors if factor.is_condition}
         chosen = tuple(own for own in configuration.settings if own[0] not in conditions)
-        if any(level is not None for _, level in chosen):
+        has_rivals = sum(variant.configuration.script == configuration.script for variant in self.variants) > 1
+        if has_rivals or any(level is not None for _, level in chosen):
             return Configuration(settings=chosen)
         return configuration._replace(settings=chosen)
 

@@ -45,6 +45,8 @@ class UnknownMetric(NamedTuple):
 class Doubts:
     """Runs are given by id."""
 
+    rates_set_demand: bool
+    """A load or a pool's demand is worked out from the rates. Otherwise they are only what the generator printed."""
     whole_run_s: Mapping[str, float]
     """Runs with no known duration, whose rates divide by this."""
     faster_than_planned: Sequence[str]
@@ -64,6 +66,7 @@ def doubts_about(measured: Measurements) -> Doubts:
     valid = [run for run in measured.runs if run.load.verdict == "valid"]
     counts = ("iterations", "dropped", "accepted")
     return Doubts(
+        rates_set_demand=any(run.pool.hold_ms or run.workload.model == "open" for run in measured.runs),
         whole_run_s={run.id: run.window.length_s for run in runs if run.window and _may_include_setup(run)},
         faster_than_planned=[run.id for run in valid if _ended_sooner(run.evidence)],
         unknown_workload=[run.id for run in valid if run.evidence.report and not run.workload.model],

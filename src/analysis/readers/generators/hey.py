@@ -17,7 +17,7 @@ _MOST_KEPT = 1_000_000
 
 def read_text(output: Output) -> list[Reading]:
     found = hey_summary.summaries(output.text)
-    return [printed.titled(_printed(printed)) for printed in found if not hey_summary.is_from_oha(printed)]
+    return [hey_summary.titled(printed, _printed(printed)) for printed in found if not hey_summary.is_from_oha(printed)]
 
 
 def read_csv(output: Output) -> list[Reading]:

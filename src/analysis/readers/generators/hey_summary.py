@@ -7,7 +7,7 @@ from math import ceil, floor, isclose, log10
 from typing import NamedTuple
 
 from analysis.readers.generators import statuses, tally
-from analysis.readers.generators.pasted import TIME, Pasted, milliseconds, option, reports
+from analysis.readers.generators.pasted import TIME, Pasted, milliseconds, option, reports, url_in
 from analysis.readers.generators.report import Endpoint, Latency
 from analysis.readers.sample import Reading
 
@@ -40,6 +40,11 @@ class Summary(NamedTuple):
 
 def summaries(text: str) -> Iterator[Pasted]:
     return reports(text, r"Summary:\s*\n(?=.*(?:Total|Success rate):\s+(?:\d|NaN))") if "Summary:" in text else iter(())
+
+
+def titled(printed: Pasted, reading: Reading) -> Reading:
+    """Neither tool prints its URL."""
+    return printed.titled(reading, url_in(printed.command("(?:hey|oha)")))
 
 
 def is_from_oha(printed: Pasted) -> bool:
@@ -87,9 +92,11 @@ def reading(file_format: str, summary: Summary, command: str = "", rate_per_s: f
     failures = statuses.failures(summary.statuses, summary.errors)
     was_answered = bool(summary.statuses)
     is_looping = not (option(command, "-q") if command else _is_paced(summary))
+    whole = Endpoint("", summary.count, statuses.total(failures), summary.latency if was_answered else Latency())
     return tally.reading(
         file_format,
-        Endpoint("", summary.count, statuses.total(failures), summary.latency if was_answered else Latency()),
+        whole,
+        tally.only_endpoint(whole, url_in(command)),
         percentiles_ms=summary.percentiles_ms if was_answered else None,
         errors=failures,
         users=option(command, "-c"),

@@ -19,7 +19,7 @@ _STILL_OPEN = "aborted due to deadline"
 
 def read_text(output: Output) -> list[Reading]:
     found = hey_summary.summaries(output.text)
-    return [printed.titled(_printed(printed)) for printed in found if hey_summary.is_from_oha(printed)]
+    return [hey_summary.titled(printed, _printed(printed)) for printed in found if hey_summary.is_from_oha(printed)]
 
 
 def read_csv(output: Output) -> list[Reading]:

@@ -104,6 +104,12 @@ def option(command: str, flag: str) -> float | None:
     return finite(found[1]) if found else None
 
 
+def url_in(command: str) -> str:
+    """The one URL that a command was aimed at. One in a header is not."""
+    urls = re.findall(r"(?<!: )(?<![^\s'\"])https?://[^\s'\"]+", command)
+    return urls[0] if len(urls) == 1 else ""
+
+
 def milliseconds(text: str | None) -> float | None:
     """`1m30s` is 90,000."""
     if not (text and re.fullmatch(TIME, text := text.strip())):

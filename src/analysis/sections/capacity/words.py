@@ -57,9 +57,9 @@ def headline_parts(capacity: Capacity) -> tuple[str, str]:
 
 
 def _tries(level: Level | None) -> str:
-    """A load that was also carried is no clean break, and whoever quotes it should know."""
-    broken, sound = ({step.run for step in steps} for steps in ((level.broken, level.sound) if level else ((), ())))
-    return f" in {len(broken)} of {len(broken | sound)} runs" if sound - broken else ""
+    """A load that broke in only some runs is no clean break, and whoever quotes it should know."""
+    broken, tried = ({step.run for step in steps} for steps in ((level.broken, level.steps) if level else ((), ())))
+    return f" in {len(broken)} of {len(tried)} runs" if broken < tried else ""
 
 
 def verdict_parts(capacity: Capacity) -> tuple[str, str]:

@@ -278,6 +278,8 @@ def _opening(text: str, configuration: Configuration) -> str:
 def _holdings(experiment: Experiment, ranking: Ranking) -> str:
     """The load that each holds, where some broke and they differ."""
     variants = [experiment.variant(configuration) for configuration in ranking.field]
+    # Looping users break only against a lighter load, so one load alone is not known to hold as a ladder's does.
+    variants = [own for own in variants if own.capacity.is_ladder or own.capacity.broke or own.capacity.unit != "users"]
     brackets = {(variant.capacity.held, variant.capacity.broke) for variant in variants}
     if not ranking.edges or len(variants) > _MOST_NAMED or len(brackets) < 2 or not any(broke for _, broke in brackets):
         return ""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from analysis.answers.load.doubts import Disagreement, Doubts
 from analysis.answers.load.figures import LoadResult
 from analysis.answers.load.users import Loop
-from analysis.finding import Finding, about
+from analysis.finding import Finding, Severity, about
 from analysis.measures.failures import Failures
 from analysis.measures.load import RunLoad
 from analysis.measures.load_causes import CheckFailed, LeftToThreshold, Rejected
@@ -124,7 +124,8 @@ def _about_plans(doubts: Doubts, tool: str) -> Iterator[Finding]:
             f"({'up to ' if len(whole_s) > 1 else ''}{duration(max(whole_s.values()))}), which includes setup, and so "
             "may be too low."
         )
-        yield about(list(whole_s), "window_includes_setup", "warning", fact, todo="Set `load.duration`.")
+        severity: Severity = "warning" if doubts.rates_set_demand else "info"
+        yield about(list(whole_s), "window_includes_setup", severity, fact, todo="Set `load.duration`.")
     if ids := doubts.faster_than_planned:
         fact = (
             f"{tool} ended sooner than `load.duration` in {runs_named(ids)}, yet with all the planned load. "

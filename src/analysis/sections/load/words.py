@@ -105,7 +105,8 @@ def _judged_against(load: LoadResult) -> str:
 
 
 def _blamed(load: LoadResult) -> RunLoad:
-    return next((run for run in load.measured if run.id in load.decision.runs), load.measured[-1])
+    blamed = (run for run in load.measured if run.id in load.decision.runs)
+    return max(blamed, key=_failed_share, default=load.measured[-1])
 
 
 def _tally(load: LoadResult) -> str:
@@ -144,12 +145,16 @@ def failures(load: LoadResult) -> str:
 
 def _several_failed(load: LoadResult) -> str:
     failed = [run for run in load.measured if run.id in load.decision.runs]
-    tally = failures(load)
-    causes = [run.objections[0].cause for run in failed if run.objections]
-    shares = [cause.share for cause in causes if isinstance(cause, Failures) and cause.kind == "requests"]
-    if len(shares) == len(failed) and load.valid_runs == len(load.measured):
-        return f"{tally}, with {percent_span(shares)} of their requests failing"
-    return f"{tally}. In {failed[0].id}, {_trouble(failed[0])}"
+    shares = list(map(_failed_share, failed))
+    if all(shares) and load.valid_runs == len(load.measured):
+        return f"{failures(load)}, with {percent_span(shares)} of their requests failing"
+    return f"{failures(load)}. In {_blamed(load).id}, {_trouble(_blamed(load))}"
+
+
+def _failed_share(run: RunLoad) -> float:
+    """Zero unless failed requests are the first objection to it."""
+    cause = run.objections[0].cause if run.objections else None
+    return cause.share if isinstance(cause, Failures) and cause.kind == "requests" else 0
 
 
 def _trouble(run: RunLoad) -> str:

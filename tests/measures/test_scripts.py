@@ -1,21 +1,13 @@
 """Runs that asked for different things are different tests, and names that differ at one load are variants."""
 
 import pytest
+from support.printed import hey, wrk
 from support.sessions import PLAN, Folder
 
 from analysis import open_session
 from analysis.sections.summary import summary_of
 
 START_MS = 1_800_000_000_000
-
-
-def wrk(path, per_s, users=50):
-    return (
-        f"Running 10s test @ http://shop:8080{path}\n  2 threads and {users} connections\n"
-        "  Thread Stats   Avg      Stdev     Max   +/- Stdev\n"
-        f"    Latency   {1000 * users / per_s:.2f}ms    1.00ms   9.00s   70.00%\n"
-        f"  {10 * per_s} requests in 10.00s, 1.00MB read\nRequests/sec: {per_s:.2f}\n"
-    )
 
 
 def jtl(started_s, count=100):
@@ -120,11 +112,6 @@ def test_the_count_of_failed_runs_does_not_hide_those_that_fell_behind(tmp_path)
     folder = Folder(tmp_path, PLAN.replace("}", ", accepted: orders_ok}"))
     folder.run("m1").run("m2", accepted=10).run("m3", iterations=500, dropped=500)
     assert "1 of 3 measured runs failed, and 1 more did not carry its load" in folder.result()["headline"]
-
-
-def hey(per_s, command=""):
-    summary = f"Summary:\n Total: 10.0000 secs\n Average: {50 / per_s:.4f} secs\n Requests/sec: {per_s}.0000\n"
-    return f"{command}\n{summary} [200] {10 * per_s} responses\n"
 
 
 def test_a_traced_command_gives_hey_its_endpoint(tmp_path):

@@ -27,6 +27,8 @@ _UNLIKE_LENGTH = 1.5
 """Runs of one plan end within this factor of each other, in time or else in requests."""
 _FLATTERING_FAILURES = 0.05
 """Failures are often quick, and this many could account for a lower latency."""
+_MOST_SHARED_FAILURES = 0.25
+"""With more, even the median says little of the requests that worked."""
 _ROUNDED_MS = 1
 """Some tools give whole milliseconds, and 1 against 2 may be 1.49 against 1.51."""
 
@@ -95,6 +97,10 @@ class Contest:
 
     def has(self, configuration: Configuration) -> bool:
         return any(self._values.get(str(configuration), {}).values())
+
+    def fails_often(self, configuration: Configuration, level: int) -> bool:
+        """Whether its latency may have been passed over for that."""
+        return self._extents[str(configuration), level].failed_share > _FLATTERING_FAILURES
 
     def was_at(self, configuration: Configuration, load: float) -> bool:
         return any(self._loads[level] == load for level in self._values.get(str(configuration), ()))
@@ -178,9 +184,15 @@ class Contest:
             (winner, better), (loser, worse) = sorted(
                 zip((first, second), means, strict=True), key=lambda side: side[1], reverse=not is_time
             )
-            if is_time and self._extents[str(winner), level].failed_share > _FLATTERING_FAILURES:
+            if is_time and self._is_flattered(winner, loser, level):
                 continue
             yield Edge(winner, loser, measure, self._loads[level], better, worse, min(len(ours), len(theirs)))
+
+    def _is_flattered(self, quicker: Configuration, other: Configuration, level: int) -> bool:
+        """Whether failures could explain its lower latency. A few that both sides have cannot."""
+        ours, theirs = (self._extents[str(side), level].failed_share for side in (quicker, other))
+        is_shared = ours <= _MOST_SHARED_FAILURES and ours - theirs <= _FLATTERING_FAILURES
+        return ours > _FLATTERING_FAILURES and not is_shared
 
     def _at_their_best(self, holder: Configuration, other: Configuration) -> Edge | None:
         better, worse = self.best(holder), self.best(other)

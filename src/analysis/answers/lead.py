@@ -33,6 +33,8 @@ def lead_of(measured: Measurements) -> Lead:
         return "pool"
     if _is_ranking_the_news(measured):
         return "experiment"
+    if any(run.requests.out_of_sockets for run in measured.runs if run.id in load.decision.runs):
+        return "verdict"
     is_systems = cause.resource not in ("none", "unknown", "load_generator")
     disturbed = {run for run, own in disturbed_runs(measured).items() if own.is_measured}
     is_explained = load.verdict == "pass" or (not cause.confirmed and disturbed >= set(load.decision.runs))

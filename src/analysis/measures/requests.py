@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from analysis.measures.running_totals import course_from
+from analysis.readers.generators import statuses
 from analysis.readers.generators.report import Endpoint, Latency, LoadReport, RequestError
 from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.sample import Check, Labels
@@ -12,6 +13,9 @@ from analysis.session.manifest.expression import split_metric
 from analysis.session.model import Run
 from analysis.store.raw.course import Course
 from analysis.store.raw.requests import SampledRequests, sample_together, sampled_requests, shares_by, timed_by
+
+_NEARLY_ALL = 0.9
+"""Of a run's failures. The rest may follow from the same shortage, as timeouts do."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +93,12 @@ class RunRequests(Figures):
     parts: Mapping[str, Latency] = field(default_factory=dict)
     sampled: SampledRequests | None = field(default=None, repr=False)
     history: Course | None = field(default=None, repr=False)
+
+    @property
+    def out_of_sockets(self) -> list[RequestError]:
+        """The errors of the generator's own machine, if those are nearly all of the failures."""
+        own = [error for error in self.errors if statuses.is_the_generators_own(error.cause)]
+        return own if self.failed and statuses.total(own) >= _NEARLY_ALL * self.failed else []
 
     @property
     def outside(self) -> float | None:

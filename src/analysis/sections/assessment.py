@@ -24,6 +24,7 @@ OF_A_HISTORY = ("history", "trust")
 """The topics that a history is told by. The others would take its nights for repeats."""
 _SEVERITIES = ("error", "warning", "info")
 _LEADING = (
+    "generator_out_of_sockets",
     "bottleneck",
     "pool_saturated",
     "still_warming",

@@ -120,7 +120,7 @@ def test_variants_that_only_failed_are_no_tie(tmp_path):
     measured = folder.assess().measured
     assert lead_of(measured) == "verdict"
     experiment = experiment_answer.figures(measured)
-    assert "axum and flask served no request successfully" in title(experiment, experiment.ranking).lower()
+    assert "no request to axum and flask succeeded" in title(experiment, experiment.ranking).lower()
 
 
 def test_a_steady_stage_does_not_hold_a_load_at_which_its_run_failed(tmp_path):

@@ -21,6 +21,8 @@ from analysis.session.model import counts_requests
 
 _AS_STATED = 0.03
 """A load that was estimated may be this far from the one that was meant."""
+_SAME_SHARE = 0.9
+"""An overloaded system fails far more of twice the load, so shares this close have another cause."""
 _STILL_CLIMBING = 0.5
 """Throughput that gains half of what its load did has yet to level off."""
 
@@ -86,6 +88,14 @@ class Capacity:
         """The loads that broke although a heavier one held."""
         below = self.levels[: len(self.levels) - len(self.above)]
         return [level for level in below if level.holds is False]
+
+    @property
+    def failing_at_any_load(self) -> list[float]:
+        """Each step's share of failures, if they all broke and far more load made no more fail."""
+        shares = [step.failed_share for step in self.steps if step.failing and step.failed_share]
+        is_spread = self.is_ladder and self.levels[-1].load >= 2 * self.levels[0].load
+        is_alike = is_spread and len(shares) == len(self.steps) and min(shares) > _SAME_SHARE * max(shares)
+        return shares if is_alike and not self.held else []
 
     @property
     def by_latency_alone(self) -> float | None:

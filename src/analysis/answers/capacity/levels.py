@@ -66,7 +66,7 @@ class Level:
 
     steps: tuple[JudgedStep, ...]
     starved: bool = False
-    """Only the generator broke: it dropped iterations while latency stayed as it was."""
+    """Only the generator broke: it ran out of sockets, or dropped iterations while latency stayed as it was."""
 
     @property
     def load(self) -> float:
@@ -112,7 +112,7 @@ def levels_of(steps: Sequence[Step], objective: Objective) -> tuple[Level, ...]:
     ]
     levels: list[Level] = []
     for alike in by_load(judged):
-        levels.append(Level(tuple(alike), _is_starved(alike, levels)))
+        levels.append(Level(tuple(alike), _is_out_of_sockets(alike) or _is_starved(alike, levels)))
     return tuple(levels)
 
 
@@ -138,6 +138,11 @@ def _fails_only_hopeless_checks(step: Step, steps: Sequence[Step]) -> bool:
     failed = {check.name for check in checks(step) if check.failed}
     hopeless = ({check.name for check in checks(other) if check.failed and check.passed == 0} for other in steps)
     return bool(failed) and all(failed <= names for names in hopeless)
+
+
+def _is_out_of_sockets(steps: Sequence[JudgedStep]) -> bool:
+    broken = [step for step in steps if step.holds is False]
+    return bool(broken) and all(step.failing and step.of.requests.out_of_sockets for step in broken)
 
 
 def _is_starved(steps: Sequence[JudgedStep], lighter: Sequence[Level]) -> bool:

@@ -1,5 +1,6 @@
 """Which requests failed, for the tools that only count each status and each error."""
 
+import re
 from collections.abc import Mapping
 
 from analysis.readers.documents import mapping
@@ -8,10 +9,20 @@ from analysis.readers.parsing.cells import finite
 
 NO_REPLY = "no reply"
 
+_OUT_OF_SOCKETS = re.compile(
+    r"(?i)EADDRNOTAVAIL|EADDRINUSE|E[MN]FILE|BindException|assign requested address|address already in use"
+    r"|too many open files|only one usage of each socket"
+)
+
 
 def succeeded(status: str) -> bool:
     """A redirect is an answer, as it is to the tools that judge for themselves."""
     return status.startswith(("1", "2", "3"))
+
+
+def is_the_generators_own(cause: str) -> bool:
+    """Whether a request failed for want of a port or a file descriptor on the machine that was to send it."""
+    return bool(_OUT_OF_SOCKETS.search(cause))
 
 
 def counts_in(value: object) -> dict[str, float]:

@@ -7,7 +7,7 @@ from analysis.answers.capacity.figures import Capacity
 from analysis.answers.capacity.ladder import Omission
 from analysis.answers.capacity.levels import BEHIND, Level
 from analysis.finding import Finding
-from analysis.phrases import listed, number, percent, runs_named
+from analysis.phrases import listed, number, percent, percent_span, runs_named
 from analysis.sections.capacity.findings import findings
 from analysis.sections.capacity.limits import limit_named, load_named, why_broken, why_unjudged
 from analysis.sections.labels import of_baseline
@@ -44,6 +44,8 @@ def headline_parts(capacity: Capacity) -> tuple[str, str]:
     if held is None:
         if broke is None:
             return "Capacity unknown", "since no step could be judged."
+        if shares := capacity.failing_at_any_load:
+            return "Capacity unknown", f"since {percent_span(shares)} of requests failed at every load tried."
         lightest = "the lightest load that could be judged" if len(capacity.levels) > 1 else "the only load tried"
         return f"Breaks at {load_named(capacity, broke)}", f"already{tries}, {lightest}."
     within = _within(capacity)
@@ -105,6 +107,8 @@ def _fate(capacity: Capacity, level: Level) -> str:
     if level.holds is None:
         return f"{load} cannot be judged: {why_unjudged(level.steps[-1])}."
     step = level.broken[-1]
+    if level.starved and step.of.requests.out_of_sockets:
+        return f"At {load}, {why_broken(step)} for want of sockets: the load generator broke, not the system."
     if level.starved:
         return f"At {load}, {why_broken(step)} while latency hardly moved: the load generator broke, not the system."
     if (delivered := level.delivered_per_s) is None:
@@ -119,6 +123,8 @@ def _next_load(capacity: Capacity) -> str:
         return (
             f"To narrow it down, try a load between {number(capacity.held)} and {load_named(capacity, capacity.broke)}."
         )
+    if capacity.failing_at_any_load:
+        return "Mend what fails at every load, and run again."
     if capacity.broke is not None:
         return "Try lighter loads, to find one that holds."
     return "" if capacity.above else "Try heavier loads, to find where it breaks."

@@ -63,7 +63,7 @@ def _undecided(experiment: Experiment, ranking: Ranking) -> str:
         )
         contest = experiment.contests[ranking.script]
         if all(contest.best(own) == 0 for own in level):
-            return f"{names} served no request successfully, so they cannot be ranked"
+            return f"no request to {names} succeeded, so they cannot be ranked"
         is_ragged = len({contest.heaviest(own) for own in level}) > 1
         return f"no clear difference between {names}{' under the loads that they share' if is_ragged else ''}"
     if not ranking.field:
@@ -195,7 +195,9 @@ def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     heaviest = {own: load for own in ranking.field if (load := contest.heaviest(own))}
     if ranking.is_even:
         at = f"At {load_named(capacity, ranking.load)}, " if ranking.load else ""
-        yield sentence(f"{at}{listed(_ranges(experiment, ranking))}, which is within the noise between runs.")
+        is_failing = ranking.level is not None and any(contest.fails_often(own, ranking.level) for own in ranking.field)
+        why = "which noise or quick failures could explain" if is_failing else "which is within the noise between runs"
+        yield sentence(f"{at}{listed(_ranges(experiment, ranking))}, {why}.")
     elif len(ranking.edges) > 1:
         yield f"Against the last of them, {_advantage(experiment, ranking.edges[-1])}."
         return

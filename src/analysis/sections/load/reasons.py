@@ -1,5 +1,6 @@
 """Why a run got its verdict, in a few words."""
 
+import re
 from collections.abc import Iterable
 
 from analysis.gap import Gap
@@ -10,6 +11,8 @@ from analysis.measures.thresholds import JudgedThreshold
 from analysis.phrases import counted, duration, listed, number, percent
 from analysis.readers.generators.report import Ending
 
+_TIMED = re.compile(r"^\w*_duration(\{|$)")
+"""A load generator keeps a metric of this name in milliseconds."""
 _PLAIN = {
     "interrupted": "stopped short: it was interrupted",
     "no_iteration": "it completed nothing",
@@ -78,7 +81,8 @@ def worded(cause: causes.Cause) -> str:
         case JudgedThreshold(passed=None):
             return f"the threshold {cause} is unknown ({cause.reason})"
         case JudgedThreshold(passed=passed, value=value):
-            measured = "" if value is None else f" at {number(value)}"
+            in_ms = " ms" if _TIMED.search(cause.metric) and not cause.expression.startswith("count") else ""
+            measured = "" if value is None else f" at {number(value)}{in_ms}"
             return f"the threshold {cause} {'held' if passed else 'failed'}{measured}"
         case Ending():
             return f"{cause.tool} says that {cause.reason}"

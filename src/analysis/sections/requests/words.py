@@ -1,6 +1,7 @@
 """What users saw, in sentences."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from analysis.answers.requests import MOST_ROWS, RequestsFigures, costliest, slowest
 from analysis.finding import Finding, about
@@ -166,6 +167,14 @@ def _findings(figures: RequestsFigures) -> Iterator[Finding]:
         sources = (source for run in runs if run.evidence.report for source in run.evidence.report.sources)
         return about(list(dict.fromkeys(run.id for run in runs)), code, "warning", fact, sources, todo)
 
+    if starved := [run for run in figures.judged if run.requests.out_of_sockets]:
+        fact = (
+            f"The failures of {runs_named(run.id for run in starved)} came from the load generator's own machine, "
+            f"which ran out of ports or open files: {named(starved[0].requests.out_of_sockets[0].cause)}."
+        )
+        todo = "Reuse connections, or give the load generator more ports and open files, and run again."
+        found = warning(starved, "generator_out_of_sockets", fact, todo)
+        yield replace(found, severity="error") if any(run.load.passed is False for run in starved) else found
     if failing := figures.failing:
         run, endpoint, share, error = failing[0]
         mostly = f", most often with {_what(error)}{_since(error)}" if error else ""

@@ -8,7 +8,7 @@ _STANDARD_ERRORS = 2.6
 """Chance goes this far once in a hundred tries, which leaves room for several measures to be tried."""
 _PRIOR_RUNS = 2
 """The usual noise counts for as much as this many repeats."""
-_NEVER_NOISE = 2.5
+NEVER_NOISE = 2.5
 """However the repeats scatter, sides differ if the worst of one is this many times the best of the other."""
 _FEW_REPEATS = 4
 """With 1, 2 and 6 degrees of freedom, this widens the noise 2.3, 2 and 1.5 times."""
@@ -34,6 +34,6 @@ def differ(ours: Sequence[float], theirs: Sequence[float], noise: float) -> bool
     low, high = sorted((fmean(ours), fmean(theirs)))
     if low <= 0:
         return high > 0
-    if min(ours) > _NEVER_NOISE * max(theirs) or min(theirs) > _NEVER_NOISE * max(ours):
+    if min(ours) > NEVER_NOISE * max(theirs) or min(theirs) > NEVER_NOISE * max(ours):
         return True
     return log(high / low) > _STANDARD_ERRORS * noise * sqrt(1 / len(ours) + 1 / len(theirs))

@@ -18,7 +18,7 @@ from analysis.measures.runs import Measurements
 from analysis.phrases import number, percent, span
 from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.capacity.limits import load_named
-from analysis.sections.experiment.words import STATISTICS, latency_named, main_edge
+from analysis.sections.experiment.words import STATISTICS, among, latency_named, main_edge
 from analysis.sections.history import words as history_words
 from analysis.sections.labels import label
 
@@ -90,10 +90,11 @@ def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigu
         shown[-1] = edge.loser
     levels = contest.shared_levels(*shown) if shown else []
     level = next((own for own in levels if edge and contest.load(own) == edge.load), next(iter(levels), None))
+    # A title about several rankings does not say which of them these figures are from.
+    where = f" with {among(experiment, ranking)}" if experiment.overall else ""
     measure = edge.measure if edge else "goodput_per_s"
     for configuration in shown:
-        # A title about several rankings does not say under which conditions these figures are.
-        name = label(configuration if experiment.overall else experiment.choice_of(configuration))
+        name = f"{label(experiment.choice_of(configuration))}{where}"
         capacity = contest.capacities[configuration]
         value = contest.best(configuration) if level is None else contest.mean(configuration, measure, level)
         if value is None or (level is None and measure in STATISTICS):

@@ -143,10 +143,13 @@ def plain(head: bytes) -> bytes:
 
 def has_columns(output: Output, names: Sequence[str]) -> bool:
     """Whether one of its first lines has these columns, whatever separates them."""
+    head = output.text[:_HEADER_WITHIN]
+    if names[0].split()[0].lower() not in head.lower():  # far quicker than the pattern, and it tells most files apart
+        return False
     cells = [
         rf"(?=.*(?<![^,;\t\"\n|]) ?{'[ _]'.join(map(re.escape, name.split()))} ?(?![^,;\t\"\n|]))" for name in names
     ]
-    return bool(re.search(f"(?im)^{''.join(cells)}", output.text[:_HEADER_WITHIN]))
+    return bool(re.search(f"(?im)^{''.join(cells)}", head))
 
 
 def numbers(table: Sheet, name: str) -> list[float | None]:

@@ -8,6 +8,7 @@ from analysis.answers.contest import Edge
 from analysis.answers.experiment.figures import Experiment, Overall, Variant
 from analysis.answers.experiment.ranking import Increment, Ranking
 from analysis.finding import Finding
+from analysis.formulas.noise import NEVER_NOISE
 from analysis.formulas.path_columns import spelled
 from analysis.measures.runs import Configuration, Factor
 from analysis.phrases import listed, number, percent, runs_named, sentence, span
@@ -142,7 +143,9 @@ def _overall_title(experiment: Experiment, overall: Overall) -> str:
         where = f"in {even} of {count} tests" if has_tests else f"at {even} of {count} levels of {conditions}"
         return f"No clear difference between the variants {where}"
     if len(overall.wins) > 1 and 2 * len(edges) <= count:
-        return f"Which variant is best depends on {conditions}"
+        firsts = {experiment.choice_of(own.best): own for own in reversed(overall.rankings) if own.best and own.edges}
+        bests = (f"{label(best)} with {among(experiment, firsts[best])}" for best in overall.wins)
+        return f"The best variant depends on {conditions}: {listed(bests, 3)}"
     rivals = {experiment.choice_of(own) for ranking in overall.rankings for own in ranking.field} - {winner}
     verb = _verb(winner, "beat", "beats") if len(rivals) == 1 else _verb(winner, "are the best", "is the best")
     claim = f"{_opening(verb, winner)} {label(rivals.pop())}" if len(rivals) == 1 else _opening(verb, winner)
@@ -348,7 +351,7 @@ def _next_step(experiment: Experiment, ranking: Ranking) -> str:
             return "Run the variants under one load."
         is_strained = any(experiment.variant(tie).capacity.broke for tie in ranking.ties)
         return "" if is_strained else "Raise the load until one of them breaks, since only a limit can part them."
-    if (edge := main_edge(experiment, ranking)) and edge.runs == 1:
+    if (edge := main_edge(experiment, ranking)) and edge.runs == 1 and edge.factor and edge.factor < NEVER_NOISE:
         winner, loser = (label(experiment.choice_of(side)) for side in (edge.winner, edge.loser))
         return f"Repeat {winner} and {loser} before quoting the margin."
     leader = experiment.variant(ranking.edges[0].winner)

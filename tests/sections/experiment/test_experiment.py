@@ -189,7 +189,7 @@ def test_choices_are_ranked_at_each_level_of_a_condition(tmp_path):
 def test_a_winner_that_changes_with_the_condition_is_no_winner(tmp_path):
     rates = {"10ms/old": 200, "10ms/new": 100, "500ms/old": 10, "500ms/new": 40}
     book = open_session(sweep(tmp_path, {name: saturated(rate) for name, rate in rates.items()}).path)
-    assert book.experiment.words.title == "Which variant is best depends on ms"
+    assert book.experiment.words.title == "The best variant depends on ms: old with 10 ms and new with 500 ms"
 
 
 def test_variants_that_never_met_at_a_load_are_ranked_apart(tmp_path):

@@ -202,3 +202,9 @@ def test_series_that_differ_in_a_token_add_up_and_containers_stay_apart(tmp_path
     hits, *containers = with_samples(reading).samples
     assert (hits.labels, hits.value) == ({"uri": "/reset/{id}"}, 4)
     assert [sample.labels["container_id"] for sample in containers] == tokens
+
+
+def test_a_run_that_a_table_names_by_its_url_loses_the_secret(tmp_path):
+    rows = f"run,iterations\nhttps://shop/cart?key={SECRET},1000\npool=4,1000\n"
+    document = Folder(tmp_path).write("runs.csv", rows).result()
+    assert SECRET not in json.dumps(document) and "pool=4" in [run["id"] for run in document["runs"]]

@@ -18,7 +18,7 @@ from analysis.measures.runs import Measurements
 from analysis.phrases import number, percent, span
 from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.capacity.limits import load_named
-from analysis.sections.experiment.words import STATISTICS, among, latency_named, main_edge
+from analysis.sections.experiment.claims import STATISTICS, among, latency_named, main_edge
 from analysis.sections.history import words as history_words
 from analysis.sections.labels import label
 

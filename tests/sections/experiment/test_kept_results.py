@@ -10,7 +10,7 @@ from analysis.answers.capacity import figures as capacity_answer
 from analysis.answers.experiment import figures as experiment_answer
 from analysis.answers.lead import lead_of
 from analysis.formulas.path_columns import columns_of
-from analysis.sections.experiment.words import title
+from analysis.sections.experiment.claims import title
 
 AB = (Path(__file__).parents[2] / "fixtures/generators/small/ab.txt").read_text()
 

@@ -5,43 +5,28 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import NamedTuple
 
-from analysis.answers.bottleneck.case import QUEUEING, Case, has_queue, is_queued_for, reaches
-from analysis.answers.bottleneck.diagnosis import BUSY_CPU, ENLARGEABLE, OFTEN_PAUSED, Cause, Ground, Named, diagnose
+from analysis.answers.bottleneck.case import Case, is_queued_for, reaches
+from analysis.answers.bottleneck.diagnosis import ENLARGEABLE, Cause, Ground, Named, diagnose
+from analysis.answers.bottleneck.rivals import AS_QUICK, UNCOUNTED, is_cleared, is_victim, limits_per_s
 from analysis.answers.bottleneck.trials import Larger, Trial, larger_sizes, trial_for
 from analysis.answers.capacity import figures as capacity
 from analysis.answers.capacity.levels import JudgedStep
 from analysis.formulas.little import busy_connections, size_needed
-from analysis.formulas.queueing import utilisation_from_queue
-from analysis.formulas.slowdown import STEADY
 from analysis.measures.pool import TARGET_UTILISATION
 from analysis.measures.resources.heap import HeapGrowth, heap_growth
-from analysis.measures.resources.resource import FULL, IN_DATABASE, PROCESSORS, Name, Resource
+from analysis.measures.resources.resource import IN_DATABASE, Name, Resource
 from analysis.measures.resources.usage import Usage, usage_of
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.noun import Noun
 from analysis.session.model import counts_requests, tool_in
 
-UNCOUNTED: tuple[Name, ...] = ("dependency", *IN_DATABASE)
-"""Resources whose servers nobody counts. Only their queue shows how busy they are."""
-
 _INSIDE_HOLD: tuple[Name, ...] = (*IN_DATABASE, "service_cpu", "gc")
 _EVERYTHING: tuple[Name, ...] = (*ENLARGEABLE, "dependency", *_INSIDE_HOLD)
 _WHERE_MEASURED: tuple[Name, ...] = ("event_loop", "host_cpu")
-_FILLS = {("gc", "service_cpu"), ("gc", "event_loop"), ("service_cpu", "event_loop"), ("host_cpu", "event_loop")}
-_AS_QUICK = 1.15
-"""Times within this factor differ no more than those of like runs do."""
 _ROOMY = 0.7
 """Below this share of use, queueing adds little to a time."""
-_SMALL_QUEUE = 0.1
-"""Requests waiting on average. Fewer are too few to tell a limit from."""
-_SMALL_PART = 0.2
-"""Removing a part this small would speed the whole up by a quarter at most."""
 _NEAR = 2
 """A limit within twice the first one spoils the usual remedy, which is to double it."""
-_IDLE = {"gc": OFTEN_PAUSED, "service_cpu": BUSY_CPU, "event_loop": BUSY_CPU, "host_cpu": FULL} | dict.fromkeys(
-    ENLARGEABLE, QUEUEING
-)
-"""The shares of use below which the diagnosis never names each as a cause."""
 
 
 class Point(NamedTuple):
@@ -205,7 +190,7 @@ def bottleneck_of(measured: Measurements, configuration: Configuration) -> Bottl
     else:
         return found
     basis = _basis(cause, case, points)
-    found = replace(found, **cause._asdict(), case=case, basis=basis, limits_per_s=_limits_per_s(cause, case, basis))
+    found = replace(found, **cause._asdict(), case=case, basis=basis, limits_per_s=limits_per_s(cause, case, basis))
     if cause.resource == "none":
         return found
     # Not every service has an event loop or shares its host, so these count only where they were measured.
@@ -213,10 +198,10 @@ def bottleneck_of(measured: Measurements, configuration: Configuration) -> Bottl
     cleared = [
         name
         for name in (*_EVERYTHING, *optional)
-        if name not in (cause.resource, found.second_queue) and _is_cleared(case, name)
+        if name not in (cause.resource, found.second_queue) and is_cleared(case, name)
     ]
     cleared += [name for name in ENLARGEABLE if name not in cleared and found.was_tried_in_vain(name)]
-    victims = [name for name in ENLARGEABLE if _is_victim(cause, case, name)]
+    victims = [name for name in ENLARGEABLE if is_victim(cause, case, name)]
     suspects = _INSIDE_HOLD if cause.resource == "pool" or cause.ground == "hold_grew" else _EVERYTHING
     others = () if cause.confirmed else (*suspects, *optional)
     return replace(
@@ -287,7 +272,7 @@ def _lighter(point: Point, points: Sequence[Point]) -> Usage | None:
     as_quick = [
         usage
         for usage in lighter
-        if quickest and usage.client_ms and reaches(quickest.client_ms, usage.client_ms / _AS_QUICK)
+        if quickest and usage.client_ms and reaches(quickest.client_ms, usage.client_ms / AS_QUICK)
         if not any(reaches(row.utilisation, _ROOMY) for row in usage.resources.values() if row.resource != "host_cpu")
     ]
     return max(as_quick, key=lambda usage: usage.per_s, default=quickest)
@@ -299,66 +284,3 @@ def _basis(cause: Cause, case: Case, points: Sequence[Point]) -> Usage:
     sound = [point.usage for point in points if not point.failing]
     full = [usage for usage in sound if any(name == cause.resource and usage.is_full(name) for name in usage.resources)]
     return full[-1] if full else case.heavy
-
-
-def _limits_per_s(cause: Cause, case: Case, basis: Usage) -> dict[Name, float]:
-    """N ÷ D where servers are counted, with D from the lighter step where queueing inside has stretched it."""
-    limits: dict[Name, float] = {}
-    for name, row in basis.resources.items():
-        before = case.light.resources.get(name) if case.light else None
-        is_stretched = (
-            name in ENLARGEABLE
-            and name != cause.resource
-            and (cause.ground not in ("steady", "trial") or basis.hides_a_wait)
-        )
-        own = [row.limit_per_s, before.limit_per_s if before and is_stretched else None]
-        # A loop that computes is the CPU under another name, and a collector's work is no request's.
-        is_the_same = (cause.resource, name) in _FILLS
-        if any(own) and not is_the_same:
-            limits[name] = max(basis.per_s, *filter(None, own))  # none is below what was reached
-    # A whole run's mean includes its start and end. A resource that was always full shows the rate in between.
-    busiest = max(
-        (row.utilisation for row in basis.resources.values() if row.full and row.utilisation and row.limit_per_s),
-        default=1,
-    )
-    reached_per_s = basis.per_s / min(1, busiest)
-    for name in UNCOUNTED:
-        if (extra_ms := case.extra_ms(name)) is None:
-            continue
-        waiting = (case.whole if name in IN_DATABASE else case.heavy).per_s * extra_ms / 1000
-        # What slows a process slows all that it does, and that is no queue of their own.
-        is_swept_along = cause.resource in PROCESSORS or {name, cause.resource} <= set(IN_DATABASE)
-        is_own = name == cause.resource or not is_swept_along
-        if is_own and waiting >= _SMALL_QUEUE and reaches(case.factor(name), _AS_QUICK) and not case.is_rough(name):
-            limits[name] = reached_per_s / utilisation_from_queue(waiting)
-    is_capped = case.dropped or basis.of.workload.model == "closed"
-    for name in ENLARGEABLE:
-        if name == cause.resource and cause.ground == "trial":
-            limits.setdefault(name, basis.per_s)
-    for name in (*UNCOUNTED, *PROCESSORS):
-        if name == cause.resource and is_capped and not (name in ("service_cpu", "event_loop") and basis.is_full(name)):
-            limits[name] = reached_per_s
-    return limits
-
-
-def _is_victim(cause: Cause, case: Case, name: Name) -> bool:
-    """Whether requests queued for it only because of something inside it."""
-    row = case.heavy.resources.get(name)
-    if not row or name == cause.resource or (name == "pool" and cause.resource == "request_threads"):
-        return False
-    if cause.resource == "unknown" and cause.ground not in ("hold_grew", "rest_grew", "stuck"):
-        return False
-    if name == "pool" and cause.ground != "stuck" and (factor := case.factor(name)) and factor <= STEADY:
-        return False  # it is a second cause
-    return case.is_queued_for(name) or (name == "pool" and has_queue(case.heavy, name))
-
-
-def _is_cleared(case: Case, name: Name) -> bool:
-    """Whether it was measured, and had room or took little of the time."""
-    if name in UNCOUNTED:
-        whole_ms = case.whole.hold_ms if name in IN_DATABASE else case.heavy.server_ms or case.heavy.client_ms
-        ms, factor = case.ms(name), case.factor(name)
-        return ms is not None and (ms == 0 or reaches(whole_ms, ms / _SMALL_PART) or (factor or inf) <= STEADY)
-    row = case.heavy.resources.get(name)
-    is_waited_for = name == "pool" and has_queue(case.heavy, name)
-    return bool(row and row.utilisation is not None and row.utilisation < _IDLE[name] and not is_waited_for)

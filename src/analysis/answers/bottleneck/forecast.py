@@ -12,8 +12,9 @@ from typing import Literal, NamedTuple
 
 from analysis.answers.bottleneck.case import reaches
 from analysis.answers.bottleneck.diagnosis import ENLARGEABLE, Named
-from analysis.answers.bottleneck.figures import UNCOUNTED, Bottleneck
+from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.answers.bottleneck.pool_model import PoolModel
+from analysis.answers.bottleneck.rivals import UNCOUNTED
 from analysis.formulas.queueing import Service
 from analysis.measures.resources.resource import IN_DATABASE, Name
 from analysis.measures.resources.usage import Usage

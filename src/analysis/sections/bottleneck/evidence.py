@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from analysis.answers.bottleneck.case import Case, has_queue
 from analysis.answers.bottleneck.diagnosis import Named
-from analysis.answers.bottleneck.figures import UNCOUNTED, Bottleneck
+from analysis.answers.bottleneck.figures import Bottleneck
+from analysis.answers.bottleneck.rivals import UNCOUNTED
 from analysis.measures.resources.resource import IN_DATABASE, Name, Resource
 from analysis.measures.resources.usage import Usage
 from analysis.phrases import counted, number, percent, sentence, span

@@ -14,7 +14,7 @@ from analysis.drawing.theme import SERIES, Tone
 from analysis.measures.runs import Configuration
 from analysis.phrases import number, sentence, span
 from analysis.sections.capacity.limits import load_named
-from analysis.sections.experiment.words import among, latency_named, main_edge
+from analysis.sections.experiment.claims import among, latency_named, main_edge
 from analysis.sections.labels import label, level_named
 
 _THROUGHPUT: Measure = "goodput_per_s"

@@ -14,7 +14,7 @@ from analysis.measures.runs import Configuration
 from analysis.phrases import percent, span
 from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.experiment.charts import Charts
-from analysis.sections.experiment.words import STATISTICS, among, latency_named
+from analysis.sections.experiment.claims import STATISTICS, among, latency_named
 from analysis.sections.labels import label
 from analysis.sections.words import Exhibits, Named, Names, Words
 

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from analysis.answers.capacity.baselines import FOLLOWS
 from analysis.answers.capacity.figures import Capacity
-from analysis.answers.contest import Edge
-from analysis.answers.experiment.figures import Experiment, Overall, Variant
+from analysis.answers.experiment.figures import Experiment, Variant
 from analysis.answers.experiment.ranking import Increment, Ranking
 from analysis.finding import Finding
 from analysis.formulas.noise import NEVER_NOISE
@@ -13,14 +11,19 @@ from analysis.formulas.path_columns import spelled
 from analysis.measures.runs import Configuration, Factor
 from analysis.phrases import listed, number, percent, runs_named, sentence, span
 from analysis.sections.capacity.limits import load_named
+from analysis.sections.experiment.claims import (
+    MOST_NAMED,
+    STATISTICS,
+    advantage,
+    among,
+    main_edge,
+    opening,
+    overall_title,
+    title,
+    verb,
+)
 from analysis.sections.labels import is_plural, label, level_named
 from analysis.sections.words import Words
-
-STATISTICS = {"p95_ms": "p95", "p99_ms": "p99", "median_ms": "median", "mean_ms": "mean"}
-_MOST_NAMED = 4
-"""A sentence with more configurations than this is a table."""
-_TIMES_FROM = 1.5
-"""A smaller ratio reads better as a percentage."""
 
 
 def tell(experiment: Experiment) -> Words:
@@ -29,8 +32,8 @@ def tell(experiment: Experiment) -> Words:
         return Words(known=False, title="There is no experiment", answer=why)
     others = [other for other in experiment.rankings if len(other.field) > 1]
     if overall := experiment.overall:
-        told = overall.rankings[: _MOST_NAMED - 1]
-        claim, answer = _overall_title(experiment, overall), [f"{title(experiment, own)}." for own in told]
+        told = overall.rankings[: MOST_NAMED - 1]
+        claim, answer = overall_title(experiment, overall), [f"{title(experiment, own)}." for own in told]
     else:
         told = (ranking, *[other for other in others if other is not ranking][:1])
         claim = title(experiment, ranking)
@@ -44,60 +47,6 @@ def tell(experiment: Experiment) -> Words:
         notes=(*notes, *_left_out(experiment, ranking)),
         findings=tuple(_findings(experiment)),
     )
-
-
-def title(experiment: Experiment, ranking: Ranking) -> str:
-    """`8 threads carry 30 requests/s, 2.3 times what 3 threads do`, after what sets this ranking apart from others."""
-    edge = main_edge(experiment, ranking)
-    claim = _advantage(experiment, edge) if edge else _undecided(experiment, ranking)
-    if where := among(experiment, ranking):
-        return f"With {where}: {claim}"
-    return _opening(claim, edge.winner) if edge else sentence(claim)
-
-
-def _undecided(experiment: Experiment, ranking: Ranking) -> str:
-    if level := ranking.field if ranking.is_even else ranking.ties:
-        names = (
-            listed(label(experiment.choice_of(own)) for own in level)
-            if len(level) < _MOST_NAMED
-            else f"{len(level)} variants"
-        )
-        contest = experiment.contests[ranking.script]
-        if all(contest.best(own) == 0 for own in level):
-            return f"no request to {names} succeeded, so they cannot be ranked"
-        is_ragged = len({contest.heaviest(own) for own in level}) > 1
-        return f"no clear difference between {names}{' under the loads that they share' if is_ragged else ''}"
-    if not ranking.field:
-        return f"the {len(ranking.order)} variants left no figures to rank them by"
-    return f"the {len(ranking.order)} variants were tried under different loads, so they cannot be ranked"
-
-
-def among(experiment: Experiment, ranking: Ranking) -> str:
-    """What sets a ranking apart from the others: its script, its conditions or its load. Empty if it is alone."""
-    parts = [ranking.script] if ranking.order[0].has_scripts else []
-    if any(own.script == ranking.script and own.conditions != ranking.conditions for own in experiment.rankings):
-        parts += [f"no {name}" if level is None else level_named(name, level) for name, level in ranking.conditions]
-    peers = [own for own in experiment.rankings if (own.script, own.conditions) == (ranking.script, ranking.conditions)]
-    if any(own is not ranking and len(own.field) > 1 for own in peers):
-        capacity = experiment.variant(ranking.order[0]).capacity
-        parts.append(load_named(capacity, ranking.load) if ranking.load else "other loads")
-    return ", ".join(parts)
-
-
-def latency_named(measure: str) -> str:
-    """`p95` or `Median`, as a heading opens."""
-    statistic = STATISTICS[measure]
-    return statistic if statistic[1:].isdecimal() else sentence(statistic)
-
-
-def main_edge(experiment: Experiment, ranking: Ranking) -> Edge | None:
-    """The best against the baseline where that is a size or the only rival, and else against the next best."""
-    choices = [factor for factor in experiment.settings if not factor.is_condition]
-    is_sized = len(choices) == 1 and choices[0].is_numeric
-    against_baseline = [edge for edge in ranking.edges if edge.loser == experiment.baseline and is_sized]
-    # With several settings, a rival that differs in a word is a choice, and one that differs in a number may be none.
-    rivals = sorted(ranking.edges, key=_differences)
-    return next(iter(against_baseline or rivals), None)
 
 
 def inferred(experiment: Experiment) -> str:
@@ -117,44 +66,14 @@ def required(experiment: Experiment) -> str:
     capacity = experiment.variants[0].capacity
     load = load_named(capacity, capacity.required) if capacity.required else "that load"
     if holders := [label(variant.configuration) for variant in experiment.holders]:
-        return f"the objective of {load} is held by {listed(holders, _MOST_NAMED)}."
+        return f"the objective of {load} is held by {listed(holders, MOST_NAMED)}."
     return f"no variant {'holds' if experiment.verdict == 'fail' else 'is known to hold'} the objective of {load}."
-
-
-def _differences(edge: Edge) -> tuple[int, int]:
-    changed = [
-        ours for (_, ours), (_, theirs) in zip(edge.winner.settings, edge.loser.settings, strict=True) if ours != theirs
-    ]
-    return len(changed), sum(isinstance(level, float) for level in changed)
 
 
 def _setting_named(factor: Factor) -> str:
     along = f", each with its own “{listed(factor.along)}”" if factor.along else ""
     name = "variant" if factor.name.startswith("variant ") else factor.name
-    return f"{name} ({listed(map(spelled, factor.distinct), _MOST_NAMED + 1)}{along})"
-
-
-def _overall_title(experiment: Experiment, overall: Overall) -> str:
-    """`webflux beats mvc at 10 ms and 100 ms, with 2.5–3.6 times the throughput`."""
-    (winner, edges), count = next(iter(overall.wins.items())), len(overall.rankings)
-    has_tests = len({ranking.script for ranking in overall.rankings}) > 1
-    conditions = "the test" if has_tests else listed(name for name, _ in overall.rankings[0].conditions)
-    if 2 * (even := sum(not ranking.edges and ranking.is_decided for ranking in overall.rankings)) > count:
-        where = f"in {even} of {count} tests" if has_tests else f"at {even} of {count} levels of {conditions}"
-        return f"No clear difference between the variants {where}"
-    if len(overall.wins) > 1 and 2 * len(edges) <= count:
-        firsts = {experiment.choice_of(own.best): own for own in reversed(overall.rankings) if own.best and own.edges}
-        bests = (f"{label(best)} with {among(experiment, firsts[best])}" for best in overall.wins)
-        return f"The best variant depends on {conditions}: {listed(bests, 3)}"
-    rivals = {experiment.choice_of(own) for ranking in overall.rankings for own in ranking.field} - {winner}
-    verb = _verb(winner, "beat", "beats") if len(rivals) == 1 else _verb(winner, "are the best", "is the best")
-    claim = f"{_opening(verb, winner)} {label(rivals.pop())}" if len(rivals) == 1 else _opening(verb, winner)
-    if len(edges) < count or count >= _MOST_NAMED:
-        tally = f"all {count}" if len(edges) == count else f"{len(edges)} of {count}"
-        return f"{claim} in {tally} tests" if has_tests else f"{claim} at {tally} levels of {conditions}"
-    claim += f" {'in' if has_tests else 'at'} {listed(among(experiment, ranking) for ranking in overall.rankings)}"
-    factors = [edge.factor for edge in edges if edge.factor and edge.measure == "goodput_per_s"]
-    return f"{claim}, with {span(factors, 2)} times the throughput" if len(factors) == count else claim
+    return f"{name} ({listed(map(spelled, factor.distinct), MOST_NAMED + 1)}{along})"
 
 
 def _support(experiment: Experiment, ranking: Ranking) -> list[str]:
@@ -170,7 +89,7 @@ def _support(experiment: Experiment, ranking: Ranking) -> list[str]:
 def _objection(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     edge = main_edge(experiment, ranking)
     if edge and (against := experiment.contests[ranking.script].objection(edge)):
-        yield f"But {_advantage(experiment, against)}."
+        yield f"But {advantage(experiment, against)}."
 
 
 def _left_out(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
@@ -189,7 +108,7 @@ def _left_out(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     if alone:
         yield f"No other variant was tried alike, so these are not ranked: {'; '.join(alone)}."
     if named:
-        yield f"These loads have no comparable run of another variant: {'; '.join(named[: 2 * _MOST_NAMED])}."
+        yield f"These loads have no comparable run of another variant: {'; '.join(named[: 2 * MOST_NAMED])}."
 
 
 def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
@@ -202,7 +121,7 @@ def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
         why = "which noise or quick failures could explain" if is_failing else "which is within the noise between runs"
         yield sentence(f"{at}{listed(_ranges(experiment, ranking))}, {why}.")
     elif len(ranking.edges) > 1:
-        yield f"Against the last of them, {_advantage(experiment, ranking.edges[-1])}."
+        yield f"Against the last of them, {advantage(experiment, ranking.edges[-1])}."
         return
     elif (ranking.edges or ranking.ties) and not heaviest:
         yield "The files do not show their loads, so the ranking holds only if those were the same."
@@ -247,37 +166,9 @@ def _ranges(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
 
 def _loads_named(variant: Variant, loads: Sequence[float]) -> str:
     heaviest = load_named(variant.capacity, loads[-1])
-    if len(loads) > _MOST_NAMED:
+    if len(loads) > MOST_NAMED:
         return f"{len(loads)} loads from {number(loads[0])} to {heaviest}"
     return listed([*map(number, loads[:-1]), heaviest])
-
-
-def _verb(configuration: Configuration, plural: str, singular: str) -> str:
-    return f"{label(configuration)} {plural if is_plural(configuration) else singular}"
-
-
-def _advantage(experiment: Experiment, edge: Edge) -> str:
-    variant = experiment.variant(edge.winner)
-    winner, loser = experiment.choice_of(edge.winner), experiment.choice_of(edge.loser)
-    at = f" at {load_named(variant.capacity, edge.load)}" if edge.load and variant.capacity.is_ladder else ""
-    if edge.measure != "goodput_per_s":
-        figures = f"{STATISTICS[edge.measure]} {number(edge.better)} ms{at}, against {number(edge.worse)} ms"
-        return f"{_verb(winner, 'are', 'is')} quicker: {figures} for {label(loser)}"
-    carries = f"{_verb(winner, 'carry', 'carries')} {number(edge.better)} {variant.bottleneck.unit.plural}/s"
-    # A rival that did better under another load is behind by this much only here.
-    if (peak_per_s := experiment.contests[edge.loser.script].best(edge.loser)) and edge.worse < FOLLOWS * peak_per_s:
-        carries += at
-    if not edge.factor:
-        return f"{carries}, and {label(loser)} none"
-    if edge.factor < _TIMES_FROM:
-        return f"{carries}, {percent(round(edge.factor - 1, 2))} more than {label(loser)}"
-    return f"{carries}, {number(edge.factor, 2)} times what {_verb(loser, 'do', 'does')}"
-
-
-def _opening(text: str, configuration: Configuration) -> str:
-    """With a capital, unless it opens with a name that the user spelled."""
-    name, level = next(iter(configuration.settings), ("", ""))
-    return text if isinstance(level, str) or len(name) == 1 else sentence(text)
 
 
 def _holdings(experiment: Experiment, ranking: Ranking) -> str:
@@ -286,14 +177,14 @@ def _holdings(experiment: Experiment, ranking: Ranking) -> str:
     # Looping users break only against a lighter load, so one load alone is not known to hold as a ladder's does.
     variants = [own for own in variants if own.capacity.is_ladder or own.capacity.broke or own.capacity.unit != "users"]
     brackets = {(variant.capacity.held, variant.capacity.broke) for variant in variants}
-    if not ranking.edges or len(variants) > _MOST_NAMED or len(brackets) < 2 or not any(broke for _, broke in brackets):
+    if not ranking.edges or len(variants) > MOST_NAMED or len(brackets) < 2 or not any(broke for _, broke in brackets):
         return ""
     holdings = (_holding(experiment.choice_of(own.configuration), own.capacity) for own in variants)
-    return f"{_opening('; '.join(filter(None, holdings)), variants[0].configuration)}."
+    return f"{opening('; '.join(filter(None, holdings)), variants[0].configuration)}."
 
 
 def _holding(configuration: Configuration, capacity: Capacity) -> str:
-    holds, breaks = _verb(configuration, "hold", "holds"), "break" if is_plural(configuration) else "breaks"
+    holds, breaks = verb(configuration, "hold", "holds"), "break" if is_plural(configuration) else "breaks"
     if capacity.held is None:
         return f"{label(configuration)} {breaks} at {load_named(capacity, capacity.broke)}" if capacity.broke else ""
     if capacity.broke is None:
@@ -305,7 +196,7 @@ def _ties(ranking: Ranking) -> Iterator[str]:
     stepped = {step.higher for step in ranking.increments if step.is_level}
     others = [tie for tie in ranking.ties if tie != ranking.best and tie not in stepped]
     if ranking.edges and others:
-        yield f"Within noise of it: {listed(map(label, others), _MOST_NAMED)}."
+        yield f"Within noise of it: {listed(map(label, others), MOST_NAMED)}."
 
 
 def _increments(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
@@ -313,7 +204,7 @@ def _increments(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     for setting in dict.fromkeys(step.setting for step in ranking.increments):
         steps = [step for step in ranking.increments if step.setting == setting and (step.edge or step.is_level)]
         if len(steps) > 1 or (steps and steps[0].edge != main_edge(experiment, ranking) and ranking.edges):
-            yield f"Going {listed(map(_bought, steps), 2 * _MOST_NAMED)}."
+            yield f"Going {listed(map(_bought, steps), 2 * MOST_NAMED)}."
 
 
 def _bought(step: Increment) -> str:
@@ -342,7 +233,7 @@ def _effects(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
 def _choice_named(factor: Factor) -> str:
     if not factor.name.startswith("variant"):
         return factor.name
-    return f"the choice of {listed(map(spelled, factor.distinct), _MOST_NAMED, last='or')}"
+    return f"the choice of {listed(map(spelled, factor.distinct), MOST_NAMED, last='or')}"
 
 
 def _next_step(experiment: Experiment, ranking: Ranking) -> str:
@@ -363,7 +254,7 @@ def _next_step(experiment: Experiment, ranking: Ranking) -> str:
 def _findings(experiment: Experiment) -> Iterator[Finding]:
     if strangers := experiment.with_other_endpoints:
         fact = (
-            f"{sentence(listed(map(label, strangers), _MOST_NAMED))} shared no endpoint with the leader, so the "
+            f"{sentence(listed(map(label, strangers), MOST_NAMED))} shared no endpoint with the leader, so the "
             "ranking compares different requests."
         )
         yield Finding("other_endpoints", "warning", fact, todo="Check that those requests do the same work.")

@@ -9,7 +9,7 @@ from analysis.drawing.theme import Tone
 from analysis.errors import InputError
 from analysis.measures.runs import MeasuredRun
 from analysis.phrases import listed, number, percent, span
-from analysis.sections.experiment.words import latency_named
+from analysis.sections.experiment.claims import latency_named
 from analysis.sections.requests.tables import tables
 from analysis.sections.requests.words import describe, headline, named, range_across_tests
 from analysis.sections.words import Exhibits, Named, Names, Words

@@ -10,7 +10,7 @@ from analysis.measures.runs import MeasuredRun
 from analysis.phrases import counted, listed, number, percent, runs_named, span
 from analysis.readers.generators.report import Latency, RequestError
 from analysis.readers.raw.tags import MANY
-from analysis.sections.experiment.words import STATISTICS
+from analysis.sections.experiment.claims import STATISTICS
 from analysis.sections.words import Words
 
 _LONGEST_NAME = 60

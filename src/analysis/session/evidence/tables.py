@@ -1,5 +1,6 @@
 """Spreadsheets and home-made TSVs: a row per run, or a row per moment."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -169,7 +170,9 @@ def _add_rows(tables: Tables, table: Sheet, columns: dict[str, ColumnEntry], ext
     except ValueError as error:
         raise InputError(f"{source} {error}.") from None
     spelt = {run_id.casefold(): run_id for run_id in tables.run_ids}
-    ids = [text if text in tables.run_ids else spelt.get(text.casefold(), text) for text in texts["run"]]
+    # A run may be named by its URL. Any other name stays as it is, since an id may well look like a token.
+    named = [redact_prose(text) if re.search(r"[=@]", text) else text for text in texts["run"]]
+    ids = [text if text in tables.run_ids else spelt.get(text.casefold(), text) for text in named]
     if repeated := next((run_id for run_id in ids if run_id and ids.count(run_id) > 1), None):
         raise InputError(f"{source} has two rows for the run {repeated!r}. Give each run its own name.")
     roles = [

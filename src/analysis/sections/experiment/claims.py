@@ -1,0 +1,128 @@
+"""What a ranking claims, as its title: who beats whom, by how much, and in which test."""
+
+from analysis.answers.capacity.baselines import FOLLOWS
+from analysis.answers.contest import Edge
+from analysis.answers.experiment.figures import Experiment, Overall
+from analysis.answers.experiment.ranking import Ranking
+from analysis.measures.runs import Configuration
+from analysis.phrases import listed, number, percent, sentence, span
+from analysis.sections.capacity.limits import load_named
+from analysis.sections.labels import is_plural, label, level_named
+
+STATISTICS = {"p95_ms": "p95", "p99_ms": "p99", "median_ms": "median", "mean_ms": "mean"}
+MOST_NAMED = 4
+"""A sentence with more configurations than this is a table."""
+_TIMES_FROM = 1.5
+"""A smaller ratio reads better as a percentage."""
+
+
+def title(experiment: Experiment, ranking: Ranking) -> str:
+    """`8 threads carry 30 requests/s, 2.3 times what 3 threads do`, after what sets this ranking apart from others."""
+    edge = main_edge(experiment, ranking)
+    claim = advantage(experiment, edge) if edge else _undecided(experiment, ranking)
+    if where := among(experiment, ranking):
+        return f"With {where}: {claim}"
+    return opening(claim, edge.winner) if edge else sentence(claim)
+
+
+def _undecided(experiment: Experiment, ranking: Ranking) -> str:
+    if level := ranking.field if ranking.is_even else ranking.ties:
+        names = (
+            listed(label(experiment.choice_of(own)) for own in level)
+            if len(level) < MOST_NAMED
+            else f"{len(level)} variants"
+        )
+        contest = experiment.contests[ranking.script]
+        if all(contest.best(own) == 0 for own in level):
+            return f"no request to {names} succeeded, so they cannot be ranked"
+        is_ragged = len({contest.heaviest(own) for own in level}) > 1
+        return f"no clear difference between {names}{' under the loads that they share' if is_ragged else ''}"
+    if not ranking.field:
+        return f"the {len(ranking.order)} variants left no figures to rank them by"
+    return f"the {len(ranking.order)} variants were tried under different loads, so they cannot be ranked"
+
+
+def among(experiment: Experiment, ranking: Ranking) -> str:
+    """What sets a ranking apart from the others: its script, its conditions or its load. Empty if it is alone."""
+    parts = [ranking.script] if ranking.order[0].has_scripts else []
+    if any(own.script == ranking.script and own.conditions != ranking.conditions for own in experiment.rankings):
+        parts += [f"no {name}" if level is None else level_named(name, level) for name, level in ranking.conditions]
+    peers = [own for own in experiment.rankings if (own.script, own.conditions) == (ranking.script, ranking.conditions)]
+    if any(own is not ranking and len(own.field) > 1 for own in peers):
+        capacity = experiment.variant(ranking.order[0]).capacity
+        parts.append(load_named(capacity, ranking.load) if ranking.load else "other loads")
+    return ", ".join(parts)
+
+
+def latency_named(measure: str) -> str:
+    """`p95` or `Median`, as a heading opens."""
+    statistic = STATISTICS[measure]
+    return statistic if statistic[1:].isdecimal() else sentence(statistic)
+
+
+def main_edge(experiment: Experiment, ranking: Ranking) -> Edge | None:
+    """The best against the baseline where that is a size or the only rival, and else against the next best."""
+    choices = [factor for factor in experiment.settings if not factor.is_condition]
+    is_sized = len(choices) == 1 and choices[0].is_numeric
+    against_baseline = [edge for edge in ranking.edges if edge.loser == experiment.baseline and is_sized]
+    # With several settings, a rival that differs in a word is a choice, and one that differs in a number may be none.
+    rivals = sorted(ranking.edges, key=_differences)
+    return next(iter(against_baseline or rivals), None)
+
+
+def _differences(edge: Edge) -> tuple[int, int]:
+    changed = [
+        ours for (_, ours), (_, theirs) in zip(edge.winner.settings, edge.loser.settings, strict=True) if ours != theirs
+    ]
+    return len(changed), sum(isinstance(level, float) for level in changed)
+
+
+def overall_title(experiment: Experiment, overall: Overall) -> str:
+    """`webflux beats mvc at 10 ms and 100 ms, with 2.5–3.6 times the throughput`."""
+    (winner, edges), count = next(iter(overall.wins.items())), len(overall.rankings)
+    has_tests = len({ranking.script for ranking in overall.rankings}) > 1
+    conditions = "the test" if has_tests else listed(name for name, _ in overall.rankings[0].conditions)
+    if 2 * (even := sum(not ranking.edges and ranking.is_decided for ranking in overall.rankings)) > count:
+        where = f"in {even} of {count} tests" if has_tests else f"at {even} of {count} levels of {conditions}"
+        return f"No clear difference between the variants {where}"
+    if len(overall.wins) > 1 and 2 * len(edges) <= count:
+        firsts = {experiment.choice_of(own.best): own for own in reversed(overall.rankings) if own.best and own.edges}
+        bests = (f"{label(best)} with {among(experiment, firsts[best])}" for best in overall.wins)
+        return f"The best variant depends on {conditions}: {listed(bests, 3)}"
+    rivals = {experiment.choice_of(own) for ranking in overall.rankings for own in ranking.field} - {winner}
+    wins = verb(winner, "beat", "beats") if len(rivals) == 1 else verb(winner, "are the best", "is the best")
+    claim = f"{opening(wins, winner)} {label(rivals.pop())}" if len(rivals) == 1 else opening(wins, winner)
+    if len(edges) < count or count >= MOST_NAMED:
+        tally = f"all {count}" if len(edges) == count else f"{len(edges)} of {count}"
+        return f"{claim} in {tally} tests" if has_tests else f"{claim} at {tally} levels of {conditions}"
+    claim += f" {'in' if has_tests else 'at'} {listed(among(experiment, ranking) for ranking in overall.rankings)}"
+    factors = [edge.factor for edge in edges if edge.factor and edge.measure == "goodput_per_s"]
+    return f"{claim}, with {span(factors, 2)} times the throughput" if len(factors) == count else claim
+
+
+def verb(configuration: Configuration, plural: str, singular: str) -> str:
+    return f"{label(configuration)} {plural if is_plural(configuration) else singular}"
+
+
+def advantage(experiment: Experiment, edge: Edge) -> str:
+    variant = experiment.variant(edge.winner)
+    winner, loser = experiment.choice_of(edge.winner), experiment.choice_of(edge.loser)
+    at = f" at {load_named(variant.capacity, edge.load)}" if edge.load and variant.capacity.is_ladder else ""
+    if edge.measure != "goodput_per_s":
+        figures = f"{STATISTICS[edge.measure]} {number(edge.better)} ms{at}, against {number(edge.worse)} ms"
+        return f"{verb(winner, 'are', 'is')} quicker: {figures} for {label(loser)}"
+    carries = f"{verb(winner, 'carry', 'carries')} {number(edge.better)} {variant.bottleneck.unit.plural}/s"
+    # A rival that did better under another load is behind by this much only here.
+    if (peak_per_s := experiment.contests[edge.loser.script].best(edge.loser)) and edge.worse < FOLLOWS * peak_per_s:
+        carries += at
+    if not edge.factor:
+        return f"{carries}, and {label(loser)} none"
+    if edge.factor < _TIMES_FROM:
+        return f"{carries}, {percent(round(edge.factor - 1, 2))} more than {label(loser)}"
+    return f"{carries}, {number(edge.factor, 2)} times what {verb(loser, 'do', 'does')}"
+
+
+def opening(text: str, configuration: Configuration) -> str:
+    """With a capital, unless it opens with a name that the user spelled."""
+    name, level = next(iter(configuration.settings), ("", ""))
+    return text if isinstance(level, str) or len(name) == 1 else sentence(text)

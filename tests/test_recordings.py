@@ -34,7 +34,9 @@ def peekcart(request):
 def test_peekcart_is_a_marginal_pass_led_by_the_saturated_pool(peekcart):
     document = result(peekcart)
     assert valid(document) == ["w4", "c1", "c2", "s1"]
-    assert document["headline"].startswith("A marginal pass: 2 of 5 measured runs were valid, and none of those")
+    assert document["headline"].startswith(
+        "A marginal pass: 2 of 5 measured runs delivered the planned load, and those"
+    )
     assert codes(document)[0] == "pool_saturated"
     assert document["warmup"] == {"ready_after": "w4", "change_rule_after": None}
 

@@ -59,6 +59,11 @@ class Summary:
     """What the session lacks, in one line."""
 
     @property
+    def badge(self) -> str:
+        """The verdict beside the title. `Fail` above a ranking would seem to be said of its winner."""
+        return "Some runs failed" if self.is_ranking and self.verdict == VERDICTS["fail"] else self.verdict
+
+    @property
     def caution(self) -> str:
         return self.warning.fact if self.warning else ""
 

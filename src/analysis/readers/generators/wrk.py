@@ -43,7 +43,7 @@ def _reading(printed: Pasted) -> Reading:
     warnings = []
     if unread and isclose(unread, replies, rel_tol=_ONE_FOR_EACH_REPLY):
         warnings.append(
-            "wrk had a read error for each reply, as when a server closes every connection. None is counted."
+            "wrk had a read error for each reply, as when a server closes every connection. They are no failures."
         )
         unread = 0
     if late and has_rate:

@@ -55,7 +55,7 @@ def inferred(experiment: Experiment) -> str:
     differences = [*map(_setting_named, experiment.settings), *(role for role in ("load", "time") if role in roles)]
     line = f"The runs differ in {listed(differences)}"
     if conditions := [factor.name for factor in experiment.settings if factor.is_condition]:
-        return f"{line}, and are ranked apart at each level of {listed(conditions)}."
+        return f"{line}, and are ranked separately for each value of {listed(conditions)}."
     if experiment.ranking and experiment.ranking.rests_on_one_run:
         return f"{line}, and the ranking rests on one run a side."
     return f"{line}, with repeats." if "repeat" in roles else f"{line}."

@@ -32,7 +32,7 @@ _UNITS: dict[Measure, tuple[str, float]] = {
 _BAND_DEVIATIONS = 2
 """Nineteen usual nights in twenty fall inside."""
 _MOST_ENDPOINTS, _SMALL_PX = 6, 110
-_CAPTION = "A point is a night, and the line is its level. The band holds 19 usual nights in 20."
+_CAPTION = "A point is a night, and the line is its level. A usual night falls in the band 95% of the time."
 
 Drawn = list[Marks | Rule | Band]
 

@@ -62,7 +62,7 @@ def grounds(history: History) -> str:
     if history.cause == "regression":
         failed = " The latest night also failed on its own." if history.has_latest_failed else ""
         stand = "stands" if len(history.standing) == 1 else "stand"
-        return f"{counted(len(history.standing), 'regression')} still {stand} after {nights}.{failed}"
+        return f"{counted(len(history.standing), 'regression')} still {stand}, in a history of {nights}.{failed}"
     return {
         "steady": f"No regression stands after {nights}, and the latest night passed.",
         "unconfirmed": "It may be an outlier. It is a regression once enough nights agree, which is usually two.",

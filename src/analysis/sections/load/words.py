@@ -120,6 +120,8 @@ def _tally(load: LoadResult) -> str:
         return f"{failures(load)}. In {first.id}, {_trouble(first)}"
     if cause == "passed" and load.valid_runs == len(load.measured) > 1:
         return f"all {load.valid_runs} measured runs passed" if load.valid_runs > 2 else "both measured runs passed"
+    if cause == "passed" and load.valid_runs > 1:
+        return f"{load.valid_runs} of {len(load.measured)} measured runs {_carried(load)}, and those passed"
     were = "was" if load.valid_runs == 1 else "were"
     tally = f"{load.valid_runs} of {len(load.measured)} measured runs {were} valid"
     if alone:
@@ -127,7 +129,7 @@ def _tally(load: LoadResult) -> str:
     blamed = runs_named(load.decision.runs)
     short = f", and {load.needed_runs} are needed" if load.needed_runs > 1 else ""
     why = {
-        "passed": ", and none of those failed" if load.valid_runs > 1 else ", and it passed",
+        "passed": ", and it passed",
         "run_undecided": f", but {_trouble(first)}" if alone else f", but nothing says whether {blamed} passed",
         "fault": f"{short}; a fault of the environment keeps {blamed} from counting",
         "missing_evidence": f"{short}; missing evidence keeps {blamed} from counting",

@@ -126,7 +126,11 @@ def test_scattered_repeats_do_not_hide_a_threefold_gap(tmp_path):
 
 
 def test_bare_numbers_are_loads_where_no_file_shows_one(tmp_path):
-    files = {f"{side}_{load}.txt": hey(per_s + load) for side, per_s in (("a", 101), ("b", 303)) for load in (20, 60)}
+    files = {
+        f"{side}_{load}.txt": hey(per_s + load, connections=load)
+        for side, per_s in (("a", 101), ("b", 303))
+        for load in (20, 60)
+    }
     assert [factor.role for factor in assessed(tmp_path, files).measured.factors if factor.is_numeric] == ["load"]
 
 

@@ -10,6 +10,6 @@ def wrk(path, per_s, users=50):
     )
 
 
-def hey(per_s, command=""):
-    summary = f"Summary:\n Total: 10.0000 secs\n Average: {50 / per_s:.4f} secs\n Requests/sec: {per_s}.0000\n"
+def hey(per_s, command="", connections=50):
+    summary = f"Summary:\n Total: 10.0000 secs\n Average: {connections / per_s:.4f} secs\n Requests/sec: {per_s}.0000\n"
     return f"{command}\n{summary} [200] {10 * per_s} responses\n"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from analysis.formulas.noise import differ, pooled_noise
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
-Measure = Literal["goodput_per_s", "p95_ms", "p99_ms", "median_ms", "mean_ms"]
+Measure = Literal["failed_share", "goodput_per_s", "p95_ms", "p99_ms", "median_ms", "mean_ms"]
 
 _USUAL_NOISE: dict[Measure, float] = {
     "goodput_per_s": 0.03,
@@ -75,7 +75,7 @@ class Contest:
             self._extents[row["configuration"], row["level"]] = _Extent(
                 row["length_s"], row["requests"], row["failed_share"]
             )
-            for measure in _USUAL_NOISE:
+            for measure in get_args(Measure):
                 if not pd.isna(row[measure]):
                     own.setdefault(measure, []).append(row[measure])
 
@@ -146,6 +146,8 @@ class Contest:
         """
         shared = self.shared_levels(first, second)
         edges = [edge for level in shared[:1] for edge in self._edges(first, second, level)]
+        if shared and (sound := self._fails_far_less(first, second, shared[0])):
+            return edges[0] if edges and edges[0].winner == sound.winner else sound
         for holder, other in ((first, second), (second, first)):
             if not (self.outlasts(holder, other) and (broke := self.capacities[other].broke)):
                 continue
@@ -154,6 +156,15 @@ class Contest:
             if edge := next(found, None) if parted else self._at_their_best(holder, other):
                 return edge
         return edges[0] if edges else None
+
+    def _fails_far_less(self, first: Configuration, second: Configuration, level: int) -> Edge | None:
+        """One that works is better than one that fails, however much the other gets done."""
+        for winner, loser in ((first, second), (second, first)):
+            ours, theirs = (self._values[str(side)][level].get("failed_share") for side in (winner, loser))
+            if ours and theirs and max(ours) <= DEFAULT_MAX_FAILED and min(theirs) > _FLATTERING_FAILURES:
+                runs = min(len(ours), len(theirs))
+                return Edge(winner, loser, "failed_share", self._loads[level], fmean(ours), fmean(theirs), runs)
+        return None
 
     def objection(self, edge: Edge) -> Edge | None:
         """What the loser has over the winner at the same load, such as a lower median beside a lower throughput."""

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple, get_args
 
 from analysis.answers.experiment import figures as experiment_answer
 from analysis.formulas.histogram import GROWTH, added, percentile_ms
-from analysis.measures.alike import split
+from analysis.formulas.noise import NEVER_NOISE
+from analysis.measures.alike import repeats, split
 from analysis.measures.requests import Figures, RunRequests
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.readers.generators.report import Latency, RequestError
@@ -30,6 +31,8 @@ _FLATTERING = 1.25
 """Medians that differ by less than a quarter tell a reader the same."""
 _UNLIKE = 1.5
 """Repeats of one load seldom differ by half in their p95."""
+_ROUNDED_MS = 2
+"""Some tools give whole milliseconds, so a ratio to a shorter time says little."""
 _MOST_BARS = 30
 
 
@@ -116,6 +119,16 @@ class RequestsFigures:
             return None
         first, second = self.runs
         return (first, second) if first.load_level == second.load_level else None
+
+    @property
+    def unlike_repeats(self) -> tuple[MeasuredRun, MeasuredRun] | None:
+        """The quickest and the slowest of runs that were pooled, where no noise or mishap explains the gap."""
+        usual = (run for run in self.judged if run.sound and run.load.role == "measured" and run.load.passed)
+        for alike in repeats(usual):
+            times_ms = {run: ms for run in alike if (ms := run.requests.median_ms or run.requests.mean_ms)}
+            if times_ms and max(times_ms.values()) >= NEVER_NOISE * max(_ROUNDED_MS, min(times_ms.values())):
+                return min(times_ms, key=times_ms.__getitem__), max(times_ms, key=times_ms.__getitem__)
+        return None
 
     def of_run(self, run_id: str) -> "RequestsFigures":
         return replace(self, chosen=run_id)

@@ -6,12 +6,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 from os.path import commonprefix
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from analysis.formulas.dated_names import STAMP
+from analysis.formulas.path_words import UNITS, Token, in_one_unit, names_after_numbers, tokens_of
 
 Level = float | str
 _Key = tuple[str, str]
@@ -19,18 +19,15 @@ _Key = tuple[str, str]
 
 _STAMP = re.compile(rf"(?<![\d.])(?:{STAMP}|[0-2]\d[.:][0-5]\d[.:][0-5]\d|\d{{10,14}})(?!\d)")
 _ASSIGNED = re.compile(r"([^\W\d_][^\W_]*(?:_[^\W\d_]+)*)=([^\W_]+(?:\.[^\W_]+)*)")
-_NUMBERED = re.compile(r"(?![^\W\d_]+\d+\.\d+[^\W\d_])([^\W\d_]*)(\d+(?:\.\d+)?)([^\W\d_]*)")
-"""A number with any letters around it, other than a name like `m5.4xlarge`."""
-_PAIRS = re.compile(r"(?:[^\W\d_]+\d+){2,}")
 _PER_SECOND = re.compile(r"(?i)(?<![a-z])(?:reqs?|requests)[-_ ](?:per[-_ ])?s(?:ec(?:ond)?)?(?![a-z])")
-_THOUSANDS = re.compile(r"(?i)k(?:u|vus?|users|rps|qps|req|rows)?")
 _HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,40}")
-UNITS = frozenset(("ms", "s", "m", "h", "g", "kb", "mb", "gb", "mi", "gi"))
-_AMOUNTS = frozenset(
-    ("load", "vus", "users", "rate", "volume", "rows", "records", "size", "pool", "threads", "workers")
-)
+_AMOUNTS = re.compile(r"load|vus|users|rate|volume|rows|records|size|payload|pool|threads|workers|cpus?|cores|ratio")
 """These say what their numbers count, however few paths have them."""
-ORDINALS = frozenset(("m", "r", "rep", "repeat", "run", "trial", "try", "attempt", "iter", "iteration"))
+_COPY = re.compile(r"(?i)(?: ?\(\d+\)|[-_ ]+copy(?:[-_ ]?\d+)?)+$")
+ORDINALS = frozenset(
+    """m r rep repeat run trial try attempt iter iteration durchlauf lauf versuch essai rodada execucao execução
+    tentativa intento corrida ejecucion ejecución percobaan""".split()  # noqa: SIM905 (a list would fill a screen)
+)
 
 
 @dataclass(frozen=True)
@@ -38,18 +35,9 @@ class Column:
     """One thing that the paths spell. A run whose path lacks it is not in `levels`."""
 
     name: str
-    """Empty for plain words, and for a number that no word explains."""
+    """Empty where no word explains it."""
     kind: Literal["assigned", "number", "words", "stamp"]
     levels: Mapping[str, Level]
-
-
-class _Token(NamedTuple):
-    """A word, or a number with the word before it and the one after."""
-
-    text: str
-    number: float | None = None
-    before: str = ""
-    after: str = ""
 
 
 def columns_of(paths: Mapping[str, str], tests: Sequence[Collection[str]] = ()) -> list[Column]:
@@ -60,7 +48,7 @@ def columns_of(paths: Mapping[str, str], tests: Sequence[Collection[str]] = ()) 
 
 def numbers_in(path: str) -> list[tuple[str, float]]:
     """Each number that one path spells, with the word for it: `users` and 1000 in `mvc1000users`."""
-    tokens = [token for part in path.split("/") for token in _tokens(re.split(r"[-_ ,+#()=]+", part))]
+    tokens = [token for part in path.split("/") for token in tokens_of(re.split(r"[-_ ,+#()=]+", part))]
     return [(token.after or token.before, token.number) for token in tokens if token.number is not None]
 
 
@@ -100,72 +88,36 @@ def _shape(part: str) -> str:
 def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -> Iterator[Column]:
     stamps: dict[str, Level] = {}
     assigned: dict[str, dict[str, Level]] = defaultdict(dict)
-    spelled: dict[str, list[str]] = {}
-    for run, text in segments.items():
+    parted: dict[str, list[str]] = {}
+    for run, text in in_one_unit(segments).items():
         for key, value in _ASSIGNED.findall(text):
             assigned[key][run] = level_of(value)
-        text = _PER_SECOND.sub("rps", _ASSIGNED.sub(" ", text))
+        text = _PER_SECOND.sub("rps", _ASSIGNED.sub(" ", _COPY.sub("", text)))
         words = re.split(r"[-_ ,+#()]+", _STAMP.sub(" ", text))
         if marks := _STAMP.findall(text) + list(filter(_HASH.fullmatch, words)):
             stamps[run] = " ".join(marks)
-        spelled[run] = [word for word in words if word and not _HASH.fullmatch(word)]
-    names = _names_after_numbers(spelled.values())
-    numbers, words_left = _numbers({run: _tokens(own, names) for run, own in spelled.items()})
+        parted[run] = [word for word in words if word and not _HASH.fullmatch(word)]
+    names = names_after_numbers(parted.values())
+    numbers, words_left = _numbers({run: tokens_of(own, names) for run, own in parted.items()})
     # A later word may repeat one of the opening that all share, and still tell its path from the others.
-    opening = len(commonprefix(list(words_left.values())))  # noqa: RUF071 (lists, not paths)
-    words_left = {run: own[opening:] for run, own in words_left.items()}
+    opening = commonprefix(list(words_left.values()))  # noqa: RUF071 (lists, not paths)
+    words_left = {run: own[len(opening) :] for run, own in words_left.items()}
+    worded = list(_words(_without_tests(words_left, tests) if len(tests) > 1 else words_left))
+    if opening and _AMOUNTS.fullmatch(name := opening[-1].lower()) and name != "load":
+        worded[0] = replace(worded[0], name=name)
     yield from (Column(key, "assigned", levels) for key, levels in assigned.items())
-    yield from _words(_without_tests(words_left, tests) if len(tests) > 1 else words_left)
+    yield from worded
     yield from numbers
     yield Column("", "stamp", stamps)
 
 
-def _names_after_numbers(paths: Collection[Sequence[str]]) -> set[str]:
-    """In `100-go` beside `100-node`, neither word says what is counted, since each takes the other's place."""
-    following: dict[tuple[int, str], set[str]] = defaultdict(set)
-    for words in paths:
-        for at, (number, word) in enumerate(pairwise(words)):
-            if number.isdecimal() and word.isalpha():
-                following[at, number].add(word)
-    return {word for rivals in following.values() if len(rivals) > 1 for word in rivals}
-
-
-def _tokens(words: Sequence[str], names: Collection[str] = ()) -> list[_Token]:
-    """A bare number takes the word that counts it (`4_workers`), or else the word before it (`workers_4`)."""
-    words = [part for word in words for part in (re.findall(r"\D+\d+", word) if _PAIRS.fullmatch(word) else [word])]
-    tokens: list[_Token] = []
-    waiting = list(words)
-    while waiting:
-        word = waiting.pop(0)
-        if not (match := _NUMBERED.fullmatch(word)):
-            tokens.append(_Token(word))
-            continue
-        before, digits, after = match.groups()
-        number = float(digits)
-        if _THOUSANDS.fullmatch(after):
-            number, after = 1000 * number, after[1:]
-        follows_a_word = bool(tokens and tokens[-1].text.isalpha())
-        if not (before or after):
-            is_counted = bool(waiting and waiting[0].isalpha() and waiting[0] not in names) and not (
-                waiting[1:] and waiting[1].isdecimal()
-            )
-            if is_counted and (waiting[0].lower().endswith("s") or not follows_a_word):
-                after = waiting.pop(0)
-                word = f"{word}-{after}"
-        if not before and follows_a_word and (not after or after.lower() in UNITS):
-            before = tokens.pop().text
-            word = f"{before}-{word}"
-        tokens.append(_Token(word, number, before, after))
-    return tokens
-
-
-def _numbers(tokens: Mapping[str, Sequence[_Token]]) -> tuple[list[Column], dict[str, list[str]]]:
+def _numbers(tokens: Mapping[str, Sequence[Token]]) -> tuple[list[Column], dict[str, list[str]]]:
     """The numbers that most paths have under one word, and each path's other words.
 
     A number that few have is part of a name, as in `pool12` beside `baseline`, or `b200` beside `h100`.
     """
     key_of = _key_finder(tokens)
-    columns: dict[_Key, dict[str, Level]] = defaultdict(dict)
+    columns: dict[_Key, dict[str, Token]] = defaultdict(dict)
     spellings: dict[_Key, str] = {}
     words: dict[str, list[str]] = {run: [] for run in tokens}
     for run, own in tokens.items():
@@ -174,14 +126,22 @@ def _numbers(tokens: Mapping[str, Sequence[_Token]]) -> tuple[list[Column], dict
             if key is None or token.number is None or run in columns[key]:
                 words[run].append(token.text)
                 continue
-            columns[key][run] = token.number
+            columns[key][run] = token
             spelling = token.before if key[0] else token.after
             spellings[key] = max(spellings.get(key, ""), spelling.lower(), key=len)
             words[run] += [token.before] if token.before and not key[0] else []
-    return [Column(spellings[key], "number", levels) for key, levels in columns.items() if levels], words
+    return [Column(spellings[key], "number", _levels(key, own)) for key, own in columns.items() if own], words
 
 
-def _key_finder(tokens: Mapping[str, Sequence[_Token]]) -> Callable[[_Token], _Key | None]:
+def _levels(key: _Key, tokens: Mapping[str, Token]) -> dict[str, Level]:
+    """With a point and nothing to count, they are versions: `python3.10` is neither 3.1 nor less than `python3.9`."""
+    before, after = key
+    is_dotted = any("." in token.digits and token.number == float(token.digits) for token in tokens.values())
+    is_version = is_dotted and bool(before) and not after and not _AMOUNTS.fullmatch(before)
+    return {run: token.digits if is_version or token.number is None else token.number for run, token in tokens.items()}
+
+
+def _key_finder(tokens: Mapping[str, Sequence[Token]]) -> Callable[[Token], _Key | None]:
     """For a number, the words that most paths know it by, or None if it is part of a name."""
     numbered = [(run, token) for run, own in tokens.items() for token in own if token.number is not None]
     named = sum(map(bool, tokens.values()))
@@ -199,11 +159,13 @@ def _key_finder(tokens: Mapping[str, Sequence[_Token]]) -> Callable[[_Token], _K
 
     # One number that only some paths have counts nothing, however many they are.
     counting = (key for key in values if len(values[key]) > 1 or len(runs[key]) == named)
-    telling = {key for key in counting if key[0] in _AMOUNTS or (2 * len(runs[key]) > named and not is_a_name(key))}
+    telling = {
+        key for key in counting if _AMOUNTS.fullmatch(key[0]) or (2 * len(runs[key]) > named and not is_a_name(key))
+    }
     others = Counter(key for _, token in numbered if _keys(token)[0] not in telling for key in _keys(token)[1:])
     has_a_series = any(len(own) > 1 for key, own in values.items() if key not in telling)
 
-    def key_of(token: _Token) -> _Key | None:
+    def key_of(token: Token) -> _Key | None:
         own, *rest = _keys(token)
         if own in telling or (own[0] in ORDINALS and not token.after):
             return own
@@ -212,7 +174,7 @@ def _key_finder(tokens: Mapping[str, Sequence[_Token]]) -> Callable[[_Token], _K
     return key_of
 
 
-def _keys(token: _Token) -> list[_Key]:
+def _keys(token: Token) -> list[_Key]:
     """The words by which a number may be known, as (before, after), the most telling first."""
     before, after = token.before.lower(), token.after.lower()
     if after in UNITS:

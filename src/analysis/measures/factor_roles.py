@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import isclose
 
 from analysis.formulas.dated_names import CLOCK_WORDS
 from analysis.formulas.path_columns import ORDINALS, Column, Level
+from analysis.measures.runs import MeasuredRun
 from analysis.measures.workload import Workload
 from analysis.session.manifest.keys import FactorRole
 
@@ -18,8 +19,8 @@ USERS = re.compile(
 RATES = re.compile(r"rate|[rqti]ps|reqs?|arrivals?")
 MAY_BE_USERS = re.compile(r"c|conns?|connections?|load")
 _COUNTING = re.compile(r"|tests?|steps?|stages?|levels?|results?|reports?|samples?|rounds?|pass|no|n")
-_COUNTING_LETTER = re.compile(r"[^ipv]")
-"""The others stand as often for instances, pods and versions."""
+_COUNTING_LETTER = re.compile(r"[^ipvw]")
+"""The others stand as often for instances, pods, versions and workers."""
 _CLOCKS = re.compile(CLOCK_WORDS)
 _LOAD_WORDS = re.compile(
     r"baseline|base|idle|smoke|light(est)?|low|small|normal|nominal|average|avg|typical|mid|med(ium)?|moderate|high"
@@ -36,12 +37,15 @@ _NAMED_WITHIN = 0.05
 """A tool may start a user or two fewer than its name says, or round a rate."""
 _SLOW_ENDING = 0.35
 """An overloaded run's estimated rate is lower than the one that was set, by up to this share."""
+_SAME_IN_FLIGHT = 0.15
+"""The same connections lose more or less time between requests, and a ladder's steps are further apart."""
 _MOSTLY = 0.75
 """Of the runs. A name can be wrong, and a run can end before its users have all started."""
 
 
-def role_of(column: Column, workloads: Mapping[str, Workload]) -> FactorRole:
+def role_of(column: Column, runs: Sequence[MeasuredRun]) -> FactorRole:
     """When it is unclear, a setting: a missed average costs little, and a false one misleads."""
+    workloads = {run.id: run.workload for run in runs}
     if column.kind == "stamp":
         return "time"
     if column.kind == "words":
@@ -50,14 +54,15 @@ def role_of(column: Column, workloads: Mapping[str, Workload]) -> FactorRole:
     agreeing = [run for run in amounts if names_the_load(column.levels[run], workloads[run])]
     if len({column.levels[run] for run in agreeing}) > 1 and len(agreeing) >= _MOSTLY * len(amounts):
         return "load"
-    if name in ORDINALS or (_counts_up(column) and (_COUNTING.fullmatch(name) or _COUNTING_LETTER.fullmatch(name))):
+    is_counting = _counts_up(column) and (_COUNTING.fullmatch(name) or _COUNTING_LETTER.fullmatch(name))
+    if is_counting or (name in ORDINALS and not (len(name) == 1 and _doubles(column))):
         return "load" if _tracks_the_load(column, workloads) else "repeat"
     if USERS.fullmatch(name) or RATES.fullmatch(name) or (MAY_BE_USERS.fullmatch(name) and agreeing == amounts):
         return "load"
     if _COUNTING.fullmatch(name) and _tracks_the_load(column, workloads):
         return "load"
     # Where no file shows a load, a bare number most likely is one, and to rank loads as variants would mislead.
-    if not amounts and (not name or MAY_BE_USERS.fullmatch(name)):
+    if not amounts and (not name or MAY_BE_USERS.fullmatch(name)) and not _leaves_the_load_alone(column, runs):
         return "load"
     return "time" if _CLOCKS.fullmatch(name) else "setting"
 
@@ -115,8 +120,24 @@ def _tracks_the_load(column: Column, workloads: Mapping[str, Workload]) -> bool:
     return len(firsts) > 1 and is_steady and are_apart
 
 
+def _leaves_the_load_alone(column: Column, runs: Sequence[MeasuredRun]) -> bool:
+    """By Little's law, rate × mean time is the requests in flight. A load raises that, and a port does not."""
+    in_flight = [
+        run.requests.per_s * run.requests.mean_ms
+        for run in runs
+        if run.id in column.levels and run.requests.per_s and run.requests.mean_ms
+    ]
+    return len(in_flight) > 1 and isclose(min(in_flight), max(in_flight), rel_tol=_SAME_IN_FLIGHT)
+
+
+def _doubles(column: Column) -> bool:
+    levels = set(column.levels.values())
+    return len(levels) > 2 and levels <= {1, 2, 4, 8, 16, 32}
+
+
 def _counts_up(column: Column) -> bool:
     """Whether its levels are 1, 2, 3 and so on, with at most a few missing."""
     numbers = {level for level in column.levels.values() if isinstance(level, float) and level.is_integer()}
-    is_doubling = len(numbers) > 2 and numbers <= {1, 2, 4, 8}
-    return len(numbers) == len(set(column.levels.values())) and max(numbers) <= len(numbers) + 2 and not is_doubling
+    return (
+        len(numbers) == len(set(column.levels.values())) and max(numbers) <= len(numbers) + 2 and not _doubles(column)
+    )

@@ -17,7 +17,7 @@ from analysis.session.manifest.keys import Manifest
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
 _CONDITIONS = re.compile(
-    r"(?i)ms|size|bytes|kb|(.*_)?(delay|latency|rtt|payload|dataset|volume|rows|records|sessions?)(_.*)?"
+    r"(?i)ms|s|h|size|bytes|kb|(.*_)?(delay|latency|rtt|payload|dataset|volume|rows|records|sessions?)(_.*)?"
 )
 _MOST_RAGGED_SETTINGS = 2
 """Two settings that most runs have only one of are two sweeps from one baseline. More are seldom meant."""
@@ -32,9 +32,11 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
     workloads = {run.id: run.workload for run in measured}
     sizes = pool_sizes(runs)
     columns = [_without_mishaps(own, measured) for own in _columns(measured, manifest)]
+    if all(run.load.role == "warmup" for run in measured):
+        columns = [column for column in columns if column.name not in ("w", "wu")]  # it counts them
     columns.sort(key=lambda column: (-len(column.levels), _KINDS.index(column.kind)))
     named = [
-        Factor(column.name, manifest.experiment.factors.get(column.name) or role_of(column, workloads), column.levels)
+        Factor(column.name, manifest.experiment.factors.get(column.name) or role_of(column, measured), column.levels)
         for column in columns
     ]
     named += [own for factor in named if factor.role == "load" and (own := _beside_the_load(factor, workloads))]
@@ -92,14 +94,14 @@ def _replicas(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
 
 
 def _with_conditions(factors: Sequence[Factor], stated: Sequence[str] | None) -> list[Factor]:
-    """The conditions are marked, and come last. Some other setting must be left to choose from."""
+    """The conditions are marked, and come last."""
     settings = [factor.name for factor in factors if factor.role == "setting"]
     if unknown := [name for name in stated or () if name not in settings]:
         known = listed(settings) or "none"
         raise InputError(f"`experiment.conditions` names {listed(unknown)}, but the runs' settings are {known}.")
     names = set(filter(_CONDITIONS.fullmatch, settings) if stated is None else stated)
     if len(names) == len(settings):
-        names.clear()
+        names.discard("size")  # alone, it is more likely a pool's or a batch's
     marked = (factor._replace(is_condition=factor.name in names) for factor in factors)
     return sorted(marked, key=lambda factor: factor.is_condition)
 

@@ -4,10 +4,9 @@ A login is not better than a search because it is quicker, so such runs are neve
 """
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from analysis.measures.requests import RunRequests
 from analysis.phrases import runs_named
@@ -20,7 +19,17 @@ _VERSION = re.compile(r"before|after|old|new|baseline|original|optimi[sz]ed|fixe
 _OPERATION = re.compile(
     r"get|post|put|patch|delete|create|insert|read|write|update|list|search|upload|download|browse|checkout"
     r"|login|logout|signin|signup|register|health(check)?|ping|plaintext|fortunes?"
+    r"|home(page)?|catalog(ue)?|products?|orders?|cart|profile|blog|pricing|feed|payments?|hello|echo|static|json|db"
+    r"|fib(onacci)?|query|queries|updates"
 )
+_OF_A_DESIGN = re.compile(r"(?i)(read|write)[-_ ]?(through|back|behind|ahead|aside|replicas?|committed)")
+"""These name a way to build a system, and no operation."""
+_WAY_OF_SERVING = re.compile(
+    r"(?i)a?sync|(non)?blocking|reactive|virtual|platform|(no|un)?cached?|slow|fast|naive|(un)?optimi[sz]ed|old|new"
+    r"|no|with(out)?|v\d"
+)
+"""A service that offers one thing in two ways often tells them apart by such a word in the path."""
+_ANY_PATH = {"get", "post", "api", "id"}
 _MOST_UNSHARED = 0.5
 """Of a run's requests, between runs of one name. A script gains and loses a few endpoints as it is maintained."""
 _MOST_UNSHARED_IF_NAMED_APART = 0.1
@@ -29,62 +38,81 @@ _LEAST_NAMED_SHARE = 0.9
 """A summary that names fewer of its requests than this does not show what the run asked for."""
 
 
-class _Asked(NamedTuple):
+@dataclass(frozen=True)
+class Asked:
     """What a run asked for, by its name and by its requests."""
 
-    run: Run
-    words: frozenset[str]
+    run: str = ""
+    is_measured: bool = True
+    words: frozenset[str] = frozenset()
     """Of its path, less the numbers, which follow the load or count the repeats."""
-    versions: tuple[str, ...]
+    versions: tuple[str, ...] = ()
     """Its words such as `before`, and its numbers, if it has such a word."""
-    operations: frozenset[str]
-    counts: Counter[str]
+    operations: frozenset[str] = frozenset()
+    counts: Counter[str] = field(default_factory=Counter)
     """By endpoint. Empty where the files do not show them."""
-    has_failed: bool
+    has_failed: bool = False
 
 
 def parted_by_requests(session: Session, requests: Mapping[str, RunRequests]) -> Session:
     """The session, with each script parted into those that its runs' requests show. `requests` are by run."""
-    asked = [_asked_in(run, requests[run.id]) for run in session.runs]
-    scripts = dict.fromkeys(run.script for run in session.runs)
-    parts = [part for script in scripts for part in _parted([own for own in asked if own.run.script == script])]
+    if any(run.factors for run in session.runs):
+        return session  # the manifest says how they differ
+    by_id = {run.id: run for run in session.runs}
+    scripts: dict[str, list[Asked]] = defaultdict(list)
+    for run in session.runs:
+        scripts[run.script].append(asked_in(run, requests[run.id]))
+    parts = [part for asked in scripts.values() for part in _parted(asked)]
     if len(parts) == len(scripts):
         return session
-    called = script_names([[own.run for own in part] for part in parts], list(map(_only_endpoint, parts)))
-    renamed = {own.run.id: name for part, name in zip(parts, called, strict=True) for own in part}
-    told = "; ".join(runs_named((own.run.id for own in part), 3) for part in parts)
-    guess = f"By their requests or their names, these are different tests, and are not ranked: {told}."
+    called = script_names([[by_id[own.run] for own in part] for part in parts], list(map(_only_endpoint, parts)))
+    renamed = {own.run: name for part, name in zip(parts, called, strict=True) for own in part}
+    told = "; ".join(runs_named((own.run for own in part), 3) for part in parts)
+    guess = (
+        f"By their requests or their names, these are different tests, and are not ranked: {told}. If they are "
+        "variants of one test, set `experiment.pattern`."
+    )
     runs = tuple(replace(run, script=renamed[run.id]) for run in session.runs)
     return replace(session, runs=runs, guesses=(*session.guesses, guess))
 
 
-def _asked_in(run: Run, requests: RunRequests) -> _Asked:
+def asked_in(run: Run, requests: RunRequests) -> Asked:
     path = (run.path or run.id).lower()
     spelled = names.words(run.path or run.id)
     versions = [word for word in spelled if _VERSION.fullmatch(word)]
     counts: Counter[str] = Counter()
     for endpoint in requests.endpoints:
-        # Variants are often served from different hosts or ports.
-        counts[re.sub(r"\w+://[^/\s]*", "", endpoint.name).rstrip("/") or "/"] += round(endpoint.count or 0)
+        counts[_as_any_variant_has_it(endpoint.name, spelled)] += round(endpoint.count or 0)
     is_shown = bool(requests.count) and counts.total() >= _LEAST_NAMED_SHARE * (requests.count or 0)
-    return _Asked(
-        run,
+    return Asked(
+        run.id,
+        run.role == "measured",
         frozenset(word for word in spelled if word.isalpha() and word not in versions),
         (*versions, *re.findall(r"\d+", path)) if versions else (),
-        frozenset(filter(_OPERATION.fullmatch, spelled)),
+        frozenset(filter(_OPERATION.fullmatch, names.words(_OF_A_DESIGN.sub("", run.path or run.id)))),
         +counts if is_shown else Counter(),
         has_failed=(requests.failed_share or 0) > DEFAULT_MAX_FAILED,
     )
 
 
-def _parted(asked: Sequence[_Asked]) -> list[list[_Asked]]:
+def _as_any_variant_has_it(endpoint: str, run_words: Collection[str]) -> str:
+    """Less its host, and the parts of its path that say who served it: `/hello` for `http://a/spring/hello`."""
+    method, *segments = re.sub(r"\w+://[^/\s]*", "", endpoint).rstrip("/").split("/")
+    if segments and segments[-1].isalpha():
+        prefixes = (own for own in segments[:-1] if own.lower() not in run_words or _OPERATION.fullmatch(own))
+        segments = [*prefixes, segments[-1]]
+    plain = ("-".join(word for word in own.split("-") if not _WAY_OF_SERVING.fullmatch(word)) for own in segments)
+    return "/".join([method, *filter(None, plain)]) or "/"
+
+
+def _parted(asked: Sequence[Asked]) -> list[list[Asked]]:
     """Each run joins the part that is nearest to it, if any is near enough. Runs that show most go first."""
     if len({own.operations for own in asked} - {frozenset()}) < 2:
-        asked = [own._replace(operations=frozenset()) for own in asked]
-    parts: list[list[_Asked]] = []
-    for new in sorted(asked, key=lambda own: (own.run.role != "measured", not own.counts, own.has_failed)):
-        near = [part for part in parts if _are_one_test(new, part[0])]
-        if new.run.role != "measured":
+        asked = [replace(own, operations=frozenset()) for own in asked]
+    parts: list[list[Asked]] = []
+    for new in sorted(asked, key=lambda own: (not own.is_measured, not own.counts, own.has_failed)):
+        near = [part for part in parts if are_one_test(new, part[0])]
+        if not new.is_measured:
             near = near or parts  # a warm-up may call only a part of what is measured
         if near:
             min(near, key=lambda part: _unshared(new, part[0]) + _unshared(part[0], new)).append(new)
@@ -93,8 +121,10 @@ def _parted(asked: Sequence[_Asked]) -> list[list[_Asked]]:
     return [[own for own in asked if own in part] for part in parts]
 
 
-def _are_one_test(one: _Asked, other: _Asked) -> bool:
-    if one.words == other.words and one.versions and other.versions and one.versions != other.versions:
+def are_one_test(one: Asked, other: Asked) -> bool:
+    """Whether the two may be set against each other."""
+    is_revised = one.words == other.words and one.versions and other.versions and one.versions != other.versions
+    if is_revised and not are_unrelated(one, other):
         return True  # the names say that they are to be compared, and a fix may move an endpoint
     if one.operations != other.operations:
         return False
@@ -105,18 +135,24 @@ def _are_one_test(one: _Asked, other: _Asked) -> bool:
     )
 
 
-def _may_have_stopped_early(run: _Asked, whole: _Asked) -> bool:
+def are_unrelated(one: Asked, other: Asked) -> bool:
+    """Whether their endpoints are known, and have not even a word in common."""
+    ours, theirs = ({word for name in own.counts for word in names.words(name)} - _ANY_PATH for own in (one, other))
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
+
+
+def _may_have_stopped_early(run: Asked, whole: Asked) -> bool:
     """A run that fails skips the steps that follow, so it may call only some of its script's endpoints."""
     return run.has_failed and len(run.counts) < len(whole.counts) and bool(run.counts.keys() & whole.counts.keys())
 
 
-def _unshared(one: _Asked, other: _Asked) -> float:
+def _unshared(one: Asked, other: Asked) -> float:
     """The share of one's requests that went to endpoints which the other never called, though it was long enough to."""
     ours, theirs = one.counts.total(), other.counts.total()
     missed = (count for name, count in one.counts.items() if name not in other.counts and count * theirs >= ours)
     return sum(missed) / ours if ours else 0
 
 
-def _only_endpoint(part: Sequence[_Asked]) -> str:
+def _only_endpoint(part: Sequence[Asked]) -> str:
     endpoints = {name for own in part for name in own.counts}
     return endpoints.pop() if len(endpoints) == 1 and len(part) > 1 else ""

@@ -21,6 +21,7 @@ from analysis.sections.capacity.limits import load_named
 from analysis.sections.experiment.claims import STATISTICS, among, latency_named, main_edge
 from analysis.sections.history import words as history_words
 from analysis.sections.labels import label
+from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 _MOST_FIGURES = 4
 
@@ -97,9 +98,11 @@ def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigu
         name = f"{label(experiment.choice_of(configuration))}{where}"
         capacity = contest.capacities[configuration]
         value = contest.best(configuration) if level is None else contest.mean(configuration, measure, level)
-        if value is None or (level is None and measure in STATISTICS):
+        if value is None or (level is None and measure != "goodput_per_s"):
             continue
-        if measure in STATISTICS:
+        if measure == "failed_share":
+            yield KeyFigure(f"Failed, {name}", percent(value), "", is_bad=value > DEFAULT_MAX_FAILED)
+        elif measure in STATISTICS:
             yield KeyFigure(f"{latency_named(measure)}, {name}", number(value), "ms")
         else:
             is_open_ended = edge and capacity.is_ladder and capacity.broke is None and not capacity.ceiling_per_s

@@ -1,6 +1,7 @@
 """What sentences, charts and tables call a configuration: short, and with all that tells it from the others."""
 
-from analysis.formulas.path_columns import UNITS, Level, spelled
+from analysis.formulas.path_columns import Level, spelled
+from analysis.formulas.path_words import UNITS
 from analysis.measures.runs import Configuration
 
 
@@ -22,14 +23,14 @@ def of_baseline(configuration: Configuration, claim: str) -> str:
 
 
 def level_named(setting: str, level: Level) -> str:
+    if len(setting) == 1 and setting not in UNITS:
+        return f"{setting}{spelled(level)}"
     if isinstance(level, str):
         return level if setting.startswith("variant") else f"{setting} {level}"
     if setting.startswith("variant "):
         return spelled(level)
     if setting in UNITS:
         return f"{spelled(level)} {setting}"
-    if len(setting) == 1:
-        return f"{setting}{spelled(level)}"
     if setting.endswith("ies"):
         return f"{spelled(level)} {f'{setting[:-3]}y' if level == 1 else setting}"
     if setting.endswith("s"):

@@ -142,7 +142,8 @@ def _members(
     rows = {run_id: row for run_id, row in tables.rows.items() if run_id not in found}
     # Beside a generator's results, a row with no counts of its own is more likely a misspelt name than another run.
     own = [run_id for run_id, row in rows.items() if not found or row.cells.keys() & _OWN_COUNTS]
-    members += [Member(entry_for(run_id), named_role=names.role(run_id)) for run_id in own]
+    roles = names.roles([*own, *found])
+    members += [Member(entry_for(run_id), named_role=role) for run_id, role in zip(own, roles, strict=False)]
     if not members:
         raise no_run_found(folder, files, [doubt.message for doubt in tables.doubts])
     notes.doubts += _stray_rows(tables, discovery, members)

@@ -39,6 +39,8 @@ _NOT_WARMUP = re.compile(r"(?i)(?<![a-z])(?:non?|after|post|with(?:out)?|skip)[-
 _COPY = re.compile(r"(?i)(?<![a-z])(?:copy|backup|bak|latest|last|current)(?![a-z])|\(\d+\)")
 _CAMEL = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
 _CONTROL = re.compile(_EDGE.format(r"(?:controls?|ctrl)\d*"), re.IGNORECASE)
+_TREATMENT = re.compile(_EDGE.format(r"treatments?|treated|experiment(?:al)?|candidate|canary"), re.IGNORECASE)
+_WORKERS = re.compile(r"(?i)[^\W_][-_]w\d+(?![^\W_])")
 _STAMP = re.compile(_EDGE.format(STAMP))
 _REPEAT = re.compile(r"(.*[^\W\d_].*?)[-_](?:r|run|rep)[-_]?\d+", re.IGNORECASE)
 
@@ -157,8 +159,19 @@ def bound(name: str, run_id: str) -> str | None:
     return _BOUNDS.get(own.pop()) if len(own) == 1 else None
 
 
-def role(path: str) -> Role:
-    """From names such as `warmup/`, `w1` or `control`."""
+def roles(paths: Sequence[str]) -> list[Role]:
+    """From names such as `warmup/`, `w1` or `control`, where the other names do not give those another meaning."""
+    named = [_role(path) for path in paths]
+    # A control beside a treatment is one arm of an experiment, and `flow-control` in every name is what is tested.
+    if set(named) == {"control"} or any(map(_TREATMENT.search, paths)):
+        named = ["measured" if role == "control" else role for role in named]
+    # A folder of warm-ups alone has `w1` and `w2`, while `uvicorn-w1` and `uvicorn-w2` count workers.
+    if len(paths) > 1 and all(_WORKERS.search(path) and "warm" not in path.lower() for path in paths):
+        return ["measured"] * len(paths)
+    return named
+
+
+def _role(path: str) -> Role:
     return "warmup" if _WARMUP.search(_NOT_WARMUP.sub("", path)) else "control" if _CONTROL.search(path) else "measured"
 
 

@@ -13,6 +13,7 @@ from analysis.answers.compare import measures as m
 from analysis.answers.compare.pairs import Load, Pair, are_same_rates
 from analysis.answers.compare.sides import Side, Span
 from analysis.measures.runs import Configuration
+from analysis.measures.scripts import are_one_test, are_unrelated
 from analysis.session.evidence.scripts import same_script
 from analysis.tables.figures import FigureRow
 from analysis.tables.frames import frame_of
@@ -40,6 +41,7 @@ def paired(baseline: Side, candidate: Side) -> tuple[list[Pair], list[Part]]:
     # Where each side is a sweep, a setting is held against itself. Otherwise it may be the change under test.
     by_settings = min(map(len, settings)) > 1 and bool(settings[0] & settings[1])
     by_script = any(len(set(side.column("script").values())) > 1 for side in sides)
+    by_script = by_script or are_unrelated(baseline.asked, candidate.asked)
     ours, theirs = (_parts(side, by_settings, by_script) for side in sides)
     wholes, alone = _matched(ours, theirs, by_script)
     pairs = [_over_shared_time(*parts) for parts in wholes]
@@ -108,7 +110,7 @@ def _matched(
     """Each part with its counterpart, and the parts that have none."""
 
     def is_like(part: Part, other: Part) -> bool:
-        if part.settings != other.settings or (by_script and not same_script(part.side.report, other.side.report)):
+        if part.settings != other.settings or (by_script and not _are_of_one_script(part.side, other.side)):
             return False
         if not (part.load.amount and other.load.amount):
             are_named_alike = set(part.side.runs["load_names"]) == set(other.side.runs["load_names"])
@@ -124,12 +126,24 @@ def _matched(
     pairs, alone, waiting = [], [], list(theirs)
     for part in ours:
         if like := [other for other in waiting if is_like(part, other)]:
-            nearest = min(like, key=lambda other: abs(_order(other)[-1] - _order(part)[-1]))
+            nearest = min(like, key=lambda other: _distance(part, other))
             waiting.remove(nearest)
             pairs.append((part, nearest))
         else:
             alone.append(part)
     return pairs, alone + waiting
+
+
+def _are_of_one_script(one: Side, other: Side) -> bool:
+    """A name that shows no operation cannot contradict one that does."""
+    ours, theirs = one.asked, other.asked
+    if ours.counts and theirs.counts and not (ours.operations and theirs.operations):
+        ours, theirs = (replace(own, operations=frozenset()) for own in (ours, theirs))
+    return same_script(one.report, other.report) and are_one_test(ours, theirs)
+
+
+def _distance(part: Part, other: Part) -> tuple[bool, float]:
+    return part.side.asked.words != other.side.asked.words, abs(_order(other)[-1] - _order(part)[-1])
 
 
 def _over_shared_time(ours: Part, theirs: Part) -> Pair:

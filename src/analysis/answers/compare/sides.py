@@ -15,6 +15,7 @@ from analysis.measures.alike import with_named_load
 from analysis.measures.records import Record, records_of
 from analysis.measures.requests import course_of, latency_of
 from analysis.measures.runs import Configuration, Factor, MeasuredRun, Measurements
+from analysis.measures.scripts import Asked, asked_in
 from analysis.measures.steps import steps_of
 from analysis.measures.tabulation import figures_table, runs_table
 from analysis.measures.workload import Workload
@@ -55,6 +56,7 @@ class Conditions(NamedTuple):
     stages: Sequence[tuple[float, Span]] = ()
     """Each one's load and place, if it had several."""
     report: LoadReport | None = None
+    asked: Asked = Asked()
     latency_metric: str | None = None
     accepted_metric: str | None = None
     hold_bias_ms: float = 0
@@ -129,6 +131,12 @@ class Side:
     def report(self) -> LoadReport | None:
         """That of one run, by which another side's script is told from this one's."""
         return next(iter([*self.column("report").values(), *self.runs["report"].dropna()]), None)
+
+    @property
+    def asked(self) -> Asked:
+        """What its fullest run asked for."""
+        every: list[Asked] = list(self.runs["asked"])
+        return max(every, key=lambda own: (not own.has_failed, len(own.counts)))
 
     @cached_property
     def rates(self) -> list[Workload]:
@@ -264,6 +272,7 @@ def _conditions(run: MeasuredRun, measured: Measurements, folders: str) -> Condi
         course=course,
         stages=stages if len(stages) > 1 else (),
         report=report,
+        asked=asked_in(evidence, run.requests),
         latency_metric=evidence.latency_metric if report else None,
         accepted_metric=evidence.accepted_metric if report else None,
         hold_bias_ms=run.pool.kind.hold_bias_ms,

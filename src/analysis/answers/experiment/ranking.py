@@ -196,7 +196,7 @@ def _increments(
 
 def _effects(contest: Contest, field: Sequence[Configuration], settings: Sequence[Factor]) -> Iterator[Effect]:
     """All by one measure: throughput if it parts any two configurations, and else latency."""
-    measures = {edge.measure for pair in combinations(field, 2) if (edge := contest.edge(*pair))}
+    measures = {edge.measure for pair in combinations(field, 2) if (edge := contest.edge(*pair))} - {"failed_share"}
     if len(settings) < 2 or not measures:
         return
     measure: Measure = "goodput_per_s" if "goodput_per_s" in measures else contest.latencies[0]

@@ -8,6 +8,7 @@ from analysis.answers.compare.figures import Comparison, UnknownGateError
 from analysis.answers.compare.measures import ACCEPTED_COUNT
 from analysis.answers.compare.sides import Side
 from analysis.answers.compare.verdict import AtLoad
+from analysis.measures.scripts import are_unrelated
 from analysis.phrases import counted, duration, listed, percent, sentence
 from analysis.sections.compare.changes import bound, movement, reason, runs_needed
 from analysis.sections.compare.findings import findings, rejections
@@ -40,6 +41,9 @@ def grounds(comparison: Comparison) -> str:
             f"{side.label} ran {listed(map(load_name, comparison.unmatched_in(side)))}"
             for side in comparison.pair.sides
         )
+        if are_unrelated(*(side.asked for side in comparison.pair.sides)):
+            called = (f"{side.label} called {listed(side.asked.counts, 3)}" for side in comparison.pair.sides)
+            return f"the runs are different tests: {', and '.join(called)}."
         return f"the runs were not under one load: {', and '.join(ran)}."
     told, place = _at_one_load(comparison), where(comparison).strip()
     if not place:

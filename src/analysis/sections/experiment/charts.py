@@ -61,9 +61,9 @@ class Charts:
         return [plot for plot in plots if plot]
 
     def proof(self, claim: str) -> Plot | None:
-        """The main ranking in one panel, by the measure that decided it."""
+        """The main ranking in one panel, by the measure that decided it. Failures show in the table."""
         ranking, edge = self._ranking, main_edge(self._experiment, self._ranking)
-        measure = edge.measure if edge else _THROUGHPUT
+        measure = edge.measure if edge and edge.measure != "failed_share" else _THROUGHPUT
         is_on_the_lines = ranking.level is None or ranking.load is not None
         if self._has_lines and is_on_the_lines and len(ranking.field) <= len(SERIES):
             names = {own: label(self._experiment.choice_of(own)) for own in ranking.field}

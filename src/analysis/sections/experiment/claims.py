@@ -108,6 +108,9 @@ def advantage(experiment: Experiment, edge: Edge) -> str:
     variant = experiment.variant(edge.winner)
     winner, loser = experiment.choice_of(edge.winner), experiment.choice_of(edge.loser)
     at = f" at {load_named(variant.capacity, edge.load)}" if edge.load and variant.capacity.is_ladder else ""
+    if edge.measure == "failed_share":
+        shares = f"{percent(edge.better)} of requests{at}, against {percent(edge.worse)}"
+        return f"{verb(winner, 'fail', 'fails')} less: {shares} for {label(loser)}"
     if edge.measure != "goodput_per_s":
         figures = f"{STATISTICS[edge.measure]} {number(edge.better)} ms{at}, against {number(edge.worse)} ms"
         return f"{verb(winner, 'are', 'is')} quicker: {figures} for {label(loser)}"

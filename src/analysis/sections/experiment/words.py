@@ -213,6 +213,8 @@ def _bought(step: Increment) -> str:
     if not (edge := step.edge):
         return f"{going} added nothing"
     before, after = (edge.worse, edge.better) if step.paid else (edge.better, edge.worse)
+    if edge.measure == "failed_share":
+        return f"{going} took failures from {percent(before)} to {percent(after)}"
     if edge.measure != "goodput_per_s":
         moved = "cut" if step.paid else "raised"
         return f"{going} {moved} the {STATISTICS[edge.measure]} from {number(before)} to {number(after)} ms"
@@ -261,4 +263,4 @@ def _findings(experiment: Experiment) -> Iterator[Finding]:
     unranked = [own for ranking in experiment.rankings for own in ranking.order if own not in ranking.field]
     if ids := [run.id for own in unranked if own.is_stray for run in experiment.variant(own).runs]:
         fact = f"The name of {runs_named(ids)} lacks a setting that the others have, so it is listed and not ranked."
-        yield Finding("run_not_ranked", "info", fact, todo="State its `factors` under `runs` in the manifest.")
+        yield Finding("run_not_ranked", "warning", fact, todo="State its `factors` under `runs` in the manifest.")

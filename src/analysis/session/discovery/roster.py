@@ -26,9 +26,10 @@ class Member(NamedTuple):
 
 def discovered_runs(discovery: Discovery) -> list[Member]:
     """In natural name order, warm-ups first, and `before` ahead of `after`."""
+    roles = names.roles([run.path for run in discovery.runs])
     members = [
-        Member(entry_for(run.id), _by_name(run.files), names.role(run.path), names.group(run.id), run.path)
-        for run in discovery.runs
+        Member(entry_for(run.id), _by_name(run.files), role, names.group(run.id), run.path)
+        for run, role in zip(discovery.runs, roles, strict=True)
     ]
     return sorted(members, key=lambda member: (member.named_role != "warmup", names.natural(_before_first(member))))
 

@@ -1,0 +1,87 @@
+"""What people's names for their runs mean, where the names alone could mislead."""
+
+import pytest
+from support.printed import hey, wrk
+from support.sessions import Folder, codes
+
+from analysis import compare_sessions
+from analysis.sections.summary import summary_of
+
+
+def folder_of(path, files):
+    folder = Folder(path, None)
+    for name, text in files.items():
+        folder.write(f"{name}.txt", text)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("rates", "title"),
+    [
+        ({"uvicorn-w1": 100, "uvicorn-w2": 200}, "w2 carries 200 requests/s"),
+        ({"r1": 100, "r2": 200, "r4": 400}, "r4 carries 400 requests/s"),
+        ({"control-1": 100, "control-2": 102, "treatment-1": 300, "treatment-2": 302}, "treatment carries 301"),
+        ({"flow-control-on": 100, "flow-control-off": 300}, "control-off carries 300"),
+        (
+            {"alt_Durchlauf1": 100, "alt_Durchlauf2": 102, "neu_Durchlauf1": 300, "neu_Durchlauf2": 302},
+            "neu carries 301",
+        ),
+        ({"result_3000": 101, "result_8081": 303}, "Variant 8081 carries 303"),
+        ({"homepage": 1001, "pricing": 101}, "Across 2 tests"),
+        ({"payload-small": 1001, "payload-large": 101}, "Across 2 tests"),
+        ({"flask_hello": 501, "flask_db": 51, "go_hello": 1002, "go_db": 102}, "go beats flask in db and hello"),
+    ],
+)
+def test_what_the_names_make_of_a_folder(tmp_path, rates, title):
+    folder = folder_of(tmp_path, {name: hey(per_s) for name, per_s in rates.items()})
+    assert summary_of(folder.assess()).title.startswith(title)
+
+
+@pytest.mark.parametrize(
+    ("paths", "is_ranked"),
+    [
+        ({"spring": "/spring/hello", "quarkus": "/quarkus/hello"}, True),
+        ({"sync": "/sync", "async": "/async"}, True),
+        ({"orders": "/orders/list", "products": "/products/list"}, False),
+        ({"before": "/search", "after": "/health"}, False),
+    ],
+)
+def test_a_path_may_say_who_served_it(tmp_path, paths, is_ranked):
+    files = {name: wrk(path, 100 * (1 + 2 * at)) for at, (name, path) in enumerate(paths.items())}
+    assert summary_of(folder_of(tmp_path, files).assess()).is_ranking == is_ranked
+
+
+def test_a_variant_that_works_beats_a_quicker_one_that_fails(tmp_path):
+    files = {"old": wrk("/", 1000), "new": wrk("/", 5000) + "  Non-2xx or 3xx responses: 20000\n"}
+    summary = summary_of(folder_of(tmp_path, files).assess())
+    assert summary.title == "old fails less: 0% of requests, against 40% for new"
+    assert [figure.value for figure in summary.figures] == ["0%", "40%"]
+
+
+@pytest.mark.parametrize(("last_per_s", "is_flagged"), [(250, True), (900, False)])
+def test_repeats_that_are_far_apart_are_flagged(tmp_path, last_per_s, is_flagged):
+    files = {"try1": wrk("/", 1000), "try2": wrk("/", last_per_s), "try3": wrk("/", 990)}
+    assert ("repeats_differ" in codes(folder_of(tmp_path, files).result())) == is_flagged
+
+
+@pytest.mark.parametrize(("after_per_s", "verdict"), [(100, "worse"), (900, "better")])
+def test_compare_holds_each_test_against_itself(tmp_path, after_per_s, verdict):
+    files = {"before/login": wrk("/login", 300), "before/search": wrk("/search", 1000)}
+    files |= {"after/health": wrk("/health", 30_000), "after/login": wrk("/login", after_per_s)}
+    folder_of(tmp_path, files | {"after/search": wrk("/search", 1001)})
+    document = compare_sessions(tmp_path / "before", tmp_path / "after").document
+    assert {load["variant"]: load["verdict"] for load in document["loads"]}["login"] == verdict
+    assert [load["runs"] for load in document["unmatched_loads"]] == [["health"]]
+
+
+def test_compare_cannot_tell_between_unrelated_endpoints(tmp_path):
+    folder_of(tmp_path, {"before": wrk("/search", 1000), "after": wrk("/health", 25_000)})
+    view = compare_sessions(tmp_path / "before.txt", tmp_path / "after.txt")
+    assert view.verdict == "cannot tell" and "before.txt called /search, and after.txt called /health" in view.answer
+
+
+def test_a_pattern_makes_variants_of_different_endpoints(tmp_path):
+    folder = folder_of(tmp_path, {"rest": wrk("/orders", 300), "graphql": wrk("/graphql", 100)})
+    assert not summary_of(folder.assess()).is_ranking
+    folder.write("session.yml", 'experiment: {pattern: "{api}"}')
+    assert summary_of(folder.assess()).title.startswith("api rest carries 300 requests/s")

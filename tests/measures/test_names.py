@@ -53,9 +53,9 @@ def test_a_path_may_say_who_served_it(tmp_path, paths, is_ranked):
 
 def test_a_variant_that_works_beats_a_quicker_one_that_fails(tmp_path):
     files = {"old": wrk("/", 1000), "new": wrk("/", 5000) + "  Non-2xx or 3xx responses: 20000\n"}
-    summary = summary_of(folder_of(tmp_path, files).assess())
-    assert summary.title == "old fails less: 0% of requests, against 40% for new"
-    assert [figure.value for figure in summary.figures] == ["0%", "40%"]
+    first = summary_of(folder_of(tmp_path, files).assess())
+    assert first.title == "old fails less: 0% of requests, against 40% for new"
+    assert [figure.value for figure in first.figures] == ["0%", "40%"]
 
 
 @pytest.mark.parametrize(("last_per_s", "is_flagged"), [(250, True), (900, False)])
@@ -85,3 +85,54 @@ def test_a_pattern_makes_variants_of_different_endpoints(tmp_path):
     assert not summary_of(folder.assess()).is_ranking
     folder.write("session.yml", 'experiment: {pattern: "{api}"}')
     assert summary_of(folder.assess()).title.startswith("api rest carries 300 requests/s")
+
+
+def test_a_soak_at_a_load_tests_users_is_no_repeat_of_it(tmp_path):
+    files = {
+        f"{side}/{test}": wrk("/", 1000 + len(side + test)) for side in ("before", "after") for test in ("load", "soak")
+    }
+    folder = folder_of(tmp_path, files | {"after/load": wrk("/", 300)})
+    assert summary_of(folder.assess()).title == "before wins in load, with no clear difference in 1 other test"
+    assert compare_sessions(tmp_path / "before", tmp_path / "after").verdict == "worse"
+
+
+@pytest.mark.parametrize(("later_per_s", "is_ranked"), [(3000, True), (1100, False)])
+def test_a_few_days_are_repeats_unless_one_went_very_differently(tmp_path, later_per_s, is_ranked):
+    folder = folder_of(tmp_path, {"2025-03-01/home": wrk("/", 1000), "2025-03-15/home": wrk("/", later_per_s)})
+    assert summary_of(folder.assess()).title.startswith("2025-03-15 carries 3,000 requests/s") == is_ranked
+
+
+def test_naming_the_fix_does_not_make_another_test(tmp_path):
+    folder = folder_of(tmp_path, {"orders-before": hey(101), "orders-after-query-fix": hey(303)})
+    assert summary_of(folder.assess()).title.startswith("after-query-fix carries 303 requests/s")
+
+
+def test_a_few_failures_on_one_side_alone_decide_a_tie(tmp_path):
+    files = {"before": wrk("/", 1000), "after": wrk("/", 1001) + "  Non-2xx or 3xx responses: 50\n"}
+    assert summary_of(folder_of(tmp_path, files).assess()).title.startswith("before fails less")
+
+
+def test_a_candidate_whose_heaviest_run_could_not_connect_does_not_pass(tmp_path):
+    files = {"before/c10": wrk("/", 100, 10), "before/c200": wrk("/", 2000, 200), "after/c10": wrk("/", 300, 10)}
+    folder_of(tmp_path, files | {"after/c200": "unable to connect to shop:8080 Connection refused\n"})
+    view = compare_sessions(tmp_path / "before", tmp_path / "after")
+    assert view.verdict == "cannot tell" and "cannot tell at 200 users" in view.answer
+
+
+def test_a_candidate_with_an_empty_result_does_not_pass(tmp_path):
+    files = {"before/login": wrk("/login", 100), "before/cart": wrk("/cart", 200), "after/login": wrk("/login", 300)}
+    folder_of(tmp_path, files | {"after/cart": ""})
+    view = compare_sessions(tmp_path / "before", tmp_path / "after")
+    assert view.verdict == "cannot tell" and "no result can be read from cart.txt of after" in view.answer
+
+
+def test_an_archive_inside_the_results_is_a_side_of_its_own(tmp_path):
+    folder = folder_of(tmp_path, {"results/home": wrk("/", 3000), "results/archive/home": wrk("/", 1000)})
+    assert summary_of(folder.assess()).title.endswith("3 times what archive does")
+    comparison = compare_sessions(tmp_path / "results/archive", tmp_path / "results").comparison
+    assert (comparison.verdict, comparison.sides[1].used) == ("better", ["home"])
+
+
+def test_versions_that_a_shell_listed_are_put_in_order(tmp_path):
+    folder_of(tmp_path, {f"v1.{minor}": wrk("/", 1000 + minor) for minor in (9, 10, 11)})
+    assert compare_sessions(*sorted(tmp_path.glob("*.txt"))).words.title == "v1.11.txt against v1.9.txt"

@@ -95,7 +95,7 @@ def test_words_that_mean_the_same_loads_in_several_tests_are_loads_and_a_lone_wi
     }
     found = assessed(tmp_path, files)
     assert [(factor.name, factor.role) for factor in found.measured.factors] == [("i", "setting"), ("load", "load")]
-    assert title(found) == "No clear difference between the variants in 2 of 3 tests"
+    assert title(found) == "i2 wins in /b, with no clear difference in 2 other tests"
 
 
 def test_a_ladder_beside_a_sweep_of_volume_keeps_both(tmp_path):

@@ -27,6 +27,8 @@ _UNLIKE_LENGTH = 1.5
 """Runs of one plan end within this factor of each other, in time or else in requests."""
 _FLATTERING_FAILURES = 0.05
 """Failures are often quick, and this many could account for a lower latency."""
+_STRAY_FAILURES, _FAR_MORE = 0.002, 5
+"""Failures come in bursts, so a smaller share, or a smaller multiple of another run's, may be chance."""
 _MOST_SHARED_FAILURES = 0.25
 """With more, even the median says little of the requests that worked."""
 _ROUNDED_MS = 1
@@ -146,7 +148,8 @@ class Contest:
         """
         shared = self.shared_levels(first, second)
         edges = [edge for level in shared[:1] for edge in self._edges(first, second, level)]
-        if shared and (sound := self._fails_far_less(first, second, shared[0])):
+        sound = self._fails_far_less(first, second, shared[0]) if shared else None
+        if sound and sound.worse > _FLATTERING_FAILURES:
             return edges[0] if edges and edges[0].winner == sound.winner else sound
         for holder, other in ((first, second), (second, first)):
             if not (self.outlasts(holder, other) and (broke := self.capacities[other].broke)):
@@ -155,13 +158,18 @@ class Contest:
             found = (edge for level in parted for edge in self._edges(first, second, level) if edge.winner == holder)
             if edge := next(found, None) if parted else self._at_their_best(holder, other):
                 return edge
-        return edges[0] if edges else None
+        return edges[0] if edges else sound
 
     def _fails_far_less(self, first: Configuration, second: Configuration, level: int) -> Edge | None:
-        """One that works is better than one that fails, however much the other gets done."""
+        """One that works is better than one that fails. Many failures outweigh all else, and a few decide a tie."""
         for winner, loser in ((first, second), (second, first)):
             ours, theirs = (self._values[str(side)][level].get("failed_share") for side in (winner, loser))
-            if ours and theirs and max(ours) <= DEFAULT_MAX_FAILED and min(theirs) > _FLATTERING_FAILURES:
+            if (
+                ours
+                and theirs
+                and max(ours) <= DEFAULT_MAX_FAILED
+                and min(theirs) > max(_STRAY_FAILURES, _FAR_MORE * max(ours))
+            ):
                 runs = min(len(ours), len(theirs))
                 return Edge(winner, loser, "failed_share", self._loads[level], fmean(ours), fmean(theirs), runs)
         return None

@@ -126,7 +126,9 @@ def _brief_run_table(runs: Sequence[MeasuredRun]) -> Iterator[str]:
     has_p95 = any(run.requests.p95_ms is not None for run in runs)
     figures: dict[str, list[float | None]] = {
         "users": [run.workload.users if run.workload.model == "closed" else None for run in runs],
-        "asked/s": [run.workload.rate_per_s for run in runs],
+        "asked/s": [
+            None if run.workload.estimated and not run.load.dropped else run.workload.rate_per_s for run in runs
+        ],
         "req/s": [run.requests.per_s for run in runs],
         "mean ms": [None if has_p95 else run.requests.mean_ms for run in runs],
         "median ms": [run.requests.median_ms for run in runs],
@@ -139,7 +141,7 @@ def _brief_run_table(runs: Sequence[MeasuredRun]) -> Iterator[str]:
 
 def _outcome(load: RunLoad) -> str:
     if load.verdict == "invalid":
-        return "disturbed" if load.faults else "cut short" if load.stopped_short else "fell behind"
+        return "disturbed" if load.faults else "fell short" if load.stopped_short else "fell behind"
     return {True: "passed", False: "failed", None: "undecided"}[load.passed if load.verdict == "valid" else None]
 
 

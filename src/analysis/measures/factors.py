@@ -7,6 +7,7 @@ from itertools import combinations, permutations
 from os.path import commonprefix
 
 from analysis.errors import InputError
+from analysis.formulas.dated_names import FEWEST_NIGHTS, time_in
 from analysis.formulas.path_columns import Column, Level, columns_of
 from analysis.measures.alike import split
 from analysis.measures.factor_roles import role_of, without_load_words
@@ -14,6 +15,7 @@ from analysis.measures.runs import Factor, MeasuredRun
 from analysis.measures.workload import Workload
 from analysis.phrases import listed
 from analysis.session.manifest.keys import Manifest
+from analysis.session.names import stem
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
 _CONDITIONS = re.compile(
@@ -21,6 +23,8 @@ _CONDITIONS = re.compile(
 )
 _MOST_RAGGED_SETTINGS = 2
 """Two settings that most runs have only one of are two sweeps from one baseline. More are seldom meant."""
+_CHANGED = 2
+"""A system that is left alone is not twice as slow on another day."""
 _UNNAMED = {"setting": "variant", "load": "load", "repeat": "repeat", "time": "time"}
 _KINDS = ("assigned", "number", "evidence", "words", "stamp")
 """Where two say the same, the earlier says it better."""
@@ -48,6 +52,7 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
     # A number in the names says more than the size that follows from it, and the size says more than a word.
     at = sum(column.kind in _KINDS[:2] and len(column.levels) == len(measured) for column in columns)
     factors = _merged([*named[:at], *of_evidence, *named[at:]], measured)
+    factors += filter(None, [_days_that_differ(factors, measured, manifest)])
     factors = _with_conditions([*_with_names(factors)], manifest.experiment.conditions)
     return [_spread(factor, runs, measured, sizes) for factor in factors]
 
@@ -68,6 +73,22 @@ def _beside_the_load(load: Factor, workloads: Mapping[str, Workload]) -> Factor 
     }
     levels = {run: words for run, words in others.items() if words and words in telling}
     return Factor("", "setting", levels) if levels else None
+
+
+def _days_that_differ(factors: Sequence[Factor], runs: Sequence[MeasuredRun], manifest: Manifest) -> Factor | None:
+    """Too few days for a history are repeats, unless one test went very differently on two of them."""
+    times = (factor for factor in factors if factor.role == "time" and "time" not in manifest.experiment.factors)
+    days = {run: str(at)[:10] for factor in times for run, name in factor.levels.items() if (at := time_in(str(name)))}
+    if len(days) < len(runs) or not 1 < len(set(days.values())) < FEWEST_NIGHTS:
+        return None
+    settings = [factor for factor in factors if factor.role == "setting"]
+    typical_ms = {run: ms for run in runs if run.sound and (ms := run.requests.median_ms or run.requests.mean_ms)}
+    for quick, slow in permutations(typical_ms, 2):
+        is_alike = all(factor.levels.get(quick.id) == factor.levels.get(slow.id) for factor in settings)
+        is_changed = days[quick.id] != days[slow.id] and typical_ms[slow] > _CHANGED * typical_ms[quick]
+        if is_alike and is_changed and quick.workload.same_load(slow.workload):
+            return Factor("date", "setting", dict(days))
+    return None
 
 
 def _by_folder_if_ragged(factors: Sequence[Factor], runs: Sequence[MeasuredRun]) -> list[Factor]:
@@ -125,7 +146,9 @@ def _columns(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Column]:
 
 
 def _with_group(run: MeasuredRun) -> str:
-    path, group = run.evidence.path or run.id, run.load.group
+    """Its path, less the folders such as `results`, which other runs' paths have lost."""
+    *folders, name = (run.evidence.path or run.id).split("/")
+    path, group = "/".join([*filter(stem, folders), name]), run.load.group
     return f"{group}/{path}" if group and group not in run.id else path
 
 
@@ -170,9 +193,9 @@ def _joined(factor: Factor, twin: Factor) -> Factor:
 def _with_names(factors: Sequence[Factor]) -> Iterator[Factor]:
     taken: set[str] = set()
     for factor in factors:
-        name = stem = factor.name or _UNNAMED[factor.role]
+        name = first = factor.name or _UNNAMED[factor.role]
         while name in taken:
-            name = f"{stem} {sum(other.startswith(stem) for other in taken) + 1}"
+            name = f"{first} {sum(other.startswith(first) for other in taken) + 1}"
         taken.add(name)
         resource = factor.resource or next((key for key, words in _RESOURCES.items() if words.fullmatch(name)), None)
         yield factor._replace(name=name, resource=resource if factor.role == "setting" and not factor.along else None)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from analysis.measures.requests import RunRequests
+from analysis.measures.workload import Workload, workload_of
 from analysis.phrases import runs_named
 from analysis.session import names
 from analysis.session.evidence.scripts import script_names
@@ -16,12 +17,15 @@ from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 from analysis.session.model import Run, Session
 
 _VERSION = re.compile(r"before|after|old|new|baseline|original|optimi[sz]ed|fixed|(v|version|variante?)\d*")
+_METHODS = r"get|post|put|patch|delete|create|insert|read|write|update|upload|download"
 _OPERATION = re.compile(
-    r"get|post|put|patch|delete|create|insert|read|write|update|list|search|upload|download|browse|checkout"
-    r"|login|logout|signin|signup|register|health(check)?|ping|plaintext|fortunes?"
-    r"|home(page)?|catalog(ue)?|products?|orders?|cart|profile|blog|pricing|feed|payments?|hello|echo|static|json|db"
-    r"|fib(onacci)?|query|queries|updates"
+    rf"{_METHODS}|list|search|browse|checkout|login|logout|signin|signup|register|health(check)?|ping|plaintext"
+    r"|fortunes?|hello|echo|static|json|db|fib(onacci)?|query|queries|updates"
+    r"|home(page)?|catalog(ue)?|products?|orders?|cart|profile|blog|pricing|feed|payments?|auth|inventory|billing"
+    r"|notifications?|shipping|accounts?|bookings?|customers?"
 )
+_SHAPES = tuple(map(re.compile, ("soak|endurance", "spike|burst", "stress|breakpoint")))
+"""Kinds of test that are more than a load, the least like a plain load test first."""
 _OF_A_DESIGN = re.compile(r"(?i)(read|write)[-_ ]?(through|back|behind|ahead|aside|replicas?|committed)")
 """These name a way to build a system, and no operation."""
 _WAY_OF_SERVING = re.compile(
@@ -52,6 +56,8 @@ class Asked:
     counts: Counter[str] = field(default_factory=Counter)
     """By endpoint. Empty where the files do not show them."""
     has_failed: bool = False
+    shape: int = len(_SHAPES)
+    """Its place among `_SHAPES`, or past them for a plain load test."""
 
 
 def parted_by_requests(session: Session, requests: Mapping[str, RunRequests]) -> Session:
@@ -62,7 +68,8 @@ def parted_by_requests(session: Session, requests: Mapping[str, RunRequests]) ->
     scripts: dict[str, list[Asked]] = defaultdict(list)
     for run in session.runs:
         scripts[run.script].append(asked_in(run, requests[run.id]))
-    parts = [part for asked in scripts.values() for part in _parted(asked)]
+    workloads = {run.id: workload_of(run, None) for run in session.runs}
+    parts = [own for asked in scripts.values() for part in _parted(asked) for own in _by_shape(part, workloads)]
     if len(parts) == len(scripts):
         return session
     called = script_names([[by_id[own.run] for own in part] for part in parts], list(map(_only_endpoint, parts)))
@@ -92,6 +99,7 @@ def asked_in(run: Run, requests: RunRequests) -> Asked:
         frozenset(filter(_OPERATION.fullmatch, names.words(_OF_A_DESIGN.sub("", run.path or run.id)))),
         +counts if is_shown else Counter(),
         has_failed=(requests.failed_share or 0) > DEFAULT_MAX_FAILED,
+        shape=next((at for at, shape in enumerate(_SHAPES) if any(map(shape.fullmatch, spelled))), len(_SHAPES)),
     )
 
 
@@ -121,18 +129,43 @@ def _parted(asked: Sequence[Asked]) -> list[list[Asked]]:
     return [[own for own in asked if own in part] for part in parts]
 
 
+def _by_shape(asked: Sequence[Asked], workloads: Mapping[str, Workload]) -> list[list[Asked]]:
+    """A stress test is a step of the ladder, unless a plainer test has its load. It is then no repeat of that one."""
+    known = [(own.shape, workloads[own.run]) for own in asked if workloads[own.run].amount]
+    apart = {
+        shape
+        for shape, workload in known
+        if any(plainer > shape and workload.same_load(other) for plainer, other in known)
+    }
+    parts: dict[int | None, list[Asked]] = defaultdict(list)
+    for own in asked:
+        parts[own.shape if own.shape in apart else None].append(own)
+    return list(parts.values())
+
+
 def are_one_test(one: Asked, other: Asked) -> bool:
     """Whether the two may be set against each other."""
-    is_revised = one.words == other.words and one.versions and other.versions and one.versions != other.versions
-    if is_revised and not are_unrelated(one, other):
+    if _is_a_revision(one, other) and not are_unrelated(one, other):
         return True  # the names say that they are to be compared, and a fix may move an endpoint
-    if one.operations != other.operations:
+    # Endpoints that are known say more than names do, though not which method was used.
+    named_apart = one.operations ^ other.operations
+    if any(re.fullmatch(_METHODS, word) for word in named_apart) or (named_apart and not (one.counts and other.counts)):
         return False
     most = _MOST_UNSHARED if one.words == other.words else _MOST_UNSHARED_IF_NAMED_APART
     return all(
         _unshared(ours, theirs) <= most or _may_have_stopped_early(theirs, ours)
         for ours, theirs in ((one, other), (other, one))
     )
+
+
+def _is_a_revision(one: Asked, other: Asked) -> bool:
+    """As `orders-v2` is of `orders-v1`, and `orders-after-index` of `orders-before`."""
+    if not (one.versions and other.versions):
+        return False
+    if one.words == other.words:
+        return one.versions != other.versions
+    is_extended = one.words < other.words or other.words < one.words
+    return is_extended and set(one.versions).isdisjoint(other.versions) and bool(one.words & other.words)
 
 
 def are_unrelated(one: Asked, other: Asked) -> bool:

@@ -26,7 +26,7 @@ def level_named(setting: str, level: Level) -> str:
     if len(setting) == 1 and setting not in UNITS:
         return f"{setting}{spelled(level)}"
     if isinstance(level, str):
-        return level if setting.startswith("variant") else f"{setting} {level}"
+        return level if setting.startswith("variant") or setting == "date" else f"{setting} {level}"
     if setting.startswith("variant "):
         return spelled(level)
     if setting in UNITS:

@@ -242,6 +242,7 @@ class Script(Part):
     checks: Sorted
     timed: Sorted
     own: Sorted
+    tool: str = ""
 
 
 class Run(Part):

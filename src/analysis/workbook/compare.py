@@ -134,10 +134,12 @@ def compare_sessions(
 
         wanted = _wanted(sessions, named, read)
         labelled = list(zip(wanted, _labels(wanted), strict=True))
-        if len(labelled) > 2:  # a shell lists build-100 before build-99
+        if len(labelled) > 2:  # a shell lists build-100 before build-99, and v1.10 before v1.9
+            if [label for _, label in labelled] == sorted(label for _, label in labelled):
+                labelled.sort(key=lambda side: names.natural(side[1]))
             labelled = by_name(labelled, lambda side: side[1])
         return [
-            side_of(read(path), label, group, members_of(read(path), group), gate, _folders(path))
+            side_of(read(path), label, group, _own(members_of(read(path), group), path, wanted), gate, _folders(path))
             for (path, group), label in labelled
         ]
 
@@ -216,6 +218,17 @@ def members_of(measured: Measurements, group: str | None) -> Sequence[MeasuredRu
             "Groups are set under `runs` in the manifest."
         )
     return sorted({run for name in names for run in called(name)}, key=runs.index)
+
+
+def _own(runs: Sequence[MeasuredRun], folder: Path, sides: Sequence[tuple[Path, str | None]]) -> list[MeasuredRun]:
+    """Less those of another side whose folder lies inside this one, as `results/archive` does."""
+    inner = [path.resolve() for path, _ in sides if folder.resolve() in path.resolve().parents]
+
+    def is_anothers(run: MeasuredRun) -> bool:
+        files = [(folder / name).resolve() for name in run.evidence.files]
+        return bool(files) and all(any(map(file.is_relative_to, inner)) for file in files)
+
+    return [run for run in runs if not (inner and is_anothers(run))]
 
 
 def _before_and_after(measured: Measurements) -> list[str]:

@@ -63,11 +63,22 @@ class Comparison:
 
     @property
     def verdict(self) -> ChangeVerdict:
+        return "cannot tell" if self.lost_results else self._of_the_rest
+
+    @property
+    def _of_the_rest(self) -> ChangeVerdict:
         return self.by_history or self.decider.verdict
 
     @property
+    def lost_results(self) -> list[str]:
+        """The candidate's files that are named as the baseline's results and hold none, if the rest would pass."""
+        baseline, candidate = self.pair.sides
+        lost = baseline.result_files & candidate.other_files
+        return sorted(lost) if self._of_the_rest in ("better", "no material change") else []
+
+    @property
     def decided_by(self) -> Decider:
-        return "history" if self.by_history else self.decider.decided_by
+        return "loads" if self.lost_results else "history" if self.by_history else self.decider.decided_by
 
     @cached_property
     def by_history(self) -> ChangeVerdict | None:

@@ -135,11 +135,8 @@ def _matched(
 
 
 def _are_of_one_script(one: Side, other: Side) -> bool:
-    """A name that shows no operation cannot contradict one that does."""
     ours, theirs = one.asked, other.asked
-    if ours.counts and theirs.counts and not (ours.operations and theirs.operations):
-        ours, theirs = (replace(own, operations=frozenset()) for own in (ours, theirs))
-    return same_script(one.report, other.report) and are_one_test(ours, theirs)
+    return ours.shape == theirs.shape and same_script(one.report, other.report) and are_one_test(ours, theirs)
 
 
 def _distance(part: Part, other: Part) -> tuple[bool, float]:
@@ -149,6 +146,8 @@ def _distance(part: Part, other: Part) -> tuple[bool, float]:
 def _over_shared_time(ours: Part, theirs: Part) -> Pair:
     """Both sides for as long as their shortest run or stage lasted, where the files show the course."""
     pair = Pair(ours.side, theirs.side, ours.load, "stage" if ours.spans else "runs")
+    if pair.lengths_differ and not ours.spans:
+        pair = replace(pair, uneven_s=(ours.side.length_s, theirs.side.length_s))
     has_courses = all(len(side.column("course")) == len(side.used) for side in pair.sides)
     if not (ours.spans or (has_courses and pair.lengths_differ)):
         return pair

@@ -46,6 +46,8 @@ class Pair:
     """`whole` is staged runs from end to end, beside the pairs of their stages."""
     cut_to_s: float | None = None
     """The figures are of this many seconds of each run, and not of the whole."""
+    uneven_s: tuple[float | None, float | None] = (None, None)
+    """How long each side ran, where they differ, before any was cut."""
     smallest_change: float = SMALLEST_CHANGE
     loads_compared: int = 1
     """How many pairs share the risk of a false alarm, this one included."""
@@ -107,6 +109,12 @@ class Pair:
         offered = [count for side in self.sides for count in side.runs["offered"]]
         is_counted = all(count is not None and count > 0 for count in offered)
         return not (is_counted and isclose(min(offered), max(offered), rel_tol=_SAME_COUNT))
+
+    @property
+    def ended_early(self) -> bool:
+        """Whether the candidate ran for under half as long, as a run does that died."""
+        before_s, after_s = self.uneven_s
+        return bool(before_s and after_s and 2 * after_s < before_s)
 
     def has(self, measure: Measure) -> bool:
         return all(side.values(measure) for side in self.sides)

@@ -75,6 +75,10 @@ class Side:
     digest: str = ""
     evidence: frozenset[str]
     """The digests of the session's files, which a copy shares whatever its settings."""
+    result_files: frozenset[str] = frozenset()
+    """Those that hold its runs' results."""
+    other_files: frozenset[str] = frozenset()
+    """The session's files that were of no use."""
     unit: Noun = ITERATION
     max_rejected: float
     runs: pd.DataFrame
@@ -233,12 +237,20 @@ def side_of(
         group=group,
         digest=session.digest,
         evidence=frozenset(source.digest for source in session.sources if source.use == "used"),
+        result_files=_result_files(members),
+        other_files=frozenset(source.path for source in session.sources if source.use != "used"),
         unit=measured.unit,
         max_rejected=session.manifest.rules.max_rejected,
         runs=runs_table(measured).set_index("run").loc[ids].join(conditions),
         figures=_figures(measured, [run for run in members if run.sound], gate),
         records=records_of(measured, members),
     )
+
+
+def _result_files(runs: Sequence[MeasuredRun]) -> frozenset[str]:
+    """Of the runs that have one each. Where there are more, any other may stand in for one that is lost."""
+    reports = (run.evidence.report for run in runs)
+    return frozenset(report.sources[0] for report in reports if report and len(report.sources) == 1)
 
 
 def _conditions(run: MeasuredRun, measured: Measurements, folders: str) -> Conditions:

@@ -15,6 +15,7 @@ TEXT, AT_A_RATE = "wrk-text", "wrk2-text"
 
 _BANNER = r"Running \S+ test @ .*\n\s*.{0,99}?\d threads and"
 _FIRST_LINE = rf"{up_to('Thread Stats +Avg', _BANNER, 'Running ')}|{_BANNER}"
+_UNABLE = re.compile(r"(?m)^unable to (?:connect to|resolve) \S+:\w+ ")
 _PERCENTILE = re.compile(rf"(?<![\d.])(\d[\d.]{{0,8}})% +({TIME})\s*$", re.MULTILINE)
 _SOCKET_ERRORS = re.compile(r"Socket errors: connect (\d+), read (\d+), write (\d+), timeout (\d+)")
 _ONE_FOR_EACH_REPLY = 0.02
@@ -23,7 +24,8 @@ _ONE_FOR_EACH_REPLY = 0.02
 
 def read(output: Output) -> list[Reading]:
     if "Thread Stats" not in output.text and " threads and " not in output.text:
-        return []
+        is_refused = _UNABLE.search(output.text[:1000])
+        return [Reading(TEXT, problem="says that wrk could not connect, so nothing was measured")] if is_refused else []
     return [printed.titled(_reading(printed), _url(printed)) for printed in reports(output.text, _FIRST_LINE)]
 
 

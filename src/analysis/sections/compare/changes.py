@@ -13,7 +13,7 @@ _CAUSES: dict[Cause | None, str] = {
     "same_runs": "the same runs",
     "negligible": f"under {percent(NEGLIGIBLE_SHARE)} on both sides",
     "beyond_bound": "beyond the noise between runs, taken as {bound}",
-    "loads_differ": "the loads differ, which may be all that moved it",
+    "loads_differ": "the loads differ or are unknown, which may be all that moved it",
     "only_bounds": "rows that differ in an id were added up, and the bounds on their p95 do not settle it",
     "least_change": "rows that differ in an id were added up; this is the least change that their bounds allow",
     "few_requests": f"it rests on fewer than {FEWEST_REQUESTS} requests",

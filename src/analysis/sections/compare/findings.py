@@ -7,7 +7,7 @@ from analysis.answers.compare.measures import HOLD, MEDIAN, P95
 from analysis.answers.compare.pairs import Pair
 from analysis.answers.compare.sides import Side
 from analysis.finding import Finding
-from analysis.phrases import listed, number, percent, runs_named, sentence
+from analysis.phrases import duration, listed, number, percent, runs_named, sentence
 from analysis.sections.compare.changes import movement
 from analysis.sections.compare.names import load_name, name_of
 from analysis.session.evidence.scripts import same_script
@@ -22,6 +22,7 @@ _TODO = {
     "mixed_settings": _NOT_REPEATS,
     "scripts_differ": "Unless that is the change under test, run one script on both.",
     "lengths_differ": "The files do not show their course, so failures that length may explain decide nothing.",
+    "ended_early": "Check whether it died, and repeat it: the rest of the run was not seen.",
     "rate_differs": "Load alone moves latency: repeat at one rate before you blame the change.",
     "vus_differ": "Repeat them under one load, and save the generator's console.",
     "pool_size_differs": "That alone moves capacity, and often hold time: unless it is the change under test, repeat "
@@ -65,6 +66,12 @@ def _about_the_runs(comparison: Comparison) -> Iterator[tuple[str, str]]:
     if uneven := next((at.pair for at in comparison.loads if at.pair.lengths_differ), None):
         lengths = _each(uneven, lambda side: [round(side.length_s)] if side.length_s else [])
         yield "lengths_differ", f"At {load_name(uneven.load)} the runs differ in seconds ({lengths})."
+    if early := next((at.pair for at in (*comparison.loads, comparison.decider) if at.pair.ended_early), None):
+        usual, short = (duration(round(length_s or 0)) for length_s in early.uneven_s)
+        yield (
+            "ended_early",
+            f"At {load_name(early.load)}, {early.candidate.label} ran for only {short}, against {usual}.",
+        )
     if not pair.same_rates:
         rates = [rate for side in pair.sides for rate in side.rates]
         is_stated = all(rate.rate_per_s and not rate.estimated for rate in rates)

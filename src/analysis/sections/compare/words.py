@@ -34,6 +34,9 @@ def tell(comparison: Comparison) -> Words:
 
 def grounds(comparison: Comparison) -> str:
     """The headline after its verdict: each load's verdict, the share of valid runs, what decided, what else moved."""
+    if lost := comparison.lost_results:
+        side = comparison.pair.candidate.label
+        return f"no result can be read from {listed(lost, 3)} of {side}, so the worst of it may be missing."
     if comparison.by_history:
         return f"{_by_history(comparison)} {sentence(_of_the_pair(comparison))}"
     if not comparison.pair.load:
@@ -122,7 +125,7 @@ def _at_one_load(comparison: Comparison) -> str:
     if pair.same_runs:
         opening += ", and they are the very same runs"
     told = " ".join(_by_guards(comparison, opening)) if at.decided_by == "gate" else _by_runs(at, opening)
-    return told if pair.same_load else f"{told} The runs were not under one load."
+    return told if pair.same_load else f"{told} The runs are not known to have had one load."
 
 
 def _labelled(side: Side) -> str:

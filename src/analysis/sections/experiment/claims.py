@@ -1,11 +1,13 @@
 """What a ranking claims, as its title: who beats whom, by how much, and in which test."""
 
+from collections import defaultdict
+
 from analysis.answers.capacity.baselines import FOLLOWS
 from analysis.answers.contest import Edge
 from analysis.answers.experiment.figures import Experiment, Overall
 from analysis.answers.experiment.ranking import Ranking
 from analysis.measures.runs import Configuration
-from analysis.phrases import listed, number, percent, sentence, span
+from analysis.phrases import counted, listed, number, percent, sentence, span
 from analysis.sections.capacity.limits import load_named
 from analysis.sections.labels import is_plural, label, level_named
 
@@ -82,9 +84,9 @@ def overall_title(experiment: Experiment, overall: Overall) -> str:
     (winner, edges), count = next(iter(overall.wins.items())), len(overall.rankings)
     has_tests = len({ranking.script for ranking in overall.rankings}) > 1
     conditions = "the test" if has_tests else listed(name for name, _ in overall.rankings[0].conditions)
-    if 2 * (even := sum(not ranking.edges and ranking.is_decided for ranking in overall.rankings)) > count:
-        where = f"in {even} of {count} tests" if has_tests else f"at {even} of {count} levels of {conditions}"
-        return f"No clear difference between the variants {where}"
+    if 2 * (even := sum(not ranking.edges and ranking.is_decided for ranking in overall.rankings)) >= count:
+        where = counted(even, "other test") if has_tests else f"{counted(even, 'other level')} of {conditions}"
+        return f"{opening(_exceptions(experiment, overall, None), winner)}, with no clear difference in {where}"
     if len(overall.wins) > 1 and 2 * len(edges) <= count:
         firsts = {experiment.choice_of(own.best): own for own in reversed(overall.rankings) if own.best and own.edges}
         bests = (f"{label(best)} with {among(experiment, firsts[best])}" for best in overall.wins)
@@ -94,10 +96,20 @@ def overall_title(experiment: Experiment, overall: Overall) -> str:
     claim = f"{opening(wins, winner)} {label(rivals.pop())}" if len(rivals) == 1 else opening(wins, winner)
     if len(edges) < count or count >= MOST_NAMED:
         tally = f"all {count}" if len(edges) == count else f"{len(edges)} of {count}"
-        return f"{claim} in {tally} tests" if has_tests else f"{claim} at {tally} levels of {conditions}"
+        claim += f" in {tally} tests" if has_tests else f" at {tally} levels of {conditions}"
+        return f"{claim}, but {others}" if (others := _exceptions(experiment, overall, winner)) else claim
     claim += f" {'in' if has_tests else 'at'} {listed(among(experiment, ranking) for ranking in overall.rankings)}"
     factors = [edge.factor for edge in edges if edge.factor and edge.measure == "goodput_per_s"]
     return f"{claim}, with {span(factors, 2)} times the throughput" if len(factors) == count else claim
+
+
+def _exceptions(experiment: Experiment, overall: Overall, usual: Configuration | None) -> str:
+    """`before wins in cart`: where a choice other than the usual winner won, which a tally alone would hide."""
+    won: dict[Configuration, list[str]] = defaultdict(list)
+    for ranking in overall.rankings:
+        if ranking.best and ranking.edges and (best := experiment.choice_of(ranking.best)) != usual:
+            won[best].append(among(experiment, ranking))
+    return listed((f"{verb(best, 'win', 'wins')} in {listed(where, 2)}" for best, where in won.items()), 2)
 
 
 def verb(configuration: Configuration, plural: str, singular: str) -> str:

@@ -174,7 +174,7 @@ def _why_none(load: LoadResult) -> str:
 def _carried(load: LoadResult) -> str:
     """What a valid run did."""
     if not load.planned:
-        return "carried the load" if any(run.dropped for run in load.runs) else "ran to the end"
+        return "carried the load" if any(run.verdict == "invalid" for run in load.runs) else "ran to the end"
     return f"delivered the {'load offered' if any(run.workload.estimated for run in load.runs) else 'planned load'}"
 
 

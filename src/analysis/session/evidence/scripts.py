@@ -21,12 +21,12 @@ class Traits(NamedTuple):
     """What a result shows of its script, less the numbers in thresholds and file names, which often follow the load."""
 
     file: str
-    """Its file, or else the tool's name if that counts requests alone and so leaves no other trace."""
     limits: frozenset[str]
     omits_limits: bool
     checks: frozenset[str]
     timed: frozenset[str]
     own: frozenset[str]
+    tool: str = ""
 
 
 def same_script(one: LoadReport | None, other: LoadReport | None) -> bool:
@@ -38,12 +38,13 @@ def traits_of(report: LoadReport | None) -> Traits | None:
     if not report:
         return None
     return Traits(
-        _unnumbered(report.script_file or (report.tool if report.unit == "request" else "")),
+        _unnumbered(report.script_file or ""),
         frozenset(_unnumbered(each.metric) for each in report.thresholds),
         report.omits_thresholds,
         frozenset(_checks(report)),
         report.script_metrics.difference(report.counters),
         frozenset(filterfalse(names_a_failure, report.script_metrics)),
+        report.tool if report.sources else "",
     )
 
 
@@ -51,7 +52,7 @@ def are_alike(one: Traits | None, other: Traits | None) -> bool:
     """A bad run skips checks and metrics, so only two that each have what the other lacks differ by those."""
     if not (one and other):
         return True
-    if one.file and other.file and one.file != other.file:
+    if any(ours and theirs and ours != theirs for ours, theirs in ((one.tool, other.tool), (one.file, other.file))):
         return False
     if one.limits != other.limits and not (one.omits_limits or other.omits_limits):
         return False

@@ -5,6 +5,7 @@ from support.printed import hey, wrk
 from support.sessions import Folder, codes
 
 from analysis import compare_sessions
+from analysis.errors import InputError
 from analysis.sections.summary import summary_of
 
 
@@ -136,3 +137,20 @@ def test_an_archive_inside_the_results_is_a_side_of_its_own(tmp_path):
 def test_versions_that_a_shell_listed_are_put_in_order(tmp_path):
     folder_of(tmp_path, {f"v1.{minor}": wrk("/", 1000 + minor) for minor in (9, 10, 11)})
     assert compare_sessions(*sorted(tmp_path.glob("*.txt"))).words.title == "v1.11.txt against v1.9.txt"
+
+
+def test_reports_that_were_pasted_without_their_first_line_keep_their_own_connections(tmp_path):
+    parts = (
+        f"### {name}\n{wrk('/', per_s, users).partition(chr(10))[2]}"
+        for name, per_s, users in (("a", 100, 10), ("b", 200, 20))
+    )
+    runs = Folder(tmp_path, None).write("README.md", "\n".join(parts)).assess().measured.runs
+    assert [run.workload.users for run in runs] == [10, 20]
+
+
+def test_folded_blocks_name_the_results_in_them_up_to_a_limit(tmp_path):
+    blocks = [f"<details>\n  <summary>app{n}</summary>\n\n{wrk('/', 100 + n)}</details>\n" for n in range(501)]
+    folder = Folder(tmp_path, None).write("results.md", "".join(blocks[:2]))
+    assert [run.id.rpartition("-")[2] for run in folder.assess().measured.runs] == ["app0", "app1"]
+    with pytest.raises(InputError, match="hold 501 results, and the limit is 500"):
+        folder.write("results.md", "".join(blocks)).assess()

@@ -18,7 +18,7 @@ USERS = re.compile(
 )
 RATES = re.compile(r"rate|[rqti]ps|reqs?|arrivals?")
 MAY_BE_USERS = re.compile(r"c|conns?|connections?|load")
-_COUNTING = re.compile(r"|tests?|steps?|stages?|levels?|results?|reports?|samples?|rounds?|pass|no|n")
+_COUNTING = re.compile(r"|tests?|steps?|stages?|levels?|results?|reports?|samples?|rounds?|pass|no|n|before|after")
 _COUNTING_LETTER = re.compile(r"[^ipvw]")
 """The others stand as often for instances, pods, versions and workers."""
 _CLOCKS = re.compile(CLOCK_WORDS)

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cached_property
@@ -12,11 +12,12 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from analysis.errors import InputError
 from analysis.readers.files import is_note
+from analysis.readers.generators.generator import Mark
 from analysis.readers.generators.registry import (
-    agree_exactly,
     are_several_runs,
     generator_of,
-    same_execution,
+    marks_agree,
+    marks_of,
     users_part,
 )
 from analysis.readers.sample import FileReading, Reading
@@ -29,6 +30,10 @@ from analysis.session.manifest.loading import NAMES as MANIFEST_NAMES
 from analysis.session.reading import read_files
 from analysis.store.raw import RawSamples, convert_together, open_raw, runs_in
 
+_Marked = Sequence[tuple[str, Mapping[str, Mark]]]
+"""The format and the marks of each output in a file."""
+_MAX_PASTED = 500
+"""Each is held against every other result, which beyond this takes minutes."""
 MAX_FILES = 100_000
 """A larger folder is more likely a home directory than a session."""
 MAX_DEPTH = 32
@@ -145,10 +150,18 @@ def _without_quotations(files: Sequence[File]) -> list[File]:
     originals = [file for file in files if file.is_result and not is_note(file.path.name)]
     notes = [file for file in files if file.is_result and is_note(file.path.name)]
     pasted = Counter(file.path for file in notes)
+    if len(notes) > _MAX_PASTED:
+        raise InputError(
+            f"The notes in this folder hold {len(notes):,} results, and the limit is {_MAX_PASTED:,}. "
+            "Point Loadbook at a part of it."
+        )
+    marks = {
+        file: [(own.format, marks_of(own)) for own in file.content.readings] for file in (*originals, *notes) if notes
+    }
     quoting = {}
     for note in sorted(notes, key=lambda note: (pasted[note.path], note.path.stem.lower() == "readme")):
         others = (file for file in originals if file.path != note.path)
-        if original := next((file for file in others if _quotes(note, file)), None):
+        if original := next((file for file in others if _quotes(marks[note], marks[file])), None):
             content = FileReading("unknown", note.content.digest, reason=f"quotes the result in {original.name}")
             quoting[note] = replace(note, content=content)
         else:
@@ -156,12 +169,9 @@ def _without_quotations(files: Sequence[File]) -> list[File]:
     return [quoting.get(file, file) for file in files]
 
 
-def _quotes(note: File, file: File) -> bool:
+def _quotes(note: _Marked, file: _Marked) -> bool:
     """Text is quoted to the digit, while another format of the run is rounded otherwise."""
-    return all(
-        any((agree_exactly if own.format == its.format else same_execution)(own, its) for its in file.content.readings)
-        for own in note.content.readings
-    )
+    return all(any(marks_agree(own, its, exactly=ours == theirs) for theirs, its in file) for ours, own in note)
 
 
 def _name(path: Path, folder: Path) -> str:

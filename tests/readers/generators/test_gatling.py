@@ -96,6 +96,11 @@ def test_users_who_replace_each_other_are_a_closed_model(tmp_path):
     assert (run.workload.model, run.workload.users, run.load.passed) == ("closed", 3, True)
 
 
+def test_arrivals_that_pile_up_in_a_queue_are_no_closed_model(tmp_path):
+    run = only_run(tmp_path, RUN + "".join(visit(100 * n, 1000 + 230 * n) for n in range(100)))
+    assert run.workload.model == "open"
+
+
 OLD_LOGS = {
     "2.1": """ASSERTION|PATH|GLOBAL
 Shop|shop|RUN|{0}| |2.0

@@ -30,3 +30,9 @@ def test_failures_that_both_sides_share_do_not_hide_a_difference_in_latency(tmp_
     slow = wrk("/", 1000) + failures
     folder = Folder(tmp_path, None).write("old.txt", slow).write("new.txt", slow.replace("50.00ms", "10.00ms"))
     assert folder.assess().words["experiment"].title == "new is quicker: mean 10 ms, against 50 ms for old"
+
+
+def test_a_variant_does_not_lose_for_the_generators_want_of_ports(tmp_path):
+    starved = hey(1001).replace("[200] 10010", "[200] 6010") + "Error distribution:\n [4000] too many open files\n"
+    folder = Folder(tmp_path, None).write("go.txt", hey(1002)).write("node.txt", starved)
+    assert folder.result()["experiment"]["best"] is None

@@ -55,9 +55,11 @@ class Experiment:
 
     @property
     def ranking(self) -> Ranking | None:
-        """Of those that say something, the baseline's or else the first. None if no variant has a rival."""
+        """One with a winner, else a tie, and of those the baseline's or the first. None if no variant has a rival."""
         contested = (ranking for ranking in self.rankings if len(ranking.order) > 1)
-        return min(contested, key=lambda own: (not own.is_decided, self.baseline not in own.order), default=None)
+        return min(
+            contested, key=lambda own: (not own.is_decided, not own.edges, self.baseline not in own.order), default=None
+        )
 
     @property
     def overall(self) -> Overall | None:

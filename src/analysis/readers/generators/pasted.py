@@ -19,9 +19,10 @@ _UNITS_MS |= {"sec": 1e3, "secs": 1e3, "min": 6e4, "hr": 3.6e6}
 _PREAMBLE_CHARACTERS = 2000
 """Room for a heading, a few sentences and a command."""
 _HEADING = re.compile(
-    r"^(?:(#{1,6}) (?!of samples)|[=*-]{2,} ?(?=\w))(?!.* --?[a-zA-Z])(.{1,80}?)[ :=*#-]*$", re.MULTILINE
+    r"^(?:(#{1,6}) (?!of samples)|[=*-]{2,} ?(?=\w)| *<summary>)(?!.* --?[a-zA-Z])(.{1,80}?)(?:</summary>)?[ :=*#-]*$",
+    re.MULTILINE,
 )
-"""Markdown's, or a script's banner. One that has options is a command at root's prompt."""
+"""Markdown's, a folded block's, or a script's banner. One that has options is a command at root's prompt."""
 _LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(?: [a-z][\w/]*)?)[:. ]*")
 """What a script echoes before a test: `Testing express...` or `100 users`, but not `403 Forbidden`."""
 _AMOUNT = re.compile(r"\d{1,7}")

@@ -103,25 +103,30 @@ def are_several_runs(readings: Sequence[Reading], *, in_note: bool) -> bool:
 
 def has_marks(reading: Reading) -> bool:
     """Whether it holds figures that tell one execution from another."""
-    return bool(_marks(reading))
+    return bool(marks_of(reading))
 
 
 def can_disagree(one: Reading, other: Reading) -> bool:
     """Whether two outputs are of different tools, or have a mark in common."""
-    return generator_of(one) is not generator_of(other) or bool(_marks(one).keys() & _marks(other).keys())
+    return generator_of(one) is not generator_of(other) or bool(marks_of(one).keys() & marks_of(other).keys())
 
 
 def same_execution(one: Reading, other: Reading) -> bool:
     """Whether two outputs have marks in common, and agree on them all. One tool may wrap another."""
-    ours, theirs = _marks(one), _marks(other)
-    pairs = [(ours[name], theirs[name].value) for name in ours.keys() & theirs.keys()]
-    return bool(pairs) and all(isclose(left, right, rel_tol=slack, abs_tol=slack) for (left, slack), right in pairs)
+    return marks_agree(marks_of(one), marks_of(other))
 
 
 def agree_exactly(one: Reading, other: Reading) -> bool:
     """Whether two outputs of one execution need no tolerance to be taken for such."""
-    ours, theirs = _marks(one), _marks(other)
-    return same_execution(one, other) and all(ours[name].value == theirs[name].value for name in ours.keys() & theirs)
+    return marks_agree(marks_of(one), marks_of(other), exactly=True)
+
+
+def marks_agree(ours: Mapping[str, Mark], theirs: Mapping[str, Mark], *, exactly: bool = False) -> bool:
+    shared = ours.keys() & theirs.keys()
+    slacks = ((name, 0 if exactly else ours[name].tolerance) for name in shared)
+    return bool(shared) and all(
+        isclose(ours[name].value, theirs[name].value, rel_tol=slack, abs_tol=slack) for name, slack in slacks
+    )
 
 
 def agree_on_the_slowest(one: Reading, other: Reading) -> bool:
@@ -130,5 +135,5 @@ def agree_on_the_slowest(one: Reading, other: Reading) -> bool:
     return ours is not None and ours == theirs
 
 
-def _marks(reading: Reading) -> Mapping[str, Mark]:
+def marks_of(reading: Reading) -> Mapping[str, Mark]:
     return tool.marks(reading) if (tool := generator_of(reading)) else {}

@@ -14,7 +14,8 @@ from analysis.readers.sample import Reading
 TEXT, AT_A_RATE = "wrk-text", "wrk2-text"
 
 _BANNER = r"Running \S+ test @ .*\n\s*.{0,99}?\d threads and"
-_FIRST_LINE = rf"{up_to('Thread Stats +Avg', _BANNER, 'Running ')}|{_BANNER}"
+_OPENING = rf"{_BANNER}|(?<!\d)\d+ threads and"
+_FIRST_LINE = rf"{up_to('Thread Stats +Avg', _OPENING, 'Running |threads and')}|{_BANNER}"
 _UNABLE = re.compile(r"(?m)^unable to (?:connect to|resolve) \S+:\w+ ")
 _PERCENTILE = re.compile(rf"(?<![\d.])(\d[\d.]{{0,8}})% +({TIME})\s*$", re.MULTILINE)
 _SOCKET_ERRORS = re.compile(r"Socket errors: connect (\d+), read (\d+), write (\d+), timeout (\d+)")

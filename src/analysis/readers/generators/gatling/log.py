@@ -17,6 +17,8 @@ _BINARY = re.compile(rb"\0\0\0\0[\x03-\x40]\d+\.\d+")
 """A run record, which starts with Gatling's version."""
 _AT_ONCE = 100_000
 """Records in memory at a time."""
+_TOGETHER = 0.8
+"""Of users who stay, this share is at work at once. Fewer may have arrived at a rate and piled up in a queue."""
 _MOST_SECONDS = 200_000
 """Past two days, users are counted less often, so that one wrong stamp cannot fill the memory."""
 _REPLACED_WITHIN_MS, _BY_CHANCE_MS = 2, 37
@@ -72,13 +74,16 @@ def _users(starts_ms: list[int], ends_ms: list[int], last_ms: int, file_facts: F
     moments_ms = np.minimum(seconds_ms[:, None] + np.arange(100, 1000, 200), last_ms - 1)
     active = np.median(starts.searchsorted(moments_ms, "right") - ends.searchsorted(moments_ms, "right"), axis=1)
 
+    most = max(1, (np.arange(1, len(starts) + 1) - ends.searchsorted(starts, "right")).max())
+
     def replacing(delay_ms: int) -> float:
-        upper, lower = (ends.searchsorted(starts - delay_ms + way * _REPLACED_WITHIN_MS) for way in (1, -1))
+        """The share of those after the first wave who started that long after another ended."""
+        later = starts[min(most, len(starts) - 1) :] - delay_ms
+        upper, lower = (ends.searchsorted(later + way * _REPLACED_WITHIN_MS) for way in (1, -1))
         return float(np.mean(upper > lower))
 
-    most = max(1, (np.arange(1, len(starts) + 1) - ends.searchsorted(starts, "right")).max())
-    replaced, by_chance = replacing(0) + most / len(starts), replacing(_BY_CHANCE_MS)
-    if len(starts) <= 2 * most or replaced > 0.9 > 2 * by_chance:
+    replaced, by_chance = replacing(0), replacing(_BY_CHANCE_MS)
+    if most >= _TOGETHER * len(starts) or replaced > 0.9 > 2 * by_chance:
         file_facts.stats["arrivals"] = 0
     elif replaced < 0.9:
         file_facts.stats["arrivals"] = 1

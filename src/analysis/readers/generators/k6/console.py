@@ -45,7 +45,7 @@ _EXECUTORS = {
     "per-vu-iterations": r"\d+ iterations for each of (?P<vus>\d+) VUs",
 }
 _LOGGED_JSON = re.compile(r'(?:msg=(?="\{)|^(?:INFO\[\d+\] )?(?=\{))', re.MULTILINE)
-_OPENING = r"\A|^#{1,6} .*\n(?P<below>)|^(?= *execution: )"
+_OPENING = r"\A|^(?:#{1,6} | *<summary>).*\n(?P<below>)|^(?= *execution: )"
 _SEVERAL = "holds the summaries of several k6 runs; save each run in its own file"
 _COUNTS = ("iterations", "dropped_iterations")
 _TICKS = {"✓": True, "✗": False}

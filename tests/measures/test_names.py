@@ -28,6 +28,11 @@ def folder_of(path, files):
             "neu carries 301",
         ),
         ({"result_3000": 101, "result_8081": 303}, "Variant 8081 carries 303"),
+        ({"gin-hello": 101, "echo-hello": 303}, "echo carries 303"),
+        ({"orders-redis": 101, "orders-db-index": 303}, "db-index carries 303"),
+        ({"orders-pre-fix": 101, "orders-post-fix": 303}, "post carries 303"),
+        ({"ttl-5m": 101, "ttl-1d": 303}, "Ttl 1440 m carries 303"),
+        ({"512m": 101, "1g": 303}, "1024 m carries 303"),
         ({"homepage": 1001, "pricing": 101}, "Across 2 tests"),
         ({"payload-small": 1001, "payload-large": 101}, "Across 2 tests"),
         ({"flask_hello": 501, "flask_db": 51, "go_hello": 1002, "go_db": 102}, "go beats flask in db and hello"),
@@ -154,3 +159,24 @@ def test_folded_blocks_name_the_results_in_them_up_to_a_limit(tmp_path):
     assert [run.id.rpartition("-")[2] for run in folder.assess().measured.runs] == ["app0", "app1"]
     with pytest.raises(InputError, match="hold 501 results, and the limit is 500"):
         folder.write("results.md", "".join(blocks)).assess()
+
+
+@pytest.mark.parametrize(
+    "users",
+    [{"load-50": 50, "load-100": 100, "stress-100": 100, "stress-200": 200}, {"c100-10s": 100, "c200-11s": 200}],
+)
+def test_a_ladder_stays_whole_across_its_names(tmp_path, users):
+    files = {name: wrk("/", 20 * min(count, 100) + len(name), count) for name, count in users.items()}
+    capacity = folder_of(tmp_path, files).result()["capacity"]
+    assert (capacity["held"], capacity["broke"]) == (100, 200)
+
+
+def test_a_soak_adds_no_variant(tmp_path):
+    loads = {"load": 50, "stress": 200, "soak": 50}
+    files = {
+        f"{side}-{test}": wrk("/", per_s + len(test), users)
+        for side, per_s in (("go", 900), ("js", 300))
+        for test, users in loads.items()
+    }
+    factors = folder_of(tmp_path, files).assess().measured.factors
+    assert [factor.distinct for factor in factors if factor.role == "setting"] == [["go", "js"]]

@@ -65,7 +65,7 @@ def _is_ranking_the_news(measured: Measurements) -> bool:
     if not ((ranking := experiment.ranking) and ranking.is_decided):
         return False
     is_aside = measured.baseline not in ranking.order or (measured.baseline.is_stray and not ranking.is_parted)
-    if is_aside and capacity.is_ladder and capacity.broke:
+    if is_aside and not experiment.overall and capacity.is_ladder and capacity.broke:
         return False
     is_tied = bool(ranking.ties) and not all(run.requests.failed_share == 1 for run in measured.runs)
     is_telling = (ranking.is_parted or is_tied) and experiment.ranks_most_runs

@@ -23,6 +23,8 @@ _PER_SECOND = re.compile(r"(?i)(?<![a-z])(?:reqs?|requests)[-_ ](?:per[-_ ])?s(?
 _HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,40}")
 _AMOUNTS = re.compile(r"load|vus|users|rate|volume|rows|records|size|payload|pool|threads|workers|cpus?|cores|ratio")
 """These say what their numbers count, however few paths have them."""
+_SIZED = ("payload", "dataset", "size", "volume")
+"""Words such as `small` and `large` that follow one of these are its levels."""
 _COPY = re.compile(r"(?i)(?: ?\(\d+\)|[-_ ]+copy(?:[-_ ]?\d+)?)+$")
 ORDINALS = frozenset(
     """m r rep repeat run trial try attempt iter iteration durchlauf lauf versuch essai rodada execucao execução
@@ -89,7 +91,8 @@ def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -
     stamps: dict[str, Level] = {}
     assigned: dict[str, dict[str, Level]] = defaultdict(dict)
     parted: dict[str, list[str]] = {}
-    for run, text in in_one_unit(segments).items():
+    converted = in_one_unit(segments)
+    for run, text in converted.items():
         for key, value in _ASSIGNED.findall(text):
             assigned[key][run] = level_of(value)
         text = _PER_SECOND.sub("rps", _ASSIGNED.sub(" ", _COPY.sub("", text)))
@@ -98,12 +101,15 @@ def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -
             stamps[run] = " ".join(marks)
         parted[run] = [word for word in words if word and not _HASH.fullmatch(word)]
     names = names_after_numbers(parted.values())
-    numbers, words_left = _numbers({run: tokens_of(own, names) for run, own in parted.items()})
+    numbers, words_left = _numbers({run: tokens_of(own, names) for run, own in parted.items()}, converted != segments)
     # A later word may repeat one of the opening that all share, and still tell its path from the others.
     opening = commonprefix(list(words_left.values()))  # noqa: RUF071 (lists, not paths)
     words_left = {run: own[len(opening) :] for run, own in words_left.items()}
-    worded = list(_words(_without_tests(words_left, tests) if len(tests) > 1 else words_left))
-    if opening and _AMOUNTS.fullmatch(name := opening[-1].lower()) and name != "load":
+    worded = list(_words(words_left))
+    is_whole_grid = len(worded) > 1 and len(set(map(len, words_left.values()))) == 1
+    if len(tests) > 1 and not is_whole_grid:
+        worded = list(_words(_without_tests(words_left, tests)))
+    if opening and (name := opening[-1].lower()) in _SIZED:
         worded[0] = replace(worded[0], name=name)
     yield from (Column(key, "assigned", levels) for key, levels in assigned.items())
     yield from worded
@@ -111,10 +117,11 @@ def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -
     yield Column("", "stamp", stamps)
 
 
-def _numbers(tokens: Mapping[str, Sequence[Token]]) -> tuple[list[Column], dict[str, list[str]]]:
+def _numbers(tokens: Mapping[str, Sequence[Token]], is_converted: bool) -> tuple[list[Column], dict[str, list[str]]]:
     """The numbers that most paths have under one word, and each path's other words.
 
-    A number that few have is part of a name, as in `pool12` beside `baseline`, or `b200` beside `h100`.
+    A number that few have is part of a name, as in `pool12` beside `baseline`, or `b200` beside `h100`. One that
+    was converted is not as the user wrote it, so its name has the unit.
     """
     key_of = _key_finder(tokens)
     columns: dict[_Key, dict[str, Token]] = defaultdict(dict)
@@ -127,7 +134,7 @@ def _numbers(tokens: Mapping[str, Sequence[Token]]) -> tuple[list[Column], dict[
                 words[run].append(token.text)
                 continue
             columns[key][run] = token
-            spelling = token.before if key[0] else token.after
+            spelling = "_".join(key) if all(key) and is_converted else token.before if key[0] else token.after
             spellings[key] = max(spellings.get(key, ""), spelling.lower(), key=len)
             words[run] += [token.before] if token.before and not key[0] else []
     return [Column(spellings[key], "number", _levels(key, own)) for key, own in columns.items() if own], words

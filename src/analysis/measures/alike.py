@@ -17,7 +17,7 @@ from analysis.phrases import listed
 from analysis.session.manifest.keys import Manifest
 
 _Key = TypeVar("_Key", bound=Hashable)
-_BASELINE = re.compile(r"(?i)(?<![a-z])(?:base(?:line)?|before|default|original|old)(?![a-z])")
+_BASELINE = re.compile(r"(?i)(?<![a-z])(?:base(?:line)?|before|pre|default|original|old)(?![a-z])")
 
 
 def place(runs: Sequence[MeasuredRun], factors: Sequence[Factor]) -> list[MeasuredRun]:

@@ -39,6 +39,10 @@ _SLOW_ENDING = 0.35
 """An overloaded run's estimated rate is lower than the one that was set, by up to this share."""
 _SAME_IN_FLIGHT = 0.15
 """The same connections lose more or less time between requests, and a ladder's steps are further apart."""
+_UNITS_S = {"s": 1, "sec": 1, "d": 1, "duration": 1, "m": 60, "min": 60, "h": 3600}
+"""By the word for a length. `d` is the flag that sets one, as in `d30s`."""
+_MOST_REPEATS = 99
+"""Nobody repeats a test more often than this."""
 _MOSTLY = 0.75
 """Of the runs. A name can be wrong, and a run can end before its users have all started."""
 
@@ -55,7 +59,7 @@ def role_of(column: Column, runs: Sequence[MeasuredRun]) -> FactorRole:
     if len({column.levels[run] for run in agreeing}) > 1 and len(agreeing) >= _MOSTLY * len(amounts):
         return "load"
     is_counting = _counts_up(column) and (_COUNTING.fullmatch(name) or _COUNTING_LETTER.fullmatch(name))
-    if is_counting or (name in ORDINALS and not (len(name) == 1 and _doubles(column))):
+    if is_counting or (name in ORDINALS and not (len(name) == 1 and _is_a_size(column))):
         return "load" if _tracks_the_load(column, workloads) else "repeat"
     if USERS.fullmatch(name) or RATES.fullmatch(name) or (MAY_BE_USERS.fullmatch(name) and agreeing == amounts):
         return "load"
@@ -128,6 +132,22 @@ def _leaves_the_load_alone(column: Column, runs: Sequence[MeasuredRun]) -> bool:
         if run.id in column.levels and run.requests.per_s and run.requests.mean_ms
     ]
     return len(in_flight) > 1 and isclose(min(in_flight), max(in_flight), rel_tol=_SAME_IN_FLIGHT)
+
+
+def names_the_length(column: Column, runs: Sequence[MeasuredRun]) -> bool:
+    """Whether it says how long each run lasted, as in `c50-30s`, which sets no run apart."""
+    if not (unit_s := _UNITS_S.get(column.name)):
+        return False
+    named = ((column.levels.get(run.id), run.load.window_s) for run in runs)
+    lengths_s = [(level * unit_s, length_s) for level, length_s in named if isinstance(level, float) and length_s]
+    return bool(lengths_s) and all(isclose(*pair, rel_tol=_SLOW_ENDING) for pair in lengths_s)
+
+
+def _is_a_size(column: Column) -> bool:
+    """`r1`, `r2` and `r4` count replicas, and `512m` is no 512th measurement."""
+    return _doubles(column) or any(
+        isinstance(level, float) and level > _MOST_REPEATS for level in column.levels.values()
+    )
 
 
 def _doubles(column: Column) -> bool:

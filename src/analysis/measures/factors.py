@@ -10,7 +10,7 @@ from analysis.errors import InputError
 from analysis.formulas.dated_names import FEWEST_NIGHTS, time_in
 from analysis.formulas.path_columns import Column, Level, columns_of
 from analysis.measures.alike import split
-from analysis.measures.factor_roles import role_of, without_load_words
+from analysis.measures.factor_roles import names_the_length, role_of, without_load_words
 from analysis.measures.runs import Factor, MeasuredRun
 from analysis.measures.workload import Workload
 from analysis.phrases import listed
@@ -36,6 +36,7 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
     workloads = {run.id: run.workload for run in measured}
     sizes = pool_sizes(runs)
     columns = [_without_mishaps(own, measured) for own in _columns(measured, manifest)]
+    columns = [own for own in columns if own.kind == "assigned" or not names_the_length(own, measured)]
     if all(run.load.role == "warmup" for run in measured):
         columns = [column for column in columns if column.name not in ("w", "wu")]  # it counts them
     columns.sort(key=lambda column: (-len(column.levels), _KINDS.index(column.kind)))

@@ -16,17 +16,24 @@ from analysis.session.evidence.scripts import script_names
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 from analysis.session.model import Run, Session
 
-_VERSION = re.compile(r"before|after|old|new|baseline|original|optimi[sz]ed|fixed|(v|version|variante?)\d*")
+_VERSION = re.compile(r"before|after|pre|old|new|baseline|original|optimi[sz]ed|fixed|(v|version|variante?)\d*")
 _METHODS = r"get|post|put|patch|delete|create|insert|read|write|update|upload|download"
 _OPERATION = re.compile(
     rf"{_METHODS}|list|search|browse|checkout|login|logout|signin|signup|register|health(check)?|ping|plaintext"
-    r"|fortunes?|hello|echo|static|json|db|fib(onacci)?|query|queries|updates"
+    r"|fortunes?|hello|fib(onacci)?"
     r"|home(page)?|catalog(ue)?|products?|orders?|cart|profile|blog|pricing|feed|payments?|auth|inventory|billing"
     r"|notifications?|shipping|accounts?|bookings?|customers?"
 )
-_SHAPES = tuple(map(re.compile, ("soak|endurance", "spike|burst", "stress|breakpoint")))
-"""Kinds of test that are more than a load, the least like a plain load test first."""
-_OF_A_DESIGN = re.compile(r"(?i)(read|write)[-_ ]?(through|back|behind|ahead|aside|replicas?|committed)")
+_OPERATION_OR_PART = re.compile(r"echo|static|json|db|query|queries|updates")
+"""Alone in a name, each is what was asked for. Beside an operation, it is a part of the system, as in `orders-db`."""
+_SHAPES = {
+    "soak": "soak|endurance",
+    "spike": "spike|burst",
+    "stress": "stress|breakpoint",
+    "load": "load|baseline|normal",
+}
+"""The words for each kind of test. A name with several is of the first."""
+_OF_A_DESIGN = re.compile(r"(?i)(read|write)[-_ ]?(through|back|behind|ahead|aside|replicas?|cache|committed)")
 """These name a way to build a system, and no operation."""
 _WAY_OF_SERVING = re.compile(
     r"(?i)a?sync|(non)?blocking|reactive|virtual|platform|(no|un)?cached?|slow|fast|naive|(un)?optimi[sz]ed|old|new"
@@ -56,8 +63,8 @@ class Asked:
     counts: Counter[str] = field(default_factory=Counter)
     """By endpoint. Empty where the files do not show them."""
     has_failed: bool = False
-    shape: int = len(_SHAPES)
-    """Its place among `_SHAPES`, or past them for a plain load test."""
+    shape: str = ""
+    """Its kind of test, if its name has one."""
 
 
 def parted_by_requests(session: Session, requests: Mapping[str, RunRequests]) -> Session:
@@ -87,6 +94,7 @@ def asked_in(run: Run, requests: RunRequests) -> Asked:
     path = (run.path or run.id).lower()
     spelled = names.words(run.path or run.id)
     versions = [word for word in spelled if _VERSION.fullmatch(word)]
+    plain = names.words(_OF_A_DESIGN.sub("", run.path or run.id))
     counts: Counter[str] = Counter()
     for endpoint in requests.endpoints:
         counts[_as_any_variant_has_it(endpoint.name, spelled)] += round(endpoint.count or 0)
@@ -96,10 +104,10 @@ def asked_in(run: Run, requests: RunRequests) -> Asked:
         run.role == "measured",
         frozenset(word for word in spelled if word.isalpha() and word not in versions),
         (*versions, *re.findall(r"\d+", path)) if versions else (),
-        frozenset(filter(_OPERATION.fullmatch, names.words(_OF_A_DESIGN.sub("", run.path or run.id)))),
+        frozenset(filter(_OPERATION.fullmatch, plain)) or frozenset(filter(_OPERATION_OR_PART.fullmatch, plain)),
         +counts if is_shown else Counter(),
         has_failed=(requests.failed_share or 0) > DEFAULT_MAX_FAILED,
-        shape=next((at for at, shape in enumerate(_SHAPES) if any(map(shape.fullmatch, spelled))), len(_SHAPES)),
+        shape=next((shape for shape, words in _SHAPES.items() if set(words.split("|")).intersection(spelled)), ""),
     )
 
 
@@ -115,6 +123,8 @@ def _as_any_variant_has_it(endpoint: str, run_words: Collection[str]) -> str:
 
 def _parted(asked: Sequence[Asked]) -> list[list[Asked]]:
     """Each run joins the part that is nearest to it, if any is near enough. Runs that show most go first."""
+    if any("pre" in own.versions for own in asked):  # `post` then says when, and is no method
+        asked = [replace(own, operations=own.operations - {"post"}) for own in asked]
     if len({own.operations for own in asked} - {frozenset()}) < 2:
         asked = [replace(own, operations=frozenset()) for own in asked]
     parts: list[list[Asked]] = []
@@ -130,16 +140,25 @@ def _parted(asked: Sequence[Asked]) -> list[list[Asked]]:
 
 
 def _by_shape(asked: Sequence[Asked], workloads: Mapping[str, Workload]) -> list[list[Asked]]:
-    """A stress test is a step of the ladder, unless a plainer test has its load. It is then no repeat of that one."""
-    known = [(own.shape, workloads[own.run]) for own in asked if workloads[own.run].amount]
-    apart = {
-        shape
-        for shape, workload in known
-        if any(plainer > shape and workload.same_load(other) for plainer, other in known)
+    """A soak or a spike is a step of the ladder, unless a plainer test has its load. It is then no repeat of that one.
+
+    Stress tests carry a ladder on, and often begin where it ended, so they stand apart only if they add no load to it.
+    """
+
+    def repeated(shape: str, *plainer: str) -> list[bool]:
+        """For each run of this shape, whether a plainer test has its load."""
+        loads = [(own.shape, workloads[own.run]) for own in asked if workloads[own.run].amount]
+        others = [load for its, load in loads if its in plainer]
+        return [any(map(load.same_load, others)) for its, load in loads if its == shape]
+
+    is_apart = {
+        "soak": any(repeated("soak", "spike", "stress", "load", "")),
+        "spike": any(repeated("spike", "stress", "load")),
+        "stress": all(repeated("stress", "load") or [False]),
     }
-    parts: dict[int | None, list[Asked]] = defaultdict(list)
+    parts: dict[str, list[Asked]] = defaultdict(list)
     for own in asked:
-        parts[own.shape if own.shape in apart else None].append(own)
+        parts[own.shape if is_apart.get(own.shape) else ""].append(own)
     return list(parts.values())
 
 
@@ -175,8 +194,9 @@ def are_unrelated(one: Asked, other: Asked) -> bool:
 
 
 def _may_have_stopped_early(run: Asked, whole: Asked) -> bool:
-    """A run that fails skips the steps that follow, so it may call only some of its script's endpoints."""
-    return run.has_failed and len(run.counts) < len(whole.counts) and bool(run.counts.keys() & whole.counts.keys())
+    """A run that fails skips the steps that follow, as does a ladder's top step where users are stuck on the first."""
+    is_cut = len(run.counts) < len(whole.counts) and bool(run.counts.keys() & whole.counts.keys())
+    return is_cut and (run.has_failed or (run.words == whole.words and run.counts.keys() < whole.counts.keys()))
 
 
 def _unshared(one: Asked, other: Asked) -> float:

@@ -29,6 +29,9 @@ def level_named(setting: str, level: Level) -> str:
         return level if setting.startswith("variant") or setting == "date" else f"{setting} {level}"
     if setting.startswith("variant "):
         return spelled(level)
+    name, _, unit = setting.rpartition("_")
+    if name and unit in UNITS:
+        return f"{name} {spelled(level)} {unit}"
     if setting in UNITS:
         return f"{spelled(level)} {setting}"
     if setting.endswith("ies"):
@@ -41,4 +44,4 @@ def level_named(setting: str, level: Level) -> str:
 def is_plural(configuration: Configuration) -> bool:
     """Whether its label takes a plural verb, as `8 workers` does."""
     name, level = configuration.settings[0] if len(configuration.settings) == 1 else ("", None)
-    return isinstance(level, float) and level != 1 and name.endswith("s") and name not in UNITS
+    return isinstance(level, float) and level != 1 and name.endswith("s") and name.rpartition("_")[2] not in UNITS

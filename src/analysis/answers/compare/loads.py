@@ -42,7 +42,7 @@ def paired(baseline: Side, candidate: Side) -> tuple[list[Pair], list[Part]]:
     by_settings = min(map(len, settings)) > 1 and bool(settings[0] & settings[1])
     by_script = any(len(set(side.column("script").values())) > 1 for side in sides)
     by_script = by_script or are_unrelated(baseline.asked, candidate.asked)
-    ours, theirs = (_parts(side, by_settings, by_script) for side in sides)
+    ours, theirs = (_parts(side, by_settings) for side in sides)
     wholes, alone = _matched(ours, theirs, by_script)
     pairs = [_over_shared_time(*parts) for parts in wholes]
 
@@ -66,7 +66,7 @@ def _order(at: Pair | Part) -> tuple[str, bool, float]:
     return load.variant, load.is_users, load.amount or 0
 
 
-def _parts(side: Side, by_settings: bool, by_script: bool) -> list[Part]:
+def _parts(side: Side, by_settings: bool) -> list[Part]:
     """The side at each load level. A level that only warm-ups ran is not under test."""
     parts = []
     for _, runs in side.runs.groupby(["level", "settings"] if by_settings else "level", sort=False):
@@ -74,7 +74,7 @@ def _parts(side: Side, by_settings: bool, by_script: bool) -> list[Part]:
             continue
         run = max(runs.to_dict("records"), key=lambda run: _load_of(run).amount is not None)
         settings = run["settings"] if by_settings else None
-        names = [run["script"] if by_script else "", str(settings) if settings else ""]
+        names = [run["script"] if side.runs["script"].nunique() > 1 else "", str(settings) if settings else ""]
         load = _load_of(run)._replace(variant=" ".join(filter(None, names)))
         parts.append(Part(load, side.only(list(runs.index)), settings))
     return parts
@@ -136,7 +136,8 @@ def _matched(
 
 def _are_of_one_script(one: Side, other: Side) -> bool:
     ours, theirs = one.asked, other.asked
-    return ours.shape == theirs.shape and same_script(one.report, other.report) and are_one_test(ours, theirs)
+    is_of_one_kind = ours.shape == theirs.shape or not (ours.shape and theirs.shape)
+    return is_of_one_kind and same_script(one.report, other.report) and are_one_test(ours, theirs)
 
 
 def _distance(part: Part, other: Part) -> tuple[bool, float]:

@@ -95,7 +95,7 @@ def script_names(scripts: Sequence[Sequence[Run]], hints: Sequence[str] = ()) ->
         return tools
     spelled = [_shared_words(runs) for runs in scripts]
     common = set.intersection(*map(set, spelled))
-    most = sum(map(len, scripts)) / 2
+    most = sorted(map(len, scripts))[-2]
     candidates = [
         [_only_file(runs) for runs in scripts],
         hints or [""] * len(scripts),

@@ -4,7 +4,7 @@ import pytest
 from support.printed import hey, wrk
 from support.sessions import Folder, codes
 
-from analysis import compare_sessions
+from analysis import compare_sessions, open_session
 from analysis.errors import InputError
 from analysis.sections.summary import summary_of
 
@@ -62,6 +62,7 @@ def test_a_variant_that_works_beats_a_quicker_one_that_fails(tmp_path):
     first = summary_of(folder_of(tmp_path, files).assess())
     assert first.title == "old fails less: 0% of requests, against 40% for new"
     assert [figure.value for figure in first.figures] == ["0%", "40%"]
+    assert open_session(tmp_path).experiment.exhibits.proof.title == "Failed requests"
 
 
 @pytest.mark.parametrize(("last_per_s", "is_flagged"), [(250, True), (900, False)])

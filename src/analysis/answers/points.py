@@ -51,10 +51,10 @@ def _rows(measured: Measurements) -> Iterator[PointRow]:
     """What failed for want of the generator's sockets says nothing of a variant, and is left out."""
     steps = [step for capacity in by_configuration(measured).values() for step in _telling(capacity.steps)]
     with_steps = {step.of.configuration for step in steps}
-    steps = [step for step in steps if not (step.failing and step.of.requests.out_of_sockets)]
+    starved = {run for run in measured.runs if run.requests.out_of_sockets and not run.load.passed}
+    steps = [step for step in steps if step.of not in starved]
     counts = Counter(step.of for step in steps)
-    usable = [run for run in measured.runs if run.load.role == "measured" and run.sound]
-    usable = [run for run in usable if run.load.passed or not run.requests.out_of_sockets]
+    usable = [run for run in measured.runs if run.load.role == "measured" and run.sound and run not in starved]
     for script, runs in split(measured.runs, lambda run: run.script).items():
         own: list[JudgedStep] = [step for step in steps if step.of.script == script]
         whole = _of_one_burst(own)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from analysis.measures.requests import RunRequests
 from analysis.measures.workload import Workload, workload_of
 from analysis.phrases import runs_named
+from analysis.readers.generators.endpoints import UNNAMED
 from analysis.session import names
 from analysis.session.evidence.scripts import script_names
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
@@ -96,7 +97,7 @@ def asked_in(run: Run, requests: RunRequests) -> Asked:
     versions = [word for word in spelled if _VERSION.fullmatch(word)]
     plain = names.words(_OF_A_DESIGN.sub("", run.path or run.id))
     counts: Counter[str] = Counter()
-    for endpoint in requests.endpoints:
+    for endpoint in (own for own in requests.endpoints if own.name != UNNAMED):
         counts[_as_any_variant_has_it(endpoint.name, spelled)] += round(endpoint.count or 0)
     is_shown = bool(requests.count) and counts.total() >= _LEAST_NAMED_SHARE * (requests.count or 0)
     return Asked(

@@ -47,7 +47,7 @@ def key_figures(measured: Measurements, lead: Lead) -> tuple[KeyFigure, ...]:
         figures = _of_episode(next(iter(disturbed_runs(measured).values())).worst)
     elif lead in ("verdict", "requests") and (seen := requests_answer.figures(measured)).side_by_side:
         figures = _of_tests(seen, measured.session.manifest.max_failed)
-    elif capacity.is_ladder and (level := capacity.breaking or capacity.highest):
+    elif capacity.is_ladder and (level := capacity.breaking or (capacity.highest if lead != "verdict" else None)):
         figures = _of_ladder(capacity, level, bottleneck_answer.figures(measured) if lead == "bottleneck" else None)
     else:
         figures = _of_runs(measured, capacity)

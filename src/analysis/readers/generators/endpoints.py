@@ -6,6 +6,8 @@ from analysis.readers.generators.mixture import Group, percentile_bounds
 from analysis.readers.generators.report import Endpoint, Latency
 from analysis.readers.parsing.names import endpoint_name
 
+UNNAMED = "(unnamed)"
+
 _PERCENTILES = {"median_ms": 0.5, "p90_ms": 0.9, "p95_ms": 0.95, "p99_ms": 0.99}
 _SHARES = {"min_ms": 0, **_PERCENTILES, "max_ms": 1}
 
@@ -17,7 +19,7 @@ def by_name(rows: Iterable[Endpoint]) -> list[Endpoint]:
     """`/item/1` and `/item/2` as one `/item/{id}`."""
     alike: dict[str, list[Endpoint]] = {}
     for row in rows:
-        alike.setdefault(endpoint_name(row.name) or "(unnamed)", []).append(row)
+        alike.setdefault(endpoint_name(row.name) or UNNAMED, []).append(row)
     return [together(same)._replace(name=name) for name, same in alike.items()]
 
 

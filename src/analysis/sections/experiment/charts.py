@@ -18,6 +18,7 @@ from analysis.sections.experiment.claims import among, latency_named, main_edge
 from analysis.sections.labels import label, level_named
 
 _THROUGHPUT: Measure = "goodput_per_s"
+_FAILURES: Measure = "failed_share"
 _MOST_PANELS = 6
 """More small multiples than this no longer fit on a page."""
 _MOST_PROOF_BARS = 8
@@ -61,9 +62,9 @@ class Charts:
         return [plot for plot in plots if plot]
 
     def proof(self, claim: str) -> Plot | None:
-        """The main ranking in one panel, by the measure that decided it. Failures show in the table."""
+        """The main ranking in one panel, by the measure that decided it."""
         ranking, edge = self._ranking, main_edge(self._experiment, self._ranking)
-        measure = edge.measure if edge and edge.measure != "failed_share" else _THROUGHPUT
+        measure = edge.measure if edge else _THROUGHPUT
         is_on_the_lines = ranking.level is None or ranking.load is not None
         if self._has_lines and is_on_the_lines and len(ranking.field) <= len(SERIES):
             names = {own: label(self._experiment.choice_of(own)) for own in ranking.field}
@@ -106,7 +107,7 @@ class Charts:
         """By level of load, the lightest first."""
         points = self._experiment.points
         rows = points[points["configuration"] == str(configuration)].dropna(subset=measure)
-        figures = rows.groupby("level")[measure].agg(["mean", "min", "max"])
+        figures = rows.groupby("level")[measure].agg(["mean", "min", "max"]) * (100 if measure == _FAILURES else 1)
         return {level: _Spread(*map(float, values)) for level, *values in figures.itertuples()}
 
     def _at_loads(self, configuration: Configuration, measure: Measure) -> dict[float, _Spread]:
@@ -221,12 +222,12 @@ class Charts:
 
     def _axis_title(self, measure: Measure) -> str:
         if measure != _THROUGHPUT:
-            return f"{_called(measure)} (ms)"
+            return f"{_called(measure)} ({'%' if measure == _FAILURES else 'ms'})"
         return f"Successful {self._experiment.variants[0].bottleneck.unit.plural}/s"
 
 
 def _called(measure: Measure) -> str:
-    return "Throughput" if measure == _THROUGHPUT else f"{latency_named(measure)} latency"
+    return {_THROUGHPUT: "Throughput", _FAILURES: "Failed requests"}.get(measure) or f"{latency_named(measure)} latency"
 
 
 def _fitted(title: str, curves: Mapping[Configuration, Sequence[Datum]]) -> Axis:

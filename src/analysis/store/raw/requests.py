@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from analysis.formulas.histogram import GROWTH, SHORTEST_MS, Histogram
+from analysis.readers.generators.endpoints import UNNAMED
 from analysis.readers.generators.report import Endpoint, Latency, RequestError
 from analysis.readers.raw.database import matching, mean, total
 from analysis.readers.raw.tags import MANY
@@ -21,7 +22,6 @@ from analysis.store.raw.views import over, raw_format_of
 
 BANDS_MS = (100, 250, 500, 800, 1200, 1500, 3000)
 """Round times, and those at which JMeter's Apdex and Gatling's ranges change."""
-UNNAMED = "(unnamed)"
 _MOST_STEPS = 3600
 _LONGEST_TAIL_S = 600
 _SHARES = [0.5, 0.9, 0.95, 0.99]

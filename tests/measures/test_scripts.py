@@ -6,6 +6,7 @@ from support.sessions import PLAN, Folder
 
 from analysis import open_session
 from analysis.sections.summary import summary_of
+from analysis.session.evidence.scripts import are_alike, traits_of
 
 START_MS = 1_800_000_000_000
 
@@ -138,3 +139,32 @@ def test_a_load_that_broke_in_some_of_its_runs_says_so(tmp_path):
     failing = wrk("/", 1990, 100) + "  Non-2xx or 3xx responses: 5000\n"
     files = {"c10-r1.txt": wrk("/", 200, 10), "c100-r1.txt": wrk("/", 2000, 100), "c100-r2.txt": failing}
     assert title(assessed(tmp_path, files)).endswith("breaks at 100 in 1 of 2 runs")
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("/verify/482913", "/verify/{id}"),
+        ("/x?code=482913&key=7351&cvv=123", "/x"),
+        ("/bytes/65536?rows=50000", "/bytes/{id} (65536, rows=50000)"),
+    ],
+)
+def test_only_a_number_that_looks_like_an_amount_is_kept(tmp_path, url, name):
+    (run,) = assessed(tmp_path, {"go.txt": wrk(url, 100)}).measured.runs
+    assert [endpoint.name for endpoint in run.requests.endpoints] == [name]
+
+
+def test_a_result_that_was_saved_without_its_tool_is_still_told_from_another_tools(tmp_path):
+    runs = assessed(tmp_path, {"a.txt": wrk("/", 100), "b.txt": hey(101)}).measured.runs
+    saved, new = (traits_of(run.evidence.report) for run in runs)
+    assert not are_alike(saved._replace(tool=""), new)
+
+
+def test_a_missed_load_is_not_blamed_on_the_runs(tmp_path):
+    files = {
+        f"{side}-c{users}.txt": wrk("/", per_s + users, users)
+        for side, per_s in (("go", 900), ("js", 300))
+        for users in (10, 50)
+    }
+    first = summary_of(assessed(tmp_path, files | {"session.yml": "objective: {load: 50}"}))
+    assert (first.is_ranking, first.badge) == (True, "Fail")

@@ -43,6 +43,8 @@ class Summary:
     """The answer."""
     is_ranking: bool
     """The title ranks variants, and the verdict is about their runs."""
+    has_required_load: bool
+    """The verdict is then on `objective.load`, whatever became of the runs."""
     verdict: str
     """`Pass`, `Fail` or `Cannot tell`, as the exit code has it. A ladder that passed has only a capacity."""
     tone: Tone
@@ -61,7 +63,8 @@ class Summary:
     @property
     def badge(self) -> str:
         """The verdict beside the title. `Fail` above a ranking would seem to be said of its winner."""
-        return "Some runs failed" if self.is_ranking and self.verdict == VERDICTS["fail"] else self.verdict
+        is_of_the_runs = self.is_ranking and not self.has_required_load
+        return "Some runs failed" if is_of_the_runs and self.verdict == VERDICTS["fail"] else self.verdict
 
     @property
     def caution(self) -> str:
@@ -78,6 +81,7 @@ def summary_of(assessment: Assessment) -> Summary:
         about=_about(measured),
         title=_title(assessment, lead),
         is_ranking=lead == "experiment",
+        has_required_load=bool(capacity_answer.figures(measured).required),
         verdict="" if is_only_capacity else banner.opening if banner.is_verdict else VERDICTS[assessment.verdict],
         tone=banner.tone,
         lead=_grounds(assessment, lead),

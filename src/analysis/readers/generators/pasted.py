@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl
 from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.credentials import names_a_secret
 from analysis.readers.parsing.names import endpoint_name
+from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import Reading
 
 TIME = r"(?:\d[\d.]{0,20} ?(?:[nuµμm]s|secs?|min|hr|[smh])(?![a-z]))+"
@@ -25,8 +26,8 @@ _HEADING = re.compile(
 """Markdown's, a folded block's, or a script's banner. One that has options is a command at root's prompt."""
 _LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(?: [a-z][\w/]*)?)[:. ]*")
 """What a script echoes before a test: `Testing express...` or `100 users`, but not `403 Forbidden`."""
-_AMOUNT = re.compile(r"\d{1,7}")
-"""A longer number is an account or a time, and no amount of work."""
+_AMOUNT = re.compile(r"\d{1,3}|\d000?|\d{1,3}0{3,4}|" + "|".join(str(2**power) for power in range(10, 24)))
+"""An amount of work is small, round or a power of two. Any other number may be an account or a one-time code."""
 
 
 class Pasted(NamedTuple):
@@ -88,8 +89,9 @@ def url_name(url: str) -> str:
     name = endpoint_name(path := path_of(url))
     folded = zip(path.split("/"), name.split("/"), strict=False)
     numbers = [given for given, shown in folded if given != shown and _AMOUNT.fullmatch(given)]
-    pairs = parse_qsl(url.partition("?")[2])
-    numbers += [f"{key}={value}" for key, value in pairs if _AMOUNT.fullmatch(value) and not names_a_secret(key)]
+    query = parse_qsl(url.partition("?")[2])
+    pairs = (f"{key}={value}" for key, value in query if _AMOUNT.fullmatch(value) and not names_a_secret(key))
+    numbers += [pair for pair in pairs if redact(pair) == pair]
     return endpoint_name(f"{name} ({', '.join(numbers)})") if numbers else name
 
 

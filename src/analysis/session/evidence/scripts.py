@@ -21,6 +21,7 @@ class Traits(NamedTuple):
     """What a result shows of its script, less the numbers in thresholds and file names, which often follow the load."""
 
     file: str
+    """Its file, or else the name of a tool that counts requests alone. Results saved without `tool` have only this."""
     limits: frozenset[str]
     omits_limits: bool
     checks: frozenset[str]
@@ -38,7 +39,7 @@ def traits_of(report: LoadReport | None) -> Traits | None:
     if not report:
         return None
     return Traits(
-        _unnumbered(report.script_file or ""),
+        _unnumbered(report.script_file or (report.tool if report.unit == "request" else "")),
         frozenset(_unnumbered(each.metric) for each in report.thresholds),
         report.omits_thresholds,
         frozenset(_checks(report)),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import ceil
+from operator import itemgetter
 from typing import Literal, NamedTuple, get_args
 
 from analysis.answers.experiment import figures as experiment_answer
@@ -121,14 +122,14 @@ class RequestsFigures:
         return (first, second) if first.load_level == second.load_level else None
 
     @property
-    def unlike_repeats(self) -> tuple[MeasuredRun, MeasuredRun] | None:
-        """The quickest and the slowest of runs that were pooled, where no noise or mishap explains the gap."""
+    def unlike_repeats(self) -> dict[MeasuredRun, float]:
+        """The quickest and the slowest of pooled runs, with their typical ms, where nothing explains the gap."""
         usual = (run for run in self.judged if run.sound and run.load.role == "measured" and run.load.passed)
         for alike in repeats(usual):
-            times_ms = {run: ms for run in alike if (ms := run.requests.median_ms or run.requests.mean_ms)}
+            times_ms = {run: ms for run in alike if (ms := run.requests.typical_ms)}
             if times_ms and max(times_ms.values()) >= NEVER_NOISE * max(_ROUNDED_MS, min(times_ms.values())):
-                return min(times_ms, key=times_ms.__getitem__), max(times_ms, key=times_ms.__getitem__)
-        return None
+                return dict(end(times_ms.items(), key=itemgetter(1)) for end in (min, max))
+        return {}
 
     def of_run(self, run_id: str) -> "RequestsFigures":
         return replace(self, chosen=run_id)

@@ -102,19 +102,24 @@ def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -
         parted[run] = [word for word in words if word and not _HASH.fullmatch(word)]
     names = names_after_numbers(parted.values())
     numbers, words_left = _numbers({run: tokens_of(own, names) for run, own in parted.items()}, converted != segments)
-    # A later word may repeat one of the opening that all share, and still tell its path from the others.
-    opening = commonprefix(list(words_left.values()))  # noqa: RUF071 (lists, not paths)
-    words_left = {run: own[len(opening) :] for run, own in words_left.items()}
-    worded = list(_words(words_left))
-    is_whole_grid = len(worded) > 1 and len(set(map(len, words_left.values()))) == 1
-    if len(tests) > 1 and not is_whole_grid:
-        worded = list(_words(_without_tests(words_left, tests)))
-    if opening and (name := opening[-1].lower()) in _SIZED:
-        worded[0] = replace(worded[0], name=name)
     yield from (Column(key, "assigned", levels) for key, levels in assigned.items())
-    yield from worded
+    yield from _worded(words_left, tests)
     yield from numbers
     yield Column("", "stamp", stamps)
+
+
+def _worded(words: Mapping[str, list[str]], tests: Sequence[Collection[str]]) -> list[Column]:
+    """The columns of the words that count nothing, less those that name a test."""
+    # A later word may repeat one of the opening that all share, and still tell its path from the others.
+    opening = commonprefix(list(words.values()))  # noqa: RUF071 (lists, not paths)
+    words = {run: own[len(opening) :] for run, own in words.items()}
+    worded = list(_words(words))
+    is_whole_grid = len(worded) > 1 and len(set(map(len, words.values()))) == 1
+    if len(tests) > 1 and not is_whole_grid:
+        worded = list(_words(_without_tests(words, tests)))
+    if opening and (name := opening[-1].lower()) in _SIZED:
+        worded[0] = replace(worded[0], name=name)
+    return worded
 
 
 def _numbers(tokens: Mapping[str, Sequence[Token]], is_converted: bool) -> tuple[list[Column], dict[str, list[str]]]:

@@ -41,6 +41,8 @@ _SAME_IN_FLIGHT = 0.15
 """The same connections lose more or less time between requests, and a ladder's steps are further apart."""
 _UNITS_S = {"s": 1, "sec": 1, "d": 1, "duration": 1, "m": 60, "min": 60, "h": 3600}
 """By the word for a length. `d` is the flag that sets one, as in `d30s`."""
+_SAME_LENGTH = 0.35
+"""Ramps and the wait for the last replies make a run longer than its name says."""
 _MOST_REPEATS = 99
 """Nobody repeats a test more often than this."""
 _MOSTLY = 0.75
@@ -140,7 +142,7 @@ def names_the_length(column: Column, runs: Sequence[MeasuredRun]) -> bool:
         return False
     named = ((column.levels.get(run.id), run.load.window_s) for run in runs)
     lengths_s = [(level * unit_s, length_s) for level, length_s in named if isinstance(level, float) and length_s]
-    return bool(lengths_s) and all(isclose(*pair, rel_tol=_SLOW_ENDING) for pair in lengths_s)
+    return bool(lengths_s) and all(isclose(*pair, rel_tol=_SAME_LENGTH) for pair in lengths_s)
 
 
 def _is_a_size(column: Column) -> bool:

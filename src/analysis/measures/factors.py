@@ -83,7 +83,7 @@ def _days_that_differ(factors: Sequence[Factor], runs: Sequence[MeasuredRun], ma
     if len(days) < len(runs) or not 1 < len(set(days.values())) < FEWEST_NIGHTS:
         return None
     settings = [factor for factor in factors if factor.role == "setting"]
-    typical_ms = {run: ms for run in runs if run.sound and (ms := run.requests.median_ms or run.requests.mean_ms)}
+    typical_ms = {run: ms for run in runs if run.sound and (ms := run.requests.typical_ms)}
     for quick, slow in permutations(typical_ms, 2):
         is_alike = all(factor.levels.get(quick.id) == factor.levels.get(slow.id) for factor in settings)
         is_changed = days[quick.id] != days[slow.id] and typical_ms[slow] > _CHANGED * typical_ms[quick]

@@ -45,6 +45,11 @@ class Figures:
         return None if low is None or high is None else (low, high)
 
     @property
+    def typical_ms(self) -> float | None:
+        """The median, or the mean where the tool gives no median or rounds it to nothing."""
+        return self.median_ms or self.mean_ms
+
+    @property
     def mean_ms(self) -> float | None:
         return self.latency.mean_ms
 

@@ -145,10 +145,10 @@ def _by_shape(asked: Sequence[Asked], workloads: Mapping[str, Workload]) -> list
 
     Stress tests carry a ladder on, and often begin where it ended, so they stand apart only if they add no load to it.
     """
+    loads = [(own.shape, workloads[own.run]) for own in asked if workloads[own.run].amount]
 
     def repeated(shape: str, *plainer: str) -> list[bool]:
         """For each run of this shape, whether a plainer test has its load."""
-        loads = [(own.shape, workloads[own.run]) for own in asked if workloads[own.run].amount]
         others = [load for its, load in loads if its in plainer]
         return [any(map(load.same_load, others)) for its, load in loads if its == shape]
 

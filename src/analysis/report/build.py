@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
-from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
@@ -14,7 +13,7 @@ from analysis.progress import Advance
 from analysis.report import Outcome, Request, batch_stamp, cells, edits, exports, folder, notebooks, page, shelf, vega
 from analysis.report.draft import draft
 from analysis.report.figures import Figures
-from analysis.report.imports import import_jsonschema
+from analysis.report.imports import import_papermill
 from analysis.report.kernel import Executed, Kernel
 from analysis.report.layout import Section, as_written, claims_of
 from analysis.report.notebooks import Notebook
@@ -50,9 +49,8 @@ def build(request: Request, advance: Advance) -> Outcome:
             ) from error
         made = exports.export(book, document)
         figures = Figures(made.plots.values(), book._source)
-        # Its imports filter their own warnings, which a thread that is drawing would undo.
-        import_jsonschema()
-        import_module("papermill")
+        # Papermill's imports filter their own warnings, which a thread that is drawing would undo.
+        import_papermill()
         # The notebooks run in the kernel's process, so this one is free to draw meanwhile.
         drawing = meanwhile.submit(figures.draw)
         with_evidence = {part.section.name for part in document.parts if part.passages}

@@ -1,6 +1,8 @@
 """Importing the notebook and chart libraries without their slowest part."""
 
 import sys
+from importlib import import_module
+from types import ModuleType
 
 
 def import_jsonschema() -> None:
@@ -17,3 +19,8 @@ def import_jsonschema() -> None:
         import jsonschema  # type: ignore[import-untyped]  # noqa: F401
     finally:
         del sys.modules[grammar]
+
+
+def import_papermill() -> ModuleType:
+    import_jsonschema()
+    return import_module("papermill")

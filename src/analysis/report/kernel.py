@@ -16,7 +16,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
-from analysis.report.imports import import_jsonschema
+from analysis.report.imports import import_papermill
 from analysis.store.place import scratch_folder
 
 if TYPE_CHECKING:
@@ -41,9 +41,7 @@ class Executed(NamedTuple):
 
 def with_parameters(notebook: "NotebookNode", parameters: Mapping[str, object]) -> "NotebookNode":
     """The notebook as papermill would run it."""
-    import_jsonschema()
-    import papermill
-
+    papermill = import_papermill()
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     names = {"kernel_name": "python3", "language": "python"}
     prepared: NotebookNode = papermill.execute_notebook(notebook, None, dict(parameters), prepare_only=True, **names)
@@ -96,8 +94,7 @@ class Kernel:
     def run(self, notebook: "NotebookNode", parameters: Mapping[str, object], prelude: str = "") -> Executed:
         """Run `prelude` unseen, then the notebook. A failure is returned, not raised."""
         prepared = with_parameters(notebook, parameters)
-        import papermill
-
+        papermill = import_papermill()
         try:
             if not run_sync(self._manager.is_alive)():
                 self._stop()

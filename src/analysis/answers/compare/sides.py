@@ -136,7 +136,7 @@ class Side:
         """That of one run, by which another side's script is told from this one's."""
         return next(iter([*self.column("report").values(), *self.runs["report"].dropna()]), None)
 
-    @property
+    @cached_property
     def asked(self) -> Asked:
         """What its fullest run asked for."""
         every: list[Asked] = list(self.runs["asked"])

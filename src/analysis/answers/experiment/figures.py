@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
@@ -61,7 +62,7 @@ class Experiment:
             contested, key=lambda own: (not own.is_decided, not own.edges, self.baseline not in own.order), default=None
         )
 
-    @property
+    @cached_property
     def overall(self) -> Overall | None:
         """None unless the same choices were ranked in several tests or conditions, and some choice won."""
         if not (main := self.ranking):

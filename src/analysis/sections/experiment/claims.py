@@ -88,8 +88,8 @@ def overall_title(experiment: Experiment, overall: Overall) -> str:
         where = counted(even, "other test") if has_tests else f"{counted(even, 'other level')} of {conditions}"
         return f"{opening(_exceptions(experiment, overall, None), winner)}, with no clear difference in {where}"
     if len(overall.wins) > 1 and 2 * len(edges) <= count:
-        firsts = {experiment.choice_of(own.best): own for own in reversed(overall.rankings) if own.best and own.edges}
-        bests = (f"{label(best)} with {among(experiment, firsts[best])}" for best in overall.wins)
+        won = _won_in(experiment, overall)
+        bests = (f"{label(best)} with {won[best][0]}" for best in overall.wins)
         return f"The best variant depends on {conditions}: {listed(bests, 3)}"
     rivals = {experiment.choice_of(own) for ranking in overall.rankings for own in ranking.field} - {winner}
     wins = verb(winner, "beat", "beats") if len(rivals) == 1 else verb(winner, "are the best", "is the best")
@@ -103,13 +103,19 @@ def overall_title(experiment: Experiment, overall: Overall) -> str:
     return f"{claim}, with {span(factors, 2)} times the throughput" if len(factors) == count else claim
 
 
-def _exceptions(experiment: Experiment, overall: Overall, usual: Configuration | None) -> str:
-    """`before wins in cart`: where a choice other than the usual winner won, which a tally alone would hide."""
+def _won_in(experiment: Experiment, overall: Overall) -> dict[Configuration, list[str]]:
+    """By choice, the tests or conditions in which it won."""
     won: dict[Configuration, list[str]] = defaultdict(list)
     for ranking in overall.rankings:
-        if ranking.best and ranking.edges and (best := experiment.choice_of(ranking.best)) != usual:
-            won[best].append(among(experiment, ranking))
-    return listed((f"{verb(best, 'win', 'wins')} in {listed(where, 2)}" for best, where in won.items()), 2)
+        if ranking.best and ranking.edges:
+            won[experiment.choice_of(ranking.best)].append(among(experiment, ranking))
+    return won
+
+
+def _exceptions(experiment: Experiment, overall: Overall, usual: Configuration | None) -> str:
+    """`before wins in cart`: where a choice other than the usual winner won, which a tally alone would hide."""
+    others = ((best, where) for best, where in _won_in(experiment, overall).items() if best != usual)
+    return listed((f"{verb(best, 'win', 'wins')} in {listed(where, 2)}" for best, where in others), 2)
 
 
 def verb(configuration: Configuration, plural: str, singular: str) -> str:

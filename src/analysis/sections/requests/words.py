@@ -194,11 +194,11 @@ def _findings(figures: RequestsFigures) -> Iterator[Finding]:
         first, second = (run.id for run in pair)
         todo = f"To judge the change, run `loadbook compare` on this folder with `--group {first} --group {second}`."
         yield Finding("runs_differ", "info", f"Runs {first} and {second} differ widely at one load.", todo=todo)
-    if pair := figures.unlike_repeats:
-        quick, slow = (f"{number(run.requests.median_ms or run.requests.mean_ms or 0)} ms in {run.id}" for run in pair)
+    if unlike_ms := figures.unlike_repeats:
+        quick, slow = (f"{number(time_ms)} ms in {run.id}" for run, time_ms in unlike_ms.items())
         fact = f"Runs that were taken for repeats differ widely: a typical request took {quick}, but {slow}."
         todo = "Find what changed between them. If it is a setting, state it under `experiment.factors`."
-        yield warning(pair, "repeats_differ", fact, todo)
+        yield warning(list(unlike_ms), "repeats_differ", fact, todo)
     if flattered := figures.flattered:
         seen = flattered[0].requests
         fact = (

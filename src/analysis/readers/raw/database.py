@@ -2,10 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,6 +33,23 @@ def engine(threads: int = THREADS) -> "Connection":
     with suppress(duckdb.InvalidInputException):  # in Jupyter without ipywidgets, where it has no bar anyway
         connection.execute("SET enable_progress_bar = false")
     return connection.execute("SET GLOBAL TimeZone = 'UTC'")
+
+
+@contextmanager
+def small_database() -> Iterator["Connection"]:
+    """An empty database for little data, worked on in the calling thread. It is gone afterwards."""
+    name = f"scratch_{uuid4().hex}"
+    with _shared_engine().cursor() as cursor:
+        try:
+            yield cursor.execute(f"ATTACH ':memory:' AS {name}; USE {name}")
+        finally:
+            cursor.execute(f"USE memory; DETACH DATABASE IF EXISTS {name}")
+
+
+@cache
+def _shared_engine() -> "Connection":
+    """Starting an engine takes longer than querying a small file, and on so few rows more threads only cost time."""
+    return engine(threads=1)
 
 
 def literal(text: str) -> str:
@@ -70,9 +88,6 @@ def rows_by_run(connection: "Connection", query: str) -> defaultdict[int, list[t
 
 def select(table: "pa.Table", query: str) -> "pa.Table":
     """The answer of a query on an Arrow table, which it knows as `rows`, worked out in the calling thread."""
-    with _shared_engine(threads=1).cursor() as cursor:
+    with _shared_engine().cursor() as cursor:
         # As a bare stream, because for a table DuckDB imports pandas, which takes longer than a small file.
         return cursor.register("rows", table.__arrow_c_stream__()).sql(query).to_arrow_table()
-
-
-_shared_engine = cache(engine)  # starting a database takes longer than parsing a block

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from analysis import phrases
@@ -72,9 +73,9 @@ class Samples:
             "Use .frame(metric), .sql(query) or .metrics>"
         )
 
-    def _connect(self) -> "Connection":
+    def _connect(self) -> AbstractContextManager["Connection"]:
         zero_s = min(part.fact("load_started_s") or part.fact("started_s") or 0 for part in self._parts)
-        return over(self._parts, zero_s)
+        return over(self._parts, zero_s, alone=True)
 
     def _tagged(self, connection: "Connection", metric: str, key: str, wanted: Sequence[str]) -> str:
         """A condition on one tag. A misspelt question must never give an empty frame in silence."""

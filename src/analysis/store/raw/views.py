@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
 from analysis.readers.generators.registry import generator_of
-from analysis.readers.raw.database import engine, literal
+from analysis.readers.raw.database import engine, literal, small_database
 from analysis.readers.raw.format import RawFormat
 from analysis.store.raw.record import RawSamples
 
@@ -36,19 +37,24 @@ def raw_format_of(parts: Sequence[RawSamples]) -> RawFormat:
     return generator.raw
 
 
-def over(parts: Sequence[RawSamples], zero_s: float = 0) -> "Connection":
+@contextmanager
+def over(parts: Sequence[RawSamples], zero_s: float = 0, *, alone: bool = False) -> Iterator["Connection"]:
     """A database with `samples` and the generator's views. `elapsed_s` counts from `zero_s`, in Unix seconds.
 
-    `run_of(instance)` is 1, so that a query can be written once for this and for `over_each`.
+    `run_of(instance)` is 1, so that a query can be written once for this and for `over_each`. A user's query may change
+    the engine's settings, so it runs `alone`.
     """
-    return _database(engine(), parts, "VIEW", "1", str(round(zero_s * 1e6)))
+    is_small = sum(map(_size_bytes, parts)) <= _BATCH_BYTES
+    with small_database() if is_small and not alone else engine() as connection:
+        yield _with_views(connection, parts, "VIEW", "1", str(round(zero_s * 1e6)))
 
 
-def over_each(runs: Sequence[RawSamples], zeros_s: Sequence[float]) -> "Connection":
+@contextmanager
+def over_each(runs: Sequence[RawSamples], zeros_s: Sequence[float]) -> Iterator["Connection"]:
     """The same for a batch of runs of one generator and one file each, which `run_of(instance)` numbers from 1."""
     zeros_us = [round(zero_s * 1e6) for zero_s in zeros_s]
-    # On so few points, more threads only cost CPU time.
-    return _database(engine(threads=1), runs, "TABLE", "instance", f"{zeros_us}[instance]")
+    with small_database() as connection:
+        yield _with_views(connection, runs, "TABLE", "instance", f"{zeros_us}[instance]")
 
 
 def batches(runs: Iterable[RawSamples]) -> Iterator[list[RawSamples]]:
@@ -60,7 +66,7 @@ def batches(runs: Iterable[RawSamples]) -> Iterator[list[RawSamples]]:
         batch: list[RawSamples] = []
         held_bytes = 0
         for run in alike:
-            if not run.parquet.is_file() or (size_bytes := run.parquet.stat().st_size) > _BATCH_BYTES:
+            if (size_bytes := _size_bytes(run)) > _BATCH_BYTES:
                 continue
             if held_bytes + size_bytes > _BATCH_BYTES or len(batch) == _BATCH_FILES:
                 yield batch
@@ -70,11 +76,15 @@ def batches(runs: Iterable[RawSamples]) -> Iterator[list[RawSamples]]:
         yield from [batch] if batch else []
 
 
-def _database(
+def _size_bytes(part: RawSamples) -> int:
+    if not part.parquet.is_file():
+        raise InputError(f"{part.parquet} is gone. Open the session again, and it will be rebuilt.")
+    return part.parquet.stat().st_size
+
+
+def _with_views(
     connection: "Connection", parts: Sequence[RawSamples], points_as: str, run: str, zero_us: str
 ) -> "Connection":
-    if gone := next((part.parquet for part in parts if not part.parquet.is_file()), None):
-        raise InputError(f"{gone} is gone. Open the session again, and it will be rebuilt.")
     # DuckDB reads every path as a pattern.
     files = [literal(re.sub(r"[*?[]", r"[\g<0>]", str(part.parquet))) for part in parts]
     read = "read_parquet([{}], hive_partitioning = false)".format

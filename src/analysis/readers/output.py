@@ -15,6 +15,8 @@ from analysis.readers.sample import Phase, Reading, Sample
 from analysis.readers.topics import Topic
 
 _Input = TypeVar("_Input")
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 _Reader = Callable[[_Input], list[Reading]]
 
 _HEADING = re.compile(
@@ -24,8 +26,8 @@ _HEADING = re.compile(
     rf"(?=(?:{DATE_AND_TIME})[ \t\r]*$)(?:(?!\A)|(?=.*\n\s*\S)))(.*)\n?",
     re.MULTILINE,
 )
-# Most lines of a scrape are ruled out at a glance.
-_MAY_PRECEDE_HEADING = re.compile(r"\n(?![a-z]++_|# (?:HELP|TYPE) )")
+# Most lines are ruled out at a glance.
+_MAY_PRECEDE_HEADING = re.compile(r"\n(?=#(?! HELP | TYPE )|TS |==|---|\d{4}[-/]|[MTWFS][a-z]{2}[, ])")
 _BEFORE = re.compile(r"(?<![a-z])(?:before|pre)(?![a-z])", re.IGNORECASE)
 _AFTER = re.compile(r"(?<![a-z])(?:after|post)(?![a-z])", re.IGNORECASE)
 
@@ -125,6 +127,16 @@ def sample(metric: str, value: float | str | None, time: float | None = None, **
 
 def cut_short(file_format: str, detail: str) -> list[Reading]:
     return [Reading(file_format, problem=f"is cut short: {detail}")]
+
+
+def snapshots(rows: Iterable[tuple[_Key, _Value]]) -> list[dict[_Key, _Value]]:
+    """The lists that a loop appended to one another: a key that comes round again starts the next."""
+    found: list[dict[_Key, _Value]] = []
+    for key, value in rows:
+        if not found or key in found[-1]:
+            found.append({})
+        found[-1][key] = value
+    return found
 
 
 def series_key(metric: str, labels: Mapping[str, str]) -> tuple[str, frozenset[tuple[str, str]]]:

@@ -6,6 +6,7 @@ from pytest import approx
 from support import LAB_ORDERS
 from support.readings import FIXTURES, only, values
 
+from analysis.readers.metrics.prometheus_text import parse_labels
 from analysis.readers.vocabulary import translate
 
 SCRAPE = (LAB_ORDERS / "m1" / "app-before.prom").read_text()
@@ -206,3 +207,21 @@ def test_a_panel_is_a_counter_only_where_its_values_are(read, cells, counted):
     reading = only(read(grafana_column("hikaricp_connections_usage_seconds_count", cells)))
     assert values(reading, "pool.hold_count") == counted
     assert bool(reading.warnings) == (counted != cells)
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ('a="b",', {"a": "b"}),
+        (' a = "x,y}" , "c.d"="" ', {"a": "x,y}", "c.d": ""}),
+        (r'a="\"q\"",b="\\n",c="1\n2"', {"a": '"q"', "b": r"\n", "c": "1\n2"}),
+        ('__tenant__="t"', {"__tenant__": "t"}),
+    ],
+)
+def test_labels_as_exporters_write_them(text, labels):
+    assert parse_labels(text) == labels
+
+
+@pytest.mark.parametrize("text", ["a=b", "a=", 'a="b"c="d"', 'a="b",,c="d"', 'a="b",a="c"', 'a="b'])
+def test_labels_that_are_broken_or_repeated_damage_the_scrape(read, text):
+    assert read(f"# TYPE hits_total counter\nhits_total{{{text}}} 1\n").state == "unreadable"

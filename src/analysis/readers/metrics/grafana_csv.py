@@ -15,7 +15,6 @@ from analysis.readers.parsing.table import Sheet
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.vocabulary import known_as
 
-_NAME = "legend_metric"  # the parser keeps `__name__` for itself
 _COUNTER = ("_total", "_count", "_sum")
 _LEGEND = re.compile(r"([a-zA-Z_:][\w:]*)?\{(.*)\}")
 _WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,][^\d]*)")
@@ -112,10 +111,10 @@ def _is_formatted(table: Sheet) -> bool:
 def _series(legend: str) -> tuple[str, str, Mapping[str, str]]:
     match = _LEGEND.fullmatch(legend)
     try:
-        labels = dict(parse_labels(match[2].replace("__name__=", f"{_NAME}="))) if match else {}
+        labels = dict(parse_labels(match[2])) if match else {}
     except ValueError:
         match, labels = None, {}
-    return (labels.pop(_NAME, match[1] or "") if match else legend), "value", labels
+    return (labels.pop("__name__", match[1] or "") if match else legend), "value", labels
 
 
 def _values(table: Sheet, column: str) -> list[float | None]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from analysis.readers.output import Output, about, cut_short, series_key
+from analysis.readers.output import Output, about, cut_short, series_key, snapshots
 from analysis.readers.parsing.cells import finite
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.topics import SCRAPE
@@ -17,6 +17,11 @@ _LINE = re.compile(
     r'(?:\{((?:[^"}]|"(?:[^"\\]|\\.)*+")*+)\})?[ \t]*+(?<=[ \t}])'
     rf"({_NUMBER})(?:[ \t]+(\d{{9,13}}(?:\.\d+)?))?(?:[ \t]+#.*)?"
 )
+# prometheus_client's parser gives the same labels, but importing it loads a web server.
+_QUOTED = r'(?:[^"\\]|\\.)*+'
+_LABEL = re.compile(rf'([a-zA-Z_:][a-zA-Z0-9_:]*+|"{_QUOTED}")\s*+=\s*+"({_QUOTED})"')
+_LABELS = re.compile(rf"\s*+,?(?:\s*+{_LABEL.pattern}\s*+(?:,|$))*+\s*+")
+_ESCAPE = re.compile(r'\\([\\n"])')
 _DECLARATION = re.compile(r'^# (?:HELP|TYPE) "?\w', re.MULTILINE)
 FORMATS = ("hikari-prometheus", "prometheus-text")
 COUNTER = ("_total", "_count", "_sum", "_bucket")
@@ -41,21 +46,20 @@ def read(output: Output) -> list[Reading]:
         number = output.first_line + output.text.count("\n", 0, output.text.find(line))
         return [Reading(name, problem=f"is damaged: line {number} is not a metric and its value")]
     try:
-        scrapes = _scrapes(found)
+        scrapes = snapshots(((series_key(s.metric, s.labels), s.time), s) for s in map(_sample, found))
     except ValueError:
         return [Reading(name, problem="is damaged: a metric's labels cannot be read; save the scrape again")]
     last = found[-1]
     harmless = last[2].endswith("_created") or (last[4].endswith(".0") and not _matters(last[2]))
     doubt = output.doubt_last_value(last[2]) if matches[-1] and not harmless else ()
-    return [Reading(name, scrape, warnings=doubt if scrape is scrapes[-1] else ()) for scrape in scrapes]
+    return [
+        Reading(name, tuple(scrape.values()), warnings=doubt if scrape is scrapes[-1] else ()) for scrape in scrapes
+    ]
 
 
 def format_of(metrics: Iterable[str]) -> str:
-    return (
-        "hikari-prometheus"
-        if any(metric.startswith(("hikaricp_", "hikaricp.")) for metric in metrics)
-        else "prometheus-text"
-    )
+    has_hikari = any(metric.startswith(("hikaricp_", "hikaricp.")) for metric in metrics)
+    return "hikari-prometheus" if has_hikari else "prometheus-text"
 
 
 def split_series(text: str) -> tuple[str, str]:
@@ -69,15 +73,17 @@ def split_series(text: str) -> tuple[str, str]:
 @lru_cache(maxsize=8192)
 def parse_labels(text: str) -> Mapping[str, str]:
     """What stands between a series' braces. Raises ValueError."""
-    if not text.strip():
-        return {}
-    from prometheus_client.parser import text_string_to_metric_families
+    if not _LABELS.fullmatch(text):
+        raise ValueError("not a list of labels")
+    pairs = _LABEL.findall(text)
+    labels = {_unescaped(name.strip('"')): _unescaped(value) for name, value in pairs}
+    if len(labels) < len(pairs):
+        raise ValueError("a label is given twice")
+    return labels
 
-    try:
-        (family,) = text_string_to_metric_families(f"series{{{text}}} 0")
-    except IndexError:
-        raise ValueError(text) from None
-    return dict(family.samples[0].labels)
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda escape: "\n" if escape[1] == "n" else escape[1], text) if "\\" in text else text
 
 
 def _unquoted(line: str) -> str:
@@ -126,20 +132,11 @@ def _stops_early(last_line: str, found: list[re.Match[str]]) -> bool:
     )
 
 
-def _scrapes(found: list[re.Match[str]]) -> list[tuple[Sample, ...]]:
-    """A series that comes round again starts the next scrape."""
-    scrapes: list[dict[object, Sample]] = [{}]
-    seen: set[tuple[str, ...]] = set()
-    for match in found:
-        columns, metric, label_text, text, stamp = match.groups("")
-        if (columns, metric, label_text, stamp) in seen:
-            scrapes.append({})
-            seen = set()
-        seen.add((columns, metric, label_text, stamp))
-        labels, value = parse_labels(label_text), finite(text)
-        if columns:
-            labels = {**labels, "instance": "/".join(columns.split())}
-        # Prometheus stamps are in milliseconds, OpenMetrics' in seconds.
-        time = float(stamp) / (1000 if float(stamp) > 1e11 else 1) if stamp else None
-        scrapes[-1][series_key(metric, labels), time] = Sample(metric, "value", labels, time, value)
-    return [tuple(scrape.values()) for scrape in scrapes]
+def _sample(line: re.Match[str]) -> Sample:
+    columns, metric, label_text, value, stamp = line.groups("")
+    labels = parse_labels(label_text)
+    if columns:
+        labels = {**labels, "instance": "/".join(columns.split())}
+    # Prometheus stamps are in milliseconds, OpenMetrics' in seconds.
+    time = float(stamp) / (1000 if float(stamp) > 1e11 else 1) if stamp else None
+    return Sample(metric, "value", labels, time, finite(value))

@@ -3,22 +3,22 @@
 import re
 from dataclasses import replace
 
-from analysis.readers.output import Output, about, cut_short, sample
+from analysis.readers.output import Output, about, cut_short, sample, snapshots
 from analysis.readers.parsing.cells import finite
 from analysis.readers.sample import Reading, Sample
 from analysis.readers.topics import LAG
 
 FORMAT = "kafka-consumer-groups"
 
-_SIGN = re.compile(r"LOG.END.OFFSET|Consumer group ['`]|Executing consumer group command", re.IGNORECASE)
+_SIGN = re.compile(r"log.end.offset|consumer group ['`]|executing consumer group command")
 _OFFSET = re.compile(r"-?\d+|-|unknown")
 
 
 @about(LAG)
 def read(output: Output) -> list[Reading]:
-    if not _SIGN.search(output.text, 0, 4000):
+    if not _SIGN.search(output.text[:4000].lower()):
         return []
-    snapshots: list[dict[tuple[str, ...], Sample]] = [{}]
+    lags: list[Sample] = []
     header: list[str] = []
     for line in output.lines:
         if re.search("LOG.END.OFFSET", line, re.IGNORECASE):
@@ -33,15 +33,14 @@ def read(output: Output) -> list[Reading]:
         offsets = [row.get(name, "") for name in ("CURRENT-OFFSET", "LOG-END-OFFSET", "LAG")]
         if not all(map(_OFFSET.fullmatch, offsets)) or (is_last and list(row)[-1] == "LAG" != header[-1]):
             return cut_short(FORMAT, "a partition has no lag; save the output again")
-        key = row.get("GROUP", ""), row.get("TOPIC", ""), row["PARTITION"]
-        if key in snapshots[-1]:
-            snapshots.append({})
         # A partition that was never written to has no committed offset, and nothing to lag behind.
         lag = 0.0 if offsets == ["-", "0", "-"] else finite(offsets[2])
-        snapshots[-1][key] = sample("queue.lag", lag, group=key[0], topic=key[1], partition=key[2])
-    if not snapshots[0]:
+        labels = {key: row.get(key.upper(), "") for key in ("group", "topic", "partition")}
+        lags.append(sample("queue.lag", lag, None, **labels))
+    if not lags:
         return [Reading(FORMAT, problem="lists no partitions, so the lag is unknown; check the group's name")]
-    readings = [Reading(FORMAT, tuple(rows.values())) for rows in snapshots]
+    lists = snapshots((tuple(lag.labels.values()), lag) for lag in lags)
+    readings = [Reading(FORMAT, tuple(partitions.values())) for partitions in lists]
     if re.search("^Error: ", output.text, re.MULTILINE):
         readings[-1] = replace(readings[-1], warnings=("Kafka reported an error, so a group may be missing.",))
     return readings

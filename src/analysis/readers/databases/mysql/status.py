@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from analysis.readers.databases.mysql.client import columns, result_sets
-from analysis.readers.output import Output, about, cut_short, sample
+from analysis.readers.output import Output, about, cut_short, sample, snapshots
 from analysis.readers.parsing.cells import finite, is_number, parse_count
 from analysis.readers.parsing.credentials import names_a_secret
 from analysis.readers.sample import Reading, Sample
@@ -36,17 +36,16 @@ _Values = dict[str, float | str | None]
 def read(output: Output) -> list[Reading]:
     if not _SIGN.search(output.text[:20_000].lower()):
         return []
-    snapshots: list[tuple[_Values, bool]] = []
+    readings = []
     for result in result_sets(output):
-        rows, whole = columns(result.rows, "variable_name", "value"), result.whole
+        rows = columns(result.rows, "variable_name", "value")
         pairs = [row for row in rows if row and _NAME.fullmatch(row[0]) and not any(row[2:])]
         # A line by itself is a name with an empty value, or part of a public key.
         pairs = [row for row in pairs if len(row) > 1 or "_" in row[0]]
-        if len(pairs) < len(rows) / 2 or not pairs or (whole and all(len(row) == 1 for row in pairs)):
+        if len(pairs) < len(rows) / 2 or not pairs or (result.whole and all(len(row) == 1 for row in pairs)):
             continue
-        parts = _snapshots(pairs)
-        snapshots += [(values, whole or values is not parts[-1]) for values in parts]
-    readings = [_reading(values, whole, output) for values, whole in snapshots]
+        lists = snapshots((row[0], _value(*row[:2])) for row in pairs if row[0].lower() != "variable_name")
+        readings += [_reading(values, result.whole or values is not lists[-1], output) for values in lists]
     if readings and not readings[-1].problem:
         readings[-1] = _check_ending(readings[-1], output)
     return [
@@ -81,19 +80,7 @@ def read_binary_logs(output: Output) -> list[Reading]:
     return readings
 
 
-def _snapshots(pairs: list[list[str]]) -> list[_Values]:
-    """A name that comes round again starts the next snapshot."""
-    snapshots: list[_Values] = [{}]
-    for name, *cells in pairs:
-        if name.lower() == "variable_name":
-            continue
-        if name in snapshots[-1]:
-            snapshots.append({})
-        snapshots[-1][name] = _value(name, cells[0] if cells else "")
-    return [values for values in snapshots if values]
-
-
-def _value(name: str, text: str) -> float | str | None:
+def _value(name: str, text: str = "") -> float | str | None:
     """Of text, only single words are kept: the rest is keys, paths, SQL and passwords."""
     if text.isdecimal() and not name.islower():
         return finite(text)
@@ -153,10 +140,10 @@ def _absolute(readings: list[Reading]) -> list[Reading]:
     return result + [reading for reading in readings if reading.problem]
 
 
-def _is_relative(snapshots: list[_Values]) -> bool:
+def _is_relative(lists: list[_Values]) -> bool:
     """A restart also makes Uptime fall, but leaves the asking connection counted and text as text."""
-    first, second = snapshots[:2]
-    uptimes = [value for values in snapshots if isinstance(value := values.get("Uptime"), float)]
+    first, second = lists[:2]
+    uptimes = [value for values in lists if isinstance(value := values.get("Uptime"), float)]
     if len(uptimes) < 2 or uptimes[1] >= uptimes[0]:
         return False
     gauges = [second.get(name) for name in ("Threads_running", "Threads_connected", "Open_tables")]

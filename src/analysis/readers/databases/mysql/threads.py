@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 
 from analysis.readers.databases.mysql.client import ResultSet, result_sets
-from analysis.readers.output import Output, about, cut_short, sample
+from analysis.readers.output import Output, about, cut_short, sample, snapshots
 from analysis.readers.parsing.cells import parse_count
-from analysis.readers.sample import Reading
+from analysis.readers.sample import Reading, Sample
 from analysis.readers.topics import THREADS
 
 FORMAT = "mysql-processlist"
@@ -56,16 +57,15 @@ def _full_lists(result: ResultSet, output: Output) -> list[Reading]:
     stump = output.open_ended and (not rows or len(rows[-1]) < len(header) or header == _COLUMNS[:7])
     if not result.whole or stump or not rows or not {"command", "state"} <= set(header):
         return cut_short(FORMAT, "the process list stops in the middle; save it again")
-    snapshots: list[dict[str, dict[str, str]]] = [{}]
-    for row in rows:
-        thread = dict(zip(header, row, strict=False))
-        if parse_count(thread.get("id", "")) and "command" in thread:
-            if thread["id"] in snapshots[-1]:
-                snapshots.append({})
-            snapshots[-1][thread["id"]] = thread
-        elif _names(row) == header:
-            snapshots.append({})
-    return [_snapshot(list(threads.values())) for threads in snapshots if threads]
+    readings = []
+    # The header may come again above each list.
+    for _, listed in groupby(rows, key=lambda row: _names(row) == header):
+        threads = (dict(zip(header, row, strict=False)) for row in listed)
+        by_id = (
+            (thread["id"], thread) for thread in threads if parse_count(thread.get("id", "")) and "command" in thread
+        )
+        readings += [_snapshot(list(found.values())) for found in snapshots(by_id)]
+    return readings
 
 
 def _snapshot(threads: list[dict[str, str]]) -> Reading:
@@ -76,7 +76,7 @@ def _snapshot(threads: list[dict[str, str]]) -> Reading:
         and thread.get("user") not in _SERVER_USERS
         and not _SAMPLING.match(thread.get("info", ""))
     )
-    return _reading(working, len(threads), Counter(thread["command"] for thread in threads))
+    return Reading(FORMAT, _samples(working, len(threads), Counter(thread["command"] for thread in threads)))
 
 
 def _grouped_list(result: ResultSet, output: Output, announced: bool) -> list[Reading]:
@@ -100,22 +100,18 @@ def _grouped_list(result: ResultSet, output: Output, announced: bool) -> list[Re
         if not _IDLE_STATE.fullmatch(state.lower()) and group.get("command", "query").lower() in _AT_WORK:
             working[_null_as_empty(group.get("db", "")), state] += int(group["count"])
     # The query that took the sample sees itself, outside any schema.
-    own = next(
-        (key for state in _SAMPLING_STATES for key in working if (key[0], key[1].lower()) == ("", state)),
-        None,
-    )
-    working -= Counter([own] if own else [])
-    return [_reading(working, sum(int(group["count"]) for group in groups), Counter(), output)]
+    own = [key for state in _SAMPLING_STATES for key in working if (key[0], key[1].lower()) == ("", state)]
+    samples = _samples(working - Counter(own[:1]), sum(int(group["count"]) for group in groups), Counter())
+    return [Reading(FORMAT, samples, warnings=output.doubt_last_value("a state"))]
 
 
-def _reading(working: _Threads, seen: int, commands: Counter[str], grouped: Output | None = None) -> Reading:
-    samples = [
-        *(sample("mysql.threads", float(n), db=db, state=state) for (db, state), n in working.items()),
-        *(sample("mysql.threads_by_command", float(n), command=name) for name, n in commands.items()),
+def _samples(working: _Threads, seen: int, commands: Counter[str]) -> tuple[Sample, ...]:
+    return (
+        *(sample("mysql.threads", count, db=db, state=state) for (db, state), count in working.items()),
+        *(sample("mysql.threads_by_command", count, command=name) for name, count in commands.items()),
         # So that a list with nobody at work still shows.
-        sample("mysql.threads_seen", float(seen)),
-    ]
-    return Reading(FORMAT, tuple(samples), warnings=grouped.doubt_last_value("a state") if grouped else ())
+        sample("mysql.threads_seen", seen),
+    )
 
 
 def _names(row: list[str]) -> list[str]:

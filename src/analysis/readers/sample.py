@@ -47,6 +47,14 @@ class Sample(NamedTuple):
     value: float | str | None
 
 
+class Renaming(NamedTuple):
+    """Our name and labels for a series, and the factor to our unit."""
+
+    metric: str
+    labels: Mapping[str, str]
+    factor: float = 1
+
+
 class Threshold(NamedTuple):
     """A threshold as the load tool judged it. `metric` keeps its `{tag:value}` part."""
 

@@ -1,7 +1,9 @@
 """Each exporter's names and units, mapped to ours. Methods know only the names on the left."""
 
+from collections.abc import Mapping
+
 from analysis.readers.databases.engines import ENGINES
-from analysis.readers.sample import Sample
+from analysis.readers.sample import Renaming, Sample
 from analysis.readers.system.usage import USAGE_METRICS
 from analysis.readers.topics import DF, DU, LAG, RESTARTS, SCRAPE, STATEMENTS, Topic
 
@@ -200,6 +202,7 @@ _LABELS = {
 }
 # OpenTelemetry counts used and idle connections under one name. `{used}` above picks by these labels.
 _STATE_LABELS = ("state", "db_client_connection_state", "db.client.connection.state")
+_SWITCHES = {"ON": 1.0, "YES": 1.0, "OFF": 0.0, "NO": 0.0}
 
 
 def known_as(metric: str) -> str | None:
@@ -221,8 +224,7 @@ def is_ours(metric: str) -> bool:
 
 def is_used(metric: str) -> bool:
     """Whether a figure may rest on an exporter's metric: one that we have a name for, or any counter."""
-    named = translate(Sample(metric, "value", {"state": "used"}, None, 1.0), "prometheus-text").metric
-    return is_ours(named) or named != metric or metric.endswith("_total")
+    return is_ours(metric) or metric.endswith("_total") or bool(renaming(metric, {"state": "used"}))
 
 
 def topic_of(metric: str) -> Topic | None:
@@ -230,25 +232,40 @@ def topic_of(metric: str) -> Topic | None:
     return _TOPICS.get(metric) or next(filter(None, (engine.topic_of(metric) for engine in ENGINES)), None)
 
 
-def translate(sample: Sample, file_format: str) -> Sample:
-    """The sample under our name, unit and labels. One that we have no name for comes back unchanged."""
-    metric, stat, labels, time, value = sample
-    if stat != "value":
-        return sample
+def renaming(metric: str, labels: Mapping[str, str], file_format: str = "") -> Renaming | None:
+    """What we call a series. None where it keeps the name that it has."""
     for engine in ENGINES:
-        if translated := engine.translate(sample, file_format):
-            return translated
-    if "." in metric and metric not in VOCABULARY:
+        if its_own := engine.rename(metric, labels, file_format):
+            return its_own
+        for theirs, ours in engine.exporter_prefixes.items():
+            if metric.startswith(theirs):
+                return Renaming(ours + metric.removeprefix(theirs), labels)
+    if metric not in VOCABULARY:
         # The actuator and OpenTelemetry spell with dots what Prometheus spells with underscores.
         metric = metric.replace(".", "_")
     if metric.startswith("db_client_") and any(labels.get(key) == "used" for key in _STATE_LABELS):
         metric += "{used}"
         labels = {key: text for key, text in labels.items() if key not in _STATE_LABELS}
     if metric not in _OURS:
-        return sample
+        return None
     ours, factor = _OURS[metric]
-    if not _LABELS.keys().isdisjoint(labels):
-        labels = {_LABELS.get(key, key): text for key, text in labels.items()}
-    if ours == "queue.lag" and isinstance(value, float) and value < 0:
-        value = None  # kafka_exporter's word for a partition with no committed offset
-    return Sample(ours, stat, labels, time, value * factor if isinstance(value, float) else value)
+    return Renaming(ours, {_LABELS.get(key, key): text for key, text in labels.items()}, factor)
+
+
+def in_our_unit(value: float | None, ours: Renaming) -> float | None:
+    # A negative lag is kafka_exporter's word for a partition with no committed offset.
+    return None if value is None or (ours.metric == "queue.lag" and value < 0) else value * ours.factor
+
+
+def renamed(sample: Sample, ours: Renaming | None) -> Sample:
+    """A setting that is switched on or off becomes 1 or 0."""
+    _, stat, _, time, value = sample
+    if not ours or stat != "value":
+        return sample
+    value = _SWITCHES.get(value.upper(), value) if isinstance(value, str) else in_our_unit(value, ours)
+    return Sample(ours.metric, stat, ours.labels, time, value)
+
+
+def translate(sample: Sample, file_format: str) -> Sample:
+    """The sample under our name, unit and labels. One that we have no name for comes back unchanged."""
+    return renamed(sample, renaming(sample.metric, sample.labels, file_format))

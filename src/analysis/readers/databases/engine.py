@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from analysis.readers.output import Output
-from analysis.readers.sample import Reading, Sample
+from analysis.readers.sample import Reading, Renaming, Sample
 from analysis.readers.topics import STATUS, WRITE_LOG, Topic
 
 Wait = Literal["commit", "lock", "executing"]
@@ -104,8 +104,8 @@ class Engine:
     """Where a statement's total time wraps round to zero."""
     lag_s: float = 0
     """How long its counters may take to show a session's last work."""
-    translate: Callable[[Sample, str], Sample | None] = lambda *_: None
-    """A sample from a file of this format under the engine's own name for it, if it has another."""
+    rename: Callable[[str, Mapping[str, str], str], Renaming | None] = lambda *_: None
+    """The engine's own name, if it has another, for a metric with these labels from a file of this format."""
     exporter_prefixes: Mapping[str, str] = field(default_factory=dict)
     """How its exporter's names start, and ours for the same metrics."""
     exported: Sequence[str] = ()

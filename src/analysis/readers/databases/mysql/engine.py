@@ -5,15 +5,15 @@ as 1 and 0, whether the client or mysqld_exporter gave them.
 """
 
 import re
+from collections.abc import Mapping
 
 from analysis.readers.databases.engine import Engine, Retention, Terms, Variables, Wait, WriteLog
 from analysis.readers.databases.mysql import digests, status, threads
 from analysis.readers.databases.statements import CALLS, TIME_MS
 from analysis.readers.parsing.sql import without_literals
-from analysis.readers.sample import Sample
+from analysis.readers.sample import Renaming
 
 _FORMATS = {"mysql-status": "mysql.status.", "mysql-variables": "mysql.variable."}
-_EXPORTER = {"mysql_global_status_": "mysql.status.", "mysql_global_variables_": "mysql.variable."}
 # mysqld_exporter folds these prefixes into a label. Theirs: (MySQL's prefix, the label)
 _FOLDED = {
     "commands_total": ("com_", "command"),
@@ -36,26 +36,19 @@ _DIGESTS = {
     "mysql_perf_schema_events_statements_total": (CALLS, 1),
     "mysql_perf_schema_events_statements_seconds_total": (TIME_MS, 1000),
 }
-_SWITCHES = {"ON": 1.0, "YES": 1.0, "OFF": 0.0, "NO": 0.0}
 _DAY_S = 86400
 
 
-def _translate(sample: Sample, file_format: str) -> Sample | None:
-    if prefix := _FORMATS.get(file_format):
-        value = _SWITCHES.get(sample.value.upper(), sample.value) if isinstance(sample.value, str) else sample.value
-        return sample._replace(metric=prefix + sample.metric.lower(), value=value)
-    if sample.metric in _DIGESTS and isinstance(sample.value, float):
-        (ours, factor), labels = _DIGESTS[sample.metric], dict(sample.labels)
-        labels["text"] = without_literals(labels.pop("digest_text", ""), quoted_names=False)
-        return sample._replace(metric=ours, labels=labels, value=sample.value * factor)
-    for theirs, ours in _EXPORTER.items():
-        if sample.metric.startswith(theirs):
-            name, labels = sample.metric.removeprefix(theirs), dict(sample.labels)
-            prefix, label = _FOLDED.get(name, ("", ""))
-            if label in labels:
-                name = prefix + labels.pop(label)
-            return sample._replace(metric=ours + name, labels=labels)
-    return None
+def _rename(metric: str, labels: Mapping[str, str], file_format: str) -> Renaming | None:
+    if file_format in _FORMATS:
+        return Renaming(_FORMATS[file_format] + metric.lower(), labels)
+    kept = dict(labels)
+    if metric in _DIGESTS:
+        ours, factor = _DIGESTS[metric]
+        kept["text"] = without_literals(kept.pop("digest_text", ""), quoted_names=False)
+        return Renaming(ours, kept, factor)
+    prefix, label = _FOLDED.get(metric.partition("mysql_global_status_")[2], ("", ""))
+    return Renaming(f"mysql.status.{prefix}{kept.pop(label)}", kept) if label in labels else None
 
 
 def _wait_of(state: str) -> Wait:
@@ -102,8 +95,8 @@ MYSQL = Engine(
     volume=r"(?i)mysql|maria|percona",
     wait_of=_wait_of,
     timer_range_ms=2**64 / digests.PICOSECONDS_PER_MS,
-    translate=_translate,
-    exporter_prefixes=_EXPORTER,
+    rename=_rename,
+    exporter_prefixes={"mysql_global_status_": "mysql.status.", "mysql_global_variables_": "mysql.variable."},
     exported=(*(f"mysql_global_status_{name}" for name in _PULLED), *_DIGESTS),
     write_log=WriteLog(
         name="binary log",

@@ -4,14 +4,14 @@ Its counters become `postgres.status.<column>` with the label `datname`, whether
 """
 
 import re
+from collections.abc import Mapping
 
 from analysis.readers.databases.engine import Engine, Terms, Wait, WriteLog
 from analysis.readers.databases.postgres import activity, statements, status
 from analysis.readers.databases.statements import CALLS, TIME_MS
 from analysis.readers.parsing.sql import without_literals
-from analysis.readers.sample import Sample
+from analysis.readers.sample import Renaming
 
-_EXPORTER = {"pg_stat_database_": status.PREFIX, "pg_settings_": "postgres.variable."}
 # Theirs: (ours, factor to our unit)
 _RENAMED = {
     "pg_stat_database_active_time_seconds_total": (status.PREFIX + "active_time", 1000),
@@ -28,24 +28,16 @@ _UNOFFICIAL = {
 }
 
 
-def _translate(sample: Sample, _: str) -> Sample | None:
-    metric, _stat, labels, _time, value = sample
-    if not metric.startswith("pg_"):
-        return None
+def _rename(metric: str, labels: Mapping[str, str], _format: str) -> Renaming | None:
     if metric == "pg_stat_activity_count":
         # Prometheus drops an empty label. An exporter that gives a backend's type gives its wait too.
         state = activity.state_of({"wait_event": "", **labels} if "backend_type" in labels else labels)
-        return sample._replace(metric="postgres.sessions", labels={**labels, "state": state}) if state else None
+        return Renaming("postgres.sessions", {**labels, "state": state}) if state else None
     if metric == "pg_stat_statements_query_id":
         named = {"queryid": labels.get("queryid", ""), "text": without_literals(labels.get("query", ""))}
-        return sample._replace(metric="db.statement_text", labels=named)
-    if renamed := _RENAMED.get(metric) or _UNOFFICIAL.get(metric):
-        ours, factor = renamed
-        return sample._replace(metric=ours, value=value * factor if isinstance(value, float) else value)
-    for theirs, ours in _EXPORTER.items():
-        if metric.startswith(theirs):
-            return sample._replace(metric=ours + metric.removeprefix(theirs))
-    return None
+        return Renaming("db.statement_text", named)
+    ours, factor = _RENAMED.get(metric) or _UNOFFICIAL.get(metric) or (None, 1)
+    return Renaming(ours, labels, factor) if ours else None
 
 
 def _wait_of(state: str) -> Wait:
@@ -79,8 +71,8 @@ POSTGRES = Engine(
     hides_locks=lambda state: state == activity.WAIT_UNKNOWN,
     times_commits=False,
     lag_s=10,
-    translate=_translate,
-    exporter_prefixes=_EXPORTER,
+    rename=_rename,
+    exporter_prefixes={"pg_stat_database_": status.PREFIX, "pg_settings_": "postgres.variable."},
     exported=(
         "pg_stat_database_xact_commit",
         "pg_stat_database_stats_reset",

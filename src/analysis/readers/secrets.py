@@ -5,7 +5,7 @@ A reader therefore takes text as the file has it. Raw samples have their own gat
 
 import re
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import isfinite, nan
@@ -17,10 +17,11 @@ from analysis.readers.parsing.credentials import HIDDEN, is_a_secrets_name, name
 from analysis.readers.parsing.names import without_ids
 from analysis.readers.parsing.redact import redact, redact_prose, redact_selector
 from analysis.readers.parsing.sql import without_literals
-from analysis.readers.sample import FileReading, Layout, Packed, Reading, Sample, SeriesName, Threshold
+from analysis.readers.sample import FileReading, Labels, Layout, Packed, Reading, Sample, SeriesName, Threshold
 from analysis.readers.topics import STATEMENTS
 
 _Value = float | str | None
+_Name = tuple[str, Labels]
 _LabelRule = Callable[[str, str], str]
 
 _OF_GENERATORS = frozenset(name for generator in GENERATORS for name in generator.formats)
@@ -72,23 +73,22 @@ def _setting(text: str) -> str:
 
 
 @lru_cache(maxsize=16384)
-def _name(name: SeriesName, rule: _LabelRule) -> SeriesName:
-    return SeriesName(redact(name.metric), tuple((redact(key), rule(key, text)) for key, text in name.labels))
+def _name(name: _Name, rule: _LabelRule) -> SeriesName:
+    metric, labels = name
+    return SeriesName(redact(metric), tuple((redact(key), rule(key, text)) for key, text in labels))
 
 
 def _samples(samples: tuple[Sample, ...], rule: _LabelRule) -> tuple[Sample, ...]:
     """Each series' name is looked at once, however many points it has."""
-    series: dict[tuple[str, int], Mapping[str, str]] = {(s.metric, id(s.labels)): s.labels for s in samples}
-    given = {key: SeriesName(key[0], tuple(labels.items())) for key, labels in series.items()}
     if any(isinstance(sample.value, str) for sample in samples):
         samples = tuple(map(_with_safe_text, samples))
-    safe = {name: _name(name, rule) for name in given.values()}
-    if all(name == kept for name, kept in safe.items()):
+    names = [(sample.metric, tuple(sample.labels.items())) for sample in samples]
+    safe = {name: _name(name, rule) for name in dict.fromkeys(names)}
+    if list(safe) == list(safe.values()):
         return samples
     labels = {name: dict(name.labels) for name in safe.values()}
-    twins: dict[tuple[SeriesName, str, float | None], dict[SeriesName, _Value]] = {}
-    for sample in samples:
-        name = given[sample.metric, id(sample.labels)]
+    twins: dict[tuple[SeriesName, str, float | None], dict[_Name, _Value]] = {}
+    for name, sample in zip(names, samples, strict=True):
         twins.setdefault((safe[name], sample.stat, sample.time), {})[name] = sample.value
     return tuple(
         Sample(name.metric, stat, labels[name], time, _joint(name.metric, stat, list(values.values()), rule))

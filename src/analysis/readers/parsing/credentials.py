@@ -36,36 +36,34 @@ _OTHER_ATTRIBUTES = r"(?: [\w-]+=[^\s>]+){0,5}?"
 _OPTIONS = r"(?:\S+ ){0,12}?"
 _NO_WORD = r"(?=[a-z_-]*\d)(?=[\d_-]*[a-z])[\w.~+/=-]{8,}"
 
+# What names a secret, and the secret after it. Most sessions hold none, so `re` compiles them on first use.
 _NAMED = [
-    re.compile(rf"(?P<name>{name}){value}", re.I)
-    for name, value in (
-        # Any scheme may follow, with any number of parameters, and any cookie may be the session's.
-        (rf"authori[sz]ation(?:{_IS})", rf"(?:{_ENCLOSED}|{_TO_THE_END})"),
-        (rf"cookies?(?:{_IS}| )", rf"(?=[\w.%$-]+=){_TO_THE_END}"),
-        # <password>…</password>
-        (rf"(?:<|&lt;)[\w:.-]{{0,60}}?{_ANY_NAME}(?: [^<>]{{0,300}})?(?<!/)(?:>|&gt;)", r"(?!</).+?(?=</|&lt;/|$)"),
-        # name="password" value="…", a form's part, and ('password', '…')
-        (
-            rf"""(?:{_NAME}){_QUOTE}(?:{_OTHER_ATTRIBUTES}[ ,]+{_QUOTE}?(?:value|content){_QUOTE}? ?[=:] ?"""
-            rf"""|(?:\\r\\n){{2}}| {{2,}})"""
-            rf"""|\({_QUOTE}[\w-]{{0,60}}?{_NAME}{_QUOTE}, ?""",
-            _VALUE,
-        ),
-        # password=… and "token": "…". What follows `/token:` or reads `token: expired` is a remark.
-        (
-            rf"(?!(?<=/)\w+: |token: (?:{_REMARKS})\b){_NAME}(?:{_IS})|{_SHORT_NAME}(?:{_EQUALS}|{_QUOTE} *: *)",
-            _VALUE,
-        ),
-        # Options of a command.
-        (rf"(?<![\w-])--?[\w-]{{0,60}}?{_ANY_NAME} +(?!-)", _VALUE),
-        (r"(?<!\S)(?:-u|--user|--proxy-user)[ =]?(?=\S+:\S)|(?<!\S)-b (?=\S+=)", _VALUE),
-        (
-            rf"\b(?:(?:mysql|mariadb)\w* {_OPTIONS}(?-i:-p)|redis-cli {_OPTIONS}-a |(?:sshpass|login) {_OPTIONS}-p )",
-            _VALUE,
-        ),
-        # In a sentence.
-        (rf"{_NAME} (?:is |was )?", rf"(?:(?=['\"]\w)(?:{_ENCLOSED})|{_NO_WORD})"),
-    )
+    # Any scheme may follow, with any number of parameters, and any cookie may be the session's.
+    (rf"authori[sz]ation(?:{_IS})", rf"(?:{_ENCLOSED}|{_TO_THE_END})"),
+    (rf"cookies?(?:{_IS}| )", rf"(?=[\w.%$-]+=){_TO_THE_END}"),
+    # <password>…</password>
+    (rf"(?:<|&lt;)[\w:.-]{{0,60}}?{_ANY_NAME}(?: [^<>]{{0,300}})?(?<!/)(?:>|&gt;)", r"(?!</).+?(?=</|&lt;/|$)"),
+    # name="password" value="…", a form's part, and ('password', '…')
+    (
+        rf"""(?:{_NAME}){_QUOTE}(?:{_OTHER_ATTRIBUTES}[ ,]+{_QUOTE}?(?:value|content){_QUOTE}? ?[=:] ?"""
+        rf"""|(?:\\r\\n){{2}}| {{2,}})"""
+        rf"""|\({_QUOTE}[\w-]{{0,60}}?{_NAME}{_QUOTE}, ?""",
+        _VALUE,
+    ),
+    # password=… and "token": "…". What follows `/token:` or reads `token: expired` is a remark.
+    (
+        rf"(?!(?<=/)\w+: |token: (?:{_REMARKS})\b){_NAME}(?:{_IS})|{_SHORT_NAME}(?:{_EQUALS}|{_QUOTE} *: *)",
+        _VALUE,
+    ),
+    # Options of a command.
+    (rf"(?<![\w-])--?[\w-]{{0,60}}?{_ANY_NAME} +(?!-)", _VALUE),
+    (r"(?<!\S)(?:-u|--user|--proxy-user)[ =]?(?=\S+:\S)|(?<!\S)-b (?=\S+=)", _VALUE),
+    (
+        rf"\b(?:(?:mysql|mariadb)\w* {_OPTIONS}(?-i:-p)|redis-cli {_OPTIONS}-a |(?:sshpass|login) {_OPTIONS}-p )",
+        _VALUE,
+    ),
+    # In a sentence.
+    (rf"{_NAME} (?:is |was )?", rf"(?:(?=['\"]\w)(?:{_ENCLOSED})|{_NO_WORD})"),
 ]
 _MAY_BE_NAMED = re.compile(rf"{_SECRET_WORD}|{_SHORT_NAME}|(?<!\S)--?[a-z]", re.I)
 _ISSUERS = (
@@ -86,8 +84,8 @@ def without_credentials(text: str) -> str:
     """`[hidden]` in place of each, in one line of text."""
     text = without_known_keys(text)
     if _MAY_BE_NAMED.search(text):
-        for pattern in _NAMED:
-            text = pattern.sub(_hidden, text)
+        for name, value in _NAMED:
+            text = re.sub(rf"(?P<name>{name}){value}", _hidden, text, flags=re.I)
     return text
 
 

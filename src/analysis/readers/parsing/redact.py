@@ -10,6 +10,8 @@ from analysis.readers.parsing.words import SHORTEST_CODE, is_code, is_opaque
 
 ID = "{id}"
 
+# Most metrics and labels. A login, a statement or a named value needs a space or a sign, so only a shape can tell here.
+_ONE_WORD = re.compile(r"[\w./-]*")
 # A password may hold a slash, but what looks like a web server's port is one.
 _URL_LOGIN = re.compile(
     r"""(?<=://)(?:(?!(?:(?<=http://)|(?<=https://))[\w.-]+:\d{1,5}[/?#])[^/\s"':@?\[]{0,99}:"""
@@ -23,6 +25,7 @@ _QUERY_STRING = re.compile(r"(?<=[\w/}*])(?:\?(?=[\w%$\[])|[;#](?=\w+=))(?:\$\{[
 _PAIRS = re.compile(r"(?<=\S)\?(?=[\w&.%-]{0,99}=)[^\s\"'}]*")
 _URL = re.compile(r"://\S+")
 _LONG_RUN = re.compile(rf"(?<![\w%+~.-])[\w%+~.-]{{{SHORTEST_CODE},}}=*", re.ASCII)
+_OF_ONE_KIND = re.compile(r"[\d.eE+-]+|[a-z_.-]+|[A-Z_.-]+")
 # "Update cart 2" and "Set language to English" are names of requests, so a first word is not enough.
 _STATEMENT = (
     r"select\b.{1,999}?\bfrom\s|select\s+(?:[\w.]+\(|['\"$]|/\*)|(?:insert|replace|merge)\s+(?:ignore\s+)?into\s"
@@ -46,6 +49,8 @@ _PLAIN = re.compile(r"[\W\d]*(?:[A-Z]?[a-z]{1,9}|[^\W\d]{1,4})?\W*|[\W\d]*(?:[^\
 def redact(text: str) -> str:
     """One printable line, without logins, query strings, passwords, tokens and SQL literals."""
     text = printable(text)
+    if _ONE_WORD.fullmatch(text):
+        return _without_tokens(without_known_keys(text))
     found = _SQL.search(_one_line(text))
     if not (found and _MAY_HOLD_A_VALUE.search(text[found.start() :])):
         return _without_secrets(text)
@@ -105,8 +110,7 @@ def _without_tokens(text: str) -> str:
         if before.endswith("/") and before != "//":
             return ID if is_opaque(run[0]) or is_code(run[0]) else run[0]
         # Outside a path, a long number is a figure, and letters of one case are a name.
-        is_one_kind = re.fullmatch(r"[\d.eE+-]+|[a-z_.-]+|[A-Z_.-]+", run[0])
-        return HIDDEN if before != "//" and not is_one_kind and is_opaque(run[0]) else run[0]
+        return HIDDEN if before != "//" and not _OF_ONE_KIND.fullmatch(run[0]) and is_opaque(run[0]) else run[0]
 
     return _LONG_RUN.sub(masked, text)
 

@@ -7,13 +7,13 @@ import re
 import stat
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import tzinfo
 from functools import partial
 from hashlib import file_digest, sha256
+from io import BufferedIOBase
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, cast
 
 from analysis.progress import progress
 from analysis.readers.formats import read_text
@@ -33,9 +33,7 @@ from analysis.readers.series import table_reading
 
 _BLOCK_BYTES = 2**20
 _PROGRESS_FROM_BYTES = 200 * 2**20
-_DAMAGED_GZIP = "is a gzip file that is cut short or damaged; copy it again"
 _NOTE = re.compile(r"readme(?:\.txt)?|.*\.(?:md|rst)", re.IGNORECASE)
-_NOT_A_RESULT = "is a note, a script or a settings file"
 # Scripts and settings often quote a tool's output without being it.
 _NOT_EVIDENCE = re.compile(
     r"(?:readme|licen[sc]e|makefile|dockerfile)(?:\.\w+)?"
@@ -44,7 +42,6 @@ _NOT_EVIDENCE = re.compile(
     re.IGNORECASE,
 )
 _CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
-_UNPACKING_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
 
 
 def read_file(path: Path, zone: tzinfo | None = None, packer: Packer | None = None) -> FileReading:
@@ -72,7 +69,7 @@ def read_table(path: Path, wanted: Collection[str]) -> Sheet:
     if not data.strip():
         raise ValueError("is empty")
     if spreadsheet.is_workbook(data):
-        tables = spreadsheet.tables_in_workbook(data, wanted)
+        tables = filter(None, (table_in_rows(rows, wanted, "") for rows in spreadsheet.sheets_in(data)))
         table = max(tables, key=lambda table: sum(map(table.has, wanted)), default=None)
     elif _is_binary(data[:HEAD_BYTES]):
         raise ValueError("is not a table that can be read; save it as CSV or xlsx")
@@ -104,25 +101,24 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         return FileReading("unknown", "", reason="is not a regular file")
-    try:
-        with _open(path) as stream:
-            head = stream.read(HEAD_BYTES)
-    except _UNPACKING_ERRORS:
-        head = b""
+    head = b""
+    with suppress(ValueError), _open(path) as stream:  # damage is reported when the whole file is read
+        head = stream.read(HEAD_BYTES)
     if raw_format := raw_format_named(head):
         return FileReading("bulk", "", (Reading(raw_format),))
     digest = sha256(b"%d %b" % (status.st_size, head)).hexdigest()
-    if _is_binary(head) and not spreadsheet.is_workbook(head):
+    is_text, is_workbook = not _is_binary(head), spreadsheet.is_workbook(head)
+    if not (is_text or is_workbook):
         return FileReading("unknown", digest, reason=looks_like(head) or "is not text")
-    of_scrapes = bool(packer) and not _is_binary(head) and starts_like_a_scrape(head.decode(errors="ignore"))
+    of_scrapes = bool(packer) and is_text and starts_like_a_scrape(head.decode(errors="ignore"))
     long_table = _long_table(head)
     if status.st_size <= (limits.SCRAPE_LOG_BYTES if of_scrapes or long_table else limits.FILE_BYTES):
-        with path.open("rb") as stream:
-            digest = file_digest(stream, "sha256").hexdigest()
+        with path.open("rb") as stored:
+            digest = file_digest(stored, "sha256").hexdigest()
     if is_note(path.name) and (pasted := _pasted_results(path, zone)):
         return FileReading("read", digest, pasted)
     if is_note(path.name) or _NOT_EVIDENCE.fullmatch(path.name):
-        return FileReading("unknown", digest, reason=_NOT_A_RESULT)
+        return FileReading("unknown", digest, reason="is a note, a script or a settings file")
     try:
         if long_table:
             lines = (line for block in _blocks(path) for line in decode(block).split("\n"))
@@ -130,7 +126,7 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
         else:
             readings = tuple(_scrapes(path, zone, packer) if of_scrapes else _readings(_unpacked(path), zone, packer))
     except limits.LimitError as error:
-        stray = not spreadsheet.is_workbook(head) and not _starts_like_evidence(head)
+        stray = not is_workbook and not _starts_like_evidence(head)
         return FileReading("unknown" if stray else "unreadable", digest, reason=str(error))
     except ValueError as error:
         return FileReading("unreadable", digest, reason=str(error))
@@ -180,15 +176,12 @@ def _blocks(path: Path) -> Iterator[bytes]:
     limits.check(size_bytes / 2**30, limits.SCRAPE_LOG_BYTES // 2**30, "GiB")
     with _open(path) as stream, ExitStack() as stack:
         advance = None
-        try:
-            while block := stream.read(_BLOCK_BYTES) + stream.readline(limits.FILE_BYTES):
-                limits.check(stream.tell() / 2**30, limits.SCRAPE_LOG_BYTES // 2**30, "GiB")
-                if stream.tell() > _PROGRESS_FROM_BYTES:
-                    advance = advance or stack.enter_context(progress())
-                    advance(os.lseek(stream.fileno(), 0, os.SEEK_CUR) / size_bytes, f"Reading {path.name}")
-                yield block
-        except _UNPACKING_ERRORS:
-            raise ValueError(_DAMAGED_GZIP) from None
+        while block := stream.read(_BLOCK_BYTES) + stream.readline(limits.FILE_BYTES):
+            limits.check(stream.tell() / 2**30, limits.SCRAPE_LOG_BYTES // 2**30, "GiB")
+            if stream.tell() > _PROGRESS_FROM_BYTES:
+                advance = advance or stack.enter_context(progress())
+                advance(os.lseek(stream.fileno(), 0, os.SEEK_CUR) / size_bytes, f"Reading {path.name}")
+            yield block
 
 
 def _starts_like_evidence(head: bytes) -> bool:
@@ -198,18 +191,19 @@ def _starts_like_evidence(head: bytes) -> bool:
         return True
 
 
-def _open(path: Path) -> IO[bytes]:
+@contextmanager
+def _open(path: Path) -> Iterator[BufferedIOBase]:
+    """The file's bytes, unpacked if it is gzipped. Reading a damaged one raises ValueError."""
     with path.open("rb") as stream:
-        packed = stream.read(2) == b"\x1f\x8b"
-    return cast(IO[bytes], gzip.open(path)) if packed else path.open("rb")
+        try:
+            yield gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise ValueError("is a gzip file that is cut short or damaged; copy it again") from None
 
 
 def _unpacked(path: Path) -> bytes:
-    try:
-        with _open(path) as stream:
-            data = b"".join(islice(iter(partial(stream.read, 2**20), b""), limits.FILE_BYTES // 2**20 + 1))
-    except _UNPACKING_ERRORS:
-        raise ValueError(_DAMAGED_GZIP) from None
+    with _open(path) as stream:
+        data = b"".join(islice(iter(partial(stream.read, 2**20), b""), limits.FILE_BYTES // 2**20 + 1))
     limits.check(len(data) / 2**20, limits.FILE_BYTES // 2**20, "MiB")
     return data
 

@@ -135,7 +135,7 @@ def _first(readers: Iterable[Callable[[_Input], list[Reading]]], source: _Input)
 
 def _under_heading(reading: Reading, output: Output) -> Reading:
     if output.time is None:
-        return replace(reading, phase=output.phase)
+        return replace(reading, phase=output.phase) if output.phase else reading
     return replace(
         reading,
         samples=tuple(s._replace(time=output.time) if s.time is None else s for s in reading.samples),

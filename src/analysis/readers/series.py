@@ -12,7 +12,7 @@ from analysis.readers.parsing import limits
 from analysis.readers.parsing.table import Sheet, column_key
 from analysis.readers.parsing.table_search import table_in_text
 from analysis.readers.sample import Reading, Sample
-from analysis.readers.system.columns import is_a_clock, series_in_columns
+from analysis.readers.system.columns import is_a_clock, series_in_columns, words_of
 
 _TIME_COLUMNS = ("time", "epoch", "timestamp", "ts", "datetime", "time_utc", "epoch_s", "epoch_ms", "date")
 # Threads that wait for a connection, and a lag in seconds or bytes, are not messages in a queue.
@@ -83,7 +83,7 @@ def series_of(column: str) -> Sample | None:
     """The series that a column's name stands for."""
     if column_key(column) in ("usedbytes", "diskusedbytes"):
         return sample("disk.used_bytes", None)
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower())
+    words = words_of(column)
     name = "_".join(words)
     if _NOT_MESSAGES.intersection(words):
         return None

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from analysis.readers.output import sample
 from analysis.readers.sample import Reading
-from analysis.readers.topics import STATEMENTS
 
 CALLS, TIME_MS = "db.statement_calls", "db.statement_ms"
 """Both have the label `text`."""
@@ -46,7 +45,7 @@ def statements_reading(file_format: str, rows: Iterable[Totals], warnings: tuple
     for text, count, time_ms in rows:
         if count is None or time_ms is None:
             problem = "is cut short or damaged: a statement has no count or no time; save the list again"
-            return Reading(file_format, problem=problem, topic=STATEMENTS)
+            return Reading(file_format, problem=problem)
         calls[text] += round(count)
         times_ms[text] = times_ms.get(text, 0.0) + time_ms
     samples = [
@@ -55,4 +54,4 @@ def statements_reading(file_format: str, rows: Iterable[Totals], warnings: tuple
         *(sample(CALLS, count, text=text) for text, count in calls.items()),
         *(sample(TIME_MS, time_ms, text=text) for text, time_ms in times_ms.items()),
     ]
-    return Reading(file_format, tuple(samples), warnings=warnings, topic=STATEMENTS)
+    return Reading(file_format, tuple(samples), warnings=warnings)

@@ -16,7 +16,7 @@ from analysis.readers.metrics import prometheus_text
 from analysis.readers.sample import Layout, Packed, Reading, SeriesName
 from analysis.readers.topics import SCRAPE
 
-_SIGN = re.compile(r"^(?:# TYPE |[\w:]+\{)", re.MULTILINE)
+_SIGN = re.compile(r"^(?:# TYPE |[\w:]++\{)", re.MULTILINE)
 _EXEMPLAR = re.compile(r" # \{.*")
 _TYPE = re.compile(r"^# TYPE (\w+) (counter|gauge|histogram|summary)$", re.MULTILINE)
 _COMMENT = -1

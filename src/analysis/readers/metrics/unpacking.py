@@ -14,23 +14,20 @@ LOG_FROM_SCRAPES = 3
 
 def unpacked(readings: Sequence[Reading]) -> tuple[Reading, ...]:
     """The readings with their samples. A log keeps its first and last scrapes, and the first has the `columns`."""
-    log = [
-        (reading.time, reading.packed) for reading in readings if reading.packed and reading.time and not reading.phase
-    ]
-    if len(log) < LOG_FROM_SCRAPES or any(reading.samples for reading in readings):
-        return tuple(map(with_samples, readings))
-    first, *between, _ = (
-        index for index, reading in enumerate(readings) if reading.packed and reading.time and not reading.phase
-    )
-    left_out = {index for index in between if not readings[index].warnings}
-    opening = replace(
-        readings[first], columns=tuple(_columns(log)), zoneless=any(reading.zoneless for reading in readings)
-    )
-    return tuple(
-        with_samples(opening if index == first else reading)
+    log = {
+        index: (reading.time, reading.packed)
         for index, reading in enumerate(readings)
-        if index not in left_out
-    )
+        if reading.packed and reading.time and not reading.phase
+    }
+    kept = dict(enumerate(readings))
+    if len(log) >= LOG_FROM_SCRAPES and not any(reading.samples for reading in readings):
+        first, *between, _ = log
+        zoneless = any(reading.zoneless for reading in readings)
+        kept[first] = replace(readings[first], columns=tuple(_columns(log.values())), zoneless=zoneless)
+        for index in between:
+            if not readings[index].warnings:
+                del kept[index]
+    return tuple(map(with_samples, kept.values()))
 
 
 def with_samples(reading: Reading) -> Reading:
@@ -42,7 +39,7 @@ def with_samples(reading: Reading) -> Reading:
     return replace(reading, samples=tuple(map(tuple.__new__, repeat(Sample), fields)), packed=None, layout=layout)
 
 
-def _columns(log: Sequence[tuple[float, Packed]]) -> Iterator[Column]:
+def _columns(log: Iterable[tuple[float, Packed]]) -> Iterator[Column]:
     # The scrapes of one layout are the rows of a table, and a series is a column of one or more such tables.
     times_s: dict[Layout, list[float]] = defaultdict(list)
     tables: dict[Layout, array[float]] = defaultdict(lambda: array("d"))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from math import isfinite
+from typing import Any
 
 from analysis.readers.parsing.redact import quoted
 
@@ -78,12 +79,10 @@ def _digits(cell: str) -> str:
     return _GROUP_SPACE.sub("", unicodedata.normalize("NFKC", cell[:100]).replace("−", "-").removesuffix("%").strip())
 
 
-def finite(value: object) -> float | None:
+def finite(value: Any) -> float | None:
     """The number in a JSON value or a word. NaN, infinity and anything else are unknown."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        return None
     try:
         number = float(value)
-    except (ValueError, OverflowError):
+    except (TypeError, ValueError, OverflowError):
         return None
-    return number if isfinite(number) else None
+    return number if isfinite(number) and not isinstance(value, bool) else None

@@ -1,6 +1,7 @@
 """Times as tools print them and people type them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from analysis.readers.parsing.redact import quoted
@@ -45,10 +46,8 @@ def find_time(line: str, zone: tzinfo | None) -> tuple[float, bool] | None:
     """The first time in a heading or log line, preferring one that names its zone."""
     found = []
     for stamp in _STAMP.findall(line[:200]):
-        try:
+        with suppress(ValueError):
             found.append(parse_time(stamp, zone))
-        except ValueError:
-            continue
     return min(found, key=lambda time: time[1], default=None)
 
 
@@ -89,10 +88,8 @@ def _unix_seconds(number: float) -> float:
 def _moment(typed: str, day_first: bool | None) -> datetime:
     if len(typed) > 80 or (re.fullmatch(r"[\d.,]*(?:[eE]\+?\d+)?", typed) and typed.count(".") < 2):
         raise ValueError
-    try:
+    with suppress(ValueError):
         return datetime.fromisoformat(typed)
-    except ValueError:
-        pass
     from dateutil import parser
 
     if match := _DAY_AND_MONTH.search(typed):

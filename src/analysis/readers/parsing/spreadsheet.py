@@ -1,14 +1,13 @@
-"""xlsx workbooks: a table per sheet."""
+"""xlsx workbooks: the rows of each sheet, as text."""
 
 import csv
 import io
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import date
 
 from analysis.readers.parsing import limits
-from analysis.readers.parsing.table import Sheet
-from analysis.readers.parsing.table_search import Row, table_in_rows
+from analysis.readers.parsing.table_search import Row
 
 
 def is_workbook(data: bytes) -> bool:
@@ -16,11 +15,6 @@ def is_workbook(data: bytes) -> bool:
     return head.startswith(b"PK\x03\x04") and any(
         part in head for part in (b"xl/", b"[Content_Types].xml", b"docProps/")
     )
-
-
-def tables_in_workbook(data: bytes, wanted: Collection[str]) -> list[Sheet]:
-    """Raises ValueError for a workbook that is damaged or past a limit."""
-    return [table for rows in sheets_in(data) if (table := table_in_rows(rows, wanted, ""))]
 
 
 def as_csv(rows: Iterable[Row]) -> str:

@@ -31,9 +31,10 @@ class Measured(NamedTuple):
 
 def unit_in(header: str) -> tuple[str, Unit] | None:
     """The unit of `RAM (kB)`, `heap_mb` or `%CPU`, as written and as understood. A rate, such as `req/s`, has none."""
-    found = _IN_A_HEADER.search(re.sub(r"(?i)per[ _]s\w*$", "", header))
-    written = found and (found[1] or found[2])
-    return (written, _unit(written)) if written and not re.search(r"(?i)per[ _]s\w*$", header) else None
+    if re.search(r"(?i)per[ _]s\w*$", header) or not (found := _IN_A_HEADER.search(header)):
+        return None
+    written = found[1] or found[2]
+    return written, _unit(written)
 
 
 def measured(table: Sheet, name: str) -> Measured | None:

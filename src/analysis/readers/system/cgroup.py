@@ -36,10 +36,5 @@ def read(output: Output) -> list[Reading]:
     if limit and limit[1] != "max":
         samples.append(sample("cpu.quota_us", float(limit[1])))
         samples.append(sample("cpu.limit_cores", float(limit[1]) / float(limit[2])))
-    return [
-        Reading(
-            "cpu-stat",
-            tuple(samples),
-            warnings=output.doubt_last_value(last.split()[0] if counters else "cpu.max"),
-        )
-    ]
+    doubt = output.doubt_last_value(last.split()[0] if counters else "cpu.max")
+    return [Reading("cpu-stat", tuple(samples), warnings=doubt)]

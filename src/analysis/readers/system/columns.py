@@ -44,7 +44,7 @@ class _Times(NamedTuple):
 
 
 def is_a_clock(header: str) -> bool:
-    return bool(_CLOCK_NAME.fullmatch(" ".join(_words(header))))
+    return bool(_CLOCK_NAME.fullmatch(" ".join(words_of(header))))
 
 
 def series_in_columns(table: Sheet, zone: tzinfo | None, taken: Collection[str]) -> tuple[list[Sample], Clock]:
@@ -52,7 +52,7 @@ def series_in_columns(table: Sheet, zone: tzinfo | None, taken: Collection[str])
     if table.has("run") or len(set(table.header)) < len(table.header):
         return [], "exact"
     times = next(filter(None, (_times(table, name, zone) for name in table.header if is_a_clock(name))), None)
-    if not times and not any({"cpu", *_MEMORY}.intersection(_words(name)) for name in table.header):
+    if not times and not any({"cpu", *_MEMORY}.intersection(words_of(name)) for name in table.header):
         return [], "exact"
     names = [name for name in table.header if not names_a_secret(name) and name != (times and times.column)]
     columns = {name: column for name in names if name.lower() != "pid" and (column := measured(table, name))}
@@ -73,7 +73,7 @@ def series_in_columns(table: Sheet, zone: tzinfo | None, taken: Collection[str])
     return samples, times.clock
 
 
-def _words(header: str) -> list[str]:
+def words_of(header: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])(?!B\b)", " ", header).lower())
 
 
@@ -107,7 +107,7 @@ def _subjects(table: Sheet, texts: Sequence[str]) -> list[Mapping[str, str]]:
     """Each row's labels: the texts that recur, under our names for a container, a process and a host."""
     keys: dict[str, str] = {}
     for name in sorted(texts, key=lambda name: name.lower() == "pid"):
-        key = next((key for key, names in _SUBJECTS.items() if " ".join(_words(name)) in names), name)
+        key = next((key for key, names in _SUBJECTS.items() if " ".join(words_of(name)) in names), name)
         key = name if key in keys else key
         most = _MOST_SUBJECTS if key in _SUBJECTS or key.lower() == "pid" else min(_MOST_SUBJECTS, len(table.rows) / 2)
         cells = set(table.texts(name))
@@ -140,7 +140,7 @@ def _samples(
 def _usage(name: str, column: Measured, labels: Collection[str]) -> tuple[str, dict[str, str], float] | None:
     """Our metric, labels and factor for a column of CPU or memory in use. `app_cpu_pct` is the CPU of `app`."""
     written = unit_in(name)
-    words = _words("".join(name.rsplit(written[0], 1)) if written else name)
+    words = words_of("".join(name.rsplit(written[0], 1)) if written else name)
     if _NOT_USE.intersection(words) or not {"cpu", *_MEMORY}.intersection(words):
         return None
     others = [word for word in words if word not in {"cpu", "steal", "busiest", *_MEMORY, *_SAYS_NOTHING}]

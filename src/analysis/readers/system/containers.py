@@ -29,11 +29,14 @@ _LONGEST_LINE = 1000
 
 
 def read(output: Output) -> list[Reading]:
-    head = islice(filter(str.strip, output.text[:4000].split("\n")), _HEAD_LINES)
+    opening = output.text[:4000]
+    if not any(unit in opening for unit in ("%", "Ki", "Mi", "Gi")):
+        return []
+    head = islice(filter(str.strip, opening.split("\n")), _HEAD_LINES)
     first = next((line for line in map(_as_a_row, head) if any(_samples(line, by_container=False))), None)
     if first is None:
         return []
-    by_container = bool(_TOP_BY_CONTAINER.search(output.text[:4000]))
+    by_container = bool(_TOP_BY_CONTAINER.search(opening))
     stamp: tuple[float, Clock] | None = None
     rows: list[tuple[tuple[float, Clock] | None, list[Sample]]] = []
     for line in map(_as_a_row, output.lines):

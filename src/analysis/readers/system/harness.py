@@ -9,7 +9,7 @@ from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.clock import find_time, parse_time, puts_day_first, without_times
 from analysis.readers.parsing.credentials import names_a_secret
 from analysis.readers.parsing.redact import quoted
-from analysis.readers.sample import Reading, Sample
+from analysis.readers.sample import Reading
 from analysis.readers.topics import RESTARTS
 from analysis.units import parse_seconds
 
@@ -25,6 +25,7 @@ _KEYS = {
     "group": "run.group",
 }
 _MOMENTS = ("run.start_s", "run.end_s")
+_UNKNOWN = ("", "-")
 _POD_COUNT = re.compile(r'"?([a-z][\w./-]*)"?[\s,;]+"?(\d{1,6})(?:\.0)?"?')
 _POD_NAME = re.compile(r"[a-z][a-z0-9./-]*-(?:[a-z0-9]{5}|\d+)")
 _POD_ROW = re.compile(r"(?:\S+\s+)?(\S+)\s+\d+/\d+\s+\S+\s+(\d{1,6})\s.*")
@@ -52,8 +53,7 @@ def read_failure(output: Output) -> list[Reading]:
     text = output.text.lstrip()
     for pattern, problem in _FAILURES.items():
         if (len(text) < 8192 or "step failed" in pattern) and (match := re.match(pattern, text[:8192])):
-            reason = problem.format(*match.groups())
-            return [Reading("capture-failure", problem=reason)]
+            return [Reading("capture-failure", problem=problem.format(*match.groups()))]
     return []
 
 
@@ -74,15 +74,14 @@ def read_times(output: Output) -> list[Reading]:
         return []
     if len(moments) > len({key for key, _ in pairs if key in _MOMENTS}):
         return [Reading("times", problem="gives a start or an end twice; keep one times file per run")]
-    habit = next((habit for habit in map(puts_day_first, moments) if habit is not None), None)
+    day_first = next((habit for habit in map(puts_day_first, moments) if habit is not None), None)
     try:
-        values = [_entry(key, text, output.zone, habit) for key, text in pairs if not names_a_secret(key)]
+        samples = [
+            sample(key, _value(key, text, output.zone, day_first)) for key, text in pairs if not names_a_secret(key)
+        ]
     except ValueError as error:
         return [Reading("times", problem=f"is cut short or mistyped: {error}")]
-    known = {entry.metric: (entry.value, zoneless) for entry, zoneless in values}
-    if any(match and re.match(r"(?i)k6[ _-]exit", match[1]) for match in matches):
-        known["run.tool"] = ("k6", False)
-    start, end = (known.get(key, (None, False))[0] for key in _MOMENTS)
+    start, end = (next((found.value for found in samples if found.metric == key), None) for key in _MOMENTS)
     last_key, last_text = pairs[-1]
     # The two times are written alike, so a shorter one has lost its end.
     if output.open_ended and (not last_text or (last_key in _MOMENTS and _is_stump(last_text, moments[0]))):
@@ -90,14 +89,9 @@ def read_times(output: Output) -> list[Reading]:
     if isinstance(start, float) and isinstance(end, float) and end < start:
         return [Reading("times", problem="ends before it starts; check both times and their zones")]
     whole = (last_key in _MOMENTS and len(moments) > 1) or last_text == "0" or not last_key.startswith("run.")
-    return [
-        Reading(
-            "times",
-            tuple(entry for entry, _ in values),
-            warnings=() if whole else output.doubt_last_value(last_key),
-            zoneless=any(zoneless for _, zoneless in values),
-        )
-    ]
+    doubt = () if whole else output.doubt_last_value(last_key)
+    zoneless = any(parse_time(text, output.zone, day_first)[1] for text in moments if text not in _UNKNOWN)
+    return [Reading("times", tuple(samples), warnings=doubt, zoneless=zoneless)]
 
 
 def read_timestamp(output: Output) -> list[Reading]:
@@ -147,17 +141,17 @@ def _is_stump(text: str, model: str) -> bool:
     return shape != model_shape and model_shape.startswith(shape)
 
 
-def _entry(key: str, text: str, zone: tzinfo | None, day_first: bool | None) -> tuple[Sample, bool]:
-    if text in ("", "-"):
-        return sample(key, None), False
+def _value(key: str, text: str, zone: tzinfo | None, day_first: bool | None) -> float | str | None:
+    if text in _UNKNOWN:
+        return None
     if key in _MOMENTS:
-        time, zoneless = parse_time(text, zone, day_first)
+        time_s, _ = parse_time(text, zone, day_first)
         if not re.search(r"\d:\d\d|\d{6}", text):
             raise ValueError(f"{quoted(text)} has no time of day; write it like 2024-02-01T18:30:00Z")
-        return sample(key, time), zoneless
+        return time_s
     if key in ("run.role", "run.group"):
-        return sample(key, text), False
+        return text
     if key == "run.duration_s":
-        return sample(key, finite(parse_seconds(text))), False
+        return finite(parse_seconds(text))
     number = {"true": 1.0, "false": 0.0}.get(text.lower(), finite(text))
-    return sample(key, number if number is not None or key.startswith("run.") else text), False
+    return number if number is not None or key.startswith("run.") else text

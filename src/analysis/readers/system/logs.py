@@ -79,14 +79,9 @@ def read_mysql_errors(output: Output) -> list[Reading]:
         if _TABLE_FULL.search(line):
             event = Event("table_full", time, "MySQL reported that a table was full.")
         events.setdefault((event.kind, int(time)), event)
-    return [
-        Reading(
-            "mysql-error-log",
-            events=tuple(events.values()),
-            warnings=("The log says that the disk was full, but not when.",) if full and not times else (),
-            zoneless=any(zoneless for _, zoneless in times.values()),
-        )
-    ]
+    warnings = ("The log says that the disk was full, but not when.",) if full and not times else ()
+    zoneless = any(unzoned for _, unzoned in times.values())
+    return [Reading("mysql-error-log", events=tuple(events.values()), warnings=warnings, zoneless=zoneless)]
 
 
 def _hikari_lines(output: Output) -> Iterator[tuple[str, str]]:

@@ -87,12 +87,9 @@ def _boxed(lines: list[str]) -> list[ResultSet]:
         elif line.startswith("|"):
             rows.append(_cells(line, border))
         previous, border = line, line if line.startswith("+--") else border
-    closed = len(rows) > 1 and _last_of_box(lines).startswith("+--")
+    last_of_box = next((line for line in reversed(lines) if line.startswith(("+-", "|"))), "")
+    closed = len(rows) > 1 and last_of_box.startswith("+--")
     return sets + ([ResultSet(rows, closed)] if rows else [])
-
-
-def _last_of_box(lines: list[str]) -> str:
-    return next(line for line in reversed(lines) if line.startswith(("+-", "|")))
 
 
 def _vertical(lines: list[str]) -> list[ResultSet]:

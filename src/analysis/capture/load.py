@@ -48,11 +48,7 @@ class Ending(NamedTuple):
 
 
 def run_load(
-    command: LoadCommand,
-    folder: RunFolder,
-    limits: Limits,
-    interrupts: Interrupts,
-    echo: Callable[[str], None],
+    command: LoadCommand, folder: RunFolder, limits: Limits, interrupts: Interrupts, echo: Callable[[str], None]
 ) -> Ending:
     """Run the command to its end."""
     command = command.for_run(folder.path)

@@ -27,12 +27,6 @@ class LoadCommand:
         named = next(filter(None, names), None)
         return "the command" if not named else "k6" if named[1] == "k6" else "Locust"
 
-    @property
-    def locust_prefix(self) -> Path | None:
-        """Where the user already sends Locust's tables. Their flag would outrank our variable."""
-        *_, prefix = None, *self._values("--csv")
-        return Path(prefix) if prefix and self.tool == "Locust" else None
-
     def variables(self, folder: Path, summary_file: Path) -> dict[str, str]:
         """What tells k6 and Locust where to write. Every command gets both, since a script may wrap either."""
         return {
@@ -57,7 +51,8 @@ class LoadCommand:
                 f"k6 would write {summary} into the session, where it would read as another run. "
                 "Leave --summary-export out: the summary is saved with the run."
             )
-        if (prefix := command.locust_prefix) and not is_inside(prefix.parent, folder):
+        *_, prefix = None, *command._values("--csv")  # the user's flag would outrank our variable
+        if prefix and self.tool == "Locust" and not is_inside(Path(prefix).parent, folder):
             raise InputError(
                 f"Locust would write {prefix}_stats.csv outside the run's folder. "
                 "Leave --csv out: its tables are saved with the run."

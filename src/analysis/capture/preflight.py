@@ -67,31 +67,19 @@ def disk_outlook(space: Space, outlook: Outlook) -> tuple[bool | None, str]:
     limits = [space.available_bytes, outlook.usable_bytes and max(0, outlook.usable_bytes - space.used_bytes)]
     free_bytes = min((limit for limit in limits if limit is not None), default=None)
     if free_bytes is None:
-        return (
-            None,
-            "Whether the disk will hold the run is unknown: du gives no size. Use df, or set disk.usable.",
-        )
+        return None, "Whether the disk will hold the run is unknown: du gives no size. Use df, or set disk.usable."
     free = f"{phrases.size(free_bytes)} free"
     if free_bytes == 0:
         return False, "The disk is full, and will not hold the run. Free some space or grow the volume."
     if not outlook.orders:
-        return (
-            None,
-            f"The disk has {free}. Set load.rate and load.duration to learn whether that holds the run.",
-        )
+        return None, f"The disk has {free}. Set load.rate and load.duration to learn whether that holds the run."
     if not outlook.bytes_per_order:
         each = phrases.size(free_bytes // outlook.orders)
-        return (
-            None,
-            f"The disk has {free}. It will hold the run if an iteration costs under {each}.",
-        )
+        return None, f"The disk has {free}. It will hold the run if an iteration costs under {each}."
     needed_bytes = outlook.orders * outlook.bytes_per_order
     figures = f"it needs about {phrases.size(needed_bytes)} of the {free}"
     if needed_bytes > free_bytes:
-        return (
-            False,
-            f"The disk will not hold the run: {figures}. Press Ctrl-C, and free space or grow the volume.",
-        )
+        return False, f"The disk will not hold the run: {figures}. Press Ctrl-C, and free space or grow the volume."
     return True, f"The disk will hold the run: {figures}."
 
 

@@ -5,10 +5,11 @@ would give evaluations instead, which repeat a dead target's last value for up t
 """
 
 import json
-import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from math import ceil, floor
 from typing import Any
 
 from analysis.capture.credentials import hide, hide_in_json
@@ -16,11 +17,11 @@ from analysis.capture.steps import StepError
 from analysis.capture.web import Endpoint
 from analysis.readers.metrics.prometheus_api import classic
 from analysis.readers.parsing.sql import without_literals
+from analysis.readers.sample import Labels
 
-Labels = tuple[tuple[str, str], ...]
 Span = tuple[float, float]
 
-CHUNK_S = 10_000
+_CHUNK_S = 10_000
 """Under 11,000 points a series, even at one scrape a second."""
 _SMALLEST_CHUNK_S = 60
 _RETRY_AFTER_S = (0.5, 1, 2)
@@ -29,10 +30,6 @@ _TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 class UnreachableError(StepError):
     """No other query would fare better."""
-
-
-class _TooLargeError(StepError):
-    pass
 
 
 @dataclass
@@ -61,40 +58,21 @@ class Matrix:
             {"metric": dict(labels), "values": sorted(values.items())} for labels, values in sorted(self.series.items())
         ]
         warnings = {"warnings": list(self.warnings)} if self.warnings else {}
-        return {
-            "query": query,
-            "status": "success",
-            **warnings,
-            "data": {"resultType": "matrix", "result": result},
-        }
-
-
-def chunks(spans: Iterable[Span]) -> Iterator[Span]:
-    """Whole seconds that cover the spans, none longer than `CHUNK_S`."""
-    for start_s, end_s in spans:
-        for first_s in range(math.floor(start_s), math.ceil(end_s), CHUNK_S):
-            yield first_s, min(first_s + CHUNK_S, math.ceil(end_s))
+        return {"query": query, "status": "success", **warnings, "data": {"resultType": "matrix", "result": result}}
 
 
 def fetch(server: Endpoint, selector: str, spans: Iterable[Span], into: Matrix) -> bool:
     """Add the selector's samples to `into`, and say whether it had any. Raises StepError."""
     found = False
-    pending = list(chunks(spans))
-    while pending:
-        start_s, end_s = pending.pop(0)
-        try:
-            # Prometheus 3 leaves out a sample on the range's left edge, so neighbouring ranges overlap.
-            found |= _ask(server, f"{selector}[{end_s - start_s + 1:.0f}s]", end_s, into)
-        except _TooLargeError:
-            if end_s - start_s <= _SMALLEST_CHUNK_S:
-                raise
-            middle_s = (start_s + end_s) // 2
-            pending[:0] = [(start_s, middle_s), (middle_s, end_s)]
+    for start_s, end_s in spans:
+        for first_s in range(floor(start_s), ceil(end_s), _CHUNK_S):
+            found |= _fetch_chunk(server, selector, first_s, min(first_s + _CHUNK_S, ceil(end_s)), into)
     return found
 
 
-def _ask(server: Endpoint, query: str, at_s: float, into: Matrix) -> bool:
-    status, text = _get_patiently(server, {"query": query, "time": f"{at_s:.0f}"})
+def _fetch_chunk(server: Endpoint, selector: str, start_s: int, end_s: int, into: Matrix) -> bool:
+    # Prometheus 3 leaves out a sample on the range's left edge, so neighbouring ranges overlap.
+    status, text = _get_patiently(server, {"query": f"{selector}[{end_s - start_s + 1}s]", "time": str(end_s)})
     try:
         reply = json.loads(text)
         if reply["status"] == "success":
@@ -107,17 +85,19 @@ def _ask(server: Endpoint, query: str, at_s: float, into: Matrix) -> bool:
         raise UnreachableError(server.refusal(status))
     if status in _TRANSIENT and "timed out" not in error:
         raise UnreachableError(error)
-    raise (_TooLargeError if "too many samples" in error else StepError)(error)
+    if "too many samples" not in error or end_s - start_s <= _SMALLEST_CHUNK_S:
+        raise StepError(error)
+    middle_s = (start_s + end_s) // 2
+    in_first_half = _fetch_chunk(server, selector, start_s, middle_s, into)
+    return _fetch_chunk(server, selector, middle_s, end_s, into) or in_first_half
 
 
 def _get_patiently(server: Endpoint, params: dict[str, str]) -> tuple[int, str]:
     for pause_s in _RETRY_AFTER_S:
-        try:
+        with suppress(StepError):
             status, text = server.get("/api/v1/query", params)
             if status not in _TRANSIENT:
                 return status, text
-        except StepError:
-            pass
         time.sleep(pause_s)
     try:
         return server.get("/api/v1/query", params)

@@ -4,18 +4,19 @@ import json
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
 from analysis import phrases
-from analysis.capture.prometheus import Labels, Matrix, Span, UnreachableError, fetch
+from analysis.capture.prometheus import Matrix, Span, UnreachableError, fetch
 from analysis.capture.service import exported_names
 from analysis.capture.steps import StepError, failed
 from analysis.capture.web import Endpoint
 from analysis.errors import InputError
 from analysis.progress import Advance
 from analysis.readers.databases.engines import ENGINES
+from analysis.readers.sample import Labels
 from analysis.readers.vocabulary import VOCABULARY, exported_as
 from analysis.store.atomic import locked, replacing
 
@@ -90,7 +91,7 @@ def pull(
                 f"Cannot query Prometheus at {server.shown}: {failed(str(error)).failure}. {so_far}."
             ) from None
         for names in lacking:
-            dotted = Family(name, family.matrix, family.answered, selectors=family.selectors)
+            dotted = replace(family, failures=[])  # its series are the family's, but a refused regex is no failure
             try:
                 found = takes_a_regex and _ask_for(dotted, [_dotted(names)], server, spans, selectors)
             except UnreachableError:
@@ -152,11 +153,7 @@ def wanted(backlogs: Sequence[str] = ()) -> dict[str, list[list[str]]]:
 
 
 def _ask_for(
-    family: Family,
-    spellings: Sequence[str],
-    server: Endpoint,
-    spans: Sequence[Span],
-    selectors: Sequence[str],
+    family: Family, spellings: Sequence[str], server: Endpoint, spans: Sequence[Span], selectors: Sequence[str]
 ) -> bool:
     """Whether any spelling had series or failed. Each is a query, since some servers refuse a regex on the name."""
     before = len(family.answered), len(family.failures)

@@ -20,6 +20,7 @@ from analysis.session.manifest.keys import Manifest
 
 _PATIENCE_STEPS = 3
 """How many step timeouts the command gets to stop, and an unreadable backlog to come back."""
+_TELL_BACKLOG_EVERY_S = 10
 
 
 class Recorded(NamedTuple):
@@ -59,11 +60,7 @@ class Recorder:
         for watch in sources.during_load:
             samplers[watch].stop()
         exit_code = "-" if ending.exit_code is None else ending.exit_code
-        times |= {
-            "end": stamp(ending.ended_s),
-            exit_key: exit_code,
-            "stopped_short": int(bool(ending.stopped)),
-        }
+        times |= {"end": stamp(ending.ended_s), exit_key: exit_code, "stopped_short": int(bool(ending.stopped))}
         _save_times(folder, times)
         if ending.summary:
             folder.save("summary.json", ending.summary.saved)
@@ -136,7 +133,7 @@ class Recorder:
                     return "its backlog cannot be read"
                 if not is_zero and time_s - ended_s > max_drain_s:
                     return f"its backlog did not clear within {phrases.duration(max_drain_s)}"
-                if time_s - told_at_s >= 10:
+                if time_s - told_at_s >= _TELL_BACKLOG_EVERY_S:
                     told_at_s = time_s
                     self.tell(f"Backlog after {time_s - ended_s:.0f} s: {outcome.text or 'unknown'}")
         return "the wait for its backlog was interrupted"

@@ -46,17 +46,18 @@ class Campaign:
     """For each run's times file."""
     _described: bool = field(default=False, init=False)
 
-    def check_first(self, first_id: str, *, numbered: bool) -> None:
-        """Refuse an id now, and not after the warm-up runs."""
-        check_id(self.session, next(self.ids(first_id, None, numbered=numbered)))
+    def record(self, first_id: str | None, role: str | None, until_warm: bool, repeat: int | None) -> Result:
+        """Warm-ups, `repeat` valid runs, or both. With neither, one run, whatever its verdict."""
+        if first_id:  # refused now, and not after the warm-up runs
+            check_id(self.session, next(self._ids(first_id, None, numbered=(repeat or 1) > 1)))
+        if not (until_warm or repeat):
+            return "done" if self._run(next(self._ids(first_id, role)), role, needs_verdict=False) else "halted"
+        result = self._until_warm(None if repeat else first_id) if until_warm else "done"
+        return self._repeat(repeat, first_id, role or "measured") if repeat and result == "done" else result
 
-    def once(self, first_id: str | None, role: str | None) -> Result:
-        """One run, whatever its verdict."""
-        return "done" if self._run(next(self.ids(first_id, role)), role, needs_verdict=False) else "halted"
-
-    def until_warm(self, first_id: str | None) -> Result:
+    def _until_warm(self, first_id: str | None) -> Result:
         """Warm-up runs, until one meets the readiness rule or `max_warmups` are spent."""
-        allowed, ids = self.recorder.manifest.rules.max_warmups, self.ids(first_id, "warmup")
+        allowed, ids = self.recorder.manifest.rules.max_warmups, self._ids(first_id, "warmup")
         for _ in range(allowed):
             run_id = next(ids)
             if not (verdict := self._run(run_id, "warmup")):
@@ -68,10 +69,10 @@ class Campaign:
         self.say(f"Not warm after {spent}. Lower the rate, or raise rules.max_warmups.")
         return "gave up"
 
-    def repeat(self, wanted: int, first_id: str | None, role: str) -> Result:
+    def _repeat(self, wanted: int, first_id: str | None, role: str) -> Result:
         """`wanted` valid runs. Invalid ones are kept, and made up for `max_retries` times in all."""
         allowed = wanted + self.recorder.manifest.rules.max_retries
-        valid, tried, ids = 0, 0, self.ids(first_id, role, numbered=wanted > 1)
+        valid, tried, ids = 0, 0, self._ids(first_id, role, numbered=wanted > 1)
         while valid < wanted and tried < allowed:
             if not (verdict := self._run(next(ids), role)):
                 return "halted"
@@ -81,7 +82,7 @@ class Campaign:
         self.say(f"{valid} of {phrases.counted(tried, 'run')} valid.{spent}")
         return "done" if valid == wanted else "gave up"
 
-    def ids(self, first_id: str | None, role: str | None, *, numbered: bool = False) -> Iterator[str]:
+    def _ids(self, first_id: str | None, role: str | None, *, numbered: bool = False) -> Iterator[str]:
         """`first_id` and the free ids after it: m3, m4; or spread, spread-r2. Default: w1, m1 or c1 on."""
         stem, number, width = (role or "measured")[0], 1, 1
         if first_id:

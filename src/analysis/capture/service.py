@@ -5,7 +5,6 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable
 from itertools import accumulate
 
 from analysis.capture.credentials import hide_in_labels
@@ -14,13 +13,9 @@ from analysis.capture.web import Endpoint
 from analysis.readers.topics import SCRAPE
 from analysis.readers.vocabulary import VOCABULARY, topic_of
 
+# Parsing the labels of a whole scrape each second would cost far more.
 _AFTER_NAME = r"(?:\{.*\})?[ \t]+([-+]?(?:[\d.]+(?:[eE][-+]?\d+)?|NaN|Inf))(?=\s|$)"
-_ANY_SAMPLE = re.compile(rf"^[a-zA-Z_:][\w:]*{_AFTER_NAME}", re.MULTILINE)
-
-
-def _lines_of(names: Iterable[str]) -> re.Pattern[str]:
-    """Matches those metrics' lines. Parsing a whole scrape each second would cost far more."""
-    return re.compile(rf"\n(?:{'|'.join(map(re.escape, names))}){_AFTER_NAME}")
+_SAMPLE = re.compile(rf"^([a-zA-Z_:][\w:]*){_AFTER_NAME}", re.MULTILINE)
 
 
 def exported_names(ours: str) -> list[str]:
@@ -30,22 +25,20 @@ def exported_names(ours: str) -> list[str]:
 
 _OF_THE_SERVICE = [ours for ours in VOCABULARY if topic_of(ours) is SCRAPE or ours.startswith("process.")]
 _SAMPLED = {name for ours in _OF_THE_SERVICE for name in exported_names(ours)}
-_NAMED_LINE = re.compile(rf"[\w:]+{_AFTER_NAME}")
 _MOST_OTHER_LINES = 400
 """About 30 kB a sample. With more, a run of a few minutes would already be sampled less often."""
-_HOLD_LINES = _lines_of(exported_names("pool.hold_count"))
 
 
 def has_hold_time(scrape: str) -> bool:
     """Whether the scrape has a pool's usage timer under a standard name."""
-    return bool(_HOLD_LINES.search("\n" + scrape))
+    return not {line[1] for line in _SAMPLE.finditer(scrape)}.isdisjoint(exported_names("pool.hold_count"))
 
 
 def samples_in(scrape: str) -> str:
     """The lines to save each second: every metric that we have a name for, and then the smallest of the others."""
     metrics: dict[str, list[str]] = defaultdict(list)
-    for match in filter(None, map(_NAMED_LINE.match, scrape.split("\n"))):
-        metrics[match[0].partition("{")[0].split()[0]].append(match[0] + "\n")
+    for line in _SAMPLE.finditer(scrape):
+        metrics[line[1]].append(line[0] + "\n")
     others = [name for name in metrics if name not in _SAMPLED and not name.endswith(("_created", "_info"))]
     others.sort(key=lambda name: len(metrics[name]))
     lines_so_far = accumulate(len(metrics[name]) for name in others)
@@ -71,7 +64,7 @@ class Replica:
         status, text = self._endpoint.get()
         if status != 200:
             raise StepError(self._endpoint.refusal(status))
-        if text.lstrip().startswith(("<", "{")) or not _ANY_SAMPLE.search(text):
+        if text.lstrip().startswith(("<", "{")) or not _SAMPLE.search(text):
             raise StepError("the reply holds no Prometheus metrics. Spring serves them at /actuator/prometheus")
         return text
 
@@ -83,7 +76,7 @@ class Replica:
 
     def total(self, metric: str) -> float:
         """One gauge, summed over its labels."""
-        values = [float(value) for value in _lines_of([metric]).findall("\n" + self._recent_scrape())]
+        values = list(map(float, re.findall(rf"(?m)^{re.escape(metric)}{_AFTER_NAME}", self._recent_scrape())))
         if not values:
             raise StepError(f"{self.shown} has no metric called {metric}")
         if not math.isfinite(sum(values)):

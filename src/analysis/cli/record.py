@@ -67,7 +67,7 @@ def record(
     from analysis.capture.interrupts import counting_interrupts
     from analysis.capture.load_command import LoadCommand
     from analysis.capture.recorder import Recorder
-    from analysis.capture.series import Campaign, Result
+    from analysis.capture.series import Campaign
     from analysis.capture.sources import sources_of
     from analysis.cli.judge import SessionJudge
     from analysis.session.manifest.loading import load_manifest
@@ -99,16 +99,8 @@ def record(
     script = sys.stdin.buffer.read() if "-" in command and not sys.stdin.isatty() else b""
     with counting_interrupts() as interrupts:
         recorder = Recorder(LoadCommand(command, script), manifest, interrupts, _tell)
-        series = Campaign(session, sources, recorder, judge, _say, {key: fact for key, fact in facts.items() if fact})
-        result: Result = "done"
-        if run_id:
-            series.check_first(run_id, numbered=(repeat or 1) > 1)
-        if until_warm:
-            result = series.until_warm(None if repeat else run_id)
-        if repeat and result == "done":
-            result = series.repeat(repeat, run_id, role or "measured")
-        if not (until_warm or repeat):
-            result = series.once(run_id, role)
+        campaign = Campaign(session, sources, recorder, judge, _say, {key: fact for key, fact in facts.items() if fact})
+        result = campaign.record(run_id, role, until_warm, repeat)
     raise typer.Exit(_EXIT_CODES[result])
 
 

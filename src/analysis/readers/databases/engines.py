@@ -2,7 +2,6 @@
 
 import copyreg
 from collections.abc import Iterable
-from functools import lru_cache
 
 from analysis.readers.databases.engine import Engine
 from analysis.readers.databases.mysql.engine import MYSQL
@@ -29,20 +28,14 @@ def read(output: Output) -> list[Reading]:
 def engines_in(readings: Iterable[Reading]) -> list[Engine]:
     """The databases whose formats or metrics are among these readings."""
     names = {name for reading in readings for name in (reading.format, *[s.metric for s in reading.samples])}
-    keys = set(map(_first_word, names))
-    return [engine for engine in ENGINES if engine.key in keys]
+    starts = {engine: (f"{engine.key}-", f"{engine.key}.") for engine in ENGINES}
+    return [engine for engine in ENGINES if any(name.startswith(starts[engine]) for name in names)]
 
 
 def engine_on_disk(readings: Iterable[Reading]) -> Engine:
     """The database whose write log is among the files that du listed, for a session that shows no other."""
     sizes = [sample for reading in readings if reading.format == "du" for sample in reading.samples]
     return next((engine for engine in ENGINES if any(map(engine.write_log.is_sized_by, sizes))), UNNAMED_ENGINE)
-
-
-@lru_cache(8192)
-def _first_word(name: str) -> str:
-    word, mark, _ = name.replace(".", "-").partition("-")
-    return word if mark else ""
 
 
 def _engine_called(key: str) -> Engine:

@@ -82,13 +82,15 @@ def _samples(samples: tuple[Sample, ...], rule: _LabelRule) -> tuple[Sample, ...
     """Each series' name is looked at once, however many points it has."""
     if any(isinstance(sample.value, str) for sample in samples):
         samples = tuple(map(_with_safe_text, samples))
-    names = [(sample.metric, tuple(sample.labels.items())) for sample in samples]
-    safe = {name: _name(name, rule) for name in dict.fromkeys(names)}
+    series = {(sample.metric, id(sample.labels)): sample.labels for sample in samples}
+    given = {key: (key[0], tuple(labels.items())) for key, labels in series.items()}
+    safe = {name: _name(name, rule) for name in given.values()}
     if list(safe) == list(safe.values()):
         return samples
     labels = {name: dict(name.labels) for name in safe.values()}
     twins: dict[tuple[SeriesName, str, float | None], dict[_Name, _Value]] = {}
-    for name, sample in zip(names, samples, strict=True):
+    for sample in samples:
+        name = given[sample.metric, id(sample.labels)]
         twins.setdefault((safe[name], sample.stat, sample.time), {})[name] = sample.value
     return tuple(
         Sample(name.metric, stat, labels[name], time, _joint(name.metric, stat, list(values.values()), rule))

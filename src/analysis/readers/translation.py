@@ -20,8 +20,7 @@ def translated(reading: Reading) -> Reading:
 def _column(column: Column, file_format: str) -> Column:
     if not (ours := renaming(column.metric, column.labels, file_format)):
         return column
-    values = tuple(in_our_unit(value, ours) for value in column.values)
-    return column._replace(metric=ours.metric, labels=ours.labels, values=values)
+    return column._replace(metric=ours.metric, labels=ours.labels, values=in_our_unit(column.values, ours))
 
 
 @lru_cache(256)

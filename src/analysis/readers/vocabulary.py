@@ -1,6 +1,6 @@
 """Each exporter's names and units, mapped to ours. Methods know only the names on the left."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from analysis.readers.databases.engines import ENGINES
 from analysis.readers.sample import Renaming, Sample
@@ -252,9 +252,11 @@ def renaming(metric: str, labels: Mapping[str, str], file_format: str = "") -> R
     return Renaming(ours, {_LABELS.get(key, key): text for key, text in labels.items()}, factor)
 
 
-def in_our_unit(value: float | None, ours: Renaming) -> float | None:
-    # A negative lag is kafka_exporter's word for a partition with no committed offset.
-    return None if value is None or (ours.metric == "queue.lag" and value < 0) else value * ours.factor
+def in_our_unit(values: Sequence[float | None], ours: Renaming) -> Sequence[float | None]:
+    if ours.metric == "queue.lag":
+        # A negative lag is kafka_exporter's word for a partition with no committed offset.
+        return tuple(None if value and value < 0 else value for value in values)
+    return values if ours.factor == 1 else tuple(value and value * ours.factor for value in values)
 
 
 def renamed(sample: Sample, ours: Renaming | None) -> Sample:
@@ -262,7 +264,7 @@ def renamed(sample: Sample, ours: Renaming | None) -> Sample:
     _, stat, _, time, value = sample
     if not ours or stat != "value":
         return sample
-    value = _SWITCHES.get(value.upper(), value) if isinstance(value, str) else in_our_unit(value, ours)
+    value = _SWITCHES.get(value.upper(), value) if isinstance(value, str) else in_our_unit([value], ours)[0]
     return Sample(ours.metric, stat, ours.labels, time, value)
 
 

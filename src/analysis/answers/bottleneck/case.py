@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from analysis.formulas.slowdown import MATERIAL
-from analysis.measures.resources.resource import IN_DATABASE, Name
+from analysis.measures.resources.resource import IN_DATABASE, Name, Resource
 from analysis.measures.resources.usage import Usage
 
 MOST = 0.5
@@ -30,17 +30,25 @@ class Case:
     slow: bool
     """It dropped load or missed a limit on latency. Otherwise only failures broke it."""
 
+    @property
+    def resources(self) -> dict[Name, Resource]:
+        """All that were measured under the heavy load."""
+        return {**self.whole.resources, **self.heavy.resources}
+
+    def where(self, name: Name) -> Usage:
+        """Where a resource is measured under the heavy load."""
+        return self.whole if name in IN_DATABASE else self.heavy
+
     def ms(self, name: Name) -> float | None:
-        return (self.whole if name in IN_DATABASE else self.heavy).ms(name)
+        return self.where(name).ms(name)
 
     def extra_ms(self, name: Name) -> float | None:
         """How much longer than under light load an iteration spent in it, at least."""
-        now_ms = self.ms(name)
         before_ms = self.light.ms(name) if self.light else None
         if before_ms is None and name in IN_DATABASE:
             # Any wait for a lock is queueing. Another part cannot have been longer than the whole hold.
             before_ms = 0 if name == "database_locks" else self.light.hold_ms if self.light else None
-        return None if now_ms is None or before_ms is None else now_ms - before_ms
+        return extra(self.ms(name), before_ms)
 
     def factor(self, name: Name) -> float | None:
         now_ms, extra_ms = self.ms(name), self.extra_ms(name)

@@ -17,17 +17,15 @@ from typing import Literal, NamedTuple
 
 from analysis.answers.bottleneck.case import MOST, Case, extra, factor, has_queue, is_most, reaches
 from analysis.formulas.slowdown import GROWN, MATERIAL, STEADY, keeps_no_users_waiting
-from analysis.measures.resources.resource import FULL, IN_DATABASE, Name
+from analysis.measures.resources.resource import ENLARGEABLE, FULL, IN_DATABASE, Name
 from analysis.measures.resources.usage import Usage
 
-Named = Name | Literal["load_generator", "none", "unknown"]
 Ground = Literal[
     "at_limit", "stretches", "steady", "full", "grew", "share", "outside", "as_it_was", "users_idle", "short_of_cpu",
     "untimed", "hold_grew", "rest_grew", "outside_grew", "stuck", "no_slowdown", "unexplained", "held", "unjudged",
     "one_core", "trial",
 ]  # fmt: skip
 
-ENLARGEABLE: tuple[Name, ...] = ("pool", "request_threads")
 _PAUSED, OFTEN_PAUSED = 0.5, 0.15
 """Pauses for half the time double every other time. A healthy collector stays under a tenth."""
 BUSY_CPU, _VERY_BUSY_CPU = 0.65, 0.8
@@ -39,7 +37,7 @@ _CLEARLY_LOWER = 0.95
 
 
 class Cause(NamedTuple):
-    resource: Named
+    resource: Name
     confirmed: bool
     ground: Ground
 
@@ -123,10 +121,9 @@ def _pool(case: Case) -> Iterator[_Node]:
             for name in IN_DATABASE
             if (ms := case.ms(name)) and is_most(ms, case.whole.hold_ms)
         ]
-        is_whole_run = not (heavy.step and heavy.step.stretch)
         if is_queued or (shares and is_most(heavy.hold_ms or case.whole.hold_ms, heavy.service_ms)):
             yield _Node(inf, Cause("pool", False, "full"), shares)
-        elif heavy.of.pool.saturated and is_whole_run and not heavy.utilisation("pool"):
+        elif heavy.of.pool.saturated and not heavy.is_stage and not heavy.utilisation("pool"):
             yield _Node(0, Cause("pool", False, "full"))
         return
     before_ms = case.hold_before_ms
@@ -188,11 +185,8 @@ def _under_the_processors(case: Case, cause: Cause) -> Cause:
     name, busy = _busiest_processor(heavy)
     if reaches(paused, _PAUSED):
         return Cause("gc", True, "at_limit")
-    if (
-        cause.resource == "database_statements"
-        and heavy.is_full("host_cpu")
-        and heavy.processors.main_user == "database"
-    ):
+    database_fills_the_host = heavy.is_full("host_cpu") and heavy.processors.main_user == "database"
+    if cause.resource == "database_statements" and database_fills_the_host:
         busy = None  # the service only waits for the cores that the statements take
     if reaches(busy, FULL) or reaches(throttled, _THROTTLED):
         own = heavy.utilisation(cause.resource)
@@ -222,14 +216,10 @@ def _busiest_processor(usage: Usage) -> tuple[Name, float | None]:
     running, waiting = usage.processors.running_cores, usage.processors.waiting_cores
     busy = max(filter(None, (cpu, loop)), default=cpu)
     fills_the_host = usage.processors.main_user == "service" and usage.is_full("host_cpu")
-    if (
-        running
-        and waiting
-        and waiting > running
-        and not fills_the_host
-        and not (loop and running + waiting < MOST * loop)
-    ):
-        return "host_cpu", max(filter(None, (running + waiting, loop)))
+    if running and waiting and waiting > running and not fills_the_host:
+        wanted = running + waiting
+        if not loop or wanted >= MOST * loop:
+            return "host_cpu", max(filter(None, (wanted, loop)))
     is_blocked = loop and not (is_most(cpu, loop) or reaches(usage.processors.throttled_share, _OFTEN_THROTTLED))
     return "event_loop" if is_blocked else "service_cpu", busy
 
@@ -258,9 +248,8 @@ def _generator_short_of_cpu(case: Case, cause: Cause) -> Cause | None:
 def _stretchers_are_cleared(case: Case, cause: Cause) -> bool:
     """Whether a busy CPU and pauses are known not to be what lengthened a time."""
     heavy = case.heavy
-    if "service_cpu" not in heavy.resources or (
-        cause.resource == "database_statements" and _others_fill_the_host(heavy)
-    ):
+    are_statements_starved = cause.resource == "database_statements" and _others_fill_the_host(heavy)
+    if "service_cpu" not in heavy.resources or are_statements_starved:
         return False
     # A pause uses a core and lengthens the rest, so it would show in either.
     return "gc" in heavy.resources or case.rest_grew_ms == 0 or reaches(_PAUSED, heavy.processors.service_cores)

@@ -6,15 +6,14 @@ from math import inf
 from typing import NamedTuple
 
 from analysis.answers.bottleneck.case import Case, is_queued_for, reaches
-from analysis.answers.bottleneck.diagnosis import ENLARGEABLE, Cause, Ground, Named, diagnose
-from analysis.answers.bottleneck.rivals import AS_QUICK, UNCOUNTED, is_cleared, is_victim, limits_per_s
-from analysis.answers.bottleneck.trials import Larger, Trial, larger_sizes, trial_for
+from analysis.answers.bottleneck.diagnosis import Cause, Ground, diagnose
+from analysis.answers.bottleneck.rivals import AS_QUICK, is_cleared, is_victim, limits_per_s
+from analysis.answers.bottleneck.trials import Larger, Trial, larger_sizes, trials_of
 from analysis.answers.capacity import figures as capacity
-from analysis.answers.capacity.levels import JudgedStep
 from analysis.formulas.little import busy_connections, size_needed
 from analysis.measures.pool import TARGET_UTILISATION
 from analysis.measures.resources.heap import HeapGrowth, heap_growth
-from analysis.measures.resources.resource import IN_DATABASE, Name, Resource
+from analysis.measures.resources.resource import ENLARGEABLE, IN_DATABASE, UNCOUNTED, Name, Resource
 from analysis.measures.resources.usage import Usage, usage_of
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.noun import Noun
@@ -38,16 +37,12 @@ class Point(NamedTuple):
     slow: bool
     failing: bool
 
-    @property
-    def load(self) -> float | None:
-        return self.usage.step.load if self.usage.step else None
-
 
 @dataclass(frozen=True, kw_only=True)
 class Bottleneck:
     """Rates are iterations a second."""
 
-    resource: Named
+    resource: Name
     confirmed: bool = False
     ground: Ground
     case: Case | None = field(default=None, repr=False)
@@ -77,7 +72,7 @@ class Bottleneck:
     def limit_per_s(self) -> float | None:
         if self.resource == "load_generator" and self.case:
             return self.case.heavy.per_s
-        return next((limit for name, limit in self.limits_per_s.items() if name == self.resource), None)
+        return self.limits_per_s.get(self.resource)
 
     @property
     def next(self) -> Name | None:
@@ -96,9 +91,6 @@ class Bottleneck:
         limit, next_limit = self.limit_per_s, self.next_limit_per_s
         is_near = bool(limit and next_limit and next_limit < _NEAR * limit)
         return self.next if self.resource in ENLARGEABLE and self.next in UNCOUNTED and is_near else None
-
-    def was_tried_in_vain(self, name: Name) -> bool:
-        return any(trial.resource == name and not trial.followed for trial in self.trials)
 
     @property
     def saturated(self) -> bool:
@@ -134,7 +126,7 @@ class Bottleneck:
     @property
     def pool_size_needed(self) -> int | None:
         """For the diagnosed run's demand at the target utilisation, if its hold time stays as it was."""
-        if not self.case or (self.case.heavy.step and self.case.heavy.step.stretch):
+        if not self.case or self.case.heavy.is_stage:
             return None
         pool = self.case.heavy.of.pool
         if not (pool.demand_per_s and pool.hold_ms):
@@ -182,9 +174,8 @@ def bottleneck_of(measured: Measurements, configuration: Configuration) -> Bottl
     if cases := [_case(point, points, measured) for point in points if point.holds is False]:
         diagnosed = [(diagnose(case), case) for case in cases]
         cause, case = min(diagnosed, key=lambda pair: _doubt(*pair))
-        trials = trial_for(measured, configuration)
-        cause = _in_the_light_of(trials, cause, configuration)
-        found = replace(found, trials=tuple(trials), larger=tuple(larger_sizes(measured, configuration)))
+        found = replace(found, trials=trials_of(measured, configuration), larger=larger_sizes(measured, configuration))
+        cause = _in_the_light_of(found.trials, cause, configuration)
     elif (held := [point for point in points if point.holds]) and not is_top_unjudged:
         cause, case = Cause("none", True, "held"), _case(held[-1], points, measured)
     else:
@@ -200,7 +191,8 @@ def bottleneck_of(measured: Measurements, configuration: Configuration) -> Bottl
         for name in (*_EVERYTHING, *optional)
         if name not in (cause.resource, found.second_queue) and is_cleared(case, name)
     ]
-    cleared += [name for name in ENLARGEABLE if name not in cleared and found.was_tried_in_vain(name)]
+    tried_in_vain = {trial.resource for trial in found.trials if not trial.followed}
+    cleared += [name for name in ENLARGEABLE if name in tried_in_vain and name not in cleared]
     victims = [name for name in ENLARGEABLE if is_victim(cause, case, name)]
     suspects = _INSIDE_HOLD if cause.resource == "pool" or cause.ground == "hold_grew" else _EVERYTHING
     others = () if cause.confirmed else (*suspects, *optional)
@@ -219,11 +211,10 @@ def _in_the_light_of(trials: Sequence[Trial], cause: Cause, configuration: Confi
     """
     sizes = {level for _, level in configuration.settings}
     for trial in trials:
-        resource = next(name for name in ENLARGEABLE if name == trial.resource)
-        is_own = trial.smaller in sizes
-        if trial.followed and (is_own or cause.resource == resource):
-            return Cause(resource, True, cause.ground if cause.resource == resource and cause.confirmed else "trial")
-        if not trial.followed and cause.resource == resource:
+        is_named = cause.resource == trial.resource
+        if trial.followed and (is_named or trial.smaller in sizes):
+            return Cause(trial.resource, True, cause.ground if is_named and cause.confirmed else "trial")
+        if not trial.followed and is_named:
             return Cause("unknown", False, "trial")
     return cause
 
@@ -238,23 +229,19 @@ def _points(measured: Measurements, configuration: Configuration) -> Iterator[Po
     steps = capacity.by_configuration(measured)[configuration].steps
     for step in steps:
         if usage := usage_of(step.of, measured.faults, step):
-            yield _point(usage, step)
-    for run in () if steps else (run for run in measured.runs if run.configuration == configuration):
-        if run.load.role == "measured" and not run.load.faults and (usage := usage_of(run, measured.faults)):
+            breached = {outcome.limit.on for outcome in step.breaches}
+            dropped, slow = bool(breached & {"dropped", "completed"}), bool(breached - {"failed"})
+            yield Point(usage, step.holds, dropped, slow, step.failing)
+    own = [run for run in measured.runs if run.configuration == configuration and run.load.role == "measured"]
+    for run in () if steps else own:
+        if not run.load.faults and (usage := usage_of(run, measured.faults)):
             dropped = run.load.verdict == "invalid" and bool(run.load.dropped)
             yield Point(usage, run.load.passed, dropped, slow=True, failing=False)
 
 
-def _point(usage: Usage, step: JudgedStep) -> Point:
-    breached = {outcome.limit.on for outcome in step.breaches}
-    return Point(
-        usage, step.holds, bool(breached & {"dropped", "completed"}), bool(breached - {"failed"}), step.failing
-    )
-
-
 def _case(point: Point, points: Sequence[Point], measured: Measurements) -> Case:
     heavy = point.usage
-    whole = usage_of(heavy.of, measured.faults) if heavy.step and heavy.step.stretch else heavy
+    whole = usage_of(heavy.of, measured.faults) if heavy.is_stage else heavy
     return Case(heavy, _lighter(point, points), whole or heavy, point.dropped, point.slow)
 
 
@@ -281,6 +268,5 @@ def _lighter(point: Point, points: Sequence[Point]) -> Usage | None:
 def _basis(cause: Cause, case: Case, points: Sequence[Point]) -> Usage:
     if not any(point.failing and point.usage is case.heavy for point in points):
         return case.heavy
-    sound = [point.usage for point in points if not point.failing]
-    full = [usage for usage in sound if any(name == cause.resource and usage.is_full(name) for name in usage.resources)]
+    full = [point.usage for point in points if not point.failing and point.usage.is_full(cause.resource)]
     return full[-1] if full else case.heavy

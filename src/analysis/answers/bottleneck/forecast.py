@@ -11,17 +11,16 @@ from statistics import median
 from typing import Literal, NamedTuple
 
 from analysis.answers.bottleneck.case import reaches
-from analysis.answers.bottleneck.diagnosis import ENLARGEABLE, Named
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.answers.bottleneck.pool_model import PoolModel
-from analysis.answers.bottleneck.rivals import UNCOUNTED
 from analysis.formulas.queueing import Service
-from analysis.measures.resources.resource import IN_DATABASE, Name
+from analysis.measures.resources.resource import ENLARGEABLE, IN_DATABASE, UNCOUNTED, Name
 from analysis.measures.resources.usage import Usage
 
 _BELOW, _ABOVE = 0.9, 1.05
 """Like runs differ by about 3%, and a larger pool often lengthens each hold a little."""
 _LEAST_S = 1e-5
+"""The model divides by the time spent without a connection, so it is never quite zero."""
 _PRIOR_VARIATION, _PRIOR_WEIGHT = 0.75, 0.002
 """Times are taken to be nearly random, but so lightly that one step near the knee outweighs it."""
 
@@ -36,7 +35,7 @@ class Forecast(NamedTuple):
     per_s: float
     low_per_s: float
     high_per_s: float
-    limited_by: Named
+    limited_by: Name
     mean_ms: float | None = None
     """Of a request, for looping users."""
 
@@ -47,24 +46,16 @@ class System:
 
     found: Bottleneck
     basis: Usage
+    pool_size: int | None
+    threads: int | None
     hold_s: float
     other_s: float
     outside_s: float
     think_s: float | None
     most_per_s: float
-    most_by: Named
+    most_by: Name
     pool: PoolModel | None
     """Where it is sound, the hold time by pool size."""
-
-    @property
-    def pool_size(self) -> int | None:
-        row = self.basis.resources.get("pool")
-        return round(row.servers) if row and row.servers else None
-
-    @property
-    def threads(self) -> int | None:
-        row = self.basis.resources.get("request_threads")
-        return round(row.servers) if row and row.servers else None
 
     @property
     def doubt(self) -> Doubt | None:
@@ -81,7 +72,7 @@ class System:
         working_ms = sum(filter(None, map(case.whole.ms, IN_DATABASE)))
         if found.resource == "pool" and reaches(2 * working_ms, case.whole.hold_ms):
             return "database_works"
-        measured = case.heavy.resources.keys() | case.whole.resources.keys()
+        measured = set(case.resources)
         if not self.threads:
             measured -= {"request_threads"}  # requests in flight do not say how many there can be
         # Calls and pauses that nothing timed would have shown in the rest.
@@ -94,10 +85,6 @@ class System:
         held_ms = self.basis.hold_ms
         return min(1, 1000 * self.hold_s / held_ms) if held_ms and self.hold_s and "pool" in self.found.victims else 1
 
-    def beyond_the_pool(self) -> Forecast | None:
-        """What it would carry with as many connections as it could use. None if nothing else is known to limit it."""
-        return self.forecast(None, self.threads)
-
     def forecast(
         self, pool_size: int | None, threads: int | None, rate_per_s: float | None = None, users: int | None = None
     ) -> Forecast | None:
@@ -106,10 +93,10 @@ class System:
             return None
         service = self._service(pool_size, threads)
         random_per_s, bound_per_s = self._extremes(service, users)
-        per_s = self._between(random_per_s, bound_per_s) if users else random_per_s
+        per_s = 1 / (self.variation / random_per_s + (1 - self.variation) / bound_per_s) if users else random_per_s
         low_per_s, high_per_s = _BELOW * random_per_s, _ABOVE * bound_per_s
         if self.pool and pool_size:
-            slowest, fastest = (self._with_pool(service, most) for most in self.pool.max_orders_per_s_range(pool_size))
+            slowest, fastest = (_with_pool(service, most) for most in self.pool.max_orders_per_s_range(pool_size))
             low_per_s = min(low_per_s, self._extremes(slowest, users)[0])
             high_per_s = max(high_per_s, self._extremes(fastest, users)[1])
         if self.doubt:
@@ -140,19 +127,13 @@ class System:
     def variation(self) -> float:
         """How far the measured steps of looping users lie from the bound (0) towards random times (1)."""
         service, products, squares = self._service(self.pool_size, self.threads), 0.0, 0.0
-        for point in self.found.points:
-            usage = point.usage
-            if usage.of.workload.model == "closed" and point.load and usage.client_ms and not point.failing:
-                if self.think_s is None or (usage.step and usage.step.averaged):
-                    continue
-                random_s, bound_s = (point.load / per_s for per_s in self._extremes(service, round(point.load)))
+        for usage in (point.usage for point in self.found.points if not point.failing):
+            if self.think_s is not None and (users := _looping_users(usage)) and usage.client_ms:
+                random_s, bound_s = (users / per_s for per_s in self._extremes(service, round(users)))
                 seen_s = self.think_s + usage.client_ms / 1000
                 products += (random_s / bound_s - 1) * (seen_s / bound_s - 1)
                 squares += (random_s / bound_s - 1) ** 2
         return min(1, max(0, (products + _PRIOR_WEIGHT * _PRIOR_VARIATION) / (squares + _PRIOR_WEIGHT)))
-
-    def _between(self, random_per_s: float, bound_per_s: float) -> float:
-        return 1 / (self.variation / random_per_s + (1 - self.variation) / bound_per_s)
 
     def _extremes(self, service: Service, users: int | None) -> tuple[float, float]:
         if users and self.think_s is not None:
@@ -161,14 +142,10 @@ class System:
 
     def _service(self, pool_size: int | None, threads: int | None) -> Service:
         service = Service(threads or inf, pool_size or inf, self.hold_s, self.other_s, self.most_per_s)
-        return self._with_pool(service, self.pool.max_orders_per_s(pool_size)) if self.pool and pool_size else service
+        return _with_pool(service, self.pool.max_orders_per_s(pool_size)) if self.pool and pool_size else service
 
-    @staticmethod
-    def _with_pool(service: Service, most_per_s: float) -> Service:
-        return service._replace(hold_s=service.connections / most_per_s) if most_per_s else service
-
-    def _tightest(self, service: Service) -> Named:
-        limits: dict[Named, float] = {
+    def _tightest(self, service: Service) -> Name:
+        limits: dict[Name, float] = {
             self.most_by: service.most_per_s,
             "pool": service.connections / service.hold_s if service.hold_s else inf,
             "request_threads": service.threads / (service.hold_s + service.other_s),
@@ -187,37 +164,49 @@ def system_of(found: Bottleneck, pool: PoolModel | None) -> System | None:
     # A wait for a thread or a connection that nothing timed lies in a heavy step's rest.
     is_timed = (own.server_ms is not None or own.ms("request_threads")) and not own.hides_a_wait
     timed = own if is_timed else quickest
-    inside_ms = timed.ms("request_threads") or timed.server_ms or timed.client_ms
+    inside_ms = timed.ms("request_threads") or timed.service_ms
     # A part that was not timed is in no sum here: it stays within `other_ms`, and `doubt` widens the range for it.
     other_ms = inside_ms - sum(filter(None, (timed.acquire_ms, timed.hold_ms))) if inside_ms else 0
     queued_ms = own.ms("database_locks") if is_stretched else None
     hold_ms = own.hold_ms - queued_ms if own.hold_ms and queued_ms else own.hold_ms
     outside_ms = case.light.outside_ms if case.light else None
-    limits: dict[Named, float] = {name: per_s for name, per_s in found.limits_per_s.items() if name not in ENLARGEABLE}
+    limits: dict[Name, float] = {name: per_s for name, per_s in found.limits_per_s.items() if name not in ENLARGEABLE}
     if is_stretched and found.resource not in limits:
         limits[found.resource] = basis.per_s
-    most_by: Named = min(limits, key=lambda name: limits[name]) if limits else "unknown"
+    most_by: Name = min(limits, key=lambda name: limits[name]) if limits else "unknown"
     pauses_s = [
         max(0, usage.iteration_ms - usage.client_ms) / 1000
         for usage in (point.usage for point in found.points)
         if usage.iteration_ms and usage.client_ms
     ]
+    sizes = {name: round(row.servers) for name, row in basis.resources.items() if row.servers}
     return System(
         found,
         basis,
+        pool_size=sizes.get("pool"),
+        threads=sizes.get("request_threads"),
         hold_s=hold_ms / 1000 if hold_ms else 0,
         other_s=max(_LEAST_S, other_ms / 1000),
         outside_s=outside_ms / 1000 if outside_ms else 0,
         think_s=median(pauses_s) if pauses_s else _think_s(quickest),
         most_per_s=limits.get(most_by, inf),
         most_by=most_by,
-        pool=None if is_stretched or (basis.step and basis.step.stretch) else pool,
+        pool=None if is_stretched or basis.is_stage else pool,
     )
+
+
+def _with_pool(service: Service, most_per_s: float) -> Service:
+    """With the hold time at which its connections allow so much."""
+    return service._replace(hold_s=service.connections / most_per_s) if most_per_s else service
 
 
 def _think_s(usage: Usage) -> float | None:
     """For a generator that times no iterations, by Little's law: users ÷ throughput − response time."""
+    users = _looping_users(usage)
+    return max(0, users / usage.per_s - usage.client_ms / 1000) if users and usage.client_ms else None
+
+
+def _looping_users(usage: Usage) -> float | None:
+    """Their number, where it stayed the same throughout."""
     step = usage.step
-    if not (step and usage.client_ms and usage.of.workload.model == "closed") or step.averaged:
-        return None
-    return max(0, step.load / usage.per_s - usage.client_ms / 1000)
+    return step.load if step and usage.of.workload.model == "closed" and not step.averaged else None

@@ -1,16 +1,17 @@
 """What became of throughput when the folder's runs changed a resource's size, and nothing else."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from analysis.answers.contest import contests
+from analysis.measures.resources.resource import Name
 from analysis.measures.runs import Configuration, Measurements
 
 
 class Trial(NamedTuple):
     """Two sizes under one load, which the smaller could not carry."""
 
-    resource: str
+    resource: Name
     smaller: float
     larger: float
     smaller_per_s: float
@@ -22,51 +23,27 @@ class Trial(NamedTuple):
 class Larger(NamedTuple):
     """A larger size that the folder holds runs of."""
 
-    resource: str
+    resource: Name
     size: float
     held: float | None
     """The heaviest load that it held."""
 
 
-def larger_sizes(measured: Measurements, configuration: Configuration) -> list[Larger]:
+def larger_sizes(measured: Measurements, configuration: Configuration) -> tuple[Larger, ...]:
     """For each resource, the smallest first."""
     capacities = contests(measured)[configuration.script].capacities
-    return [
+    return tuple(
         Larger(resource, level, capacities[rivals[level]].held)
         for resource, size, rivals in _sizes(measured, configuration)
         for level in sorted(rivals)
         if level > size
-    ]
+    )
 
 
-def trial_for(measured: Measurements, configuration: Configuration) -> list[Trial]:
+def trials_of(measured: Measurements, configuration: Configuration) -> tuple[Trial, ...]:
     """For each resource, the trial nearest to this configuration's size: the next size up, else the one below."""
-    found: dict[str, Trial] = {}
-    for trial in _trials(measured, configuration):
-        found.setdefault(trial.resource, trial)
-    return list(found.values())
-
-
-def _sizes(
-    measured: Measurements, configuration: Configuration
-) -> Iterator[tuple[str, float, dict[float, Configuration]]]:
-    """Each resource whose size varies, its size here, and by size the configurations that differ in nothing else."""
-    levels = dict(configuration.settings)
-    for factor in measured.factors:
-        size = levels.get(factor.name)
-        if not (factor.resource and isinstance(size, float)):
-            continue
-        rivals = {
-            level: other
-            for other in contests(measured)[configuration.script].capacities
-            if other.script == configuration.script and isinstance(level := dict(other.settings)[factor.name], float)
-            if dict(other.settings) | {factor.name: size} == levels
-        }
-        yield factor.resource, size, rivals
-
-
-def _trials(measured: Measurements, configuration: Configuration) -> Iterator[Trial]:
     contest = contests(measured)[configuration.script]
+    nearest: dict[Name, Trial] = {}
     for resource, size, rivals in _sizes(measured, configuration):
         above, below = sorted(level for level in rivals if level > size), [level for level in rivals if level < size]
         for low, high in [*((size, level) for level in above), *([(max(below), size)] if below else [])]:
@@ -80,4 +57,19 @@ def _trials(measured: Measurements, configuration: Configuration) -> Iterator[Tr
             followed = edge is not None and edge.winner == large and edge.measure == "goodput_per_s"
             is_futile = not (edge and edge.winner == large) and broke is not None and broke <= load
             if rates[0] and rates[1] and (followed or is_futile):
-                yield Trial(resource, low, high, rates[0], rates[1], followed)
+                nearest.setdefault(resource, Trial(resource, low, high, rates[0], rates[1], followed))
+    return tuple(nearest.values())
+
+
+def _sizes(measured: Measurements, own: Configuration) -> Iterator[tuple[Name, float, dict[float, Configuration]]]:
+    """Each resource whose size varies, its size here, and by size the configurations that differ in nothing else."""
+    levels = dict(own.settings)
+    for factor in measured.factors:
+        if factor.resource and isinstance(size := levels.get(factor.name), float):
+            rivals = {
+                level: other
+                for other in contests(measured)[own.script].capacities
+                if other.script == own.script and isinstance(level := dict(other.settings)[factor.name], float)
+                if dict(other.settings) | {factor.name: size} == levels
+            }
+            yield cast(Name, factor.resource), size, rivals

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from analysis.answers.bottleneck.diagnosis import Named
 from analysis.answers.bottleneck.forecast import Forecast, System
 from analysis.answers.bottleneck.pool_model import PoolModel
 from analysis.answers.plan.precautions import Hindsight, Limits, limits_for
 from analysis.formulas.little import size_needed
+from analysis.measures.resources.resource import Name
 from analysis.noun import Noun
 
 _WORTH_SAYING = 0.03
@@ -107,7 +107,7 @@ class Plan:
         return self.forecast.mean_ms if self.forecast else None
 
     @property
-    def limited_by(self) -> Named | None:
+    def limited_by(self) -> Name | None:
         return self.forecast.limited_by if self.forecast else None
 
     def capacity_with(self, pool_size: int, threads: int | None, users: int | None) -> Forecast | None:

@@ -27,7 +27,7 @@ class Scenario:
     @cached_property
     def ceiling(self) -> Forecast | None:
         """What the rest of the system allows, however large the pool. It is the forecast that `plan` gives."""
-        return self._system.beyond_the_pool() if self._system else None
+        return self._system.forecast(None, self._system.threads) if self._system else None
 
     @property
     def is_out_of_reach(self) -> bool:

@@ -4,11 +4,15 @@ from typing import Literal, NamedTuple
 
 Name = Literal[
     "pool", "request_threads", "service_cpu", "event_loop", "host_cpu", "gc", "dependency",
-    "database_locks", "database_statements", "database_commits",
+    "database_locks", "database_statements", "database_commits", "load_generator", "none", "unknown",
 ]  # fmt: skip
+"""What a diagnosis can name. The last three are never measured."""
 IN_DATABASE: tuple[Name, ...] = ("database_locks", "database_statements", "database_commits")
 PROCESSORS: tuple[Name, ...] = ("service_cpu", "event_loop", "host_cpu", "gc")
 """When one of these is full, every other time stretches."""
+ENLARGEABLE: tuple[Name, ...] = ("pool", "request_threads")
+UNCOUNTED: tuple[Name, ...] = ("dependency", *IN_DATABASE)
+"""Resources whose servers nobody counts. Only their queue shows how busy they are."""
 FULL = 0.9
 """A sampled or averaged share of a resource that is always taken comes out a little under 100%."""
 

@@ -54,8 +54,8 @@ class Usage:
     def ms(self, name: Name) -> float | None:
         return self.resources[name].ms_per_iteration if name in self.resources else None
 
-    def utilisation(self, name: str) -> float | None:
-        return next((row.utilisation for row in self.resources.values() if row.resource == name), None)
+    def utilisation(self, name: Name) -> float | None:
+        return self.resources[name].utilisation if name in self.resources else None
 
     def in_use(self, name: Name) -> float | None:
         """The mean number that were taken, by Little's law."""
@@ -63,6 +63,11 @@ class Usage:
 
     def is_full(self, name: Name) -> bool:
         return name in self.resources and self.resources[name].full
+
+    @property
+    def is_stage(self) -> bool:
+        """Whether it is a part of a run, of which the readings before and after say nothing."""
+        return bool(self.step and self.step.stretch)
 
     @property
     def service_ms(self) -> float | None:

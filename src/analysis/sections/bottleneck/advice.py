@@ -1,13 +1,13 @@
 """The next step after a diagnosis. No other topic advises on pools, threads and users."""
 
-from analysis.answers.bottleneck.diagnosis import Ground, Named
+from analysis.answers.bottleneck.diagnosis import Ground
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.measures.resources.resource import Name
 from analysis.phrases import listed
 from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.bottleneck.trials import beyond_what_was_tried
 
-_REMEDIES: dict[Named, str] = {
+_REMEDIES: dict[Name, str] = {
     "request_threads": "Add request threads, or shorten what each does",
     "service_cpu": "Profile the service, or give it more CPU",
     "event_loop": "Find the call that blocks the loop and make it asynchronous, or run more processes",
@@ -19,7 +19,7 @@ _REMEDIES: dict[Named, str] = {
     "database_commits": "Commit less often, or give the database's log a faster disk",
     "load_generator": "Give the load generator more users; `loadbook plan` sizes them",
 }
-_EXPERIMENTS: dict[Named, str] = {
+_EXPERIMENTS: dict[Name, str] = {
     "request_threads": "As an experiment, repeat the load with more request threads",
     "load_generator": "As an experiment, repeat the load with more users",
 }
@@ -88,9 +88,8 @@ def _to_settle(found: Bottleneck) -> str:
     case = found.case
     if not case or found.ground in ("stuck", "no_slowdown"):
         return ""
-    measured = case.heavy.resources.keys() | case.whole.resources.keys()
     suspects = [name for name in _TO_COLLECT if name in (*found.not_ruled_out, found.resource)]
-    lacking = list(dict.fromkeys(_TO_COLLECT[name] for name in suspects if name not in measured))
+    lacking = list(dict.fromkeys(_TO_COLLECT[name] for name in suspects if name not in case.resources))
     steps = [] if case.light else ["add a run at a third of the load"]
     if lacking:
         steps.append(f"collect {listed(lacking)}" if len(lacking) <= _MOST_TO_LIST else "record with `loadbook record`")

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from analysis.answers.bottleneck.case import Case, has_queue
-from analysis.answers.bottleneck.diagnosis import Named
 from analysis.answers.bottleneck.figures import Bottleneck
-from analysis.answers.bottleneck.rivals import UNCOUNTED
-from analysis.measures.resources.resource import IN_DATABASE, Name, Resource
+from analysis.measures.resources.resource import IN_DATABASE, UNCOUNTED, Name, Resource
 from analysis.measures.resources.usage import Usage
 from analysis.phrases import counted, number, percent, sentence, span
 from analysis.sections.bottleneck.names import CALLED, all_called, quoted, step_named
@@ -35,7 +33,7 @@ def evidence(found: Bottleneck) -> Iterator[str]:
         yield f"Of that, {number(heavy.outside_ms)} ms passed before or after the service's own timer."
     if found.ground == "users_idle" and heavy.iteration_ms:
         yield f"With its think time, {found.unit.one} took {number(heavy.iteration_ms)} ms."
-    inner: Named = "pool" if found.ground == "hold_grew" else found.resource
+    inner: Name = "pool" if found.ground == "hold_grew" else found.resource
     for name in dict.fromkeys((found.resource, inner, *found.victims)):
         yield from filter(None, (measurement(found, case, name), costliest(case, name)))
     if found.resource == "pool" and not found.confirmed:
@@ -44,15 +42,15 @@ def evidence(found: Bottleneck) -> Iterator[str]:
         yield f"Measured, and not the limit: {all_called(found.ruled_out)}."
 
 
-def measurement(found: Bottleneck, case: Case, name: Named) -> str:
+def measurement(found: Bottleneck, case: Case, name: Name) -> str:
     """How busy a resource was and how long it was held, in one sentence. Empty if it was not measured."""
-    usage = case.whole if name in IN_DATABASE else case.heavy
-    if not (row := _row(usage, name)):
+    usage = case.where(name)
+    if not (row := usage.resources.get(name)):
         return ""
     clauses = [_how_busy(row, usage, row.utilisation)] if row.utilisation is not None else []
     clauses += _of_the_processors(usage, name)
-    if row.resource in _SPENT and row.ms_per_iteration is not None:
-        spent = f"{found.unit.one} {_SPENT[row.resource].format(number(row.ms_per_iteration))}"
+    if name in _SPENT and row.ms_per_iteration is not None:
+        spent = f"{found.unit.one} {_SPENT[name].format(number(row.ms_per_iteration))}"
         if usage is not case.heavy:
             spent = f"over the whole run, {spent}"
         if name in IN_DATABASE and usage.hold_ms:
@@ -60,13 +58,13 @@ def measurement(found: Bottleneck, case: Case, name: Named) -> str:
         if name == "request_threads" and "pool" in (found.resource, *found.victims) and usage.acquire_ms:
             spent += f" ({number(usage.acquire_ms)} ms of it waiting for a connection)"
         is_few = name == "pool" and case.is_rough("pool")
-        if case.light and (before_ms := case.light.ms(row.resource)) is not None and not is_few:
+        if case.light and (before_ms := case.light.ms(name)) is not None and not is_few:
             spent += f", against {number(before_ms)} ms under lighter load"
         clauses.append(spent)
     return f"{sentence('; '.join(clauses))}." if clauses else ""
 
 
-def _of_the_processors(usage: Usage, name: Named) -> Iterator[str]:
+def _of_the_processors(usage: Usage, name: Name) -> Iterator[str]:
     running = usage.processors
     if name == "service_cpu" and running.throttled_share:
         yield f"the CPU was throttled in {percent(running.throttled_share)} of the scheduler's periods"
@@ -76,16 +74,12 @@ def _of_the_processors(usage: Usage, name: Named) -> Iterator[str]:
         yield f"it waited for a core {percent(min(1, running.waiting_cores))} of the time"
 
 
-def costliest(case: Case, name: Named) -> str:
+def costliest(case: Case, name: Name) -> str:
     """The statement or callee behind a resource, if it has one."""
-    row = _row(case.whole if name in IN_DATABASE else case.heavy, name)
+    row = case.resources.get(name)
     if not (row and row.detail and name in UNCOUNTED):
         return ""
     return f"The costliest {'callee' if name == 'dependency' else 'statement'} was {quoted(row.detail)}."
-
-
-def _row(usage: Usage, name: Named) -> Resource | None:
-    return next((row for row in usage.resources.values() if row.resource == name), None)
 
 
 def _how_busy(row: Resource, usage: Usage, share: float) -> str:
@@ -106,7 +100,7 @@ def _how_busy(row: Resource, usage: Usage, share: float) -> str:
 
 def _inside_an_unconfirmed_pool(found: Bottleneck) -> Iterator[str]:
     """What other runs at the same load show."""
-    runs = [point for point in found.peers if point.usage.step and not point.usage.step.stretch]
+    runs = [point for point in found.peers if not point.usage.is_stage]
     held, broke = (
         [hold_ms for run in runs if run.holds is side and (hold_ms := run.usage.of.pool.hold_ms)]
         for side in (True, False)

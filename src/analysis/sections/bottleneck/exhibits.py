@@ -177,4 +177,4 @@ def _resources(found: Bottleneck, case: Case) -> Table:
         Column("limit_per_s", "Would allow (/s)", lambda row: found.limits_per_s.get(row.resource), decimals(0)),
     ]
     title = f"The resources at {load_named(case.heavy)}, in run {case.heavy.of.id}"
-    return Table.of("bottleneck", title, list({**case.whole.resources, **case.heavy.resources}.values()), columns)
+    return Table.of("bottleneck", title, case.resources.values(), columns)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
-from analysis.answers.bottleneck.diagnosis import Named
 from analysis.answers.bottleneck.figures import Bottleneck
-from analysis.measures.resources.resource import IN_DATABASE
+from analysis.measures.resources.resource import IN_DATABASE, Name
 from analysis.measures.resources.usage import Usage
 from analysis.phrases import counted, listed, number
 
-CALLED: dict[Named, str] = {
+CALLED: dict[Name, str] = {
     "pool": "the connection pool",
     "request_threads": "the request threads",
     "service_cpu": "the service's CPU",
@@ -29,7 +28,7 @@ def called(found: Bottleneck) -> str:
     return "row locks" if found.waits_for_rows else CALLED[found.resource]
 
 
-def all_called(names: Iterable[Named], last: str = "and") -> str:
+def all_called(names: Iterable[Name], last: str = "and") -> str:
     """`the connection pool and database locks, statements and commits`."""
     names = list(names)
     in_database = [name.removeprefix("database_") for name in names if name in IN_DATABASE]
@@ -37,14 +36,13 @@ def all_called(names: Iterable[Named], last: str = "and") -> str:
     return listed([*others, *([f"database {listed(in_database, last=last)}"] if in_database else [])], 8, last)
 
 
-def limit_told(name: Named) -> str:
+def limit_told(name: Name) -> str:
     return "keeping up" if name == "none" else f"limited by {CALLED.get(name, 'something that was not measured')}"
 
 
 def step_named(usage: Usage) -> str:
     """`run heavy`, or `run steps at 45 users`."""
-    step = usage.step
-    return f"run {usage.of.id}" + (f" at {load_named(usage)}" if step and step.stretch else "")
+    return f"run {usage.of.id} at {load_named(usage)}" if usage.is_stage else f"run {usage.of.id}"
 
 
 def load_named(usage: Usage) -> str:

@@ -19,6 +19,27 @@ def strips(plot, tone):
     return [datum for mark in panel.marks if (mark.kind, mark.tone) == ("strips", tone) for datum in mark.data]
 
 
+def rows(plot):
+    """The length and the label of each bar, by its name."""
+    (panel,) = plot.panels
+    return {panel.y.names[datum.y]: (datum.x, datum.label) for datum in panel.marks[-1].data}
+
+
+@pytest.mark.parametrize(
+    ("light", "heavy", "sizes", "cause"),
+    [
+        (LIGHT, SLOW | {"locks": 80, "acquire": 300, "outside": 500}, {"threads": 16}, "lock wait"),
+        (SLOW, SLOW | {"acquire": 290, "outside": 900}, {"threads": 16}, "pool queue"),
+        (LIGHT | {"calls": 30, "rest": 200}, LIGHT | {"calls": 130, "rest": 200}, {}, "other services"),
+        (LIGHT, SLOW | {"gc": 15, "acquire": 300}, {}, "GC"),
+    ],
+)
+def test_the_cause_has_the_longest_bar_beside_any_victim_or_steady_part(tmp_path, light, heavy, sizes, cause):
+    bars = rows(open_session(service(tmp_path, light, heavy, **sizes).path).bottleneck.exhibits.proof)
+    longest, *others = sorted(bars, key=bars.get, reverse=True)
+    assert longest == cause and all(bars[name][0] < bars[cause][0] / 2 for name in others)
+
+
 def test_a_lock_has_the_colour_inside_the_opened_hold_and_the_pool_is_a_victim(tmp_path):
     chapter = open_session(service(tmp_path, heavy=SLOW | {"locks": 80, "acquire": 300}).path).bottleneck
     assert re.fullmatch(r"Row locks cap throughput at about \d+ orders/s", chapter.words.title)
@@ -27,8 +48,7 @@ def test_a_lock_has_the_colour_inside_the_opened_hold_and_the_pool_is_a_victim(t
     (lock,) = strips(proof, "invalid")
     names = proof.panels[0].y.names
     assert (names[lock.y], lock.x) == ("lock wait", approx(80))
-    queue = strips(proof, "muted")[0]
-    assert (names[queue.y], queue.x) == ("pool queue (victim)", approx(300))
+    assert rows(proof)["pool queue (victim)"] == (0, "+300 as a result")
     assert proof.caption.startswith("UPDATE stock SET n = ?\nRuled out: ")
     on_a_phone = labels.place(proof.panels[0], 170, proof.panels[0].height_px)
     assert len(on_a_phone) == len(names) and list(map(labels.shortened, names)) == names

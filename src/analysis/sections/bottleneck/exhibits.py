@@ -1,10 +1,11 @@
 """Where the time went, and how busy each resource was. The cause has the colour, and the rest is grey."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from analysis.answers.bottleneck.case import Case
 from analysis.answers.bottleneck.figures import Bottleneck
+from analysis.answers.bottleneck.rivals import is_filled_by
 from analysis.answers.bottleneck.split import IN_HOLD, Part, split_ms
 from analysis.drawing.layouts import Bar, named_bars
 from analysis.drawing.plot import Axis, Plot
@@ -31,8 +32,8 @@ _PARTS: dict[Part, str] = {
     "database_commits": "commits",
     "hold": "holding a connection",
 }
-_QUEUES: dict[Part, Name] = {"outside": "request_threads", "acquire": "pool"}
-"""The parts that are spent waiting for a resource."""
+_QUEUES: dict[Part, Name] = {"acquire": "pool", "outside": "request_threads"}
+"""The parts that are spent waiting for a resource, in the order in which a wait backs up."""
 _SHORT_NAMES: dict[Name, str] = {
     "pool": "pool",
     "request_threads": "threads",
@@ -56,25 +57,32 @@ def present(found: Bottleneck, words: Words) -> Exhibits:
         return Exhibits([by_load] if by_load else [])
     # A full CPU or a pause stretches every part of the time, and an idle system has no wait to follow.
     is_a_wait = found.resource not in (*PROCESSORS, "load_generator", "none")
-    proof = _time_at_the_break(found, case, words) if is_a_wait else None
+    proof = _where_the_wait_starts(found, case, words) if is_a_wait else None
     proof = proof or _how_busy(found, case, words)
     return Exhibits([by_load] if by_load else [], [_resources(found, case)], proof=proof)
 
 
-def _time_at_the_break(found: Bottleneck, case: Case, words: Words) -> Plot | None:
-    # A database is read before and after a run, so a step of a ramp does not know its parts.
-    is_of_run = found.resource in IN_DATABASE and found.resource not in split_ms(case.heavy)
-    usage = case.whole if is_of_run else case.heavy
-    if not (bars := _parts(found, usage, usage)):
+def _where_the_wait_starts(found: Bottleneck, case: Case, words: Words) -> Plot | None:
+    """For a confirmed cause, the growth that the diagnosis weighed. Otherwise all of the time, as it was spent."""
+    usage = case.where(found.resource)
+    if not (parts_ms := _parts_ms(found, usage, usage)):
         return None
-    title = f"Where the time of {found.unit.one} went"
-    if found.confirmed:
-        title = f"The wait starts at {called(found)}"
-        if found.victims:
-            title += f", and backs up into {all_called(found.victims[:1])}"
-    where = f"in run {usage.of.id}" if is_of_run else f"at {load_named(usage)}"
-    panel = named_bars(Axis(f"ms per {found.unit} {where}", ticks=[0]), bars)
-    return Plot("bottleneck-proof", title, f"{title}. {words.answer}", [panel], _caption(found, case))
+    where = f"at {load_named(usage)}" if usage is case.heavy else f"in run {usage.of.id}"
+    axis, bars = Axis(f"ms per {found.unit} {where}", ticks=[0]), _bars(found, parts_ms)
+    if not found.confirmed:
+        return _proof(found, case, words, f"Where the time of {found.unit.one} went", axis, [*bars.values()])
+    before_ms = _parts_ms(found, case.light, usage) if case.light and not case.is_rough("pool") else {}
+    if case.light and before_ms.keys() == bars.keys():
+        axis = replace(axis, title=f"{axis.title}, against {load_named(case.light)}")
+        bars = {part: _grown(bar, before_ms[part]) for part, bar in bars.items()}
+    results = [_as_a_result(bars.pop(part)) for part, name in _QUEUES.items() if name in found.victims and part in bars]
+    if found.resource in IN_DATABASE or "pool" in found.victims:
+        # The cause lies in the hold. What lies outside it may be a queue for a connection that nothing timed.
+        bars = {part: bar for part, bar in bars.items() if part in (*IN_HOLD, found.resource)}
+    title = f"The wait starts at {called(found)}"
+    if found.victims:
+        title += f", and backs up into {all_called(found.victims[:1])}"
+    return _proof(found, case, words, title, axis, [*bars.values(), *results])
 
 
 def _how_busy(found: Bottleneck, case: Case, words: Words) -> Plot | None:
@@ -82,25 +90,33 @@ def _how_busy(found: Bottleneck, case: Case, words: Words) -> Plot | None:
     shares = {name: min(1, row.utilisation) for name, row in resources if row.utilisation is not None}
     if not shares:
         return None
-    bars = [_bar(found, name, _SHORT_NAMES[name], 100 * share, percent(share)) for name, share in shares.items()]
-    panel = named_bars(Axis(f"Busy at {load_named(case.heavy)} (%)", ticks=(0, 50, 100), limits=(0, 140)), bars)
-    busiest = max(shares, key=lambda name: shares[name])
-    title = f"Nothing measured was more than {percent(shares[busiest])} busy"
-    for name, share in shares.items():
-        if name == found.resource:
-            title = f"{sentence(CALLED[name])} was at work for {percent(share)} of the time"
-    return Plot("bottleneck-proof", title, f"{title}. {words.answer}", [panel], _caption(found, case))
+    bars = {name: _bar(found, name, _SHORT_NAMES[name], 100 * share, percent(share)) for name, share in shares.items()}
+    title, results = f"Nothing measured was more than {percent(max(shares.values()))} busy", []
+    if (own := shares.get(found.resource)) is not None:
+        title = f"{sentence(CALLED[found.resource])} was at work for {percent(own)} of the time"
+        filled = (name for name in shares if name in found.victims or is_filled_by(found.resource, name))
+        results = [_as_a_result(bars.pop(name)) for name in filled if found.confirmed and shares[name] >= own]
+    axis = Axis(f"Busy at {load_named(case.heavy)} (%)", ticks=(0, 50, 100), limits=(0, 140))
+    return _proof(found, case, words, title, axis, [*bars.values(), *results])
 
 
-def _caption(found: Bottleneck, case: Case) -> str:
-    """The statement or callee at fault, and what was ruled out."""
-    resources = {**case.whole.resources, **case.heavy.resources}
-    culprits = [row.detail for name, row in resources.items() if name == found.resource and row.servers is None]
-    cleared = [_SHORT_NAMES[name] for name in found.ruled_out if name in resources]
-    lines = [quoted(culprit).strip("`") for culprit in culprits if culprit]
-    if cleared:
-        lines.append(f"Ruled out: {', '.join(cleared)}")
-    return "\n".join(lines)
+def _grown(bar: Bar, before_ms: float) -> Bar:
+    added_ms = max(0, bar.value - before_ms)
+    return bar._replace(value=added_ms, label=f"+{number(added_ms)}" if added_ms else "did not grow")
+
+
+def _as_a_result(bar: Bar) -> Bar:
+    """The figure without its bar. A queue grows for as long as an overload lasts, and would dwarf its cause."""
+    return bar._replace(value=0, label=f"{bar.label} as a result")
+
+
+def _proof(found: Bottleneck, case: Case, words: Words, title: str, axis: Axis, bars: Sequence[Bar]) -> Plot:
+    """Its caption has the statement or callee at fault, and what was ruled out."""
+    cause = case.resources.get(found.resource)
+    caption = [quoted(cause.detail).strip("`")] if cause and cause.detail and cause.servers is None else []
+    if cleared := [_SHORT_NAMES[name] for name in found.ruled_out if name in case.resources]:
+        caption.append(f"Ruled out: {', '.join(cleared)}")
+    return Plot("bottleneck-proof", title, f"{title}. {words.answer}", [named_bars(axis, bars)], "\n".join(caption))
 
 
 def _time_by_load(found: Bottleneck, words: Words) -> Plot | None:
@@ -112,9 +128,9 @@ def _time_by_load(found: Bottleneck, words: Words) -> Plot | None:
         usages = [*usages[:1], found.case.heavy]
     x = Axis(f"ms per {found.unit}")
     panels = {
-        sentence(step_named(usage)): named_bars(x, bars)
+        sentence(step_named(usage)): named_bars(x, [*bars.values()])
         for usage in (*usages[:1], *usages[-1:])
-        if (bars := _parts(found, usage, usages[-1]))
+        if (bars := _bars(found, _parts_ms(found, usage, usages[-1])))
     }
     if not panels:
         return None
@@ -124,20 +140,20 @@ def _time_by_load(found: Bottleneck, words: Words) -> Plot | None:
     return Plot("bottleneck", title, f"{title}. {words.answer}", shared)
 
 
-def _parts(found: Bottleneck, usage: Usage, heavy: Usage) -> list[Bar]:
+def _parts_ms(found: Bottleneck, usage: Usage, heavy: Usage) -> dict[Part, float]:
     """An iteration's time, outermost part first, in the parts that count under the heavy load."""
     is_opened = found.resource in IN_DATABASE and found.resource in split_ms(heavy)
     split, heavy_split = (split_ms(each) if is_opened else _with_whole_hold(split_ms(each)) for each in (usage, heavy))
-    names = _PARTS | ({"hold": "rest of the hold"} if is_opened else {})
-    if "request_threads" in (found.resource, *found.victims):
-        names["outside"] = "thread queue"
     least_ms = _MIN_SHOWN_SHARE * sum(heavy_split.values())
     shown = {part for part, ms in heavy_split.items() if ms > least_ms or _QUEUES.get(part, part) == found.resource}
-    return [
-        _bar(found, _QUEUES.get(part, part), name, split[part], number(split[part]))
-        for part, name in names.items()
-        if part in shown and part in split
-    ]
+    return {part: split[part] for part in _PARTS if part in shown and part in split}
+
+
+def _bars(found: Bottleneck, parts_ms: Mapping[Part, float]) -> dict[Part, Bar]:
+    names = _PARTS | ({"hold": "rest of the hold"} if found.resource in parts_ms.keys() & IN_DATABASE else {})
+    if "request_threads" in (found.resource, *found.victims):
+        names["outside"] = "thread queue"
+    return {part: _bar(found, _QUEUES.get(part, part), names[part], ms, number(ms)) for part, ms in parts_ms.items()}
 
 
 def _with_whole_hold(split: Mapping[Part, float]) -> dict[Part, float]:

@@ -7,6 +7,7 @@ from support.sessions import START_S, Folder, codes, finding
 from analysis import open_session
 from analysis.errors import InputError
 from analysis.measures.hosts import usage_in
+from analysis.measures.resources.scope import Scope
 from analysis.session import read_session
 
 HEADER = "UID PID %usr %CPU CPU RSS Command"
@@ -36,7 +37,7 @@ def with_file(tmp_path, text, name="m1/saved.txt"):
 
 
 def usage(folder, *settings, span_s=None):
-    found = usage_in(read_session(folder.path, None, settings).runs[0], span_s)
+    found = usage_in(Scope(read_session(folder.path, None, settings).runs[0], (), 1, 1, span_s).evidence)
     return {cpu.target: cpu for cpu in found.consumers}, found.hosts
 
 
@@ -93,7 +94,7 @@ def test_a_rival_leaves_the_service_unknown_until_the_manifest_names_it(tmp_path
 def test_vmstat_gives_use_and_steal_without_its_row_since_boot(tmp_path, text, is_placed):
     folder = with_file(tmp_path, text)
     (host,) = usage(folder)[1]
-    assert (host.used_share, host.steal_share, host.iowait_share) == pytest.approx((0.5, 0.15, 0.05))
+    assert (host.used_share, host.steal_share) == pytest.approx((0.5, 0.15))
     assert host.in_load is is_placed
     assert ("not_on_timeline" in codes(folder.result())) is not is_placed
 
@@ -104,7 +105,7 @@ def test_sar_gives_the_host_and_keeps_each_core(tmp_path):
         lines += [f"08:00:{second:02} all 60.00 5.00 10.00 25.00", f"08:00:{second:02} 0 100.00 0.00 0.00 0.00"]
     lines += ["08:00:00 kbmemused %memused", "08:00:05 1024 25.00", "08:00:10 2048 50.00", ""]
     (host,) = usage(with_file(tmp_path, "\n".join(lines)))[1]
-    assert (host.used_share, host.steal_share, host.peak_memory_bytes) == pytest.approx((0.6, 0.1, 2 * 2**20))
+    assert (host.used_share, host.steal_share, host.peak_memory_share) == pytest.approx((0.6, 0.1, 0.5))
 
 
 def test_a_recorded_node_service_fills_one_core_of_a_host_that_is_not_full():
@@ -186,10 +187,8 @@ def test_a_request_costs_the_cores_over_the_rate_in_each_configuration(tmp_path)
     for name, percent in (("workers-2", 50), ("workers-4", 80)):
         folder.run(name, hold_ms=None, http_reqs={"count": 1000, "rate": 1000 / 12})
         folder.write(f"{name}/use.csv", looped("t,process,cpu_pct", f"{{second}},shop,{percent}"))
-    costs = open_session(folder.path).saturation.result.costs
-    assert dict(zip(costs["configuration"], costs["ms_per_request"], strict=True)) == pytest.approx(
-        {"workers=2": 5, "workers=4": 8}
-    )
+    costs_ms = open_session(folder.path).saturation.result.ms_per_request
+    assert {str(name): ms for name, ms in costs_ms.items()} == pytest.approx({"workers=2": 5, "workers=4": 8})
 
 
 @pytest.mark.parametrize(("commands", "role"), [(("python3", "indexer"), "service"), (("shop", "python3"), None)])

@@ -48,10 +48,8 @@ class Cpu:
     """The mean of the busiest single process of this command. One that can use only one core is full at 1."""
     waiting_cores: float | None = None
     """The time for which it was ready to run and had no core, per second."""
-    memory_bytes: float | None = None
     peak_memory_bytes: float | None = None
     """Resident. What the processes of one command share is counted for each of them."""
-    memory_limit_bytes: float | None = None
     sources: tuple[str, ...] = ()
 
 

@@ -24,11 +24,7 @@ class Host:
     peak_share: float | None
     steal_share: float | None
     """Wanted, and given to another guest of the hypervisor. Only the rest of `used_share + steal_share` was free."""
-    iowait_share: float | None
-    run_queue: float | None
-    """Threads that were running or waiting for a core."""
     peak_memory_share: float | None
-    peak_memory_bytes: float | None
     in_load: bool
     """False for the mean of a whole file that could not be placed in time."""
     sources: tuple[str, ...]
@@ -36,7 +32,7 @@ class Host:
 
 class CpuUsage(NamedTuple):
     consumers: tuple[Cpu, ...]
-    """Processes and containers. SubjectKind ones come busiest first."""
+    """Processes and containers. Sampled ones come busiest first."""
     hosts: tuple[Host, ...]
 
 
@@ -69,19 +65,8 @@ class _Samples:
         return max(self.values.get(quantity, ()), default=None)
 
 
-def usage_in(
-    run: Run,
-    span_s: tuple[float, float] | None = None,
-    faults: Sequence[Fault] = (),
-    only_limit_cores: float | None = None,
-) -> CpuUsage:
-    """CPU and memory during the run's load, or between two Unix times in it. A span leaves out what has no clock.
-
-    Samples of 50%, 100% and 150% are a mean of one core and a peak of 1.5.
-    """
-    if span_s and run.window:
-        window = run.window._replace(start_s=span_s[0], end_s=span_s[1], length_s=span_s[1] - span_s[0])
-        run = replace(run, window=window, unplaced=(), pairs={})
+def usage_in(run: Run, faults: Sequence[Fault] = (), only_limit_cores: float | None = None) -> CpuUsage:
+    """CPU and memory during the run's load. Samples of 50%, 100% and 150% are a mean of one core and a peak of 1.5."""
     sampled = _sampled(run)
     hosts = [_host(subject.name, samples) for subject, samples in sampled.items() if subject.kind == "host"]
     consumers = [
@@ -150,9 +135,7 @@ def _consumer(subject: _Subject, samples: _Samples, others: Iterable[_Subject]) 
         peak_cores=samples.peak("cpu_cores"),
         busiest_cores=(samples.mean("busiest_cores") or samples.mean("cpu_cores")) if is_process else None,
         waiting_cores=samples.mean("cpu_wait_cores"),
-        memory_bytes=samples.mean("rss_bytes"),
         peak_memory_bytes=samples.peak("rss_bytes"),
-        memory_limit_bytes=samples.peak("memory_limit_bytes"),
         sources=tuple(sorted(samples.sources)),
     )
 
@@ -164,10 +147,7 @@ def _host(name: str, samples: _Samples) -> Host:
         used_share=samples.mean("cpu_share"),
         peak_share=samples.peak("cpu_share"),
         steal_share=samples.mean("steal_share"),
-        iowait_share=samples.mean("iowait_share"),
-        run_queue=samples.mean("run_queue"),
         peak_memory_share=samples.peak("memory_share"),
-        peak_memory_bytes=samples.peak("rss_bytes"),
         in_load=samples.in_load,
         sources=tuple(sorted(samples.sources)),
     )

@@ -103,7 +103,9 @@ def test_a_grouped_list_leaves_out_idle_threads_and_names_the_busiest_schema(fol
     folder.write("m1/processlist.tsv", grouped(*rows))
     assert folder.result()["runs"][0]["database"]["states"] == {"mail": {COMMIT: 1}, "shop": {COMMIT: 8, "update": 2}}
     database = database_of(folder)
-    assert database.commonest_wait == ("commit", 9, 11, ("shop", 8, 10))
+    assert tell(database).answer.endswith(
+        "11 threads seen at work, 9 were waiting for commit (8 of 10 in the schema shop)."
+    )
     assert "Commit waits dominate healthy runs too" in tell(database).notes[1]
 
 
@@ -152,7 +154,7 @@ def test_peekcart():
     (run,) = [run for run in figures(assessment.measured).runs if run.measured]
     assert (run.id, run.interval_s, run.row_lock_waits) == ("c1", 83, 100)
     assert (run.commits_per_s, run.row_lock_wait_ms) == (approx(356.6, abs=0.05), approx(5.39))
-    assert figures(assessment.measured).commonest_wait.schema == ("peekcart_order", 35, 38)
+    assert "(35 of 38 in the schema peekcart_order)" in assessment.words["database"].answer
     assert [one.severity for one in assessment.findings if one.code == "binlogs_kept"] == ["warning"]
 
 

@@ -165,7 +165,7 @@ def test_mysqls_row_locks_are_not_told_as_executing(folder):
         "of the 10 ms that an order spent in statements: 1,000 calls of 9 ms on average, against 1 ms in run m1."
     )
     (panel,) = present(database, words).plots[-1].panels
-    assert (panel.y.names, [mark.data[0].x for mark in panel.marks]) == (["UPDATE stock", "COMMIT"], [90, 10])
+    assert (panel.y.names, [bar.x for bar in panel.marks[-1].data]) == (["UPDATE stock", "COMMIT"], [90, 10])
     assert "example.org" not in str(folder.result())
 
 

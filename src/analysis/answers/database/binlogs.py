@@ -16,9 +16,10 @@ class KeptLog:
     """A write log that is on, or may be."""
 
     surely_on: bool
+    expiry_s: float | None
+    rotation_bytes: float | None
     written_bytes: float
     """Summed over the runs that show it."""
-    rotated: bool
     never_rotates: bool
     """One file may grow larger than the volume."""
     purged: bool
@@ -37,9 +38,9 @@ def retention_of(session: Session) -> Retention:
     return session.engine.write_log.retention({sample.metric.removeprefix(prefix): sample.value for sample in known})
 
 
-def kept_log(measured: Measurements, retention: Retention) -> KeptLog | None:
+def kept_log(measured: Measurements) -> KeptLog | None:
     """The log's fate, unless it is off or unknown. A purge needs both an expiry and a rotation within the session."""
-    on, expiry_s, rotation_bytes = retention
+    on, expiry_s, rotation_bytes = retention_of(measured.session)
     if on is False or (on is None and expiry_s is None and not rotation_bytes):
         return None
     session, usable_bytes = measured.session, measured.volume.usable_bytes
@@ -49,8 +50,9 @@ def kept_log(measured: Measurements, retention: Retention) -> KeptLog | None:
     settings = {session.engine.variable_prefix + name for name in session.engine.write_log.settings}
     return KeptLog(
         surely_on=bool(on or written),
+        expiry_s=expiry_s,
+        rotation_bytes=rotation_bytes,
         written_bytes=written,
-        rotated=bool(rotation_bytes and written >= rotation_bytes),
         never_rotates=never_rotates,
         purged=purged,
         filled_the_disk=not purged and any(run.disk.filled for run in measured.runs),

@@ -28,11 +28,11 @@ class Scope:
 
     @cached_property
     def evidence(self) -> Run:
-        """The run. A stage has only its series: the readings around the run say nothing of one part."""
+        """The run. A stage has only the series with a clock: the other evidence says nothing of one part."""
         if not self.span_s:
             return self.run
         start_s, end_s = self.span_s
-        return replace(self.run, window=Window(end_s - start_s, start_s, end_s, "samples"), pairs={})
+        return replace(self.run, window=Window(end_s - start_s, start_s, end_s, "samples"), pairs={}, unplaced=())
 
     @cached_property
     def services(self) -> frozenset[str]:

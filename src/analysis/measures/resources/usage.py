@@ -129,7 +129,7 @@ def usage_of(run: MeasuredRun, faults: Sequence[Fault], step: Step | None = None
     # With one replica of several scraped, or other traffic, the service's time is not that of the client's requests.
     is_all = bool(served and requests and _SAME_REQUESTS[0] <= served / requests <= _SAME_REQUESTS[1])
     pool, acquire_ms = _pool(run, scope)
-    cpu = usage_in(run.evidence, scope.span_s) if scope.span_s else CpuUsage(run.saturation.cpu, run.saturation.hosts)
+    cpu = usage_in(scope.evidence) if scope.span_s else CpuUsage(run.saturation.cpu, run.saturation.hosts)
     running = processors(scope, cpu)
     outside_ms = max(0.0, client_ms - server_ms) if is_all and client_ms and server_ms else None
     threads = _threads(scope, server_ms, acquire_ms, outside_ms)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from analysis.answers.database.figures import Costliest, DatabaseResult
-from analysis.drawing.plot import Axis, Datum, Marks, Panel, Plot
+from analysis.drawing.layouts import Bar, named_bars
+from analysis.drawing.plot import Axis, Plot
 from analysis.drawing.table import Column, Table, decimals
 from analysis.measures.database import RunDatabase
 from analysis.measures.statements import Statement
@@ -39,31 +40,29 @@ def present(database: DatabaseResult, words: Words) -> Exhibits:
 
 
 def _costliest(costliest: Costliest) -> Plot:
-    shown = costliest.statements[:_MOST_BARS]
-    marks = []
-    for row, statement in enumerate(shown):
+    shown, bars = costliest.statements[:_MOST_BARS], list[Bar]()
+    for statement in shown:
         if (share := statement.time_share) is not None:
             tip = {"Statement": sql(statement, 300), "Calls": number(statement.calls)}
-            strip = Datum(100 * share, row, label=percent(share), tip=tip | {"Mean (ms)": number(statement.mean_ms)})
-            marks.append(Marks("strips", [strip], "muted" if row else "main"))
-    x = Axis("Share of statement time, lock waits included (%)", limits=(0, 115))
-    panel = Panel(x, Axis(names=[nickname(statement) for statement in shown]), marks, 26 * len(shown) + 10)
+            tip["Mean (ms)"] = number(statement.mean_ms)
+            bars.append(Bar(nickname(statement), 100 * share, percent(share), None, "muted" if bars else "main", tip))
+    panel = named_bars(Axis("Share of statement time, lock waits included (%)", limits=(0, 115)), bars)
     title = f"Run {costliest.run}: “{nickname(shown[0])}” took {percent(costliest.share)} of statement time"
     return Plot("database", title, f"{title}: {sql(shown[0], 100)}.", [panel], sql(shown[0], 160))
 
 
 def _waits(database: DatabaseResult, words: Words) -> Plot | None:
     # Threads that wait for a row lock would be drawn as executing.
-    if not (top := database.commonest_wait) or database.hidden_locks:
+    if not (waits := database.waits) or database.hidden_locks:
         return None
-    marks = []
-    for row, wait in enumerate(DOING):
-        seen = database.waits[wait]
-        marks.append(Marks("strips", [Datum(seen, row, label=number(seen))], "main" if wait == top.wait else "muted"))
+    bars = [
+        Bar(wait, waits.seen[wait], number(waits.seen[wait]), tone="main" if wait == waits.commonest else "muted")
+        for wait in DOING
+    ]
     threads = f"{database.engine.terms.thread}s"
-    x = Axis(f"{sentence(threads)} seen at work", limits=(0, 1.15 * top.seen))
-    title = f"{database.engine.name}'s {threads} were most often seen {DOING[top.wait]}"
-    return Plot("database", title, f"{title}. {words.answer}", [Panel(x, Axis(names=list(DOING)), marks, 90)])
+    title = f"{database.engine.name}'s {threads} were most often seen {DOING[waits.commonest]}"
+    panel = named_bars(Axis(f"{sentence(threads)} seen at work"), bars)
+    return Plot("database", title, f"{title}. {words.answer}", [panel])
 
 
 def _statements(runs: Sequence[RunDatabase]) -> Table:

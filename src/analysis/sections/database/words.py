@@ -9,7 +9,7 @@ from analysis.finding import Finding, about
 from analysis.measures.statements import Statement
 from analysis.noun import Noun
 from analysis.phrases import counted, duration, duration_span, number, percent, runs_named, sentence, size, span
-from analysis.readers.databases.engine import Retention, Wait, WriteLog
+from analysis.readers.databases.engine import Wait, WriteLog
 from analysis.sections.words import Words
 
 DOING: dict[Wait, str] = {"commit": "waiting for commit", "lock": "waiting for a lock", "executing": "executing"}
@@ -84,15 +84,18 @@ def _waits(database: DatabaseResult) -> Iterator[str]:
     terms = database.engine.terms
     if locks := database.hidden_locks:
         yield f"Waits for row locks were {percent(locks.share)} of the database's time in run {locks.run}."
-    elif top := database.commonest_wait:
-        detail = " ({2} of {3} in the {0} {1})".format(terms.schema, *top.schema) if top.schema else ""
-        were = "was" if top.seen == 1 else "were"
-        yield f"Of {counted(top.threads, terms.thread)} seen at work, {top.seen} {were} {DOING[top.wait]}{detail}."
+    elif waits := database.waits:
+        wait, detail = waits.commonest, ""
+        if waits.busiest_schema:
+            name, own = waits.busiest_schema
+            detail = f" ({own[wait]} of {own.total()} in the {terms.schema} {name})"
+        were = f"{waits.seen[wait]} {'was' if waits.seen[wait] == 1 else 'were'} {DOING[wait]}"
+        yield f"Of {counted(waits.seen.total(), terms.thread)} seen at work, {were}{detail}."
 
 
 def _notes(database: DatabaseResult) -> Iterator[str]:
     engine = database.engine
-    if database.commonest_wait and database.commonest_wait.wait == "commit":
+    if database.waits and database.waits.commonest == "commit":
         yield "Commit waits dominate healthy runs too, so by themselves they explain nothing."
     if written := database.recycled_bytes_per_order:
         yield (
@@ -101,9 +104,9 @@ def _notes(database: DatabaseResult) -> Iterator[str]:
         )
     if engine.terms.commits and database.work and database.work.kind == "commits":
         yield engine.terms.commits
-    if database.read_early:
+    if read_early := [run.id for run in database.speaking if run.may_lag]:
         yield (
-            f"Commits may be too few in {runs_named(database.read_early)}: {engine.terms.status} can lag by "
+            f"Commits may be too few in {runs_named(read_early)}: {engine.terms.status} can lag by "
             f"{duration(engine.lag_s)}, and was read sooner than that after the load."
         )
     if database.waited_s and database.work and database.work.per_s:
@@ -115,22 +118,18 @@ def _notes(database: DatabaseResult) -> Iterator[str]:
 
 def _findings(database: DatabaseResult) -> Iterator[Finding]:
     engine, terms = database.engine, database.engine.terms
-    for kind, times, runs in database.room_waits:
-        what, setting = {
-            "buffer_pool_waits": ("a free page in the buffer pool", terms.buffer_pool),
-            "log_waits": ("room in the log buffer", terms.log_buffer),
-        }[kind]
-        ids, waited = [run.id for run in runs], f"{terms.storage} waited {counted(times, 'time')}"
-        fact = f"{waited} for {what} in {runs_named(ids)}."
-        todo = f"Try a larger {setting}."
-        yield about(ids, kind, "warning", fact, (source for run in runs for source in run.sources), todo=todo)
+    for kind, what, setting in (
+        ("buffer_pool_waits", "a free page in the buffer pool", terms.buffer_pool),
+        ("log_waits", "room in the log buffer", terms.log_buffer),
+    ):
+        if times := {run.id: getattr(run, kind) for run in database.runs if getattr(run, kind)}:
+            fact = f"{terms.storage} waited {counted(sum(times.values()), 'time')} for {what} in {runs_named(times)}."
+            sources = (source for run in database.runs if run.id in times for source in run.sources)
+            yield about(list(times), kind, "warning", fact, sources, f"Try a larger {setting}.")
     if locked := database.held_up_by_locks:
-        fact = (
-            f"Over {percent(NOTABLE_SHARE)} of the {terms.thread}s seen in {runs_named(locked)} were waiting for a "
-            "lock."
-        )
+        threads = f"{percent(NOTABLE_SHARE)} of the {terms.thread}s seen in {runs_named(locked)}"
         todo = f"Find what holds it, in {terms.lock_tables}."
-        yield about(locked, "lock_waits", "warning", fact, todo=todo)
+        yield about(locked, "lock_waits", "warning", f"Over {threads} were waiting for a lock.", todo=todo)
     for run in database.runs:
         if (gap := run.gaps["*"]).state == "void":
             void = f"{engine.name}'s counters are void in run {run.id}: {gap.reason}."
@@ -141,24 +140,23 @@ def _findings(database: DatabaseResult) -> Iterator[Finding]:
             yield Finding("statements_void", "info", void, run.id, lost.sources)
         if run.statements_lack:
             fact = f"The time that run {run.id} spent in statements is unknown: {run.statements_lack}."
-            todo = terms.list_whole
-            yield Finding("statements_unknown", "warning", fact, run.id, todo=todo)
+            yield Finding("statements_unknown", "warning", fact, run.id, todo=terms.list_whole)
     if database.kept_log:
-        yield _about_the_log(engine.write_log, database.retention, database.kept_log)
+        yield _about_the_log(engine.write_log, database.kept_log)
 
 
-def _about_the_log(log: WriteLog, retention: Retention, kept: KeptLog) -> Finding:
+def _about_the_log(log: WriteLog, kept: KeptLog) -> Finding:
     state = "are on" if kept.surely_on else f"may be on ({log.switch} was not saved)"
-    if retention.expiry_s is not None:
+    if kept.expiry_s is not None:
         outcome = "some may be purged" if kept.purged else "none is purged"
-        state += f" and {kept_for(retention.expiry_s)}; {outcome} within a session"
+        state += f" and {kept_for(kept.expiry_s)}; {outcome} within a session"
     rotation = ""
-    if retention.rotation_bytes:
-        rotated = "so they rotated" if kept.rotated else "too little to fill one"
+    if kept.rotation_bytes:
+        rotated = "so they rotated" if kept.written_bytes >= kept.rotation_bytes else "too little to fill one"
         against = f", and this session wrote {size(kept.written_bytes)}, {rotated}" if kept.written_bytes else ""
         if kept.never_rotates:
             against = ", which is more than the volume holds, so no file is ever closed"
-        rotation = f" They rotate at {size(retention.rotation_bytes)}{against}."
+        rotation = f" They rotate at {size(kept.rotation_bytes)}{against}."
     seen = f" (this session ran {number(kept.deletes_between_runs)})" if kept.deletes_between_runs else ""
     fact = (
         f"{sentence(log.name)}s {state}.{rotation} A DELETE between runs writes more of them and frees nothing{seen}."

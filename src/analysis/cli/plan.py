@@ -20,6 +20,7 @@ _JSON_KEYS = (
 
 
 def plan(
+    context: typer.Context,
     session: Annotated[Path | None, typer.Argument(metavar="[SESSION]", help="A past session's folder.")] = None,
     rate: Annotated[str | None, typer.Option(help="Iterations per second.")] = None,
     duration: Annotated[str | None, typer.Option(help="Of one run's load, as in 60s.")] = None,
@@ -42,6 +43,7 @@ def plan(
 ) -> None:
     """Forecast throughput, and size the next session: pool, users, disk and time. Exits 3 if nothing can be sized."""
     from analysis.answers.plan.figures import make_plan
+    from analysis.answers.plan.inputs import PlanInputs
     from analysis.measures.measuring import measure
     from analysis.sections.plan.words import tell
     from analysis.sections.result_json import pick, plain
@@ -52,33 +54,18 @@ def plan(
         raise InputError("--manifest and --set describe a past session. Give its folder too.")
     if session is None and not (rate or hold_ms):
         raise InputError("Give a past session's folder, or figures such as --rate 170 --duration 60s. See --help.")
-    result = make_plan(
-        measure(read_session(session, manifest, settings or ())) if session else None,
-        rate=rate,
-        duration=duration,
-        pool_size=pool_size,
-        threads=threads,
-        users=users,
-        runs=runs,
-        volume=volume,
-        utilisation=utilisation,
-        price_per_hour=price_per_hour,
-        hold_ms=hold_ms,
-        acquisitions_per_order=acquisitions_per_order,
-        bytes_per_order=bytes_per_order,
-        iteration_p95=iteration_p95,
-    )
+    past = measure(read_session(session, manifest, settings or ())) if session else None
+    result = make_plan(past, **{name: context.params[name] for name in PlanInputs.model_fields})
     words = tell(result)
-    checklist = words.checklist
     if as_json:
-        told = {"answer": words.told, "assumptions": words.assumptions, "checklist": checklist}
+        told = {"answer": words.told, "assumptions": words.assumptions, "checklist": words.checklist}
         say_json(plain({"format": FORMAT, **pick(result, _JSON_KEYS), **told}))
     else:
         say(wrapped("", words.told, 0))
         for heading, bullet, lines in (
             ("", "-", words.details),
             ("Assumptions\n", "-", words.assumptions),
-            ("Before the session\n", "[ ]", checklist),
+            ("Before the session\n", "[ ]", words.checklist),
         ):
             if lines:
                 say(f"\n{heading}" + "\n".join(wrapped(bullet, line, len(bullet) + 1) for line in lines))

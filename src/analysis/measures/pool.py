@@ -14,7 +14,6 @@ from analysis.measures.pool_usage import Stuck, mean_ms, pool_usage, replica_hol
 from analysis.readers.metrics.pools import PoolKind
 from analysis.readers.sample import Labels
 from analysis.session.evidence.pools import its_pool
-from analysis.session.manifest.keys import Role
 from analysis.session.model import Run
 
 HoldSource = Literal["scrapes", "series", "table"]
@@ -31,7 +30,6 @@ class RunPool:
     """Hold time W = Δusage sum ÷ Δusage count, as recorded. Capacity = N ÷ W, by Little's law; replicas add."""
 
     id: str
-    role: Role
     verdict: RunVerdict
     kind: PoolKind
     size: int | None
@@ -93,7 +91,6 @@ def measure_pool(
     busy_per_s = per_s if run.load_s or not usage.amounts else None
     pool = RunPool(
         id=run.id,
-        role=run.role,
         verdict=load.verdict,
         kind=run.pool_kind,
         size=size,
@@ -113,9 +110,7 @@ def measure_pool(
         step_s=usage.step_s,
         scrape_gap=scrape_gap,
         sources=usage.sources or tuple({cell.source for name, cell in run.cells.items() if name == "hold_ms"}),
-        gaps=_gaps(_why_unknown(run, scrape_gap), hold_ms, size, usage, run.pool_kind)
-        | ({"*": void["acquisitions"]} if hold_ms is not None and "acquisitions" in void else {})
-        | _no_demand(run),
+        gaps=_gaps(run, scrape_gap, hold_ms, size, usage, void.get("acquisitions")),
     )
     return pool, usage
 
@@ -158,28 +153,22 @@ def _waiting_threads(run: Run, usage: Growth) -> float | None:
     return _first_known(run.cell("waiting_threads"), gauge(run, "pool.pending", its_pool(run)).mean)
 
 
-def _no_demand(run: Run) -> dict[str, Gap]:
-    return {"demand_per_s": Gap("absent", NO_PLAN_FOR_LOOPS)} if run.is_closed else {}
-
-
-def _why_unknown(run: Run, scrape_gap: Gap | None) -> Gap:
-    gaps = filter(None, [scrape_gap, run.cell_gaps.get("hold_ms")])
-    reason = scrape_gap.reason if scrape_gap else "the evidence does not have it"
-    absent = Gap("absent", f"{reason}. {collect(run.pool_kind)}")
-    return next((gap for gap in gaps if gap.state != "absent"), absent)
-
-
-def _gaps(gap: Gap, hold_ms: float | None, size: int | None, usage: Growth, kind: PoolKind) -> dict[str, Gap]:
-    no_size = Gap("absent", f"no scrape has {kind.size_metric}. Set `pool.size`")
-    gaps = {"*": gap, "size": no_size}
+def _gaps(
+    run: Run, scrape_gap: Gap | None, hold_ms: float | None, size: int | None, usage: Growth, uncounted: Gap | None
+) -> dict[str, Gap]:
+    """Why each figure would be unknown, and under `*` why the rest would."""
+    kind, gaps = run.pool_kind, {"demand_per_s": Gap("absent", NO_PLAN_FOR_LOOPS)} if run.is_closed else {}
+    gaps["size"] = Gap("absent", f"no scrape has {kind.size_metric}. Set `pool.size`")
     if hold_ms is None:
-        return gaps
-    gaps["*"] = Gap("absent", "the evidence gives the hold time, but not the acquisitions over the whole load")
+        spoilt = (gap for gap in (scrape_gap, run.cell_gaps.get("hold_ms")) if gap and gap.state != "absent")
+        reason = scrape_gap.reason if scrape_gap else "the evidence does not have it"
+        return gaps | {"*": next(spoilt, Gap("absent", f"{reason}. {collect(kind)}"))}
+    reason = "the evidence gives the hold time, but not the acquisitions over the whole load"
     if usage.amounts and usage.whole:
-        gaps["*"] = Gap("absent", "it needs the plan and what was accepted. Set `load.rate` and `load.duration`")
+        reason = "it needs the plan and what was accepted. Set `load.rate` and `load.duration`"
         gaps["acquire_ms"] = gaps["timeouts"] = Gap("absent", "the scrapes do not have it")
-    step = f" of {kind.timer_step_ms:g} ms" if kind.timer_step_ms else ""
-    too_short = Gap("void", f"every hold was under {kind.name}'s resolution{step}")
     if not (size and hold_ms):
-        gaps["capacity_per_s"] = gaps["utilisation"] = too_short if size else no_size
-    return gaps
+        step = f" of {kind.timer_step_ms:g} ms" if kind.timer_step_ms else ""
+        too_short = Gap("void", f"every hold was under {kind.name}'s resolution{step}")
+        gaps["capacity_per_s"] = gaps["utilisation"] = too_short if size else gaps["size"]
+    return gaps | {"*": uncounted or Gap("absent", reason)}

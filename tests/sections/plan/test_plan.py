@@ -7,7 +7,7 @@ from pytest import approx
 from support import LAB_ORDERS, ONE_SPREADSHEET, shared
 from support.sessions import PLAN, Folder, assessed, copied, scrape
 
-from analysis.answers.bottleneck.pool_model import Background, Cost, PoolModel, Stated
+from analysis.answers.bottleneck.pool_model import Background, Cost, PoolModel
 from analysis.answers.plan.figures import make_plan, vus_needed
 from analysis.answers.pool.figures import figures as pool_figures
 from analysis.errors import InputError
@@ -80,7 +80,7 @@ def test_several_sizes_give_how_hold_time_changes(tmp_path):
 @given(st.dictionaries(st.integers(1, 30), st.integers(5, 200), min_size=1, max_size=4), st.integers(1, 500))
 def test_the_size_needed_is_the_smallest_that_stays_within_the_utilisation(costs_ms, rate):
     costs = {size: Cost(cost, cost, cost) for size, cost in costs_ms.items()}
-    model = PoolModel(costs, 2, Background(5, 0.3), Stated(25, biased=True))
+    model = PoolModel(costs, 2, biased=True, background=Background(5, 0.3))
     fitting = (size for size in range(1, 3000) if rate * model.cost_at(size)[0] / 1000 + 0.3 <= 0.8 * size + 1e-9)
     needed = model.size_needed(rate, 0.8)
     assert next(fitting, None) == (needed if needed and needed < 3000 else None)

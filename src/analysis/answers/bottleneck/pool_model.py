@@ -4,12 +4,12 @@ Most orders per second = (N − connections held by background work) ÷ connecti
 borrows twice for 25 ms (which Hikari records as 24.5) holds 50 ms: ten connections carry 200 a second.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from analysis.formulas.little import busy_connections, capacity_per_s, demand_per_s, size_needed
+from analysis.measures.runs import MeasuredRun
 
 UNKNOWN_SIZE = 0
 
@@ -23,22 +23,6 @@ class Background(NamedTuple):
     """None where it could not be told from the orders' work."""
 
 
-class Stated(NamedTuple):
-    """A model's basis: a hold time as given. `biased` is whether the pool's timer cuts something from each hold."""
-
-    hold_ms: float
-    biased: bool
-
-
-class Fitted(NamedTuple):
-    """A model's basis: these runs or, if `by_highest_rate`, only the busiest of them for the typical cost."""
-
-    runs: tuple[str, ...]
-    sound: bool
-    by_highest_rate: bool
-    biased: bool
-
-
 class Cost(NamedTuple):
     """Connection time per order at one pool size, in ms, with the timer's bias put back."""
 
@@ -47,25 +31,24 @@ class Cost(NamedTuple):
     high_ms: float
 
 
-class Stretch(NamedTuple):
-    """From the pool size `start` to `end`, the typical cost is `base_ms` + `slope_ms` × size."""
-
-    start: float
-    end: float
-    base_ms: float
-    slope_ms: float
-
-
-@dataclass(frozen=True)
-class PoolModel:
+class PoolModel(NamedTuple):
     costs: Mapping[int, Cost]
     """By measured pool size, or under `UNKNOWN_SIZE`."""
     acquisitions_per_order: float
     """Without background acquisitions, where those could be told apart."""
-    background: Background
-    basis: Stated | Fitted
-    repeated: bool = False
-    """Some size was run more than once, so the range covers how runs differ."""
+    biased: bool
+    """The pool's timer cuts something from each hold."""
+    background: Background = Background()
+    stated_hold_ms: float | None = None
+    runs: Sequence[MeasuredRun] = ()
+    """What it rests on: a hold time as given, or these runs."""
+    by_highest_rate: bool = False
+    """Only the busiest of them give the typical cost."""
+
+    @property
+    def repeated(self) -> bool:
+        """Whether some size was run more than once, so that the range covers how runs differ."""
+        return len(self.runs) > len(self.costs)
 
     @property
     def sizes(self) -> list[int]:
@@ -86,16 +69,6 @@ class PoolModel:
         typical_ms = max(line.typical_ms, last.typical_ms)
         return Cost(typical_ms, last.low_ms, last.high_ms * typical_ms / last.typical_ms)
 
-    @property
-    def stretches(self) -> list[Stretch]:
-        """The straight pieces of the typical cost, from the smallest pool on."""
-        stretches = []
-        for start, end in pairwise([0, *self.sizes, float("inf")]):
-            start_ms = self.cost_at(start).typical_ms
-            slope_ms = self.cost_at(start + 1).typical_ms - start_ms
-            stretches.append(Stretch(start, end, start_ms - slope_ms * start, slope_ms))
-        return stretches
-
     def max_orders_per_s(self, size: float) -> float:
         return self._orders_per_s(size, self.cost_at(size).typical_ms)
 
@@ -111,14 +84,17 @@ class PoolModel:
 
         160 orders/s at 50 ms keep 8 connections busy, which is 80% of 10.
         """
-        for start, end, base_ms, slope_ms in self.stretches:
-            gain = utilisation - busy_connections(rate_per_s, slope_ms)
-            if gain > 0:
-                busy = busy_connections(rate_per_s, base_ms) + self.background.connections
-                size = max(start, size_needed(busy, gain))
-                if size <= end:
-                    return int(size)
-        return None
+
+        def busy(size: int) -> float:
+            return busy_connections(rate_per_s, self.cost_at(size).typical_ms) + self.background.connections
+
+        largest = max(self.costs)
+        for size in range(1, largest + 1):
+            if size_needed(busy(size), utilisation) <= size:
+                return size
+        # Past the largest measured size, the cost is a straight line.
+        slope = busy(largest + 1) - busy(largest)
+        return size_needed(busy(largest) - slope * largest, utilisation - slope) if slope < utilisation else None
 
     def size_to_try(self, planned: int | None) -> int | None:
         """A size that would test whether hold time is constant. None if several were measured already."""

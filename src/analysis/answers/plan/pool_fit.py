@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from analysis.answers.bottleneck.pool_model import UNKNOWN_SIZE, Background, Cost, Fitted, PoolModel, Stated
+from analysis.answers.bottleneck.pool_model import UNKNOWN_SIZE, Background, Cost, PoolModel
 from analysis.answers.pool.figures import figures as pool_figures
 from analysis.errors import InputError
 from analysis.formulas.little import busy_connections
@@ -26,7 +26,9 @@ _RATES_APART = 1.5
 _NEAR_HIGHEST_RATE = 0.9
 """Within a tenth of a rate, hold time has hardly changed."""
 _STANDARD_ERRORS = 3
+"""Noise alone puts a fitted line above the origin half the time, but seldom by this much."""
 _LEAST_COST_MS = 1e-3
+"""Capacity divides by the cost, which background work may seem to leave nothing of."""
 
 
 class _Order(NamedTuple):
@@ -36,7 +38,8 @@ class _Order(NamedTuple):
     kind: PoolKind
     acquisitions: float
     background_ms: float = 0
-    planned_per_s: float | None = None
+    planned_per_s: float = 0
+    """Zero without a plan, so that any run with one counts as busier."""
 
     def cost_ms(self, cut_ms: float) -> float:
         return max(_LEAST_COST_MS, (self.hold_ms + cut_ms) * self.acquisitions - self.background_ms)
@@ -46,8 +49,8 @@ def stated_pool(hold_ms: float, per_order: float | None, kind: PoolKind) -> Pool
     """The model of a hold time as a pool of this kind would report it."""
     if not per_order:
         raise InputError("A hold time needs --acquisitions-per-order too. Give it, such as 1.")
-    basis = Stated(hold_ms, biased=bool(kind.hold_bias_ms))
-    return PoolModel({UNKNOWN_SIZE: _cost([_Order(hold_ms, kind, per_order)])}, per_order, Background(), basis)
+    costs = {UNKNOWN_SIZE: _cost([_Order(hold_ms, kind, per_order)])}
+    return PoolModel(costs, per_order, biased=bool(kind.hold_bias_ms), stated_hold_ms=hold_ms)
 
 
 def fit_pool(past: Measurements, per_order: float | None = None) -> PoolModel | None:
@@ -67,24 +70,22 @@ def fit_pool(past: Measurements, per_order: float | None = None) -> PoolModel | 
         orders_per_s = run.load.accepted_per_s
         background_ms = 1000 * background.connections / orders_per_s if orders_per_s else 0
         acquisitions = per_order or run.pool.acquisitions_per_order or baseline
-        order = _Order(holds_ms[run], run.pool.kind, acquisitions, background_ms, run.load.planned_per_s)
+        order = _Order(holds_ms[run], run.pool.kind, acquisitions, background_ms, run.load.planned_per_s or 0)
         orders[run.pool.size or UNKNOWN_SIZE].append(order)
-    # The baseline is kept, so that the plan's boundary at the past rate is the pool chapter's.
-    own = baseline - (background.per_s / pool.rate_per_s if pool.rate_per_s else 0)
-    basis = Fitted(
-        tuple(run.id for run in runs),
-        sound=all(run.sound for run in runs),
-        by_highest_rate=any(len(_busiest(alike)) < len(alike) for alike in orders.values()),
+    return PoolModel(
+        costs=_costs(orders),
+        # The baseline is kept, so that the plan's boundary at the past rate is the pool chapter's.
+        acquisitions_per_order=baseline - (background.per_s / pool.rate_per_s if pool.rate_per_s else 0),
+        background=background,
         biased=any(run.pool.kind.hold_bias_ms for run in runs),
+        runs=runs,
+        by_highest_rate=any(len(_busiest(alike)) < len(alike) for alike in orders.values()),
     )
-    return PoolModel(_costs(orders), own, background, basis, repeated=len(runs) > len(orders))
 
 
 def _busiest(orders: Sequence[_Order]) -> list[_Order]:
-    rates = [order.planned_per_s for order in orders if order.planned_per_s]
-    if not rates:
-        return list(orders)
-    return [order for order in orders if order.planned_per_s and order.planned_per_s >= _NEAR_HIGHEST_RATE * max(rates)]
+    least_per_s = _NEAR_HIGHEST_RATE * max(order.planned_per_s for order in orders)
+    return [order for order in orders if order.planned_per_s >= least_per_s]
 
 
 def _cost(orders: Sequence[_Order]) -> Cost:
@@ -150,7 +151,6 @@ def _by_rate(past: Measurements) -> Background | None:
 
     line = linregress(orders_per_s, lent_per_s)
     per_s = float(line.intercept)
-    # Noise alone puts the line above the origin half the time.
     if line.slope <= 0 or per_s <= max(0.01, _STANDARD_ERRORS * line.intercept_stderr):
         return None
     return Background(per_s, busy_connections(per_s, fmean(holds_ms)), "rates")

@@ -9,7 +9,7 @@ from analysis.answers.pool.figures import figures as pool_figures
 from analysis.measures.runs import Measurements
 from analysis.measures.warmth import ready_after
 from analysis.noun import ITERATION, Noun
-from analysis.readers.databases.engine import Engine
+from analysis.readers.databases.engine import Engine, Retention
 from analysis.readers.databases.engines import UNNAMED_ENGINE
 from analysis.readers.generators.registry import USUAL_SETUP_LIMIT
 from analysis.readers.generators.report import SetupLimit
@@ -40,8 +40,7 @@ class Hindsight(NamedTuple):
     unscraped_runs: tuple[str, ...] = ()
     restarts: int = 0
     warmups_needed: int | None = None
-    binlogs_off: bool = False
-    binlog_expiry_s: float | None = None
+    retention: Retention = Retention()
     binlog_share: float | None = None
 
 
@@ -78,8 +77,7 @@ def hindsight_of(past: Measurements | None) -> Hindsight:
         unscraped_runs=tuple(run.id for run in past.runs if run.pool.hold_source != "scrapes"),
         restarts=sum(fault.kind == "restart" for fault in past.faults),
         warmups_needed=next((count for count, load in enumerate(warmups, 1) if load.id == ready), None),
-        binlogs_off=retention.on is False,
-        binlog_expiry_s=retention.expiry_s,
+        retention=retention,
         binlog_share=disk_figures(past).binlog_share,
     )
 

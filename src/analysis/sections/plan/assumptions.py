@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from analysis.answers.bottleneck.pool_model import Fitted, PoolModel, Stated
+from analysis.answers.bottleneck.pool_model import PoolModel
 from analysis.answers.plan.figures import VU_MARGIN, VU_STEP
 from analysis.answers.plan.plan import Plan
 from analysis.noun import Noun
@@ -22,8 +22,7 @@ def assumptions(plan: Plan) -> Iterator[str]:
     """Those of the pool, the users, the setup, the disk and the session's length, as far as each was sized."""
     unit = plan.unit
     if (model := plan.model) and not plan.pool_is_moot:
-        basis = model.basis
-        yield from _stated(model, basis, unit) if isinstance(basis, Stated) else _fitted(model, basis, unit)
+        yield from [_stated(model, model.stated_hold_ms, unit)] if model.stated_hold_ms else _fitted(model, unit)
         yield _about_sizes(model, plan.pool_size, unit)
     if plan.stated_per_order:
         borrows = counted(plan.stated_per_order, "time")
@@ -56,21 +55,21 @@ def assumptions(plan: Plan) -> Iterator[str]:
         yield f"Session length counts {counted(plan.runs_with_retries, 'run')}, each with its {parts}, {between}."
 
 
-def _stated(model: PoolModel, basis: Stated, unit: Noun) -> Iterator[str]:
+def _stated(model: PoolModel, hold_ms: float, unit: Noun) -> str:
     rest = ". That says nothing of the spread between runs."
-    if basis.biased:
+    if model.biased:
         rest = ", plus the half millisecond that a timer may cut off. The range is that alone: runs differ by more."
     borrows = counted(model.acquisitions_per_order, "time")
-    yield f"{sentence(unit.one)} borrows {borrows} for {number(basis.hold_ms)} ms, as given{rest}"
+    return f"{sentence(unit.one)} borrows {borrows} for {number(hold_ms)} ms, as given{rest}"
 
 
-def _fitted(model: PoolModel, basis: Fitted, unit: Noun) -> Iterator[str]:
+def _fitted(model: PoolModel, unit: Noun) -> Iterator[str]:
     rest = ". The range covers the fastest and slowest run" if model.repeated else ". No size was run twice"
-    if basis.biased:
+    if model.biased:
         spread = "the fastest and slowest run, and that truncation" if model.repeated else "that truncation alone"
         rest = f", with the half millisecond that the timer cuts from each hold put back. The range covers {spread}"
-    cold = "" if basis.sound else " None was warm and free of faults, so measure again."
-    yield f"Pool figures rest on {runs_named(basis.runs)}{rest}.{cold}"
+    cold = "" if all(run.sound for run in model.runs) else " None was warm and free of faults, so measure again."
+    yield f"Pool figures rest on {runs_named(run.id for run in model.runs)}{rest}.{cold}"
     background, each = model.background, number(model.acquisitions_per_order)
     if not background.source:
         charged = f"Every acquisition is charged to the {unit.plural}, at {each} each"
@@ -82,7 +81,7 @@ def _fitted(model: PoolModel, basis: Fitted, unit: Noun) -> Iterator[str]:
             f"Background work takes {number(background.per_s, 2)} acquisitions a second "
             f"({_BACKGROUND[background.source]}), and is kept apart from the {each} that {unit.one} makes."
         )
-    if basis.by_highest_rate:
+    if model.by_highest_rate:
         yield "Hold time grows with load, so the runs at the highest rate give the figure; all give its range."
 
 

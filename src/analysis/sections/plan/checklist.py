@@ -56,9 +56,9 @@ def _probes(plan: Plan) -> str:
 def _binlogs(past: Hindsight) -> str:
     if past.engine.write_log.recycled:
         return "they are used again, but pile up to their limit first. Leave room for that beside the data."
-    if past.binlogs_off:
+    if past.retention.on is False:
         return f"they were off. If they are turned on, {past.unit.one} will cost more disk."
-    kept = "are kept for 30 days by default" if past.binlog_expiry_s is None else kept_for(past.binlog_expiry_s)
+    kept = "are kept for 30 days by default" if past.retention.expiry_s is None else kept_for(past.retention.expiry_s)
     share = f", and were {percent(past.binlog_share)} of the growth" if past.binlog_share else ""
     return f"they {kept}{share}. Purge them between runs or budget for them; DELETE adds to them."
 

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from analysis.answers.pool.figures import PoolResult
-from analysis.finding import Finding, about
+from analysis.finding import Finding, Severity, about
 from analysis.gap import Gap
 from analysis.measures.pool import collect
 from analysis.measures.pool_usage import Stuck
@@ -65,8 +66,7 @@ def _about_the_manifest(pool: PoolResult) -> Iterator[Finding]:
             f"`pool.acquisitions_per_order` is {number(baseline)}, but the runs measured {span(measured)}. Demand "
             "rests on the first."
         )
-        todo = "Correct it, or leave it out."
-        yield Finding("baseline_disagrees", "warning", fact, todo=todo)
+        yield Finding("baseline_disagrees", "warning", fact, todo="Correct it, or leave it out.")
     elif moved := pool.sensitivity:
         outcome = "have met demand" if moved.would_meet else "have fallen short of demand"
         runs = runs_named(moved.would_meet or moved.would_fall_short)
@@ -76,8 +76,7 @@ def _about_the_manifest(pool: PoolResult) -> Iterator[Finding]:
             f"{number(moved.measured)} that the runs measured, {runs} would "
             f"{outcome}{', and demand would no longer tell which runs broke' if lost else ''}."
         )
-        todo = "Name that setting where you quote the answer."
-        yield Finding("rests_on_setting", "info", fact, todo=todo)
+        yield Finding("rests_on_setting", "info", fact, todo="Name that setting where you quote the answer.")
     if (size := pool.troubles.unseen_size) and (sizes := pool.measured_sizes):
         fact = f"`pool.size` is {size}, but the evidence says {listed(map(number, sizes))}, which is used."
         todo = "To try another size, use `loadbook plan --pool-size`."
@@ -86,42 +85,30 @@ def _about_the_manifest(pool: PoolResult) -> Iterator[Finding]:
 
 def _about_evidence(pool: PoolResult) -> Iterator[Finding]:
     absent: dict[Gap, list[str]] = defaultdict(list)
+    from_series = {}
     for run in pool.troubles.runs:
-        row = run.pool
-        gap = row.gaps["*"] if row.hold_ms is None else row.scrape_gap
-        if not gap or (gap.state == "absent" and (row.hold_ms is not None or not pool.compared)):
-            continue
-        if gap.state == "absent":
+        row, gap = run.pool, run.pool.gaps["*"]
+        if row.hold_ms is None and gap.state == "absent":
             absent[gap._replace(sources=())].append(row.id)
-        elif row.hold_ms is None and gap.state == "void" and run.load.faults:
-            # The fault has a finding of its own, which says what to do.
-            yield Finding(
-                "hold_time_void", "info", f"Run {row.id} has no hold time: {gap.reason}.", row.id, gap.sources
-            )
         elif row.hold_ms is None:
-            fact = f"Run {row.id} has no hold time: {gap.reason}."
-            todo = remedy(gap)
-            is_told = gap in pool.troubles.breaches  # by the finding of the law that it breaks
-            yield Finding(
-                f"hold_time_{gap.state}", "info" if is_told else "warning", fact, row.id, gap.sources, todo=todo
-            )
-        else:
+            # A fault, or a law that the evidence breaks, has a finding of its own. A fault's also says what to do.
+            is_faults = gap.state == "void" and run.load.faults
+            severity: Severity = "info" if is_faults or gap in pool.troubles.breaches else "warning"
+            fact, todo = f"Run {row.id} has no hold time: {gap.reason}.", "" if is_faults else remedy(gap)
+            yield Finding(f"hold_time_{gap.state}", severity, fact, row.id, gap.sources, todo)
+        elif row.scrape_gap and row.scrape_gap.state != "absent":
             fact = (
-                f"The scrapes of run {row.id} give no hold time: {gap.reason}. "
+                f"The scrapes of run {row.id} give no hold time: {row.scrape_gap.reason}. "
                 f"Its {number(row.hold_ms)} ms comes from {listed(row.sources)} instead, and is approximate."
             )
-            yield Finding("hold_time_stand_in", "info", fact, row.id, (*gap.sources, *row.sources))
-    for gap, ids in absent.items():
+            yield Finding("hold_time_stand_in", "info", fact, row.id, (*row.scrape_gap.sources, *row.sources))
+        elif row.scrape_gap and row.hold_source == "series":
+            from_series[row.id] = row.sources
+    for gap, ids in absent.items() if pool.compared else ():
         yield about(ids, "hold_time_absent", "warning", f"Hold time is unknown for {runs_named(ids)}: {gap.reason}.")
-    if from_series := [
-        row for row in pool.runs if row.hold_source == "series" and row.scrape_gap and row.scrape_gap.state == "absent"
-    ]:
-        ids = [row.id for row in from_series]
+    if ids := list(from_series):
         fact = f"Hold time for {runs_named(ids)} comes from a Prometheus series, and is approximate."
-        todo = f"{collect(pool.kind)}."
-        yield about(
-            ids, "hold_time_stand_in", "info", fact, (name for row in from_series for name in row.sources), todo=todo
-        )
+        yield about(ids, "hold_time_stand_in", "info", fact, chain(*from_series.values()), f"{collect(pool.kind)}.")
     if coarse := pool.troubles.coarse:
         first, ids = coarse[0], [step.run.id for step in coarse]
         fact = (

@@ -209,6 +209,13 @@ def test_the_boundary_needs_no_hold_time(tmp_path):
     assert lacking == ["a hold time.", "the bytes per order."]
 
 
+def test_looping_users_have_no_boundary_from_the_past_sessions_rate(tmp_path):
+    past = Folder(tmp_path).run("m1", hold_ms=24.5).assess()
+    assert (plan_for(past).boundary_hold_ms, plan_for(past, users=5, rate=50).boundary_hold_ms) == (50, 100)
+    looping = plan_for(past, users=5)
+    assert (looping.rate_per_s, looping.boundary_hold_ms, looping.max_orders_per_s) == (None, None, approx(200))
+
+
 def test_setup_is_part_of_the_session_even_where_the_vus_are_unknown(tmp_path):
     plan = plan_for(Folder(tmp_path).run("m1", whole_s=130, timed=False).assess(), runs=3)
     assert (plan.setup_s, plan.setup_times_out, plan.session_s) == (approx(120), True, approx(5 * 130))

@@ -40,7 +40,7 @@ def make_plan(past: Measurements | None, **wanted: object) -> Plan:
     """The plan. `wanted` takes the fields of `PlanInputs`, as numbers or as typed. Raises InputError."""
     wishes = checked(wanted)
     plan = _outline(past, wishes)
-    for step in (_with_pool, _with_forecast, _with_vus, _with_setup, _with_disk, _with_length):
+    for step in (_with_pool, _with_vus, _with_setup, _with_disk, _with_length):
         plan = step(plan, past, wishes)
     return plan
 
@@ -52,60 +52,59 @@ def _typical(values: Iterable[float | None]) -> float | None:
 
 def _outline(past: Measurements | None, wishes: PlanInputs) -> Plan:
     """The session to be sized: as wished, else like the past one's measured runs."""
-    rate, duration_s, pool_size, hindsight = None, None, None, hindsight_of(past)
+    rate, duration_s, pool_size, threads, users = None, None, None, None, None
+    hindsight, model, system = hindsight_of(past), None, None
+    if wishes.hold_ms:
+        per_order = wishes.acquisitions_per_order or (pool_figures(past).baseline_per_order if past else None)
+        model = stated_pool(wishes.hold_ms, per_order, hindsight.pool_kind)
     if past:
         pool, measured = pool_figures(past), [run for run in past.runs if run.load.role != "warmup"] or past.runs
         rate = pool.rate_per_s or _typical(run.load.planned_per_s for run in measured)
         duration_s = _typical(run.evidence.load_s for run in measured)
         pool_size = pool.size or pool.runs[-1].size
+        model = model or fit_pool(past, wishes.acquisitions_per_order)
+        system = system_of(bottleneck_figures(past), model)
+    if system:
+        threads, step = system.threads, system.basis.step
+        users = round(step.load) if step and step.of.workload.model == "closed" and not wishes.rate else None
+        if wishes.users or users:
+            rate = None  # looping users take its place, and make no demand of their own
     return Plan(
         rate_per_s=wishes.rate or rate,
         duration_s=wishes.duration or duration_s,
         pool_size=wishes.pool_size or pool_size,
+        threads=wishes.threads or threads,
+        users=wishes.users or users,
         runs=wishes.runs or (len(past.runs) if past else _DEFAULT_RUNS),
         retries=hindsight.rules.max_retries,
         utilisation=wishes.utilisation,
         hindsight=hindsight,
+        model=model,
+        system=system,
     )
 
 
 def _with_pool(plan: Plan, past: Measurements | None, wishes: PlanInputs) -> Plan:
-    model, per_order = None, wishes.acquisitions_per_order
-    if wishes.hold_ms:
-        per_order = per_order or (pool_figures(past).baseline_per_order if past else None)
-        model = stated_pool(wishes.hold_ms, per_order, plan.hindsight.pool_kind)
-    elif past:
-        model = fit_pool(past, per_order)
-    rate, pool_size = plan.rate_per_s, plan.pool_size
-    if not model:
-        per_order = per_order or (past.session.manifest.pool.acquisitions_per_order if past else None)
-        if not (rate and pool_size and per_order):
-            return plan
-        boundary_ms = boundary_hold_ms(pool_size, demand_per_s(rate, per_order))
-        return replace(plan, stated_per_order=per_order, boundary_hold_ms=boundary_ms)
+    """What the pool allows by itself and within the system, and the size that the rate needs."""
+    model, system, rate, size = plan.model, plan.system, plan.rate_per_s, plan.pool_size
+    per_order = wishes.acquisitions_per_order or (past.session.manifest.pool.acquisitions_per_order if past else None)
+    demand = needed = None
+    if rate and model:
+        demand, needed = model.demand_per_s(rate), model.size_needed(rate, plan.utilisation)
+    elif rate:
+        demand = demand_per_s(rate, per_order) if per_order else None
+        needed = system.found.sampled_size_needed(rate, plan.utilisation) if system else None
+    is_moot = bool(system and not wishes.hold_ms and ("pool" in system.found.victims or plan.out_of_reach))
     return replace(
         plan,
-        model=model,
-        max_orders_per_s=model.max_orders_per_s(pool_size) if pool_size else None,
-        max_orders_per_s_range=model.max_orders_per_s_range(pool_size) if pool_size else None,
-        boundary_hold_ms=boundary_hold_ms(pool_size, model.demand_per_s(rate)) if pool_size and rate else None,
-        pool_size_needed=model.size_needed(rate, plan.utilisation) if rate else None,
+        stated_per_order=per_order if size and demand and not model else None,
+        max_orders_per_s=model.max_orders_per_s(size) if model and size else None,
+        max_orders_per_s_range=model.max_orders_per_s_range(size) if model and size else None,
+        boundary_hold_ms=boundary_hold_ms(size, demand) if size and demand else None,
+        pool_size_needed=None if is_moot else needed,
+        pool_is_moot=is_moot,
+        forecast=system.forecast(size, plan.threads, rate, plan.users) if system else None,
     )
-
-
-def _with_forecast(plan: Plan, past: Measurements | None, wishes: PlanInputs) -> Plan:
-    system = system_of(bottleneck_figures(past), plan.model) if past else None
-    if not system:
-        return replace(plan, threads=wishes.threads, users=wishes.users)
-    step = system.basis.step
-    looped = round(step.load) if step and step.of.workload.model == "closed" and not wishes.rate else None
-    threads, users = wishes.threads or system.threads, wishes.users or looped
-    rate = wishes.rate if users else plan.rate_per_s
-    forecast = system.forecast(plan.pool_size, threads, rate, users)
-    plan = replace(plan, rate_per_s=rate, threads=threads, users=users, system=system, forecast=forecast)
-    is_moot = not wishes.hold_ms and ("pool" in system.found.victims or plan.out_of_reach)
-    needed = plan.pool_size_needed if plan.model else system.found.sampled_size_needed(rate, plan.utilisation)
-    return replace(plan, pool_is_moot=is_moot, pool_size_needed=needed if rate and not is_moot else None)
 
 
 def _with_vus(plan: Plan, past: Measurements | None, wishes: PlanInputs) -> Plan:

@@ -10,7 +10,7 @@ time if there is none. A full resource whose time per use held steady has no chi
 lie under every node, since a pause or a full CPU stretches all times alike, so they have the last word.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import inf
 from typing import Literal, NamedTuple
@@ -42,12 +42,11 @@ class Cause(NamedTuple):
     ground: Ground
 
 
-class _Node(NamedTuple):
-    """A part of the time, with how much it explains and what to say if the walk ends here."""
+class _Part(NamedTuple):
+    """A part of the time, with how much it explains and the cause that lies in it."""
 
     explains_ms: float
     cause: Cause
-    children: Sequence["_Node"] = ()
 
 
 def diagnose(case: Case) -> Cause:
@@ -57,29 +56,29 @@ def diagnose(case: Case) -> Cause:
     full = [name for name in ENLARGEABLE if case.is_queued_for(name)]
     # Two steps that both fill a victim look steady too, so such a lighter step settles nothing.
     compared = case if all(map(case.was_free, full)) else replace(case, light=None)
-    return _under_the_processors(case, _walk(_client(compared, full)))
+    return _under_the_processors(case, _client(compared, full))
 
 
-def _walk(node: _Node) -> Cause:
-    return _walk(max(node.children, key=lambda child: child.explains_ms)) if node.children else node.cause
+def _largest(parts: Iterable[_Part], otherwise: Cause) -> Cause:
+    """One step down the tree."""
+    return max(parts, key=lambda part: part.explains_ms, default=_Part(0, otherwise)).cause
 
 
 def _unknown(ground: Ground) -> Cause:
     return Cause("unknown", False, ground)
 
 
-def _client(case: Case, full: Sequence[Name]) -> _Node:
+def _client(case: Case, full: Sequence[Name]) -> Cause:
     if not full and (calm := _without_slowdown(case)):
-        return _Node(inf, calm)
-    inside = [*_pool(case), *_calls(case), *_rest(case)]
+        return calm
     if "request_threads" in full:
-        return _threads(case, inside)
-    service = _Node(inf, _unknown("unexplained"), inside)
+        return _threads(case)
+    inside = _largest(_inside_the_service(case), _unknown("unexplained"))
     outside_ms, client_ms = (case.growth_ms(ms) for ms in (lambda step: step.outside_ms, lambda step: step.client_ms))
-    if not is_most(outside_ms, client_ms) or _walk(service).confirmed or (full and not case.light):
-        return service
+    if not is_most(outside_ms, client_ms) or inside.confirmed or (full and not case.light):
+        return inside
     has_room = case.heavy.utilisation("request_threads") is not None
-    return _Node(inf, _unknown("outside_grew") if has_room else Cause("request_threads", False, "outside"))
+    return _unknown("outside_grew") if has_room else Cause("request_threads", False, "outside")
 
 
 def _without_slowdown(case: Case) -> Cause | None:
@@ -98,33 +97,44 @@ def _without_slowdown(case: Case) -> Cause | None:
     return _unknown("no_slowdown") if as_it_was else None
 
 
-def _threads(case: Case, inside: Sequence[_Node]) -> _Node:
+def _threads(case: Case) -> Cause:
     """Threads that were full. Their time per use leaves out the wait for a connection."""
     heavy = case.heavy
     if not case.light:
-        deeper = [node for node in inside if node.cause.resource == "pool" or node.children]
-        return _Node(inf, Cause("request_threads", False, "full"), deeper)
+        return _largest(_pool(case), Cause("request_threads", False, "full"))
     threads, pool = heavy.resources["request_threads"], heavy.resources.get("pool")
     pool_is_tighter = bool(pool and case.is_queued_for("pool") and reaches(threads.limit_per_s, pool.limit_per_s))
     if reaches(STEADY, factor(heavy.thread_work_ms, case.light.thread_work_ms)) and not pool_is_tighter:
         is_sure = not case.is_rough("request_threads") and (not threads.is_inferred or _has_cpu_to_spare(heavy))
-        return _Node(inf, Cause("request_threads", is_sure, "steady"))
-    return _Node(inf, _unknown("rest_grew"), inside)
+        return Cause("request_threads", is_sure, "steady")
+    return _largest(_inside_the_service(case), _unknown("rest_grew"))
 
 
-def _pool(case: Case) -> Iterator[_Node]:
+def _inside_the_service(case: Case) -> Iterator[_Part]:
+    yield from _pool(case)
+    calls_ms, grown = case.growth_ms(lambda step: step.ms("dependency")), case.factor("dependency")
+    if calls_ms and not case.light and is_most(calls_ms, case.heavy.service_ms):
+        yield _Part(calls_ms, Cause("dependency", False, "share"))
+    elif calls_ms and grown and calls_ms >= case.material_ms and grown > STEADY:
+        yield _Part(calls_ms, Cause("dependency", grown >= GROWN, "grew"))
+    # An untimed wait for a connection lies in the rest, and then counts as the pool's.
+    if (rest_ms := case.rest_grew_ms) and not (case.heavy.hides_a_wait and case.hold_before_ms is not None):
+        yield _Part(rest_ms, _unknown("rest_grew"))
+
+
+def _pool(case: Case) -> Iterator[_Part]:
     """The wait for a connection and its hold."""
     heavy, is_queued = case.heavy, case.is_queued_for("pool")
     if not case.light:
         shares = [
-            _Node(ms, Cause(name, not case.is_rough(name) and has_queue(case.whole, name), "share"))
+            _Part(ms, Cause(name, not case.is_rough(name) and has_queue(case.whole, name), "share"))
             for name in IN_DATABASE
             if (ms := case.ms(name)) and is_most(ms, case.whole.hold_ms)
         ]
         if is_queued or (shares and is_most(heavy.hold_ms or case.whole.hold_ms, heavy.service_ms)):
-            yield _Node(inf, Cause("pool", False, "full"), shares)
+            yield _Part(inf, _largest(shares, Cause("pool", False, "full")))
         elif heavy.of.pool.saturated and not heavy.is_stage and not heavy.utilisation("pool"):
-            yield _Node(0, Cause("pool", False, "full"))
+            yield _Part(0, Cause("pool", False, "full"))
         return
     before_ms = case.hold_before_ms
     if not heavy.hold_ms or before_ms is None:
@@ -135,13 +145,13 @@ def _pool(case: Case) -> Iterator[_Node]:
     if not (is_queued or both_ms >= case.material_ms):
         return
     if not reaches(STEADY, factor(heavy.hold_ms, before_ms)):
-        yield _Node(both_ms, _unknown("hold_grew"), list(_inside_the_hold(case, case.light)))
+        yield _Part(both_ms, _largest(_inside_the_hold(case, case.light), _unknown("hold_grew")))
     elif "pool" not in heavy.resources:
-        yield _Node(both_ms, Cause("pool", False, "untimed"))
+        yield _Part(both_ms, Cause("pool", False, "untimed"))
     elif heavy.is_full("pool") or reaches(wait_ms, hold_ms):
         is_sure = is_queued and _hold_surely_held_steady(case, case.light)
         if is_sure or reaches(heavy.utilisation("pool"), MOST):
-            yield _Node(both_ms, Cause("pool", is_sure, "steady"))
+            yield _Part(both_ms, Cause("pool", is_sure, "steady"))
 
 
 def _hold_surely_held_steady(case: Case, light: Usage) -> bool:
@@ -152,30 +162,16 @@ def _hold_surely_held_steady(case: Case, light: Usage) -> bool:
     return not case.heavy.resources["pool"].rough and sees_the_database and _has_cpu_to_spare(case.heavy)
 
 
-def _inside_the_hold(case: Case, light: Usage) -> Iterator[_Node]:
+def _inside_the_hold(case: Case, light: Usage) -> Iterator[_Part]:
     """What explains most of a longer hold."""
     longer_ms = extra(case.whole.hold_ms, light.hold_ms)
     extras_ms = case.database_extras_ms
     if is_most(sum(extras_ms.values()), longer_ms):
         is_clear = reaches(factor(case.heavy.hold_ms, light.hold_ms), GROWN)
         for name, ms in extras_ms.items():
-            yield _Node(ms, Cause(name, is_clear and not case.is_rough(name) and is_most(ms, longer_ms), "grew"))
+            yield _Part(ms, Cause(name, is_clear and not case.is_rough(name) and is_most(ms, longer_ms), "grew"))
     elif is_most(case.extra_ms("dependency"), extra(case.heavy.hold_ms, light.hold_ms)):
-        yield _Node(inf, Cause("dependency", reaches(case.factor("dependency"), GROWN), "grew"))
-
-
-def _calls(case: Case) -> Iterator[_Node]:
-    calls_ms, grown = case.growth_ms(lambda step: step.ms("dependency")), case.factor("dependency")
-    if calls_ms and not case.light and is_most(calls_ms, case.heavy.service_ms):
-        yield _Node(calls_ms, Cause("dependency", False, "share"))
-    elif calls_ms and grown and calls_ms >= case.material_ms and grown > STEADY:
-        yield _Node(calls_ms, Cause("dependency", grown >= GROWN, "grew"))
-
-
-def _rest(case: Case) -> Iterator[_Node]:
-    """An untimed wait for a connection lies here, and then counts as the pool's."""
-    if (rest_ms := case.rest_grew_ms) and not (case.heavy.hides_a_wait and case.hold_before_ms is not None):
-        yield _Node(rest_ms, _unknown("rest_grew"))
+        yield _Part(inf, Cause("dependency", reaches(case.factor("dependency"), GROWN), "grew"))
 
 
 def _under_the_processors(case: Case, cause: Cause) -> Cause:

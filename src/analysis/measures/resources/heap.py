@@ -1,11 +1,10 @@
 """The heap as a stock: whether what survives collection grows under load, and how long the room would last."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import inf
-from statistics import linear_regression
+from statistics import fmean, linear_regression
 from typing import NamedTuple
 
 from analysis.gap import Gap
@@ -15,13 +14,14 @@ from analysis.measures.resources.pauses import GcLog, gc_logs
 from analysis.measures.runs import MeasuredRun
 from analysis.measures.steps import throughput_of
 from analysis.readers.sample import Labels
-from analysis.session.model import Run, Snapshot, instance_of
+from analysis.session.model import Run, Series, Snapshot, instance_of
 
 _OLD = re.compile(r"Old|Tenured|^ZHeap$|^Shenandoah$")
 _FULL_COLLECTION = re.compile(r"major GC|Old Generation|MarkSweep")
 _SHORTEST_S = 60
 """A shorter load shows the heap's warm-up, and not a leak."""
 _PARTS = 4
+"""Three rises in a row are seldom chance, and each part is still long enough for a collection."""
 _MIN_ROOM_SHARE = 0.02
 """Growth that takes less of the room that there was is not worth a warning."""
 _MIN_ROOM_SHARE_OF_TWO_SCRAPES = 0.5
@@ -32,16 +32,6 @@ _CRAMPED_SHARE = 0.8
 """A JVM enlarges a heap that a full collection leaves over 60% full. One left this full could not be enlarged."""
 
 
-class _Heap(NamedTuple):
-    """What survived collection, over time."""
-
-    points: Sequence[tuple[float, float]]
-    size_bytes: float
-    limit_bytes: float | None
-    source: str
-    after_full_collections: bool
-
-
 class HeapGrowth(NamedTuple):
     """A floor that rises 1 MiB a second, 60 MiB under its limit, has a minute left."""
 
@@ -49,12 +39,12 @@ class HeapGrowth(NamedTuple):
     from_bytes: float
     to_bytes: float
     bytes_per_s: float
-    bytes_per_iteration: float | None
     limit_bytes: float | None
     """None where a log gives only the heap's size, which may yet grow."""
     source: str
     after_full_collections: bool
     """Only a full collection shows that what is kept is still referred to."""
+    bytes_per_iteration: float | None = None
 
     @property
     def lasts_s(self) -> float:
@@ -70,37 +60,38 @@ def heap_growth(run: MeasuredRun) -> HeapGrowth | None:
 
 
 def _over_time(run: Run) -> Iterator[HeapGrowth]:
-    """The heaps whose floor rose in every quarter of a minute's load or more."""
+    """The heaps whose floor rose through a long load: each JVM's old generation, and each log's after its pauses."""
     span_s = run.load_span_s
     if not span_s or span_s[1] - span_s[0] < _SHORTEST_S:
         return
-    for points, size_bytes, limit_bytes, source, is_full in _heaps(run, span_s):
-        floors = _floors(points, *span_s)
-        rises = [later[1] - earlier[1] for earlier, later in pairwise(floors)]
-        if len(floors) < _PARTS or min(rises) <= 0 or rises[-1] < _MIN_LATE_GROWTH_SHARE * sum(rises) / len(rises):
-            continue
-        if sum(rises) >= _MIN_ROOM_SHARE * ((limit_bytes or size_bytes) - floors[0][1]):
-            slope = linear_regression(*zip(*floors, strict=True)).slope
-            yield HeapGrowth(run.id, floors[0][1], floors[-1][1], slope, None, limit_bytes, source, is_full)
-
-
-def _heaps(run: Run, span_s: tuple[float, float]) -> Iterator[_Heap]:
-    """Each JVM's old generation, and each log's heap after its pauses."""
     limits = _old_limits(run)
     for used in series_for(run, "memory.used_bytes", _is_old):
-        if (limit := limits.get(instance_of(used.labels), max(limits.values(), default=0))) > 0:
-            yield _Heap(used.between(*span_s), limit, limit, used.source, False)
+        limit = limits.get(instance_of(used.labels), max(limits.values(), default=0))
+        if limit > 0 and (rise := _rise([used], span_s, limit)):
+            yield HeapGrowth(run.id, *rise, limit, used.source, after_full_collections=False)
     for log in gc_logs(run):
-        size_bytes, left = _highest(log, "gc.heap_size_bytes"), log.series_of("gc.heap_after_bytes")
-        after_any = [point for series in left for point in series.between(*span_s)]
-        after_full = [
-            point for series in left if ("kind", "full") in series.labels for point in series.between(*span_s)
-        ]
-        is_cramped = any(live_bytes >= _CRAMPED_SHARE * size_bytes for _, live_bytes in after_full)
+        size_bytes, after_any = _highest(log, "gc.heap_size_bytes"), log.series_of("gc.heap_after_bytes")
+        after_full = [series for series in after_any if ("kind", "full") in series.labels]
+        is_cramped = any(live >= _CRAMPED_SHARE * size_bytes for own in after_full for _, live in own.between(*span_s))
         limit_bytes = _highest(log, "gc.heap_max_bytes") or (size_bytes if is_cramped else None)
-        yield _Heap(after_full, size_bytes, limit_bytes, log.sources[-1], True)
-        if not limits:
-            yield _Heap(after_any, size_bytes, limit_bytes, log.sources[-1], False)
+        if rise := _rise(after_full, span_s, limit_bytes or size_bytes):
+            yield HeapGrowth(run.id, *rise, limit_bytes, log.sources[-1], after_full_collections=True)
+        if not limits and (rise := _rise(after_any, span_s, limit_bytes or size_bytes)):
+            yield HeapGrowth(run.id, *rise, limit_bytes, log.sources[-1], after_full_collections=False)
+
+
+def _rise(heap: Sequence[Series], span_s: tuple[float, float], size_bytes: float) -> tuple[float, float, float] | None:
+    """The first and last of the lowest values in each part of the span, and their slope, if each part's was higher."""
+    start_s, part_s = span_s[0], (span_s[1] - span_s[0]) / _PARTS
+    floors = [inf] * _PARTS
+    for time_s, value in (point for series in heap for point in series.between(*span_s)):
+        part = min(_PARTS - 1, int((time_s - start_s) / part_s))
+        floors[part] = min(floors[part], value)
+    rises = [later - earlier for earlier, later in pairwise(floors)]
+    if inf in floors or min(rises) <= 0 or rises[-1] < _MIN_LATE_GROWTH_SHARE * fmean(rises):
+        return None
+    slope = linear_regression(range(_PARTS), floors).slope / part_s
+    return (floors[0], floors[-1], slope) if sum(rises) >= _MIN_ROOM_SHARE * (size_bytes - floors[0]) else None
 
 
 def _highest(log: GcLog, metric: str) -> float:
@@ -111,9 +102,8 @@ def _between_scrapes(run: Run) -> Iterator[HeapGrowth]:
     """The old generations in which collections left much more at the run's end than at its start."""
     scrapes = run.pair("scrape")
     paused_ms = difference(scrapes, "gc.paused_ms", "scrape")
-    if not (scrapes.before and scrapes.after and run.window) or (
-        isinstance(paused_ms, Gap) and paused_ms.state == "void"
-    ):
+    is_void = isinstance(paused_ms, Gap) and paused_ms.state == "void"
+    if is_void or not (scrapes.before and scrapes.after and run.window):
         return
     if values_of(scrapes.before, "process.start_s") != values_of(scrapes.after, "process.start_s"):
         return
@@ -131,7 +121,7 @@ def _between_scrapes(run: Run) -> Iterator[HeapGrowth]:
             continue
         if to_bytes - from_bytes >= _MIN_ROOM_SHARE_OF_TWO_SCRAPES * (limit_bytes - from_bytes):
             slope, is_full = (to_bytes - from_bytes) / run.window.length_s, process in fully_collected
-            yield HeapGrowth(run.id, from_bytes, to_bytes, slope, None, limit_bytes, source, is_full)
+            yield HeapGrowth(run.id, from_bytes, to_bytes, slope, limit_bytes, source, is_full)
 
 
 def _live_bytes(scrape: Snapshot) -> dict[Labels, float]:
@@ -149,12 +139,3 @@ def _by_process(values: Mapping[Labels, float], keep: Keep | None = None) -> dic
 
 def _is_old(labels: Labels) -> bool:
     return any(_OLD.search(value) for name, value in labels if name in ("id", "pool", "jvm_memory_pool_name"))
-
-
-def _floors(points: Sequence[tuple[float, float]], start_s: float, end_s: float) -> list[tuple[float, float]]:
-    """The lowest value in each quarter that has one, and the quarter's middle."""
-    length_s = (end_s - start_s) / _PARTS
-    parts: dict[int, list[float]] = defaultdict(list)
-    for time_s, value in points:
-        parts[min(_PARTS - 1, int((time_s - start_s) / length_s))].append(value)
-    return [((part + 0.5) * length_s, min(values)) for part, values in sorted(parts.items())]

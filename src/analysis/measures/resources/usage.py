@@ -28,6 +28,7 @@ _ENOUGH_SAMPLES = 10
 _ENOUGH_ALIKE = 5
 """This many samples that all agree are no chance."""
 _SAME_REQUESTS = (0.8, 1.25)
+"""The service's count of requests over the client's. A lost replica or other traffic takes it further from 1."""
 
 
 @dataclass(frozen=True, kw_only=True)

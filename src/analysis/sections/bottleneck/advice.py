@@ -4,8 +4,7 @@ from analysis.answers.bottleneck.diagnosis import Ground
 from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.measures.resources.resource import Name
 from analysis.phrases import listed
-from analysis.sections.bottleneck.names import CALLED
-from analysis.sections.bottleneck.trials import beyond_what_was_tried
+from analysis.sections.bottleneck.names import CALLED, size_named
 
 _REMEDIES: dict[Name, str] = {
     "request_threads": "Add request threads, or shorten what each does",
@@ -53,8 +52,13 @@ def advice(found: Bottleneck) -> str:
 
 
 def _first_step(found: Bottleneck) -> str:
-    if remedy := beyond_what_was_tried(found):
-        return remedy
+    # More of the cause is no experiment where the folder holds runs with it.
+    if sizes := [larger for larger in found.larger if larger.resource == found.resource]:
+        step = found.case.heavy.step if found.case else None
+        if enough := [larger.size for larger in sizes if step and larger.held and larger.held >= step.load]:
+            return f"Use {size_named(found.resource, enough[0])}, which held this load"
+        largest = size_named(found.resource, sizes[-1].size)
+        return f"Even {largest} did not show that it holds this load, so go beyond that"
     if found.resource == "pool":
         return _about_the_pool(found)
     if found.ground == "short_of_cpu":

@@ -7,7 +7,7 @@ from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.measures.resources.resource import IN_DATABASE, UNCOUNTED, Name, Resource
 from analysis.measures.resources.usage import Usage
 from analysis.phrases import counted, number, percent, sentence, span
-from analysis.sections.bottleneck.names import CALLED, all_called, quoted, step_named
+from analysis.sections.bottleneck.names import CALLED, all_called, quoted, size_named, step_named
 
 _SPENT: dict[Name, str] = {
     "pool": "held a connection for {} ms",
@@ -40,6 +40,18 @@ def evidence(found: Bottleneck) -> Iterator[str]:
         yield from _inside_an_unconfirmed_pool(found)
     if found.ruled_out:
         yield f"Measured, and not the limit: {all_called(found.ruled_out)}."
+
+
+def trials_told(found: Bottleneck) -> Iterator[str]:
+    """A sentence for each resource whose size was changed."""
+    for trial in found.trials:
+        smaller, larger = (size_named(trial.resource, size) for size in (trial.smaller, trial.larger))
+        first = f"{smaller} carried {number(trial.smaller_per_s)} {found.unit.plural}/s"
+        rates = f"{first}, and {larger} carried {number(trial.larger_per_s)}"
+        if trial.followed:
+            yield f"Throughput followed the size: under one load, {rates}."
+        else:
+            yield f"{sentence(rates)} under the same load, so their size is not the limit."
 
 
 def measurement(found: Bottleneck, case: Case, name: Name) -> str:

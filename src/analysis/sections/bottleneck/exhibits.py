@@ -52,14 +52,13 @@ _MIN_SHOWN_SHARE = 0.01
 
 def present(found: Bottleneck, words: Words) -> Exhibits:
     """What limits the system? For what a larger pool or more threads would buy, see `book.plan.what_if`."""
-    by_load, case = _time_by_load(found, words), found.case
+    plots, case = _time_by_load(found, words), found.case
     if not case or (found.trials and not case.heavy.resources):
-        return Exhibits([by_load] if by_load else [])
+        return Exhibits(plots)
     # A full CPU or a pause stretches every part of the time, and an idle system has no wait to follow.
     is_a_wait = found.resource not in (*PROCESSORS, "load_generator", "none")
     proof = _where_the_wait_starts(found, case, words) if is_a_wait else None
-    proof = proof or _how_busy(found, case, words)
-    return Exhibits([by_load] if by_load else [], [_resources(found, case)], proof=proof)
+    return Exhibits(plots, [_resources(found, case)], proof=proof or _how_busy(found, case, words))
 
 
 def _where_the_wait_starts(found: Bottleneck, case: Case, words: Words) -> Plot | None:
@@ -119,13 +118,11 @@ def _proof(found: Bottleneck, case: Case, words: Words, title: str, axis: Axis, 
     return Plot("bottleneck-proof", title, f"{title}. {words.answer}", [named_bars(axis, bars)], "\n".join(caption))
 
 
-def _time_by_load(found: Bottleneck, words: Words) -> Plot | None:
+def _time_by_load(found: Bottleneck, words: Words) -> list[Plot]:
     """The two loads that the diagnosis compares, or else the lightest and the heaviest, on one scale."""
     usages = [point.usage for point in found.points if point.usage.resources]
-    if found.case and found.case.light:
-        usages = [found.case.light, found.case.heavy]
-    elif found.case:
-        usages = [*usages[:1], found.case.heavy]
+    if case := found.case:
+        usages = [case.light, case.heavy] if case.light else [*usages[:1], case.heavy]
     x = Axis(f"ms per {found.unit}")
     panels = {
         sentence(step_named(usage)): named_bars(x, [*bars.values()])
@@ -133,17 +130,17 @@ def _time_by_load(found: Bottleneck, words: Words) -> Plot | None:
         if (bars := _bars(found, _parts_ms(found, usage, usages[-1])))
     }
     if not panels:
-        return None
+        return []
     widest = max((panel.x for panel in panels.values()), key=lambda axis: axis.limits or ())
     title = f"Where the time of {found.unit.one} went, part by part"
     shared = [replace(panel, x=widest, subtitle=name) for name, panel in panels.items()]
-    return Plot("bottleneck", title, f"{title}. {words.answer}", shared)
+    return [Plot("bottleneck", title, f"{title}. {words.answer}", shared)]
 
 
 def _parts_ms(found: Bottleneck, usage: Usage, heavy: Usage) -> dict[Part, float]:
     """An iteration's time, outermost part first, in the parts that count under the heavy load."""
     is_opened = found.resource in IN_DATABASE and found.resource in split_ms(heavy)
-    split, heavy_split = (split_ms(each) if is_opened else _with_whole_hold(split_ms(each)) for each in (usage, heavy))
+    split, heavy_split = (split_ms(each, opens_hold=is_opened) for each in (usage, heavy))
     least_ms = _MIN_SHOWN_SHARE * sum(heavy_split.values())
     shown = {part for part, ms in heavy_split.items() if ms > least_ms or _QUEUES.get(part, part) == found.resource}
     return {part: split[part] for part in _PARTS if part in shown and part in split}
@@ -154,12 +151,6 @@ def _bars(found: Bottleneck, parts_ms: Mapping[Part, float]) -> dict[Part, Bar]:
     if "request_threads" in (found.resource, *found.victims):
         names["outside"] = "thread queue"
     return {part: _bar(found, _QUEUES.get(part, part), names[part], ms, number(ms)) for part, ms in parts_ms.items()}
-
-
-def _with_whole_hold(split: Mapping[Part, float]) -> dict[Part, float]:
-    outer = {part: ms for part, ms in split.items() if part not in IN_HOLD}
-    in_hold_ms = [ms for part, ms in split.items() if part in IN_HOLD]
-    return outer | ({"hold": sum(in_hold_ms)} if in_hold_ms else {})
 
 
 def _bar(found: Bottleneck, resource: Part, name: str, value: float, label: str) -> Bar:

@@ -52,6 +52,10 @@ def load_named(usage: Usage) -> str:
     return counted(usage.step.load, "user") if usage.of.workload.model == "closed" else f"{number(usage.step.load)}/s"
 
 
+def size_named(resource: Name, size: float) -> str:
+    return f"a pool of {number(size)}" if resource == "pool" else counted(size, "thread")
+
+
 def quoted(text: str) -> str:
     """A statement or a callee, short enough for a sentence."""
     text = " ".join(text.replace("`", "").split())

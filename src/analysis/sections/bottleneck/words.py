@@ -8,9 +8,8 @@ from analysis.answers.bottleneck.figures import Bottleneck
 from analysis.finding import Finding, Severity
 from analysis.phrases import duration, number, sentence, size
 from analysis.sections.bottleneck.advice import advice
-from analysis.sections.bottleneck.evidence import costliest, evidence, measurement
+from analysis.sections.bottleneck.evidence import costliest, evidence, measurement, trials_told
 from analysis.sections.bottleneck.names import CALLED, all_called, called, step_named
-from analysis.sections.bottleneck.trials import trials_told
 from analysis.sections.labels import of_baseline
 from analysis.sections.words import Words
 
@@ -34,9 +33,8 @@ _REASONS: dict[Ground, str] = {
 def tell(found: Bottleneck) -> Words:
     """The claim, the measurement behind it and the next step. The rest of the evidence is in the notes."""
     case, findings = found.case, tuple(_growing_heap(found))
-    if found.resource != "load_generator" and not (
-        found.trials or any(point.usage.resources for point in found.points)
-    ):
+    is_measured = found.trials or any(point.usage.resources for point in found.points)
+    if not is_measured and found.resource != "load_generator":
         return Words(
             known=False,
             title="The bottleneck is unknown",
@@ -53,6 +51,7 @@ def tell(found: Bottleneck) -> Words:
         title, answer = _all_held(found)
         return Words(known=True, title=of_baseline(found.configuration, title), answer=answer, findings=findings)
     sentences, todo = _answer(found, case), advice(found)
+    notes = *trials_told(found), *evidence(found), *_next_limit(found)
     # Load that the system itself turned away is an error, even in a session that passed.
     severity: Severity = "error" if found.confirmed and found.saturated and case.dropped else "warning"
     return Words(
@@ -60,9 +59,7 @@ def tell(found: Bottleneck) -> Words:
         title=of_baseline(found.configuration, _title(found, case)),
         answer=" ".join(sentences),
         todo=todo,
-        notes=tuple(
-            note for note in (*trials_told(found), *evidence(found), *_next_limit(found)) if note not in sentences
-        ),
+        notes=tuple(note for note in notes if note not in sentences),
         findings=findings,
         code=("bottleneck" if found.confirmed else "bottleneck_unconfirmed", severity) if todo else None,
         run=found.run,
@@ -86,7 +83,7 @@ def _title(found: Bottleneck, case: Case) -> str:
 def _answer(found: Bottleneck, case: Case) -> list[str]:
     """Why this is the cause, then what most qualifies that."""
     if found.ground == "trial" or (found.trials and not case.heavy.resources):
-        return trials_told(found)
+        return [*trials_told(found)]
     reason = _REASONS.get(found.ground) or measurement(found, case, found.resource) or "Requests queued for it."
     if found.not_ruled_out:
         return [reason, f"Not ruled out: {all_called(found.not_ruled_out)}."]

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from analysis.answers.bottleneck.forecast import System
 from analysis.answers.bottleneck.pool_model import PoolModel
 from analysis.answers.plan.figures import VU_MARGIN, VU_STEP
 from analysis.answers.plan.plan import Plan
 from analysis.noun import Noun
 from analysis.phrases import counted, duration, listed, number, runs_named, sentence, size
+from analysis.sections.bottleneck.names import step_named
 
 _BACKGROUND = {
     "pause": "measured between runs",
@@ -19,7 +21,7 @@ def runs_and_retries(plan: Plan) -> str:
 
 
 def assumptions(plan: Plan) -> Iterator[str]:
-    """Those of the pool, the users, the setup, the disk and the session's length, as far as each was sized."""
+    """Those of the pool, the users, the setup, the disk, the length and the forecast, as far as each is known."""
     unit = plan.unit
     if (model := plan.model) and not plan.pool_is_moot:
         yield from [_stated(model, model.stated_hold_ms, unit)] if model.stated_hold_ms else _fitted(model, unit)
@@ -53,6 +55,18 @@ def assumptions(plan: Plan) -> Iterator[str]:
             between = f"and the {duration(plan.pause_s)} that typically passed between runs"
         parts = "setup and load" if plan.setup_s else "load"
         yield f"Session length counts {counted(plan.runs_with_retries, 'run')}, each with its {parts}, {between}."
+    if plan.forecast and plan.system:
+        yield _about_the_forecast(plan, plan.system)
+
+
+def _about_the_forecast(plan: Plan, system: System) -> str:
+    times = [f"holds a connection for {number(1000 * system.hold_s)} ms"] if system.hold_s and not system.pool else []
+    times += [f"spends {number(1000 * system.other_s)} ms in the service without a connection"]
+    times += [f"thinks for {number(1000 * system.think_s)} ms"] if plan.users and system.think_s else []
+    return (
+        f"The forecast rests on {step_named(system.basis)}. Queueing aside, {plan.unit.one} {listed(times)}. A limit "
+        "that no run came near, such as a downstream service's, is not in it."
+    )
 
 
 def _stated(model: PoolModel, hold_ms: float, unit: Noun) -> str:

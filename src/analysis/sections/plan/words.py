@@ -3,14 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from analysis.answers.bottleneck.forecast import Doubt
 from analysis.answers.disk.figures import MANY_RUNS
 from analysis.answers.plan.plan import Plan
-from analysis.phrases import duration, listed, number, percent, size, span
+from analysis.phrases import counted, duration, listed, number, percent, size, span
+from analysis.sections.bottleneck.names import limit_told
 from analysis.sections.disk.words import runs_held
 from analysis.sections.plan.assumptions import assumptions, runs_and_retries
 from analysis.sections.plan.checklist import checklist
-from analysis.sections.plan.forecast_words import forecast_assumptions, forecast_notes, forecast_told
 from analysis.sections.words import Words
+
+_DOUBTS: dict[Doubt, str] = {
+    "untested": "No run reached the system's limit, so one that has yet to show may come first",
+    "unmeasured": "A resource that was not measured may be the next limit",
+    "unconfirmed": "The bottleneck is unconfirmed, so any gain is for an experiment to show",
+    "database_works": "Most of each hold is the database's own work, and it may have no room for more",
+    "second_queue": "A second queue had begun to form, and its limit is a rough estimate",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +33,11 @@ class PlanWords(Words):
 
 def tell(plan: Plan) -> PlanWords:
     """What the next test needs as the title, and what the planned sizes would carry as the answer."""
-    details = (*forecast_notes(plan), *_details(plan))
-    assumed = (*assumptions(plan), *forecast_assumptions(plan))
+    details = (*_doubts(plan), *_details(plan))
+    assumed = tuple(assumptions(plan))
     steps = tuple(f"{subject}: {step}" for subject, step in checklist(plan).items())
-    sentences = [forecast_told(plan) or _pool_alone(plan)]
-    if _no_pool_will_do(plan):
+    sentences = [_forecast(plan) or _pool_alone(plan)]
+    if plan.model and plan.rate_per_s and not (plan.pool_size_needed or plan.pool_is_moot):
         sentences.append("No pool size carries that rate with room to spare.")
     if plan.disk_needed_bytes:
         sentences.append(f"Allow {size(plan.disk_needed_bytes)} of disk for {runs_and_retries(plan)}.")
@@ -65,6 +74,39 @@ def _title(plan: Plan) -> str:
     return f"What a test at {rate} can expect" if plan.known else f"A test at {rate} cannot be sized"
 
 
+def _forecast(plan: Plan) -> str:
+    """What the system would carry, and what would limit it. Empty without a forecast."""
+    if not (forecast := plan.forecast):
+        return ""
+    sizes = [f"a pool of {plan.pool_size:,}"] if plan.pool_size and plan.system and plan.system.hold_s else []
+    sizes += [counted(plan.threads, "request thread")] if plan.threads else []
+    sizes += [counted(plan.users, "user")] if plan.users else []
+    opening = f"With {listed(sizes)}, the system" if sizes else "The system"
+    rate = f"{number(forecast.per_s)} {plan.unit.plural}/s"
+    spread = f" ({span((forecast.low_per_s, forecast.high_per_s))})" if forecast.low_per_s < forecast.high_per_s else ""
+    mean = f", at a mean of {number(forecast.mean_ms)} ms a request" if forecast.mean_ms is not None else ""
+    if forecast.limited_by == "none":
+        keeps_up = "may just keep up with" if forecast.low_per_s < forecast.per_s else "should keep up with"
+        return f"{opening} {'should complete about' if plan.users else keeps_up} {rate}{spread}{mean}."
+    return f"{opening} should carry about {rate}{spread}{mean}, {limit_told(forecast.limited_by)}."
+
+
+def _doubts(plan: Plan) -> Iterator[str]:
+    """Why the forecast may not come true, or why there is none."""
+    system = plan.system
+    if not (system and plan.forecast):
+        if plan.threads or plan.users:
+            needs = "the think time" if system and plan.users else "the service's metrics from a past session"
+            yield f"Throughput cannot be forecast: it needs {needs}."
+        return
+    if system.doubt == "untested" and plan.forecast.low_per_s < plan.forecast.per_s:
+        yield f"{_DOUBTS[system.doubt]}."
+    elif system.doubt and plan.enlarges:
+        yield f"{_DOUBTS[system.doubt]}: the range reaches down to no gain."
+    if plan.most_vus:
+        yield f"The system cannot carry that rate, so more than the past {plan.most_vus:,} users would only queue."
+
+
 def _pool_alone(plan: Plan) -> str:
     """Empty where nothing is known of the pool."""
     if plan.max_orders_per_s is None or plan.max_orders_per_s_range is None:
@@ -76,10 +118,6 @@ def _pool_alone(plan: Plan) -> str:
     verdict = f", which is {plan.pool_fit} for {number(plan.rate_per_s)}" if plan.rate_per_s else ""
     most = f"{number(plan.max_orders_per_s)} {plan.unit.plural}/s"
     return f"By itself, a pool of {plan.pool_size} carries at most {most}{spread}{verdict}."
-
-
-def _no_pool_will_do(plan: Plan) -> bool:
-    return bool(plan.model and plan.rate_per_s and not (plan.pool_size_needed or plan.pool_is_moot))
 
 
 def _details(plan: Plan) -> Iterator[str]:

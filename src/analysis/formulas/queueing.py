@@ -5,6 +5,7 @@ from math import exp, inf, log, sqrt
 from typing import NamedTuple
 
 _SETTLED = 0.9999
+"""Of the bound. From here on, more requests inside add nothing."""
 _CROWD, _MULTITUDE = 300, 5000
 """Among more requests, or more users, than these, chance averages out and the bound is as good."""
 
@@ -23,7 +24,7 @@ def throughput_per_s(population: int, away_s: float, rates_per_s: Sequence[float
     for there, rate in enumerate(rates):
         odds.append(odds[-1] + log((population - there) / away_s / rate))
     highest = max(odds)
-    weights = [exp(one - highest) for one in odds]
+    weights = [exp(log_odds - highest) for log_odds in odds]
     return sum(weight * rate for weight, rate in zip(weights[1:], rates, strict=True)) / sum(weights)
 
 

@@ -59,11 +59,8 @@ def _quantiles(rates: Mapping[tuple[str, Labels], Values]) -> Iterator[tuple[str
         if np.isinf(bounds[-1]):  # without the last bucket, nothing says how many there were in all
             by_step = np.array([buckets[bound] for bound in bounds]).T
             for percent in _PERCENTILES:
-                yield (
-                    f"{family}_p{percent}",
-                    labels,
-                    np.array([quantile(bounds, step, percent / 100) for step in by_step]),
-                )
+                quantiles = [quantile(bounds, step, percent / 100) for step in by_step]
+                yield f"{family}_p{percent}", labels, np.array(quantiles)
 
 
 def _upper_bound(labels: Labels) -> float | None:

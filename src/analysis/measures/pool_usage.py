@@ -93,9 +93,8 @@ def _opening_is_partial(run: Run, usage: Growth) -> Gap | None:
     """Why a timer that the opening scrape lacks did not start at zero: a pool registers its timers as it starts."""
     before = run.pair("scrape").before
     opened = values_of(before, "pool.hold_count").keys() & values_of(before, "pool.hold_ms_sum").keys()
-    had_no_pool = (
-        before and "process.start_s" in before.values and not any(m.startswith("pool.") for m in before.values)
-    )
+    metrics = before.values if before else {}
+    had_no_pool = "process.start_s" in metrics and not any(metric.startswith("pool.") for metric in metrics)
     if replica_holds_ms(usage).keys() - set(map(instance_of, opened)) and not had_no_pool:
         return Gap("unreadable", "the opening scrape lacks the pool's usage timer", usage.sources)
     return None

@@ -60,11 +60,7 @@ def statement_growth(run: Run, request_ms: float | None) -> Grown | Gap:
         return next(iter(pair.damaged.values()), None) or _between_lists(run, *both, at_once)
     if both.state != "void" and (calls := series_for(run, CALLS)):
         return _across_series(run, calls, at_once)
-    return (
-        Gap("absent", f"{both.reason}. Save it before and after each run", both.sources)
-        if both.state == "absent"
-        else both
-    )
+    return both._replace(reason=f"{both.reason}. Save it before and after each run") if both.state == "absent" else both
 
 
 def _between_lists(run: Run, before: Snapshot, after: Snapshot, at_once: float) -> Grown | Gap:

@@ -1,7 +1,7 @@
 """A plan for the next session, and what follows from its figures."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from analysis.answers.bottleneck.forecast import Forecast, System
 from analysis.answers.bottleneck.pool_model import PoolModel
@@ -14,7 +14,7 @@ _WORTH_SAYING = 0.03
 """Like runs differ by about this much."""
 
 Fit = Literal["enough", "marginal", "probably too little", "too little"]
-_FITS: tuple[Fit, ...] = ("enough", "marginal", "probably too little", "too little")
+_FITS: tuple[Fit, ...] = get_args(Fit)
 
 
 class TimedRun(NamedTuple):

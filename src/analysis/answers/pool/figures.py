@@ -22,10 +22,10 @@ from analysis.readers.metrics.pools import PoolKind
 class Sensitivity(NamedTuple):
     """The runs that change sides if the measured acquisitions per order replace the manifest's."""
 
-    stated: float
     measured: float
-    would_meet: tuple[str, ...]
-    would_fall_short: tuple[str, ...]
+    runs: tuple[str, ...]
+    would_meet: bool
+    """Otherwise they would fall short."""
     separates: bool | None
     """Whether common demand would then tell the valid runs from the invalid."""
 
@@ -175,12 +175,11 @@ def _sensitivity(compared: Sequence[MeasuredRun], rate_per_s: float, stated: flo
     if not own:
         return None
     as_stated, as_measured = (demand_per_s(rate_per_s, per_order) for per_order in (stated, fmean(own)))
-    capacities = {run.id: run.pool.capacity_per_s for run in compared if run.pool.capacity_per_s}
-    meet = tuple(run_id for run_id, capacity in capacities.items() if as_measured <= capacity < as_stated)
-    short = tuple(run_id for run_id, capacity in capacities.items() if as_stated <= capacity < as_measured)
+    low, high = sorted((as_stated, as_measured))
+    moved = tuple(run.id for run in compared if run.pool.capacity_per_s and low <= run.pool.capacity_per_s < high)
     judged = [run for run in compared if run.load.verdict != "unknown"]
     sides = [(run.id, run.load.verdict == "valid", run.pool.capacity_per_s, as_measured) for run in judged]
-    return Sensitivity(stated, fmean(own), meet, short, by_demand("", sides).separates) if meet or short else None
+    return Sensitivity(fmean(own), moved, as_measured < as_stated, by_demand("", sides).separates) if moved else None
 
 
 def _separations(
@@ -197,7 +196,6 @@ def _separations(
     ]
     for name in extras:
         values = ([cell.value if (cell := run.evidence.extra.get(name)) else None for run in side] for side in sides)
-        separations.append(
-            by_range(f"extra {name}" if name in {known.measure for known in separations} else name, *values)
-        )
+        is_taken = any(name == known.measure for known in separations)
+        separations.append(by_range(f"extra {name}" if is_taken else name, *values))
     return tuple(separations)

@@ -131,9 +131,8 @@ def _event_loop(scope: Scope) -> Resource | None:
     if not shares:
         # A scrape gives the lag since the one before, so a closing one speaks for the run.
         closing = values_of(scope.evidence.pair("scrape").after, "loop.lag_ms")
-        lags_ms = [own for own in scope.gauge("loop.lag_ms").values.values() if own] or [
-            [ms] for ms in closing.values()
-        ]
+        lags_ms = [own for own in scope.gauge("loop.lag_ms").values.values() if own]
+        lags_ms = lags_ms or [[ms] for ms in closing.values()]
         least_ms = [ms for series in scope.run.series_of("loop.least_lag_ms") for ms in series.values if ms]
         least_ms += values_of(scope.run.pair("scrape").before, "loop.least_lag_ms").values()
         timer_ms = max(LOOP_TIMER_MS, min(least_ms, default=0))

@@ -28,7 +28,7 @@ _ENOUGH_SAMPLES = 10
 _ENOUGH_ALIKE = 5
 """This many samples that all agree are no chance."""
 _SAME_REQUESTS = (0.8, 1.25)
-"""The service's count of requests over the client's. A lost replica or other traffic takes it further from 1."""
+"""The service's count of requests over the client's. Beyond it, a replica is missing or there is other traffic."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,13 +121,11 @@ def usage_of(run: MeasuredRun, faults: Sequence[Fault], step: Step | None = None
     if not (completed and per_s):
         return None
     scope = Scope(run.evidence, faults, completed, per_s, step.span_s if step and stretch else None)
-    count, mean_ms = (
-        (stretch.requests, stretch.latency.mean_ms) if stretch else (run.requests.count, run.requests.mean_ms)
-    )
+    count = stretch.requests if stretch else run.requests.count
+    mean_ms = stretch.latency.mean_ms if stretch else run.requests.mean_ms
     requests = count / completed if count else None
     client_ms = requests * mean_ms if requests and mean_ms is not None else None
     server_ms, served = total(scope.each("server.ms_sum")), total(scope.each("server.count"))
-    # With one replica of several scraped, or other traffic, the service's time is not that of the client's requests.
     is_all = bool(served and requests and _SAME_REQUESTS[0] <= served / requests <= _SAME_REQUESTS[1])
     pool, acquire_ms = _pool(run, scope)
     cpu = usage_in(scope.evidence) if scope.span_s else CpuUsage(run.saturation.cpu, run.saturation.hosts)
@@ -219,26 +217,23 @@ def _threads(
     scope: Scope, server_ms: float | None, acquire_ms: float | None, outside_ms: float | None
 ) -> Resource | None:
     """Each process's busiest connector or, where that has room, an executor with a standing queue."""
-    busy = {labels: fmean(own) for labels, own in scope.gauge("threads.busy").values.items() if own}
-    sizes = {labels: size for labels, size in scope.setting("threads.size").items() if size > 0}
-    size = sum(_highest_of_each(sizes)) if sizes else None
-    gauged_ms = 1000 * sum(_highest_of_each(busy)) / scope.per_s if busy else None
+    gauged = scope.gauge("threads.busy")
+    busy = _highest_of_each({labels: fmean(own) for labels, own in gauged.values.items() if own})
+    size = _highest_of_each({labels: size for labels, size in scope.setting("threads.size").items() if size > 0})
     # The timer is exact, but an asynchronous request is timed while it holds no thread.
     is_async = bool(server_ms and size and scope.per_s * server_ms / 1000 * FULL > size)
-    held_ms = gauged_ms if is_async or server_ms is None else server_ms
-    row = None
-    if size and held_ms is not None:
-        row = counted("request_threads", size, held_ms, scope.per_s)
-        if busy and row.utilisation is not None:
-            # A thread also reads and writes outside the timer, so the gauge has the last word on whether all are taken.
-            row = row._replace(utilisation=max(row.utilisation, min(1, sum(_highest_of_each(busy)) / size)))
-        net_ms = held_ms - (acquire_ms or 0)
-        row = row._replace(
-            limit_per_s=1000 * size / net_ms if net_ms > 0 else None,
-            waiting=None if outside_ms is None else scope.per_s * outside_ms / 1000,
-            rough=server_ms is None and len(scope.gauge("threads.busy").samples) < _ENOUGH_SAMPLES,
-        )
-    return row if row and row.full else _executor(scope) or row
+    held_ms = server_ms
+    if is_async or server_ms is None:
+        held_ms = None if busy is None else 1000 * busy / scope.per_s
+    if not size or held_ms is None:
+        return _executor(scope)
+    # A thread also reads and writes outside the timer, so the gauge has the last word on whether all are taken.
+    share = max(scope.per_s * held_ms / 1000 / size, min(1, (busy or 0) / size))
+    net_ms, waiting = held_ms - (acquire_ms or 0), None if outside_ms is None else scope.per_s * outside_ms / 1000
+    is_few = server_ms is None and len(gauged.samples) < _ENOUGH_SAMPLES
+    limit_per_s = 1000 * size / net_ms if net_ms > 0 else None
+    row = Resource("request_threads", held_ms, size, share, waiting, limit_per_s, rough=is_few)
+    return row if row.full else _executor(scope) or row
 
 
 def _executor(scope: Scope) -> Resource | None:
@@ -254,12 +249,12 @@ def _executor(scope: Scope) -> Resource | None:
     return max((row for row in rows if row.full), key=lambda row: row.waiting or 0, default=None)
 
 
-def _highest_of_each(values: Mapping[Labels, float]) -> list[float]:
-    """For each process."""
+def _highest_of_each(values: Mapping[Labels, float]) -> float | None:
+    """The sum of each process's highest."""
     highest: dict[Labels, float] = defaultdict(float)
     for labels, value in values.items():
         highest[instance_of(labels)] = max(value, highest[instance_of(labels)])
-    return list(highest.values())
+    return total(highest)
 
 
 def _pauses(scope: Scope) -> Resource | None:

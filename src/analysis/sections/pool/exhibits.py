@@ -1,5 +1,6 @@
 """The pool chapter's chart and table."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
@@ -24,6 +25,9 @@ from analysis.session.manifest.keys import Positive
 
 NAMES = Names(charts=("pool", "pool-proof"), tables=("pool",), quoted=Named(charts=("pool",), tables=("pool",)))
 
+_HOLD, _CAPACITY = "Hold time W (ms)", "Capacity (acquisitions/s)"
+_LIVE_DEMAND = {"at": "demand", "label": "'demand ' + format(demand, ',.0f') + '/s'"}
+_LIVE_BOUNDARY = {"at": "boundary", "label": "'boundary ' + format(boundary, ',.1f') + ' ms'"}
 _CURVE_STEPS = 48
 _RUNS_BY_VERDICT: dict[RunVerdict, str] = {"valid": "kept up", "invalid": "broke", "unknown": "not judged"}
 
@@ -68,9 +72,8 @@ def _still(scenario: Scenario) -> Panel:
     """The panel without sliders, and without the runs and sizes that are not compared."""
     only_compared = replace(scenario.pool, runs=scenario.pool.compared, measured_sizes=())
     panel = _with_demand(replace(scenario, pool=only_compared))
-    marks = [
-        replace(mark, live={}, name="") if isinstance(mark, Band) else replace(mark, live={}) for mark in panel.marks
-    ]
+    still = [replace(mark, live={}) for mark in panel.marks]
+    marks = [replace(mark, name="") if isinstance(mark, Band) else mark for mark in still]
     x, y = (replace(axis, live_low="", live_high="") for axis in (panel.x, panel.y))
     return Panel(x, y, marks)
 
@@ -95,25 +98,14 @@ def _with_demand(scenario: Scenario) -> Panel:
         Band("y", *own_ends, "per-run demand" if shown else "", "second", own_range),
         *_other_curves(pool, low, high, scenario.size),
         Marks("line", _curve(scenario.size, low, high), "main", "capacity N/W", live=moving),
-        Rule(
-            "y",
-            scenario.demand_per_s,
-            f"demand {number(scenario.demand_per_s)}/s",
-            live={"at": "demand", "label": "'demand ' + format(demand, ',.0f') + '/s'"},
-        ),
-        Rule(
-            "x",
-            scenario.boundary_ms,
-            f"boundary {number(scenario.boundary_ms)} ms",
-            "invalid",
-            {"at": "boundary", "label": "'boundary ' + format(boundary, ',.1f') + ' ms'"},
-        ),
+        Rule("y", scenario.demand_per_s, f"demand {number(scenario.demand_per_s)}/s", live=_LIVE_DEMAND),
+        Rule("x", scenario.boundary_ms, f"boundary {number(scenario.boundary_ms)} ms", "invalid", _LIVE_BOUNDARY),
         *_ceiling(scenario),
         *_points(pool, [run for run in within if run.capacity_per_s and least < run.capacity_per_s < most]),
     ]
-    x = Axis("Hold time W (ms)", limits=(low, high), live_low=live_low, live_high=live_high)
+    x = Axis(_HOLD, limits=(low, high), live_low=live_low, live_high=live_high)
     y = Axis(
-        "Capacity (acquisitions/s)",
+        _CAPACITY,
         limits=(least, most),
         live_low=f"0.98 * min(demand, pool_size * 1000 / {shortest_ms})",
         live_high=f"1.02 * max(demand, pool_size * 1000 / {shortest_ms})",
@@ -140,9 +132,7 @@ def _without_demand(pool: PoolResult) -> Panel:
     top = 1.25 * max(run.capacity_per_s for run in pool.runs if run.capacity_per_s)
     curve = [Marks("line", _curve(pool.size, low, high), "main", "capacity N/W")] if pool.size else []
     marks = [*_other_curves(pool, low, high, pool.size), *curve, *_points(pool, pool.runs)]
-    return Panel(
-        Axis("Hold time W (ms)", limits=(low, high)), Axis("Capacity (acquisitions/s)", limits=(0, top)), marks
-    )
+    return Panel(Axis(_HOLD, limits=(low, high)), Axis(_CAPACITY, limits=(0, top)), marks)
 
 
 def _around(values: Sequence[float | None]) -> tuple[float, float]:
@@ -168,22 +158,14 @@ def _other_curves(pool: PoolResult, low_ms: float, high_ms: float, size: int | N
 
 
 def _points(pool: PoolResult, runs: Sequence[RunPool]) -> list[Marks]:
-    def label(run: RunPool) -> str:
-        return run.id if run.size == pool.size else f"{run.id} (pool {run.size})"
-
-    points = [
-        (run, Datum(run.hold_ms, run.capacity_per_s, label=label(run), tip=_tip(run)))
-        for run in runs
-        if run.hold_ms and run.capacity_per_s
-    ]
-    compared = [
-        Marks(
-            "points", [point for run, point in points if run in pool.compared and run.verdict == verdict], verdict, name
-        )
-        for verdict, name in _RUNS_BY_VERDICT.items()
-    ]
-    others = [point for run, point in points if run not in pool.compared]
-    return [*compared, Marks("points", others, "muted", "not compared", hollow=True)]
+    groups: dict[RunVerdict | None, list[Datum]] = defaultdict(list)
+    for run in runs:
+        if run.hold_ms and run.capacity_per_s:
+            label = run.id if run.size == pool.size else f"{run.id} (pool {run.size})"
+            point = Datum(run.hold_ms, run.capacity_per_s, label=label, tip=_tip(run))
+            groups[run.verdict if run in pool.compared else None].append(point)
+    compared = [Marks("points", groups[verdict], verdict, name) for verdict, name in _RUNS_BY_VERDICT.items()]
+    return [*compared, Marks("points", groups[None], "muted", "not compared", hollow=True)]
 
 
 def _tip(run: RunPool) -> dict[str, str]:

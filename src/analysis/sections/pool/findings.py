@@ -61,7 +61,8 @@ def remedy(gap: Gap) -> str:
 
 def _about_the_manifest(pool: PoolResult) -> Iterator[Finding]:
     """What was stated for the pool, where no run bears it out."""
-    if (baseline := pool.baseline_per_order) and (measured := pool.troubles.per_order_against_baseline):
+    baseline = pool.baseline_per_order
+    if baseline and (measured := pool.troubles.per_order_against_baseline):
         fact = (
             f"`pool.acquisitions_per_order` is {number(baseline)}, but the runs measured {span(measured)}. Demand "
             "rests on the first."
@@ -69,11 +70,10 @@ def _about_the_manifest(pool: PoolResult) -> Iterator[Finding]:
         yield Finding("baseline_disagrees", "warning", fact, todo="Correct it, or leave it out.")
     elif moved := pool.sensitivity:
         outcome = "have met demand" if moved.would_meet else "have fallen short of demand"
-        runs = runs_named(moved.would_meet or moved.would_fall_short)
         lost = pool.separates["common_demand"] and not moved.separates
         fact = (
-            f"The answer on the pool rests on a setting: `pool.acquisitions_per_order` is {moved.stated:g}. At the "
-            f"{number(moved.measured)} that the runs measured, {runs} would "
+            f"The answer on the pool rests on a setting: `pool.acquisitions_per_order` is {baseline:g}. At the "
+            f"{number(moved.measured)} that the runs measured, {runs_named(moved.runs)} would "
             f"{outcome}{', and demand would no longer tell which runs broke' if lost else ''}."
         )
         yield Finding("rests_on_setting", "info", fact, todo="Name that setting where you quote the answer.")

@@ -29,6 +29,7 @@ def rows(plot):
     ("light", "heavy", "sizes", "cause"),
     [
         (LIGHT, SLOW | {"locks": 80, "acquire": 300, "outside": 500}, {"threads": 16}, "lock wait"),
+        ({"hold": 380, "cpu": 1, "locks": 360}, SLOW | {"locks": 80, "acquire": 300}, {}, "lock wait"),
         (SLOW, SLOW | {"acquire": 290, "outside": 900}, {"threads": 16}, "pool queue"),
         (LIGHT | {"calls": 30, "rest": 200}, LIGHT | {"calls": 130, "rest": 200}, {}, "other services"),
         (LIGHT, SLOW | {"gc": 15, "acquire": 300}, {}, "GC"),

@@ -62,7 +62,7 @@ def present(found: Bottleneck, words: Words) -> Exhibits:
 
 
 def _where_the_wait_starts(found: Bottleneck, case: Case, words: Words) -> Plot | None:
-    """For a confirmed cause, the growth that the diagnosis weighed. Otherwise all of the time, as it was spent."""
+    """For a confirmed cause, the times that the diagnosis weighed. Otherwise all of the time, as it was spent."""
     usage = case.where(found.resource)
     if not (parts_ms := _parts_ms(found, usage, usage)):
         return None
@@ -70,7 +70,9 @@ def _where_the_wait_starts(found: Bottleneck, case: Case, words: Words) -> Plot 
     axis, bars = Axis(f"ms per {found.unit} {where}", ticks=[0]), _bars(found, parts_ms)
     if not found.confirmed:
         return _proof(found, case, words, f"Where the time of {found.unit.one} went", axis, [*bars.values()])
-    before_ms = _parts_ms(found, case.light, usage) if case.light and not case.is_rough("pool") else {}
+    # On other grounds the lighter step was full too, or was not asked. Samples of a quiet pool miss too much.
+    is_by_growth = found.ground in ("grew", "steady") and not case.is_rough("pool")
+    before_ms = _parts_ms(found, case.light, usage) if case.light and is_by_growth else {}
     if case.light and before_ms.keys() == bars.keys():
         axis = replace(axis, title=f"{axis.title}, against {load_named(case.light)}")
         bars = {part: _grown(bar, before_ms[part]) for part, bar in bars.items()}

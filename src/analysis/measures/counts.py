@@ -37,13 +37,6 @@ class IterationCounts:
         return self.dropped / self.planned if self.planned and self.dropped is not None else None
 
     @property
-    def short_share(self) -> float | None:
-        """Of the planned iterations, those neither finished nor dropped. Negative when there were more."""
-        if not self.planned or self.iterations is None or self.dropped is None:
-            return None
-        return 1 - (self.iterations + self.dropped) / self.planned
-
-    @property
     def rejected_share(self) -> float | None:
         return 1 - self.accepted / self.iterations if self.iterations and self.accepted is not None else None
 
@@ -53,24 +46,16 @@ def count_iterations(run: Run, counters: set[str], broken: Failures | None) -> I
     report = run.report
     gaps = {"*": _why_uncounted(run), **run.cell_gaps}
     iterations: float | None
+    accepted: float | Gap | None
     if report and report.completed is not None:
         iterations, dropped = report.completed, report.dropped
-        accepted = _accepted(report, run.accepted_metric, counters, broken)
+        accepted = _accepted(report, iterations, run.accepted_metric, counters, broken)
+        if isinstance(accepted, Gap):
+            gaps["accepted"] = gaps["accepted_per_s"] = accepted
+            accepted = None
         if dropped is None:
-            uncounted = Gap("absent", f"{report.tool} counts no dropped {Noun(report.unit).plural}", report.sources)
-            gaps["dropped"] = uncounted
-        if accepted is None:
-            mend = (
-                f"Set `load.accepted` to {listed(sorted(counters), last='or')}"
-                if counters
-                else "Remove `load.accepted`"
-            )
-            reason = f"no {report.tool} result has the counter {run.accepted_metric}. {mend}"
-            if broken and run.accepted_metric == "iterations":
-                reason = (
-                    f"most {broken.kind} failed, and no counter tells which {Noun(report.unit).plural} were accepted"
-                )
-            gaps["accepted"] = gaps["accepted_per_s"] = Gap("absent", reason, report.sources)
+            reason = f"{report.tool} counts no dropped {Noun(report.unit).plural}"
+            gaps["dropped"] = Gap("absent", reason, report.sources)
     else:
         iterations, dropped, accepted = map(run.cell, ("iterations", "dropped", "accepted"))
         if accepted is None and "accepted" not in run.cell_gaps and run.accepted_metric == "iterations":
@@ -107,37 +92,35 @@ def count_iterations(run: Run, counters: set[str], broken: Failures | None) -> I
     )
 
 
-def failed_share(run: Run) -> float | None:
-    """The share of failed requests, where no counter tells what was accepted."""
-    return run.report.requests.failed_share if run.report and run.accepted_metric == "iterations" else None
-
-
 def refused_share(run: Run, counts: IterationCounts) -> float | None:
-    """The share of rejected iterations, with failed requests standing in."""
-    failed = failed_share(run)
+    """The share of rejected iterations. Failed requests stand in where no counter tells what was accepted."""
+    failed = run.report.requests.failed_share if run.report and run.accepted_metric == "iterations" else None
     return max((share for share in (counts.rejected_share, failed) if share is not None), default=None)
 
 
-def _accepted(report: LoadReport, metric: str, counters: set[str], broken: Failures | None) -> float | None:
-    if metric == "iterations":
-        return _without_failures(report, broken)
+def _accepted(
+    report: LoadReport, completed: float, metric: str, counters: set[str], broken: Failures | None
+) -> float | Gap:
+    """By the script's counter of them, or else the iterations less those known to have failed."""
+    if metric != "iterations":
+        return _by_counter(report, metric, counters)
+    if not broken:
+        failed = report.requests.failed if report.unit == "request" else report.threw
+        return max(0, completed - (failed or 0))
+    if broken.total == completed and broken.failed is not None:
+        return completed - broken.failed
+    reason = f"most {broken.kind} failed, and no counter tells which {Noun(report.unit).plural} were accepted"
+    return 0.0 if broken.share > ALL_FAILED else Gap("absent", reason, report.sources)
+
+
+def _by_counter(report: LoadReport, metric: str, counters: set[str]) -> float | Gap:
     for stat in ("count", "matches"):
         if (count := report.stat(metric, stat)) is not None:
             return count
-    all_failed = (report.requests.failed_share or 0) > ALL_FAILED
-    return 0.0 if all_failed or report.never_counted(metric, counters) else None
-
-
-def _without_failures(report: LoadReport, broken: Failures | None) -> float | None:
-    """The iterations, less those known to have failed. Where most failed, and nothing says which, it is unknown."""
-    if report.completed is None:
-        return None
-    if not broken:
-        failed = report.requests.failed if report.unit == "request" else report.threw
-        return max(0, report.completed - (failed or 0))
-    if broken.total == report.completed and broken.failed is not None:
-        return report.completed - broken.failed
-    return 0.0 if broken.share > ALL_FAILED else None
+    if (report.requests.failed_share or 0) > ALL_FAILED or report.never_counted(metric, counters):
+        return 0.0
+    mend = f"Set `load.accepted` to {listed(sorted(counters), last='or')}" if counters else "Remove `load.accepted`"
+    return Gap("absent", f"no {report.tool} result has the counter {metric}. {mend}", report.sources)
 
 
 def _why_uncounted(run: Run) -> Gap:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from analysis.gap import Gap
-from analysis.measures import load_causes as causes
 from analysis.measures.counts import IterationCounts
 from analysis.measures.failures import ALL_FAILED, MOST, deciding, failures_in
+from analysis.measures.load_causes import Cause, CheckFailed, LeftToThreshold, Rejected
 from analysis.measures.thresholds import JudgedThreshold
+from analysis.phrases import percent
 from analysis.readers.generators.report import LoadReport
 from analysis.session.evidence.guesses import is_borne_out
 from analysis.session.manifest.keys import Manifest
@@ -15,7 +15,7 @@ from analysis.session.model import Run
 ROUNDING = 1e-9
 """A share that is exactly at its limit must not fail by a floating-point error."""
 
-_Ruling = tuple[bool | None, causes.Rejection | Gap]
+_Ruling = tuple[bool | None, Cause]
 
 
 def judge_rejections(
@@ -28,7 +28,7 @@ def judge_rejections(
 
     def gravity(ruling: _Ruling) -> tuple[int, bool]:
         held, cause = ruling
-        return (False, None, True).index(held), not isinstance(cause, causes.LeftToThreshold)
+        return (False, None, True).index(held), not isinstance(cause, LeftToThreshold)
 
     return min(rulings, key=gravity)
 
@@ -43,21 +43,23 @@ def _on_iterations(
     if share is None:
         return None, counts.gaps.get("accepted", counts.gaps["*"])
     if share < -allowed:
-        return None, causes.Overcounted(metric)
+        return None, f"{metric} counts more than the iterations, so rejections are unknown"
     if not report:
-        return share <= allowed, causes.Rejected(share)
+        return share <= allowed, Rejected(share)
     # Where a tool knows no iteration, what it rejected are its failed requests, which have their own limit.
     if share <= allowed or report.unit == "request":
-        return True, causes.Rejected(share)
+        return True, Rejected(share)
     if is_guess := metric != "iterations" and run.accepted_is_guessed:
         if threshold := deciding(thresholds, metric):
-            return threshold.passed, causes.LeftToThreshold(threshold, share)
+            return threshold.passed, LeftToThreshold(threshold, share)
+        guessed = f"{metric}, which was only guessed to count what was accepted"
         if (metric, ()) not in report.metrics:
-            return None, causes.NeverCounted(metric)
+            return None, f"it lacks {guessed}; set `load.accepted`"
         if not is_borne_out(report, metric):
-            return None, causes.Uncorroborated(metric, share)
+            short = f"is {percent(share)} short of the iterations, and no failure explains that"
+            return None, f"{guessed}, {short}; set `load.accepted`"
     threw = (kind for kind in failures_in(report) if kind.kind == "iterations" and kind.share >= share - allowed)
-    return False, next(threw, causes.Rejected(share, metric if is_guess else ""))
+    return False, next(threw, Rejected(share, metric if is_guess else ""))
 
 
 def _on_replies(
@@ -65,19 +67,19 @@ def _on_replies(
 ) -> Iterator[_Ruling]:
     """Failed requests and checks. A threshold on them decides, as does a counter of successes that the user chose."""
     if unread := sorted(report.unreadable & {report.failures_metric, report.checks_metric}):
-        yield None, causes.Unreadable(unread[0])
+        yield None, f"its {unread[0]} cannot be read"
     metric = run.accepted_metric
     is_counted = metric != "iterations" and bool(not run.accepted_is_guessed or deciding(thresholds, metric))
-    requests = next((failures for failures in failures_in(report) if failures.kind == "requests"), None)
+    failures = {failed.kind: failed for failed in failures_in(report)}
+    requests, checks = failures.get("requests"), failures.get("checks")
     if requests and requests.share > manifest.max_failed + ROUNDING:
         threshold = deciding(thresholds, requests.metric)
         if threshold and manifest.objective.failed is None:
-            yield threshold.passed, causes.LeftToThreshold(threshold, requests.share)
+            yield threshold.passed, LeftToThreshold(threshold, requests.share)
         elif not is_counted or manifest.objective.failed is not None:
             yield False, requests
-    checks = next((failures for failures in failures_in(report) if failures.kind == "checks"), None)
     if checks and checks.share > MOST and (threshold := deciding(thresholds, checks.metric)):
-        yield threshold.passed, causes.LeftToThreshold(threshold, checks.share)
+        yield threshold.passed, LeftToThreshold(threshold, checks.share)
     if not any(threshold.metric.partition("{")[0] == report.checks_metric for threshold in thresholds):
         yield from _on_each_check(report, thresholds)
 
@@ -87,10 +89,7 @@ def _on_each_check(report: LoadReport, thresholds: Sequence[JudgedThreshold]) ->
 
     One that sometimes passes may only tell two good replies apart, so a script's thresholds outrank it.
     """
+    allowed = ALL_FAILED if thresholds else MOST
     for name, passed, failed, _ in report.checks:
-        if (
-            failed
-            and passed is not None
-            and (share := failed / (failed + passed)) > (ALL_FAILED if thresholds else MOST)
-        ):
-            yield False if share > ALL_FAILED else None, causes.CheckFailed(name, failed, failed + passed)
+        if failed and passed is not None and (share := failed / (failed + passed)) > allowed:
+            yield False if share > ALL_FAILED else None, CheckFailed(name, failed, failed + passed)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isclose
 from statistics import fmean
-from typing import Literal
 
 from analysis.gap import Gap
 from analysis.measures.differences import Keep
@@ -22,19 +21,18 @@ from analysis.store.raw import statistic
 _SYNONYMS = {"med": "p(50)", "p(50)": "med", "p(100)": "max", "p(0)": "min"}
 _STATS = frozenset(("count", "rate", "value", "avg", "min", "med", "max"))
 
-Cause = Literal["no_samples", "not_recorded", "not_measured"]
-
 
 @dataclass(frozen=True)
 class JudgedThreshold:
-    """One threshold in one run. `passed` is None when the evidence cannot tell, for a `cause` that `reason` words."""
+    """One threshold in one run. `passed` is None when the evidence cannot tell; `reason` says why."""
 
     metric: str
     expression: str
     passed: bool | None
     value: float | None = None
     reason: str = ""
-    cause: Cause | None = None
+    cause: str | None = None
+    """`no_samples`, or `not_recorded` for one of the script's."""
 
     @property
     def observed(self) -> float | None:
@@ -56,7 +54,7 @@ def judge_thresholds(
             if run.report and key in run.report.unsampled:
                 judged.append(JudgedThreshold(name, text, None, reason="it has no samples", cause="no_samples"))
             elif isinstance(value := _value(run, *key, expression.stat, known_counters, faults), str):
-                judged.append(JudgedThreshold(name, text, None, reason=value, cause="not_measured"))
+                judged.append(JudgedThreshold(name, text, None, reason=value))
             else:
                 judged.append(JudgedThreshold(name, text, expression.holds_for(value), value))
     return tuple(judged)

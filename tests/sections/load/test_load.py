@@ -4,8 +4,8 @@ import pytest
 from support import LAB_ORDERS, shared
 from support.sessions import PLAN, START_S, Folder, codes, finding, iso, missing, runs_of, scrape, summary
 
+from analysis.answers.load.doubts import short_runs
 from analysis.answers.load.figures import figures
-from analysis.measures.load_causes import Dropped, Unfinished
 
 
 @pytest.fixture
@@ -265,12 +265,11 @@ def test_a_timed_deviation_touches_the_run_that_it_fell_in_or_the_next(folder):
 
 def test_the_causes(folder):
     load = figures(folder.run("m1").run("m2", **BAD).run("m3", iterations=500).assess().measured)
-    assert [(type(run.cause), run.cause.share) for run in load.runs] == [
-        (Dropped, 0),
-        (Dropped, 0.5),
-        (Unfinished, 0.5),
+    assert [(run.outcome, run.cause) for run in load.runs] == [
+        ("carried", "dropped nothing"),
+        ("dropped", "dropped 500 of 1,000 (50%)"),
+        ("stopped short", "stopped short: 50% of the 1,000 planned never finished"),
     ]
-    assert [run.stopped_short for run in load.runs] == [False, False, True]
 
 
 @pytest.mark.parametrize(
@@ -288,7 +287,7 @@ def test_a_missing_percentile_says_what_to_collect(folder, second, advice):
 def test_with_no_plan_a_much_shorter_run_of_the_same_load_is_singled_out(tmp_path):
     folder = Folder(tmp_path, None).run("r1").run("r2", iterations=250, whole_s=3).run("r3", iterations=990)
     folder.run("lighter", iterations=300)
-    assert figures(folder.assess().measured).doubts.short_runs == {"r2": (3, 12)}
+    assert short_runs(folder.assess().measured) == {"r2": (3, 12)}
     assert finding(folder.result(), "smaller_than_the_rest")["run"] == "r2"
 
 

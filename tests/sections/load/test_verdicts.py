@@ -7,7 +7,7 @@ import pytest
 from support import ROOT
 from support.sessions import Folder, assessed, codes, finding, missing, result, runs_of, summary
 
-from analysis.answers.load.figures import figures
+from analysis.answers.load.users import loop_of
 from analysis.errors import InputError
 
 CASES = ROOT / "tests" / "fixtures" / "verdicts"
@@ -153,7 +153,7 @@ def test_looping_users_have_no_plan_and_nothing_is_delivered_or_dropped():
     assert {(run["workload"]["model"], run["workload"]["users"]) for run in document["runs"]} == {("closed", 3)}
     said = [document["headline"], *document["answers"].values(), *(one["message"] for one in document["findings"])]
     assert not re.search("deliver|dropp|spare|executor|planned|stopped", " ".join(said))
-    loops = figures(assessed(CASES / "before-and-after").measured).loops
+    loops = map(loop_of, assessed(CASES / "before-and-after").measured.runs)
     assert [loop.busy_users for loop in loops] == pytest.approx([3, 2.96], abs=0.01)
 
 

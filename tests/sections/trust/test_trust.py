@@ -6,6 +6,7 @@ from support.readings import fixture_text
 from support.sessions import PLAN, START_S, Folder, assessed, codes, finding, iso, prometheus_range, scrape
 
 from analysis.answers.trust.figures import figures
+from analysis.measures.exports import too_long_rate_window
 from analysis.sections.trust.words import tell
 
 ALL_VUS = {"vus": {"value": 50, "min": 1, "max": 50}, "vus_max": {"value": 50, "min": 50, "max": 50}}
@@ -49,8 +50,7 @@ def test_busy_vus_that_dropped_nothing_are_no_finding(folder):
 def test_a_threshold_on_no_samples_does_not_pass(folder):
     empty = {"avg": 0, "min": 0, "med": 0, "max": 0, "p(95)": 0, "thresholds": {"p(95)<100": False}}
     document = folder.run("m1", checkout_ms=empty).result()
-    assert trust_in(folder).empty_thresholds == {"checkout_ms p(95)<100": ["m1"]}
-    assert "threshold_without_samples" in codes(document)
+    assert "checkout_ms p(95)<100 had no samples in run m1" in finding(document, "threshold_without_samples")["message"]
     assert document["runs"][0]["passed"] is None
 
 
@@ -81,8 +81,9 @@ def test_warmups_and_retries_are_held_to_the_rules(folder):
         folder.run(run, iterations=800, dropped=200)
     assert not {"too_many_warmups", "too_many_retries"} & set(codes(folder.result()))
     trust = trust_in(folder.run("m4"), "rules.max_warmups=1")
-    assert (trust.excess_warmups, trust.excess_retries) == (2, ["m1", "m2", "m3"])
-    assert {"too_many_warmups", "too_many_retries"} <= {one.code for one in tell(trust).findings}
+    facts = {found.code: found.fact for found in tell(trust).findings}
+    assert facts["too_many_warmups"] == "The session had 2 warm-up runs; the rules allow 1."
+    assert facts["too_many_retries"].startswith("Another try followed runs m1, m2 and m3,")
 
 
 def test_a_fault_of_the_environment_outranks_the_systems_failures(folder):
@@ -145,8 +146,8 @@ UPTIME = sampled(lambda at: 99 + at)
 
 
 def test_a_counter_that_stands_still_under_load_is_stale(folder):
-    with_export(folder, (USES, sampled(lambda at: 100 + min(at, 45) // 15)))
-    assert [(one.how, one.run, one.value) for one in trust_in(folder).stale] == [("still", "m1", 103)]
+    document = with_export(folder, (USES, sampled(lambda at: 100 + min(at, 45) // 15)))
+    assert "stands still at 103 during run m1." in finding(document, "stale_series")["message"]
 
 
 def test_a_step_finer_than_the_scrapes_or_an_idle_second_pool_is_not_stale(folder):
@@ -192,7 +193,7 @@ def test_peekcart():
 def test_grafanas_rate_interval_is_worked_out_where_the_export_lacks_it(folder, step_s, window_s):
     series = [{"metric": {}, "values": [[START_S + step_s * at, "3"] for at in range(3)]}]
     folder.run("m1").write("panel.json", panel("rate(orders_total[$__rate_interval])", series))
-    assert trust_in(folder).rate_window == (window_s, True, 10, ("panel.json",))
+    assert too_long_rate_window(folder.assess().session) == (window_s, True, 10, ("panel.json",))
 
 
 def test_a_stale_series_goes_by_its_exporters_name(folder):
@@ -226,7 +227,8 @@ def test_a_run_that_the_manifest_leaves_out_is_no_silent_gap(folder):
 
 def test_a_rate_window_is_held_against_the_shortest_load(folder):
     folder.run("m1").run("m2").write("panel.json", panel("rate(x[8s])", [{"metric": {}, "values": [[START_S, "3"]]}]))
-    window = trust_in(folder, "runs=[{id: m1, files: m1}, {id: m2, files: m2, load: {duration: 5s}}]").rate_window
+    assessment = folder.assess("runs=[{id: m1, files: m1}, {id: m2, files: m2, load: {duration: 5s}}]")
+    window = too_long_rate_window(assessment.session)
     assert (window.length_s, window.load_s) == (8, 5)
 
 

@@ -1,8 +1,6 @@
-"""Where the plan, the manifest or a table does not fit what the runs show."""
+"""Where the plan, the manifest or a table does not fit what the runs show. Check these before quoting a verdict."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
+from collections.abc import Iterator, Sequence
 from math import isclose
 from typing import NamedTuple
 
@@ -18,6 +16,8 @@ _FEWEST_REPEATS = 3
 """Of two lengths, neither is the usual one."""
 _NO_SETUP = 0.9
 """With users busy for this share of a run, setup can lower its rates by a tenth at most."""
+_EXCESS_SHARE, _EXCESS_ITERATIONS = 0.02, 2
+"""A generator may start a little more than its plan, as one iteration at each end of it."""
 
 
 class Disagreement(NamedTuple):
@@ -29,56 +29,6 @@ class Disagreement(NamedTuple):
     measured: float
 
 
-class ShortRun(NamedTuple):
-    """With no plan, a run that was cut short is valid, and only its repeats show it."""
-
-    length_s: float
-    usual_s: float
-
-
-class UnknownMetric(NamedTuple):
-    name: str
-    nearest: str | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Doubts:
-    """Runs are given by id."""
-
-    rates_set_demand: bool
-    """A load or a pool's demand is worked out from the rates. Otherwise they are only what the generator printed."""
-    whole_run_s: Mapping[str, float]
-    """Runs with no known duration, whose rates divide by this."""
-    faster_than_planned: Sequence[str]
-    unknown_workload: Sequence[str]
-    sent_nothing: Sequence[str]
-    excess_share: Mapping[str, float]
-    """Runs that were offered more than rate × duration."""
-    thresholds_unrecorded: Sequence[str]
-    unknown_latency: UnknownMetric | None
-    short_runs: Mapping[str, ShortRun]
-    tables: Sequence[Disagreement]
-
-
-def doubts_about(measured: Measurements) -> Doubts:
-    """What should be checked before the verdicts are quoted."""
-    runs = measured.session.runs
-    valid = [run for run in measured.runs if run.load.verdict == "valid"]
-    counts = ("iterations", "dropped", "accepted")
-    return Doubts(
-        rates_set_demand=any(run.pool.hold_ms or run.workload.model == "open" for run in measured.runs),
-        whole_run_s={run.id: run.window.length_s for run in runs if run.window and _may_include_setup(run)},
-        faster_than_planned=[run.id for run in valid if _ended_sooner(run.evidence)],
-        unknown_workload=[run.id for run in valid if run.evidence.report and not run.workload.model],
-        sent_nothing=[run.id for run in valid if run.load.passed is not False and _sent_nothing(run.evidence)],
-        excess_share={run.id: excess for run in measured.runs if (excess := _excess_share(run))},
-        thresholds_unrecorded=[run.id for run in runs if run.report and run.report.omits_thresholds and not run.ending],
-        unknown_latency=_unknown_latency(measured.session),
-        short_runs=_short_runs(measured, valid),
-        tables=[cell for run in measured.runs for cell in disagreements(run.evidence, run.load, counts, 0)],
-    )
-
-
 def disagreements(run: Run, row: object, names: Sequence[str], tolerance: float) -> Iterator[Disagreement]:
     """Where a table's figure differs from the one in `row`, which came from raw evidence."""
     for name in names:
@@ -87,12 +37,11 @@ def disagreements(run: Run, row: object, names: Sequence[str], tolerance: float)
             yield Disagreement(run.id, name, cell, ours)
 
 
-def _ended_sooner(run: Run) -> bool:
-    return bool(run.window and run.duration_s and not run.load_s)
+def may_include_setup(run: Run) -> bool:
+    """Whether the load's duration is unknown, so that its rates divide by the generator's whole run.
 
-
-def _may_include_setup(run: Run) -> bool:
-    """Users who were busy all along left no time for it, and a set number of iterations has no duration to give."""
+    Users who were busy all along left no time for setup, and a set number of iterations has no duration to give.
+    """
     report = run.report
     if run.load_s or run.duration_s or (report and (report.plan.by_count or report.completed is None)):
         return False
@@ -100,16 +49,32 @@ def _may_include_setup(run: Run) -> bool:
     return not (busy and peak and busy >= _NO_SETUP * peak)
 
 
-def _sent_nothing(run: Run) -> bool:
+def ended_sooner(run: Run) -> bool:
+    """Whether its generator's whole run was shorter than the planned load."""
+    return bool(run.window and run.duration_s and not run.load_s)
+
+
+def sent_nothing(run: Run) -> bool:
     return bool(run.report and run.report.sent_bytes == 0 and not run.report.requests.total)
 
 
-def _short_runs(measured: Measurements, valid: Sequence[MeasuredRun]) -> dict[str, ShortRun]:
-    """Runs that are shorter and did less than most of their repeats. A quick system ends a set number sooner.
+def excess_share(run: MeasuredRun) -> float | None:
+    """How much more it was offered than rate × duration."""
+    planned, iterations, dropped = run.load.planned, run.load.iterations, run.load.dropped
+    if not planned or iterations is None or dropped is None:
+        return None
+    excess = iterations + dropped - planned
+    return excess / planned if excess > max(_EXCESS_SHARE * planned, _EXCESS_ITERATIONS) else None
 
-    An accident is one of a kind, so a length that two runs share was meant, and only such a length is usual.
+
+def short_runs(measured: Measurements) -> dict[str, tuple[float, float]]:
+    """Runs that are shorter and did less than most of their repeats, each with its length and the usual one in seconds.
+
+    With no plan, a run that was cut short is valid, and only its repeats show it. An accident is one of a kind, so a
+    length that two runs share was meant, and only such a length is usual. A quick system ends a set number sooner.
     """
-    unplanned = [run for run in valid if run.load.role == "measured" and not run.evidence.duration_s]
+    valid = (run for run in measured.runs if run.load.verdict == "valid" and run.load.role == "measured")
+    unplanned = [run for run in valid if not run.evidence.duration_s]
     if len(unplanned) < _FEWEST_REPEATS:
         return {}
     runs = runs_table(measured).loc[[run.id for run in unplanned], ["repeat_set", "window_s", "iterations"]]
@@ -119,11 +84,8 @@ def _short_runs(measured: Measurements, valid: Sequence[MeasuredRun]) -> dict[st
     is_usual = (runs["window_s"] / usual["window_s"] - 1).abs() <= _SAME_LENGTH
     has_a_habit = is_usual.groupby(runs["repeat_set"]).transform("sum") > 1
     is_short = (runs[usual.columns] < _SHORT_RUN * usual).all(axis=1) & has_a_habit & ~is_meant
-    return {
-        run.id: ShortRun(runs["window_s"][run.id], usual["window_s"][run.id])
-        for run in unplanned
-        if is_short[run.id] and not _ended_as_planned(run.evidence)
-    }
+    ids = [run.id for run in unplanned if is_short[run.id] and not _ended_as_planned(run.evidence)]
+    return {run: (runs["window_s"][run], usual["window_s"][run]) for run in ids}
 
 
 def _ended_as_planned(run: Run) -> bool:
@@ -131,14 +93,9 @@ def _ended_as_planned(run: Run) -> bool:
     return bool(run.report and run.report.plan.by_count) or bool(run.ending and run.ending.state != "aborted")
 
 
-def _excess_share(run: MeasuredRun) -> float | None:
-    short, planned = run.load.short_share, run.load.planned
-    return -short if short and planned and -short > max(0.02, 2 / planned) else None
-
-
-def _unknown_latency(session: Session) -> UnknownMetric | None:
+def trends_instead(session: Session) -> list[str] | None:
+    """The results' trends, if `load.latency` is none of their metrics."""
     named, results = session.manifest.load.latency, [run.report.metrics for run in session.runs if run.report]
     if not (named and results) or any((named, ()) in metrics for metrics in results):
         return None
-    trends = sorted({metric for metrics in results for (metric, _), stats in metrics.items() if "avg" in stats})
-    return UnknownMetric(named, next(iter(get_close_matches(named, trends, 1, 0)), None))
+    return sorted({metric for metrics in results for (metric, _), stats in metrics.items() if "avg" in stats})

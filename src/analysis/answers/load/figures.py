@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import Literal, NamedTuple
 
-from analysis.answers.load.doubts import Doubts, doubts_about
-from analysis.answers.load.users import Growth, Loop, growth_of, loop_of
+from analysis.measures.alike import repeats
 from analysis.measures.failures import deciding as deciding_threshold
 from analysis.measures.load import RunLoad
 from analysis.measures.runs import Measurements, once
-from analysis.measures.tabulation import runs_table
-from analysis.noun import Noun
+from analysis.session.manifest.keys import Manifest
 from analysis.session.model import tool_in
 
 Verdict = Literal["pass", "fail", "unknown"]
@@ -27,24 +24,16 @@ class Decision(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class LoadResult:
+    measurements: Measurements
     runs: tuple[RunLoad, ...]
-    tool: str
-    unit: Noun
-    decision: Decision
     measured: tuple[RunLoad, ...]
-    valid_runs: int
-    """Of the measured ones."""
-    needed_runs: int
+    decision: Decision
     mixed: tuple[RunLoad, ...]
     """The sound, measured runs that have a repeat of the opposite verdict."""
-    max_dropped: float
-    max_failed: float
     failed_checks_share: float | None
     """The highest of a run that passed although no threshold judged its checks, if it is over the limit on failures."""
-    inferred_windows: tuple[str, ...]
-    loops: tuple[Loop, ...]
-    growths: tuple[Growth, ...]
-    doubts: Doubts
+    manifest: Manifest
+    tool: str
 
     @property
     def verdict(self) -> Verdict:
@@ -68,27 +57,18 @@ def figures(measured: Measurements) -> LoadResult:
 
     It is unknown when missing evidence or a fault of the environment is all that stands in the way.
     """
-    session, rules = measured.session, measured.session.manifest.rules
+    session = measured.session
     loads = tuple(run.load for run in measured.runs)
     deciding = tuple(load for load in loads if load.role == "measured")
     return LoadResult(
+        measurements=measured,
         runs=loads,
-        tool=tool_in(session.runs),
-        unit=measured.unit,
-        decision=_decide(deciding, rules.min_valid_runs) if deciding else _decide_without_measured(loads),
         measured=deciding,
-        valid_runs=sum(load.verdict == "valid" for load in deciding),
-        needed_runs=rules.min_valid_runs,
+        decision=_decide(deciding, session.manifest.rules.min_valid_runs) if deciding else _decide_unmeasured(loads),
         mixed=_mixed(measured),
-        max_dropped=rules.max_dropped,
-        max_failed=session.manifest.max_failed,
         failed_checks_share=max(_unjudged_check_failures(measured), default=None),
-        inferred_windows=tuple(
-            run.id for run in session.runs if run.window and run.window.basis == "duration" and run.ended_s
-        ),
-        loops=tuple(filter(None, map(loop_of, measured.runs))),
-        growths=tuple(filter(None, map(growth_of, measured.runs))),
-        doubts=doubts_about(measured),
+        manifest=session.manifest,
+        tool=tool_in(session.runs),
     )
 
 
@@ -117,7 +97,7 @@ def _decide(measured: Sequence[RunLoad], needed: int) -> Decision:
     return Decision("fail", "too_few")
 
 
-def _decide_without_measured(loads: Sequence[RunLoad]) -> Decision:
+def _decide_unmeasured(loads: Sequence[RunLoad]) -> Decision:
     """Warm-ups and controls cannot pass a session. They fail it when each is known not to have carried its load."""
     if all(load.passed is False and not load.delivered for load in loads):
         return Decision("fail", "none_carried", [load.id for load in loads])
@@ -125,7 +105,8 @@ def _decide_without_measured(loads: Sequence[RunLoad]) -> Decision:
 
 
 def _mixed(measured: Measurements) -> tuple[RunLoad, ...]:
-    runs = runs_table(measured)
-    judged = runs["verdict"].where(runs["sound"] & runs["role"].eq("measured") & runs["verdict"].ne("unknown"))
-    is_mixed = judged.notna() & judged.groupby(runs["repeat_set"]).transform("nunique").gt(1)
-    return tuple(run.load for run in compress(measured.runs, is_mixed))
+    judged = [
+        run for run in measured.runs if run.sound and run.load.role == "measured" and run.load.verdict != "unknown"
+    ]
+    mixed = {run for alike in repeats(judged) if len({run.load.verdict for run in alike}) > 1 for run in alike}
+    return tuple(run.load for run in judged if run in mixed)

@@ -1,17 +1,15 @@
 """The session on one clock: runs, drains, silent gaps, faults and recorded events."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from analysis.measures.faults import Fault
 from analysis.measures.runs import Measurements
 from analysis.session.model import Session
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """A stretch of time that belongs to a run. A gap belongs to the run before it."""
 
     kind: Literal["setup", "load", "drain", "gap"]
@@ -24,8 +22,7 @@ class Span:
         return self.end_s - self.start_s
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(NamedTuple):
     kind: Literal["restart", "disk_full", "fault", "deviation"]
     time_s: float
     label: str

@@ -31,7 +31,7 @@ def present(load: LoadResult, words: Words) -> Exhibits:
         Column("reason", "Why", reason),
     ]
     tables = [Table.of("load", "The reason for each verdict", load.runs, columns)]
-    alt = f"Accepted {load.unit.plural} by run. {words.answer}"
+    alt = f"Accepted {load.measurements.unit.plural} by run. {words.answer}"
     plots = [Plot("load", words.title, alt, [panel])] if (panel := _accepted(load)) else []
     if len(load.runs) >= _FEWEST_CHARTED and any(run.verdict == "invalid" for run in load.measured):
         return Exhibits(plots, tables)
@@ -56,4 +56,4 @@ def _accepted(load: LoadResult) -> Panel | None:
     marks.append(Marks("ticks", plans, "ink", "planned, and the share dropped"))
     warmups = stretches((run.role == "warmup" for run in load.runs), "warm-up")
     x = Axis(names=[run.id for run in load.runs])
-    return Panel(x, Axis(f"Accepted {load.unit.plural}"), [*warmups, *marks], 180)
+    return Panel(x, Axis(f"Accepted {load.measurements.unit.plural}"), [*warmups, *marks], 180)

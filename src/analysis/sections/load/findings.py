@@ -1,15 +1,17 @@
 """Findings about the runs' verdicts, and about the plan and the evidence that they rest on."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from difflib import get_close_matches
 
-from analysis.answers.load.doubts import Disagreement, Doubts
+from analysis.answers.load import doubts
 from analysis.answers.load.figures import LoadResult
-from analysis.answers.load.users import Loop
+from analysis.answers.load.users import Loop, loop_of
 from analysis.finding import Finding, Severity, about
+from analysis.grouping import grouped
 from analysis.measures.failures import Failures
 from analysis.measures.load import RunLoad
 from analysis.measures.load_causes import CheckFailed, LeftToThreshold, Rejected
+from analysis.measures.runs import Measurements
 from analysis.phrases import (
     counted,
     duration,
@@ -31,13 +33,16 @@ def findings(load: LoadResult) -> Iterator[Finding]:
         yield from as_one(_about_failure(run) for run in load.runs if has_failed(run))
     yield from _about_verdicts(load)
     yield from _about_deciding_thresholds(load)
-    yield from as_one(_about_loop(loop) for loop in load.loops if not loop.adds_up)
-    yield from _about_plans(load.doubts, load.tool)
-    yield from _about_evidence(load.doubts, load.tool)
-    yield from as_one(map(about_table, load.doubts.tables))
+    runs, counts = load.measurements.runs, ("iterations", "dropped", "accepted")
+    yield from as_one(_about_loop(loop) for loop in map(loop_of, runs) if loop and not loop.adds_up)
+    yield from _about_plans(load.measurements, load.tool)
+    yield from _about_evidence(load.measurements, load.tool)
+    yield from as_one(
+        about_table(cell) for run in runs for cell in doubts.disagreements(run.evidence, run.load, counts, 0)
+    )
 
 
-def about_table(cell: Disagreement) -> Finding:
+def about_table(cell: doubts.Disagreement) -> Finding:
     """That a table's figure gave way to raw evidence."""
     fact = (
         f"For {cell.name} of run {cell.run}, {cell.stated.source} says {number(cell.stated.value)} and the raw "
@@ -75,11 +80,8 @@ def _about_failure(run: RunLoad) -> Finding:
 
 
 def _about_verdicts(load: LoadResult) -> Iterator[Finding]:
-    undecided: dict[str, list[str]] = defaultdict(list)
-    for run in load.runs:
-        if run.passed is None and not run.faults:
-            undecided[objected(run.objections) if run.objections else reason(run)].append(run.id)
-    for why, ids in undecided.items():
+    undecided = (run for run in load.runs if run.passed is None and not run.faults)
+    for why, ids in grouped((objected(run.objections) or reason(run), run.id) for run in undecided).items():
         yield about(ids, "run_undecided", "warning", f"{sentence(runs_named(ids))} cannot count as passed: {why}.")
     if short := [run for run in load.runs if run.stopped_short]:
         plan = "`load.rate` and `load.duration` are" if any(run.planned for run in short) else "`load.duration` is"
@@ -93,16 +95,14 @@ def _about_verdicts(load: LoadResult) -> Iterator[Finding]:
 
 
 def _about_deciding_thresholds(load: LoadResult) -> Iterator[Finding]:
-    shares: dict[str, dict[str, float]] = defaultdict(dict)
-    for run in load.runs:
-        if run.passed and isinstance(left := run.rejections.cause, LeftToThreshold):
-            shares[str(left.threshold)][run.id] = left.share
-    for threshold, by_run in shares.items():
+    causes = {run.id: run.rejections.cause for run in load.runs if run.passed}
+    left = {run: cause for run, cause in causes.items() if isinstance(cause, LeftToThreshold)}
+    for threshold, ids in grouped((str(cause.threshold), run) for run, cause in left.items()).items():
         fact = (
-            f"In {runs_named(by_run)}, {percent_span(by_run.values())} did not succeed. That passes because the "
-            f"threshold {threshold} holds, which outranks the default limit."
+            f"In {runs_named(ids)}, {percent_span(left[run].share for run in ids)} did not succeed. That passes "
+            f"because the threshold {threshold} holds, which outranks the default limit."
         )
-        yield about(list(by_run), "threshold_decides", "info", fact)
+        yield about(ids, "threshold_decides", "info", fact)
 
 
 def _about_loop(loop: Loop) -> Finding:
@@ -116,27 +116,31 @@ def _about_loop(loop: Loop) -> Finding:
     return Finding("users_do_not_add_up", "warning", fact, loop.run, todo=todo)
 
 
-def _about_plans(doubts: Doubts, tool: str) -> Iterator[Finding]:
+def _about_plans(measured: Measurements, tool: str) -> Iterator[Finding]:
     check_the_plan = "Check `load.rate` and `load.duration`."
-    if whole_s := doubts.whole_run_s:
+    valid = [run for run in measured.runs if run.load.verdict == "valid"]
+    untimed = filter(doubts.may_include_setup, measured.session.runs)
+    if whole_s := {run.id: run.window.length_s for run in untimed if run.window}:
         fact = (
             f"The load's duration is unknown for {runs_named(whole_s)}, so rates divide by {tool}'s whole run "
             f"({'up to ' if len(whole_s) > 1 else ''}{duration(max(whole_s.values()))}), which includes setup, and so "
             "may be too low."
         )
-        severity: Severity = "warning" if doubts.rates_set_demand else "info"
+        # Unless a load or a pool's demand is worked out from the rates, they are only what the generator printed.
+        sets_demand = any(run.pool.hold_ms or run.workload.model == "open" for run in measured.runs)
+        severity: Severity = "warning" if sets_demand else "info"
         yield about(list(whole_s), "window_includes_setup", severity, fact, todo="Set `load.duration`.")
-    if ids := doubts.faster_than_planned:
+    if ids := [run.id for run in valid if doubts.ended_sooner(run.evidence)]:
         fact = (
             f"{tool} ended sooner than `load.duration` in {runs_named(ids)}, yet with all the planned load. "
             "The rate was higher than `load.rate`, so demand is understated."
         )
         yield about(ids, "plan_disagrees", "warning", fact, todo=check_the_plan)
-    if ids := doubts.unknown_workload:
+    if ids := [run.id for run in valid if run.evidence.report and not run.workload.model]:
         fact = f"Nothing shows whether {runs_named(ids)} had a set rate or looping users, so demand is unknown."
         todo = f"Save what {tool} prints beside its result, or for a set rate give `load.rate` and `load.duration`."
         yield about(ids, "no_planned_rate", "info", fact, todo=todo)
-    if excess := doubts.excess_share:
+    if excess := {run.id: share for run in measured.runs if (share := doubts.excess_share(run))}:
         fact = (
             f"{tool} offered {runs_named(excess)} up to {percent(max(excess.values()))} more load than rate × "
             "duration, so demand is understated."
@@ -144,16 +148,18 @@ def _about_plans(doubts: Doubts, tool: str) -> Iterator[Finding]:
         yield about(list(excess), "more_than_planned", "warning", fact, todo=check_the_plan)
 
 
-def _about_evidence(doubts: Doubts, tool: str) -> Iterator[Finding]:
-    if ids := doubts.thresholds_unrecorded:
+def _about_evidence(measured: Measurements, tool: str) -> Iterator[Finding]:
+    session = measured.session
+    if ids := [run.id for run in session.runs if run.report and run.report.omits_thresholds and not run.ending]:
         fact = f"The {tool} output of {runs_named(ids)} lacks the script's own thresholds, so the verdict omits them."
         todo = "Repeat the script's thresholds under `thresholds` in the manifest."
         yield about(ids, "thresholds_not_recorded", "warning", fact, todo=todo)
-    if metric := doubts.unknown_latency:
-        fact = f"`load.latency` is {metric.name}, which no {tool} result has, so latency is unknown."
-        todo = f"The nearest is {metric.nearest}." if metric.nearest else "Correct `load.latency`, or leave it out."
+    if (named := session.manifest.load.latency) and (trends := doubts.trends_instead(session)) is not None:
+        fact = f"`load.latency` is {named}, which no {tool} result has, so latency is unknown."
+        nearest = get_close_matches(named, trends, n=1, cutoff=0)
+        todo = f"The nearest is {nearest[0]}." if nearest else "Correct `load.latency`, or leave it out."
         yield Finding("latency_not_found", "warning", fact, todo=todo)
-    if short := doubts.short_runs:
+    if short := doubts.short_runs(measured):
         lengths_s, usual_s = zip(*short.values(), strict=True)
         fact = (
             f"{sentence(runs_named(short))} lasted only {duration_span(lengths_s)} against the usual "
@@ -161,7 +167,8 @@ def _about_evidence(doubts: Doubts, tool: str) -> Iterator[Finding]:
         )
         todo = f"Set `load.duration`, so that a run does not count if {tool} stopped early."
         yield about(list(short), "smaller_than_the_rest", "warning", fact, todo=todo)
-    if ids := doubts.sent_nothing:
+    unfailed = (run for run in measured.runs if run.load.verdict == "valid" and run.load.passed is not False)
+    if ids := [run.id for run in unfailed if doubts.sent_nothing(run.evidence)]:
         fact = f"{tool} saw no data sent in {runs_named(ids)}, so the verdict may say nothing about the system."
         todo = f"Look for exceptions in {tool}'s log, and check that the script reaches its requests."
         yield about(ids, "nothing_sent", "warning", fact, todo=todo)

@@ -4,20 +4,14 @@ import re
 from collections.abc import Iterable
 
 from analysis.gap import Gap
-from analysis.measures import load_causes as causes
 from analysis.measures.failures import Failures
 from analysis.measures.load import AppliedRule, RunLoad
+from analysis.measures.load_causes import Cause, CheckFailed, LeftToThreshold, Rejected
 from analysis.measures.thresholds import JudgedThreshold
-from analysis.phrases import counted, duration, listed, number, percent
-from analysis.readers.generators.report import Ending
+from analysis.phrases import counted, listed, number, percent
 
 _TIMED = re.compile(r"^\w*_duration(\{|$)")
 """A load generator keeps a metric of this name in milliseconds."""
-_PLAIN = {
-    "interrupted": "stopped short: it was interrupted",
-    "no_iteration": "it completed nothing",
-    "samples_cut_short": "its raw samples are cut short, and no plan says how many there should be",
-}
 
 
 def reason(load: RunLoad) -> str:
@@ -28,7 +22,7 @@ def reason(load: RunLoad) -> str:
 
 def clause(load: RunLoad) -> str:
     """Its reason, with a subject where it lacks one: `it dropped nothing`."""
-    return f"it {reason(load)}" if load.stopped_short or isinstance(load.cause, causes.Ran) else reason(load)
+    return reason(load) if load.outcome in ("disturbed", "unjudged") else f"it {reason(load)}"
 
 
 def objected(rules: Iterable[AppliedRule]) -> str:
@@ -36,60 +30,27 @@ def objected(rules: Iterable[AppliedRule]) -> str:
     return listed((worded(rule.cause) for rule in rules), 3)
 
 
-def worded(cause: causes.Cause) -> str:
-    """One cause as a clause. What the run itself did has no subject: `dropped nothing`."""
+def worded(cause: Cause) -> str:
+    """One cause as a clause."""
     match cause:
-        case causes.Faulted(fault, surely_inside):
-            return f"{fault.description}, {'' if surely_inside else 'which may have been '}during the load"
-        case causes.Dropped(count, planned, share):
-            return f"dropped {number(count)} of {number(planned)} ({percent(share)})" if count else "dropped nothing"
-        case causes.Completed(count, planned):
-            return f"completed {number(count)} of the {number(planned)} planned"
-        case causes.Finished(count, unit, users):
-            return f"completed {counted(count, unit)}" + (
-                f" with up to {counted(users, 'looping user')}" if users else ""
-            )
-        case causes.Unfinished(share, planned):
-            return f"stopped short: {percent(share)} of the {number(planned)} planned never finished"
-        case causes.Aborted(ending):
-            return f"stopped short: {ending.tool} exited with {ending.code} ({ending.reason})"
-        case causes.EndedEarly(tool, ran_s, planned_s):
-            return f"stopped short: {tool} ran for {duration(ran_s)} of {duration(planned_s)}"
-        case causes.Rejected(share):
+        case Rejected(share):
             return f"{percent(share)} of its work was rejected"
-        case causes.CheckFailed(name, failed, total):
+        case CheckFailed(name, failed, total):
             return f"the check “{name}” failed {number(failed)} of {counted(total, 'time')}"
-        case causes.Uncorroborated(metric, share):
-            return (
-                f"{metric}, which was only guessed to count what was accepted, is {percent(share)} short of the "
-                "iterations, and no failure explains that; set `load.accepted`"
-            )
-        case causes.JudgedObjective(percentile, limit_ms, observed_ms, met):
-            outcome = {True: "was met", False: "was missed", None: "cannot be judged from these files"}[met]
-            measured = "" if observed_ms is None else f" at {number(observed_ms)} ms"
-            return f"the objective p{percentile:g} < {number(limit_ms)} ms {outcome}{measured}"
         case Failures():
             return _failed(cause)
-        case causes.NeverCounted(metric):
-            return f"it lacks {metric}, which was only guessed to count what was accepted; set `load.accepted`"
-        case causes.Unreadable(metric):
-            return f"its {metric} cannot be read"
-        case causes.LeftToThreshold(threshold):
+        case LeftToThreshold(threshold):
             return worded(threshold)
-        case causes.Overcounted(metric):
-            return f"{metric} counts more than the iterations, so rejections are unknown"
         case JudgedThreshold(passed=None):
             return f"the threshold {cause} is unknown ({cause.reason})"
         case JudgedThreshold(passed=passed, value=value):
             in_ms = " ms" if _TIMED.search(cause.metric) and not cause.expression.startswith("count") else ""
             measured = "" if value is None else f" at {number(value)}{in_ms}"
             return f"the threshold {cause} {'held' if passed else 'failed'}{measured}"
-        case Ending():
-            return f"{cause.tool} says that {cause.reason}"
         case Gap():
             return cause.reason
         case _:
-            return _PLAIN[cause]
+            return cause
 
 
 def _failed(failures: Failures) -> str:

@@ -1,10 +1,11 @@
 """Which runs carried their load, in sentences, and the session's headline."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from analysis.answers.load.figures import LoadResult
+from analysis.answers.load.users import growth_of
+from analysis.grouping import grouped
 from analysis.measures.failures import Failures
 from analysis.measures.load import RunLoad
 from analysis.phrases import counted, listed, number, percent, percent_span, runs_named, sentence
@@ -18,25 +19,9 @@ _OBJECTIONS_SHOWN = 2
 
 def tell(load: LoadResult) -> Words:
     """The answer, notes and findings."""
-    title, answer = _of_one(load, load.runs[0]) if len(load.runs) == 1 else _of_several(load)
-    words = Words(
-        known=any((run.accepted, run.iterations, run.dropped) != (None, None, None) for run in load.runs),
-        title=title,
-        answer=answer,
-        notes=tuple(_notes(load)),
-        findings=tuple(findings(load)),
-    )
-    run = load.runs[0]
-    if len(load.runs) > 1 or run.verdict == "invalid" or not has_failed(run):
-        return words
-    return replace(
-        words,
-        title=f"The run failed: {objected(run.objections)}",
-        answer=f"{sentence(_cause(run))}.",
-        todo=what_next(run),
-        code=("run_failed", "error" if run.role == "measured" else "info"),
-        run=run.id,
-    )
+    words = _of_one(load, load.runs[0]) if len(load.runs) == 1 else _of_several(load)
+    known = any((run.accepted, run.iterations, run.dropped) != (None, None, None) for run in load.runs)
+    return replace(words, known=known, notes=tuple(_notes(load)), findings=tuple(findings(load)))
 
 
 def headline(load: LoadResult) -> str:
@@ -54,6 +39,8 @@ def grounds(load: LoadResult) -> str:
     """Why the session has its verdict, as a clause."""
     if load.decision.cause == "none_carried":
         return f"no run carried its load. In the last, {_trouble(load.runs[-1])}"
+    if load.decision.cause == "run_failed":
+        return _why_failed(load)
     return _tally(load) if load.measured else "no run is a measured run"
 
 
@@ -98,39 +85,32 @@ def _limits_applied(load: LoadResult) -> list[str]:
 def _judged_against(load: LoadResult) -> str:
     if names := _limits_applied(load):
         return f"It was judged against {listed(names, 3)}."
-    shares = [f"{percent(load.max_failed)} failed"]
+    shares = [f"{percent(load.manifest.max_failed)} failed"]
     if load.planned:
-        shares.append(f"{percent(load.max_dropped)} dropped")
+        shares.append(f"{percent(load.manifest.rules.max_dropped)} dropped")
     return f"No threshold or limit on latency was set, so it was judged only against at most {listed(shares)}."
 
 
 def _blamed(load: LoadResult) -> RunLoad:
-    blamed = (run for run in load.measured if run.id in load.decision.runs)
-    return max(blamed, key=_failed_share, default=load.measured[-1])
+    return max((run for run in load.measured if run.id in load.decision.runs), key=_failed_share)
 
 
 def _tally(load: LoadResult) -> str:
-    cause, alone = load.decision.cause, len(load.measured) == 1
-    first = _blamed(load)
-    if alone and cause == "run_failed":
-        return _trouble(first)
-    if cause == "run_failed" and len(load.decision.runs) > 1:
-        return _several_failed(load)
-    if cause == "run_failed":
-        return f"{failures(load)}. In {first.id}, {_trouble(first)}"
-    if cause == "passed" and load.valid_runs == len(load.measured) > 1:
-        return f"all {load.valid_runs} measured runs passed" if load.valid_runs > 2 else "both measured runs passed"
-    if cause == "passed" and load.valid_runs > 1:
-        return f"{load.valid_runs} of {len(load.measured)} measured runs {_carried(load)}, and those passed"
-    were = "was" if load.valid_runs == 1 else "were"
-    tally = f"{load.valid_runs} of {len(load.measured)} measured runs {were} valid"
-    if alone:
-        tally = f"the one measured run {_outcome(first, 'was valid')}"
+    cause, tried, needed = load.decision.cause, len(load.measured), load.manifest.rules.min_valid_runs
+    valid = sum(run.verdict == "valid" for run in load.measured)
+    if cause == "passed" and valid == tried > 1:
+        return f"all {valid} measured runs passed" if valid > 2 else "both measured runs passed"
+    if cause == "passed" and valid > 1:
+        return f"{valid} of {tried} measured runs {_carried(load)}, and those passed"
+    tally = f"{valid} of {tried} measured runs {'was' if valid == 1 else 'were'} valid"
     blamed = runs_named(load.decision.runs)
-    short = f", and {load.needed_runs} are needed" if load.needed_runs > 1 else ""
+    undecided = f"nothing says whether {blamed} passed"
+    if tried == 1:
+        tally, undecided = f"the one measured run {_outcome(load.measured[0], 'was valid')}", _trouble(load.measured[0])
+    short = f", and {needed} are needed" if needed > 1 else ""
     why = {
         "passed": ", and it passed",
-        "run_undecided": f", but {_trouble(first)}" if alone else f", but nothing says whether {blamed} passed",
+        "run_undecided": f", but {undecided}",
         "fault": f"{short}; a fault of the environment keeps {blamed} from counting",
         "missing_evidence": f"{short}; missing evidence keeps {blamed} from counting",
         "too_few": short or _why_none(load),
@@ -145,12 +125,14 @@ def failures(load: LoadResult) -> str:
     return f"{len(load.decision.runs)} of {len(load.measured)} measured runs failed{more}"
 
 
-def _several_failed(load: LoadResult) -> str:
-    failed = [run for run in load.measured if run.id in load.decision.runs]
-    shares = list(map(_failed_share, failed))
-    if all(shares) and load.valid_runs == len(load.measured):
+def _why_failed(load: LoadResult) -> str:
+    worst = _blamed(load)
+    if len(load.measured) == 1:
+        return _trouble(worst)
+    shares = [_failed_share(run) for run in load.measured if run.id in load.decision.runs]
+    if len(shares) > 1 and all(shares) and all(run.verdict == "valid" for run in load.measured):
         return f"{failures(load)}, with {percent_span(shares)} of their requests failing"
-    return f"{failures(load)}. In {_blamed(load).id}, {_trouble(_blamed(load))}"
+    return f"{failures(load)}. In {worst.id}, {_trouble(worst)}"
 
 
 def _failed_share(run: RunLoad) -> float:
@@ -165,7 +147,8 @@ def _trouble(run: RunLoad) -> str:
 
 def _why_none(load: LoadResult) -> str:
     """Why no measured run was valid."""
-    if {growth.run for growth in load.growths if growth.steady} >= {run.id for run in load.measured}:
+    growths = [growth_of(run) for run in load.measurements.runs if run.load.role == "measured"]
+    if all(growth and growth.steady for growth in growths):
         return f", as {load.tool} started with too few users and dropped load"
     last = load.measured[-1]
     return f", as {clause(last)}" if len(load.measured) == 1 else f". In {last.id}, {clause(last)}"
@@ -184,35 +167,38 @@ def _outcome(run: RunLoad, if_valid: str) -> str:
     return if_valid if run.verdict == "valid" else "was not judged"
 
 
-def _cause(run: RunLoad) -> str:
-    """What decided its verdict. The findings have what else went wrong."""
-    return clause(replace(run, objections=()))
+def _of_one(load: LoadResult, run: RunLoad) -> Words:
+    """The answer is what decided its verdict. The title, or else a finding, has what else went wrong."""
+    answer = f"{sentence(clause(replace(run, objections=())))}."
+    if run.verdict == "invalid" or not has_failed(run):
+        return Words(known=True, title=f"The run {_outcome(run, _carried(load))}", answer=answer)
+    return Words(
+        known=True,
+        title=f"The run failed: {objected(run.objections)}",
+        answer=answer,
+        todo=what_next(run),
+        code=("run_failed", "error" if run.role == "measured" else "info"),
+        run=run.id,
+    )
 
 
-def _of_one(load: LoadResult, run: RunLoad) -> tuple[str, str]:
-    return f"The run {_outcome(run, _carried(load))}", f"{sentence(_cause(run))}."
-
-
-def _of_several(load: LoadResult) -> tuple[str, str]:
+def _of_several(load: LoadResult) -> Words:
     """It counts the measured runs, as the verdict does."""
     runs, noun = (load.measured, "measured run") if load.measured else (load.runs, "run")
-    short: dict[str, list[str]] = defaultdict(list)
-    for run in runs:
-        if run.verdict != "valid":
-            short[_fate(run, load.max_dropped)].append(run.id)
+    drop = f"dropped more than {percent(load.manifest.rules.max_dropped)} of the load"
+    short = grouped((_fate(run, drop), run.id) for run in runs if run.verdict != "valid")
     title = f"{sum(run.verdict == 'valid' for run in runs)} of {counted(len(runs), noun)} {_carried(load)}"
-    if not short:
-        dropped = f" or dropped more than {percent(load.max_dropped)} of the load" if load.planned else ""
-        return title, f"None was cut short{dropped}."
-    return title, f"{sentence('; '.join(f'{runs_named(ids, 4)} {fate}' for fate, ids in short.items()))}."
+    fates = "; ".join(f"{runs_named(ids, 4)} {fate}" for fate, ids in short.items())
+    all_well = f"none was cut short or {drop}" if load.planned else "none was cut short"
+    return Words(known=True, title=title, answer=f"{sentence(fates or all_well)}.")
 
 
-def _fate(run: RunLoad, max_dropped: float) -> str:
+def _fate(run: RunLoad, if_dropped: str) -> str:
     if run.verdict == "unknown":
         return "cannot be judged"
     if run.faults:
         return "met a fault of the environment"
-    return "stopped short" if run.stopped_short else f"dropped more than {percent(max_dropped)} of the load"
+    return if_dropped if run.outcome == "dropped" else "stopped short"
 
 
 def _notes(load: LoadResult) -> Iterator[str]:
@@ -223,6 +209,7 @@ def _notes(load: LoadResult) -> Iterator[str]:
         )
     if looped := [run.id for run in load.runs if run.workload.estimated and run.workload.model == "closed"]:
         yield f"{sentence(runs_named(looped))} used every user at once, so those are taken to be looping users."
-    if inferred := load.inferred_windows:
+    runs = load.measurements.session.runs
+    if inferred := [run.id for run in runs if run.window and run.window.basis == "duration" and run.ended_s]:
         which = "each run" if len(inferred) == len(load.runs) else listed(inferred, 4)
         yield f"The load window of {which} is inferred: the planned duration, ending when {load.tool} ended."

@@ -1,6 +1,6 @@
 """The session as one timeline, and what happened in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from analysis.answers.trust.figures import LawTally, TrustResult
 from analysis.answers.trust.timeline import Mark, Span
@@ -31,12 +31,9 @@ def present(trust: TrustResult, words: Words) -> Exhibits:
         Column("note", "What happened", lambda mark: sentence(mark.label)),
     ]
     table = Table.of("trust", "Faults and recorded deviations", trust.marks, columns)
-    plots = (
-        [Plot("trust", "The session on one clock", alt, [_timeline(trust.spans, trust.marks)])] if trust.spans else []
-    )
+    plots = [Plot("trust", "The session on one clock", alt, [_timeline(trust)])] if trust.spans else []
     tables = [table, _agreement(trust.laws)]
-    is_eventful = bool(trust.marks) or any(span.kind == "gap" for span in trust.spans)
-    return Exhibits(plots, tables) if is_eventful else Exhibits([], tables, on_request=plots)
+    return Exhibits(plots, tables) if trust.marks or trust.silent_gaps else Exhibits([], tables, on_request=plots)
 
 
 def _agreement(laws: Sequence[LawTally]) -> Table:
@@ -60,7 +57,8 @@ def _agreement(laws: Sequence[LawTally]) -> Table:
     return Table.of("trust-agreement", "The sources, held against each other", ordered, columns)
 
 
-def _timeline(spans: Sequence[Span], marks: Sequence[Mark]) -> Panel:
+def _timeline(trust: TrustResult) -> Panel:
+    spans, marks = trust.spans, trust.marks
     rows = {run: at + bool(marks) for at, run in enumerate(dict.fromkeys(span.run for span in spans))}
     first_s, last_s = min(span.start_s for span in spans), max(span.end_s for span in spans)
     length_s = last_s - first_s
@@ -75,26 +73,20 @@ def _timeline(spans: Sequence[Span], marks: Sequence[Mark]) -> Panel:
         chosen = (span for span in spans if span.kind in kinds)
         return [Datum(at(span.end_s), rows[span.run], at(span.start_s), tip=_tip(span)) for span in chosen]
 
-    def events() -> Iterator[Marks]:
-        # An event from another day would squeeze the session into a corner. The table has it.
-        near = [mark for mark in marks if first_s - length_s <= mark.time_s <= last_s + length_s]
-        for kind, (name, tone) in _EVENTS.items():
-            own = [mark for mark in near if mark.kind == kind]
-            yield Marks(
-                "points", [Datum(at(mark.time_s), 0, tip={clock(mark.time_s): mark.label}) for mark in own], tone, name
-            )
-
     drawn: list[Marks | Band] = [
-        *(Band("x", at(gap.start_s), at(gap.end_s), "silent gap", "warning") for gap in spans if gap.kind == "gap"),
+        *(Band("x", at(gap.start_s), at(gap.end_s), "silent gap", "warning") for gap in trust.silent_gaps),
         Marks("strips", strips("setup", "drain"), "muted", "setup or drain", hollow=True),
         Marks("strips", strips("load"), "muted", "load"),
-        *events(),
     ]
+    # An event from another day would squeeze the session into a corner. The table has it.
+    near = [mark for mark in marks if first_s - length_s <= mark.time_s <= last_s + length_s]
+    for kind, (name, tone) in _EVENTS.items():
+        events = [Datum(at(mark.time_s), 0, tip={clock(mark.time_s): mark.label}) for mark in near if mark.kind == kind]
+        drawn.append(Marks("points", events, tone, name))
     names = [*(["events"] if marks else []), *rows]
     height_px = min(_MOST_PX, _ROW_PX * len(names) + 20)
     return Panel(Axis(f"{unit} from {clock(first_s)}"), Axis(names=names), drawn, height_px)
 
 
 def _tip(span: Span) -> dict[str, str]:
-    lasted = duration(span.length_s)
-    return {"Run": span.run, span.kind.capitalize(): f"{lasted} from {clock(span.start_s)}"}
+    return {"Run": span.run, span.kind.capitalize(): f"{duration(span.length_s)} from {clock(span.start_s)}"}

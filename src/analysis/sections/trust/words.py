@@ -4,6 +4,7 @@ from analysis.answers.trust.figures import TrustResult
 from analysis.phrases import counted, duration, listed
 from analysis.sections.trust.findings import findings_of
 from analysis.sections.words import Words
+from analysis.session.model import tool_in
 
 
 def tell(trust: TrustResult) -> Words:
@@ -18,7 +19,7 @@ def tell(trust: TrustResult) -> Words:
         known=bool(trust.spans or checked),
         title=title,
         answer=f"{agreement} {_course(trust)}".strip(),
-        todo=f"Save when {trust.tool} starts and ends." if trust.length_s is None else "",
+        todo=f"Save when {tool_in(trust.measured.session.runs)} starts and ends." if trust.length_s is None else "",
         findings=tuple(findings_of(trust)),
     )
 
@@ -27,9 +28,9 @@ def _course(trust: TrustResult) -> str:
     if trust.length_s is None:
         return "The runs have no times, so faults and gaps cannot be placed."
     tally = {
-        "environment fault": trust.faults,
-        "silent gap": [span for span in trust.spans if span.kind == "gap"],
-        "deviation": [event for event in trust.session.events if event.kind == "deviation"],
+        "environment fault": trust.measured.faults,
+        "silent gap": trust.silent_gaps,
+        "deviation": [event for event in trust.measured.session.events if event.kind == "deviation"],
     }
     seen = listed(counted(len(found), noun) for noun, found in tally.items() if found)
     return f"The session took {duration(trust.length_s)}, with {seen or 'no fault on record'}."

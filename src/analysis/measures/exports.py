@@ -1,16 +1,15 @@
 """Whether exported series can be believed: rate windows that are too long, and series that went stale."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import inf
 from statistics import median
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from analysis.measures.faults import Fault
-from analysis.readers.vocabulary import exported_as
+from analysis.phrases import clock, number
 from analysis.session.evidence.pools import pool_key
-from analysis.session.model import Run, Series, Session, instance_of
+from analysis.session.model import Run, Series, Session
 
 _LOOKBACK_S = 300
 """Prometheus repeats a series' last sample for this long, and then drops the series."""
@@ -29,20 +28,6 @@ class RateWindow(NamedTuple):
     sources: tuple[str, ...]
 
 
-class Stale(NamedTuple):
-    """A series that cannot be quoted. `value` is where it stood still; one that stops belongs to no run."""
-
-    series: Series
-    how: Literal["stops", "down", "no_point", "still"]
-    run: str | None = None
-    value: float | None = None
-
-    @property
-    def names(self) -> list[str]:
-        """Its usual exporter's name for it, since ours means nothing to the reader, then its instance's if any."""
-        return [exported_as(self.series.metric), *(value for _, value in instance_of(self.series.labels)[:1])]
-
-
 def too_long_rate_window(session: Session) -> RateWindow | None:
     load_s = min((run.window.length_s for run in session.runs if run.window), default=inf)
     wide = [
@@ -56,24 +41,23 @@ def too_long_rate_window(session: Session) -> RateWindow | None:
     return RateWindow(widest_s, assumed, load_s, tuple(dict.fromkeys(source for _, source, _ in wide)))
 
 
-def stale_series(session: Session, faults: Sequence[Fault]) -> tuple[Stale, ...]:
-    """Each stale series once, with the last way in which it was seen to be."""
-    return tuple(
-        {stale.series: stale for stale in (*_stopped(session, faults), *_stale_in_runs(session, faults))}.values()
-    )
-
-
-def _stale_in_runs(session: Session, faults: Sequence[Fault]) -> Iterator[Stale]:
-    """A fault explains itself, so its runs are left out."""
+def stale_series(session: Session, faults: Sequence[Fault]) -> dict[Series, str]:
+    """The series that cannot be quoted, each with a clause on the last way in which it was seen to be stale."""
+    stale = {
+        series: f"stops at {clock(series.times_s[-1])} while the rest of the export goes on"
+        for series in _stopped(session, faults)
+    }
     for run in session.runs:
+        # A fault explains itself, so its runs are left out.
         if run.load_span_s and not any(fault.place(run) in ("inside", "maybe") for fault in faults):
-            yield from filter(None, (_how_stale(series, run, *run.load_span_s) for series in run.series))
+            stale |= {series: how for series in run.series if (how := _how_stale(series, run, *run.load_span_s))}
+    return stale
 
 
-def _how_stale(series: Series, run: Run, start_s: float, end_s: float) -> Stale | None:
+def _how_stale(series: Series, run: Run, start_s: float, end_s: float) -> str | None:
     if series.metric == "process.up":
         values = [value for _, value in series.between(start_s, end_s)]
-        return Stale(series, "down", run.id) if values and not any(values) else None
+        return f"says that the target was down throughout run {run.id}" if values and not any(values) else None
     of_the_database = run.engine.metric("db.statements"), run.engine.metric("db.uptime_s")
     # Only these must rise under load.
     if series.metric not in ("pool.hold_count", "process.uptime_s", *of_the_database):
@@ -83,11 +67,11 @@ def _how_stale(series: Series, run: Run, start_s: float, end_s: float) -> Stale 
     points, step_s = series.between(start_s, end_s), series.step_s or 0
     if not points:
         surrounded = series.times_s[0] < start_s and end_s < series.times_s[-1]
-        return Stale(series, "no_point", run.id) if surrounded and 2 * step_s <= end_s - start_s else None
+        return f"has no point during run {run.id}" if surrounded and 2 * step_s <= end_s - start_s else None
     last_s, last = points[-1]
     still_s = last_s - next(time_s for time_s, value in points if value == last)
     if still_s >= _MISSED_STEPS * step_s and still_s > 2 * _scrape_interval_s(series):
-        return Stale(series, "still", run.id, last)
+        return f"stands still at {number(last)} during run {run.id}"
     return None
 
 
@@ -99,13 +83,11 @@ def _scrape_interval_s(series: Series) -> float:
     return min(median(intervals_s), _SLOWEST_SCRAPE_S) if intervals_s else _SLOWEST_SCRAPE_S
 
 
-def _stopped(session: Session, faults: Sequence[Fault]) -> Iterator[Stale]:
+def _stopped(session: Session, faults: Sequence[Fault]) -> Iterator[Series]:
     """Raw series that end before both their export and the session do. Containers come and go, so CPU is left out."""
     exports = {source.path for source in session.sources if source.format in _EXPORTS}
     exported = [series for series in session.series if series.source in exports]
-    ends_s: dict[str, float] = defaultdict(float)
-    for series in exported:
-        ends_s[series.source] = max(ends_s[series.source], series.times_s[-1])
+    ends_s = {series.source: series.times_s[-1] for series in sorted(exported, key=lambda series: series.times_s[-1])}
     restarts_s = [fault.latest_s for fault in faults if fault.kind == "restart" and fault.latest_s]
     last_load_s = max((run.load_span_s[1] for run in session.runs if run.load_span_s), default=0)
     for series in exported:
@@ -114,4 +96,4 @@ def _stopped(session: Session, faults: Sequence[Fault]) -> Iterator[Stale]:
             continue
         restarted = any(abs(last_s - at_s) <= margin_s + _LOOKBACK_S for at_s in restarts_s)
         if last_s + margin_s < min(ends_s[series.source], last_load_s) and not restarted:
-            yield Stale(series, "stops")
+            yield series

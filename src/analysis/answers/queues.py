@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from analysis.measures.drain import Drain
 from analysis.measures.messaging import Exchange, exchanges_in
-from analysis.measures.queues import Lag, RunDrain
+from analysis.measures.queues import Lag
 from analysis.measures.runs import MeasuredRun, Measurements, once
 
 _NOTICEABLE = 0.1
+"""Of a drain's time, what may pass before its first sample without a word about it."""
 
 
 class Overrun(NamedTuple):
@@ -27,7 +28,7 @@ class Overrun(NamedTuple):
 
 @dataclass(frozen=True)
 class QueuesResult:
-    runs: tuple[RunDrain, ...]
+    runs: tuple[MeasuredRun, ...]
     drains: tuple[Drain, ...]
     max_drain_s: float
     slowest_settled_s: float | None
@@ -35,8 +36,6 @@ class QueuesResult:
     overruns: tuple[Overrun, ...]
     behind: Mapping[str, Sequence[Lag]]
     """By run, the consumer groups that its closing listing does not show at zero."""
-    unknown: Mapping[str, Mapping[str, str]]
-    """By run, the name and file of each queue that was sampled, but never with every part known."""
     exchanges: tuple[Exchange, ...]
     worst_exchange: Exchange | None
 
@@ -49,13 +48,12 @@ def figures(measured: Measurements) -> QueuesResult:
     exchanges = tuple(exchanges_in(measured.session.runs))
     settled_s = [drain.took_s for drain in drains if drain.settled_s is not None and drain.took_s]
     return QueuesResult(
-        runs=tuple(run.drain for run in measured.runs),
+        runs=measured.runs,
         drains=drains,
         max_drain_s=manifest.rules.max_drain_s,
         slowest_settled_s=max(settled_s, default=None),
         overruns=tuple(_overruns(drains, [(None, manifest.rules.max_drain_s), *manifest.queues.timers_s.items()])),
         behind={run.id: lags for run in measured.runs if (lags := _behind(run))},
-        unknown={run.id: run.queues.unknown for run in measured.runs if run.queues.unknown},
         exchanges=exchanges,
         worst_exchange=max(exchanges, key=_known_harm, default=None),
     )
@@ -79,4 +77,4 @@ def _behind(run: MeasuredRun) -> list[Lag]:
 def _known_harm(exchange: Exchange) -> list[float]:
     """A key to rank by: loss, then failures, then latency. What is unknown raises no rank."""
     harms = exchange.lost_share, exchange.failed_share, exchange.latency_p95_ms
-    return [0 if harm is None else harm for harm in harms]  # an unknown harm ranks no exchange first
+    return [0 if harm is None else harm for harm in harms]

@@ -117,10 +117,10 @@ def measure_counters(run: Run, load: RunLoad, faults: Sequence[Fault], born: set
     if isinstance(found, Growth) and found.basis == "series":
         counts = _counts(found.amounts, load.accepted)
         return RunCounters(run.id, counts, None, services=frozenset(counter.service for counter in counts))
-    if isinstance(found, Gap) and not (found.state == "absent" and scrapes.before and scrapes.after):
-        return RunCounters(
-            run.id, (), Gap("absent", f"{found.reason}. {COLLECT}") if found.state == "absent" else found
-        )
+    if isinstance(found, Gap) and found.state != "absent":
+        return RunCounters(run.id, (), found)
+    if isinstance(found, Gap) and not (scrapes.before and scrapes.after):
+        return RunCounters(run.id, (), Gap("absent", f"{found.reason}. {COLLECT}"))
     return _from_scrapes(run, load, found if isinstance(found, Growth) else Growth({}))
 
 

@@ -13,6 +13,7 @@ from analysis.readers.databases.engine import Engine
 from analysis.session.model import Run, Session, Snapshot
 
 _OTHER_LOAD = 0.25
+"""Of a run's orders, more than its queues would still be counting after its closing scrape."""
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,7 @@ def measure_growth(
     full = _runs_that_filled(session, faults)
     rows: list[RunDisk] = []
     for run, load, following in zip(runs, loads, [*runs[1:], None], strict=True):
-        if following and not (
-            in_order and run.next_is_adjacent and not _other_load_between(run, following, load.accepted)
-        ):
+        if not (following and in_order and run.next_is_adjacent) or _other_load_between(run, following, load.accepted):
             following = None
         use = volume.use[run.id]
         ends = [use.after_bytes, volume.use[following.id].before_bytes if following else None]

@@ -2,12 +2,12 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Literal, NamedTuple
 
+from analysis.grouping import grouped
 from analysis.measures.differences import across_instances
 from analysis.readers.sample import Labels
 from analysis.session.model import Run, Series
@@ -20,6 +20,7 @@ _TOTAL = re.compile(r"(?i)(total|sum|all)(_(pending|backlog))?|(pending|backlog)
 _TEARDOWN_S = 5
 """A generator needs a few seconds to end. A longer tail is the script's teardown, during which the queue drains."""
 _FRESH_STEPS = 0.9
+"""A sample speaks for its part until the next one is due."""
 
 
 @dataclass(frozen=True)
@@ -82,14 +83,16 @@ class Sampled(NamedTuple):
 def queues_of(run: Run) -> Sampled:
     """The backlogs of one file are added up, as are the partitions of one consumer group."""
     sampled = Sampled([], {})
-    for (kind, source, group), parts in _queues(run).items():
+    queues = grouped((_queue_of(series), series) for series in run.series if series.metric in _KINDS)
+    for (kind, source, group), own in queues.items():
+        name, parts = _name(kind, group), _without_parts_of_a_total(own)
         times_s = _times_s(parts, run)
         marked = [part for part in parts if times_s and _rests_on_a_marker(part, times_s)]
         if points := _summed([_without_marker(part) if part in marked else part for part in parts], times_s):
-            drain = _drain(run, kind, _name(kind, group), source, points)
+            drain = _drain(run, kind, name, source, points)
             sampled.drains.append(replace(drain, markers=len({part_of(part.labels) for part in marked})))
         elif times_s:
-            sampled.unknown[_name(kind, group)] = source
+            sampled.unknown[name] = source
     return sampled
 
 
@@ -110,12 +113,9 @@ def _without_marker(series: Series) -> Series:
     return replace(series, values=tuple(0.0 if lag == 1 else lag for lag in series.values))
 
 
-def _queues(run: Run) -> dict[tuple[Kind, str, str], list[Series]]:
-    queues: dict[tuple[Kind, str, str], list[Series]] = defaultdict(list)
-    for series in run.series:
-        if series.metric in _KINDS:
-            queues[_KINDS[series.metric], series.source, dict(series.labels).get("group", "")].append(series)
-    return {key: _without_parts_of_a_total(parts) for key, parts in queues.items()}
+def _queue_of(series: Series) -> tuple[Kind, str, str]:
+    """Its kind, its file and its consumer group."""
+    return _KINDS[series.metric], series.source, dict(series.labels).get("group", "")
 
 
 def _without_parts_of_a_total(parts: list[Series]) -> list[Series]:
@@ -141,9 +141,7 @@ def _times_s(parts: Sequence[Series], run: Run) -> list[float]:
 
 def _summed(parts: Sequence[Series], times_s: Sequence[float]) -> list[Point]:
     """A sum with an unknown part is unknown, never the rest of it."""
-    replicas: dict[Labels, list[Series]] = defaultdict(list)
-    for series in parts:
-        replicas[part_of(series.labels)].append(series)
+    replicas = grouped((part_of(series.labels), series) for series in parts)
     columns = [_depths(alike, times_s) for alike in replicas.values()]
     moments = zip(times_s, zip(*columns, strict=True), strict=True)
     return [(time_s, float(sum(depths))) for time_s, depths in moments if None not in depths]
@@ -211,11 +209,9 @@ def _drain(run: Run, kind: Kind, name: str, source: str, points: Sequence[Point]
 
 
 def _drain_per_s(points: Sequence[Point]) -> float | None:
-    if not any(value for _, value in points):
-        return None
-    top_s, top = max(points, key=lambda point: point[1])
+    top_s, top = max(points, key=lambda point: point[1], default=(0, 0))
     later = [point for point in points if point[0] > top_s]
-    if not later:
+    if not (top and later):
         return None
     bottom_s, bottom = next((point for point in later if not point[1]), later[-1])
     return (top - bottom) / (bottom_s - top_s)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from analysis.gap import Gap
 from analysis.measures.differences import values_of
-from analysis.measures.volume import Volume, available_bytes
+from analysis.measures.volume import Volume, df_bytes
 from analysis.phrases import clock
 from analysis.readers.databases.engine import Engine, Neutral
 from analysis.readers.sample import Labels
@@ -25,6 +25,7 @@ _START_JITTER_S = 2
 _ROLLOUT_S = 330
 """Prometheus keeps a stale series for five minutes, and one scrape may be added to that."""
 _ROOMY = 0.8
+"""A volume that no reading shows fuller than this did not fill between them."""
 _DATABASE_CLOCKS: tuple[Neutral, ...] = ("db.start_s", "db.uptime_s")
 
 
@@ -128,10 +129,8 @@ def _restarts_in(run: Run, zoneless: bool) -> Iterator[Fault]:
     for family, what in _who_restarted(run.engine).items():
         pair = run.pair(family)
         before, after = pair.before, pair.after
-        if not (before and after):
-            continue
         restarted, at_s = _restarted(before, after, run.engine, run.window.length_s if run.window else 0)
-        if not restarted:
+        if not (before and after and restarted):
             continue
         if family == "scrape" and not any(metric.startswith("process.") for metric in after.values):
             what = f"the counters fell, so {what} (or its scrapes are swapped)"
@@ -153,18 +152,21 @@ def _restarts_between(earlier: Run, later: Run, zoneless: bool) -> Iterator[Faul
     for family, what in _who_restarted(later.engine).items():
         last = earlier.pair(family).after or earlier.pair(family).before
         first = later.pair(family).before
-        if last and first and _restarted(last, first, later.engine, 0)[0]:
-            at_s = None if zoneless else _restarted(last, first, later.engine, 0)[1]
-            sources = last.sources + first.sources
-            if earlier.ended_s is None or later.started_s is None:
-                yield Fault("restart", f"{what} before {later.id}", sources=sources, precedes=later.id)
-            elif at_s is not None and at_s < later.started_s:
-                yield Fault("restart", what, at_s, at_s, None, sources)
-            else:
-                yield Fault("restart", what, earlier.ended_s + 1e-3, later.started_s - 1e-3, None, sources)
+        restarted, at_s = _restarted(last, first, later.engine, 0)
+        if not (last and first and restarted):
+            continue
+        sources = last.sources + first.sources
+        if earlier.ended_s is None or later.started_s is None:
+            yield Fault("restart", f"{what} before {later.id}", sources=sources, precedes=later.id)
+        elif at_s is not None and not zoneless and at_s < later.started_s:
+            yield Fault("restart", what, at_s, at_s, None, sources)
+        else:
+            yield Fault("restart", what, earlier.ended_s + 1e-3, later.started_s - 1e-3, None, sources)
 
 
-def _restarted(before: Snapshot, after: Snapshot, engine: Engine, elapsed_s: float) -> tuple[bool, float | None]:
+def _restarted(
+    before: Snapshot | None, after: Snapshot | None, engine: Engine, elapsed_s: float
+) -> tuple[bool, float | None]:
     """Whether a process restarted between two readings, and when if its start time tells."""
 
     def pairs(metric: str) -> list[tuple[float, float]]:
@@ -173,9 +175,8 @@ def _restarted(before: Snapshot, after: Snapshot, engine: Engine, elapsed_s: flo
 
     if starts_s := pairs(engine.metric("db.start_s")) or pairs("process.start_s"):
         new_s = [new for old, new in starts_s if new - old > _START_JITTER_S]
-        taken_s = max((old for old, _ in starts_s), default=0) + min(
-            (old for old, _ in pairs("process.uptime_s")), default=0
-        )
+        uptime_s = min((old for old, _ in pairs("process.uptime_s")), default=0)
+        taken_s = max(old for old, _ in starts_s) + uptime_s
         changed = any(abs(new - old) > _START_JITTER_S for old, new in starts_s)
         return changed, min(new_s) if new_s and min(new_s) >= taken_s - _START_JITTER_S else None
     if uptimes_s := pairs("process.uptime_s") + pairs(engine.metric("db.uptime_s")):
@@ -249,7 +250,7 @@ def _replaced(session: Session) -> Iterator[Fault]:
 
 def _has_room(volume: Volume) -> bool:
     """Whether every reading, closing ones included, is well short of the volume's size."""
-    used = [value for use in volume.use.values() for value in use[:2] if value is not None]
+    used = [value for use in volume.use.values() for value in use.readings_bytes]
     closed = any(use.after_bytes is not None for use in volume.use.values())
     return bool(volume.usable_bytes and closed and max(used) < _ROOMY * volume.usable_bytes)
 
@@ -263,14 +264,8 @@ def _logged(session: Session, kind: Literal["disk_full", "table_full"]) -> list[
 def _disk_full(session: Session, volume: Volume) -> Iterator[Fault]:
     """From the error log, else from a series that levels off at the usable size, else from df."""
     moments = _logged(session, "disk_full") or ([] if _has_room(volume) else _logged(session, "table_full"))
-    for series in volume.series if volume.usable_bytes and not moments else ():
-        points = series.between(series.times_s[0], series.times_s[-1])
-        full = [FULL <= value / (volume.usable_bytes or 1) <= 2 - FULL for _, value in points]
-        for index in (index for index in range(len(points)) if full[index] and all(full[index : index + 2])):
-            earliest_s = points[index - 1 if index and not full[index - 1] else index][0]
-            moments.append(
-                Fault("disk_full", "the disk was full", earliest_s, points[index][0], None, (series.source,))
-            )
+    if volume.usable_bytes and not moments:
+        moments = [moment for series in volume.series for moment in _full_on(series, volume.usable_bytes)]
     shown = list(_full_in_df(session.runs, volume))
     # A moment could be in any run that has no clock. df says in which.
     if not moments or (shown and not any(run.load_span_s for run in session.runs)):
@@ -281,11 +276,19 @@ def _disk_full(session: Session, volume: Volume) -> Iterator[Fault]:
         yield from [moment for moment in moments[1:] if moment.place(run) == "inside"][:1]
 
 
+def _full_on(series: Series, usable_bytes: float) -> Iterator[Fault]:
+    """Each point at which it is full and stays so. It may have filled at any time since a point at which it was not."""
+    points = series.between(series.times_s[0], series.times_s[-1])
+    is_full = [FULL <= value / usable_bytes <= 2 - FULL for _, value in points]
+    for at, (time_s, _) in enumerate(points):
+        if all(is_full[at : at + 2]):
+            earliest_s = points[at - 1][0] if at and not is_full[at - 1] else time_s
+            yield Fault("disk_full", "the disk was full", earliest_s, time_s, None, (series.source,))
+
+
 def _full_in_df(runs: Sequence[Run], volume: Volume) -> Iterator[Fault]:
+    what = "the closing df shows the disk full"
     for run in runs:
         df = run.pair("df")
-        if df.after and available_bytes(df.after, volume) == 0:
-            opened_s = df.before.time_s if df.before else None
-            yield Fault(
-                "disk_full", "the closing df shows the disk full", opened_s, df.after.time_s, run.id, df.sources
-            )
+        if df.after and df_bytes(df.after, "disk.available_bytes", volume.name) == 0:
+            yield Fault("disk_full", what, df.before.time_s if df.before else None, df.after.time_s, run.id, df.sources)

@@ -56,8 +56,6 @@ class Counters(NamedTuple):
     needed: Sequence[str] = ()
     optional: Sequence[str] = ()
     family: Family = "scrape"
-    called: str = "scrape"
-    """What messages call one reading."""
     keep: Keep | None = None
     born_at_zero: Collection[Series] = ()
     """Exported series that did not exist until their first count."""
@@ -132,10 +130,10 @@ def _key(series: Series, run: Run) -> Labels:
 
 def _between_readings(run: Run, wanted: Counters) -> Growth | Gap:
     pair = run.pair(wanted.family)
-    both = sides(pair, wanted.called)
+    both = sides(pair, "scrape")
     if isinstance(both, Gap):
         return both
-    found = {name: difference(pair, name, wanted.called, wanted.keep) for name in (*wanted.needed, *wanted.optional)}
+    found = {name: difference(pair, name, "scrape", wanted.keep) for name in (*wanted.needed, *wanted.optional)}
     from_s, until_s = (side.time_s for side in both)
     interval_s = until_s - from_s if from_s is not None and until_s is not None and until_s > from_s else None
     return _gathered(found, wanted, Growth({}, pair.sources, interval_s=interval_s))
@@ -177,5 +175,5 @@ def _gathered(found: Mapping[str, dict[Labels, float] | Gap], wanted: Counters, 
     amounts = {name: outcome for name, outcome in found.items() if not isinstance(outcome, Gap)}
     lost = {name: gap for name, gap in gaps.items() if gap.state != "absent"}
     if not (amounts or lost):
-        return Gap("absent", f"the {wanted.called} does not have it", described.sources)
+        return Gap("absent", "the scrape does not have it", described.sources)
     return replace(described, amounts=amounts, lost=lost)

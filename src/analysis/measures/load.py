@@ -130,7 +130,7 @@ def _judge(run: Run, session: Session, faults: Sequence[Fault], counters: set[st
 
 def _first_run_after(time_s: float | None, runs: Sequence[Run]) -> str | None:
     """A deviation touches the run that it happened in, or else the next."""
-    return next((run.id for run in runs if time_s is not None and (run.ended_s or time_s - 1) >= time_s), None)
+    return next((run.id for run in runs if time_s is not None and run.ended_s and run.ended_s >= time_s), None)
 
 
 def _objections(rules: Sequence[AppliedRule]) -> tuple[AppliedRule, ...]:

@@ -1,13 +1,13 @@
 """One run's queues: the slowest to drain, and the lag that it left."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from analysis.gap import Gap
+from analysis.grouping import grouped
 from analysis.measures.drain import Sampled, part_of
 from analysis.phrases import listed
-from analysis.readers.sample import Labels
 from analysis.session.model import Run
 
 COLLECT = "Sample the backlog every few seconds, from the start of the load until it has stayed at zero"
@@ -57,12 +57,12 @@ def _why_no_drain(run: Run, sampled: Sampled) -> Gap:
 
 def _closing_lag(run: Run) -> tuple[Lag, ...]:
     listing = run.pair("lag").after
-    parts: dict[Labels, list[float | None]] = {}
-    for labels, value in listing.values.get("queue.lag", {}).items() if listing else ():
-        parts.setdefault(part_of(labels), []).append(value)
-    lag: dict[str, float | None] = {}
-    for labels, seen in parts.items():
-        group = dict(labels).get("group", "")
-        so_far, value = lag.get(group, 0.0), max((reading for reading in seen if reading is not None), default=None)
-        lag[group] = None if so_far is None or value is None else so_far + max(0, value)
-    return tuple(Lag(*item) for item in lag.items())
+    lines = listing.values.get("queue.lag", {}) if listing else {}
+    partitions = grouped((part_of(labels), lag) for labels, lag in lines.items())
+    groups = grouped((dict(labels).get("group", ""), _highest(lags)) for labels, lags in partitions.items())
+    return tuple(Lag(group, None if None in lags else sum(filter(None, lags), 0.0)) for group, lags in groups.items())
+
+
+def _highest(lags: Sequence[float | None]) -> float | None:
+    """Of one partition, which several files may list."""
+    return max((max(0, lag) for lag in lags if lag is not None), default=None)

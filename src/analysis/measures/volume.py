@@ -4,7 +4,7 @@ Readings of df, du, a table, a series and the server itself have different basel
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import isclose
@@ -13,15 +13,17 @@ from typing import Literal, NamedTuple
 
 from analysis.errors import InputError
 from analysis.gap import Gap
+from analysis.grouping import grouped
 from analysis.measures.differences import values_of
-from analysis.readers.sample import Labels
 from analysis.session.evidence.tables import AGREEMENT
-from analysis.session.model import ORIGIN, Run, Series, Session, Snapshot
+from analysis.session.model import ORIGIN, ReadingPair, Run, Series, Session, Snapshot
 
 _SHARED_VOLUME = 1.05
 """A file system's own records make df a few percent larger than du."""
 _OTHER_WRITERS = 0.2
 """df and du are read at different moments, so their growth may differ by this much with one writer."""
+_BYSTANDER = 0.1
+"""A volume that moved by less than this share of what another did is not the database's."""
 
 Basis = Literal["df", "du", "table", "series", "database"]
 
@@ -32,6 +34,11 @@ class Use(NamedTuple):
     before_bytes: float | None = None
     after_bytes: float | None = None
     sources: tuple[str, ...] = ()
+
+    @property
+    def readings_bytes(self) -> list[float]:
+        """Those of the two that are known."""
+        return [value for value in (self.before_bytes, self.after_bytes) if value is not None]
 
 
 class Disagreement(NamedTuple):
@@ -60,8 +67,9 @@ class Volume:
 
 def read_volume(session: Session) -> Volume:
     """Raw readings outrank a table, which fills their gaps only where it agrees with them."""
-    names = {volume for _, volume, _ in _df_lines(session, "disk.used_bytes")}
-    name = _choose_volume(session, names)
+    path, lines = session.manifest.disk.path, _df_lines(session, "disk.used_bytes")
+    used_bytes = {volume: [value for _, value in own] for volume, own in lines.items()}
+    name = _choose_volume(session, used_bytes)
     series = tuple(
         series
         for series in session.series
@@ -69,16 +77,16 @@ def read_volume(session: Session) -> Volume:
     )
     runs, drain_s = session.runs, session.manifest.rules.max_drain_s
     candidates: dict[Basis, dict[str, Use]] = {
-        "df": {run.id: _from_pair(run, "df", name) for run in runs},
-        "du": {run.id: _from_pair(run, "du", session.manifest.disk.path) for run in runs},
+        "df": {run.id: _between(run.pair("df"), lambda df: df_bytes(df, "disk.used_bytes", name)) for run in runs},
+        "du": {run.id: _between(run.pair("du"), lambda du: _du_bytes(du, path)) for run in runs},
         "table": {run.id: _from_table(run) for run in runs},
         "series": {run.id: _from_series(run, series, drain_s) for run in runs},
         "database": {run.id: _from_database(run, session.series, drain_s) for run in runs},
     }
-    if session.engine.write_log.recycled and not session.manifest.disk.path:
+    if session.engine.write_log.recycled and not path:
         # df and du see a recycled log grow by whole files, until it levels off: that is no cost of an order.
         candidates = {"database": candidates.pop("database"), **candidates}
-    if session.manifest.disk.path not in (None, name) and _runs_seen(candidates["du"].values())[0]:
+    if path not in (None, name) and _runs_seen(candidates["du"].values())[0]:
         del candidates["df"]  # a folder on the volume was asked for
     # A source is worth the runs in which it saw growth: df -h, in steps of 0.1G, sees it in few.
     worth = {basis: _runs_seen(uses.values()) for basis, uses in candidates.items()}
@@ -90,11 +98,9 @@ def read_volume(session: Session) -> Volume:
         use, against_table = _with_table(use, candidates["table"])
     against_du = _other_writers(use, candidates["du"]) if basis == "df" else None
     if basis in ("du", "database"):
-        use = _with_the_rest_of_the_volume(
-            use, [used for _, volume, used in _df_lines(session, "disk.used_bytes") if volume == name]
-        )
+        use = _with_the_rest_of_the_volume(use, used_bytes.get(name or "", []))
     usable_bytes = session.manifest.disk.usable_bytes or _usable_bytes(session, name)
-    unclear = tuple(sorted(names)) if name is None else ()
+    unclear = tuple(sorted(lines)) if name is None else ()
     return Volume(name, usable_bytes, basis, use, series, against_table, against_du, unclear)
 
 
@@ -112,25 +118,21 @@ def _other_writers(df: Mapping[str, Use], du: Mapping[str, Use]) -> Disagreement
         for uses in (df, du)
     )
     both = tuple(run for run in by_df if run in by_du)
-    df_bytes, du_bytes = sum(by_df[run] for run in both), sum(by_du[run] for run in both)
-    if du_bytes <= 0 or isclose(df_bytes, du_bytes, rel_tol=_OTHER_WRITERS):
+    df_growth, du_growth = sum(by_df[run] for run in both), sum(by_du[run] for run in both)
+    if du_growth <= 0 or isclose(df_growth, du_growth, rel_tol=_OTHER_WRITERS):
         return None
-    return Disagreement(df_bytes, du_bytes, both, df[both[0]].sources + du[both[0]].sources)
+    return Disagreement(df_growth, du_growth, both, df[both[0]].sources + du[both[0]].sources)
 
 
-def _with_the_rest_of_the_volume(uses: Mapping[str, Use], df_bytes: Sequence[float]) -> dict[str, Use]:
+def _with_the_rest_of_the_volume(uses: dict[str, Use], by_df: Sequence[float]) -> dict[str, Use]:
     """du sees one folder. Where df shows far more in use, the rest takes room too, and is added to every reading."""
-    du_bytes = [value for use in uses.values() for value in (use.before_bytes, use.after_bytes) if value is not None]
-    if not df_bytes or min(df_bytes) <= max(du_bytes) * _SHARED_VOLUME:
-        return dict(uses)
-    rest_bytes = min(df_bytes) - min(du_bytes)
+    by_du = [value for use in uses.values() for value in use.readings_bytes]
+    if not by_df or min(by_df) <= max(by_du) * _SHARED_VOLUME:
+        return uses
+    rest_bytes = min(by_df) - min(by_du)
     return {
-        run_id: Use(
-            use.before_bytes and use.before_bytes + rest_bytes,
-            use.after_bytes and use.after_bytes + rest_bytes,
-            use.sources,
-        )
-        for run_id, use in uses.items()
+        run_id: Use(before and before + rest_bytes, after and after + rest_bytes, sources)
+        for run_id, (before, after, sources) in uses.items()
     }
 
 
@@ -142,78 +144,59 @@ def missing_reading(run: Run) -> Gap:
     return damaged[0] if damaged else Gap("absent", f"it lacks an opening or closing disk reading. {advice}")
 
 
-def _df_lines(session: Session, metric: str) -> list[tuple[str, str, float]]:
-    return [
-        (source, sample.labels["volume"], sample.value)
+def _df_lines(session: Session, metric: str) -> dict[str, list[tuple[str, float]]]:
+    """By volume, each line's file and bytes."""
+    return grouped(
+        (sample.labels["volume"], (source, sample.value))
         for source, sample in session.shared_samples
         if sample.metric == metric and "volume" in sample.labels and isinstance(sample.value, float)
-    ]
+    )
 
 
-def _choose_volume(session: Session, names: set[str]) -> str | None:
+def _choose_volume(session: Session, used_bytes: Mapping[str, Sequence[float]]) -> str | None:
     """The one that holds `disk.path`, the only one, the one named for the database, or the only one that grew much."""
     if path := session.manifest.disk.path:
-        holders = [name for name in names if name == path or PurePosixPath(path).is_relative_to(name)]
-        listed_by_du = any(_on(run.pair("du").before, "disk.path_bytes", "path").get(path) for run in session.runs)
-        if not holders and not listed_by_du and (names or any("du" in run.pairs for run in session.runs)):
+        holders = [name for name in used_bytes if name == path or PurePosixPath(path).is_relative_to(name)]
+        listed_by_du = any(_by(run.pair("du").before, "disk.path_bytes", "path").get(path) for run in session.runs)
+        if not holders and not listed_by_du and (used_bytes or any("du" in run.pairs for run in session.runs)):
             raise InputError(f"`disk.path` is {path!r}, which no df or du output lists. Copy it from one of them.")
         return max(holders, key=len, default=None)
-    fitting = {name for name in names if re.search(session.engine.volume, name)} or names
-    if len(fitting) == 1:
-        return fitting.pop()
-    swings = dict.fromkeys(fitting, 0.0)
-    for name in fitting:
-        readings = [value for _, volume, value in _df_lines(session, "disk.used_bytes") if volume == name]
-        swings[name] = max(readings) - min(readings)
-    grown = [name for name, swing in swings.items() if swing > 0.1 * max(swings.values())]
-    return grown[0] if len(grown) == 1 else None
+    names = [name for name in used_bytes if re.search(session.engine.volume, name)] or list(used_bytes)
+    if len(names) > 1:
+        swings = {name: max(used_bytes[name]) - min(used_bytes[name]) for name in names}
+        names = [name for name in names if swings[name] > _BYSTANDER * max(swings.values())]
+    return names[0] if len(names) == 1 else None
 
 
 def _usable_bytes(session: Session, name: str | None) -> float | None:
     """Used + Available, as the session began: a volume is sometimes grown along the way."""
-    used, available = (
-        {source: value for source, volume, value in reversed(_df_lines(session, metric)) if volume == name}
-        for metric in ("disk.used_bytes", "disk.available_bytes")
-    )
+    lines = (_df_lines(session, metric).get(name or "", []) for metric in ("disk.used_bytes", "disk.available_bytes"))
+    used, available = (dict(reversed(own)) for own in lines)  # each file's first
     if len(used) == len(available) == 1:  # two exports of one volume
         return sum([*used.values(), *available.values()])
     return min((used[source] + available[source] for source in used.keys() & available.keys()), default=None)
 
 
-def _on(snapshot: Snapshot | None, metric: str, label: str) -> dict[str, float]:
-    def named(labels: Labels) -> str:
-        return dict(labels).get(label, "")
-
-    return {named(labels): value for labels, value in values_of(snapshot, metric).items()}
+def _by(snapshot: Snapshot | None, metric: str, label: str) -> dict[str, float]:
+    return {dict(labels).get(label, ""): value for labels, value in values_of(snapshot, metric).items()}
 
 
-def available_bytes(snapshot: Snapshot | None, volume: Volume) -> float | None:
-    """What df said was left."""
-    return _on(snapshot, "disk.available_bytes", "volume").get(volume.name or "")
+def df_bytes(df: Snapshot | None, metric: str, volume: str | None) -> float | None:
+    """One column of df's line for the volume."""
+    return _by(df, metric, "volume").get(volume or "")
 
 
-def _from_pair(run: Run, tool: str, name: str | None) -> Use:
-    pair = run.pair("df" if tool == "df" else "du")
-    before, after = (
-        _on(side, "disk.used_bytes", "volume").get(name or "") if tool == "df" else _du_total(_du_paths(side), name)
-        for side in (pair.before, pair.after)
-    )
-    return Use(before, after, pair.sources)
+def _between(pair: ReadingPair, bytes_in: Callable[[Snapshot | None], float | None]) -> Use:
+    return Use(bytes_in(pair.before), bytes_in(pair.after), pair.sources)
 
 
-def _du_paths(snapshot: Snapshot | None) -> dict[str, float]:
-    """Two files that both say `.` were taken in two folders."""
-    lines = [(dict(labels), value) for labels, value in values_of(snapshot, "disk.path_bytes").items()]
-    apart = sum(labels["path"] == "." for labels, _ in lines) > 1
-    return {
-        str(PurePosixPath(labels[ORIGIN], labels["path"])) if apart else labels["path"]: value
-        for labels, value in lines
-    }
-
-
-def _du_total(paths: Mapping[str, float], wanted: str | None) -> float | None:
+def _du_bytes(du: Snapshot | None, wanted: str | None) -> float | None:
     """Parents include their children, so only the outermost paths add up."""
-    if not paths or (wanted in paths or "total" in paths):
+    lines = [(dict(labels), value) for labels, value in values_of(du, "disk.path_bytes").items()]
+    paths = {labels["path"]: value for labels, value in lines}
+    if sum(labels["path"] == "." for labels, _ in lines) > 1:  # two such files were taken in two folders
+        paths = {str(PurePosixPath(labels[ORIGIN], labels["path"])): value for labels, value in lines}
+    if not paths or wanted in paths or "total" in paths:
         return paths.get(wanted or "", paths.get("total"))
     known = set(map(PurePosixPath, paths))
     return sum(value for path, value in paths.items() if known.isdisjoint(PurePosixPath(path).parents))

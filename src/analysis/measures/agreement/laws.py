@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from analysis.gap import Gap
 from analysis.measures.agreement import environment, pool, readings, runs
 from analysis.measures.agreement.law import Case, Check, Evidence, Figures, Law
 from analysis.measures.disk import RunDisk
 from analysis.measures.faults import Fault
-from analysis.measures.pool import PoolFigure, RunPool, measure_pool
+from analysis.measures.pool import RunPool, measure_pool
 from analysis.session.model import ReadingPair, Session
 
 _CLOCK = "Scrapes with the process's start time and uptime"
@@ -63,12 +62,9 @@ def screened(session: Session) -> tuple[Session, list[Check]]:
         left = run
         for law in OF_EVIDENCE:
             checks.append(_check(law, Evidence(session, left)))
-            struck = {
-                breach.strikes: ReadingPair(damaged={"": breach.gap})
-                for breach in checks[-1].breaches
-                if breach.strikes
-            }
-            left = replace(left, pairs={**left.pairs, **struck}) if struck else left
+            for breach in checks[-1].breaches:
+                if breach.strikes:
+                    left = replace(left, pairs={**left.pairs, breach.strikes: ReadingPair(damaged={"": breach.gap})})
         runs.append(left)
     return replace(session, runs=tuple(runs)), checks
 
@@ -77,27 +73,24 @@ def agreed(
     case: Figures, faults: Sequence[Fault], earlier: Sequence[Check]
 ) -> tuple[RunPool, RunDisk, tuple[Check, ...]]:
     """A run's pool and disk without the figures that break a law, and all of its checks."""
-    void: dict[PoolFigure, Gap] = {}
     checks = [check for check in earlier if check.run == case.run.id]
-
-    def without_what_is_void(check: Check) -> Figures:
-        left = case
-        for breach in check.breaches:
-            if breach.voids == "order_cost":
-                gaps = {**left.disk.gaps, "bytes_per_order": breach.gap}
-                left = left._replace(disk=replace(left.disk, bytes_per_order=None, gaps=gaps))
-            elif breach.voids:
-                void[breach.voids] = breach.gap
-                row, usage = measure_pool(left.run, left.load, faults, void)
-                left = left._replace(pool=row, usage=usage)
-        return left
-
-    for check in checks:
-        case = without_what_is_void(check)
+    case = _without_what_is_void(case, checks, faults)
     for law in OF_FIGURES:
         checks.append(_check(law, case))
-        case = without_what_is_void(checks[-1])
+        if checks[-1].breaches:
+            case = _without_what_is_void(case, checks, faults)
     return case.pool, case.disk, tuple(checks)
+
+
+def _without_what_is_void(case: Figures, checks: Sequence[Check], faults: Sequence[Fault]) -> Figures:
+    void = {breach.voids: breach.gap for check in checks for breach in check.breaches if breach.voids}
+    if gap := void.get("order_cost"):
+        disk = replace(case.disk, bytes_per_order=None, gaps={**case.disk.gaps, "bytes_per_order": gap})
+        case = case._replace(disk=disk)
+    if of_the_pool := {figure: gap for figure, gap in void.items() if figure != "order_cost"}:
+        row, usage = measure_pool(case.run, case.load, faults, of_the_pool)
+        case = case._replace(pool=row, usage=usage)
+    return case
 
 
 def _check(law: Law[Case], case: Case) -> Check:

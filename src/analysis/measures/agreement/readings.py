@@ -60,13 +60,10 @@ def closing_is_later(case: Evidence) -> Outcomes:
 def one_process(case: Evidence) -> Outcomes:
     """Another start time is a restart only if it falls after the opening scrape was taken."""
     pair = case.run.pair("scrape")
-    opened_s = _taken_s(pair.before)
+    opened_s, closed_s = _taken_s(pair.before), _taken_s(pair.after)
     for labels, (old_s, new_s) in both(case.run, "scrape", "process.start_s").items():
-        if pair.before and pair.after and labels in opened_s and labels in _taken_s(pair.after):
-            ran_together = abs(new_s - old_s) > _SAME_START_S and max(old_s, new_s) < min(
-                opened_s[labels], _taken_s(pair.after)[labels]
-            )
-            if ran_together:
+        if pair.before and pair.after and labels in opened_s and labels in closed_s:
+            if abs(new_s - old_s) > _SAME_START_S and max(old_s, new_s) < min(opened_s[labels], closed_s[labels]):
                 seen = (
                     f"{named(pair.before)} and {named(pair.after)} are of different processes, which started "
                     f"{duration(abs(new_s - old_s))} apart"

@@ -161,14 +161,12 @@ def times_follow_the_disk(case: Figures) -> Outcomes:
     if not stated:
         return
     timed = (other.id for other in session.runs if other.started_s is not None)
-    read = {run_id: [value for value in case.volume.use[run_id][:2] if value is not None] for run_id in timed}
-    levels = {run_id: values for run_id, values in read.items() if values}
+    levels = {run_id: readings for run_id in timed if (readings := case.volume.use[run_id].readings_bytes)}
     if len(levels) < 3 or run.id not in levels:
         return
     by_use = sorted(levels, key=levels.__getitem__)
-    others_agree = [run_id for run_id in by_use if run_id != run.id] == [
-        run_id for run_id in levels if run_id != run.id
-    ]
+    others = [run_id for run_id in levels if run_id != run.id]
+    others_agree = others == sorted(others, key=levels.__getitem__)
     fits_elsewhere = by_use != list(levels) and others_agree and _rises(chain(*(levels[run_id] for run_id in by_use)))
     # A database that was emptied makes a run look like the first or the last. The manifest's order settles it.
     as_listed = by_use == [entry.id for entry in session.manifest.runs if entry.id in levels]

@@ -27,11 +27,10 @@ def tell(counters: CountersResult) -> Words:
             missing="the application's counters",
             findings=findings,
         )
-    notes = list(_other_trouble(counters))
-    if unknown := [run.id for run in counters.runs if run.gap]:
-        notes.append(f"Counters are unknown, wholly or in part, in {runs_named(unknown)}. Each rate leaves those out.")
     title, answer = _answer(counters)
-    return Words(known=True, title=title, answer=answer, notes=tuple(notes), findings=findings)
+    unknown = [run.id for run in counters.runs if run.gap]
+    note = f"Counters are unknown, wholly or in part, in {runs_named(unknown)}. Each rate leaves those out."
+    return Words(known=True, title=title, answer=answer, notes=(note,) if unknown else (), findings=findings)
 
 
 def _answer(counters: CountersResult) -> tuple[str, str]:
@@ -48,23 +47,18 @@ def _answer(counters: CountersResult) -> tuple[str, str]:
     return f"{worst.metric} reached {rate}", answer
 
 
-def _other_trouble(counters: CountersResult) -> Iterator[str]:
-    if others := [f"{count.name} {counted(count.delta, 'time')}" for count in counters.ranked[1:] if count.is_trouble]:
-        yield f"Other trouble, each in the group where it was most frequent: {listed(others, 3)}."
-
-
 def _findings(counters: CountersResult) -> Iterator[Finding]:
     for row in counters.runs:
         if row.gap and row.lost:
             fact = f"In run {row.id}, {listed(row.lost, 3)} cannot be differenced: {row.gap.reason}."
             todo = "Check for a restart, a rescheduled pod or a gauge that is named like a counter."
             yield Finding("counter_void", "warning", fact, row.id, row.gap.sources, todo=todo)
-    if late := counters.late_births:
-        others = f" across {len(late.series)} such series" if len(late.series) > 1 else ""
+    if missed := counters.first_counts:
+        largest = max(missed, key=missed.__getitem__)
+        others = f" across {len(missed)} such series" if len(missed) > 1 else ""
         fact = (
-            f"{late.largest.metric} first appears at {number(late.largest_count)}, at "
-            f"{clock(late.largest.times_s[0])}. increase() would miss {number(late.total_count)} of the "
-            f"count{others}; raw differences, as used here, do not."
+            f"{largest.metric} first appears at {number(missed[largest])}, at {clock(largest.times_s[0])}. increase() "
+            f"would miss {number(sum(missed.values()))} of the count{others}; raw differences, as used here, do not."
         )
         todo = "Register counters at zero when the service starts."
-        yield about([], "increase_would_miss", "info", fact, (series.source for series in late.series), todo=todo)
+        yield about([], "increase_would_miss", "info", fact, (series.source for series in missed), todo=todo)

@@ -1,5 +1,6 @@
 """Disk use by run with its forecast and sliders, and the table of growth."""
 
+from dataclasses import replace
 from math import ceil
 from typing import Annotated
 
@@ -60,31 +61,22 @@ def present(
 
 
 def _use(disk: DiskResult, forecast: Forecast | None, unit: str, per: int) -> Panel:
-    read = [(at, run, run.before_bytes / per) for at, run in enumerate(disk.runs) if run.before_bytes is not None]
-    growth = [
-        Datum(at, run.after_bytes / per, before, tip=_tip(run, disk.unit))
-        for at, run, before in read
-        if run.after_bytes is not None
-    ]
+    opening, growth = [], []
+    for at, run in enumerate(disk.runs):
+        if run.before_bytes is not None:
+            opening.append(Datum(at, run.before_bytes / per, tip=_tip(run, disk.unit)))
+            if run.after_bytes is not None:
+                growth.append(replace(opening[-1], y=run.after_bytes / per, start=opening[-1].y))
     marks: list[Marks | Rule | Band] = [
         *stretches((run.filled for run in disk.runs), "the volume filled", "invalid"),
-        Marks(
-            "bars",
-            [Datum(at, before, tip=_tip(run, disk.unit)) for at, run, before in read],
-            "muted",
-            "use before the run",
-        ),
+        Marks("bars", opening, "muted", "use before the run"),
         Marks("bars", growth, "main", "growth"),
     ]
     names = [run.id for run in disk.runs]
-    volume_bytes = forecast.volume_bytes if forecast else disk.usable_bytes
-    limit = (
-        Rule("y", volume_bytes / per, f"volume {number(volume_bytes / per)} {unit}", "invalid")
-        if volume_bytes
-        else None
-    )
+    volume = ((forecast.volume_bytes if forecast else disk.usable_bytes) or 0) / per
+    limit = Rule("y", volume, f"volume {number(volume)} {unit}", "invalid")
     if not forecast:
-        return Panel(Axis(names=names), Axis(f"Disk use ({unit})"), [*marks, *([limit] if limit else [])])
+        return Panel(Axis(names=names), Axis(f"Disk use ({unit})"), [*marks, limit] if volume else marks)
 
     last = len(names) - 1
     used, low, mean, high = (reach / per for reach in forecast.onward[:4])
@@ -105,8 +97,8 @@ def _use(disk: DiskResult, forecast: Forecast | None, unit: str, per: int) -> Pa
     ]
     # With no size known, the line waits out of sight until the slider gives it one.
     live = {"at": "volume > 0 ? volume : -1e9", "label": f"'volume ' + format(volume, ',.4~r') + ' {unit}'"}
-    top = 1.12 * max(high, limit.at if limit else high, *(bar.y for bar in growth), *(before for *_, before in read))
-    marks.append(Rule("y", limit.at if limit else -top, limit.label if limit else "volume", "invalid", live))
+    top = 1.12 * max(high, volume, *(bar.y for bar in (*opening, *growth)))
+    marks.append(replace(limit, live=live) if volume else Rule("y", -top, "volume", "invalid", live))
     names += [f"+{run}" for run in range(1, max(forecast.runs, _MOST_RUNS_AHEAD) + 1)]
     x = Axis(names=names, limits=(-0.6, last + forecast.runs + 0.6), live_high=f"{last} + planned_runs + 0.6")
     y = Axis(f"Disk use ({unit})", limits=(0, top), live_high=f"1.1 * max(volume, {used} + added[2])")

@@ -12,11 +12,12 @@ _SIZE_IT = "Size the next volume with `loadbook plan`."
 
 def findings(disk: DiskResult) -> Iterator[Finding]:
     """A volume that filled or is about to, use that did not grow under writes, and readings that disagree."""
+    usable = disk.usable_bytes
     if disk.filling:
         yield _filled(disk.filling, disk.filled_in_run)
-    elif disk.filled_in_run and disk.usable_bytes:
+    elif disk.filled_in_run and usable:
         fact = (
-            f"Disk use passed the usable {size(disk.usable_bytes)} in or after run {disk.filled_in_run}, so either "
+            f"Disk use passed the usable {size(usable)} in or after run {disk.filled_in_run}, so either "
             "the volume filled then or `disk.usable` is too low."
         )
         yield Finding("disk_filled", "warning", fact, disk.filled_in_run, todo=_SIZE_IT)
@@ -24,16 +25,11 @@ def findings(disk: DiskResult) -> Iterator[Finding]:
         fact = f"At this cost the volume fills in run {disk.fills_in_run_number}, and {len(disk.runs)} are done."
         todo = f"Grow it or purge the {disk.engine.write_log.name}s before running more."
         yield Finding("disk_nearly_full", "warning", fact, todo=todo)
-    if disk.fixed_bytes and disk.usable_bytes and disk.runs[0] in disk.opened_above_usable:
-        fact = (
-            f"{size(disk.fixed_bytes)} was in use before the first run, more than the usable {size(disk.usable_bytes)}."
-        )
-        todo = "Check `disk.usable`."
-        yield Finding("usable_too_small", "warning", fact, todo=todo)
-    if disk.bytes_per_order and disk.unit_is_unlikely:
-        fact = (
-            f"{number(disk.bytes_per_order)} bytes {disk.unit.one} is unlikely. du states no unit and was read as KiB."
-        )
+    if disk.fixed_bytes and usable and disk.runs[0] in disk.opened_above_usable:
+        fact = f"{size(disk.fixed_bytes)} was in use before the first run, more than the usable {size(usable)}."
+        yield Finding("usable_too_small", "warning", fact, todo="Check `disk.usable`.")
+    if (cost := disk.bytes_per_order) and disk.unit_is_unlikely:
+        fact = f"{number(cost)} bytes {disk.unit.one} is unlikely. du states no unit and was read as KiB."
         todo = "If it ran with -b or -m, put its command on the first line of each file."
         yield Finding("du_unit_unlikely", "warning", fact, todo=todo)
     if flat := disk.flat_runs:
@@ -43,9 +39,7 @@ def findings(disk: DiskResult) -> Iterator[Finding]:
             "space or a stale or rounded reading, not free writes, so it gives no cost of its own."
         )
         todo = "Check which path was measured, and save `df -k` rather than `-h`."
-        yield about(
-            ids, "disk_did_not_grow", "warning", fact, (name for run in flat for name in run.sources), todo=todo
-        )
+        yield about(ids, "disk_did_not_grow", "warning", fact, (name for run in flat for name in run.sources), todo)
     yield from _about_readings(disk.volume)
 
 
@@ -71,8 +65,7 @@ def _about_readings(volume: Volume) -> Iterator[Finding]:
             f"The table's disk use disagrees with {volume.basis} in {listed(apart.runs)}: {size(apart.other_bytes)} "
             f"against {size(apart.used_bytes)} in {apart.runs[0]}. The figures from {volume.basis} are used."
         )
-        todo = "Check the table's unit."
-        yield Finding("table_disagrees", "warning", fact, apart.runs[0], apart.sources, todo=todo)
+        yield Finding("table_disagrees", "warning", fact, apart.runs[0], apart.sources, "Check the table's unit.")
     if apart := volume.against_du:
         fact = (
             f"During the runs, df grew by {size(apart.used_bytes)} and du by {size(apart.other_bytes)}. The cost is "
@@ -82,5 +75,4 @@ def _about_readings(volume: Volume) -> Iterator[Finding]:
         yield Finding("df_and_du_disagree", "warning", fact, None, apart.sources, todo=todo)
     if names := volume.candidates:
         fact = f"The evidence shows several volumes ({listed(names, 4)})."
-        todo = "Set `disk.path` to the database's."
-        yield Finding("volume_unclear", "warning", fact, todo=todo)
+        yield Finding("volume_unclear", "warning", fact, todo="Set `disk.path` to the database's.")

@@ -9,14 +9,8 @@ from analysis.phrases import counted, number, percent, sentence, size, span
 from analysis.sections.disk.findings import findings
 from analysis.sections.words import Words
 
-_BASES = {
-    "df": "df",
-    "du": "du",
-    "table": "a table",
-    "database": "the size that the database reports",
-    "series": "a series",
-    None: "nowhere",
-}
+_BASES = {"table": "a table", "database": "the size that the database reports", "series": "a series"}
+"""df and du go by their own names."""
 _NO_FORECAST = "A forecast needs the cost and the size of a run, and a recent reading of the disk."
 
 
@@ -34,9 +28,8 @@ def tell_forecast(forecast: Forecast | None, words: Words) -> tuple[str, str]:
         _, low, mean, high, fit = reach
         bounds = f" ({size(low)} to {size(high)})" if low < high else ""
         room = f"room for {fit:,.1f}" if fit else "no room left"
-        return (
-            size(mean) + bounds + (f", and {size(forecast.volume_bytes)} has {room}" if forecast.volume_bytes else "")
-        )
+        held = f", and {size(forecast.volume_bytes)} has {room}" if forecast.volume_bytes else ""
+        return f"{size(mean)}{bounds}{held}"
 
     runs, fresh, onward = counted(forecast.runs, "full run"), forecast.fresh, forecast.onward
     answer = f"From the last reading, {runs} would take use to {told(onward)}."
@@ -82,8 +75,9 @@ def _notes(disk: DiskResult) -> Iterator[str]:
         yield f"Single runs cost {span(disk.bytes_per_order_range)} bytes {disk.unit.one}{fit}."
     elif disk.bytes_per_order:
         yield f"The cost rests on one run and has no range. {engine.name} grows its files in steps, so measure several."
-    if disk.fixed_bytes is not None:
-        yield f"{size(disk.fixed_bytes)} was in use before the first run. The readings come from {_BASES[basis]}."
+    if basis and disk.fixed_bytes is not None:
+        source = _BASES.get(basis, basis)
+        yield f"{size(disk.fixed_bytes)} was in use before the first run. The readings come from {source}."
     if basis == "du" and disk.usable_bytes:
         yield "du sees the data directory alone. Anything else on the volume is counted only where df showed it."
     if engine.write_log.recycled and basis:

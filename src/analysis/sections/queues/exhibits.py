@@ -9,12 +9,11 @@ from analysis.drawing.plot import Axis, Datum, Kind, Marks, Panel, Plot, Rule
 from analysis.drawing.table import Column, Table, Value
 from analysis.drawing.theme import Tone
 from analysis.measures.drain import Drain, Point
-from analysis.measures.queues import Lag
 from analysis.phrases import duration, number, percent
 from analysis.sections.run_marks import measure
 from analysis.sections.words import Exhibits, Names, Words
 
-NAMES = Names(charts=("queues",), tables=("queues", "queues-lag", "queues-messages"))
+NAMES = Names(charts=("queues",), tables=("queues", "queues-messages"))
 
 _LOOKS: tuple[tuple[Kind, Tone], ...] = (
     ("line", "main"),
@@ -28,7 +27,7 @@ _MINUTES_FROM_S = 900
 
 
 def present(queues: QueuesResult, words: Words) -> Exhibits:
-    """Did the queues drain, and the messages arrive? Its tables are "queues", "queues-lag" and "queues-messages"."""
+    """Did the queues drain, and the messages arrive? Its tables are "queues" and "queues-messages"."""
     panels, left_out, looks = [], 0, cycle(_LOOKS)
     for kind, title in (("backlog", "Backlog"), ("lag", "Consumer lag")):
         own = [drain for drain in queues.drains if drain.kind == kind and drain.peak and len(drain.points) > 1]
@@ -40,7 +39,7 @@ def present(queues: QueuesResult, words: Words) -> Exhibits:
     caption = f"The slowest are drawn; the table has {left_out} more." if left_out else ""
     alt = f"Each queue's depth over time, from the end of its run's load. {words.answer}"
     plots = [Plot("queues", words.title, alt, panels, caption)] if panels else []
-    return Exhibits(plots, [_drains(queues), _closing_lag(queues), _exchanges(queues)])
+    return Exhibits(plots, [_drains(queues), _exchanges(queues)])
 
 
 def _panel(drawn: Sequence[tuple[Drain, Kind, Tone]], title: str, max_drain_s: float) -> Panel:
@@ -63,9 +62,9 @@ def _panel(drawn: Sequence[tuple[Drain, Kind, Tone]], title: str, max_drain_s: f
     if longest_s > max_drain_s / 2:
         marks.append(Rule("x", max_drain_s / per_s, "max_drain", "invalid"))
     untimed = [drain.load_ended_s is None for drain, *_ in drawn]
-    start = (
-        "the first sample" if all(untimed) else "the load, or the first sample" if any(untimed) else "the load ended"
-    )
+    start = "the load, or the first sample" if any(untimed) else "the load ended"
+    if all(untimed):
+        start = "the first sample"
     return Panel(Axis(f"{unit} after {start}"), Axis(title), marks, 160)
 
 
@@ -93,16 +92,6 @@ def _drains(queues: QueuesResult) -> Table:
         Column("ending", "In the end", ending),
     ]
     return Table.of("queues", "Drains, timed from the end of the load", queues.drains, columns)
-
-
-def _closing_lag(queues: QueuesResult) -> Table:
-    columns: list[Column[tuple[str, Lag]]] = [
-        Column("run", "Run", lambda row: row[0]),
-        Column("group", "Consumer group", lambda row: row[1].group),
-        Column("messages", "Messages behind", lambda row: row[1].messages),
-    ]
-    rows = [(run.id, lag) for run in queues.runs for lag in run.closing_lag]
-    return Table.of("queues-lag", "Consumer lag after each run", rows, columns)
 
 
 def _exchanges(queues: QueuesResult) -> Table:

@@ -51,7 +51,7 @@ def _about_kinds(drains: Sequence[Drain]) -> Iterator[str]:
 
 
 def _about_listings(queues: QueuesResult) -> Iterator[str]:
-    lags = [lag.messages for run in queues.runs for lag in run.closing_lag]
+    lags = [lag.messages for run in queues.runs for lag in run.drain.closing_lag]
     if known := [messages for messages in lags if messages is not None]:
         others = ", where that is known" if None in lags else ""
         yield f"consumer groups were {span(known)} messages behind after the load{others}"
@@ -131,7 +131,7 @@ def _about_loose_ends(queues: QueuesResult) -> Iterator[Finding]:
         )
         advice = "Keep sampling until it is zero, to learn how long that takes."
         yield Finding("lag_after_run", "warning", f"Consumer lag after run {run} was {behind}.", run, todo=advice)
-    for run, unknown in queues.unknown.items():
+    for run, unknown in ((run.id, run.queues.unknown) for run in queues.runs if run.queues.unknown):
         fact = f"The {listed(unknown, 3)} is unknown throughout run {run}: every sample lacks a part."
         todo = "A dash is not zero; check that the consumers commit their offsets."
         yield about([run], "queue_unknown", "warning", fact, unknown.values(), todo=todo)

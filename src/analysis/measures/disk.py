@@ -14,6 +14,9 @@ from analysis.session.model import Run, Session, Snapshot
 
 _OTHER_LOAD = 0.25
 """Of a run's orders, more than its queues would still be counting after its closing scrape."""
+_OTHER_ACQUISITIONS = 0.9
+"""Draining queues borrow connections too, so of those it takes about a whole run's worth."""
+_SAME_COUNT = 0.01  # setup may add a few orders of its own
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,10 @@ def measure_growth(
 def _other_load_between(run: Run, following: Run, accepted: float | None) -> bool:
     """A run that was not kept shows in a counter that follows the orders: it grew between the two runs as well."""
     steps = list(_counter_steps(run, following))
-    by_orders = [pause for _, own, pause in steps if accepted and isclose(own, accepted, rel_tol=0.01)]
+    by_orders = [pause for _, own, pause in steps if accepted and isclose(own, accepted, rel_tol=_SAME_COUNT)]
     if by_orders and accepted:
         return min(by_orders) > _OTHER_LOAD * accepted
-    # Draining queues borrow connections too, so here it takes about a whole run's worth.
-    return any(metric == "pool.hold_count" and pause > 0.9 * own > 0 for metric, own, pause in steps)
+    return any(metric == "pool.hold_count" and pause > _OTHER_ACQUISITIONS * own > 0 for metric, own, pause in steps)
 
 
 def _counter_steps(run: Run, following: Run) -> Iterator[tuple[str, float, float]]:

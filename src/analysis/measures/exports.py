@@ -13,8 +13,8 @@ from analysis.session.model import Run, Series, Session
 
 _LOOKBACK_S = 300
 """Prometheus repeats a series' last sample for this long, and then drops the series."""
-_SLOWEST_SCRAPE_S = 60
-_MISSED_STEPS = 3
+_SLOWEST_SCRAPE_S = 60  # Prometheus' default interval, which few setups exceed
+_MISSED_STEPS = 3  # a scrape or two may fail in a healthy setup
 _EXPORTS = ("prometheus-api", "grafana-panel", "grafana-csv")
 
 

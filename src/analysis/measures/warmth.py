@@ -24,6 +24,7 @@ def warmth_of_runs(session: Session, runs: Sequence[MeasuredRun], faults: Sequen
     restarted = list(follow_restarts(session, faults))
     suspects = set() if ready else _probably_cold(runs)
     warm: Warmth = "warm" if ready else "taken as warm"
+    # It is ready from the first valid run on, and proven while a valid run has followed the latest restart.
     is_ready, is_proven = not ready, True
     for position, load in enumerate(loads):
         is_valid = load.delivered if load.role == "warmup" else load.verdict == "valid"

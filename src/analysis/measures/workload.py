@@ -6,8 +6,8 @@ from typing import Literal
 
 from analysis.session.model import Run
 
-_SAME_RATE = 0.01
-_SAME_ESTIMATE = 0.03
+_SAME_RATE, _SAME_ESTIMATE = 0.01, 0.03
+"""A stated rate differs from its like only by rounding. One worked out from counts also varies with the run's end."""
 _SLOW_ENDING = 0.35  # what an overloaded run's last iterations may add to its length
 
 

@@ -187,8 +187,10 @@ def test_a_request_costs_the_cores_over_the_rate_in_each_configuration(tmp_path)
     for name, percent in (("workers-2", 50), ("workers-4", 80)):
         folder.run(name, hold_ms=None, http_reqs={"count": 1000, "rate": 1000 / 12})
         folder.write(f"{name}/use.csv", looped("t,process,cpu_pct", f"{{second}},shop,{percent}"))
-    costs_ms = open_session(folder.path).saturation.result.ms_per_request
-    assert {str(name): ms for name, ms in costs_ms.items()} == pytest.approx({"workers=2": 5, "workers=4": 8})
+    costs = open_session(folder.path).saturation.result.costs
+    assert dict(zip(costs["configuration"], costs["ms_per_request"], strict=True)) == pytest.approx(
+        {"workers=2": 5, "workers=4": 8}
+    )
 
 
 @pytest.mark.parametrize(("commands", "role"), [(("python3", "indexer"), "service"), (("shop", "python3"), None)])

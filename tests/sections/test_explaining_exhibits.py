@@ -23,7 +23,7 @@ def data(chapter, name=None, panel=0):
     return [datum for mark in marks if isinstance(mark, Marks) and name in (None, mark.name) for datum in mark.data]
 
 
-@pytest.mark.parametrize("name", [name for name in CHAPTERS if name != "saturation"])
+@pytest.mark.parametrize("name", CHAPTERS)
 def test_each_has_a_valid_chart_a_figure_and_a_table(example, name):
     chapter = getattr(example, name)
     assert chapter.chart().to_dict()["usermeta"]["loadbook"]["name"] == name
@@ -42,13 +42,14 @@ def test_without_statements_the_threads_are_drawn_by_what_they_wait_for(example)
     assert (sum(seen), seen[-1]) == (19, 11)
 
 
-def test_each_containers_cpu_has_a_row(tmp_path):
+def test_cpu_is_drawn_for_each_runs_busiest_container(tmp_path):
     series = [
         ({"__name__": "process_cpu_usage", "instance": name}, [(START_S + at, share) for at in range(0, 14, 2)])
         for name, share in (("shop", 0.8), ("mail", 0.1))
     ]
     book = Workbook(Folder(tmp_path).run("m1").write("cpu.json", prometheus_range(*series)).assess())
-    assert sorted(book.saturation.frame("saturation-cpu")["used_share"]) == approx([0.1, 0.8])
+    assert [point.y for point in data(book.saturation)] == [approx(80)]
+    assert len(book.saturation.table("saturation-cpu").rows) == 2
 
 
 def test_contention_is_drawn_beside_its_control(tmp_path):

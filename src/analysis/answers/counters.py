@@ -2,16 +2,37 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from analysis.grouping import grouped
+import pandas as pd
+
 from analysis.measures.alike import split
-from analysis.measures.counters import CounterGrowth, Key, RunCounters, born_in_export
+from analysis.measures.counters import CounterGrowth, RunCounters, born_in_export
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.noun import Noun
 from analysis.session.model import Series
+from analysis.tables.frames import frame_of
 
 Lacking = Literal["orders", "counters", "differences"]
+
+
+class _CountRow(NamedTuple):
+    """What one counter added in a run that knows it. `counter` is its place in a list of all of them."""
+
+    counter: int
+    is_trouble: bool
+    group: str
+    delta: float
+    accepted: float | None
+
+
+class LateBirths(NamedTuple):
+    """What Prometheus' increase() would miss: it starts from a series' first sample, and loses what that counted."""
+
+    series: tuple[Series, ...]
+    largest: Series
+    largest_count: float
+    total_count: float
 
 
 @dataclass(frozen=True)
@@ -24,8 +45,7 @@ class CountersResult:
     """Why no group has a rate."""
     rates: Mapping[CounterGrowth, Mapping[str, float]]
     """Each counter that grew, trouble first and then the most frequent, per 1,000 orders in the groups that know it."""
-    first_counts: Mapping[Series, float]
-    """What Prometheus' increase() would miss: it starts from a series' first sample, and loses what that counted."""
+    late_births: LateBirths | None
 
     @property
     def ranked(self) -> list[CounterGrowth]:
@@ -43,15 +63,21 @@ class CountersResult:
 def figures(measured: Measurements) -> CountersResult:
     """Each counter per 1,000 orders = 1,000 × Σ growth ÷ Σ accepted: 89 failures in 10,194 orders is 8.73."""
     runs, groups = tuple(run.counters for run in measured.runs), _groups(measured.runs)
-    counters = {count.key: count for run in runs for count in run.counts}.values()
-    totals = [(name, total) for name, own in groups.items() for counter in counters if (total := _total(counter, own))]
+    counters = list({count.key: count for run in runs for count in run.counts}.values())
+    rows = [
+        _CountRow(number, counter.is_trouble, group, delta, run.load.accepted)
+        for group, members in groups.items()
+        for number, counter in enumerate(counters)
+        for run in members
+        if (delta := run.counters.growth_of(counter)) is not None
+    ]
     return CountersResult(
         unit=measured.unit,
         runs=runs,
         groups=groups,
-        lacking=None if totals else _lacking(runs),
-        rates=_rates(totals),
-        first_counts={series: first for series in born_in_export(measured.session) if (first := series.values[0])},
+        lacking=None if rows else _lacking(runs),
+        rates=_rates(frame_of(_CountRow, rows), counters) if rows else {},
+        late_births=_late_births(born_in_export(measured.session)),
     )
 
 
@@ -70,24 +96,25 @@ def _group_name(run: MeasuredRun) -> str:
     return "warm-up" if run.load.role == "warmup" else run.load.group or run.load.role
 
 
-def _total(counter: CounterGrowth, runs: Sequence[MeasuredRun]) -> CounterGrowth | None:
-    """Over those of the runs that know it."""
-    known = [(delta, run.load.accepted) for run in runs if (delta := run.counters.growth_of(counter)) is not None]
-    if not known:
-        return None
-    delta, accepted = map(sum, zip(*known, strict=True))
-    return replace(counter, delta=delta, per_thousand_orders=1000 * delta / accepted)
-
-
-def _rates(totals: Sequence[tuple[str, CounterGrowth]]) -> dict[CounterGrowth, dict[str, float]]:
-    rates = grouped((total.key, (group, total.per_thousand_orders or 0.0)) for group, total in totals)
-    grown = [total for _, total in totals if total.delta]
-    highest: dict[Key, CounterGrowth] = {}
-    for total in sorted(grown, key=lambda total: (total.is_trouble, total.per_thousand_orders), reverse=True):
-        highest.setdefault(total.key, total)
-    return {total: dict(rates[key]) for key, total in highest.items()}
+def _rates(counts: pd.DataFrame, counters: Sequence[CounterGrowth]) -> dict[CounterGrowth, dict[str, float]]:
+    totals = counts.groupby(["counter", "is_trouble", "group"], sort=False, as_index=False).sum()
+    totals["rate"] = 1000 * totals["delta"] / totals["accepted"]
+    ranked = totals[totals["rate"] > 0].sort_values(["is_trouble", "rate"], ascending=False).drop_duplicates("counter")
+    rates = totals.pivot(index="counter", columns="group", values="rate")[totals["group"].unique()]
+    return {
+        replace(counters[number], delta=delta, per_thousand_orders=rate): dict(rates.loc[number].dropna())
+        for number, delta, rate in ranked[["counter", "delta", "rate"]].itertuples(index=False)
+    }
 
 
 def _lacking(rows: Sequence[RunCounters]) -> Lacking:
     whole = [row for row in rows if not row.gap]
     return "orders" if any(row.counts for row in whole) else "counters" if whole else "differences"
+
+
+def _late_births(born: Sequence[Series]) -> LateBirths | None:
+    missed = {series: first for series in born if (first := series.values[0])}
+    if not missed:
+        return None
+    largest = max(missed, key=lambda series: missed[series])
+    return LateBirths(tuple(missed), largest, missed[largest], sum(missed.values()))

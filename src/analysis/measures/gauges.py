@@ -8,11 +8,15 @@ from analysis.measures.cpu import Cpu
 from analysis.measures.faults import Fault
 from analysis.measures.growth import gauge
 from analysis.measures.hosts import Host, usage_in
+from analysis.measures.load import RunVerdict
 from analysis.measures.pool import RunPool
 from analysis.measures.pool_usage import replica_sizes
 from analysis.readers.sample import Labels
 from analysis.session.evidence.pools import its_pool
 from analysis.session.model import Run, Session, instance_of
+
+_MOSTLY = 0.5
+"""Of the samples. A healthy pool is full for a moment too."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class RunSaturation:
     """The pool's gauges inside the load window. Means are summed over replicas."""
 
     id: str
+    verdict: RunVerdict
     gauge_samples: int
     active_mean: float | None
     full_share: float | None
@@ -32,6 +37,14 @@ class RunSaturation:
     cpu: tuple[Cpu, ...]
     hosts: tuple[Host, ...]
 
+    @property
+    def queued(self) -> bool:
+        return self.waiting_threads is not None and self.waiting_threads >= 1
+
+    @property
+    def mostly_full(self) -> bool:
+        return self.full_share is not None and self.full_share >= _MOSTLY
+
 
 def measure_gauges(session: Session, run: Run, pool: RunPool, faults: Sequence[Fault]) -> RunSaturation:
     """The run's gauges and CPUs. Ten of ten connections in use in three samples of four is a full share of 75%."""
@@ -43,6 +56,7 @@ def measure_gauges(session: Session, run: Run, pool: RunPool, faults: Sequence[F
     usage = usage_in(run, faults, limit_cores)
     return RunSaturation(
         id=run.id,
+        verdict=pool.verdict,
         gauge_samples=max(map(len, [*active.values.values(), *pending.values.values()]), default=0),
         active_mean=active.mean,
         full_share=fmean(full) if full else None,

@@ -63,7 +63,7 @@ def test_a_pod_without_its_containers_counts_and_cores_add_up(folder):
     )
     assert cpus(folder)["shop-1"]["used_cores"] == approx(0.6)
     saturation = saturation_in(folder)
-    assert (saturation.peak("used_cores"), saturation.peak("used_share")) == ((approx(0.6), "shop-1", "m1"), None)
+    assert (saturation.used_cores.peak, saturation.used_share) == ((approx(0.6), "shop-1", "m1"), None)
 
 
 def test_a_container_that_restarts_in_the_load_has_no_cpu_figure(folder):
@@ -215,7 +215,7 @@ def test_only_warm_runs_throttled_in_a_quarter_of_the_periods_are_flagged(tmp_pa
     for run, throttled in (("w1", 90), ("w2", 24)):
         folder.write(f"{run}/cpu-before.stat", cgroup_v2(0, 0, 0))
         folder.write(f"{run}/cpu-after.stat", cgroup_v2(1, 100, throttled))
-    assert saturation_in(folder).throttled == []
+    assert saturation_in(folder).throttled_share.over_limit == ()
 
 
 def test_a_quota_of_minus_one_is_no_limit(folder):

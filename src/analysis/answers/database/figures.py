@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import pandas as pd
+
 from analysis.answers.database.binlogs import KeptLog, kept_log
 from analysis.measures.database import RunDatabase, threads_by_wait
 from analysis.measures.runs import Measurements, once
 from analysis.measures.statements import Statement
+from analysis.measures.tabulation import runs_table
 from analysis.noun import Noun
 from analysis.readers.databases.engine import Engine, Wait
 
@@ -83,12 +86,14 @@ def figures(measured: Measurements) -> DatabaseResult:
     engine, known = measured.session.engine, [run for run in measured.runs if run.database.measured]
     runs = [run for run in known if run.sound] or known
     rows, speaking = tuple(run.database for run in measured.runs), [run.database for run in runs]
+    table = runs_table(measured).loc[[run.id for run in runs]]
+    log_bytes = table["binlog_bytes"] / table["accepted"].where(table["accepted"] > 0)
     return DatabaseResult(
         unit=measured.unit,
         engine=engine,
         runs=rows,
         speaking=speaking,
-        work=_work(speaking),
+        work=_work(table),
         waits=_waits(engine, speaking),
         hidden_locks=max(_hidden_locks(engine, speaking), key=lambda locks: locks.share, default=None),
         costliest=_costliest(speaking, {run.id: run.load.accepted for run in runs}),
@@ -98,20 +103,15 @@ def figures(measured: Measurements) -> DatabaseResult:
             for row in speaking
             if row.waited_s and row.interval_s and row.waited_s > NOTABLE_SHARE * row.interval_s
         ],
-        recycled_bytes_per_order=[
-            run.disk.binlog_bytes / run.load.accepted
-            for run in runs
-            if engine.write_log.recycled and run.disk.binlog_bytes is not None and run.load.accepted
-        ],
+        recycled_bytes_per_order=log_bytes.dropna().tolist() if engine.write_log.recycled else [],
         kept_log=kept_log(measured),
     )
 
 
-def _work(rows: Sequence[RunDatabase]) -> Work | None:
+def _work(runs: pd.DataFrame) -> Work | None:
     """A count of commits may leave out statements that commit by themselves, so with none, statements say more."""
     for kind in ("commits", "statements"):
-        rates = ([getattr(row, f"{kind}_per_{unit}") for row in rows] for unit in ("s", "order"))
-        per_s, per_order = ([rate for rate in own if rate is not None] for own in rates)
+        per_s, per_order = (runs[f"database_{kind}_per_{unit}"].dropna().tolist() for unit in ("s", "order"))
         if any(per_s) or any(per_order):
             return Work(kind, per_s if any(per_s) else [], per_order)
     return None

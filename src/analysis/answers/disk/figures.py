@@ -1,28 +1,34 @@
 """What does an order cost on disk, and how many runs fit?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import floor
 from statistics import median_high
 from typing import Literal, NamedTuple
 
+import numpy as np
+import pandas as pd
+
+from analysis.formulas.episodes import Flags
 from analysis.formulas.room import runs_that_fit
 from analysis.gap import Gap
 from analysis.measures.disk import RunDisk
 from analysis.measures.faults import Fault
-from analysis.measures.runs import MeasuredRun, Measurements, once
+from analysis.measures.runs import Measurements, once
+from analysis.measures.tabulation import runs_table
 from analysis.measures.volume import Volume
 from analysis.measures.write_log import LogFiles, log_files
 from analysis.noun import Noun
 from analysis.readers.databases.engine import Engine
+from analysis.tables.frames import known
 
 MANY_RUNS = 1000
 """No cost per order is known well enough to count further than this run by run."""
 
 _FEW_RUNS_LEFT = 2
-"""One more run and its retry."""
 _LIKELY_BYTES = (100, 500_000)
 """An order's rows and log entries take more than the first, and few store more than the second."""
+_FIGURES = ["accepted", "growth_bytes", "disk_late_bytes", "binlog_growth_bytes", "bytes_per_order"]
 
 
 class Filling(NamedTuple):
@@ -106,20 +112,21 @@ class DiskResult:
 @once
 def figures(measured: Measurements) -> DiskResult:
     """Bytes per order = Σ growth ÷ Σ accepted, without a run in which the volume filled or use shrank."""
-    volume, rows = measured.volume, [run.disk for run in measured.runs]
-    counted = _counted(rows)
-    cost = _ratio((row.growth_bytes, row.accepted) for row in counted)
-    costs = [row.bytes_per_order for row in counted if row.bytes_per_order]
-    cost_range = (min(costs), max(costs)) if len(costs) > 1 else None
-    closed = [row for row in rows if row.bytes_per_order and row.late_bytes is not None]
+    runs, volume, rows = runs_table(measured), measured.volume, [run.disk for run in measured.runs]
+    counted = _counted(runs[_FIGURES], np.array([row.filled for row in rows]))
+    cost, costs = _ratio(counted, "growth_bytes", "accepted"), counted["bytes_per_order"].dropna()
+    cost_range = (float(costs.min()), float(costs.max())) if len(costs) > 1 else None
+    closed = runs[_FIGURES].dropna(subset=["bytes_per_order", "disk_late_bytes"])
 
-    usable, fixed, per_run = volume.usable_bytes, rows[0].before_bytes, _orders_per_run(measured.runs)
+    usable, fixed, per_run = volume.usable_bytes, rows[0].before_bytes, _orders_per_run(runs)
     filled = next((row.id for row in rows if row.filled), None)
     room = max(0.0, usable - fixed) if usable and fixed is not None else None
-    accepted_until_full = _accepted_until_full(rows)
+    accepted_until_full = known(runs["accepted"].loc[:filled].sum(skipna=False)) if filled else None
     # At the mean cost, then at the dearest and the cheapest.
     outlook = [price for price in (cost, *reversed(cost_range or ())) if price]
-    fit = [runs_that_fit(room, 0, price, per_run) for price in outlook if room is not None and per_run]
+    fit = [
+        runs_that_fit(usable, fixed, price, per_run) for price in outlook if usable and per_run and fixed is not None
+    ]
     fills_in = [
         _fills_in_run(len(rows), runs_that_fit(usable, used, price, per_run))
         for price in outlook
@@ -134,9 +141,9 @@ def figures(measured: Measurements) -> DiskResult:
         bytes_per_order=cost,
         bytes_per_order_range=cost_range,
         bytes_per_order_until_full=room / accepted_until_full if room and accepted_until_full else None,
-        binlog_share=_ratio((row.binlog_growth_bytes, row.growth_bytes) for row in counted),
+        binlog_share=_ratio(counted, "binlog_growth_bytes", "growth_bytes"),
         closed_runs=len(closed),
-        late_share=_ratio((row.late_bytes, row.growth_bytes) for row in closed),
+        late_share=_ratio(closed, "disk_late_bytes", "growth_bytes"),
         log_files=log_files(measured.session),
         fixed_bytes=fixed,
         usable_bytes=usable,
@@ -163,30 +170,25 @@ def _filling(measured: Measurements) -> Filling | None:
     return Filling(fault, (fault.place(filled) or "maybe") if filled else "no_run")
 
 
-def _counted(rows: Sequence[RunDisk]) -> list[RunDisk]:
+def _counted(runs: pd.DataFrame, filled: Flags) -> pd.DataFrame:
     """A flat run's writes show in a later reading, if one grew. Where most are flat, the readings are too coarse."""
-    grew = [at for at, row in enumerate(rows) if row.bytes_per_order]
-    flat = [at for at, row in enumerate(rows) if row.growth_bytes == 0 and row.accepted and not row.filled]
-    return [] if len(flat) > len(grew) else [rows[at] for at in sorted(grew + flat) if at <= grew[-1]]
+    grew = runs["bytes_per_order"].notna()
+    flat = runs["growth_bytes"].eq(0) & runs["accepted"].gt(0) & ~filled
+    if not grew.any() or flat.sum() > grew.sum():
+        return runs.head(0)
+    return runs[grew | flat].loc[: runs["bytes_per_order"].last_valid_index()]
 
 
-def _ratio(pairs: Iterable[tuple[float | None, float | None]]) -> float | None:
-    """Σ part ÷ Σ whole, over the pairs that know both."""
-    known = [(part, whole) for part, whole in pairs if part is not None and whole is not None]
-    total = sum(whole for _, whole in known)
-    return sum(part for part, _ in known) / total if total else None
+def _ratio(runs: pd.DataFrame, part: str, whole: str) -> float | None:
+    """Σ part ÷ Σ whole, over the runs that know the part."""
+    total = runs[whole][runs[part].notna()].sum()
+    return float(runs[part].sum() / total) if total else None
 
 
-def _accepted_until_full(rows: Sequence[RunDisk]) -> float | None:
-    until = next((rows[: at + 1] for at, row in enumerate(rows) if row.filled), [])
-    accepted = [row.accepted for row in until]
-    return None if None in accepted else sum(filter(None, accepted))
-
-
-def _orders_per_run(runs: Sequence[MeasuredRun]) -> float | None:
+def _orders_per_run(runs: pd.DataFrame) -> float | None:
     """The usual size of a run that is no warm-up, or failing those, of any."""
-    sizes = {run: size for run in runs if (size := run.load.planned or run.load.iterations)}
-    usual = [size for run, size in sizes.items() if run.load.role != "warmup"] or list(sizes.values())
+    sizes = runs["planned"].where(runs["planned"] > 0, runs["iterations"])
+    usual = sizes[sizes.gt(0) & runs["role"].ne("warmup")].tolist() or sizes[sizes > 0].tolist()
     return median_high(usual) if usual else None
 
 

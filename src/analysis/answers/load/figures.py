@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, NamedTuple
 
-from analysis.measures.alike import repeats
 from analysis.measures.failures import deciding as deciding_threshold
 from analysis.measures.load import RunLoad
 from analysis.measures.runs import Measurements, once
+from analysis.measures.tabulation import runs_table
 from analysis.session.manifest.keys import Manifest
 from analysis.session.model import tool_in
 
@@ -105,8 +106,7 @@ def _decide_unmeasured(loads: Sequence[RunLoad]) -> Decision:
 
 
 def _mixed(measured: Measurements) -> tuple[RunLoad, ...]:
-    judged = [
-        run for run in measured.runs if run.sound and run.load.role == "measured" and run.load.verdict != "unknown"
-    ]
-    mixed = {run for alike in repeats(judged) if len({run.load.verdict for run in alike}) > 1 for run in alike}
-    return tuple(run.load for run in judged if run in mixed)
+    runs = runs_table(measured)
+    judged = runs["verdict"].where(runs["sound"] & runs["role"].eq("measured") & runs["verdict"].ne("unknown"))
+    is_mixed = judged.notna() & judged.groupby(runs["repeat_set"]).transform("nunique").gt(1)
+    return tuple(run.load for run in compress(measured.runs, is_mixed))

@@ -27,10 +27,11 @@ def tell(counters: CountersResult) -> Words:
             missing="the application's counters",
             findings=findings,
         )
+    notes = []
+    if unknown := [run.id for run in counters.runs if run.gap]:
+        notes.append(f"Counters are unknown, wholly or in part, in {runs_named(unknown)}. Each rate leaves those out.")
     title, answer = _answer(counters)
-    unknown = [run.id for run in counters.runs if run.gap]
-    note = f"Counters are unknown, wholly or in part, in {runs_named(unknown)}. Each rate leaves those out."
-    return Words(known=True, title=title, answer=answer, notes=(note,) if unknown else (), findings=findings)
+    return Words(known=True, title=title, answer=answer, notes=tuple(notes), findings=findings)
 
 
 def _answer(counters: CountersResult) -> tuple[str, str]:
@@ -53,12 +54,12 @@ def _findings(counters: CountersResult) -> Iterator[Finding]:
             fact = f"In run {row.id}, {listed(row.lost, 3)} cannot be differenced: {row.gap.reason}."
             todo = "Check for a restart, a rescheduled pod or a gauge that is named like a counter."
             yield Finding("counter_void", "warning", fact, row.id, row.gap.sources, todo=todo)
-    if missed := counters.first_counts:
-        largest = max(missed, key=missed.__getitem__)
-        others = f" across {len(missed)} such series" if len(missed) > 1 else ""
+    if late := counters.late_births:
+        others = f" across {len(late.series)} such series" if len(late.series) > 1 else ""
         fact = (
-            f"{largest.metric} first appears at {number(missed[largest])}, at {clock(largest.times_s[0])}. increase() "
-            f"would miss {number(sum(missed.values()))} of the count{others}; raw differences, as used here, do not."
+            f"{late.largest.metric} first appears at {number(late.largest_count)}, at "
+            f"{clock(late.largest.times_s[0])}. increase() would miss {number(late.total_count)} of the "
+            f"count{others}; raw differences, as used here, do not."
         )
         todo = "Register counters at zero when the service starts."
-        yield about([], "increase_would_miss", "info", fact, (series.source for series in missed), todo=todo)
+        yield about([], "increase_would_miss", "info", fact, (series.source for series in late.series), todo=todo)

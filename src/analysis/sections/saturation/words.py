@@ -22,7 +22,7 @@ def tell(saturation: SaturationResult) -> Words:
             findings=findings,
         )
     title = "The pool's queue and the CPUs" if pool else "CPU and memory"
-    if saturation.at_limit or saturation.throttled:
+    if saturation.cpu_at_limit:
         title = "A CPU was at its limit"
     elif saturation.queued_threads:
         title = f"Requests queued for a connection in {counted(len(saturation.queued_threads), 'run')}"
@@ -51,19 +51,19 @@ def _where(reading: CpuReading) -> str:
 
 
 def _about_cpu(saturation: SaturationResult) -> Iterator[str]:
-    if used := saturation.peak("used_share"):
-        yield f"CPU use reached {percent(used.value)} of its limit {_where(used)}"
-    elif cores := saturation.peak("used_cores"):
-        yield f"mean CPU use reached {counted(cores.value, 'core')} {_where(cores)}, with no limit on record"
-    if throttled := saturation.peak("throttled_share"):
-        share, where = throttled.value, _where(throttled)
+    if used := saturation.used_share:
+        yield f"CPU use reached {percent(used.peak.value)} of its limit {_where(used.peak)}"
+    elif cores := saturation.used_cores:
+        yield f"mean CPU use reached {counted(cores.peak.value, 'core')} {_where(cores.peak)}, with no limit on record"
+    if throttled := saturation.throttled_share:
+        share, where = throttled.peak.value, _where(throttled.peak)
         yield f"up to {percent(share)} of CPU periods were throttled {where}" if share else "no CPU was throttled"
-    if saturation.ms_per_request:
-        yield f"a request cost the service {span(saturation.ms_per_request.values(), 2)} ms of CPU"
-    if saturation.service_peak_bytes:
-        yield f"the service's memory peaked at {size(saturation.service_peak_bytes)}"
-    elif (memory := saturation.peak("peak_memory_bytes")) and memory.value:
-        yield f"memory peaked at {size(memory.value)} {_where(memory)}"
+    if not saturation.costs.empty:
+        yield f"a request cost the service {span(saturation.heaviest_costs['ms_per_request'], 2)} ms of CPU"
+    if (peak_bytes := saturation.costs["peak_memory_bytes"].max()) > 0:
+        yield f"the service's memory peaked at {size(peak_bytes)}"
+    elif (memory := saturation.peak_memory_bytes) and memory.peak.value:
+        yield f"memory peaked at {size(memory.peak.value)} {_where(memory.peak)}"
     if shares := [host.used_share for run in saturation.runs for host in run.hosts if host.used_share is not None]:
         yield f"the host's CPU was {percent_span(shares)} busy"
 
@@ -94,12 +94,16 @@ def _pool_findings(saturation: SaturationResult) -> Iterator[Finding]:
 
 
 def _cpu_findings(saturation: SaturationResult) -> Iterator[Finding]:
-    for over, code, what in (
-        (saturation.throttled, "cpu_throttled", "had up to {} of its CPU periods throttled"),
-        (saturation.at_limit, "cpu_at_limit", "used up to {} of its CPU limit"),
+    for cpu, code, what in (
+        (saturation.throttled_share, "cpu_throttled", "had up to {} of its CPU periods throttled"),
+        (saturation.used_share, "cpu_at_limit", "used up to {} of its CPU limit"),
     ):
-        if ids := list(dict.fromkeys(reading.run for reading in over)):
-            targets = dict.fromkeys(reading.target for reading in over)
+        if cpu and (over := cpu.over_limit):
+            ids, targets = (
+                list(dict.fromkeys(reading.run for reading in over)),
+                dict.fromkeys(reading.target for reading in over),
+            )
             who = f"{listed(targets, 3)} each" if len(targets) > 1 else listed(targets)
             fact = f"In {runs_named(ids)}, {who} {what.format(percent(max(over).value))}."
-            yield about(ids, code, "warning", fact, todo="Raise the CPU limit, or profile what uses it.")
+            todo = "Raise the CPU limit, or profile what uses it."
+            yield about(ids, code, "warning", fact, todo=todo)

@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from contextlib import AbstractContextManager
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from analysis import phrases

@@ -54,7 +54,7 @@ def folder(tmp_path):
 
 def test_totals_keep_the_tools_own_percentiles_and_invent_no_other(folder):
     (run,) = folder.write("m1.txt", TOTALS).assess().session.runs
-    assert (run.report.percentiles_ms, run.report.latency.p95_ms) == ({50: 25.5, 97.5: 39.75}, None)
+    assert run.report.metrics[tally.TIME, ()] == {"max": 40.5, "med": 25.5, "p(97.5)": 39.75}
     assert (run.report.workload, run.report.plan) == (Open(), Plan(2, 2))
     (entry,) = folder.result("thresholds.response_time=p(97.5)<39")["runs"]
     assert entry["thresholds"][0]["passed"] is False

@@ -42,6 +42,11 @@ def folder(tmp_path):
     return Folder(tmp_path, None)
 
 
+def percentiles_ms(report):
+    times_ms = report.metrics[report.latency_metric, ()]
+    return {stat: time_ms for stat, time_ms in times_ms.items() if stat not in ("avg", "min", "max")}
+
+
 def reports(folder):
     return {run.id: run.report for run in folder.assess().session.runs}
 
@@ -78,7 +83,7 @@ def test_oha_fails_a_bad_status_and_leaves_out_what_its_deadline_cut_off(folder)
     errors = {"aborted due to deadline": 50, "timeout": 10}
     (report,) = reports(folder.write("r.json", oha_json({"200": 900, "500": 90}, errors))).values()
     assert (report.requests.total, report.requests.failed, report.times.duration_s) == (1000, 100, 10)
-    assert report.percentiles_ms == {50: 10, 99.9: 500}
+    assert percentiles_ms(report) == {"med": 10, "p(99.9)": 500}
 
 
 @pytest.mark.parametrize(("count", "mean_s", "model"), [(49_870, 0.01, "closed"), (1000, 0.013, None)])
@@ -215,7 +220,7 @@ Running 10s test @ http://localhost/
 Requests/sec:    100.00
 """
     report = only_report(folder, text)
-    assert (report.tool, report.plan.rate_per_s, report.percentiles_ms) == ("wrk2", 200, {50: 2400, 95: 4750})
+    assert (report.tool, report.plan.rate_per_s, percentiles_ms(report)) == ("wrk2", 200, {"med": 2400, "p(95)": 4750})
     assert folder.result()["runs"][0]["passed"] is False
 
 

@@ -8,7 +8,7 @@ from support.raw import RECORDED, START_S, iteration, point, stats
 
 from analysis.readers.generators.generator import Generator
 from analysis.readers.generators.registry import GENERATORS
-from analysis.readers.raw.format import Layout, Parsed, RawFormat
+from analysis.readers.raw.format import Parsed, RawFormat
 from analysis.store.raw import Samples, open_raw
 from analysis.store.raw.requests import Cut, timed_in
 
@@ -58,9 +58,9 @@ def test_the_views_agree_with_k6s_own_summary(file, tmp_path):
     ]
 
 
-def parse_toy(block):
-    log = pd.read_csv(io.BytesIO(block), names=["time_us", "value", "tags"]).assign(metric="elapsed")
-    return Parsed(pa.Table.from_pandas(log), len(log), {})
+def read_toy(blocks, _file_facts):
+    log = pd.read_csv(io.BytesIO(b"".join(blocks)), names=["time_us", "value", "tags"], skiprows=1)
+    yield Parsed(pa.Table.from_pandas(log.assign(metric="elapsed")), len(log), toy_tags)
 
 
 def toy_tags(text):
@@ -70,7 +70,7 @@ def toy_tags(text):
 REQUESTS = "value AS latency_ms, name, endpoint, status, status = 'OK' AS ok, NULL AS error FROM tagged"
 TOY_SAMPLES = RawFormat(
     named=lambda head: "toy-log" if head.startswith(b"toy\n") else None,
-    layout=lambda block: Layout("toy-log", parse_toy, toy_tags, 4) if block.startswith(b"toy\n") else None,
+    read=read_toy,
     views={
         "requests": REQUESTS,
         "outcomes": "ok, name, endpoint, status FROM requests",

@@ -7,18 +7,18 @@ that holds the time fails there, and a server that always answers 500 does not.
 import re
 
 from analysis.phrases import counted
-from analysis.readers.generators import statuses, tally
-from analysis.readers.generators.pasted import Pasted, reports, up_to
-from analysis.readers.generators.report import Endpoint, Latency
+from analysis.readers.generators import tally
+from analysis.readers.generators.pasted import Pasted, reports, up_to, url_name
+from analysis.readers.generators.stats import Stats
+from analysis.readers.generators.statuses import Totals
 from analysis.readers.output import Output, cut_short
-from analysis.readers.parsing.cells import finite
 from analysis.readers.sample import Reading
 
 TEXT = "ab-text"
 
 _BANNER = "This is ApacheBench"
 _FIRST_LINE = f"{up_to('Concurrency Level:', f'{_BANNER}|Server Software:|Document Path:', _BANNER)}|{_BANNER}"
-_TOTAL = re.compile(r"Total: +(\d+) +(\d+) +[\d.]+ +(\d+) +(\d+)")
+_TOTAL = re.compile(r"Total: +(?P<min>\d+) +(?P<mean>\d+) +[\d.]+ +(?P<p50>\d+) +(?P<max>\d+)")
 _PERCENTILE = re.compile(r"(?<![\d.])(\d\d)% +(\d+)\s*$", re.MULTILINE)
 
 
@@ -51,35 +51,27 @@ def _reading(printed: Pasted) -> Reading:
             f"ab failed {counted(unexplained, 'more request')} only for a length unlike the first reply's, which is "
             "not counted here. If the page never varies, those replies were cut off."
         )
-    percentiles_ms = {float(percent): float(time_ms) for percent, time_ms in _PERCENTILE.findall(printed.text)}
-    whole = Endpoint("", count, min(count, bad + broken), _latency(printed, percentiles_ms))
-    return tally.reading(
-        TEXT,
-        whole,
-        _endpoints(printed, whole),
-        percentiles_ms=percentiles_ms,
-        errors=statuses.failures({}, {"a status other than 2xx": bad, "a broken connection": broken}),
-        users=printed.number("Concurrency Level:"),
-        warnings=warnings,
-        facts={"duration_ms": tally.duration_ms(count, per_s), "arrivals": 0},
+    totals = Totals(
+        statuses={"2xx": count - bad, "a status other than 2xx": bad},
+        spoiled={"a broken connection": broken},
+        times_ms=_times_ms(printed),
+        duration_ms=tally.duration_ms(count, per_s),
+        connections=printed.number("Concurrency Level:"),
     )
-
-
-def _endpoints(printed: Pasted, whole: Endpoint) -> list[Endpoint]:
-    """It prints no method, but a request with a body is not the GET of the same path."""
+    # It prints no method, but a request with a body is not the GET of the same path.
     body = " with a body" if printed.number("Total (?:body sent|POSTed|PUT):") else ""
-    return [own._replace(name=own.name + body) for own in tally.only_endpoint(whole, _url(printed))]
+    endpoints = [totals.whole._replace(name=url_name(url) + body)] if (url := _url(printed)) else []
+    return totals.reading(TEXT, endpoints, arrivals=False, warnings=warnings)
 
 
-def _latency(printed: Pasted, percentiles_ms: dict[float, float]) -> Latency:
-    """Its "Time per request" is connections ÷ rate. That is the finer figure, unless connections stood idle."""
-    found = _TOTAL.search(printed.text)
-    min_ms, mean_ms, median_ms, max_ms = map(finite, found.groups()) if found else (None,) * 4
+def _times_ms(printed: Pasted) -> Stats:
+    """Its "Time per request" is connections ÷ rate. That is the finer mean, unless connections stood idle."""
+    row = _TOTAL.search(printed.text)
+    cells = (row.groupdict() if row else {}) | dict(_PERCENTILE.findall(printed.text))
+    times_ms = {name: float(cell) for name, cell in cells.items()}
     cycle_ms = printed.number("Time per request:")
-    if mean_ms is None or (cycle_ms and abs(cycle_ms - mean_ms) <= 0.5):
-        mean_ms = cycle_ms
-    p95_ms, p99_ms, p90_ms = map(percentiles_ms.get, (95, 99, 90))
-    return Latency(mean_ms, percentiles_ms.get(50, median_ms), p95_ms, p99_ms, p90_ms, min_ms, max_ms)
+    is_finer = not row or (cycle_ms and abs(cycle_ms - times_ms["mean"]) <= 0.5)
+    return times_ms | {"mean": cycle_ms} if is_finer else times_ms
 
 
 AB = tally.generator("ab", (TEXT,), percentiles="in whole milliseconds", log_readers=(read,))

@@ -5,13 +5,14 @@ It fails a user only on an error, so a 502 passes there. Here a request fails on
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
 
 from analysis.readers.documents import Document, mapping, objects
-from analysis.readers.generators import hey_summary, statuses, tally
+from analysis.readers.generators import tally
 from analysis.readers.generators.pasted import Pasted, reports
-from analysis.readers.generators.report import Endpoint, Latency, RequestError
+from analysis.readers.generators.report import Endpoint
+from analysis.readers.generators.stats import latency_in, percentiles_in
+from analysis.readers.generators.statuses import OF_REPLIES, Totals, counts_in, succeeded, total
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
 from analysis.readers.sample import Reading, Tick
@@ -20,8 +21,7 @@ JSON, TEXT = "artillery-json", "artillery-text"
 
 _BY_ENDPOINT = "plugins.metrics-by-endpoint."
 _TIMES = ("mean", "median", "p95", "p99", "p90", "min", "max")
-"""In the order of `Latency`."""
-_PERCENTS = {"median": 50, "p75": 75, "p90": 90, "p95": 95, "p99": 99, "p999": 99.9}
+"""The rows of a timer that it prints."""
 _ROW = re.compile(r"((?:errors|plugins)\..*?|\S+): \.* ?(\d[\d.]*)(?:/sec)?$|(plugins\..*|\S+):$")
 """A counter or a statistic, or the name above a timer's statistics."""
 
@@ -30,18 +30,27 @@ class _Period:
     """The counters and times of one period, or of the whole run."""
 
     def __init__(self, document: Document) -> None:
-        self.counters = statuses.counts_in(_renamed(document.get("counters")))
+        self.counters = counts_in(_renamed(document.get("counters")))
         self.summaries = _renamed(document.get("summaries"))
         self.first_ms, self.last_ms = finite(document.get("firstMetricAt")), finite(document.get("lastMetricAt"))
-        self.statuses, self.errors = self.under("http.codes."), self.under("errors.")
-        self.times = statuses.counts_in(self.summaries.get("http.response_time"))
+        self.errors = self.under("errors.")
 
     def under(self, prefix: str) -> dict[str, float]:
         return {name.removeprefix(prefix): count for name, count in self.counters.items() if name.startswith(prefix)}
 
-    @property
-    def percentiles_ms(self) -> dict[float, float]:
-        return {percent: self.times[name] for name, percent in _PERCENTS.items() if name in self.times}
+    def totals(self, unanswered: Collection[str]) -> Totals:
+        """`unanswered` are the errors that stand for a request."""
+        unsent = {cause: count for cause, count in self.errors.items() if cause not in unanswered}
+        times_ms = counts_in(self.summaries.get("http.response_time"))
+        duration_ms = tally.duration_ms(self.counters.get("http.requests"), self.counters.get("http.request_rate"))
+        return Totals(
+            statuses=self.under("http.codes."),
+            errors={cause: count for cause, count in self.errors.items() if cause in unanswered},
+            unsent=unsent | {"a user was skipped at maxVusers": self.counters.get("vusers.skipped", 0)},
+            times_ms={name.replace("p999", "p99.9"): time_ms for name, time_ms in times_ms.items()},
+            duration_ms=self.last_ms - self.first_ms if self.first_ms and self.last_ms else duration_ms,
+            started_s=self.first_ms and self.first_ms / 1000,
+        )
 
 
 def read_json(document: Document) -> list[Reading]:
@@ -79,23 +88,8 @@ def _reading(file_format: str, run: _Period, periods: Sequence[_Period] = ()) ->
     if "http.requests" not in run.counters:
         return Reading(file_format, problem="is from a test that made no HTTP request, and only those are read")
     unanswered = _unanswered(run)
-    failures = statuses.failures(run.statuses, unanswered)
-    unsent = {cause: count for cause, count in run.errors.items() if cause not in unanswered}
-    unsent["a user was skipped at maxVusers"] = run.counters.get("vusers.skipped", 0)
-    count = sum(run.statuses.values()) + sum(unanswered.values())
-    duration_ms = tally.duration_ms(run.counters["http.requests"], run.counters.get("http.request_rate"))
-    if run.first_ms and run.last_ms:
-        duration_ms = run.last_ms - run.first_ms
-    reading = tally.reading(
-        file_format,
-        Endpoint("", count, statuses.total(failures), Latency(*map(run.times.get, _TIMES))),
-        _endpoints(run, unanswered),
-        percentiles_ms=run.percentiles_ms,
-        errors=failures,
-        unsent=statuses.failures({}, unsent),
-        facts={"arrivals": 1, "duration_ms": duration_ms, "started_s": run.first_ms and run.first_ms / 1000},
-    )
-    return replace(reading, ticks=tuple(_ticks(periods, unanswered)))
+    endpoints, ticks = _endpoints(run, unanswered), _ticks(periods, unanswered)
+    return run.totals(unanswered).reading(file_format, endpoints, arrivals=True, ticks=ticks)
 
 
 def _renamed(metrics: object) -> Document:
@@ -103,16 +97,16 @@ def _renamed(metrics: object) -> Document:
     return {re.sub(r"^(?:engine|core)\.", "", name): value for name, value in mapping(metrics).items()}
 
 
-def _unanswered(run: _Period) -> dict[str, float]:
+def _unanswered(run: _Period) -> Collection[str]:
     """The errors that stand for a request with no reply. Others, such as a failed capture, follow a reply."""
-    missing = run.counters["http.requests"] - sum(run.statuses.values())
+    missing = run.counters["http.requests"] - sum(run.under("http.codes.").values())
     if sum(run.errors.values()) <= missing:
         return run.errors
     # Node names the errors of a connection in capitals, as ECONNRESET.
-    return {cause: count for cause, count in run.errors.items() if missing > 0 and cause.isupper()}
+    return [cause for cause in run.errors if missing > 0 and cause.isupper()]
 
 
-def _endpoints(run: _Period, unanswered: Mapping[str, float]) -> Iterator[Endpoint]:
+def _endpoints(run: _Period, unanswered: Collection[str]) -> Iterator[Endpoint]:
     counts: Counter[str] = Counter()
     failed: Counter[str] = Counter()
     for key, count in run.under(_BY_ENDPOINT).items():
@@ -121,50 +115,44 @@ def _endpoints(run: _Period, unanswered: Mapping[str, float]) -> Iterator[Endpoi
             name, _, outcome = key.rpartition(".errors.")
         if is_reply or outcome in unanswered:
             counts[name] += int(count)
-            failed[name] += 0 if is_reply and statuses.succeeded(outcome) else int(count)
+            failed[name] += 0 if is_reply and succeeded(outcome) else int(count)
     for name, count in counts.items():
-        times = statuses.counts_in(run.summaries.get(f"{_BY_ENDPOINT}response_time.{name}"))
-        yield Endpoint(name, count, failed[name], Latency(*map(times.get, _TIMES)))
+        times = counts_in(run.summaries.get(f"{_BY_ENDPOINT}response_time.{name}"))
+        yield Endpoint(name, count, failed[name], latency_in(times))
 
 
-def _ticks(periods: Sequence[_Period], unanswered: Mapping[str, float]) -> Iterator[Tick]:
+def _ticks(periods: Sequence[_Period], unanswered: Collection[str]) -> Iterator[Tick]:
     """The totals at both ends of each period, so that all of its seconds get its own percentiles."""
     totals = Tick(0, None, 0, 0, 0, started=0)
     for period in sorted(periods, key=lambda period: period.first_ms or 0):
         if not (period.first_ms and period.last_ms):
             continue
-        errors = {cause: count for cause, count in period.errors.items() if cause in unanswered}
-        count = sum(period.statuses.values()) + sum(errors.values())
-        recent_ms = {percent: time_ms for percent, time_ms in period.percentiles_ms.items() if time_ms}
+        own = period.totals(unanswered)
+        recent_ms = {percent: time_ms for percent, time_ms in percentiles_in(own.times_ms).items() if time_ms}
         opening = totals._replace(time_s=max(totals.time_s, period.first_ms / 1000), recent_ms=recent_ms)
         totals = opening._replace(
             time_s=max(opening.time_s, period.last_ms / 1000),
-            requests=totals.requests + count,
-            failed=totals.failed + statuses.total(statuses.failures(period.statuses, errors)),
-            took_ms=(totals.took_ms or 0) + count * period.times.get("mean", 0),
+            requests=totals.requests + own.count,
+            failed=totals.failed + total(own.failures),
+            took_ms=(totals.took_ms or 0) + own.count * (own.times_ms.get("mean") or 0),
             started=(totals.started or 0) + period.counters.get("http.requests", 0),
         )
-        is_timed = "mean" in period.times
+        is_timed = "mean" in own.times_ms
         yield from (tick if is_timed else tick._replace(took_ms=None) for tick in (opening, totals))
 
 
 def _of_version_1(aggregate: Document) -> Reading:
     """It has no mean time, and gives its length only as a rate."""
-    codes, errors = (statuses.counts_in(aggregate.get(key)) for key in ("codes", "errors"))
-    times, rate = (statuses.counts_in(aggregate.get(key)) for key in ("latency", "rps"))
-    unanswered = {cause: count for cause, count in errors.items() if cause.isupper()}
-    failures = statuses.failures(codes, unanswered)
-    count = sum(codes.values()) + sum(unanswered.values())
-    return tally.reading(
-        JSON,
-        Endpoint("", count, statuses.total(failures), Latency(*map(times.get, _TIMES))),
-        errors=failures,
-        unsent=(RequestError(None, cause, n) for cause, n in errors.items() if cause not in unanswered),
-        facts={
-            "arrivals": 1,
-            "duration_ms": tally.duration_ms(rate.get("count"), rate.get("mean")),
-            "planned_rate_per_s": _offered_per_s(aggregate, rate.get("count")),
-        },
+    codes, errors, times_ms, rate = (counts_in(aggregate.get(key)) for key in ("codes", "errors", "latency", "rps"))
+    totals = Totals(
+        statuses=codes,
+        errors={cause: count for cause, count in errors.items() if cause.isupper()},
+        unsent={cause: count for cause, count in errors.items() if not cause.isupper()},
+        times_ms=times_ms,
+        duration_ms=tally.duration_ms(rate.get("count"), rate.get("mean")),
+    )
+    return totals.reading(
+        JSON, arrivals=True, facts={"planned_rate_per_s": _offered_per_s(aggregate, rate.get("count"))}
     )
 
 
@@ -184,7 +172,7 @@ def _offered_per_s(aggregate: Document, requests: float | None) -> float | None:
 ARTILLERY = tally.generator(
     "Artillery",
     (JSON, TEXT),
-    percentiles=f"up to 1% off, and {hey_summary.OF_REPLIES}",
+    percentiles=f"up to 1% off, and {OF_REPLIES}",
     log_readers=(read_text,),
     document_readers=(read_json,),
     traces={JSON: r'"aggregate"\s*:.{0,2000}"(?:vusers\.created|scenariosCreated)'},

@@ -4,15 +4,13 @@ Its closing line counts the requests that it sent, and so those that were still 
 """
 
 import re
-from collections.abc import Mapping
-from typing import NamedTuple
 
 from analysis.phrases import counted
 from analysis.readers.documents import Document, mapping
-from analysis.readers.generators import hey_summary, statuses, tally
-from analysis.readers.generators.generator import Mark
+from analysis.readers.generators import tally
+from analysis.readers.generators.generator import Mark, facts_of
 from analysis.readers.generators.pasted import Pasted, option, reports, up_to
-from analysis.readers.generators.report import Endpoint, Latency
+from analysis.readers.generators.statuses import OF_REPLIES, Totals, counts_in
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
 from analysis.readers.sample import Reading
@@ -22,48 +20,31 @@ JSON, TEXT = "autocannon-json", "autocannon-text"
 _FIRST_LINE = up_to(r"Stat +[│|] 2\.5%", r"Running .{1,40} @ ", "Running ")
 _PAIR = re.compile(r"[│|] ([\d.]+) +[│|] ([\d.]+) +[│|] *$", re.MULTILINE)
 """A row of the table of statuses, or of the table of percentiles."""
+_LATENCY_COLUMNS = ("2.5", "50", "97.5", "99", "mean", "stddev", "max")
+_MISMATCH = "an unexpected body"
 _NOTABLE_SHARE = 0.01
 """As many failures would fail a run."""
 _LEAST_BUSY_SHARE = 0.5
 """Looping connections wait for a reply nearly all the time. Below this, a set rate held them back."""
 
 
-class _Result(NamedTuple):
-    url: str
-    connections: float | None
-    duration_s: float | None
-    statuses: Mapping[str, float]
-    errors: float
-    timeouts: float
-    """Of the errors."""
-    mismatches: float
-    times: Mapping[str, float]
-    """Under the keys of its JSON, such as `p97_5`."""
-    sent: float
-    """At the least, where it is rounded."""
-    started_s: float | None = None
-    rate_per_s: float | None = None
-
-
 def read_json(document: Document) -> list[Reading]:
     if not {"latency", "requests", "non2xx"} <= document.keys():
         return []
-    totals = statuses.counts_in(document)
-    by_class = {name: totals.get(name, 0) for name in ("1xx", "2xx", "3xx", "4xx", "5xx")}
+    figures, times_ms = counts_in(document), counts_in(document["latency"])
+    by_class = {name: figures.get(name, 0) for name in ("1xx", "2xx", "3xx", "4xx", "5xx")}
     by_code = mapping(document.get("statusCodeStats"))
-    result = _Result(
-        str(document.get("url") or ""),
-        totals.get("connections"),
-        totals.get("duration"),
-        {code: finite(mapping(stats).get("count")) or 0 for code, stats in by_code.items()} or by_class,
-        errors=totals.get("errors", 0),
-        timeouts=totals.get("timeouts", 0),
-        mismatches=totals.get("mismatches", 0),
-        times=statuses.counts_in(document["latency"]),
-        sent=statuses.counts_in(document["requests"]).get("sent", 0) / (totals.get("pipelining") or 1),
+    totals = Totals(
+        statuses={code: counts_in(stats).get("count", 0) for code, stats in by_code.items()} or by_class,
+        errors=_errors(figures.get("errors", 0), figures.get("timeouts", 0)),
+        spoiled={_MISMATCH: figures.get("mismatches", 0)},
+        times_ms=times_ms | {"mean": times_ms.get("average")},
+        duration_ms=figures["duration"] * 1000 if "duration" in figures else None,
         started_s=tally.unix_s(document.get("start")),
+        url=str(document.get("url") or ""),
+        connections=figures.get("connections"),
     )
-    return [_reading(JSON, result)]
+    return [_reading(JSON, totals, counts_in(document["requests"]).get("sent", 0) / (figures.get("pipelining") or 1))]
 
 
 def read_text(output: Output) -> list[Reading]:
@@ -92,84 +73,60 @@ def _printed(printed: Pasted) -> Reading:
     if not by_code and (others := rounded("non 2xx")):
         by_code = {"2xx": rounded("2xx responses"), "a status other than 2xx": others}
     replies = round(rates[4] * (printed.number("# of samples:") or int(duration_s)))
-    sent = rounded("requests in")
-    result = _Result(
-        printed.find(r" @ (\S+)") or "",
-        finite(printed.find(r"(?<![\d.])(\d+) connections")),
-        duration_s,
-        by_code or {"2xx": replies},
-        rounded(r"errors \("),
-        rounded(r"timeouts\)"),
-        rounded("requests with mismatched"),
-        {f"p{at.replace('.', '_')}": float(time_ms) for at, time_ms in pairs if at not in by_code}
-        | dict(zip(("p2_5", "p50", "p97_5", "p99", "average", "stddev", "max"), times, strict=True)),
-        sent=(sent if sent < 1000 else sent - 500) / (finite(printed.find(r"with (\d+) pipelining")) or 1),
+    totals = Totals(
+        statuses=by_code or {"2xx": replies},
+        errors=_errors(rounded(r"errors \("), rounded(r"timeouts\)")),
+        spoiled={_MISMATCH: rounded("requests with mismatched")},
+        times_ms={percent: float(time_ms) for percent, time_ms in pairs}
+        | dict(zip(_LATENCY_COLUMNS, times, strict=True)),
+        duration_ms=duration_s * 1000,
+        url=printed.find(r" @ (\S+)") or "",
+        connections=finite(printed.find(r"(?<![\d.])(\d+) connections")),
         rate_per_s=option(printed.command("autocannon"), "-R|--overallRate"),
     )
-    return _reading(TEXT, result)
+    sent = rounded("requests in")
+    least_sent = sent if sent < 1000 else sent - 500
+    return _reading(TEXT, totals, least_sent / (finite(printed.find(r"with (\d+) pipelining")) or 1))
 
 
-def _reading(file_format: str, result: _Result) -> Reading:
-    errors = {
-        "timeout": result.timeouts,
-        "connection error": max(0, result.errors - result.timeouts),
-        "an unexpected body": result.mismatches,
-    }
-    failures = statuses.failures(result.statuses, errors)
-    replies = sum(result.statuses.values())
-    times = result.times if replies else {}
-    latency = Latency(*map(times.get, ("average", "p50", "p95", "p99", "p90", "min", "max")))
-    count, duration_ms = replies + result.errors, result.duration_s and result.duration_s * 1000
-    whole = Endpoint("", count, min(count, statuses.total(failures)), latency)
-    percents = {name: finite(name[1:].replace("_", ".")) for name in times if name.startswith("p")}
-    is_looping = not (result.rate_per_s or _is_paced(result))
-    return tally.reading(
-        file_format,
-        whole,
-        tally.only_endpoint(whole, result.url),
-        percentiles_ms={percent: times[name] for name, percent in percents.items() if percent and percent < 100},
-        errors=failures,
-        users=result.connections,
-        warnings=_on_lost_requests(result, count) if is_looping else (),
-        facts={
-            "duration_ms": duration_ms,
-            "started_s": result.started_s,
-            "arrivals": 0 if is_looping else None,
-            **tally.set_rate(result.rate_per_s, count, duration_ms),
-        },
+def _errors(errors: float, timeouts: float) -> dict[str, float]:
+    """Its errors include its timeouts."""
+    return {"timeout": timeouts, "connection error": max(0, errors - timeouts)}
+
+
+def _reading(file_format: str, totals: Totals, sent: float) -> Reading:
+    if totals.rate_per_s or _seems_paced(totals):
+        return totals.reading(file_format, arrivals=None)
+    # It counts no error when a server closes the connection in place of a reply.
+    lost = sent - totals.count - totals.connections if totals.connections else 0
+    warning = (
+        f"autocannon sent at least {counted(lost, 'more request')} than it has replies or errors for, which are not "
+        "counted here. Check whether the server closed connections without replying."
+    )
+    return totals.reading(
+        file_format, arrivals=False, warnings=[warning] if lost > _NOTABLE_SHARE * totals.count else []
     )
 
 
-def _on_lost_requests(result: _Result, ended: float) -> list[str]:
-    """It counts no error when a server closes the connection in place of a reply."""
-    lost = result.sent - ended - (result.connections or 0)
-    if not result.connections or lost <= _NOTABLE_SHARE * ended:
-        return []
-    return [
-        f"autocannon sent at least {counted(lost, 'more request')} than it has replies or errors for, which are not "
-        "counted here. Check whether the server closed connections without replying."
-    ]
-
-
-def _is_paced(result: _Result) -> bool:
+def _seems_paced(totals: Totals) -> bool:
     """By Little's law, with a millisecond more on each time, since it rounds them down."""
-    if result.errors or not (result.connections and result.duration_s):
+    if any(totals.errors.values()) or not (totals.connections and totals.duration_ms):
         return False
-    busy = sum(result.statuses.values()) / result.duration_s * (result.times.get("average", 0) + 1) / 1000
-    return 0 < busy < _LEAST_BUSY_SHARE * result.connections
+    busy = totals.replies / totals.duration_ms * ((totals.times_ms["mean"] or 0) + 1)
+    return 0 < busy < _LEAST_BUSY_SHARE * totals.connections
 
 
 def marks(reading: Reading) -> dict[str, Mark]:
     """The tables round their counts, but give the times and the duration as the JSON does."""
     figures = tally.printed_marks("autocannon", reading)
     times = {name: mark for name, mark in figures.items() if mark.tolerance}
-    return times | {"autocannon's duration": Mark(tally.fact(reading, "duration_ms") or 0)}
+    return times | {"autocannon's duration": Mark(facts_of(reading).get("duration_ms", 0))}
 
 
 AUTOCANNON = tally.generator(
     "autocannon",
     (JSON, TEXT),
-    percentiles=f"in whole milliseconds, and {hey_summary.OF_REPLIES}",
+    percentiles=f"in whole milliseconds, and {OF_REPLIES}",
     marks=marks,
     log_readers=(read_text,),
     document_readers=(read_json,),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from analysis.readers.generators.mixture import Group, percentile_bounds
 from analysis.readers.generators.report import Endpoint, Latency
+from analysis.readers.generators.stats import total
 from analysis.readers.parsing.names import endpoint_name
 
 UNNAMED = "(unnamed)"
@@ -29,7 +30,7 @@ def together(rows: Sequence[Endpoint]) -> Endpoint:
         return rows[0]
     latency, low, high = _joined([(row.count, row.latency) for row in rows])
     ok_latency, _, _ = _joined([_successes(row) for row in rows])
-    count, failed = _total([row.count for row in rows]), _total([row.failed for row in rows])
+    count, failed = total(row.count for row in rows), total(row.failed for row in rows)
     return Endpoint("", count, failed, latency, ok_latency, low, high)
 
 
@@ -41,8 +42,8 @@ def _successes(row: Endpoint) -> _Timed:
 def _joined(parts: Sequence[_Timed]) -> tuple[Latency, Latency, Latency]:
     """The times that are known, and the lower and upper bounds of the percentiles that are not."""
     parts = [(count, times) for count, times in parts if count != 0]
-    count = _total([count for count, _ in parts])
-    took_ms = _total([None if n is None or times.mean_ms is None else n * times.mean_ms for n, times in parts])
+    count = total([count for count, _ in parts])
+    took_ms = total([None if n is None or times.mean_ms is None else n * times.mean_ms for n, times in parts])
     known = {
         "mean_ms": took_ms / count if took_ms is not None and count else None,
         "min_ms": _range(parts, "min_ms")[0],
@@ -67,7 +68,3 @@ def _percentiles(times: Latency) -> dict[float, float]:
 def _range(parts: Sequence[_Timed], field: str) -> tuple[float | None, float | None]:
     values = [getattr(times, field) for _, times in parts]
     return (min(values), max(values)) if values and None not in values else (None, None)
-
-
-def _total(values: Sequence[float | None]) -> float | None:
-    return None if None in values else sum(filter(None, values))

@@ -6,10 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from analysis.readers.documents import Document
-from analysis.readers.generators.report import Ending, LoadReport, MetricKey, Metrics, OwnThreshold
+from analysis.readers.generators.report import Ending, LoadReport, MetricKey, Metrics, Plan
+from analysis.readers.generators.stats import percentile_stat
 from analysis.readers.output import Output
 from analysis.readers.raw.format import RawFormat
-from analysis.readers.sample import RUN_FACTS, Check, Reading
+from analysis.readers.sample import RUN_FACTS, Reading
+
+Facts = Mapping[str, float]
+"""The stats of `RUN_FACTS`."""
 
 
 class Mark(NamedTuple):
@@ -27,6 +31,15 @@ class Execution(NamedTuple):
     pooled: Reading | None = None
     """The summary of several instances' raw samples taken together."""
     exit_code: int | None = None
+
+    @property
+    def outputs(self) -> list[Reading]:
+        return [reading for outputs in self.instances for reading in outputs]
+
+    @property
+    def facts(self) -> list[Facts]:
+        """Each instance's."""
+        return [facts_of(*outputs) for outputs in self.instances]
 
 
 class LongTable(NamedTuple):
@@ -69,10 +82,6 @@ def plain_ending(tool: str, exit_code: int) -> Ending:
     return Ending(tool, "aborted", exit_code, "it failed or was killed") if exit_code else Ending(tool, "finished", 0)
 
 
-def percentile_stat(percent: float) -> str:
-    return "med" if percent == 50 else f"p({percent:g})"
-
-
 def with_percentiles_named(execution: Execution, unnamed: Collection[str], usual: Sequence[float]) -> Execution:
     """Outputs in the `unnamed` formats only number their percentiles, which were read as the `usual` ones.
 
@@ -104,6 +113,25 @@ def metrics_of(*outputs: Reading) -> Metrics:
     return metrics
 
 
+def facts_of(*outputs: Reading, scenario: str | None = None) -> Facts:
+    """Of a process, or of one of its scenarios. Each is from the first output that has it."""
+    own = (sample for reading in reversed(outputs) for sample in reading.samples if sample.metric == RUN_FACTS)
+    return {s.stat: s.value for s in own if isinstance(s.value, float) and s.labels.get("scenario") == scenario}
+
+
+def joint(parts: Sequence[Facts], stat: str, combine: Callable[[list[float]], float]) -> float | None:
+    """A figure of several parts together, which is known only if each part has it."""
+    return combine([part[stat] for part in parts]) if parts and all(stat in part for part in parts) else None
+
+
+def joint_plan(parts: Sequence[Facts]) -> Plan:
+    """Instances, and scenarios, make one plan only where they run side by side for the same time."""
+    if len({(part.get("start_offset_s", 0), part.get("planned_duration_s")) for part in parts}) != 1:
+        return Plan()
+    rate_per_s, most, first = (joint(parts, stat, sum) for stat in ("planned_rate_per_s", "max_vus", "first_vus"))
+    return Plan(rate_per_s, parts[0].get("planned_duration_s") or None, most, first)
+
+
 def requests_in(reading: Reading) -> float | None:
     """How many requests an output counted, if its tool counts those and no iterations."""
     return metrics_of(reading).get(("requests", ()), {}).get("count")
@@ -121,47 +149,9 @@ def merged_metrics(execution: Execution) -> Metrics:
 
 
 def _added(sides: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    is_gauge = "value" in sides[0]
-    rules = {"count": sum, "matches": sum, "total": sum, "value": sum}
-    rules |= {"min": sum, "max": sum} if is_gauge else {"min": min, "max": max}  # type: ignore[dict-item]
-    joint = {
-        stat: float(combine([side[stat] for side in sides]))
-        for stat, combine in rules.items()
-        if all(stat in side for side in sides)
-    }
-    if joint.get("total"):
-        joint["rate"] = joint["matches"] / joint["total"]
-    return joint
-
-
-def merged_checks(execution: Execution) -> tuple[Check, ...]:
-    """The script's checks. Those of one name add up, over groups and instances."""
-    by_name: dict[str, list[Check]] = defaultdict(list)
-    for outputs in execution.instances:
-        for check in next((reading.checks for reading in outputs if reading.checks), ()):
-            by_name[check.name].append(check)
-
-    def total(counts: Sequence[float | None]) -> float | None:
-        return None if None in counts else sum(filter(None, counts))
-
-    return tuple(
-        Check(name, total([check.passed for check in same]), total([check.failed for check in same]))
-        for name, same in by_name.items()
-    )
-
-
-def merged_thresholds(execution: Execution, unsampled: Callable[[str], bool]) -> tuple[OwnThreshold, ...]:
-    """The script's thresholds. One has passed when it passed on every instance, and its metric had samples."""
-    outcomes: dict[tuple[str, str], set[bool | None]] = defaultdict(set)
-    for outputs in execution.instances:
-        for threshold in next((reading.thresholds for reading in outputs if reading.thresholds), ()):
-            outcomes[threshold.metric, threshold.expression].add(threshold.passed)
-
-    def judged(metric: str, expression: str, seen: Collection[bool | None]) -> OwnThreshold:
-        if False in seen:
-            return OwnThreshold(metric, expression, False)
-        if None in seen or unsampled(metric):
-            return OwnThreshold(metric, expression, None, "not_recorded" if None in seen else "no_samples")
-        return OwnThreshold(metric, expression, True)
-
-    return tuple(judged(*key, seen) for key, seen in sorted(outcomes.items()))
+    rules: dict[str, Callable[[list[float]], float]] = dict.fromkeys(("count", "matches", "total", "value"), sum)
+    rules |= {"min": sum, "max": sum} if "value" in sides[0] else {"min": min, "max": max}  # a gauge's ends add up
+    added = {stat: value for stat, combine in rules.items() if (value := joint(sides, stat, combine)) is not None}
+    if added.get("total"):
+        added["rate"] = added["matches"] / added["total"]
+    return added

@@ -6,16 +6,15 @@ request that got no reply.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate
 from math import ceil
-from statistics import fmean
 from typing import NamedTuple
 
 from analysis.formulas.histogram import percentiles
 from analysis.phrases import counted
 from analysis.readers.generators import statuses, tally
-from analysis.readers.generators.report import Endpoint, Latency
+from analysis.readers.generators.report import Endpoint, RequestError
+from analysis.readers.generators.stats import exact_latency
 from analysis.readers.output import Output
 from analysis.readers.parsing.table_search import table_in_text
 from analysis.readers.sample import Reading, Tick
@@ -38,9 +37,8 @@ class _Reply(NamedTuple):
         return self.start_s + self.took_s
 
 
-def read(output: Output, file_format: str, start: str, took: str, status: str) -> list[Reading]:
-    """`start`, `took` and `status` name the columns. Times are in seconds."""
-    columns = (start, took, status)
+def read(file_format: str, columns: tuple[str, str, str], output: Output) -> list[Reading]:
+    """`columns` are the titles of each reply's start, its time and its status. Times are in seconds."""
     if not tally.has_columns(output, columns):
         return []
     table = table_in_text(output.text, columns)
@@ -66,18 +64,19 @@ def read(output: Output, file_format: str, start: str, took: str, status: str) -
             "Its connections were often in no row. Either a rate was set, or some requests got no reply, which this "
             "CSV leaves out. The tool's summary counts those."
         )
-    failures = statuses.failures(Counter(reply.status for reply in replies))
     good = [reply for reply in replies if statuses.succeeded(reply.status)]
+    bad = Counter(reply.status for reply in replies if not statuses.succeeded(reply.status))
     users = connections if is_looping else None
     reading = tally.reading(
         file_format,
-        Endpoint("", len(replies), len(replies) - len(good), _latency(replies), _latency(good)),
-        errors=failures,
+        Endpoint("", len(replies), bad.total(), exact_latency(_times_ms(replies)), exact_latency(_times_ms(good))),
+        errors=(RequestError(None, status, count) for status, count in bad.items()),
         users=users,
         warnings=warnings,
+        ticks=_ticks(replies, duration_s, users),
         facts={"duration_ms": duration_s * 1000, "arrivals": 0 if is_looping else None},
     )
-    return [replace(reading, ticks=tuple(_ticks(replies, duration_s, users)))]
+    return [reading]
 
 
 def _is_cut(lines: Sequence[str]) -> bool:
@@ -92,14 +91,8 @@ def _most_at_once(replies: Sequence[_Reply]) -> int:
     return max(1, *accumulate(change for _, change in sorted(changes)))
 
 
-def _percentiles_ms(replies: Sequence[_Reply]) -> dict[float, float]:
-    counts = Counter(round(reply.took_s * 1000, 6) for reply in replies)
-    return dict(zip(_PERCENTS, percentiles(counts, _PERCENTS), strict=True)) if replies else {}
-
-
-def _latency(replies: Sequence[_Reply]) -> Latency:
-    mean_ms = fmean(reply.took_s for reply in replies) * 1000 if replies else None
-    return Latency(mean_ms, *map(_percentiles_ms(replies).get, (50, 95, 99, 90, 0, 100)))
+def _times_ms(replies: Sequence[_Reply]) -> Counter[float]:
+    return Counter(round(reply.took_s * 1000, 6) for reply in replies)
 
 
 def _ticks(replies: Sequence[_Reply], duration_s: float, users: int | None) -> Iterator[Tick]:
@@ -110,12 +103,13 @@ def _ticks(replies: Sequence[_Reply], duration_s: float, users: int | None) -> I
     yield (totals := Tick(0, users, 0, 0, 0))
     for step in range(int(duration_s // step_s) + 1):
         ended = by_step[step]
+        recent_ms = zip(_PERCENTS, percentiles(_times_ms(ended), _PERCENTS), strict=False)
         totals = Tick(
             min(duration_s, (step + 1) * step_s),
             users,
             totals.requests + len(ended),
             totals.failed + sum(not statuses.succeeded(reply.status) for reply in ended),
             (totals.took_ms or 0) + sum(reply.took_s for reply in ended) * 1000,
-            {percent: time_ms for percent, time_ms in _percentiles_ms(ended).items() if time_ms > 0},
+            {percent: time_ms for percent, time_ms in recent_ms if time_ms > 0},
         )
         yield totals

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -10,8 +10,10 @@ from analysis.readers.documents import Document, mapping, objects
 from analysis.readers.generators.generator import Generator
 from analysis.readers.generators.k6 import console as k6_console
 from analysis.readers.generators.k6 import generator as k6
-from analysis.readers.generators.k6.rows import Stats, parse_row
-from analysis.readers.generators.k6.summary import run_facts
+from analysis.readers.generators.k6.rows import parse_row
+from analysis.readers.generators.k6.summary import run_facts, stat_name
+from analysis.readers.generators.stats import Stats, samples_of
+from analysis.readers.generators.statuses import counts_in
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.clock import parse_time
@@ -25,15 +27,7 @@ _SIGN = re.compile(
     re.MULTILINE,
 )
 _ROW = re.compile(r"(?:\[\w+\] )?([A-Za-z_]\w*)\.*: +((?:\d|avg=).*)")
-_STAT_NAMES = {
-    "avg": "avg",
-    "min": "min",
-    "med": "med",
-    "max": "max",
-    "p90": "p(90)",
-    "p95": "p(95)",
-    "p99": "p(99)",
-}
+_EXPORTED_TIMES = ("avg", "min", "med", "max", "p90", "p95", "p99")
 
 
 def read_text(output: Output) -> list[Reading]:
@@ -42,7 +36,7 @@ def read_text(output: Output) -> list[Reading]:
         return []
     if k6_console.is_k6(text):
         return []
-    metrics: dict[str, Stats] = {}
+    metrics: dict[str, dict[str, float]] = {}
     for row in filter(None, map(_ROW.fullmatch, output.lines)):
         with suppress(ValueError):
             stats = parse_row(row[2])
@@ -60,21 +54,18 @@ def read_text(output: Output) -> list[Reading]:
     fastest = max(counters, key=lambda stats: stats["rate"], default=None)
     facts = run_facts(duration_ms=fastest["count"] / fastest["rate"] * 1000 if fastest else None)
     doubt = output.doubt_last_value(last[1]) if last else ()
-    return [_reading([*_samples(metrics), *facts], gates, doubt)]
+    return [_reading(metrics, facts, gates, doubt)]
 
 
 def read_export(document: Document) -> list[Reading]:
     about, summary = mapping(document.get("meta")), mapping(document.get("summary"))
     if "perfscale_version" not in about:
         return []
-    values = {
-        "http_req_duration": {ours: summary.get(f"{theirs}_ms") for theirs, ours in _STAT_NAMES.items()},
-        "http_reqs": {"count": summary.get("total_requests"), "rate": summary.get("requests_per_sec")},
-        "http_req_failed": {"rate": summary.get("error_rate")},
-    }
+    figures = counts_in(summary)
     metrics = {
-        name: {stat: number for stat, value in stats.items() if (number := finite(value)) is not None}
-        for name, stats in values.items()
+        "http_req_duration": {stat_name(key): figures.get(f"{key}_ms") for key in _EXPORTED_TIMES},
+        "http_reqs": {"count": figures.get("total_requests"), "rate": figures.get("requests_per_sec")},
+        "http_req_failed": {"rate": figures.get("error_rate")},
     }
     ended_s = duration_ms = None
     with suppress(ValueError):
@@ -83,16 +74,12 @@ def read_export(document: Document) -> list[Reading]:
         duration_ms = finite(parse_seconds(str(about.get("duration"))) * 1000)
     facts = run_facts(duration_ms=duration_ms, ended_s=ended_s, version=str(about["perfscale_version"]))
     warnings = () if summary else ("This export has no figures, as after a pub/sub run. Save the printed summary too.",)
-    return [_reading([*_samples(metrics), *facts], [mapping(document.get("thresholds"))], warnings)]
+    return [_reading(metrics, facts, [mapping(document.get("thresholds"))], warnings)]
 
 
-def _samples(metrics: dict[str, Stats]) -> Iterator[Sample]:
-    for name, stats in metrics.items():
-        median = {"med": stats["p(50)"]} if "p(50)" in stats else {}
-        yield from (Sample(name, stat, {}, None, value) for stat, value in (stats | median).items())
-
-
-def _reading(samples: list[Sample], gates: list[Document], warnings: tuple[str, ...]) -> Reading:
+def _reading(
+    metrics: Mapping[str, Stats], facts: list[Sample], gates: list[Document], warnings: tuple[str, ...]
+) -> Reading:
     """perfscale names only the thresholds that were broken, and fails the run only at status `fail`."""
     thresholds = []
     for gate in gates:
@@ -107,7 +94,12 @@ def _reading(samples: list[Sample], gates: list[Document], warnings: tuple[str, 
                 f"perfscale noted, without failing the run: {t.expression} does not hold for {t.metric}."
                 for t in broken
             )
-    return Reading(FORMAT, tuple(samples), tuple(thresholds), warnings=warnings)
+    samples = (
+        sample
+        for name, stats in metrics.items()
+        for sample in samples_of(name, {**stats, "med": stats.get("p(50)", stats.get("med"))})
+    )
+    return Reading(FORMAT, (*samples, *facts), tuple(thresholds), warnings=warnings)
 
 
 PERFSCALE = Generator(

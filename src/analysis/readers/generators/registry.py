@@ -10,17 +10,17 @@ from analysis.readers.generators.artillery import ARTILLERY
 from analysis.readers.generators.autocannon import AUTOCANNON
 from analysis.readers.generators.gatling.generator import GATLING
 from analysis.readers.generators.generator import Execution, Generator, Mark, metrics_of, plain_ending
-from analysis.readers.generators.hey import HEY
+from analysis.readers.generators.hey import HEY, OHA
 from analysis.readers.generators.jmeter.generator import JMETER
 from analysis.readers.generators.k6.generator import K6, SETUP_LIMIT
+from analysis.readers.generators.k6.raw import NDJSON
 from analysis.readers.generators.locust.generator import LOCUST
-from analysis.readers.generators.oha import OHA
 from analysis.readers.generators.perfscale import PERFSCALE
 from analysis.readers.generators.report import LoadReport
 from analysis.readers.generators.tally import TIME
 from analysis.readers.generators.vegeta import VEGETA
 from analysis.readers.generators.wrk import WRK, WRK2
-from analysis.readers.raw.format import Layout, Stream
+from analysis.readers.raw.format import HEAD_BYTES, Reader
 from analysis.readers.sample import Reading
 
 GENERATORS = [K6, PERFSCALE, LOCUST, JMETER, GATLING, ARTILLERY, VEGETA, OHA, HEY, WRK, WRK2, AB, AUTOCANNON]
@@ -65,12 +65,12 @@ def raw_format_named(head: bytes) -> str | None:
     return next(filter(None, (generator.raw.named(head) for generator in GENERATORS if generator.raw)), None)
 
 
-def raw_layout(first_block: bytes) -> tuple[Generator, Layout | Stream]:
-    """Who wrote the raw samples that start so, and how to read them. k6 takes any, so it is asked last."""
-    for generator in reversed(GENERATORS):
-        if generator.raw and (layout := generator.raw.layout(first_block)):
-            return generator, layout
-    raise ValueError("holds no samples")
+def raw_reader(first_block: bytes) -> tuple[str, str, Reader]:
+    """The tool and the format of the raw samples that start so, and their reader. What no tool knows is k6's."""
+    file_format = raw_format_named(first_block[:HEAD_BYTES]) or NDJSON
+    return next(
+        (tool.name, file_format, tool.raw.read) for tool in GENERATORS if tool.raw and file_format in tool.formats
+    )
 
 
 def tool_of(*readings: Reading) -> str:

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from analysis.readers.sample import Check, Labels, Tick
 
 MetricKey = tuple[str, Labels]
 Metrics = Mapping[MetricKey, Mapping[str, float]]
 """By name and tags, statistics such as `count`, `rate`, `avg`, `med` and `p(95)`."""
+PERCENTS = (50, 95, 99, 90, 0, 100)
+"""Those that a `Latency` holds after its mean, in order. The minimum is 0, and the maximum 100."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,10 @@ class Latency(NamedTuple):
     p90_ms: float | None = None
     min_ms: float | None = None
     max_ms: float | None = None
+
+    @classmethod
+    def of(cls, mean_ms: float | None, by_percent: Mapping[float, float | None]) -> Self:
+        return cls(mean_ms, *map(by_percent.get, PERCENTS))
 
 
 class Endpoint(NamedTuple):
@@ -167,7 +173,6 @@ class LoadReport:
     request_parts: Mapping[str, Latency] = field(default_factory=dict)
     """The times of `blocked`, `connecting`, `tls`, `sending`, `waiting` and `receiving`."""
     sent_bytes: float | None = None
-    received_bytes: float | None = None
     users: Users = field(default_factory=Users)
     iteration_time: Latency = field(default_factory=Latency)
     thresholds: tuple[OwnThreshold, ...] = ()
@@ -180,6 +185,7 @@ class LoadReport:
     """Under the tool's own names. Percentiles of several instances are left out, never averaged."""
     latency_metric: str = ""
     drops_metric: str = ""
+    """A tool that has one leaves out this and any other counter that never counted."""
     checks_metric: str = ""
     byte_metrics: tuple[str, ...] = ()
     failures_metric: str = ""
@@ -189,7 +195,6 @@ class LoadReport:
     """Those whose statistics stand for no sample at all."""
     unreadable: frozenset[str] = frozenset()
     """Those that it printed, with no value that could be read."""
-    omits_idle_counters: bool = False
 
     advice: Advice = field(default_factory=Advice)
     instances: int = 1
@@ -199,14 +204,6 @@ class LoadReport:
     def latency(self) -> Latency:
         """Of the tool's requests."""
         return self.latency_of(self.latency_metric)
-
-    @property
-    def percentiles_ms(self) -> dict[float, float]:
-        """By percent, every percentile that the tool gave of its requests, such as 75 and 97.5."""
-        key = (self.latency_metric, ())
-        stats = {} if key in self.unsampled else self.metrics.get(key, {})
-        named = {"p(50)" if stat == "med" else stat: time_ms for stat, time_ms in stats.items()}
-        return dict(sorted((float(stat[2:-1]), time_ms) for stat, time_ms in named.items() if stat.startswith("p(")))
 
     @property
     def counters(self) -> dict[str, float]:
@@ -235,4 +232,4 @@ class LoadReport:
     def never_counted(self, metric: str, known_counters: Collection[str]) -> bool:
         """Whether the absence of this counter means zero. `known_counters` are those that the session's runs have."""
         is_known = metric in known_counters or metric == self.drops_metric
-        return is_known and metric not in self.unreadable and self.omits_idle_counters and self.completed is not None
+        return is_known and metric not in self.unreadable and bool(self.drops_metric) and self.completed is not None

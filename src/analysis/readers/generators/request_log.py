@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from analysis.formulas.histogram import percentiles
 from analysis.readers.generators import tally
-from analysis.readers.generators.report import Endpoint, Latency, RequestError
+from analysis.readers.generators.report import Endpoint, RequestError
+from analysis.readers.generators.stats import exact_latency
+from analysis.readers.raw.blocks import each_block
 from analysis.readers.raw.database import rows_by_run
-from analysis.readers.raw.format import HEAD_BYTES, Layout, LayoutOf, Parsed, RawFormat
+from analysis.readers.raw.format import Parsed, RawFormat, Reader
 from analysis.readers.raw.tags import CELL_BREAK, MANY
 from analysis.readers.sample import Sample
 
@@ -77,17 +78,13 @@ def line_by_line(named: Callable[[bytes], str | None], parse: Callable[[str], Re
                 damaged += 1
         return parsed(points, damaged)
 
-    def layout(first_block: bytes) -> Layout | None:
-        file_format = named(first_block[:HEAD_BYTES])
-        return Layout(file_format, parse_block, read_tags) if file_format else None
-
-    return replace(raw_format(named, layout), whole_ms=False)
+    return replace(raw_format(named, lambda blocks, _: each_block(parse_block, blocks)), whole_ms=False)
 
 
-def raw_format(named: Callable[[bytes], str | None], layout: LayoutOf) -> RawFormat:
+def raw_format(named: Callable[[bytes], str | None], read: Reader) -> RawFormat:
     return RawFormat(
         named=named,
-        layout=layout,
+        read=read,
         views=_VIEWS,
         kinds={"trend": r"\w+_time", "counter": rf"\w+_bytes|{tally.UNSENT}"},
         request_metric=tally.TIME,
@@ -112,7 +109,7 @@ def parsed(points: Sequence[Point], damaged: int = 0) -> Parsed:
     times_us = [round(end_ms * 1000) if 0 < end_ms < 1e15 else 0 for end_ms in ends_ms]
     schema = pa.schema({"metric": pa.string(), "time_us": pa.int64(), "value": pa.float64(), "tags": pa.string()})
     columns = (metrics, times_us, list(map(float, values)), tags)
-    return Parsed(pa.table(dict(zip(schema.names, columns, strict=True)), schema), len(points) + damaged, {})
+    return Parsed(pa.table(dict(zip(schema.names, columns, strict=True)), schema), len(points) + damaged, read_tags)
 
 
 def _summary(connection: "Connection") -> dict[int, list[Sample]]:
@@ -145,19 +142,11 @@ def _summary(connection: "Connection") -> dict[int, list[Sample]]:
         facts |= {"started_s": start_s, "ended_s": end_s, "load_started_s": start_s, "load_ended_s": end_s}
         reading = tally.reading(
             "",
-            Endpoint("", count, failed, _latency(times[run]), _latency(ok_times[run])),
+            Endpoint("", count, failed, exact_latency(dict(times[run])), exact_latency(dict(ok_times[run]))),
             starmap(Endpoint, by_name[run]),
             unsent=(RequestError(None, *cause) for cause in unsent[run]),
             users=users.get(run),
             facts=facts,
         )
-        summaries[run] = [*reading.samples, *tally.trend(TRANSACTION, {}, _latency(transactions[run]))]
+        summaries[run] = [*reading.samples, *tally.trend(TRANSACTION, {}, exact_latency(dict(transactions[run])))]
     return summaries
-
-
-def _latency(counts: Sequence[tuple[Any, ...]]) -> Latency:
-    """From each time and its count."""
-    if not counts:
-        return Latency()
-    mean_ms = sum(ms * count for ms, count in counts) / sum(count for _, count in counts)
-    return Latency(mean_ms, *percentiles(dict(counts), (50, 95, 99, 90, 0, 100)))

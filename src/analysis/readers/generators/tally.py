@@ -15,14 +15,15 @@ from typing import Any
 from analysis.readers.generators.endpoints import by_name
 from analysis.readers.generators.generator import (
     Execution,
+    Facts,
     Generator,
     Mark,
+    joint,
+    joint_plan,
     merged_metrics,
     metrics_of,
-    percentile_stat,
     plain_ending,
 )
-from analysis.readers.generators.pasted import url_name
 from analysis.readers.generators.report import (
     Advice,
     Closed,
@@ -31,16 +32,16 @@ from analysis.readers.generators.report import (
     LoadReport,
     Metrics,
     Open,
-    Plan,
     RequestError,
     Requests,
     Times,
     Users,
 )
+from analysis.readers.generators.stats import Stats, percentile_stat, samples_of
 from analysis.readers.output import Output
 from analysis.readers.parsing.names import endpoint_name, without_ids
 from analysis.readers.parsing.table import Sheet
-from analysis.readers.sample import RUN_FACTS, Labels, Reading, Sample
+from analysis.readers.sample import RUN_FACTS, Labels, Reading, Sample, Tick
 
 REQUESTS, TIME, FAILURES, USERS = "requests", "response_time", "failures", "users"
 """A counter, a trend in milliseconds, a rate and a gauge. An endpoint's carry the tag `name`."""
@@ -52,8 +53,6 @@ _TIME_LOW, _TIME_HIGH = "response_time_at_least", "response_time_at_most"
 _STATS = ("avg", "med", "p(95)", "p(99)", "p(90)", "min", "max")
 _HEADER_WITHIN = 4096
 """Characters: room for a few title lines above the widest header."""
-_LOST_AT_THE_ENDS = 0.05
-"""Of a short run at a set rate: connections open one by one, and the last requests are cut off."""
 _PRINTED_TIME = 0.001
 """Text gives a time to four digits or more, where JSON gives all of them."""
 
@@ -61,17 +60,15 @@ _PRINTED_TIME = 0.001
 def generator(name: str, formats: tuple[str, ...], *, percentiles: str = "", **parts: Any) -> Generator:
     """A tool whose every summary is a whole run. `parts` are those of `Generator`, and `percentiles` of `LoadReport`.
 
-    Its name stays in its runs' names, since people try several such tools on one service.
+    Unless it has `noise_words`, its name stays in its runs' names, since people try several such tools on one service.
     """
-
-    def plain_report(execution: Execution) -> LoadReport:
-        advice = Advice(raw_samples="a tool that saves each request")
-        histories = [output.ticks for outputs in execution.instances for output in outputs]
-        history = histories[0] if len(histories) == 1 else ()
-        return replace(report(name, execution), percentiles=percentiles, advice=advice, history=history)
-
-    usual: dict[str, Any] = {"report": plain_report, "marks": partial(printed_marks, name)}
-    return Generator(name=name, formats=formats, noise_words=(), appends=True, **(usual | parts))
+    advice = Advice(raw_samples="a tool that saves each request")
+    usual: dict[str, Any] = {
+        "noise_words": (),
+        "marks": partial(printed_marks, name),
+        "report": partial(report, name, percentiles=percentiles, advice=advice),
+    }
+    return Generator(name=name, formats=formats, appends=True, **(usual | parts))
 
 
 def reading(
@@ -84,7 +81,8 @@ def reading(
     unsent: Iterable[RequestError] = (),
     users: float | None = None,
     warnings: Iterable[str] = (),
-    facts: Mapping[str, float | None] | None = None,
+    ticks: Iterable[Tick] = (),
+    facts: Stats | None = None,
 ) -> Reading:
     """One output's totals: of all requests, and of each endpoint. Rows that get one name are added up.
 
@@ -95,17 +93,19 @@ def reading(
     timed = percentiles_ms if percentiles_ms and whole and whole.count != 0 else {}
     samples = (
         *(sample for row in rows for sample in _totals(row)),
-        *_samples(TIME, {}, **{percentile_stat(percent): time_ms for percent, time_ms in timed.items()}),
+        *samples_of(TIME, {percentile_stat(percent): time_ms for percent, time_ms in timed.items()}),
         *_by_cause(ERRORS, errors),
         *_by_cause(UNSENT, unsent),
-        *_samples(USERS, {}, value=users, max=users),
-        *_samples(RUN_FACTS, {}, **(facts or {})),
+        *samples_of(USERS, {"value": users, "max": users}),
+        *samples_of(RUN_FACTS, facts or {}),
     )
-    return Reading(file_format, samples, warnings=tuple(warnings))
+    # A percentile may have come both ways.
+    once = {(sample.metric, sample.stat, *sample.labels.items()): sample for sample in samples}
+    return Reading(file_format, tuple(once.values()), warnings=tuple(warnings), ticks=tuple(ticks))
 
 
-def trend(metric: str, tags: Mapping[str, str], latency: Latency) -> Iterator[Sample]:
-    return _samples(metric, tags, **dict(zip(_STATS, latency, strict=True)))
+def trend(metric: str, tags: Mapping[str, str], latency: Latency) -> list[Sample]:
+    return samples_of(metric, dict(zip(_STATS, latency, strict=True)), tags)
 
 
 def duration_ms(count: float | None, per_s: float | None) -> float | None:
@@ -120,25 +120,6 @@ def unix_s(stamp: object) -> float | None:
     except ValueError:
         return None
     return moment.timestamp() if moment.tzinfo and moment.year > 1970 else None
-
-
-def only_endpoint(whole: Endpoint, url: str) -> list[Endpoint]:
-    """The endpoints of a tool that was given one URL."""
-    return [whole._replace(name=url_name(url))] if url else []
-
-
-def set_rate(rate_per_s: float | None, count: float, duration_ms: float | None) -> dict[str, float]:
-    """The facts of a run whose command set a rate. Only one that fell clearly behind is held to a planned count."""
-    if not (rate_per_s and duration_ms):
-        return {}
-    facts = {"arrivals": 1, "planned_rate_per_s": rate_per_s}
-    fell_behind = count < (1 - _LOST_AT_THE_ENDS) * rate_per_s * duration_ms / 1000
-    return facts | {"planned_duration_s": duration_ms / 1000} if fell_behind else facts
-
-
-def plain(head: bytes) -> bytes:
-    """A file's first bytes as ASCII would have them, whether it is UTF-8 or UTF-16."""
-    return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
 
 
 def has_columns(output: Output, names: Sequence[str]) -> bool:
@@ -157,31 +138,36 @@ def numbers(table: Sheet, name: str) -> list[float | None]:
     return table.numbers(name) if table.has(name) else [None] * len(table.rows)
 
 
-def report(tool: str, execution: Execution) -> LoadReport:
-    """All that the run's outputs say in these common terms. Drops stay unknown."""
-    metrics = merged_metrics(execution)
+def report(tool: str, execution: Execution, *, percentiles: str = "", **own: Any) -> LoadReport:
+    """All that the run's outputs say in these common terms, and the fields of `own`. Drops stay unknown.
+
+    `percentiles` says how the tool's summaries come by theirs, which no longer matters once its log was read.
+    """
+    metrics, facts, code = merged_metrics(execution), execution.facts, execution.exit_code
     named = LoadReport(tool=tool, unit="request", metrics=metrics, latency_metric=TIME, failures_metric=FAILURES)
     whole = _endpoint(named, ())
-    names = dict.fromkeys(tags for metric, tags in metrics if metric == REQUESTS and tags)
-    each = [_facts(outputs) for outputs in execution.instances]
-    code, models = execution.exit_code, {facts.get("arrivals") for facts in each}
-    return replace(
+    models = {instance.get("arrivals") for instance in facts}
+    histories = [reading.ticks for reading in execution.outputs if reading.ticks and len(facts) == 1]
+    common = replace(
         named,
         workload=Open() if models == {1} else Closed() if models == {0} else None,
-        plan=_plan(each),
-        times=_times(each),
+        plan=joint_plan(facts),
+        times=_times(facts),
         ending=None if code is None else plain_ending(tool, code),
         completed=whole.count,
         requests=Requests(whole.count, whole.failed, named.stat(FAILURES, "rate")),
         ok_latency=whole.ok_latency,
         latency_bounds=(whole.low, whole.high),
-        endpoints=tuple(_endpoint(named, tags) for tags in names),
+        endpoints=tuple(_endpoint(named, tags) for metric, tags in metrics if metric == REQUESTS and tags),
         errors=_causes(metrics, ERRORS),
         unsent=_causes(metrics, UNSENT),
+        history=max(histories, key=lambda ticks: ticks[0].users is not None, default=()),
+        percentiles="" if all("points" in instance for instance in facts) else percentiles,
         users=Users(named.stat(USERS, "max")),
-        instances=int(sum(facts.get("instances", 1) for facts in each)),
-        cut_short=any(facts.get("cut_short") for facts in each),
+        instances=int(sum(instance.get("instances", 1) for instance in facts)),
+        cut_short=any(instance.get("cut_short") for instance in facts),
     )
+    return replace(common, **own)
 
 
 def marks(tool: str, output: Reading) -> dict[str, Mark]:
@@ -201,17 +187,13 @@ def printed_marks(tool: str, output: Reading) -> dict[str, Mark]:
     return counts | {f"{tool}'s {stat}": Mark(times[stat], _PRINTED_TIME) for stat in ("avg", "max") if stat in times}
 
 
-def fact(output: Reading, stat: str) -> float | None:
-    return _facts([output]).get(stat)
-
-
 def _totals(endpoint: Endpoint) -> Iterator[Sample]:
     """Where no request was made, there is no time."""
     tags = {"name": endpoint.name} if endpoint.name else {}
     count, failed = endpoint.count, endpoint.failed
-    yield from _samples(REQUESTS, tags, count=count)
+    yield from samples_of(REQUESTS, {"count": count}, tags)
     share = failed / count if failed is not None and count else None
-    yield from _samples(FAILURES, tags, matches=failed, total=count, rate=share)
+    yield from samples_of(FAILURES, {"matches": failed, "total": count, "rate": share}, tags)
     if count != 0:
         yield from trend(TIME, tags, endpoint.latency)
         yield from trend(_TIME_LOW, tags, endpoint.low)
@@ -225,11 +207,7 @@ def _by_cause(metric: str, errors: Iterable[RequestError]) -> Iterator[Sample]:
     for endpoint, cause, count, _ in errors:
         counts[endpoint_name(endpoint or ""), without_ids(cause)] += int(count)
     for (name, cause), count in counts.items():
-        yield from _samples(metric, {"cause": cause} | ({"name": name} if name else {}), count=count)
-
-
-def _samples(metric: str, tags: Mapping[str, str], **stats: float | None) -> Iterator[Sample]:
-    return (Sample(metric, stat, tags, None, float(value)) for stat, value in stats.items() if value is not None)
+        yield from samples_of(metric, {"count": count}, {"cause": cause} | ({"name": name} if name else {}))
 
 
 def _endpoint(named: LoadReport, tags: Labels) -> Endpoint:
@@ -245,26 +223,10 @@ def _causes(metrics: Metrics, wanted: str) -> tuple[RequestError, ...]:
     return tuple(sorted(errors, key=lambda error: -error.count))
 
 
-def _facts(outputs: Sequence[Reading]) -> dict[str, float]:
-    """Each from the most exact output that has it."""
-    own = (sample for output in reversed(outputs) for sample in output.samples if sample.metric == RUN_FACTS)
-    return {sample.stat: sample.value for sample in own if isinstance(sample.value, float)}
-
-
-def _plan(instances: Sequence[Mapping[str, float]]) -> Plan:
-    """Instances' rates add up, if they all ran for the same time."""
-    durations_s = {facts.get("planned_duration_s") for facts in instances}
-    if len(durations_s) != 1:
-        return Plan()
-    rates_per_s = [facts.get("planned_rate_per_s", 0) for facts in instances]
-    return Plan(sum(rates_per_s) if all(rates_per_s) else None, durations_s.pop())
-
-
-def _times(instances: Sequence[Mapping[str, float]]) -> Times:
+def _times(instances: Sequence[Facts]) -> Times:
     if not all(facts.get("duration_ms") for facts in instances):
         return Times(has_setup=False)
-    if not all("started_s" in facts for facts in instances):
+    if (start_s := joint(instances, "started_s", min)) is None:
         return Times(max(facts["duration_ms"] for facts in instances) / 1000, has_setup=False)
-    start_s = min(facts["started_s"] for facts in instances)
     end_s = max(facts["started_s"] + facts["duration_ms"] / 1000 for facts in instances)
     return Times(end_s - start_s, start_s, end_s, (start_s, end_s), has_setup=False)

@@ -7,7 +7,7 @@ import csv
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from math import isclose
 from typing import NamedTuple
@@ -15,20 +15,19 @@ from typing import NamedTuple
 from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import request_log, statuses, tally
 from analysis.readers.generators.endpoints import together
-from analysis.readers.generators.generator import Execution
-from analysis.readers.generators.hey_summary import cause_of
+from analysis.readers.generators.hey import cause_of
 from analysis.readers.generators.pasted import Pasted, milliseconds, path_of, reports
-from analysis.readers.generators.report import Advice, Endpoint, Latency, LoadReport, Open
+from analysis.readers.generators.report import Advice, Open
 from analysis.readers.generators.request_log import Request
+from analysis.readers.generators.stats import Stats
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.names import endpoint_name
+from analysis.readers.raw.blocks import plain
 from analysis.readers.sample import Reading
 
 RESULTS_JSON, RESULTS_CSV, JSON, TEXT = "vegeta-results-json", "vegeta-results-csv", "vegeta-json", "vegeta-text"
 
-_TIMES = ("mean", "50", "95", "99", "90", "min", "max")
-"""In the order of `Latency`."""
 _POD = re.compile(r"(?i)\bpod(?:: *|/)([\w.-]+)")
 _SAME_ATTACK = 0.02
 """One attack keeps its rate, and its length on each pod, to within this share."""
@@ -37,28 +36,23 @@ _FIRST_CSV = re.compile(rb"\d{19},\d{1,3},\d+,\d+,\d+,")
 
 
 class _Attack(NamedTuple):
-    statuses: Mapping[str, float]
-    latency: Latency
-    sent_per_s: float | None
-    wait_ms: float | None
-    started_s: float | None = None
+    totals: statuses.Totals
+    length_ms: float
+    """Without the wait for the last reply. 0 if it is unknown."""
+    rate_per_s: float
 
-    @property
-    def whole(self) -> Endpoint:
-        return Endpoint("", sum(self.statuses.values()), statuses.total(statuses.failures(self.statuses)), self.latency)
 
-    @property
-    def duration_ms(self) -> float:
-        """From its rate, since the text rounds a long duration to whole seconds. 0 with no rate."""
-        attack_ms = tally.duration_ms(self.whole.count, self.sent_per_s)
-        return attack_ms + (self.wait_ms or 0) if attack_ms else 0
-
-    @property
-    def rate_per_s(self) -> float:
-        """It divides N requests by the N − 1 intervals between them, so 100 at 50 a second show as 50.51."""
-        count = self.whole.count or 1
-        per_s = (self.sent_per_s or 0) * (count - 1) / count
-        return round(per_s, 0 if per_s >= 10 else 1) or per_s
+def _attack(codes: Mapping[str, float], times_ms: Stats, sent_per_s: float | None, wait_ms: float | None) -> _Attack:
+    count = sum(codes.values())
+    length_ms = tally.duration_ms(count, sent_per_s) or 0  # the text rounds a long duration to whole seconds
+    # It divides N requests by the N − 1 intervals between them, so 100 at 50 a second show as 50.51.
+    per_s = (sent_per_s or 0) * (count - 1) / count if count else 0
+    totals = statuses.Totals(  # it times a request with no reply too, and gives it the status 0
+        statuses={statuses.NO_REPLY if code == "0" else code: number for code, number in codes.items()},
+        times_ms=times_ms,
+        duration_ms=length_ms and length_ms + (wait_ms or 0),
+    )
+    return _Attack(totals, length_ms, round(per_s, 0 if per_s >= 10 else 1) or per_s)
 
 
 def read_text(output: Output) -> list[Reading]:
@@ -81,26 +75,10 @@ def read_text(output: Output) -> list[Reading]:
 def read_json(document: Document) -> list[Reading]:
     if not {"latencies", "status_codes", "requests"} <= document.keys():
         return []
-    times = {name.removesuffix("th"): _ms(time_ns) for name, time_ns in mapping(document["latencies"]).items()}
-    attack = _Attack(
-        statuses.counts_in(document["status_codes"]),
-        Latency(*map(times.get, _TIMES)),
-        finite(document.get("rate")),
-        _ms(document.get("wait")),
-        tally.unix_s(document.get("earliest")),
-    )
-    return [_reading(JSON, [attack])]
-
-
-def report(execution: Execution) -> LoadReport:
-    totals = tally.report("vegeta", execution)
-    is_logged = all(outputs and outputs[0].format in (RESULTS_JSON, RESULTS_CSV) for outputs in execution.instances)
-    return replace(
-        totals,
-        workload=Open(),
-        percentiles="" if is_logged else "estimated by a t-digest, which can give a time that no request took",
-        advice=Advice("save `vegeta encode`'s output", "vegeta's results (vegeta encode --to csv)"),
-    )
+    times_ms = {name: _ms(time_ns) for name, time_ns in mapping(document["latencies"]).items()}
+    codes = statuses.counts_in(document["status_codes"])
+    attack = _attack(codes, times_ms, finite(document.get("rate")), _ms(document.get("wait")))
+    return [_reading(JSON, [attack], tally.unix_s(document.get("earliest")))]
 
 
 def _printed(printed: Pasted) -> _Attack | None:
@@ -110,43 +88,42 @@ def _printed(printed: Pasted) -> _Attack | None:
         found = re.search(rf"{label} +\[(.*?)\] +(.*)", printed.text)
         return dict(zip(found[1].split(", "), found[2].strip().split(", "), strict=False)) if found else {}
 
-    requests, times = row("Requests"), row("Latencies")
+    requests = row("Requests")
     codes = {code: int(n) for code, n in re.findall(r"(\d+):(\d+)", row("Status Codes").get("code:count", ""))}
     if sum(codes.values()) != finite(requests.get("total")):
         return None
-    latency = Latency(*(milliseconds(times.get(name)) for name in _TIMES))
-    return _Attack(codes, latency, finite(requests.get("rate")), milliseconds(row("Duration").get("wait")))
+    times_ms = {name: milliseconds(time) for name, time in row("Latencies").items()}
+    return _attack(codes, times_ms, finite(requests.get("rate")), milliseconds(row("Duration").get("wait")))
 
 
 def _ran_at_once(printed: Sequence[Pasted], attacks: Sequence[_Attack]) -> bool:
     """Whether each report is from another pod, and all are of one length. The text has no clock to tell by."""
     pods = {found[-1] for report in printed if (found := _POD.findall(report.above))}
-    lengths_ms = [attack.duration_ms - (attack.wait_ms or 0) for attack in attacks]
-    return len(pods) == len(printed) > 1 and all(isclose(ms, lengths_ms[0], rel_tol=_SAME_ATTACK) for ms in lengths_ms)
+    are_alike = all(isclose(attack.length_ms, attacks[0].length_ms, rel_tol=_SAME_ATTACK) for attack in attacks)
+    return len(pods) == len(printed) > 1 and are_alike
 
 
 def _are_running_totals(attacks: Sequence[_Attack]) -> bool:
     """As `-every` prints them: at one rate, each has more requests and keeps the extremes. Two may do so by chance."""
     return len(attacks) > 2 and all(
-        (earlier.whole.count or 0) < (later.whole.count or 0)
+        earlier.totals.count < later.totals.count
         and isclose(earlier.rate_per_s, later.rate_per_s, rel_tol=_SAME_ATTACK)
-        and (earlier.latency.min_ms or 0) >= (later.latency.min_ms or 0)
-        and (earlier.latency.max_ms or 0) <= (later.latency.max_ms or 0)
+        and (earlier.totals.times_ms.get("min") or 0) >= (later.totals.times_ms.get("min") or 0)
+        and (earlier.totals.times_ms.get("max") or 0) <= (later.totals.times_ms.get("max") or 0)
         for earlier, later in pairwise(attacks)
     )
 
 
-def _reading(file_format: str, attacks: Sequence[_Attack]) -> Reading:
-    failures = (error for attack in attacks for error in statuses.failures(attack.statuses))
+def _reading(file_format: str, attacks: Sequence[_Attack], started_s: float | None = None) -> Reading:
     return tally.reading(
         file_format,
-        together([attack.whole for attack in attacks]),
-        errors=(error._replace(cause=statuses.NO_REPLY) if error.cause == "0" else error for error in failures),
+        together([attack.totals.whole for attack in attacks]),
+        errors=(error for attack in attacks for error in attack.totals.failures),
         facts={
             "arrivals": 1,
             "planned_rate_per_s": sum(attack.rate_per_s for attack in attacks) or None,
-            "duration_ms": max(attack.duration_ms for attack in attacks) or None,
-            "started_s": attacks[0].started_s,
+            "duration_ms": max(attack.totals.duration_ms or 0 for attack in attacks) or None,
+            "started_s": started_s,
             "instances": len(attacks),
         },
     )
@@ -157,7 +134,7 @@ def _ms(nanoseconds: object) -> float | None:
 
 
 def _results_format(head: bytes) -> str | None:
-    head = tally.plain(head)
+    head = plain(head)
     return RESULTS_JSON if _FIRST_JSON.match(head) else RESULTS_CSV if _FIRST_CSV.match(head) else None
 
 
@@ -181,7 +158,13 @@ def _result(line: str) -> Request:
 VEGETA = tally.generator(
     "vegeta",
     (RESULTS_JSON, RESULTS_CSV, JSON, TEXT),
-    report=report,
+    report=partial(
+        tally.report,
+        "vegeta",
+        workload=Open(),
+        percentiles="estimated by a t-digest, which can give a time that no request took",
+        advice=Advice("save `vegeta encode`'s output", "vegeta's results (vegeta encode --to csv)"),
+    ),
     log_readers=(read_text,),
     document_readers=(read_json,),
     traces={JSON: r'"latencies"\s*:\s*\{\s*"total"'},

@@ -4,9 +4,10 @@ import re
 from math import isclose
 
 from analysis.phrases import counted
-from analysis.readers.generators import statuses, tally
+from analysis.readers.generators import tally
 from analysis.readers.generators.pasted import TIME, Pasted, milliseconds, option, reports, up_to
-from analysis.readers.generators.report import Endpoint, Latency
+from analysis.readers.generators.stats import Stats
+from analysis.readers.generators.statuses import Totals
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
 from analysis.readers.sample import Reading
@@ -17,7 +18,7 @@ _BANNER = r"Running \S+ test @ .*\n\s*.{0,99}?\d threads and"
 _OPENING = rf"{_BANNER}|(?<!\d)\d+ threads and"
 _FIRST_LINE = rf"{up_to('Thread Stats +Avg', _OPENING, 'Running |threads and')}|{_BANNER}"
 _UNABLE = re.compile(r"(?m)^unable to (?:connect to|resolve) \S+:\w+ ")
-_PERCENTILE = re.compile(rf"(?<![\d.])(\d[\d.]{{0,8}})% +({TIME})\s*$", re.MULTILINE)
+_PERCENTILE = re.compile(rf"(?<![\d.])(\d{{1,3}}(?:\.\d+)?)% +({TIME})\s*$", re.MULTILINE)
 _SOCKET_ERRORS = re.compile(r"Socket errors: connect (\d+), read (\d+), write (\d+), timeout (\d+)")
 _ONE_FOR_EACH_REPLY = 0.02
 """Errors that keep step with the replies so closely come from a server that closes each connection unannounced."""
@@ -53,44 +54,31 @@ def _reading(printed: Pasted) -> Reading:
         warnings.append(
             f"wrk2's {counted(late, 'timeout')} count waiting connections, so they are not among the failures."
         )
-    errors = {
-        "a status of 400 or more": printed.number("Non-2xx or 3xx responses:") or 0,
-        "read error": unread,
-        "write error": unwritten,
+    bad = printed.number("Non-2xx or 3xx responses:") or 0
+    totals = Totals(
+        statuses={"2xx": replies - bad, "a status of 400 or more": bad},
+        errors={"read error": unread, "write error": unwritten},
         # wrk counts a late reply among its requests, and leaves it out of its times.
-        "a reply after the timeout": 0 if has_rate else late,
-    }
-    count = replies + unread + unwritten
-    whole = Endpoint("", count, min(count, sum(errors.values())), _latency(printed))
-    duration_ms = tally.duration_ms(replies, per_s) or printed.time_ms("requests in")
-    return tally.reading(
-        file_format,
-        whole,
-        tally.only_endpoint(whole, _url(printed)),
-        errors=statuses.failures({}, errors),
-        unsent=statuses.failures({}, {"a connection could not be opened": unopened}),
-        percentiles_ms=_percentiles_ms(printed) if whole.latency.max_ms else None,
-        users=finite(printed.find(r"threads and (\d+) connections")),
-        warnings=warnings,
-        facts={"duration_ms": duration_ms, "arrivals": has_rate, **tally.set_rate(rate_per_s, count, duration_ms)},
+        spoiled={"a reply after the timeout": 0 if has_rate else late},
+        unsent={"a connection could not be opened": unopened},
+        times_ms=_times_ms(printed),
+        duration_ms=tally.duration_ms(replies, per_s) or printed.time_ms("requests in"),
+        url=_url(printed),
+        connections=finite(printed.find(r"threads and (\d+) connections")),
+        rate_per_s=rate_per_s,
     )
+    return totals.reading(file_format, arrivals=has_rate, warnings=warnings)
 
 
-def _latency(printed: Pasted) -> Latency:
-    """With no reply in time, it prints zeros."""
-    cells = (printed.find(r"Latency +([\d-].*)") or "").split()
-    mean_ms, max_ms = (milliseconds(cells[0]), milliseconds(cells[2])) if len(cells) > 2 else (None, None)
-    if not max_ms:
-        return Latency()
-    return Latency(mean_ms, *map(_percentiles_ms(printed).get, (50, 95, 99, 90)))._replace(max_ms=max_ms)
-
-
-def _percentiles_ms(printed: Pasted) -> dict[float, float | None]:
+def _times_ms(printed: Pasted) -> Stats:
     """Only wrk2's spectrum has p95. Its uncorrected times, which leave out the wait to be sent, are not used."""
+    cells = (printed.find(r"Latency +([\d-].*)") or "").split()
+    if len(cells) < 3 or not milliseconds(cells[2]):
+        return {}  # with no reply in time, it prints zeros
     corrected = printed._replace(text=printed.text.partition("Uncorrected Latency")[0])
-    listed = {finite(percent): milliseconds(time) for percent, time in _PERCENTILE.findall(corrected.text)}
-    listed.setdefault(95, finite(corrected.find(r"(?<![\d.])([\d.]+) +0\.950000 ")))
-    return {percent: time_ms for percent, time_ms in listed.items() if percent and percent < 100}
+    times = {"mean": cells[0], "max": cells[2]} | dict(_PERCENTILE.findall(corrected.text))
+    p95_ms = finite(corrected.find(r"(?<![\d.])([\d.]+) +0\.950000 "))
+    return {"95": p95_ms} | {name: milliseconds(time) for name, time in times.items()}
 
 
 WRK = tally.generator(

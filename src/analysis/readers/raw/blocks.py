@@ -4,6 +4,7 @@ import codecs
 import gzip
 import hashlib
 import io
+import re
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,7 @@ from typing import BinaryIO, Literal, TypeVar
 
 from analysis import phrases
 from analysis.readers.raw.database import THREADS
+from analysis.readers.raw.format import Parsed
 
 BLOCK_BYTES = 8 * 2**20
 LONGEST_LINE_BYTES = 8 * 2**20
@@ -20,6 +22,7 @@ MOST_UNPACKED_PER_BYTE = 500
 """k6's own output unpacks to about 25 times its size."""
 _FEWEST_FOR_THREADS = 3
 """Starting threads takes longer than a small file, which comes as a block and its last row."""
+_ENDS_IN_BARE_CR = re.compile(rb"[^\r\n]*+\r++[^\n]")
 
 _Block = TypeVar("_Block")
 _Read = TypeVar("_Read")
@@ -41,8 +44,22 @@ def in_parallel(parse: Callable[[_Block], _Read], blocks: Iterable[_Block]) -> I
             yield future.result()
 
 
+def each_block(parse: Callable[[bytes], Parsed], blocks: Iterable[bytes]) -> Iterator[Parsed]:
+    """Of a file whose lines stand alone, so that its blocks are parsed side by side."""
+
+    def parsed(block: bytes) -> Parsed:
+        return parse(block) if block.endswith(b"\n") else parse(block + b"\n")._replace(is_unfinished=True)
+
+    return in_parallel(parsed, filter(None, blocks))
+
+
+def plain(head: bytes) -> bytes:
+    """A file's first bytes as ASCII would have them, whatever its encoding and its line ends."""
+    return re.sub(rb"\r+\n?", b"\n", head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe"))
+
+
 class Blocks:
-    """Iterate once. Afterwards `stored`, `ending` and `unfinished_line` describe the whole file."""
+    """Iterate once. An unfinished line comes last, alone. Afterwards `stored` and `ending` describe the whole file."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._packed = file.read(2) == b"\x1f\x8b"
@@ -50,8 +67,6 @@ class Blocks:
         self.stored = _Hashed(file)
         self.ending: Literal["whole", "cut", "corrupt"] = "whole"
         """How the gzip stream ended."""
-        self.unfinished_line = b""
-        """What follows the last line break."""
 
     def __iter__(self) -> Iterator[bytes]:
         rest = b""
@@ -59,7 +74,7 @@ class Blocks:
         chunks = chain([first := next(chunks, b"")], chunks)
         if first.startswith(b"\0\0"):
             yield from chunks  # it is no text, and has no lines
-        for chunk in _as_utf8(chunks):
+        for chunk in _with_line_feeds(_as_utf8(chunks)):
             end = chunk.rfind(b"\n") + 1
             if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > LONGEST_LINE_BYTES:
                 raise ValueError(f"has a line longer than {phrases.size(LONGEST_LINE_BYTES)}")
@@ -67,9 +82,10 @@ class Blocks:
                 yield _valid(rest + memoryview(chunk)[:end])
                 rest = b""
             rest += chunk[end:]
-        self.unfinished_line = _valid(rest)
         while self.stored.read(BLOCK_BYTES):  # what follows a break in a gzip stream is hashed too
             pass
+        if rest:
+            yield _valid(rest)
 
     def _unpacked(self) -> Iterator[bytes]:
         """In small reads, because a read that fails loses all that it had unpacked."""
@@ -115,6 +131,12 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     else:
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from chunks
+
+
+def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """A spreadsheet on a Mac may end each line in a bare CR."""
+    text = chain([first := next(chunks)], chunks)
+    return (chunk.replace(b"\r", b"\n") for chunk in text) if _ENDS_IN_BARE_CR.match(first) else text
 
 
 def _valid(block: bytes) -> bytes:

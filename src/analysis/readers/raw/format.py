@@ -27,24 +27,19 @@ class Parsed(NamedTuple):
     """`metric`, `time_us`, `value` and the text of the `tags`. What could not be read is null."""
     points_due: int
     """How many points the block would give if nothing in it were damaged."""
-    declared: Mapping[str, Declaration]
+    read_tags: Callable[[str], Mapping[str, object]]
+    declared: Mapping[str, Declaration] = {}
     is_derived: bool = False
     """Its points were worked out from others, and stand for no line."""
-
-
-class Layout(NamedTuple):
-    """A file whose lines stand alone, so that its blocks are parsed side by side."""
-
-    format: str
-    parse: Callable[[bytes], Parsed]
-    read_tags: Callable[[str], Mapping[str, object]]
-    header_bytes: int = 0
+    is_unfinished: bool = False
+    """It is of a last line with no line end, so any damage is a cut."""
 
 
 @dataclass
 class FileFacts:
-    """What a reader of a `Stream` learns of the whole file as it goes."""
+    """What is known of the whole file. Its reader adds to it as it goes."""
 
+    format: str
     cut_short: bool = False
     stats: dict[str, float] = field(default_factory=dict)
     """Those of `RUN_FACTS`."""
@@ -52,15 +47,8 @@ class FileFacts:
     breaks_us: list[int] = field(default_factory=list)
 
 
-class Stream(NamedTuple):
-    """A file whose lines do not stand alone. `read` takes its blocks in order, the last perhaps with no line end."""
-
-    format: str
-    read: Callable[[Iterator[bytes], FileFacts], Iterator[Parsed]]
-    read_tags: Callable[[str], Mapping[str, object]]
-
-
-LayoutOf = Callable[[bytes], Layout | Stream | None]
+Reader = Callable[[Iterator[bytes], FileFacts], Iterator[Parsed]]
+"""It takes a file's blocks of whole lines in order, and then any last line that has no line end."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +57,7 @@ class RawFormat:
 
     named: Callable[[bytes], str | None]
     """From a file's first bytes, the name of its format if it holds these samples."""
-    layout: LayoutOf
-    """How to read a file that starts with this block, or None if another generator wrote it."""
+    read: Reader
     views: Mapping[str, str]
     """For each view of docs/raw-samples.md, its own columns and the rest of a query on `tagged`."""
     kinds: Mapping[str, str]

@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from analysis import phrases
-from analysis.readers.generators.registry import raw_layout
-from analysis.readers.raw.blocks import Blocks, in_parallel
-from analysis.readers.raw.format import Declaration, FileFacts, Layout, Parsed, Stream
+from analysis.readers.generators.registry import raw_reader
+from analysis.readers.generators.stats import samples_of
+from analysis.readers.raw.blocks import Blocks
+from analysis.readers.raw.format import Declaration, FileFacts, Parsed
 from analysis.readers.raw.tags import BULK_BLANKS, TagSets, cleaned
-from analysis.readers.sample import RUN_FACTS, Reading, Sample
+from analysis.readers.sample import RUN_FACTS, Reading
 from analysis.readers.secrets import safe_reading
 from analysis.store.raw.record import FORMAT_VERSION, RawSamples, refuse_newer
 
@@ -38,36 +39,23 @@ def convert(source: Path, parquet: Path, on_read: Callable[[int], None]) -> RawS
         pq.ParquetWriter(out, _SCHEMA, write_statistics=["time_us"], **_PACKING) as writer,
     ):
         blocks = Blocks(file)
-        first, file_facts = next(others := iter(blocks), b""), FileFacts()
-        generator, layout = raw_layout(first or blocks.unfinished_line)
-        table = _Table(writer, layout)
-        if isinstance(layout, Stream):
-            found = layout.read(filter(None, _to_the_end(chain([first], others), blocks)), file_facts)
-        else:
-            found = in_parallel(layout.parse, chain([first[layout.header_bytes :]], others))
-        for parsed in found:
+        first = next(others := iter(blocks), b"")
+        tool, file_format, read = raw_reader(first)
+        table, file_facts = _Table(writer), FileFacts(file_format)
+        for parsed in read(chain([first], others), file_facts):
             table.add(parsed)
             on_read(blocks.stored.count)
-        damaged = table.damaged
-        if blocks.unfinished_line and isinstance(layout, Layout):
-            table.add(layout.parse(blocks.unfinished_line + b"\n"))
-        cut_short = file_facts.cut_short or table.damaged > damaged or blocks.ending != "whole"
+        damaged, cut_short = table.damaged, file_facts.cut_short or table.is_cut or blocks.ending != "whole"
         if not table.points:
-            raise ValueError(_why_empty(generator.name, damaged, cut_short))
+            raise ValueError(_why_empty(tool, damaged, cut_short))
         table.flush()
         digest, tag_sets = blocks.stored.hash.hexdigest(), json.dumps(table.tag_sets.table(table.points))
         writer.add_key_value_metadata({"format": str(FORMAT_VERSION), "digest": digest, "tag_sets": tag_sets})
     facts = {"cut_short": cut_short, "damaged_lines": damaged + (blocks.ending == "corrupt"), **file_facts.stats}
-    samples = tuple(Sample(RUN_FACTS, stat, {}, None, float(value)) for stat, value in facts.items())
-    warnings = _warnings(generator.name, table.samples, damaged, cut_short, blocks.ending)
-    condition = safe_reading(Reading(layout.format, samples, warnings=(*file_facts.warnings, *warnings)))
+    warnings = (*file_facts.warnings, *_warnings(tool, table.samples, damaged, cut_short, blocks.ending))
+    condition = safe_reading(Reading(file_format, tuple(samples_of(RUN_FACTS, facts)), warnings=warnings))
     hidden = tuple(sorted(table.tag_sets.hidden))
     return RawSamples(digest, parquet, condition, table.declared, hidden, tuple(file_facts.breaks_us))
-
-
-def _to_the_end(lines: Iterator[bytes], blocks: Blocks) -> Iterator[bytes]:
-    yield from lines
-    yield blocks.unfinished_line
 
 
 def refuse_newer_parquet(parquet: Path) -> None:
@@ -81,11 +69,11 @@ def refuse_newer_parquet(parquet: Path) -> None:
 class _Table:
     """Gathers sound points into row groups, and counts the lines that gave none."""
 
-    def __init__(self, writer: pq.ParquetWriter, layout: Layout | Stream) -> None:
-        self._writer, self._layout = writer, layout
+    def __init__(self, writer: pq.ParquetWriter) -> None:
+        self._writer = writer
         self._held: list[pa.Table] = []
         self._metrics: dict[str, int] = {}
-        self.damaged, self.samples, self.tag_sets = 0, 0, TagSets()
+        self.damaged, self.is_cut, self.samples, self.tag_sets = 0, False, 0, TagSets()
         self.declared: dict[str, Declaration] = {}
         self.points: Counter[int] = Counter()
         """By the number of their tag set."""
@@ -101,13 +89,16 @@ class _Table:
         texts = pa.DictionaryArray.from_arrays(texts.indices.take(tags.indices), texts.dictionary)
         names = pa.array([self._metric_number(name) for name in metrics.dictionary.to_pylist()], pa.int32())
         time_us, value = parsed.rows["time_us"], parsed.rows["value"].cast(pa.float64(), safe=False)
-        tag_sets = pa.array(self._tag_set_numbers(texts), pa.int32())
+        tag_sets = pa.array(self._tag_set_numbers(texts, parsed), pa.int32())
         columns = [names.take(metrics.indices), time_us, value, tag_sets.take(texts.indices)]
         is_dated = pc.and_(pc.greater(time_us, _EARLIEST_US), pc.less(time_us, _LATEST_US))
         points = pa.Table.from_arrays(columns, _SCHEMA.names).filter(pc.and_(pc.is_finite(value), is_dated)).drop_null()
         if max(len(self._metrics), len(self.declared)) > MOST_METRICS:
             raise ValueError(f"has more than {MOST_METRICS:,} metrics")
-        self.damaged += parsed.points_due - len(points)
+        if parsed.is_unfinished:
+            self.is_cut = len(points) < parsed.points_due
+        else:
+            self.damaged += parsed.points_due - len(points)
         self.samples += 0 if parsed.is_derived else len(points)
         self.points.update({row["values"]: row["counts"] for row in points["tag_set"].value_counts().to_pylist()})
         self._held.append(points)
@@ -117,18 +108,18 @@ class _Table:
     def _metric_number(self, name: str) -> int | None:
         return self._metrics.setdefault(name, len(self._metrics)) if _is_metric(name) else None
 
-    def _tag_set_numbers(self, coded: pa.DictionaryArray) -> list[int | None]:
+    def _tag_set_numbers(self, coded: pa.DictionaryArray, parsed: Parsed) -> list[int | None]:
+        """For each text of tags. None where it is damaged."""
         texts, counted = coded.dictionary.to_pylist(), coded.indices.drop_null().value_counts()
         points = Counter(dict(zip(*(column.to_pylist() for column in counted.flatten()), strict=True)))
-        numbers = {code: self._tag_set_number(texts[code], count) for code, count in points.most_common()}
-        return [numbers.get(code) for code in range(len(texts))]
-
-    def _tag_set_number(self, text: str, points: int) -> int | None:
-        try:
-            tags = cleaned(self._layout.read_tags(text) or {})
-        except (ValueError, AttributeError, RecursionError):
-            return None
-        return self.tag_sets.number(tags, points)
+        numbers: list[int | None] = [None] * len(texts)
+        for code, count in points.most_common():
+            try:
+                tags = cleaned(parsed.read_tags(texts[code]) or {})
+            except (ValueError, AttributeError, RecursionError):
+                continue
+            numbers[code] = self.tag_sets.number(tags, count)
+        return numbers
 
     def flush(self) -> None:
         if not any(self._held):

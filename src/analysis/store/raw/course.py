@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from analysis.formulas.histogram import Histogram, added, percentile_ms, percentiles_ms
-from analysis.readers.generators.report import Latency
+from analysis.readers.generators.report import PERCENTS, Latency
 
 
 @dataclass(frozen=True)
@@ -87,8 +87,10 @@ def joined(steps: Sequence[Stretch]) -> Stretch:
         return steps[0]
     histogram = added(step.histogram for step in steps)
     users = _known(step.users for step in steps)
-    times_ms: Sequence[float | None] = list(percentiles_ms(histogram, (50, 90, 95, 99)))
-    median_ms, p90_ms, p95_ms, p99_ms = times_ms or [None] * 4
+    times_ms: dict[float, float | None] = dict(zip(PERCENTS, percentiles_ms(histogram, PERCENTS), strict=False))
+    times_ms[0] = min(_known(step.latency.min_ms for step in steps), default=None)
+    times_ms[100] = max(_known(step.latency.max_ms for step in steps), default=None)
+    mean_ms = _mean((step.latency.mean_ms, sum(step.histogram.values()) or step.requests) for step in steps)
     return Stretch(
         from_s=steps[0].from_s,
         to_s=steps[-1].to_s,
@@ -101,15 +103,7 @@ def joined(steps: Sequence[Stretch]) -> Stretch:
         failed=_total(step.failed for step in steps),
         sent_bytes=_total(step.sent_bytes for step in steps),
         received_bytes=_total(step.received_bytes for step in steps),
-        latency=Latency(
-            mean_ms=_mean((step.latency.mean_ms, sum(step.histogram.values()) or step.requests) for step in steps),
-            median_ms=median_ms,
-            p90_ms=p90_ms,
-            p95_ms=p95_ms,
-            p99_ms=p99_ms,
-            min_ms=min(_known(step.latency.min_ms for step in steps), default=None),
-            max_ms=max(_known(step.latency.max_ms for step in steps), default=None),
-        ),
+        latency=Latency.of(mean_ms, times_ms),
         histogram=histogram,
     )
 

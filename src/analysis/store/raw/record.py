@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from analysis.errors import InputError
+from analysis.readers.generators.generator import Facts, facts_of
 from analysis.readers.raw.format import Declaration
-from analysis.readers.sample import RUN_FACTS, Reading
+from analysis.readers.sample import Reading
 
 FORMAT_VERSION = 3
 
@@ -39,9 +40,8 @@ class RawSamples:
         return self._facts.get(stat)
 
     @cached_property
-    def _facts(self) -> dict[str, float]:
-        facts = (sample for sample in reversed(self.summary.samples) if sample.metric == RUN_FACTS)
-        return {sample.stat: sample.value for sample in facts if isinstance(sample.value, float)}
+    def _facts(self) -> Facts:
+        return facts_of(self.summary)
 
 
 def refuse_newer(version: object, path: Path) -> None:

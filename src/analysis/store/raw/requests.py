@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from analysis.formulas.histogram import GROWTH, SHORTEST_MS, Histogram
 from analysis.readers.generators.endpoints import UNNAMED
-from analysis.readers.generators.report import Endpoint, Latency, RequestError
+from analysis.readers.generators.report import PERCENTS, Endpoint, Latency, RequestError
 from analysis.readers.raw.database import matching, mean, total
 from analysis.readers.raw.tags import MANY
 from analysis.readers.sample import Check
@@ -24,7 +24,7 @@ BANDS_MS = (100, 250, 500, 800, 1200, 1500, 3000)
 """Round times, and those at which JMeter's Apdex and Gatling's ranges change."""
 _MOST_STEPS = 3600
 _LONGEST_TAIL_S = 600
-_SHARES = [0.5, 0.9, 0.95, 0.99]
+_SHARES = [percent / 100 for percent in PERCENTS]
 _MOST_ERRORS = 1000
 
 Rows = list[list[Any]]
@@ -39,14 +39,6 @@ class Cut(NamedTuple):
     def step(self, seconds: str = "elapsed_s") -> str:
         """SQL for the number of the step. Every figure over time is bucketed by this."""
         return f"floor(greatest(0, {seconds} - {self.from_s} + 1e-6) / {self.step_s})::BIGINT"
-
-
-class _Question(NamedTuple):
-    """All that the SQL for a run's requests depends on."""
-
-    step_s: int
-    whole_seconds: bool
-    whole_ms: bool
 
 
 @dataclass(frozen=True)
@@ -78,12 +70,11 @@ def sampled_requests(parts: Sequence[RawSamples], start_s: float, load_s: float)
 
 
 def _requests(parts: Sequence[RawSamples], start_s: float, load_s: float) -> SampledRequests:
-    question = _question(parts, load_s)
-    found = _of_one_run(answers(parts, start_s, "requests", _queries(*question)))
+    found = _of_one_run(answers(parts, start_s, "requests", _queries(parts, load_s)))
     failed = {(kind, name): count for kind, name, count in found["failed"]}
     by_kind: defaultdict[str, list[Endpoint]] = defaultdict(list)
-    for kind, name, count, *times in found["timed"]:
-        by_kind[kind].append(Endpoint(name, count, failed.get((kind, name)), _latency(times[:4]), _latency(times[4:])))
+    for kind, name, count, times, ok_times in found["timed"]:
+        by_kind[kind].append(Endpoint(name, count, failed.get((kind, name)), Latency(*times), Latency(*ok_times)))
     histograms: defaultdict[bool | None, dict[int, int]] = defaultdict(dict)
     for ok, number, count in found["histograms"]:
         histograms[ok][number] = count
@@ -91,14 +82,14 @@ def _requests(parts: Sequence[RawSamples], start_s: float, load_s: float) -> Sam
         whole=by_kind["whole"][0] if by_kind["whole"] else Endpoint("", 0, failed.get(("whole", ""))),
         outside=sum(count for (count,) in found["outside"]),
         endpoints=tuple(by_kind["endpoint"]),
-        scenarios=tuple(one for one in by_kind["scenario"] if one.name),
-        groups=tuple(one for one in by_kind["group"] if one.name),
+        scenarios=tuple(scenario for scenario in by_kind["scenario"] if scenario.name),
+        groups=tuple(group for group in by_kind["group"] if group.name),
         errors=tuple(RequestError(*row) for row in found["errors"]),
         checks=tuple(Check(*row) for row in found["checks"]),
-        parts={part: _latency(times) for part, *times in found["parts"]},
+        parts={part: Latency(*times) for part, times in found["parts"]},
         histograms=dict(histograms),
         bands=dict(map(tuple, found["bands"])),
-        course=_course(start_s, load_s, question.step_s, found),
+        course=_course(start_s, load_s, found),
     )
 
 
@@ -106,20 +97,19 @@ def sample_together(runs: Iterable[tuple[RawSamples, float, float]]) -> None:
     """Ask at once what `sampled_requests` would of each run, given as its one file, `start_s` and `load_s`."""
     alike = defaultdict(list)
     for raw, start_s, load_s in runs:
-        alike[_question([raw], load_s)].append((raw, start_s))
-    for question, asked in alike.items():
-        answer_together(asked, "requests", _queries(*question))
+        alike[tuple(_queries([raw], load_s).items())].append((raw, start_s))
+    for queries, asked in alike.items():
+        answer_together(asked, "requests", dict(queries))
 
 
-def _question(parts: Sequence[RawSamples], load_s: float) -> _Question:
-    whole_seconds = any(part.fact("whole_seconds") for part in parts)
-    return _Question(max(1, ceil(load_s / _MOST_STEPS)), whole_seconds, raw_format_of(parts).whole_ms)
+def _step_s(load_s: float) -> int:
+    return max(1, ceil(load_s / _MOST_STEPS))
 
 
-def _queries(step_s: int, whole_seconds: bool, whole_ms: bool) -> dict[str, str]:
+def _queries(parts: Sequence[RawSamples], load_s: float) -> dict[str, str]:
     """Each has the run as its first column."""
-    queries = _totals() | _by_step(Cut(0, step_s), whole_seconds)
-    return {"counted": _COUNTED} | queries | _from_counts() if whole_ms else queries
+    queries = _totals() | _by_step(Cut(0, _step_s(load_s)), any(part.fact("whole_seconds") for part in parts))
+    return {"counted": _COUNTED} | queries | _from_counts() if raw_format_of(parts).whole_ms else queries
 
 
 def _of_one_run(found: Mapping[str, Rows]) -> dict[str, Rows]:
@@ -137,7 +127,7 @@ def timed_by(
     steps = (
         replace(step, **times.get(n, {"latency": Latency(), "histogram": {}})) for n, step in enumerate(course.steps)
     )
-    return _latency(found["whole"][0]), replace(course, steps=tuple(steps))
+    return Latency(*found["whole"][0][0]), replace(course, steps=tuple(steps))
 
 
 def timed_in(
@@ -152,9 +142,9 @@ def timed_in(
     }
     found = answers(parts, start_s, f"{matching(metric, tags)} from {cuts[0].from_s}", queries)
 
-    def stretch(cut: Cut, step: int, count: int, *times: Any) -> Stretch:
+    def stretch(cut: Cut, step: int, count: int, times: list[float]) -> Stretch:
         from_s = cut.from_s + step * cut.step_s
-        return Stretch(from_s, from_s + cut.step_s, requests=count, latency=_latency(times))
+        return Stretch(from_s, from_s + cut.step_s, requests=count, latency=Latency(*times))
 
     return [{row[0]: stretch(cut, *row) for row in sorted(found[str(cut)])} for cut in cuts]
 
@@ -188,13 +178,8 @@ def shares_by(parts: Sequence[RawSamples], course: Course, metric: str, tags: Ma
 
 
 def _times(value: str = "latency_ms") -> str:
-    return f"{mean(value)}, min({value}), max({value}), quantile_cont({value}, {_SHARES})"
-
-
-def _latency(times: Sequence[Any]) -> Latency:
-    mean_ms, min_ms, max_ms, percentiles = times
-    median_ms, p90_ms, p95_ms, p99_ms = percentiles or [None] * 4
-    return Latency(mean_ms, median_ms, p95_ms, p99_ms, p90_ms, min_ms, max_ms)
+    """SQL for a list of the fields of `Latency`."""
+    return f"list_prepend({mean(value)}, quantile_cont({value}, {_SHARES}))"
 
 
 _BIN = f"floor(ln(greatest(latency_ms, {SHORTEST_MS})) / ln({GROWTH}))::INTEGER"
@@ -221,13 +206,11 @@ def _from_counts() -> dict[str, str]:
 
     def times(n: str) -> str:
         def at(share: float) -> str:
-            low, high = (
-                f"min(latency_ms) FILTER (seen_{n} > {way}((all_{n} - 1) * {share}))" for way in ("floor", "ceil")
-            )
-            return f"{low} + ({high} - {low}) * ((max(all_{n}) - 1) * {share} % 1)"
+            rank = f"greatest(all_{n} - 1, 0) * {share}"
+            low, high = (f"min(latency_ms) FILTER (seen_{n} > {way}({rank}))" for way in ("floor", "ceil"))
+            return f"{low} + ({high} - {low}) * (max({rank}) % 1)"
 
-        ends = ", ".join(f"{end}(latency_ms) FILTER ({n} > 0)" for end in ("min", "max"))
-        return f"sum({n} * latency_ms) / nullif(sum({n}), 0), {ends}, [{', '.join(map(at, _SHARES))}]"
+        return f"[sum({n} * latency_ms) / nullif(sum({n}), 0), {', '.join(map(at, _SHARES))}]"
 
     ranks = ", ".join(
         f"sum({n}) OVER (own ORDER BY latency_ms) AS seen_{n}, sum({n}) OVER own AS all_{n}" for n in ("n", "good")
@@ -291,7 +274,7 @@ def _by_step(cut: Cut, whole_seconds: bool) -> dict[str, str]:
 
 def _times_by_step(found: Mapping[str, Rows]) -> dict[int, dict[str, Any]]:
     histograms = {step: dict(sorted(zip(numbers, counts, strict=True))) for step, numbers, counts in found["bins"]}
-    return {step: {"latency": _latency(times), "histogram": histograms[step]} for step, *times in found["times"]}
+    return {step: {"latency": Latency(*times), "histogram": histograms[step]} for step, times in found["times"]}
 
 
 _STEP_FIELDS = {
@@ -304,7 +287,8 @@ _STEP_FIELDS = {
 }
 
 
-def _course(start_s: float, load_s: float, size_s: int, found: Mapping[str, Rows]) -> Course:
+def _course(start_s: float, load_s: float, found: Mapping[str, Rows]) -> Course:
+    size_s = _step_s(load_s)
     # What the samples record at all is zero in a step that has none of it.
     quiet = {name: 0 for query in ("failed_by_step", "traffic") if found[query] for name in _STEP_FIELDS[query]}
     fields: defaultdict[int, dict[str, Any]] = defaultdict(lambda: dict(quiet))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from analysis import phrases
+from analysis.readers.generators.generator import facts_of
+from analysis.readers.generators.stats import samples_of
 from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.parsing.redact import ID
 from analysis.readers.raw.database import literal, matching, row, total
@@ -18,7 +20,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
 _PERCENTILES = {"med": 0.5, "p(90)": 0.9, "p(95)": 0.95, "p(99)": 0.99}
-_CONDITION = ("cut_short", "damaged_lines", "zoneless", "arrivals")
+_CONDITION = ("cut_short", "zoneless", "arrivals")
+"""What only a file's reader can tell, and is true of several files if it is of any."""
 _SORTED = ("trend", "whole numbers")
 _MOST_SORTED_AT_ONCE = 4_000_000
 """32 MB of values, which keeps memory flat however many metrics there are."""
@@ -36,42 +39,39 @@ class _Totals(NamedTuple):
 
 def summarise(parts: Sequence[RawSamples]) -> Reading:
     """Over all of `parts`' points together. Of their own summaries it takes only the files' condition."""
-    raw_format, declared = raw_format_of(parts), _declared(parts)
-    if raw_format.summary:
-        with over(parts) as connection:
-            stated = raw_format.summary(connection)
-        if not stated:
+    with over(parts) as connection:
+        if not (summary := raw_format_of(parts).summary):
+            return _metric_by_metric(connection, parts)
+        if not (stated := summary(connection)):
             raise ValueError("holds no request")
         return _with_condition(stated[1], parts)
-    hidden = {key for part in parts for key in part.hidden_tags}
-    with over(parts) as connection:
-        facts = _clock(connection)
-        facts["cut_short"] = max(part.fact("cut_short") or 0 for part in parts)
-        facts["damaged_lines"] = sum(part.fact("damaged_lines") or 0 for part in parts)
-        seconds = facts["duration_ms"] / 1000
-        found = connection.execute(f"SELECT metric, {_TOTALS} FROM points GROUP BY 1 ORDER BY 1").fetchall()
-        totals = {metric: _Totals(*figures) for metric, *figures in found}
-        is_whole = not facts["cut_short"] and not facts["damaged_lines"]
-        if is_whole and (cut_off := raw_format.interrupted(connection)) is not None:
-            facts["interrupted"] = cut_off
-        kinds = {metric: _kind(raw_format, metric, declared, figures) for metric, figures in totals.items()}
-        trends = {metric: figures.points for metric, figures in totals.items() if kinds[metric] in _SORTED}
-        percentiles = _percentiles(connection, trends)
-        samples = []
-        for metric, kind in kinds.items():
-            own = _stats(connection, matching(metric, {}), kind, seconds, totals[metric], percentiles.get(metric))
-            samples += _samples(metric, {}, own)
-            for tags in _submetrics(connection, raw_format, metric, declared):
-                if not hidden & tags.keys():
-                    samples += _samples(metric, tags, _stats(connection, matching(metric, tags), kind, seconds))
-    warnings = [warning for part in parts for warning in part.summary.warnings]
+
+
+def _metric_by_metric(connection: "Connection", parts: Sequence[RawSamples]) -> Reading:
+    raw_format, declared, facts = raw_format_of(parts), _declared(parts), _clock(connection)
+    seconds = facts["duration_ms"] / 1000
+    is_whole = not any(part.fact("cut_short") or part.fact("damaged_lines") for part in parts)
+    samples = samples_of(RUN_FACTS, facts | {"interrupted": raw_format.interrupted(connection) if is_whole else None})
+    found = connection.execute(f"SELECT metric, {_TOTALS} FROM points GROUP BY 1 ORDER BY 1").fetchall()
+    totals = {metric: _Totals(*figures) for metric, *figures in found}
+    kinds = {metric: _kind(raw_format, metric, declared, figures) for metric, figures in totals.items()}
+    percentiles = _percentiles(
+        connection, {metric: totals[metric].points for metric in kinds if kinds[metric] in _SORTED}
+    )
+    stated = []
+    for metric, kind in kinds.items():
+        own = _stats(connection, matching(metric, {}), kind, seconds, totals[metric], percentiles.get(metric))
+        stated += samples_of(metric, own)
+        for tags in _submetrics(connection, raw_format, metric, declared):
+            if not _hides(parts, tags):
+                stated += samples_of(metric, _stats(connection, matching(metric, tags), kind, seconds), tags)
+    warnings = []
     if unclear := [metric for metric, kind in kinds.items() if kind == "whole numbers"]:
         warnings.append(
             f"The file does not say what kind of metric {phrases.listed(unclear, last='or')} is, so its "
             f"whole numbers were read as a trend with no count. {raw_format.on_undeclared}"
         )
-    samples += _samples(RUN_FACTS, {}, facts)
-    return Reading(parts[0].summary.format, tuple(samples), warnings=tuple(dict.fromkeys(warnings)))
+    return _with_condition(stated + samples, parts, warnings)
 
 
 def summarise_each(batch: Sequence[RawSamples]) -> Iterator[tuple[RawSamples, Reading]]:
@@ -84,10 +84,12 @@ def summarise_each(batch: Sequence[RawSamples]) -> Iterator[tuple[RawSamples, Re
     yield from ((raw, _with_condition(stated[run], [raw])) for run, raw in enumerate(batch, 1) if run in stated)
 
 
-def _with_condition(stated: Iterable[Sample], parts: Sequence[RawSamples]) -> Reading:
-    condition = {stat: max(known) for stat in _CONDITION if (known := _facts(parts, stat))}
-    warned = dict.fromkeys(warning for part in parts for warning in part.summary.warnings)
-    return Reading(parts[0].summary.format, (*stated, *_samples(RUN_FACTS, {}, condition)), warnings=tuple(warned))
+def _with_condition(stated: Iterable[Sample], parts: Sequence[RawSamples], warnings: Iterable[str] = ()) -> Reading:
+    each = [facts_of(part.summary) for part in parts]
+    condition = {stat: max((facts[stat] for facts in each if stat in facts), default=None) for stat in _CONDITION}
+    condition["damaged_lines"] = sum(facts.get("damaged_lines", 0) for facts in each)
+    warned = dict.fromkeys([*(warning for part in parts for warning in part.summary.warnings), *warnings])
+    return Reading(parts[0].summary.format, (*stated, *samples_of(RUN_FACTS, condition)), warnings=tuple(warned))
 
 
 def statistic(parts: Sequence[RawSamples], metric: str, tags: Mapping[str, str], stat: str) -> float | None:
@@ -95,9 +97,7 @@ def statistic(parts: Sequence[RawSamples], metric: str, tags: Mapping[str, str],
 
     None where no point does, the metric has no such figure, or the tags were not kept as they were written.
     """
-    if not parts or any(key in part.hidden_tags for part in parts for key in tags):
-        return None
-    if any(endpoint_name(value) != value for value in tags.values()):
+    if not parts or _hides(parts, tags) or any(endpoint_name(value) != value for value in tags.values()):
         return None
     if len(parts) == 1:
         for sample in parts[0].summary.samples:
@@ -127,8 +127,8 @@ def _declared(parts: Sequence[RawSamples]) -> dict[str, Declaration]:
     return {name: declaration for part in parts for name, declaration in part.declared.items()}
 
 
-def _facts(parts: Sequence[RawSamples], stat: str) -> list[float]:
-    return [value for part in parts if (value := part.fact(stat)) is not None]
+def _hides(parts: Sequence[RawSamples], tags: Mapping[str, str]) -> bool:
+    return any(key in part.hidden_tags for part in parts for key in tags)
 
 
 def _kind(raw_format: RawFormat, metric: str, declared: Mapping[str, Declaration], totals: _Totals) -> str:
@@ -209,10 +209,6 @@ def _submetrics(
         query = "SELECT DISTINCT scenario FROM tag_sets WHERE scenario IS NOT NULL ORDER BY 1 LIMIT 100"
         by_scenario = ({"scenario": scenario} for (scenario,) in connection.execute(query).fetchall())
         yield from (tags for tags in by_scenario if tags not in known)
-
-
-def _samples(metric: str, tags: Mapping[str, str], stats: Mapping[str, float]) -> list[Sample]:
-    return [Sample(metric, stat, dict(tags), None, float(value)) for stat, value in stats.items()]
 
 
 def _clock(connection: "Connection") -> dict[str, float]:

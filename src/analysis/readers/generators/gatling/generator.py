@@ -9,24 +9,18 @@ from analysis.readers.generators.gatling.log import BINARY, SAMPLES, TEXT
 from analysis.readers.generators.generator import Execution, Generator, with_percentiles_named
 from analysis.readers.generators.report import Advice, Ending, LoadReport
 
-_FAILED_ASSERTIONS = 2
-_UNNAMED = (summaries.STATS, summaries.GLOBAL_STATS)
+_FAILED_ASSERTIONS = Ending("Gatling", "thresholds_failed", 2, "assertions failed")
+_USUAL_PERCENTS = (50, 75, 95, 99)
 
 
 def report(execution: Execution) -> LoadReport:
-    totals = tally.report("Gatling", with_percentiles_named(execution, _UNNAMED, summaries.USUAL_PERCENTS))
-    best = [outputs[0] for outputs in execution.instances if outputs]
-    is_logged = all(reading.format in (TEXT, BINARY) for reading in best)
     percentiles = "estimated by a t-digest, which can give a time that no request took"
     if not all(any(reading.percents for reading in outputs) for outputs in execution.instances):
         percentiles += ", and taken to be p50, p75, p95 and p99, since only its console names them"
-    asserted = Ending("Gatling", "thresholds_failed", _FAILED_ASSERTIONS, "assertions failed")
-    return replace(
-        totals,
-        ending=asserted if execution.exit_code == asserted.code else totals.ending,
-        percentiles="" if is_logged else percentiles,
-        advice=Advice("keep simulation.log", "Gatling's simulation.log"),
-    )
+    named = with_percentiles_named(execution, (summaries.STATS, summaries.GLOBAL_STATS), _USUAL_PERCENTS)
+    advice = Advice("keep simulation.log", "Gatling's simulation.log")
+    totals = tally.report("Gatling", named, percentiles=percentiles, advice=advice)
+    return replace(totals, ending=_FAILED_ASSERTIONS) if execution.exit_code == _FAILED_ASSERTIONS.code else totals
 
 
 GATLING = Generator(

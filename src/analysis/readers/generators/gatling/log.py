@@ -8,7 +8,8 @@ from itertools import islice
 from analysis.readers.generators import request_log, tally
 from analysis.readers.generators.gatling import records
 from analysis.readers.generators.request_log import Point
-from analysis.readers.raw.format import HEAD_BYTES, FileFacts, Parsed, Stream
+from analysis.readers.raw.blocks import plain
+from analysis.readers.raw.format import FileFacts, Parsed
 
 TEXT, BINARY = "gatling-text-log", "gatling-binary-log"
 
@@ -27,19 +28,11 @@ _REPLACED_WITHIN_MS, _BY_CHANCE_MS = 2, 37
 
 def log_format(head: bytes) -> str | None:
     """The format of a simulation.log that starts so. Its version does not tell."""
-    return BINARY if _BINARY.match(head) else TEXT if _TEXT.match(tally.plain(head)) else None
+    return BINARY if _BINARY.match(head) else TEXT if _TEXT.match(plain(head)) else None
 
 
-def _layout(first: bytes) -> Stream | None:
-    if not (file_format := log_format(first[:HEAD_BYTES])):
-        return None
-    read = records.in_binary if file_format == BINARY else records.in_text
-    return Stream(
-        file_format, lambda data, file_facts: _points(read(data, file_facts), file_facts), request_log.read_tags
-    )
-
-
-def _points(found: Iterator[records.Record], file_facts: FileFacts) -> Iterator[Parsed]:
+def _read(blocks: Iterator[bytes], file_facts: FileFacts) -> Iterator[Parsed]:
+    found = (records.in_binary if file_facts.format == BINARY else records.in_text)(blocks, file_facts)
     starts_ms, ends_ms, runs_ms = array("q"), array("q"), []
     last_ms = 0
     while some := list(islice(found, _AT_ONCE)):
@@ -90,4 +83,4 @@ def _users(starts_ms: list[int], ends_ms: list[int], last_ms: int, file_facts: F
     return ((tally.USERS, int(at_ms), users, "") for at_ms, users in zip(moments_ms[:, 2], active, strict=True))
 
 
-SAMPLES = request_log.raw_format(log_format, _layout)
+SAMPLES = request_log.raw_format(log_format, _read)

@@ -7,7 +7,8 @@ from dataclasses import replace
 from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import tally
 from analysis.readers.generators.pasted import reports
-from analysis.readers.generators.report import Endpoint, Latency, RequestError
+from analysis.readers.generators.report import Endpoint, RequestError
+from analysis.readers.generators.stats import latency_in
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite, parse_count
 from analysis.readers.parsing.console import without_prefixes
@@ -15,18 +16,9 @@ from analysis.readers.sample import Reading
 
 STATS, GLOBAL_STATS, CONSOLE = "gatling-stats", "gatling-global-stats", "gatling-console"
 
-USUAL_PERCENTS = (50, 75, 95, 99)
-
-_TIMES = (
-    "meanResponseTime",
-    "percentiles1",
-    "percentiles3",
-    "percentiles4",
-    "percentiles2",
-    "minResponseTime",
-    "maxResponseTime",
-)
-"""In the order of `Latency`, which has no p75. That travels in the place of p90."""
+_TIMES = {"mean": "meanResponseTime", "min": "minResponseTime", "max": "maxResponseTime"}
+_TIMES |= {"50": "percentiles1", "90": "percentiles2", "95": "percentiles3", "99": "percentiles4"}
+"""The second is p75, which `Latency` lacks, so it travels in the place of p90."""
 _PERCENTILE = re.compile(r"(\d+(?:[.,]\d+)?)(?:st|nd|rd|th) percentile")
 _PRINTED_TIMES = ("mean", "50th", "95th", "99th", "90th", "min", "max")
 _SUMMARY = r"^(?=.{0,99}?request count +[|\d])"
@@ -83,7 +75,7 @@ def _endpoint(name: str, stats: Document) -> Endpoint:
     def figure(key: str, column: str) -> float | None:
         return finite(mapping(stats.get(key)).get(column))
 
-    times = (Latency(*(figure(key, column) for key in _TIMES)) for column in ("total", "ok"))
+    times = (latency_in({name: figure(key, column) for name, key in _TIMES.items()}) for column in ("total", "ok"))
     return Endpoint(name, figure("numberOfRequests", "total"), figure("numberOfRequests", "ko"), *times)
 
 
@@ -94,10 +86,8 @@ def _printed(text: str) -> list[Reading]:
     if not (counts and rates):
         return cut_short(CONSOLE, "its closing summary stops early; save all that Gatling prints")
     count, _, failed = map(parse_count, counts)
-    times = (
-        Latency(*(parse_count(cells[column]) if (cells := _row(rows, word)) else None for word in _PRINTED_TIMES))
-        for column in (0, 1)
-    )
+    printed = {word: cells for word in _PRINTED_TIMES if (cells := _row(rows, word))}
+    times = (latency_in({word: parse_count(cells[column]) for word, cells in printed.items()}) for column in (0, 1))
     found = list(_errors(errors))
     # Requests that could not be built are listed among the errors, but not counted as failed.
     is_more = sum(error.count for error in found) > (failed or 0)

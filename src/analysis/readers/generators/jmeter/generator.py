@@ -1,9 +1,14 @@
 """JMeter as a load generator."""
 
-from dataclasses import replace
-
 from analysis.readers.generators import tally
-from analysis.readers.generators.generator import Execution, Generator, Mark, requests_in, with_percentiles_named
+from analysis.readers.generators.generator import (
+    Execution,
+    Generator,
+    Mark,
+    facts_of,
+    requests_in,
+    with_percentiles_named,
+)
 from analysis.readers.generators.jmeter import aggregate, jtl, summaries
 from analysis.readers.generators.jmeter.summaries import CSV, XML
 from analysis.readers.generators.report import Advice, Closed, LoadReport, Open
@@ -18,11 +23,11 @@ _PERCENTILES = {
 
 
 def report(execution: Execution) -> LoadReport:
-    best = execution.instances[0][0].format if execution.instances and execution.instances[0] else ""
-    logs = [reading for outputs in execution.instances for reading in outputs if reading.format in (CSV, XML)]
-    models = {tally.fact(log, "arrivals") for log in logs}
-    return replace(
-        tally.report("JMeter", with_percentiles_named(execution, [summaries.STATISTICS], _USUAL_PERCENTS)),
+    best = execution.outputs[0].format if execution.outputs else ""
+    models = {facts_of(reading).get("arrivals") for reading in execution.outputs if reading.format in (CSV, XML)}
+    return tally.report(
+        "JMeter",
+        with_percentiles_named(execution, [summaries.STATISTICS], _USUAL_PERCENTS),
         workload=Open() if models == {1} else Closed() if models <= {0} else None,
         percentiles=_PERCENTILES.get(best, ""),
         advice=Advice("keep the JTL (-l results.jtl)", "JMeter's JTL (-l results.jtl)"),
@@ -31,9 +36,12 @@ def report(execution: Execution) -> LoadReport:
 
 def marks(reading: Reading) -> dict[str, Mark]:
     """The summariser counts requests. The reports' labels add up to the JTL's rows, transactions and all."""
-    rows, requests = tally.fact(reading, "rows"), requests_in(reading)
-    found = {"JMeter's rows": rows, "JMeter's requests": requests if reading.format not in _PERCENTILES else None}
-    found["JMeter's longest row"] = tally.fact(reading, "longest_row_ms")  # runs of one plan have as many rows
+    facts, requests = facts_of(reading), requests_in(reading)
+    found = {
+        "JMeter's rows": facts.get("rows"),
+        "JMeter's requests": requests if reading.format not in _PERCENTILES else None,
+    }
+    found["JMeter's longest row"] = facts.get("longest_row_ms")  # runs of one plan have as many rows
     return {name: Mark(count) for name, count in found.items() if count is not None}
 
 

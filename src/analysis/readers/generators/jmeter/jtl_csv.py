@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import chain
 
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
 
+from analysis.readers.generators.jmeter.jtl import BARE_ROW, HEADER
 from analysis.readers.generators.jmeter.jtl_cells import Rows, rows_of
-from analysis.readers.generators.jmeter.jtl_head import BARE_ROW, HEADER
 from analysis.readers.raw.blocks import LONGEST_LINE_BYTES, in_parallel
+from analysis.readers.raw.cells import each_row_on_one_line, read_cells
 from analysis.readers.raw.database import select
 from analysis.readers.raw.format import FileFacts
 
@@ -110,28 +110,14 @@ class _Parser:
         return cells, damaged + len(texts) - len(cells)
 
     def _cells(self, text: bytes, typed: Mapping[str, pa.DataType]) -> tuple[pa.Table, int]:
-        misshapen: list[int] = []
-
-        def skip(_: arrow_csv.InvalidRow) -> str:
-            misshapen.append(1)
-            return "skip"
-
-        types = dict.fromkeys((*_NUMBERS, *_TEXTS), pa.string()) | dict(typed)
-        cells = arrow_csv.read_csv(
-            pa.py_buffer(text or b"\n"),
-            arrow_csv.ReadOptions(column_names=self.names, use_threads=False, block_size=len(text) + 1),
-            arrow_csv.ParseOptions(delimiter=self.separator, invalid_row_handler=skip),
-            arrow_csv.ConvertOptions(
-                column_types=types, include_columns=list(types), include_missing_columns=True, check_utf8=False
-            ),
+        return read_cells(
+            text, self.separator, self.names, dict.fromkeys((*_NUMBERS, *_TEXTS), pa.string()) | dict(typed)
         )
-        return cells, len(misshapen)
 
     def _mended(self, text: bytes) -> bytes:
-        """Each row on one line, without empty rows or further headers. A stray quote costs its row, and no other."""
+        """Each row on one line, without empty rows or further headers."""
         text = re.sub(rb"(?m)^[\s,;|\"]*\n", b"", HEADER.sub(b"", text) if b"lapsed" in text else text)
-        opened = re.compile(rb'(?m)^[^"\n]*+(?:"[^"\n]*+"[^"\n]*+)*+"[^"\n]*+$(?:\n(?!%b).+)*' % self._row_start)
-        return opened.sub(lambda row: b"damaged" if row[0].count(b'"') % 2 else re.sub(rb"\r?\n", b" ", row[0]), text)
+        return each_row_on_one_line(text, self._row_start)
 
     def _is_a_row(self, line: bytes) -> bool:
         """Whether a last line with no line end has all its cells, as when an editor saved the file."""

@@ -1,5 +1,6 @@
 """A JTL's rows, from CSV or XML, as points and as totals by the second."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -9,21 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analysis.phrases import counted
 from analysis.readers.generators import request_log, tally
 from analysis.readers.generators.jmeter import jtl_threads
 from analysis.readers.generators.jmeter.jtl_cells import ROWS, Rows, flags, numbers
-from analysis.readers.generators.jmeter.jtl_threads import (
-    MARKED,
-    REQUEST,
-    SUB_RESULT,
-    TRANSACTION,
-    Flags,
-    Numbers,
-    Timeline,
-)
-from analysis.readers.generators.jmeter.jtl_users import Threads
+from analysis.readers.generators.jmeter.jtl_seconds import Census
+from analysis.readers.generators.jmeter.jtl_threads import MARKED, REQUEST, SUB_RESULT, Flags, Numbers, Timeline
 from analysis.readers.raw.blocks import in_parallel
-from analysis.readers.raw.format import Parsed
+from analysis.readers.raw.format import FileFacts, Parsed
 
 WINDOW_ROWS, CONTEXT_ROWS = 50_000, 2000
 """Rows are judged a window at a time, with enough on each side to hold a page's resources."""
@@ -34,25 +28,22 @@ _UNSTAMPED_BELOW_MS = 86_400_000
 _FEW_CONFLICTS, _CLEARLY_MORE = 10, 10
 """Stamps are starts, as JMeter is shipped, unless that has threads do two things at once far more often."""
 _EARLIEST_MS, _LATEST_MS = 10**12, 7 * 10**12  # the years 2001 and 2191
+_LONGEST_CODE = 20
+"""A longer code is a script's own text, which may hold a reply."""
 _BY_SECOND = ["second", "lap", "hostname", "group"]
 _OF_A_SECOND = [
     ("allthreads", "max"), ("start_ms", "min"), ("end_ms", "max"), ("allthreads", "first"), ("sentbytes", "sum"),
     ("bytes", "sum"),
 ]  # fmt: skip
 
-_Tag = tuple[Numbers, list[str]]
-"""Each row's number, and each number's text."""
 
-
-class Block(NamedTuple):
-    """A part of a JTL, read."""
+class _Block(NamedTuple):
+    """A window, read: its points, and what `Census.add` takes."""
 
     points: Parsed
-    seconds: list[tuple[Any, ...]]
-    """The second, the first start, the last end, the threads at that end, and the bytes sent and received."""
-    threads: Threads
+    totals: list[tuple[Any, ...]]
+    threads: list[str]
     counts: dict[str, int]
-    """Of the rows that a warning may be about."""
 
 
 class _Window(NamedTuple):
@@ -62,7 +53,7 @@ class _Window(NamedTuple):
     damaged: int
 
 
-def blocks_of(parts: Iterable[Rows]) -> Iterator[Block]:
+def points_of(parts: Iterable[Rows], file_facts: FileFacts) -> Iterator[Parsed]:
     """Raises ValueError if a row stands for many samples."""
     windows = _windows(parts)
     first = next(windows)
@@ -72,7 +63,25 @@ def blocks_of(parts: Iterable[Rows]) -> Iterator[Block]:
         for stamps_ends in (False, True)
     )
     stamps_ends = as_starts > _FEW_CONFLICTS + _CLEARLY_MORE * as_ends
-    return in_parallel(partial(_block, stamps_ends=stamps_ends), chain([first], windows))
+    census = Census()
+    for block in in_parallel(partial(_block, stamps_ends=stamps_ends), chain([first], windows)):
+        yield block.points
+        census.add(block.totals, block.threads, block.counts)
+    yield census.points(file_facts)
+    file_facts.warnings += _doubts(census.counts)
+
+
+def _doubts(counts: Counter[str]) -> Iterator[str]:
+    """Where requests are not what is counted, or do not show all that failed."""
+    if counts["transactions counted"]:
+        yield "It holds transactions without their requests, so each is counted as one request."
+    if failed := counts["sub-results failed alone"]:
+        yield (
+            f"{counted(failed, 'sub-result')}, such as embedded resources, failed within requests that JMeter counts "
+            "as successful."
+        )
+    if (failed := counts["transactions failed"]) and not counts["requests failed"]:
+        yield f"{counted(failed, 'transaction')} failed although no request did. Look at the transactions' assertions."
 
 
 def _windows(parts: Iterable[Rows]) -> Iterator[_Window]:
@@ -99,12 +108,12 @@ def _timeline(cells: pa.Table, labels: pa.DictionaryArray, threads: pa.Dictionar
     return Timeline(np.arange(len(cells)), *columns, ok).only(np.argsort(thread, kind="stable"))
 
 
-def _block(window: _Window, stamps_ends: bool) -> Block:
+def _block(window: _Window, stamps_ends: bool) -> _Block:
     cells, own = window.cells, window.own
     labels, threads = _coded(cells["label"]), _coded(cells["threadname"])
     timeline = _timeline(cells, labels, threads, stamps_ends)
     kinds, parents = jtl_threads.kinds_of(timeline, labels.dictionary)
-    laps, repeats, doubled = jtl_threads.laps_of(timeline.only(kinds == REQUEST), own, len(cells))
+    laps, counts = jtl_threads.laps_of(timeline.only(kinds == REQUEST), own, len(cells))
 
     in_file = np.empty_like(timeline.place)
     in_file[timeline.place] = np.arange(len(cells))
@@ -116,20 +125,25 @@ def _block(window: _Window, stamps_ends: bool) -> Block:
         raise ValueError("has rows that each stand for many samples; run JMeter with another mode than Statistical")
 
     groups = pc.replace_substring_regex(threads.dictionary, r"-\d+$", "").dictionary_encode().take(threads.indices)
-    points = _points(cells, rows, kinds, _causes(cells, rows, parents), labels, groups)[own]
-    totals = _by_second(cells, rows, laps, groups, is_counted)
-    most = [(second, lap, host or "", group, count) for second, lap, host, group, count, *_ in totals if count]
+    codes, part_codes = _coded(cells["responsecode"]), _part_codes(cells, rows, parents)
+    points = {
+        "metric": pa.DictionaryArray.from_arrays(kinds, _METRICS),
+        "time_us": rows.end_ms * 1000,
+        "value": rows.end_ms - rows.start_ms,
+        "tags": _tags(rows, kinds != SUB_RESULT, label=labels, group=groups, code=codes, part_code=part_codes),
+    }
     notable = {
+        "requests": is_counted,
         "transactions counted": is_counted & (rows.mark == MARKED),
         "requests failed": is_counted & ~rows.ok,
-        "transactions failed": is_own & ~rows.ok & (kinds == TRANSACTION),
+        "transactions failed": is_own & ~rows.ok & (kinds == jtl_threads.TRANSACTION),
         "sub-results failed alone": is_own & ~rows.ok & rows.ok[parents],
     }
-    return Block(
-        points=Parsed(points, len(points) + window.damaged, {}),
-        seconds=[(total[0], *total[5:]) for total in totals],
-        threads=Threads(most, int(laps.max(initial=0)), _started(threads), int(is_counted.sum()), repeats, doubled),
-        counts={name: int(chosen.sum()) for name, chosen in notable.items()},
+    return _Block(
+        Parsed(pa.table(points)[own], int(is_own.sum()) + window.damaged, request_log.read_tags),
+        _by_second(cells, rows, laps, groups, is_counted),
+        threads.dictionary.to_pylist(),
+        counts | {name: int(chosen.sum()) for name, chosen in notable.items()},
     )
 
 
@@ -146,33 +160,44 @@ def _by_second(
     return list(zip(*totals.select(names).to_pydict().values(), strict=True))
 
 
-def _points(
-    cells: pa.Table,
-    rows: Timeline,
-    kinds: Numbers,
-    causes: _Tag,
-    labels: pa.DictionaryArray,
-    groups: pa.DictionaryArray,
-) -> pa.Table:
-    codes = _coded(cells["responsecode"])
-    scenarios = pc.replace_substring_regex(groups.dictionary, r" *[\d-]*$", "")
-    tags = {
-        "name": (rows.label, labels.dictionary.to_pylist()),
-        "scenario": (numbers(groups.indices), scenarios.to_pylist()),
-        "ok": (rows.ok.astype(np.int64), ["false", "true"]),
-        "status": (numbers(codes.indices), codes.dictionary.to_pylist()),
-        "cause": causes,
-    }
-    points = {
-        "metric": pa.DictionaryArray.from_arrays(kinds, _METRICS),
-        "time_us": rows.end_ms * 1000,
-        "value": rows.end_ms - rows.start_ms,
-        "tags": _tag_texts(tags, kinds != SUB_RESULT),
-    }
-    return pa.table(points)
+def _tags(rows: Timeline, is_tagged: Flags, **columns: pa.DictionaryArray) -> pa.DictionaryArray:
+    """`_tags_text` for each row. Rows repeat, so it is asked once for each different combination of the `columns`."""
+    key = rows.ok.astype(np.int64)
+    for column in columns.values():
+        key = key * len(column.dictionary) + numbers(column.indices)
+    keys = pa.array(np.where(is_tagged, key, -1)).dictionary_encode()
+    examples = np.empty(len(keys.dictionary), np.int64)
+    examples[numbers(keys.indices)] = rows.place
+    combinations = pa.table(columns | {"ok": rows.ok}).take(examples).to_pylist()
+    texts = [_tags_text(**row) if tagged else "" for row, tagged in zip(combinations, is_tagged[examples], strict=True)]
+    return pa.DictionaryArray.from_arrays(keys.indices, pa.array(texts, pa.string()))
 
 
-def _causes(cells: pa.Table, rows: Timeline, parents: Numbers) -> _Tag:
+def _tags_text(label: str, group: str, ok: bool, code: str, part_code: str) -> str:
+    status, error = code if code.isdecimal() and len(code) == 3 else "", ""
+    if code.startswith("Non HTTP"):
+        status, error = "0", _exception(code)
+    elif not ok and not status.startswith(("3", "4", "5")):
+        error = _error("" if status else code, part_code)
+    scenario = group.rstrip("-0123456789").rstrip(" ")
+    return request_log.tags_text(name=label.strip(), scenario=scenario, ok=str(ok).lower(), status=status, error=error)
+
+
+def _error(own_code: str, part_code: str) -> str:
+    """Why a row failed whose status does not say. `own_code` is a code that is no status, such as a script's."""
+    if part_code == request_log.TRANSACTION:
+        return "a step of the transaction failed"
+    if part_code:
+        return f"{f'HTTP {part_code}' if part_code.isdecimal() else _exception(part_code)} on an embedded resource"
+    return f"code {own_code}" if 0 < len(own_code) < _LONGEST_CODE else "an assertion failed"
+
+
+def _exception(code: str) -> str:
+    """`Non HTTP response code: java.net.SocketException` gives the name of the class."""
+    return code.rpartition(" ")[2].rpartition(".")[2]
+
+
+def _part_codes(cells: pa.Table, rows: Timeline, parents: Numbers) -> pa.DictionaryArray:
     """Why a row failed, where a part of it did: the code of a sub-result, or that it is a transaction."""
     texts = {"": 0, request_log.TRANSACTION: 1}
     causes = np.where(~rows.ok & (rows.mark == MARKED), 1, 0)
@@ -184,35 +209,7 @@ def _causes(cells: pa.Table, rows: Timeline, parents: Numbers) -> _Tag:
         (flags(pc.is_valid(cells["embedded_code"])), cells["embedded_code"].drop_null()),
     ):
         causes[places] = [texts.setdefault(code, len(texts)) for code in found.to_pylist()]
-    return causes, list(texts)
-
-
-def _tag_texts(tags: dict[str, _Tag], is_tagged: Flags) -> pa.DictionaryArray:
-    """Texts repeat, so each different combination is written once."""
-    key = np.zeros(len(is_tagged), np.int64)
-    for codes, texts in tags.values():
-        key = key * len(texts) + codes
-    keys = pa.array(np.where(is_tagged, key, -1)).dictionary_encode()
-
-    def text(number: int) -> str:
-        found = {}
-        for name, (_, texts) in reversed(tags.items()):
-            number, at = divmod(number, len(texts))
-            found[name] = texts[at]
-        return request_log.tags_text(**found)
-
-    written = ["" if number < 0 else text(number) for number in keys.dictionary.to_pylist()]
-    return pa.DictionaryArray.from_arrays(keys.indices, pa.array(written, pa.string()))
-
-
-def _started(threads: pa.DictionaryArray) -> dict[str, int]:
-    """JMeter numbers a group's threads as it starts them: `Shop 1-20`."""
-    started: dict[str, int] = {}
-    for name in threads.dictionary.to_pylist():
-        group, _, number = name.rpartition("-")
-        if number.isdecimal() and len(number) < 10:
-            started[group] = max(int(number), started.get(group, 0))
-    return started
+    return pa.DictionaryArray.from_arrays(causes, list(texts))
 
 
 def _coded(column: pa.ChunkedArray) -> pa.DictionaryArray:

@@ -84,11 +84,12 @@ def _overlaps(rows: Timeline) -> Flags:
     return np.logical_and(same, shared_ms > _ROUNDING_MS)
 
 
-def laps_of(requests: Timeline, own: slice, count: int) -> tuple[Numbers, int, int]:
-    """For each of `count` places, how often the file has gone back in time since `own` began.
+def laps_of(requests: Timeline, own: slice, count: int) -> tuple[Numbers, dict[str, int]]:
+    """For each of `count` places, how often the file has gone back in time since `own` began, as joined files do.
 
-    With it, how many of those requests their thread had sent before, and how many it was still sending. Only requests
-    of one label are compared, since a parallel controller sends different ones at once.
+    With it come the number of those `laps`, of the requests that their thread had sent before (`repeats`), and of those
+    that it was still sending (`doubled`). Only requests of one label are compared, since a parallel controller sends
+    different ones at once.
     """
     alike = requests._replace(thread=requests.thread * count + requests.label)
     alike = alike.only(np.argsort(alike.thread, kind="stable"))
@@ -99,7 +100,8 @@ def laps_of(requests: Timeline, own: slice, count: int) -> tuple[Numbers, int, i
     for place, before in sorted(zip(later.place[goes_back].tolist(), earlier.place[goes_back].tolist(), strict=True)):
         if before >= lap_place:
             begins[place], lap_place = 1, place
-    return begins.cumsum(), int(same.sum()), int((same & _overlaps(alike)).sum())
+    counts = {"laps": int(begins.sum()), "repeats": int(same.sum()), "doubled": int((same & _overlaps(alike)).sum())}
+    return begins.cumsum(), counts
 
 
 def _threads_are_shared(rows: Timeline) -> bool:

@@ -1,8 +1,8 @@
 """JMeter's own totals: the dashboard's statistics.json and the summariser."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
+from itertools import zip_longest
 
 from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import tally
@@ -63,9 +63,7 @@ def read_summariser(output: Output) -> list[Reading]:
     # Where the log goes to the console too, each line is there twice.
     lines = [line for line in lines if not line["logger"]] or lines
     name = next((line["name"] for line in lines if line["name"] == "summary"), lines[0]["name"] if lines else "")
-    own = [line for line in lines if line["name"] == name]
-    runs = [[own[n] for n, _ in same] for _, same in groupby(enumerate(_run_numbers(own)), lambda pair: pair[1])]
-    return list(map(_summarised, runs))
+    return list(map(_summarised, _runs([line for line in lines if line["name"] == name])))
 
 
 def summary_reading(file_format: str, whole: Endpoint, endpoints: Sequence[Endpoint], per_s: float | None) -> Reading:
@@ -80,17 +78,19 @@ def summary_reading(file_format: str, whole: Endpoint, endpoints: Sequence[Endpo
     return tally.reading(file_format, whole, endpoints, facts=facts, warnings=warnings)
 
 
-def _run_numbers(lines: Sequence[re.Match[str]]) -> Iterator[int]:
+def _runs(lines: Sequence[re.Match[str]]) -> list[list[re.Match[str]]]:
     """A run's first interval has no total after it, so a `+` that is followed by another starts a run."""
-    number = 0
-    for n, line in enumerate(lines):
-        following = lines[n + 1] if n + 1 < len(lines) else None
-        if n and line["sign"] == "+":
-            is_first = following is not None and (following["sign"] == "+" or following["count"] == line["count"])
-            number += is_first and lines[n - 1]["sign"] == "="
-        elif n:
-            number += lines[n - 1]["sign"] == "=" and not _repeats(line, lines[n - 1])  # shorter than an interval
-        yield number
+    runs = [[line] for line in lines[:1]]
+    for line, following in zip_longest(lines[1:], lines[2:]):
+        before = runs[-1][-1]
+        if line["sign"] == "+":
+            starts = following and (following["sign"] == "+" or following["count"] == line["count"])
+        else:
+            starts = not _repeats(line, before)  # a run that is shorter than an interval
+        if starts and before["sign"] == "=":
+            runs.append([])
+        runs[-1].append(line)
+    return runs
 
 
 def _repeats(total: re.Match[str], before: re.Match[str]) -> bool:

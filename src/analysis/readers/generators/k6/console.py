@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from analysis.phrases import listed
 from analysis.readers.documents import mapping
 from analysis.readers.generators.k6 import summary as k6_summary
-from analysis.readers.generators.k6.checks import listed_checks
 from analysis.readers.generators.k6.rows import Stats, parse_amount, parse_row
 from analysis.readers.generators.k6.summary import run_facts, split_name, stat_name
 from analysis.readers.generators.pasted import reports
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.console import without_prefixes
-from analysis.readers.sample import RUN_FACTS, Reading, Sample, Threshold
+from analysis.readers.sample import Check, Reading, Sample, Threshold
 from analysis.units import parse_seconds
 
 FORMAT = "k6-console"
@@ -30,6 +30,9 @@ _SIGNS = (
 _MARK = r"[?\x80-\U0010ffff]{1,4}"  # a tick or a block, or what a shell made of it
 _ROW = re.compile(rf"(?:({_MARK})\s*)?" r"(\{ .* \}|[^\s.][^\s{]*?)\.{2,}:\s*(.*)")
 _THRESHOLD = re.compile(r"([^\s']{1,4}) ?'(.*)'(?: ([\w().]+)=(.*))?")
+_PASSED_CHECK = re.compile(r"✓ (?!.*\.\.: )(.+)")
+# A check's counts are told by their shape, because a code page may have mangled the arrow and the ticks.
+_CHECK_COUNTS = re.compile(r"\S{1,3}\s+\d+% \S{1,3} \S{1,3} (\d{1,15}) / \S{1,3} (\d{1,15})")
 _PROGRESS = re.compile(r"running \(([\ddhms.]{1,20})\), \d+/\d+ VUs, (\d{1,12}) complete and (\d{1,12}) interrupted")
 _SCENARIO_ENDED = re.compile(rf"[\w-]+ +(?!↓){_MARK} ?\[")
 _EXCEPTION = re.compile(r'\bsource(?:=|": ?")stacktrace\b')
@@ -47,6 +50,7 @@ _EXECUTORS = {
 _LOGGED_JSON = re.compile(r'(?:msg=(?="\{)|^(?:INFO\[\d+\] )?(?=\{))', re.MULTILINE)
 _OPENING = r"\A|^(?:#{1,6} | *<summary>).*\n(?P<below>)|^(?= *execution: )"
 _SEVERAL = "holds the summaries of several k6 runs; save each run in its own file"
+_TOTALS = "TOTAL RESULTS"
 _COUNTS = ("iterations", "dropped_iterations")
 _TICKS = {"✓": True, "✗": False}
 
@@ -87,7 +91,7 @@ def read(output: Output) -> list[Reading]:
         doubt += (f"No value of {listed(unreadable)} can be read. Save k6's summary with --summary-export.",)
     if "data_sent" not in metrics:
         doubt += ("Part of k6's summary is missing, and some metrics with it. Save all that k6 prints.",)
-    checks = tuple(listed_checks([line for block, line in _in_blocks(lines) if block == "TOTAL RESULTS"]))
+    checks = tuple(_checks(_block(lines, _TOTALS)))
     return [Reading(FORMAT, (*samples, *facts), tuple(thresholds), warnings=doubt, checks=checks), *logged]
 
 
@@ -117,24 +121,33 @@ def _logged_summary(text: str) -> list[Reading]:
     return found[:1]
 
 
-def _in_blocks(lines: list[str]) -> Iterator[tuple[str, str]]:
-    """Each line with the block it stands in. The old layout has none, and is all totals."""
-    block = "TOTAL RESULTS"
+def _block(lines: list[str], title: str) -> Iterator[str]:
+    """The lines under a title. The old layout has none, and is all totals."""
+    current = _TOTALS
     for line in lines:
-        if title := _BLOCK.fullmatch(line):
-            block = title[1]
-        elif line:
-            yield block, line
+        if found := _BLOCK.fullmatch(line):
+            current = found[1]
+        elif current == title:
+            yield line
 
 
 def _rows(lines: list[str]) -> Iterator[tuple[str | None, str, str]]:
     """The tick, full name and values of each row of the totals. Scenarios and groups only repeat them."""
     parent = ""
-    for block, line in _in_blocks(lines):
-        if block == "TOTAL RESULTS" and "..:" in line and (row := _ROW.fullmatch(line)):
+    for line in _block(lines, _TOTALS):
+        if "..:" in line and (row := _ROW.fullmatch(line)):
             tick, name, values = row.groups()
             parent = parent if name.startswith("{") else name
             yield tick, parent + ("{" + name[2:-2] + "}" if name.startswith("{") else ""), values
+
+
+def _checks(totals: Iterator[str]) -> Iterator[Check]:
+    """k6 prints counts only under a check that failed."""
+    for line, below in pairwise([*totals, ""]):
+        if counts := _CHECK_COUNTS.fullmatch(below):
+            yield Check(line.partition(" ")[2], float(counts[1]), float(counts[2]))
+        elif passed := _PASSED_CHECK.fullmatch(line):
+            yield Check(passed[1], None, 0)
 
 
 def _metrics(lines: list[str]) -> dict[str, Stats]:
@@ -171,7 +184,7 @@ def _is_whole(lines: list[str], metrics: dict[str, Stats]) -> bool:
     """k6 leaves out a metric with no samples, so absence means zero only if the summary is whole."""
     if "vus_max" in metrics:
         return "data_sent" in metrics or "EXECUTION" in lines
-    if any(line.endswith("TOTAL RESULTS") for line in lines):
+    if any(line.endswith(_TOTALS) for line in lines):
         return "data_sent" in metrics
     # A run of under a second has no VU gauges.
     counter = metrics.get("iterations", {})
@@ -184,9 +197,7 @@ def _thresholds(lines: list[str], metrics: dict[str, Stats]) -> Iterator[Thresho
         if tick:
             yield Threshold(name, "", _TICKS.get(tick))
     name = ""
-    for block, line in _in_blocks(lines):
-        if block != "THRESHOLDS":
-            continue
+    for line in _block(lines, "THRESHOLDS"):
         if match := _THRESHOLD.fullmatch(line):
             yield Threshold(name, match[2], _TICKS.get(match[1]))
             with suppress(ValueError):
@@ -210,8 +221,7 @@ def _scenarios(lines: list[str]) -> Iterator[Sample]:
                     max_vus=float(vus) if (vus := most[2] if most else found.get("vus")) else None,
                     first_vus=float(most[1] or most[2]) if most else None,
                 )
-                labels = {"scenario": name, "executor": executor}
-                yield from (Sample(RUN_FACTS, fact.stat, labels, None, fact.value) for fact in facts)
+                yield from (fact._replace(labels={"scenario": name, "executor": executor}) for fact in facts)
 
 
 def _ending(lines: list[str], metrics: dict[str, Stats]) -> list[Sample]:

@@ -2,16 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from analysis.readers.generators.generator import (
     Execution,
+    Facts,
     Generator,
     Mark,
-    merged_checks,
+    facts_of,
+    joint,
+    joint_plan,
     merged_metrics,
-    merged_thresholds,
     metrics_of,
     plain_ending,
 )
@@ -24,15 +26,17 @@ from analysis.readers.generators.report import (
     LoadReport,
     MetricKey,
     Open,
+    OwnThreshold,
     Plan,
     Requests,
     SetupLimit,
     Times,
     Users,
 )
-from analysis.readers.sample import RUN_FACTS, Reading
+from analysis.readers.generators.stats import total
+from analysis.readers.sample import RUN_FACTS, Check, Reading
 
-_NO_THRESHOLDS = ("k6-machine-readable", "k6-ndjson", "k6-csv")
+_NO_THRESHOLDS = ("k6-machine-readable", raw.NDJSON, raw.CSV)
 _BUILT_IN = re.compile(
     r"(http|ws|grpc|browser|data|checks)_.*|(dropped_)?iterations|(iteration|group)_duration|vus(_max)?|checks"
 )
@@ -47,8 +51,6 @@ _MARKS = (
     ("http_req_duration", "avg", _CONSOLE_PRECISION),
     ("http_req_duration", "max", _CONSOLE_PRECISION),
 )
-_ADDED_FACTS = ("interrupted", "threw", "planned_rate_per_s", "max_vus", "first_vus")
-_EARLIEST_FACTS = ("started_s", "load_started_s")
 _ENDINGS = (
     Ending("k6", "aborted", 97, "the cloud run failed"),
     Ending("k6", "aborted", 98, "the cloud run's progress was lost"),
@@ -70,9 +72,7 @@ SETUP_LIMIT = SetupLimit("k6", 60, "setupTimeout")
 
 def report(execution: Execution, tool: str = "k6") -> LoadReport:
     """The report of k6, or of a tool that keeps k6's names and conventions."""
-    metrics = merged_metrics(execution)
-    facts = _joint_facts([_facts(outputs) for outputs in execution.instances])
-    readings = [reading for outputs in execution.instances for reading in outputs]
+    metrics, facts, readings = merged_metrics(execution), execution.facts, execution.outputs
     executors = {s.labels["executor"] for r in readings for s in r.samples if s.metric == RUN_FACTS and s.labels}
     unsampled = frozenset(key for key, stats in metrics.items() if _is_unsampled(key[0], stats))
     named = LoadReport(tool=tool, setup_limit=SETUP_LIMIT, metrics=metrics, unsampled=unsampled)
@@ -80,11 +80,9 @@ def report(execution: Execution, tool: str = "k6") -> LoadReport:
     # k6 leaves out a counter that never counted, so where one of the two counted, the other's absence is zero.
     completed, dropped = (completed or 0.0, dropped or 0.0) if completed is not None or dropped else (None, None)
     omits_thresholds = all(reading.format in _NO_THRESHOLDS for reading in readings)
-    plan = Plan(
-        rate_per_s=_unrounded_rate(facts, None if completed is None or dropped is None else completed + dropped),
-        duration_s=facts.get("planned_duration_s"),
-        max_users=facts.get("max_vus"),
-        first_users=facts.get("first_vus"),
+    plan = joint_plan([scenario for outputs in execution.instances for scenario in _scenarios(outputs)])
+    plan = plan._replace(
+        rate_per_s=_unrounded_rate(plan, total([completed, dropped])),
         by_count=any(executor.endswith("iterations") for executor in executors),
     )
     scripts = (str(s.value) for r in readings for s in r.samples if (s.metric, s.stat) == (RUN_FACTS, "script"))
@@ -98,8 +96,8 @@ def report(execution: Execution, tool: str = "k6") -> LoadReport:
         ending=None if execution.exit_code is None else _ending(execution.exit_code)._replace(tool=tool),
         completed=completed,
         dropped=dropped,
-        interrupted=facts.get("interrupted"),
-        threw=facts.get("threw"),
+        interrupted=_trouble(facts, "interrupted"),
+        threw=_trouble(facts, "threw"),
         checked=_checked(named),
         requests=Requests(
             named.stat("http_reqs", "count"),
@@ -108,25 +106,24 @@ def report(execution: Execution, tool: str = "k6") -> LoadReport:
         ),
         users=Users(named.stat("vus", "max"), named.stat("vus_max", "max")),
         iteration_time=named.latency_of("iteration_duration"),
-        thresholds=merged_thresholds(execution, lambda name: _key(name) in unsampled),
-        checks=merged_checks(execution),
+        thresholds=tuple(_thresholds(execution, unsampled)),
+        checks=tuple(_checks(execution)),
         omits_thresholds=omits_thresholds,
-        cut_short=bool(facts.get("cut_short")) and omits_thresholds,  # a summary beside them has the whole counts
+        cut_short=omits_thresholds and bool(_trouble(facts, "cut_short")),  # a summary has the whole counts
         latency_metric="http_req_duration",
         drops_metric="dropped_iterations",
         checks_metric="checks",
         unreadable=frozenset("checks" if metric == "checks_succeeded" else metric for metric in unread),
         failures_metric="http_req_failed",
         script_metrics=frozenset(metric for metric, _ in metrics if not _BUILT_IN.fullmatch(metric)),
-        omits_idle_counters=True,
         advice=Advice("add it to summaryTrendStats", "their raw samples (--out json)", "`preAllocatedVUs`"),
     )
     return with_requests(whole)
 
 
-def _unrounded_rate(facts: Mapping[str, float], offered: float | None) -> float | None:
+def _unrounded_rate(plan: Plan, offered: float | None) -> float | None:
     """The banner has two decimals, so 10 a minute reads 0.17/s. Within that rounding, the count knows better."""
-    rate_per_s, duration_s = facts.get("planned_rate_per_s"), facts.get("planned_duration_s")
+    rate_per_s, duration_s = plan.rate_per_s, plan.duration_s
     if not (rate_per_s and rate_per_s % 1 and duration_s and offered) or abs(offered - rate_per_s * duration_s) < 0.01:
         return rate_per_s
     if abs(offered - rate_per_s * duration_s - 1) < 0.01:
@@ -137,10 +134,10 @@ def _unrounded_rate(facts: Mapping[str, float], offered: float | None) -> float 
 def _checked(named: LoadReport) -> Requests:
     """`checks` counts those that passed. Since 1.0 the console calls it `checks_succeeded`."""
     for metric in ("checks", "checks_succeeded"):
-        passed, total, share = (named.stat(metric, stat) for stat in ("matches", "total", "rate"))
-        if total and passed is not None:
-            return Requests(total, total - passed, 1 - passed / total)
-        if total is None and share is not None:
+        passed, made, share = (named.stat(metric, stat) for stat in ("matches", "total", "rate"))
+        if made and passed is not None:
+            return Requests(made, made - passed, 1 - passed / made)
+        if made is None and share is not None:
             return Requests(failed_share=1 - share)
     return Requests()
 
@@ -152,7 +149,7 @@ def _ending(exit_code: int) -> Ending:
 def marks(reading: Reading) -> dict[str, Mark]:
     """The counts, and the times as far as the console prints them."""
     metrics = metrics_of(reading)
-    if not metrics and (completed := _facts([reading]).get("completed")) is not None:
+    if not metrics and (completed := facts_of(reading).get("completed")) is not None:
         return {"iterations count": Mark(completed)}
     return {
         f"{metric} {stat}": Mark(value, tolerance)
@@ -161,9 +158,28 @@ def marks(reading: Reading) -> dict[str, Mark]:
     }
 
 
-def _key(name: str) -> MetricKey:
-    metric, tags = summary.split_name(name)
-    return metric, tuple(sorted(tags.items()))
+def _checks(execution: Execution) -> Iterator[Check]:
+    """Those of one name add up, over groups and instances."""
+    by_name: dict[str, list[Check]] = defaultdict(list)
+    for outputs in execution.instances:
+        for check in next((reading.checks for reading in outputs if reading.checks), ()):
+            by_name[check.name].append(check)
+    for name, same in by_name.items():
+        yield Check(name, total(check.passed for check in same), total(check.failed for check in same))
+
+
+def _thresholds(execution: Execution, unsampled: Collection[MetricKey]) -> Iterator[OwnThreshold]:
+    """One has passed when it passed on every instance, and its metric had samples."""
+    outcomes: dict[tuple[str, str], set[bool | None]] = defaultdict(set)
+    for outputs in execution.instances:
+        for threshold in next((reading.thresholds for reading in outputs if reading.thresholds), ()):
+            outcomes[threshold.metric, threshold.expression].add(threshold.passed)
+    for (name, expression), seen in sorted(outcomes.items()):
+        metric, tags = summary.split_name(name)
+        if False not in seen and (None in seen or (metric, tuple(sorted(tags.items()))) in unsampled):
+            yield OwnThreshold(name, expression, None, "not_recorded" if None in seen else "no_samples")
+        else:
+            yield OwnThreshold(name, expression, False not in seen)
 
 
 def _is_unsampled(metric: str, stats: Mapping[str, float]) -> bool:
@@ -180,50 +196,31 @@ def _workload(executors: set[str]) -> Open | Closed | None:
     return Closed(steady=executors == {"constant-vus"}) if executors else None
 
 
-def _times(facts: Mapping[str, float]) -> Times:
-    start_s, end_s = facts.get("load_started_s"), facts.get("load_ended_s")
-    span_s = None if start_s is None or end_s is None else (start_s, end_s)
-    return Times(facts.get("duration_ms", 0) / 1000 or None, facts.get("started_s"), facts.get("ended_s"), span_s)
+def _times(instances: Sequence[Facts]) -> Times:
+    started_s, load_started_s = (joint(instances, stat, min) for stat in ("started_s", "load_started_s"))
+    ended_s, load_ended_s, took_ms = (
+        joint(instances, stat, max) for stat in ("ended_s", "load_ended_s", "duration_ms")
+    )
+    span_s = None if load_started_s is None or load_ended_s is None else (load_started_s, load_ended_s)
+    return Times(took_ms / 1000 if took_ms else None, started_s, ended_s, span_s)
 
 
-def _facts(outputs: Sequence[Reading]) -> dict[str, float]:
-    facts: dict[str, float] = {}
-    for reading in reversed(outputs):
-        scenarios: dict[str, dict[str, float]] = defaultdict(dict)
-        for metric, stat, labels, _time_s, value in reading.samples:
-            if metric == RUN_FACTS and isinstance(value, float):
-                (scenarios[labels["scenario"]] if "scenario" in labels else facts)[stat] = value
-        facts |= _plan(list(scenarios.values()))
-    return facts
+def _scenarios(outputs: Sequence[Reading]) -> list[Facts]:
+    """Those that an instance's banner lists, or else one of which nothing is known."""
+    names = dict.fromkeys(
+        s.labels["scenario"] for r in outputs for s in r.samples if s.metric == RUN_FACTS and s.labels
+    )
+    return [facts_of(*outputs, scenario=name) for name in names] or [{}]
 
 
-def _plan(scenarios: Sequence[dict[str, float]]) -> dict[str, float]:
-    """Scenarios make one plan only when they run side by side for the same time."""
-    durations_s = {scenario.get("planned_duration_s") for scenario in scenarios}
-    if len(durations_s) != 1 or len({scenario.get("start_offset_s", 0) for scenario in scenarios}) != 1:
-        return {}
-    plan = {
-        stat: sum(scenario[stat] for scenario in scenarios)
-        for stat in ("planned_rate_per_s", "max_vus", "first_vus")
-        if all(stat in scenario for scenario in scenarios)
-    }
-    duration_s = durations_s.pop()
-    return plan | ({"planned_duration_s": duration_s} if duration_s else {})
-
-
-def _joint_facts(parts: Sequence[dict[str, float]]) -> dict[str, float]:
-    joint = {}
-    # An instance with no trouble of these kinds does not mention it.
-    troubles = {stat for part in parts for stat in part.keys() & {"interrupted", "threw", "cut_short"}}
-    for stat in set.intersection(*map(set, parts)) | troubles:
-        values = [part.get(stat, 0) for part in parts]
-        joint[stat] = sum(values) if stat in _ADDED_FACTS else min(values) if stat in _EARLIEST_FACTS else max(values)
-    return joint
+def _trouble(instances: Sequence[Facts], stat: str) -> float | None:
+    """Of all instances. One that had none of it does not mention it."""
+    return joint([facts for facts in instances if stat in facts], stat, sum)
 
 
 K6 = Generator(
     name="k6",
-    formats=("k6-handle-summary", "k6-summary-export", "k6-machine-readable", "k6-ndjson", "k6-csv", console.FORMAT),
+    formats=("k6-handle-summary", "k6-summary-export", "k6-machine-readable", raw.NDJSON, raw.CSV, console.FORMAT),
     noise_words=("k6",),
     save_result="Run k6 with --summary-export",
     marks=marks,

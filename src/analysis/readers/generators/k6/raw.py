@@ -2,18 +2,22 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from analysis.readers.generators.k6.requests import PARTS
 from analysis.readers.parsing.names import endpoint_name
+from analysis.readers.raw.blocks import each_block, plain
 from analysis.readers.raw.database import row, select
-from analysis.readers.raw.format import Declaration, Layout, Parsed, RawFormat
+from analysis.readers.raw.format import Declaration, FileFacts, Parsed, RawFormat
 from analysis.readers.raw.tags import CELL_BREAK, MANY, is_private
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
+
+NDJSON, CSV = "k6-ndjson", "k6-csv"
 
 _BUILT_IN = {
     "counter": r"http_reqs|(dropped_)?iterations|data_(sent|received)|ws_(sessions|msgs_\w+)|grpc_streams\w*",
@@ -45,7 +49,7 @@ _VIEWS = {
 }
 
 # Blank lines are left out. The tests of length and brace spare most lines a slow pattern or a slow failure.
-_NDJSON = r"""
+_FROM_NDJSON = r"""
     SELECT if(point.type = 'Point', point.metric, NULL) AS metric, epoch_us(point.data.time) AS time_us,
         point.data.value, coalesce(point.data.tags, '{}')::VARCHAR AS tags,
         if(point.type = 'Metric', line, NULL) AS declaration
@@ -56,7 +60,7 @@ _NDJSON = r"""
     )"""
 # Unix time in any of k6's four units, told apart by size, or RFC 3339. A spreadsheet's 1.7E+12 is neither.
 # Empty rows are left out, and so is the header again where files were joined.
-_CSV = rf"""
+_FROM_CSV = rf"""
     SELECT metric, TRY_CAST(replace(value, ',', '.') AS DOUBLE) AS value, CASE
         WHEN unix >= 1e17 THEN unix // 1000 WHEN unix >= 1e14 THEN unix WHEN unix >= 1e11 THEN unix * 1000
         WHEN unix >= 0 THEN unix * 1000000
@@ -64,28 +68,25 @@ _CSV = rf"""
     END AS time_us, concat_ws('{CELL_BREAK}', {{tags}}) AS tags
     FROM (SELECT *, if(contains(time, '.') OR contains(time, '+'), NULL, TRY_CAST(time AS BIGINT)) AS unix FROM rows)
     WHERE lower(metric) NOT IN ('', 'metric_name') OR lower(time) NOT IN ('', 'timestamp')"""
-_HEADER = re.compile(rb'^"?metric_name"?([,;\t])"?timestamp"?\1"?metric_value\b.*\n', re.I | re.M)
-# A row that opens a quote, with the lines after it up to the next that starts like a row.
-_QUOTED_ROW = re.compile(rb'^[^"\n]*+".*(?:\n(?!"?\w+"?[,;\t]"?\d{4}).+)*', re.M)
+_HEADER = re.compile(rb'\s*(?:.*\n){0,7}?("?metric_name"?([,;\t])"?timestamp"?\2"?metric_value\b.*)\n?', re.IGNORECASE)
+"""With any title that a spreadsheet has above it."""
+_ROW_START = rb'"?\w+"?[,;\t]"?\d{4}'
 
 
 def _format_of(head: bytes) -> str | None:
-    first = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").partition(b"\n")[0]
-    if re.match(rb'"?metric_name"?[,;\t]"?timestamp"?[,;\t]"?metric_value', first):
-        return "k6-csv"
+    first = plain(head).lstrip().partition(b"\n")[0]
     if first.startswith(b"{") and re.search(rb'"type": ?"(?:Metric|Point)"', first) and b'"data"' in first:
-        return "k6-ndjson"
-    return None
+        return NDJSON
+    return CSV if _HEADER.match(plain(head)) else None
 
 
-def _layout(first_block: bytes) -> Layout:
-    """How to read the file: as CSV if it has that header, else as NDJSON."""
-    header = _HEADER.search(first_block, endpos=2**16)
-    if not header:
-        return Layout("k6-ndjson", _parse_ndjson, json.loads)
-    separator = header[1].decode()
-    tags = [name.strip().strip('"').lower() for name in header[0].decode().split(separator)][3:]
-    return Layout("k6-csv", partial(_parse_csv, separator, len(tags)), partial(_csv_tags, tags), header.end())
+def _read(blocks: Iterator[bytes], _: FileFacts) -> Iterator[Parsed]:
+    first = next(blocks)
+    if not (header := _HEADER.match(first)):
+        return each_block(_parse_ndjson, chain([first], blocks))
+    separator = header[2].decode()
+    tags = [name.strip().strip('"').lower() for name in header[1].decode().split(separator)][3:]
+    return each_block(partial(_parse_csv, separator, tags), chain([first[header.end() :]], blocks))
 
 
 def _parse_ndjson(block: bytes) -> Parsed:
@@ -94,9 +95,9 @@ def _parse_ndjson(block: bytes) -> Parsed:
 
     text = pa.Array.from_buffers(pa.binary(len(block)), 1, [None, pa.py_buffer(block)]).cast(pa.binary())
     lines = pc.split_pattern(text, "\n").values.view(pa.string())
-    rows = select(pa.Table.from_arrays([lines], ["line"]), _NDJSON)
+    rows = select(pa.Table.from_arrays([lines], ["line"]), _FROM_NDJSON)
     declared = [found for line in rows["declaration"].drop_null().to_pylist() if (found := _declaration(line))]
-    return Parsed(rows, len(rows) - len(declared), dict(declared))
+    return Parsed(rows, len(rows) - len(declared), json.loads, dict(declared))
 
 
 def _declaration(line: str) -> tuple[str, Declaration] | None:
@@ -112,32 +113,15 @@ def _declaration(line: str) -> tuple[str, Declaration] | None:
         return None
 
 
-def _parse_csv(separator: str, tag_count: int, block: bytes) -> Parsed:
-    from pyarrow import csv, py_buffer
+def _parse_csv(separator: str, tags: list[str], block: bytes) -> Parsed:
+    from analysis.readers.raw.cells import each_row_on_one_line, read_cells
 
-    misshapen: list[bool] = []
-
-    def count(row: csv.InvalidRow) -> str:
-        misshapen.append(bool(row.text.strip(" \t,;")))
-        return "skip"
-
-    tags = [f"tag{n}" for n in range(tag_count)]
-    names = ["metric", "time", "value", *tags]
-    block = _QUOTED_ROW.sub(_on_one_line, block) if b'"' in block else block
-    cells = csv.read_csv(
-        py_buffer(block or b"\n"),
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-        csv.ParseOptions(delimiter=separator, invalid_row_handler=count),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, "string")),
-    )
-    rows = select(cells, _CSV.format(tags=", ".join([*tags, "''"])))
-    return Parsed(rows, len(rows) + sum(misshapen), {})
-
-
-def _on_one_line(found: re.Match[bytes]) -> bytes:
-    """The lines with each cell that runs over several joined. A stray quote costs its row, and no other."""
-    rows = re.sub(rb'"[^"]*"', lambda cell: cell[0].replace(b"\n", b" "), found[0]).split(b"\n")
-    return b"\n".join(b"damaged" if row.count(b'"') % 2 else row for row in rows)
+    numbered = [f"tag{n}" for n in range(len(tags))]
+    names = ["metric", "time", "value", *numbered]
+    block = each_row_on_one_line(block, _ROW_START) if b'"' in block else block
+    cells, misshapen = read_cells(block, separator, names, dict.fromkeys(names, "string"))
+    rows = select(cells, _FROM_CSV.format(tags=", ".join([*numbered, "''"])))
+    return Parsed(rows, len(rows) + misshapen, partial(_csv_tags, tags))
 
 
 def _csv_tags(columns: list[str], cells: str) -> Mapping[str, str]:
@@ -178,7 +162,7 @@ def _interrupted(connection: "Connection") -> int | None:
 
 SAMPLES = RawFormat(
     named=_format_of,
-    layout=_layout,
+    read=_read,
     views=_VIEWS,
     kinds=_BUILT_IN,
     request_metric="http_req_duration",

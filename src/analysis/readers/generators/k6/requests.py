@@ -35,7 +35,6 @@ def with_requests(report: LoadReport) -> LoadReport:
         request_parts={part: latency for part, latency in parts.items() if latency != Latency()},
         byte_metrics=("data_sent", "data_received"),
         sent_bytes=report.stat("data_sent", "count"),
-        received_bytes=report.stat("data_received", "count"),
     )
 
 

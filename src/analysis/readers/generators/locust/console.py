@@ -77,8 +77,7 @@ def _run(text: str, prefix_words: int) -> list[Reading]:
 
 def _endpoint(row: re.Match[str], times_ms: dict[float, float]) -> Endpoint:
     count, failed, mean_ms, min_ms, max_ms, median_ms = map(float, row.groups()[1:7])
-    p95_ms, p99_ms, p90_ms = map(times_ms.get, (95, 99, 90))
-    latency = Latency(mean_ms, median_ms, p95_ms, p99_ms, p90_ms, min_ms, max_ms)
+    latency = Latency.of(mean_ms, times_ms | {0: min_ms, 50: median_ms, 100: max_ms})
     return Endpoint(plain_name(row[1]), count, failed, latency)
 
 

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate
 
 from analysis.readers import documents
@@ -12,6 +11,7 @@ from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import tally
 from analysis.readers.generators.locust.naming import plain_name
 from analysis.readers.generators.report import Endpoint, Latency
+from analysis.readers.generators.stats import total
 from analysis.readers.output import Output
 from analysis.readers.parsing.cells import finite
 from analysis.readers.parsing.console import without_prefixes
@@ -19,6 +19,7 @@ from analysis.readers.sample import Reading, Tick
 
 FORMAT = "locust-json"
 
+_TOTALS = ("num_requests", "num_failures", "total_response_time")
 _START = re.compile(r'^ *\[\s{0,99}\{\s{0,99}"', re.MULTILINE)
 
 
@@ -40,28 +41,23 @@ def read(output: Output) -> list[Reading]:
         start_s -= whole.latency.mean_ms / 1000  # an entry starts when its first request ends
     end_s = max(_numbers(entries, "last_request_timestamp"), default=None)
     facts = {"started_s": start_s, "duration_ms": (end_s - start_s) * 1000 if start_s and end_s else None}
-    ticks = tuple(_ticks(entries, start_s, end_s)) if start_s and end_s else ()
-    return [replace(tally.reading(FORMAT, whole, named, facts=facts), ticks=ticks)]
+    ticks = _ticks(entries, start_s, end_s) if start_s and end_s else ()
+    return [tally.reading(FORMAT, whole, named, ticks=ticks, facts=facts)]
 
 
 def _endpoint(entries: Sequence[Document]) -> Endpoint:
     counted = _added(entries, "response_times")
     times_ms = sorted(counted)
     seen = list(accumulate(counted[ms] for ms in times_ms))
-    requests, failed, took_ms = (
-        sum(found) if len(found := _numbers(entries, key)) == len(entries) else None
-        for key in ("num_requests", "num_failures", "total_response_time")
-    )
+    requests, failed, took_ms = (total(finite(entry.get(key)) for entry in entries) for key in _TOTALS)
     if not (seen and seen[-1]):
         return Endpoint("", requests, failed)
     # Locust's own rule: the rounded time of rank floor(p × n) + 1.
-    median_ms, p95_ms, p99_ms, p90_ms = (
-        times_ms[bisect_right(seen, int(seen[-1] * p))] for p in (0.5, 0.95, 0.99, 0.9)
-    )
+    by_percent = {at: times_ms[bisect_right(seen, int(seen[-1] * (at / 100)))] for at in (50, 90, 95, 99)}
     min_ms = min(_numbers(entries, "min_response_time"), default=None)
     max_ms = max(_numbers(entries, "max_response_time"), default=None)
     mean_ms = None if took_ms is None else took_ms / seen[-1]
-    return Endpoint("", requests, failed, Latency(mean_ms, median_ms, p95_ms, p99_ms, p90_ms, min_ms, max_ms))
+    return Endpoint("", requests, failed, Latency.of(mean_ms, {0: min_ms, **by_percent, 100: max_ms}))
 
 
 def _ticks(entries: Sequence[Document], start_s: float, end_s: float) -> Iterator[Tick]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from analysis.readers.generators import tally
-from analysis.readers.generators.generator import Execution, Generator, LongTable, Mark, requests_in
+from analysis.readers.generators.generator import Execution, Generator, LongTable, Mark, facts_of, requests_in
 from analysis.readers.generators.locust import console, export, history, tables
 from analysis.readers.generators.report import Advice, Closed, Ending, LoadReport
 from analysis.readers.sample import Reading
@@ -17,26 +17,23 @@ def report(execution: Execution) -> LoadReport:
     latest_first = [
         sorted(outputs, key=lambda reading: -(requests_in(reading) or 0)) for outputs in execution.instances
     ]
-    totals = tally.report("Locust", execution._replace(instances=latest_first))
-    histories = [reading.ticks for outputs in execution.instances for reading in outputs if reading.ticks]
-    ticks = max(histories, key=lambda ticks: ticks[0].users is not None, default=())
+    totals = tally.report(
+        "Locust",
+        execution._replace(instances=latest_first),
+        workload=Closed(),
+        percentiles="from times that it rounds to two digits, so up to 5% off",
+        advice=Advice("add it to PERCENTILES_TO_REPORT", "Locust's history (--csv NAME --csv-full-history)"),
+    )
     if totals.requests.failed is None and totals.errors:
         totals = replace(totals, requests=totals.requests._replace(failed=sum(error.count for error in totals.errors)))
     # It exits with 1 if a single request failed, which the counts judge better.
     failed_some = execution.exit_code == 1 and (totals.requests.failed or totals.unsent)
-    return replace(
-        totals,
-        workload=Closed(),
-        ending=Ending("Locust", "finished", 1) if failed_some else totals.ending,
-        history=ticks if len(execution.instances) == 1 else (),
-        percentiles="from times that it rounds to two digits, so up to 5% off",
-        advice=Advice("add it to PERCENTILES_TO_REPORT", "Locust's history (--csv NAME --csv-full-history)"),
-    )
+    return replace(totals, ending=Ending("Locust", "finished", 1)) if failed_some else totals
 
 
 def marks(reading: Reading) -> dict[str, Mark]:
     """The count of requests. A history has none, since it stops early."""
-    count, duration_ms = requests_in(reading), tally.fact(reading, "duration_ms")
+    count, duration_ms = requests_in(reading), facts_of(reading).get("duration_ms")
     if count is None or reading.format == history.FORMAT:
         return {}
     stale_share = max(_STALE_SHARE, _STALE_S / (_STALE_S + duration_ms / 1000)) if duration_ms else _STALE_SHARE

@@ -2,8 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from statistics import median_low
 from typing import NamedTuple
@@ -77,8 +76,8 @@ def _test(rows: Sequence[_Row], first: int, end: int) -> Reading:
             f"Locust's statistics were reset during the test, after {counted(failed, 'request')} had failed. "
             "Only what followed is counted."
         )
-    reading = tally.reading(FORMAT, whole, rows[end - 1].endpoints, users=users, facts=facts, warnings=warnings)
-    return replace(reading, ticks=tuple(load))
+    endpoints = rows[end - 1].endpoints
+    return tally.reading(FORMAT, whole, endpoints, users=users, ticks=load, facts=facts, warnings=warnings)
 
 
 def _under_load(ticks: Sequence[Tick], first: int) -> list[Tick]:
@@ -161,8 +160,8 @@ def _rows(table: Sheet, is_full: bool) -> Iterator[_Row]:
         if name == ALL and stamp_s is not None and count is not None and failures is not None
     ]
 
-    def latency(at: int) -> Latency:
-        return Latency(means_ms[at], medians_ms[at], min_ms=least_ms[at], max_ms=most_ms[at])
+    def latency(at: int, running_ms: Mapping[float, float]) -> Latency:
+        return Latency.of(means_ms[at], {**running_ms, 0: least_ms[at], 50: medians_ms[at], 100: most_ms[at]})
 
     first = 0
     for (at, _, count, failures), time_s in zip(totals, _unrounded([total[1] for total in totals]), strict=True):
@@ -171,13 +170,12 @@ def _rows(table: Sheet, is_full: bool) -> Iterator[_Row]:
         first = at + 1
         # A 0 stands for a window that Locust could not fill yet.
         times_ms = {percent: ms for percent, column in percentiles.items() if (ms := column[at])}
-        p95_ms, p99_ms, p90_ms = map(({} if is_full else times_ms).get, (95, 99, 90))
         mean_ms = means_ms[at]
         took_ms = None if mean_ms is None else mean_ms * count
         yield _Row(
             Tick(time_s, users[at], count, failures, took_ms, times_ms if is_full else None),
-            latency(at)._replace(p95_ms=p95_ms, p99_ms=p99_ms, p90_ms=p90_ms),
-            [Endpoint(name, requests[row], failed[row], latency(row)) for name, row in own.items()],
+            latency(at, {} if is_full else times_ms),
+            [Endpoint(name, requests[row], failed[row], latency(row, {})) for name, row in own.items()],
         )
 
 

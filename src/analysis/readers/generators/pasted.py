@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from analysis.readers.parsing.cells import finite
-from analysis.readers.parsing.credentials import names_a_secret
+from analysis.readers.parsing.credentials import is_a_secrets_name, names_a_secret
 from analysis.readers.parsing.names import endpoint_name
-from analysis.readers.parsing.redact import redact
+from analysis.readers.parsing.redact import ID
 from analysis.readers.sample import Reading
 
 TIME = r"(?:\d[\d.]{0,20} ?(?:[nuµμm]s|secs?|min|hr|[smh])(?![a-z]))+"
@@ -28,6 +29,9 @@ _LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(
 """What a script echoes before a test: `Testing express...` or `100 users`, but not `403 Forbidden`."""
 _AMOUNT = re.compile(r"\d{1,3}|\d000?|\d{1,3}0{3,4}|" + "|".join(str(2**power) for power in range(10, 24)))
 """An amount of work is small, round or a power of two. Any other number may be an account or a one-time code."""
+_CODE_WORD = re.compile(
+    r"(?i)(?:pin|sms|auth)?code|key|pin|[th]?otp|mfa|cv[cv]|pass|pw|sid|sig|session|nonce|verify|confirm|reset|unlock"
+)
 
 
 class Pasted(NamedTuple):
@@ -85,14 +89,27 @@ def path_of(url: str) -> str:
 
 
 def url_name(url: str) -> str:
-    """`/fib/{id} (30)`. Where a tool is given one URL, its numbers say what work was asked for, and are no ids."""
+    """`/fib/{id} (30)`. Where a tool is given one URL, its numbers say what work was asked for, and are no ids.
+
+    A short secret looks like an amount, so no number is kept that follows a secret's name, in the path or as its key.
+    """
     name = endpoint_name(path := path_of(url))
-    folded = zip(path.split("/"), name.split("/"), strict=False)
-    numbers = [given for given, shown in folded if given != shown and _AMOUNT.fullmatch(given)]
-    query = parse_qsl(url.partition("?")[2])
-    pairs = (f"{key}={value}" for key, value in query if _AMOUNT.fullmatch(value) and not names_a_secret(key))
-    numbers += [pair for pair in pairs if redact(pair) == pair]
+    segments = list(takewhile(lambda segment: not _names_a_code(segment), path.split("/")))
+    numbers = [
+        given
+        for given, shown in zip(segments, name.split("/"), strict=False)
+        if shown == ID and _AMOUNT.fullmatch(given)
+    ]
+    for key, value in parse_qsl(url.partition("?")[2]):
+        is_word = endpoint_name(f"/{key}") == f"/{key}"  # a key may itself be a token
+        if is_word and _AMOUNT.fullmatch(value) and not (names_a_secret(key) or _names_a_code(key)):
+            numbers.append(f"{key}={value}")
     return endpoint_name(f"{name} ({', '.join(numbers)})") if numbers else name
+
+
+def _names_a_code(name: str) -> bool:
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", unquote(name))
+    return is_a_secrets_name(name) or any(map(_CODE_WORD.fullmatch, words))
 
 
 def _label(above: str) -> list[str]:

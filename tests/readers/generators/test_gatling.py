@@ -189,3 +189,17 @@ def test_each_results_folder_is_one_run(tmp_path):
     document = folder.result()
     assert [(run["id"][-3:], run["load"]["accepted"]) for run in document["runs"]] == [("123", 2), ("456", 3)]
     assert "outputs_disagree" not in codes(document)
+
+
+def test_p75_is_not_taken_for_p90_where_rows_are_added_up(tmp_path):
+    def stats(count, p95_ms):
+        times_ms = {"minResponseTime": 10, "percentiles1": 10, "percentiles2": 10, "percentiles3": p95_ms}
+        figures = times_ms | {"percentiles4": p95_ms, "maxResponseTime": p95_ms, "numberOfRequests": count}
+        return {key: {"total": figure} for key, figure in figures.items()}
+
+    rows = {name: {"name": name, "stats": stats(100, ms)} for name, ms in (("/item/1", 10), ("/item/2", 1000))}
+    report = only_run(tmp_path, json.dumps({"stats": stats(200, 1000), "contents": rows}), "stats.json").evidence.report
+    # From 5 to 25 of the 200 requests were slow, so their p95 may be either time.
+    (item,) = report.endpoints
+    assert (item.latency.p95_ms, item.low.p95_ms, item.high.p95_ms) == (None, 10, 1000)
+    assert report.stat("response_time", "p(75)") == 10

@@ -1,6 +1,7 @@
 """Gatling's own totals: its report's stats.json, and the closing summary of its console in either layout."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -12,13 +13,15 @@ from analysis.readers.generators.stats import latency_in
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite, parse_count
 from analysis.readers.parsing.console import without_prefixes
+from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.sample import Reading
 
 STATS, GLOBAL_STATS, CONSOLE = "gatling-stats", "gatling-global-stats", "gatling-console"
 
 _TIMES = {"mean": "meanResponseTime", "min": "minResponseTime", "max": "maxResponseTime"}
-_TIMES |= {"50": "percentiles1", "90": "percentiles2", "95": "percentiles3", "99": "percentiles4"}
-"""The second is p75, which `Latency` lacks, so it travels in the place of p90."""
+_TIMES |= {"50": "percentiles1", "95": "percentiles3", "99": "percentiles4"}
+_WITH_P75 = _TIMES | {"90": "percentiles2"}
+"""`Latency` has no p75, so it travels in the place of p90. Added-up rows go without: it would skew their bounds."""
 _PERCENTILE = re.compile(r"(\d+(?:[.,]\d+)?)(?:st|nd|rd|th) percentile")
 _PRINTED_TIMES = ("mean", "50th", "95th", "99th", "90th", "min", "max")
 _SUMMARY = r"^(?=.{0,99}?request count +[|\d])"
@@ -42,11 +45,13 @@ def read_stats(document: Document) -> list[Reading]:
     total = mapping(document.get("stats")) or document
     if "numberOfRequests" not in total:
         return []
-    whole = _endpoint("", total)
+    whole, requests = _endpoint("", total, _WITH_P75), list(_requests(document))
+    alike = Counter(endpoint_name(name) for name, _ in requests)
+    rows = (_endpoint(name, stats, _TIMES if alike[endpoint_name(name)] > 1 else _WITH_P75) for name, stats in requests)
     per_s = finite(mapping(total.get("meanNumberOfRequestsPerSecond")).get("total"))
     file_format = GLOBAL_STATS if total is document else STATS
     facts = {"duration_ms": tally.duration_ms(whole.count, per_s)}
-    reading = tally.reading(file_format, whole, _requests(document), facts=facts)
+    reading = tally.reading(file_format, whole, rows, facts=facts)
     samples = (sample._replace(stat=sample.stat.replace("p(90)", "p(75)")) for sample in reading.samples)
     return [replace(reading, samples=tuple(samples))]
 
@@ -62,20 +67,20 @@ def read_console(output: Output) -> list[Reading]:
     return [printed.titled(own) for printed in summaries for own in _printed(printed.text.partition("=====")[0])]
 
 
-def _requests(group: Document, above: tuple[str, ...] = ()) -> Iterator[Endpoint]:
+def _requests(group: Document, above: tuple[str, ...] = ()) -> Iterator[tuple[str, Document]]:
     for node in map(mapping, mapping(group.get("contents")).values()):
         path = (*above, str(node.get("name")))
         if node.get("type") == "GROUP":
             yield from _requests(node, path)
         else:
-            yield _endpoint(" / ".join(path), mapping(node.get("stats")))
+            yield " / ".join(path), mapping(node.get("stats"))
 
 
-def _endpoint(name: str, stats: Document) -> Endpoint:
+def _endpoint(name: str, stats: Document, keys: Mapping[str, str]) -> Endpoint:
     def figure(key: str, column: str) -> float | None:
         return finite(mapping(stats.get(key)).get(column))
 
-    times = (latency_in({name: figure(key, column) for name, key in _TIMES.items()}) for column in ("total", "ok"))
+    times = (latency_in({stat: figure(key, column) for stat, key in keys.items()}) for column in ("total", "ok"))
     return Endpoint(name, figure("numberOfRequests", "total"), figure("numberOfRequests", "ko"), *times)
 
 

@@ -203,3 +203,9 @@ def test_p75_is_not_taken_for_p90_where_rows_are_added_up(tmp_path):
     (item,) = report.endpoints
     assert (item.latency.p95_ms, item.low.p95_ms, item.high.p95_ms) == (None, 10, 1000)
     assert report.stat("response_time", "p(75)") == 10
+
+
+def test_a_log_with_bare_carriage_returns_is_whole(tmp_path):
+    document = folder_of(tmp_path, (RUN + visit(0, 10) + visit(50, 30)).replace("\n", "\r").encode()).result()
+    assert (document["runs"][0]["requests"]["count"], document["runs"][0]["requests"]["mean_ms"]) == (2, 20)
+    assert "file_warning" not in codes(document)

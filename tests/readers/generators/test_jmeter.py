@@ -185,3 +185,8 @@ def test_the_aggregate_report_gives_failures_from_their_share(tmp_path):
     text += "home,200,15,40,2.500%,.50000\nTOTAL,200,15,40,2.500%,.50000\n"
     (run,) = runs(tmp_path, text, "aggregate.csv")
     assert (run.requests.failed, run.requests.p95_ms, run.load.window_s, counts(run)) == (5, 40, 400, {"home": 200})
+
+
+def test_a_log_with_bare_carriage_returns_is_read(tmp_path):
+    (run,) = runs(tmp_path, (HEADER + row(0, 10) + row(10, 30)).replace("\n", "\r").encode())
+    assert (run.requests.count, run.requests.mean_ms) == (2, 20)

@@ -3,10 +3,10 @@
 import pytest
 from support.sessions import PLAN, Folder, missing, summary
 
-from analysis.readers.generators.generator import Generator, Mark, merged_metrics, metrics_of
+from analysis.readers.generators.generator import Execution, Generator, Mark, merged_metrics, metrics_of
 from analysis.readers.generators.registry import GENERATORS, K6, blank_report
 from analysis.readers.generators.report import LoadReport, Open, Requests, Users
-from analysis.readers.sample import Reading, Sample
+from analysis.readers.sample import RUN_FACTS, Reading, Sample
 
 
 def read_log(output):
@@ -77,6 +77,16 @@ def test_k6_reports_in_neutral_terms(tmp_path):
     assert (run.report.completed, run.report.dropped, run.report.counters) == (1000, 0, {"orders_ok": 1000})
     assert (run.report.requests, run.report.users) == (Requests(2000, 20, 0.01), Users(7, 9))
     assert (run.report.latency.median_ms, run.report.workload, run.workload) == (50, None, Open())
+
+
+@pytest.mark.parametrize(("other_s", "plan"), [(60, (200, 60)), (30, (None, None))])
+def test_k6s_instances_make_one_plan_only_if_they_ran_equally_long(other_s, plan):
+    def banner(duration_s):
+        labels = {"scenario": "buy", "executor": "constant-arrival-rate"}
+        facts = {"planned_rate_per_s": 100.0, "planned_duration_s": float(duration_s)}
+        return Reading("k6-console", tuple(Sample(RUN_FACTS, stat, labels, None, facts[stat]) for stat in facts))
+
+    assert K6.report(Execution([[banner(60)], [banner(other_s)]])).plan[:2] == plan
 
 
 @pytest.mark.parametrize(

@@ -300,3 +300,11 @@ def test_rows_with_offsets_take_the_clock_of_their_run(folder):
     folder.write("m1/r.csv", recorded("hey.csv")).write("m1/times.tsv", "start\t1700000000\nend\t1700000002\n")
     (run,) = folder.assess().measured.runs
     assert run.requests.course.start_s == pytest.approx(1_700_000_000, abs=0.2, rel=0)
+
+
+def test_artillerys_console_does_not_cost_the_history_in_its_json(folder):
+    folder.write("m1/r.json", (RECORDED / "artillery.json").read_bytes())
+    (alone,) = reports(folder).values()
+    (both,) = reports(folder.write("m1/r.txt", (RECORDED / "artillery.txt").read_bytes())).values()
+    assert len(both.sources) == 2
+    assert both.history == alone.history != ()

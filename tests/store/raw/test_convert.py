@@ -60,6 +60,7 @@ def by_a_spreadsheet(content):
         ("csv", lambda content: content + content.splitlines(keepends=True)[0]),
         ("csv", lambda content: content.replace(b"sold, ", b"sold,\n")),
         ("csv", by_a_spreadsheet),
+        ("csv", lambda content: content.replace(b"\n", b"\r")),
         ("csv", lambda content: content.replace(b",true,", b",TRUE,")),
     ],
 )

@@ -4,16 +4,17 @@ Its closing line counts the requests that it sent, and so those that were still 
 """
 
 import re
+from functools import partial
 
 from analysis.phrases import counted
 from analysis.readers.documents import Document, mapping
 from analysis.readers.generators import tally
-from analysis.readers.generators.generator import Mark, facts_of
+from analysis.readers.generators.generator import stated_marks
 from analysis.readers.generators.pasted import Pasted, option, reports, up_to
 from analysis.readers.generators.statuses import OF_REPLIES, Totals, counts_in
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
-from analysis.readers.sample import Reading
+from analysis.readers.sample import RUN_FACTS, Reading
 
 JSON, TEXT = "autocannon-json", "autocannon-text"
 
@@ -116,18 +117,12 @@ def _seems_paced(totals: Totals) -> bool:
     return 0 < busy < _LEAST_BUSY_SHARE * totals.connections
 
 
-def marks(reading: Reading) -> dict[str, Mark]:
-    """The tables round their counts, but give the times and the duration as the JSON does."""
-    figures = tally.printed_marks("autocannon", reading)
-    times = {name: mark for name, mark in figures.items() if mark.tolerance}
-    return times | {"autocannon's duration": Mark(facts_of(reading).get("duration_ms", 0))}
-
-
 AUTOCANNON = tally.generator(
     "autocannon",
     (JSON, TEXT),
     percentiles=f"in whole milliseconds, and {OF_REPLIES}",
-    marks=marks,
+    # The tables round their counts, but give the times and the duration as the JSON does.
+    marks=partial(stated_marks, "autocannon", tally.PRINTED_TIMES | {(RUN_FACTS, "duration_ms"): 0}),
     log_readers=(read_text,),
     document_readers=(read_json,),
     traces={JSON: r'"connections"\s*:.{0,200}"pipelining"\s*:.{0,600}"non2xx"'},

@@ -1,8 +1,8 @@
 """A summary's rows as endpoints: those that get one name are added up."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from analysis.readers.generators.mixture import Group, percentile_bounds
 from analysis.readers.generators.report import Endpoint, Latency
 from analysis.readers.generators.stats import total
 from analysis.readers.parsing.names import endpoint_name
@@ -11,6 +11,7 @@ UNNAMED = "(unnamed)"
 
 _PERCENTILES = {"median_ms": 0.5, "p90_ms": 0.9, "p95_ms": 0.95, "p99_ms": 0.99}
 _SHARES = {"min_ms": 0, **_PERCENTILES, "max_ms": 1}
+_ROUNDING = 1e-9
 
 _Timed = tuple[float | None, Latency]
 """How many requests, and their times."""
@@ -49,16 +50,42 @@ def _joined(parts: Sequence[_Timed]) -> tuple[Latency, Latency, Latency]:
         "min_ms": _range(parts, "min_ms")[0],
         "max_ms": _range(parts, "max_ms")[1],
     }
-    groups = [Group(count or 0, _percentiles(times)) for count, times in parts]
     low, high = {}, {}
     for field, share in _PERCENTILES.items():
         # Without counts, all that holds is that it lies between the rows' own.
-        least_ms, most_ms = percentile_bounds(groups, share) if count else _range(parts, field)
+        least_ms, most_ms = _bounds(parts, share) if count else _range(parts, field)
         if least_ms == most_ms:
             known[field] = least_ms
         elif least_ms is not None and most_ms is not None:
             low[field], high[field] = least_ms, most_ms
     return Latency(**known), Latency(**low), Latency(**high)
+
+
+def _bounds(parts: Sequence[_Timed], share: float) -> tuple[float | None, float | None]:
+    """The lowest and highest that a percentile of all the parts can be. None where they set no bound.
+
+    Percentiles cannot be averaged, but each says how many of its part lie on either side of a time. Added over the
+    parts, those numbers give the least and the most that can lie at or below any time, whatever the distributions.
+
+    Take 90 requests of at most 10 ms, and 10 with a minimum of 50 ms and a median of 80 ms. The p95 of all is the fifth
+    of those ten, so it is 50 to 80 ms.
+    """
+    groups = [(count or 0, _percentiles(times)) for count, times in parts]
+    rank = share * sum(count for count, _ in groups)
+
+    def may_reach(time_ms: float) -> bool:
+        below = (count * min((at for at, ms in known.items() if ms > time_ms), default=1) for count, known in groups)
+        return sum(below) > rank * (1 + _ROUNDING)
+
+    def must_reach(time_ms: float) -> bool:
+        below = (count * max((at for at, ms in known.items() if ms <= time_ms), default=0) for count, known in groups)
+        return sum(below) >= rank * (1 - _ROUNDING)
+
+    times_ms = sorted({time_ms for _, known in groups for time_ms in known.values()})
+    ends: list[float | None] = [*times_ms, None]
+    low, high = (bisect_left(times_ms, True, key=reaches) for reaches in (may_reach, must_reach))
+    # The lower bound can pass the upper where a tool rounds its percentiles, but not its minimum and maximum.
+    return None if may_reach(float("-inf")) else ends[min(low, high)], ends[high]
 
 
 def _percentiles(times: Latency) -> dict[float, float]:

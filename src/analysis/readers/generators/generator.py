@@ -132,6 +132,16 @@ def joint_plan(parts: Sequence[Facts]) -> Plan:
     return Plan(rate_per_s, parts[0].get("planned_duration_s") or None, most, first)
 
 
+def stated_marks(family: str, tolerances: Mapping[tuple[str, str], float], reading: Reading) -> dict[str, Mark]:
+    """The figures, by metric and statistic, that an output has. Only the tools of one `family` share marks."""
+    metrics = {**metrics_of(reading), (RUN_FACTS, ()): facts_of(reading)}
+    return {
+        f"{family} {metric} {stat}": Mark(value, tolerance)
+        for (metric, stat), tolerance in tolerances.items()
+        if (value := metrics.get((metric, ()), {}).get(stat)) is not None
+    }
+
+
 def requests_in(reading: Reading) -> float | None:
     """How many requests an output counted, if its tool counts those and no iterations."""
     return metrics_of(reading).get(("requests", ()), {}).get("count")

@@ -14,9 +14,9 @@ from analysis.readers.generators.k6.rows import parse_row
 from analysis.readers.generators.k6.summary import run_facts, stat_name
 from analysis.readers.generators.stats import Stats, samples_of
 from analysis.readers.generators.statuses import counts_in
+from analysis.readers.generators.tally import unix_s
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
-from analysis.readers.parsing.clock import parse_time
 from analysis.readers.sample import Reading, Sample, Threshold
 from analysis.units import parse_seconds
 
@@ -67,9 +67,7 @@ def read_export(document: Document) -> list[Reading]:
         "http_reqs": {"count": figures.get("total_requests"), "rate": figures.get("requests_per_sec")},
         "http_req_failed": {"rate": figures.get("error_rate")},
     }
-    ended_s = duration_ms = None
-    with suppress(ValueError):
-        ended_s, _ = parse_time(str(about.get("timestamp")), None)
+    ended_s, duration_ms = unix_s(about.get("timestamp")), None
     with suppress(ValueError):
         duration_ms = finite(parse_seconds(str(about.get("duration"))) * 1000)
     facts = run_facts(duration_ms=duration_ms, ended_s=ended_s, version=str(about["perfscale_version"]))

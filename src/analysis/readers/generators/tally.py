@@ -21,8 +21,8 @@ from analysis.readers.generators.generator import (
     joint,
     joint_plan,
     merged_metrics,
-    metrics_of,
     plain_ending,
+    stated_marks,
 )
 from analysis.readers.generators.report import (
     Advice,
@@ -53,22 +53,22 @@ _TIME_LOW, _TIME_HIGH = "response_time_at_least", "response_time_at_most"
 _STATS = ("avg", "med", "p(95)", "p(99)", "p(90)", "min", "max")
 _HEADER_WITHIN = 4096
 """Characters: room for a few title lines above the widest header."""
-_PRINTED_TIME = 0.001
-"""Text gives a time to four digits or more, where JSON gives all of them."""
+_COUNTS: dict[tuple[str, str], float] = {(REQUESTS, "count"): 0, (FAILURES, "matches"): 0}
+PRINTED_TIMES = {(TIME, "avg"): 0.001, (TIME, "max"): 0.001}
+"""Marks, since runs often count alike. Text gives a time to four digits or more, where JSON gives all of them."""
 
 
 def generator(name: str, formats: tuple[str, ...], *, percentiles: str = "", **parts: Any) -> Generator:
     """A tool whose every summary is a whole run. `parts` are those of `Generator`, and `percentiles` of `LoadReport`.
 
-    Unless it has `noise_words`, its name stays in its runs' names, since people try several such tools on one service.
+    Its name stays in its runs' names, since people try several such tools on one service.
     """
     advice = Advice(raw_samples="a tool that saves each request")
     usual: dict[str, Any] = {
-        "noise_words": (),
-        "marks": partial(printed_marks, name),
+        "marks": partial(stated_marks, name, _COUNTS | PRINTED_TIMES),
         "report": partial(report, name, percentiles=percentiles, advice=advice),
     }
-    return Generator(name=name, formats=formats, appends=True, **(usual | parts))
+    return Generator(name=name, formats=formats, noise_words=(), appends=True, **(usual | parts))
 
 
 def reading(
@@ -148,6 +148,7 @@ def report(tool: str, execution: Execution, *, percentiles: str = "", **own: Any
     whole = _endpoint(named, ())
     models = {instance.get("arrivals") for instance in facts}
     histories = [reading.ticks for reading in execution.outputs if reading.ticks and len(facts) == 1]
+    is_logged = all("points" in instance for instance in facts)  # only raw samples count those
     common = replace(
         named,
         workload=Open() if models == {1} else Closed() if models == {0} else None,
@@ -162,7 +163,7 @@ def report(tool: str, execution: Execution, *, percentiles: str = "", **own: Any
         errors=_causes(metrics, ERRORS),
         unsent=_causes(metrics, UNSENT),
         history=max(histories, key=lambda ticks: ticks[0].users is not None, default=()),
-        percentiles="" if all("points" in instance for instance in facts) else percentiles,
+        percentiles="" if is_logged else percentiles,
         users=Users(named.stat(USERS, "max")),
         instances=int(sum(instance.get("instances", 1) for instance in facts)),
         cut_short=any(instance.get("cut_short") for instance in facts),
@@ -172,19 +173,7 @@ def report(tool: str, execution: Execution, *, percentiles: str = "", **own: Any
 
 def marks(tool: str, output: Reading) -> dict[str, Mark]:
     """The figures on which a tool's outputs of one run agree exactly: requests, failures and the longest time."""
-    metrics = metrics_of(output)
-    return {
-        f"{tool}'s {metric}": Mark(value)
-        for metric, stat in ((REQUESTS, "count"), (FAILURES, "matches"), (TIME, "max"))
-        if (value := metrics.get((metric, ()), {}).get(stat)) is not None
-    }
-
-
-def printed_marks(tool: str, output: Reading) -> dict[str, Mark]:
-    """The same for a tool whose text rounds its times. Its runs often count alike, so the mean is a mark too."""
-    times = metrics_of(output).get((TIME, ()), {})
-    counts = {name: mark for name, mark in marks(tool, output).items() if not name.endswith(TIME)}
-    return counts | {f"{tool}'s {stat}": Mark(times[stat], _PRINTED_TIME) for stat in ("avg", "max") if stat in times}
+    return stated_marks(tool, _COUNTS | {(TIME, "max"): 0}, output)
 
 
 def _totals(endpoint: Endpoint) -> Iterator[Sample]:

@@ -110,20 +110,16 @@ def in_binary(data: Iterator[bytes], file_facts: FileFacts) -> Iterator[Record]:
         yield log.run()
         while not log.has_ended():
             yield log.record()
-    except EOFError:
+    except (EOFError, ValueError, LookupError) as error:
         # In a layout that has changed, a length that is none runs past the end just as a cut record does.
+        is_known = _KNOWN_BINARY[0] <= tuple(map(int, re.findall(r"\d{1,9}", log.version)[:2])) <= _KNOWN_BINARY[1]
+        if not (is_known and isinstance(error, EOFError)):
+            version = re.sub(r"[^\w.-]", "", log.version)[:20]
+            raise ValueError(
+                f"is a binary log of Gatling {version} that is damaged, or in a layout that Loadbook does not know; "
+                "save Gatling's console output instead"
+            ) from None
         file_facts.cut_short = True
-        if _KNOWN_BINARY[0] <= tuple(map(int, re.findall(r"\d+", log.version)[:2])) <= _KNOWN_BINARY[1]:
-            return
-    except (ValueError, LookupError):
-        pass
-    else:
-        return
-    version = re.sub(r"[^\w.-]", "", log.version)[:20]
-    raise ValueError(
-        f"is a binary log of Gatling {version} that is damaged, or in a layout that Loadbook does not know; "
-        "save Gatling's console output instead"
-    )
 
 
 class _Binary:

@@ -1,18 +1,21 @@
 """JMeter as a load generator."""
 
-from analysis.readers.generators import tally
+from collections.abc import Iterator
+
+from analysis.readers.generators import request_log, tally
 from analysis.readers.generators.generator import (
     Execution,
     Generator,
     Mark,
     facts_of,
-    requests_in,
+    stated_marks,
     with_percentiles_named,
 )
-from analysis.readers.generators.jmeter import aggregate, jtl, summaries
+from analysis.readers.generators.jmeter import aggregate, jtl_head, summaries
 from analysis.readers.generators.jmeter.summaries import CSV, XML
 from analysis.readers.generators.report import Advice, Closed, LoadReport, Open
-from analysis.readers.sample import Reading
+from analysis.readers.raw.format import FileFacts, Parsed
+from analysis.readers.sample import RUN_FACTS, Reading
 
 _USUAL_PERCENTS = (90, 95, 99)
 _PERCENTILES = {
@@ -36,13 +39,20 @@ def report(execution: Execution) -> LoadReport:
 
 def marks(reading: Reading) -> dict[str, Mark]:
     """The summariser counts requests. The reports' labels add up to the JTL's rows, transactions and all."""
-    facts, requests = facts_of(reading), requests_in(reading)
-    found = {
-        "JMeter's rows": facts.get("rows"),
-        "JMeter's requests": requests if reading.format not in _PERCENTILES else None,
-    }
-    found["JMeter's longest row"] = facts.get("longest_row_ms")  # runs of one plan have as many rows
-    return {name: Mark(count) for name, count in found.items() if count is not None}
+    rows = {(RUN_FACTS, "rows"): 0, (RUN_FACTS, "longest_row_ms"): 0}  # runs of one plan have as many rows
+    requests = {} if reading.format in _PERCENTILES else {(tally.REQUESTS, "count"): 0}
+    return stated_marks("JMeter", rows | requests, reading)
+
+
+def _read_jtl(blocks: Iterator[bytes], file_facts: FileFacts) -> Iterator[Parsed]:
+    """Its readers load numpy and Arrow, so they are imported only to convert a file."""
+    from analysis.readers.generators.jmeter.jtl_rows import points_of
+
+    if file_facts.format == XML:
+        from analysis.readers.generators.jmeter.jtl_xml import rows_in
+    else:
+        from analysis.readers.generators.jmeter.jtl_csv import rows_in
+    return points_of(rows_in(blocks, file_facts), file_facts)
 
 
 JMETER = Generator(
@@ -56,5 +66,5 @@ JMETER = Generator(
     log_readers=(aggregate.read, summaries.read_summariser, summaries.read_stray_log),
     document_readers=(summaries.read_statistics,),
     traces={summaries.STATISTICS: r'"sampleCount"\s*:'},
-    raw=jtl.SAMPLES,
+    raw=request_log.raw_format(jtl_head.log_format, _read_jtl),
 )

@@ -10,8 +10,8 @@ from itertools import chain
 
 import pyarrow as pa
 
-from analysis.readers.generators.jmeter.jtl import BARE_ROW, HEADER
 from analysis.readers.generators.jmeter.jtl_cells import Rows, rows_of
+from analysis.readers.generators.jmeter.jtl_head import BARE_ROW, HEADER
 from analysis.readers.raw.blocks import LONGEST_LINE_BYTES, in_parallel
 from analysis.readers.raw.cells import each_row_on_one_line, read_cells
 from analysis.readers.raw.database import select

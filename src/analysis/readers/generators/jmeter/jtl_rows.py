@@ -1,7 +1,7 @@
-"""A JTL's rows, from CSV or XML, as points and as totals by the second."""
+"""A JTL's rows as points. `jtl_threads` tells which are requests, and `jtl_seconds` adds them up."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -130,7 +130,7 @@ def _block(window: _Window, stamps_ends: bool) -> _Block:
         "metric": pa.DictionaryArray.from_arrays(kinds, _METRICS),
         "time_us": rows.end_ms * 1000,
         "value": rows.end_ms - rows.start_ms,
-        "tags": _tags(rows, kinds != SUB_RESULT, label=labels, group=groups, code=codes, part_code=part_codes),
+        "tags": _tags(rows.ok, (labels, groups, codes, part_codes), kinds != SUB_RESULT),
     }
     notable = {
         "requests": is_counted,
@@ -160,20 +160,20 @@ def _by_second(
     return list(zip(*totals.select(names).to_pydict().values(), strict=True))
 
 
-def _tags(rows: Timeline, is_tagged: Flags, **columns: pa.DictionaryArray) -> pa.DictionaryArray:
-    """`_tags_text` for each row. Rows repeat, so it is asked once for each different combination of the `columns`."""
-    key = rows.ok.astype(np.int64)
-    for column in columns.values():
+def _tags(ok: Flags, columns: Sequence[pa.DictionaryArray], is_tagged: Flags) -> pa.DictionaryArray:
+    """Each row's `_tags_text`. Rows repeat, so it is worked out for one example of each different combination."""
+    key = ok.astype(np.int64)
+    for column in columns:
         key = key * len(column.dictionary) + numbers(column.indices)
     keys = pa.array(np.where(is_tagged, key, -1)).dictionary_encode()
     examples = np.empty(len(keys.dictionary), np.int64)
-    examples[numbers(keys.indices)] = rows.place
-    combinations = pa.table(columns | {"ok": rows.ok}).take(examples).to_pylist()
-    texts = [_tags_text(**row) if tagged else "" for row, tagged in zip(combinations, is_tagged[examples], strict=True)]
-    return pa.DictionaryArray.from_arrays(keys.indices, pa.array(texts, pa.string()))
+    examples[numbers(keys.indices)] = np.arange(len(key))
+    cells = (column.take(examples).dictionary_decode().to_numpy(zero_copy_only=False) for column in columns)
+    texts = pa.array(map(_tags_text, ok[examples].tolist(), *cells), pa.string())
+    return pa.DictionaryArray.from_arrays(keys.indices, pc.if_else(is_tagged[examples], texts, ""))
 
 
-def _tags_text(label: str, group: str, ok: bool, code: str, part_code: str) -> str:
+def _tags_text(ok: bool, label: str, group: str, code: str, part_code: str) -> str:
     status, error = code if code.isdecimal() and len(code) == 3 else "", ""
     if code.startswith("Non HTTP"):
         status, error = "0", _exception(code)
@@ -188,7 +188,8 @@ def _error(own_code: str, part_code: str) -> str:
     if part_code == request_log.TRANSACTION:
         return "a step of the transaction failed"
     if part_code:
-        return f"{f'HTTP {part_code}' if part_code.isdecimal() else _exception(part_code)} on an embedded resource"
+        cause = f"HTTP {part_code}" if part_code.isdecimal() else _exception(part_code)
+        return f"{cause} on an embedded resource"
     return f"code {own_code}" if 0 < len(own_code) < _LONGEST_CODE else "an assertion failed"
 
 

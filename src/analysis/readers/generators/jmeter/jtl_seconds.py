@@ -45,7 +45,7 @@ class Census:
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        """Those of `jtl_threads.laps_of`, and any others."""
+        """Of the `requests`, of those that `jtl_threads.laps_of` counts, and of rows that may need a warning."""
         self._seconds: defaultdict[int, _Second] = defaultdict(_Second)
         self._started: Counter[str] = Counter()
         """By thread group, the highest number of a thread."""

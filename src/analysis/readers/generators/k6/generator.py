@@ -14,8 +14,8 @@ from analysis.readers.generators.generator import (
     joint,
     joint_plan,
     merged_metrics,
-    metrics_of,
     plain_ending,
+    stated_marks,
 )
 from analysis.readers.generators.k6 import console, raw, summary
 from analysis.readers.generators.k6.requests import with_requests
@@ -43,14 +43,14 @@ _BUILT_IN = re.compile(
 _OFTEN_ZERO = ("http_req_blocked", "http_req_connecting", "http_req_tls_handshaking")
 _CONSOLE_PRECISION = 0.011  # the console cuts 1.009 s to 1s
 _RATE_ROUNDING = 0.005
-_MARKS = (
-    ("iterations", "count", 0),
-    ("http_reqs", "count", 0),
-    ("iteration_duration", "avg", _CONSOLE_PRECISION),
-    ("iteration_duration", "med", _CONSOLE_PRECISION),
-    ("http_req_duration", "avg", _CONSOLE_PRECISION),
-    ("http_req_duration", "max", _CONSOLE_PRECISION),
-)
+_MARKS = {
+    ("iterations", "count"): 0,
+    ("http_reqs", "count"): 0,
+    ("iteration_duration", "avg"): _CONSOLE_PRECISION,
+    ("iteration_duration", "med"): _CONSOLE_PRECISION,
+    ("http_req_duration", "avg"): _CONSOLE_PRECISION,
+    ("http_req_duration", "max"): _CONSOLE_PRECISION,
+}
 _ENDINGS = (
     Ending("k6", "aborted", 97, "the cloud run failed"),
     Ending("k6", "aborted", 98, "the cloud run's progress was lost"),
@@ -147,15 +147,10 @@ def _ending(exit_code: int) -> Ending:
 
 
 def marks(reading: Reading) -> dict[str, Mark]:
-    """The counts, and the times as far as the console prints them."""
-    metrics = metrics_of(reading)
-    if not metrics and (completed := facts_of(reading).get("completed")) is not None:
-        return {"iterations count": Mark(completed)}
-    return {
-        f"{metric} {stat}": Mark(value, tolerance)
-        for metric, stat, tolerance in _MARKS
-        if (value := metrics.get((metric, ()), {}).get(stat)) is not None
-    }
+    """The counts, and the times as far as the console prints them. One with no summary counts its iterations."""
+    completed = facts_of(reading).get("completed")
+    counted = {} if completed is None else {"k6 iterations count": Mark(completed)}
+    return stated_marks("k6", _MARKS, reading) or counted
 
 
 def _checks(execution: Execution) -> Iterator[Check]:

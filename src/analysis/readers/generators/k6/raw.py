@@ -68,8 +68,10 @@ _FROM_CSV = rf"""
     END AS time_us, concat_ws('{CELL_BREAK}', {{tags}}) AS tags
     FROM (SELECT *, if(contains(time, '.') OR contains(time, '+'), NULL, TRY_CAST(time AS BIGINT)) AS unix FROM rows)
     WHERE lower(metric) NOT IN ('', 'metric_name') OR lower(time) NOT IN ('', 'timestamp')"""
-_HEADER = re.compile(rb'\s*(?:.*\n){0,7}?("?metric_name"?([,;\t])"?timestamp"?\2"?metric_value\b.*)\n?', re.IGNORECASE)
-"""With any title that a spreadsheet has above it."""
+_HEADER = re.compile(
+    rb'\s*+(?:(?![#`]).*\n){0,7}?("?metric_name"?([,;\t])"?timestamp"?\2"?metric_value\b.*)\n?', re.IGNORECASE
+)
+"""With any title that a spreadsheet has above it, but not as a note in Markdown quotes it."""
 _ROW_START = rb'"?\w+"?[,;\t]"?\d{4}'
 
 

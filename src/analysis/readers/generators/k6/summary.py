@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from analysis.readers.documents import Document, mapping, objects
+from analysis.readers.generators.tally import unix_s
 from analysis.readers.parsing.cells import finite
-from analysis.readers.parsing.clock import parse_time
 from analysis.readers.parsing.redact import redact
 from analysis.readers.sample import RUN_FACTS, Check, Reading, Sample, Threshold
 
@@ -30,11 +29,8 @@ def read(document: Document) -> list[Reading]:
         for name, metric in metrics.items()
         for expression, outcome in mapping(metric.get("thresholds")).items()
     ]
-    return [
-        _reading(
-            shape, [*samples, *run_facts(duration_ms=duration_ms)], thresholds, _checks(document.get("root_group"))
-        )
-    ]
+    samples += run_facts(duration_ms=duration_ms)
+    return [_reading(shape, samples, thresholds, _checks(document.get("root_group")))]
 
 
 def split_name(name: str) -> tuple[str, dict[str, str]]:
@@ -60,9 +56,7 @@ def _machine_readable(document: Document, results: Document) -> Reading:
     samples = [s for m in metrics for s in _samples(str(m.get("name", "")), mapping(m.get("values")))]
     about = mapping(document.get("metadata"))
     duration_s = finite(mapping(document.get("config")).get("duration"))
-    ended_s = None
-    with suppress(ValueError):
-        ended_s, _ = parse_time(str(about.get("generated_at") or about.get("generatedAt")), None)
+    ended_s = unix_s(about.get("generated_at") or about.get("generatedAt"))
     version = about.get("k6_version") or about.get("k6Version")
     facts = run_facts(
         duration_ms=duration_s and duration_s * 1000,

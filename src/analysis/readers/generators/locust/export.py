@@ -53,11 +53,13 @@ def _endpoint(entries: Sequence[Document]) -> Endpoint:
     if not (seen and seen[-1]):
         return Endpoint("", requests, failed)
     # Locust's own rule: the rounded time of rank floor(p × n) + 1.
-    by_percent = {at: times_ms[bisect_right(seen, int(seen[-1] * (at / 100)))] for at in (50, 90, 95, 99)}
-    min_ms = min(_numbers(entries, "min_response_time"), default=None)
-    max_ms = max(_numbers(entries, "max_response_time"), default=None)
+    by_percent: dict[float, float | None] = {
+        percent: times_ms[bisect_right(seen, int(seen[-1] * (percent / 100)))] for percent in (50, 90, 95, 99)
+    }
+    by_percent[0] = min(_numbers(entries, "min_response_time"), default=None)
+    by_percent[100] = max(_numbers(entries, "max_response_time"), default=None)
     mean_ms = None if took_ms is None else took_ms / seen[-1]
-    return Endpoint("", requests, failed, Latency.of(mean_ms, {0: min_ms, **by_percent, 100: max_ms}))
+    return Endpoint("", requests, failed, Latency.of(mean_ms, by_percent))
 
 
 def _ticks(entries: Sequence[Document], start_s: float, end_s: float) -> Iterator[Tick]:

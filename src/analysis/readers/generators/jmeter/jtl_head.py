@@ -1,16 +1,9 @@
-"""JMeter's JTL: how it begins, as CSV with or without a header or as XML, and who reads the rest.
-
-`jtl_csv` and `jtl_xml` give the rows of `jtl_cells`. `jtl_rows` makes points of them, asking `jtl_threads` which are
-requests, and `jtl_seconds` adds up the users. They load numpy and Arrow, and so are imported only to convert a file.
-"""
+"""How a JTL begins, as CSV with or without a header, or as XML."""
 
 import re
-from collections.abc import Iterator
 
-from analysis.readers.generators import request_log
 from analysis.readers.generators.jmeter.summaries import CSV, XML
 from analysis.readers.raw.blocks import plain
-from analysis.readers.raw.format import FileFacts, Parsed
 from analysis.readers.system.perfmon import is_perfmon
 
 HEADER = re.compile(
@@ -34,16 +27,3 @@ def log_format(head: bytes) -> str | None:
         return XML
     opening = b"".join(text.splitlines(keepends=True)[:_TITLE_LINES])
     return CSV if HEADER.search(opening) or BARE_ROW.match(opening) else None
-
-
-def _read(blocks: Iterator[bytes], file_facts: FileFacts) -> Iterator[Parsed]:
-    from analysis.readers.generators.jmeter.jtl_rows import points_of
-
-    if file_facts.format == XML:
-        from analysis.readers.generators.jmeter.jtl_xml import rows_in
-    else:
-        from analysis.readers.generators.jmeter.jtl_csv import rows_in
-    return points_of(rows_in(blocks, file_facts), file_facts)
-
-
-SAMPLES = request_log.raw_format(log_format, _read)

@@ -203,6 +203,7 @@ def test_p75_is_not_taken_for_p90_where_rows_are_added_up(tmp_path):
     (item,) = report.endpoints
     assert (item.latency.p95_ms, item.low.p95_ms, item.high.p95_ms) == (None, 10, 1000)
     assert report.stat("response_time", "p(75)") == 10
+    assert report.stat("response_time_at_most", "p(75)", (("name", "/item/{id}"),)) is None
 
 
 def test_a_log_with_bare_carriage_returns_is_whole(tmp_path):

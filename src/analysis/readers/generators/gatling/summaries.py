@@ -46,13 +46,18 @@ def read_stats(document: Document) -> list[Reading]:
     if "numberOfRequests" not in total:
         return []
     whole, requests = _endpoint("", total, _WITH_P75), list(_requests(document))
-    alike = Counter(endpoint_name(name) for name, _ in requests)
-    rows = (_endpoint(name, stats, _TIMES if alike[endpoint_name(name)] > 1 else _WITH_P75) for name, stats in requests)
+    added_up = {name for name, count in Counter(endpoint_name(name) for name, _ in requests).items() if count > 1}
+    rows = (_endpoint(name, own, _TIMES if endpoint_name(name) in added_up else _WITH_P75) for name, own in requests)
     per_s = finite(mapping(total.get("meanNumberOfRequestsPerSecond")).get("total"))
     file_format = GLOBAL_STATS if total is document else STATS
     facts = {"duration_ms": tally.duration_ms(whole.count, per_s)}
     reading = tally.reading(file_format, whole, rows, facts=facts)
-    samples = (sample._replace(stat=sample.stat.replace("p(90)", "p(75)")) for sample in reading.samples)
+    samples = (
+        sample._replace(stat="p(75)")
+        if sample.stat == "p(90)" and sample.labels.get("name") not in added_up
+        else sample
+        for sample in reading.samples
+    )
     return [replace(reading, samples=tuple(samples))]
 
 

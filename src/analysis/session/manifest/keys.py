@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from analysis.readers.metrics.conventions import Quantity
 from analysis.readers.parsing.redact import redact_prose, redact_selector
 from analysis.readers.system.programs import ProcessRole
 from analysis.session.manifest.capture import CaptureSection
 from analysis.session.manifest.expression import parse_expression
+from analysis.session.manifest.section import ONE_OR_MORE, ManifestSection, lower_keys
 from analysis.units import parse_bytes, parse_seconds, parse_share
 
 FORMAT = 1
@@ -50,14 +51,6 @@ def _word(value: object) -> object:
     return re.sub(r"[\s_-]", "", value).lower() if isinstance(value, str) else value
 
 
-def _lower_keys(value: Any) -> Any:
-    return {str(key).lower(): item for key, item in value.items()} if isinstance(value, dict) else value
-
-
-def _as_list(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
 def _threshold(text: str) -> str:
     parse_expression(text)
     return text
@@ -94,7 +87,7 @@ def _without_secrets(thresholds: dict[str, tuple[str, ...]]) -> dict[str, tuple[
     return kept
 
 
-Expressions = tuple[Annotated[str, AfterValidator(_threshold)], ...]
+Expressions = Annotated[tuple[Annotated[str, AfterValidator(_threshold)], ...], ONE_OR_MORE]
 Prose = Annotated[str, AfterValidator(redact_prose)]
 Positive = Annotated[float, Field(gt=0, lt=1e15), _typed(_number)]
 Seconds = Annotated[float, Field(gt=0, lt=1e15), _typed(parse_seconds)]
@@ -102,20 +95,7 @@ LatencyLimit = Annotated[float, Field(gt=0, lt=1e15), _typed(_latency)]
 Bytes = Annotated[float, Field(gt=0, lt=1e21), _typed(parse_bytes)]
 Share = Annotated[float, _typed(parse_share)]
 Name = Annotated[str, Field(min_length=1)]
-_ONE_OR_MORE = BeforeValidator(_as_list, json_schema_input_type=str | list[str])
-Names = Annotated[tuple[Name, ...], _ONE_OR_MORE]
-
-
-class ManifestSection(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _as_typed(cls, value: Any) -> Any:
-        """Keys may be in any letter case, and a key with nothing after it is not set."""
-        if not isinstance(value, dict):
-            return value
-        return {key: item for key, item in _lower_keys(value).items() if item is not None}
+Names = Annotated[tuple[Name, ...], ONE_OR_MORE]
 
 
 class LoadSection(ManifestSection):
@@ -203,8 +183,8 @@ class RunEntry(ManifestSection):
     files: Names = Field((), description="Files, folders or patterns, relative to the session folder.")
     start: Name | None = Field(None, description="When the generator started: ISO 8601 or Unix seconds.")
     end: Name | None = Field(None, description="When the generator ended.")
-    load: LoadSection = LoadSection.model_validate({})
-    pool: PoolSection = PoolSection.model_validate({})
+    load: LoadSection = LoadSection.model_construct()
+    pool: PoolSection = PoolSection.model_construct()
 
 
 class ColumnEntry(ManifestSection):
@@ -216,15 +196,14 @@ def _as_column(value: object) -> object:
     return value if isinstance(value, dict) else {"column": value}
 
 
+_HeaderOrEntry = Annotated[ColumnEntry, BeforeValidator(_as_column, str | list[str] | ColumnEntry)]
+
+
 class TableEntry(ManifestSection):
     file: Name = Field(description="A file or a pattern.")
-    columns: Annotated[
-        dict[
-            Column,
-            Annotated[ColumnEntry, BeforeValidator(_as_column, str | list[str] | ColumnEntry)],
-        ],
-        BeforeValidator(_lower_keys),
-    ] = Field({}, description="Our name for a column, and its header. Default: headers of those names.")
+    columns: Annotated[dict[Column, _HeaderOrEntry], BeforeValidator(lower_keys)] = Field(
+        {}, description="Our name for a column, and its header. Default: headers of those names."
+    )
     extra: Names = Field((), description="Columns to carry along and test as rival explanations.")
 
 
@@ -247,23 +226,23 @@ class Manifest(ManifestSection):
     format: int = Field(FORMAT, ge=1)
     title: Prose | None = None
     timezone: Annotated[str, AfterValidator(_zone)] | None = Field(None, description="For times that name none.")
-    load: SessionLoad = SessionLoad.model_validate({})
-    pool: PoolSection = PoolSection.model_validate({})
-    objective: ObjectiveSection = ObjectiveSection.model_validate({})
-    experiment: ExperimentSection = ExperimentSection.model_validate({})
+    load: SessionLoad = SessionLoad.model_construct()
+    pool: PoolSection = PoolSection.model_construct()
+    objective: ObjectiveSection = ObjectiveSection.model_construct()
+    experiment: ExperimentSection = ExperimentSection.model_construct()
     processes: dict[str, Annotated[ProcessRole, BeforeValidator(_word)]] = Field(
         {}, description="Whose each process or container is, by its name or a pattern. Default: by well-known names."
     )
-    history: HistorySection = HistorySection.model_validate({})
-    disk: DiskSection = DiskSection.model_validate({})
-    queues: QueuesSection = QueuesSection.model_validate({})
+    history: HistorySection = HistorySection.model_construct()
+    disk: DiskSection = DiskSection.model_construct()
+    queues: QueuesSection = QueuesSection.model_construct()
     metrics: dict[str, Quantity] = Field({}, description="What each of the service's own metrics is, by its name.")
-    rules: Rules = Rules.model_validate({})
-    thresholds: Annotated[dict[str, Annotated[Expressions, _ONE_OR_MORE]], AfterValidator(_without_secrets)] = {}
+    rules: Rules = Rules.model_construct()
+    thresholds: Annotated[dict[str, Expressions], AfterValidator(_without_secrets)] = Field({})
     runs: tuple[RunEntry, ...] = Field((), description="If present, the whole list of runs.")
     tables: tuple[TableEntry, ...] = ()
     events: tuple[EventEntry, ...] = ()
-    capture: CaptureSection = CaptureSection.model_validate({})
+    capture: CaptureSection = CaptureSection.model_construct()
 
     @model_validator(mode="after")
     def _ids_are_distinct(self) -> Self:

@@ -11,7 +11,7 @@ from os.path import commonprefix
 from typing import Literal
 
 from analysis.formulas.dated_names import STAMP
-from analysis.formulas.path_words import UNITS, Token, in_one_unit, names_after_numbers, tokens_of
+from analysis.formulas.path_words import UNITS, Token, in_one_unit, names_after_numbers, tokens_of, unnumbered
 
 Level = float | str
 _Key = tuple[str, str]
@@ -70,21 +70,17 @@ def _lined_up(paths: Mapping[str, str]) -> list[dict[str, str]]:
     depths = Counter(map(len, parts.values()))
     depth = max(depths, key=lambda length: (depths[length], length), default=0)
     whole = [own for own in parts.values() if len(own) == depth]
-    shapes = [{_shape(own[at]) for own in whole} for at in range(depth)]
+    shapes = [{unnumbered(own[at].lower()) for own in whole} for at in range(depth)]
     lined: list[dict[str, str]] = [dict.fromkeys(paths, "") for _ in range(depth)]
     for run, own in parts.items():
         own = [*own[: depth - 1], "-".join(own[depth - 1 :])] if len(own) > depth else own
         at = 0
         for taken, part in enumerate(own):
             free = range(at, depth - len(own) + taken + 1)
-            at = next((place for place in free if _shape(part) in shapes[place]), at)
+            at = next((place for place in free if unnumbered(part.lower()) in shapes[place]), at)
             lined[at][run] = part
             at += 1
     return lined
-
-
-def _shape(part: str) -> str:
-    return re.sub(r"\d+", "#", part.lower())
 
 
 def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -> Iterator[Column]:

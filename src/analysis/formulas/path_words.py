@@ -35,6 +35,11 @@ class Token(NamedTuple):
     """The number as it was spelled."""
 
 
+def unnumbered(name: str) -> str:
+    """`r#` for both `r1` and `r12`."""
+    return re.sub(r"\d+", "#", name)
+
+
 def in_one_unit(names: Mapping[str, str]) -> dict[str, str]:
     """`512mb` beside `1gb` becomes `512mb` beside `1024mb`. A name with two such amounts may mean two things."""
     names = {run: _MILLICORES.sub(lambda cpu: f"{cpu[1]}{int(cpu[2]) / 1000:g}", name) for run, name in names.items()}

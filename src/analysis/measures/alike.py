@@ -81,11 +81,8 @@ def with_named_load(run: MeasuredRun, loads: Sequence[Factor], *, has_settings: 
             workload = replace(workload, model="closed", users=level)
         elif RATES.fullmatch(name) and workload.model != "closed" and names_the_load(level, workload):
             is_stated = workload.rate_per_s and not workload.estimated
-            workload = (
-                workload
-                if is_stated or not has_settings
-                else replace(workload, model="open", rate_per_s=level, estimated=True)
-            )
+            if has_settings and not is_stated:
+                workload = replace(workload, model="open", rate_per_s=level, estimated=True)
     return run if workload is run.workload else replace(run, load=replace(run.load, workload=workload))
 
 
@@ -100,11 +97,8 @@ def _load_levels(runs: Sequence[MeasuredRun], loads: Sequence[Factor]) -> list[i
             return run.script == other.script and all(ours == theirs for ours, theirs in named)
         ours, theirs = run.workload, other.workload
         # With no sign of a set rate, the rate reached is a result. As many requests are then the same work.
-        is_same_work = not (ours.model or theirs.model) and (ours.script, ours.offered) == (
-            theirs.script,
-            theirs.offered,
-        )
-        return is_same_work or ours.same_load(theirs)
+        is_same_work = ours.script == theirs.script and ours.offered == theirs.offered
+        return (is_same_work and not (ours.model or theirs.model)) or ours.same_load(theirs)
 
     firsts: list[MeasuredRun] = []
     levels = {}

@@ -47,9 +47,8 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
     named += [own for factor in named if factor.role == "load" and (own := _beside_the_load(factor, workloads))]
     if not any(column.kind == "assigned" for column in columns):
         named = _by_folder_if_ragged(named, measured)
-    of_evidence = [Factor("pool", "setting", sizes, "pool")] if sizes else []
-    if replicas := _replicas(runs):
-        of_evidence.insert(0, Factor("replicas", "setting", replicas))
+    measurable = Factor("replicas", "setting", _replicas(runs)), Factor("pool", "setting", sizes, "pool")
+    of_evidence = [factor for factor in measurable if factor.levels]
     # A number in the names says more than the size that follows from it, and the size says more than a word.
     at = sum(column.kind in _KINDS[:2] and len(column.levels) == len(measured) for column in columns)
     factors = _merged([*named[:at], *of_evidence, *named[at:]], measured)
@@ -60,8 +59,16 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
 
 def pool_sizes(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
     """By run, where they differ. A run that lost its scrape is no sign of another size."""
-    sizes: dict[str, Level] = {run.id: float(run.pool.size) for run in runs if run.pool.size}
-    return sizes if len(set(sizes.values())) > 1 else {}
+    return _if_they_differ({run.id: float(run.pool.size) for run in runs if run.pool.size})
+
+
+def _replicas(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
+    """By run, how many instances were scraped, where that differs. A replaced instance is no further one."""
+    return _if_they_differ({run.id: float(run.pool.replicas) for run in runs if run.pool.size and not run.load.faults})
+
+
+def _if_they_differ(levels: dict[str, Level]) -> dict[str, Level]:
+    return levels if len(set(levels.values())) > 1 else {}
 
 
 def _beside_the_load(load: Factor, workloads: Mapping[str, Workload]) -> Factor | None:
@@ -105,14 +112,6 @@ def _by_folder_if_ragged(factors: Sequence[Factor], runs: Sequence[MeasuredRun])
             return list(factors)
     variant = Factor("", "setting", {run.id: folder for run, folder in folders.items() if folder})
     return [variant, *(factor for factor in factors if factor.role != "setting")]
-
-
-def _replicas(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
-    """By run, how many instances were scraped, where that differs. A replaced instance is no further one."""
-    counts: dict[str, Level] = {
-        run.id: float(run.pool.replicas) for run in runs if run.pool.size and not run.load.faults
-    }
-    return counts if len(set(counts.values())) > 1 else {}
 
 
 def _with_conditions(factors: Sequence[Factor], stated: Sequence[str] | None) -> list[Factor]:

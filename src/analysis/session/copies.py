@@ -44,20 +44,10 @@ def find_copies(files: Sequence[File], run_id: str) -> dict[File, File]:
 
 def repeats_requests(part: File, whole: File) -> bool:
     """Whether all of one log's requests are in another, which has more or is in the same format."""
-    is_apt = _is_shorter(part, whole) or (
-        part.format == whole.format and not names.are_numbered_apart(part.name, whole.name)
-    )
-    return bool(part.raw and whole.raw and is_apt and is_extract(part.raw, whole.raw))
-
-
-def _is_shorter(part: File, whole: File) -> bool:
-    """Whether a log has fewer rows than another."""
-    return _rows(part) < _rows(whole)
-
-
-def same_content(one: File, other: File) -> bool:
-    """Whether two files read alike, however they are packed or their lines end."""
-    return bool(one.readings) and one.readings == other.readings
+    if not (part.raw and whole.raw and is_extract(part.raw, whole.raw)):
+        return False
+    is_twin = part.format == whole.format and not names.are_numbered_apart(part.name, whole.name)
+    return is_twin or _rows(part) < _rows(whole)
 
 
 def _rows(file: File) -> float:

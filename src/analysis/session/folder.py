@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cached_property
@@ -20,6 +20,7 @@ from analysis.readers.generators.registry import (
     marks_of,
     users_part,
 )
+from analysis.readers.parsing.table import Sheet
 from analysis.readers.sample import FileReading, Reading
 from analysis.readers.translation import translated
 from analysis.resources import REPORT_MARKER, WORKBOOK_MARKER
@@ -61,6 +62,16 @@ class File:
         return any(map(generator_of, self.content.readings))
 
     @property
+    def is_part(self) -> bool:
+        """Whether it is one of several runs in a file."""
+        return names.of_the_whole(self.name) != self.name
+
+    @property
+    def is_of_a_runs_ends(self) -> bool:
+        """Whether it gives a run's times, or is named as a reading from before or after one."""
+        return self.format == "times" or bool(names.phase(self.name))
+
+    @property
     def given_name(self) -> str:
         """Its name, less what a load generator puts in the names of all its results."""
         return users_part(self.name, self.content.readings[0]) if self.content.readings else self.name
@@ -76,6 +87,11 @@ class File:
         """Its problem as a clause that starts with its name."""
         return f"{self.name} {self.problem.rstrip('.') or 'is in no format that Loadbook reads'}"
 
+    @property
+    def tables(self) -> list[Sheet]:
+        """Those that no reader took for a tool's output."""
+        return [reading.table for reading in self.readings if reading.format == "table" and reading.table]
+
     @cached_property
     def readings(self) -> tuple[Reading, ...]:
         """Its whole outputs, in our vocabulary."""
@@ -84,6 +100,16 @@ class File:
             for reading in self.content.readings
             if self.content.state == "read" and not reading.problem
         )
+
+
+def readings_in(files: Iterable[File]) -> list[Reading]:
+    return [reading for file in files for reading in file.readings]
+
+
+def stated_in(files: Iterable[File]) -> dict[str, float]:
+    """The numbers in the times files among these, by key."""
+    samples = (sample for reading in readings_in(files) if reading.format == "times" for sample in reading.samples)
+    return {sample.metric: sample.value for sample in samples if isinstance(sample.value, float)}
 
 
 def read_folder(folder: Path, manifest: Manifest, derived: Path, only: Path | None = None) -> list[File]:

@@ -29,6 +29,9 @@ _BEHIND_A_COLLECTOR = ("service_instance_id", "exported_instance")
 INSTANCE_LABELS = frozenset({ORIGIN, "instance", "host", "node", *_POD_LABELS, *_BEHIND_A_COLLECTOR})
 _SERVICE_LABELS = ("application", "service_name", "exported_job", "service", "app", "container", "job")
 
+Span = tuple[float, float]
+"""A start and an end, in Unix seconds."""
+
 
 @lru_cache(2**16)
 def instance_of(labels: Labels) -> Labels:
@@ -90,9 +93,13 @@ class ReadingPair:
     """By origin: files that should have been part of a side and cannot be used."""
 
     @property
+    def sides(self) -> list[Snapshot]:
+        return [side for side in (self.before, self.after) if side]
+
+    @property
     def sources(self) -> tuple[str, ...]:
-        sides = [side.sources for side in (self.before, self.after) if side]
-        return tuple(sorted(set().union(*sides, *(gap.sources for gap in self.damaged.values()))))
+        parts: list[Snapshot | Gap] = [*self.sides, *self.damaged.values()]
+        return tuple(sorted({source for part in parts for source in part.sources}))
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +159,7 @@ class Run:
     latency_metric: str = ""
     pool_name: str | None = None
     pool_keys: frozenset[tuple[str, str]] = frozenset()
-    """Its pool as (service, name), in each spelling that the evidence has. See `session.pools`."""
+    """Its pool as (service, name), in each spelling that the evidence has. See `evidence.pools`."""
     pool_kind: PoolKind = UNNAMED_POOL
     pool_size: int | None = None
     """From the manifest, for evidence that has no size."""
@@ -161,6 +168,8 @@ class Run:
     started_s: float | None = None
     """When the load generator started, setup included."""
     ended_s: float | None = None
+    zoneless: bool = False
+    """Its times name no zone, and were read as if they were UTC."""
     window: Window | None = None
     quiet_from_s: float = float("-inf")
     """When the load before this run ended."""
@@ -168,7 +177,6 @@ class Run:
     """When the run after this one started."""
     next_is_adjacent: bool = True
     """False when a run that the manifest leaves out came between this one and the next."""
-    exit_code: int | None = None
     stopped_short: bool = False
     ending: Ending | None = None
     """Its report's, or what its exit code says where it left none."""
@@ -235,7 +243,7 @@ class Run:
         return self.window.length_s if self.window and self.window.basis != "whole run" else None
 
     @property
-    def load_span_s(self) -> tuple[float, float] | None:
+    def load_span_s(self) -> Span | None:
         """When the load started and ended, if the run has a clock."""
         if self.window and self.window.start_s is not None and self.window.end_s is not None:
             return self.window.start_s, self.window.end_s
@@ -287,10 +295,9 @@ class Session:
     """Everything read from one folder. Runs are in the order in which they ran."""
 
     name: str
-    title: str
-    digest: str
     manifest: Manifest
     runs: tuple[Run, ...]
+    digest: str = ""
     series: tuple[Series, ...] = ()
     shared_samples: tuple[tuple[str, Sample], ...] = ()
     """With their source: the database's variables, df lines and query windows, which need no run."""
@@ -301,6 +308,10 @@ class Session:
     order_is_known: bool = True
     zoneless: bool = False
     """The runs' clock names no zone, so it cannot be compared with Unix times."""
+
+    @property
+    def title(self) -> str:
+        return self.manifest.title or self.name
 
     @property
     def engine(self) -> Engine:

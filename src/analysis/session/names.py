@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from analysis.formulas.dated_names import STAMP
+from analysis.formulas.path_words import unnumbered
 from analysis.readers.generators.registry import noise_words
 from analysis.readers.sample import Phase, Reading
 from analysis.session.manifest.keys import Role
@@ -52,12 +53,6 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", _CAMEL.sub(" ", text).lower()))
 
 
-def find_words(wanted: tuple[str, ...], among: tuple[str, ...]) -> int | None:
-    """Where `wanted` stands in `among`, in order and together."""
-    starts = range(len(among) - len(wanted) + 1) if wanted else ()
-    return next((start for start in starts if among[start : start + len(wanted)] == wanted), None)
-
-
 def bare(name: str) -> str:
     """A file's name without its folders and its ending."""
     if part := _PART.search(name):
@@ -80,12 +75,6 @@ def of_the_parts(name: str, readings: Sequence[Reading]) -> list[str]:
         number = f"run{seen[label]}" if labels.count(label) > 1 or not label else ""
         parts.append(f"{name}#{'-'.join(filter(None, [label, number]))}")
     return parts
-
-
-def part_number(name: str) -> int:
-    """Which of the runs in its file this is, or 0 for a whole file."""
-    part = re.search(r"#run(\d+)$", name)
-    return int(part[1]) if part else 0
 
 
 def of_the_whole(name: str) -> str:
@@ -136,20 +125,25 @@ def place_with_instance(name: str) -> tuple[str, str]:
     return "/".join(folders), "-".join(filter(None, [stem(bare(name)), *_INSTANCE.findall(bare(name))]))
 
 
+def phase(name: str) -> Phase | None:
+    """Whether a file is named as a reading from before or after a run."""
+    return phase_and_origin(name, "")[0]
+
+
 def phase_and_origin(name: str, run_id: str) -> tuple[Phase | None, str]:
     """`app-2-before.prom` is `before`, from the origin `app-2`. The run's own name does not count."""
     own = list(words(bare(name)))
     run_words = words(run_id.rpartition("/")[2])
-    if (start := find_words(run_words, tuple(own))) is not None:
-        del own[start : start + len(run_words)]
+    if starts := [at for at in range(len(own)) if tuple(own[at : at + len(run_words)]) == run_words]:
+        del own[starts[0] : starts[0] + len(run_words)]
     folders = [folder for folder in name.lower().split("/")[:-1] if words(folder) != run_words]
     for parts in (own, folders):
         marked = [index for index, word in enumerate(parts) if word in _PHASES]
         if marked:
-            phase = _PHASES[parts.pop(marked[-1])]
+            side = _PHASES[parts.pop(marked[-1])]
             # A clock time in the name differs between the two sides of one origin.
             kept = [word for word in own if not is_clock(word)]
-            return phase, "-".join([*folders, *kept])
+            return side, "-".join([*folders, *kept])
     return None, "-".join([*folders, *own])
 
 
@@ -192,7 +186,7 @@ def is_copy(path: str) -> bool:
 
 def shape(name: str) -> str:
     """What the names of one series of files share: `r1.json` and `r12.json` are both `r#.json`."""
-    return re.sub(r"\d+", "#", name.rpartition("/")[2].lower())
+    return unnumbered(name.rpartition("/")[2].lower())
 
 
 def are_numbered_apart(one: str, other: str) -> bool:

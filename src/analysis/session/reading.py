@@ -35,7 +35,7 @@ def read_files(paths: Sequence[Path], folder: Path, manifest: Manifest, derived:
     stamps = [stamp_of(path) for path in paths]
     contents, scraped = [], 0
     for path, stamp in zip(paths, stamps, strict=True):
-        is_cut = scraped > limits.SCRAPED_VALUES or names.phase_and_origin(path.name, "")[0]
+        is_cut = scraped > limits.SCRAPED_VALUES or names.phase(path.name)
         content = kept[stamp] if stamp in kept else read_file(path, manifest.zone, in_use if is_cut else whole)
         if limits.SCRAPED_UNIT in content.reason and not is_cut:
             content = read_file(path, manifest.zone, in_use)

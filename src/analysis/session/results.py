@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from analysis.gap import Gap
 from analysis.phrases import listed
@@ -21,50 +22,45 @@ from analysis.readers.generators.report import LoadReport
 from analysis.readers.sample import Reading
 from analysis.session import names
 from analysis.session.folder import File
-from analysis.session.model import FileWarning
+from analysis.session.notes import Notes
 from analysis.store.raw import RawSamples, merged_summary
 
 
-@dataclass
-class _Instance:
-    """One process of the load generator, as all its outputs show it."""
+class _Output(NamedTuple):
+    file: File
+    reading: Reading
 
-    outputs: list[tuple[File, Reading]] = field(default_factory=list)
 
-    @property
-    def raw(self) -> RawSamples | None:
-        """One file, although it may have written both NDJSON and CSV."""
-        return next((file.raw for file, _ in self.outputs if file.raw), None)
-
-    def has(self, reading: Reading) -> bool:
-        return any(known.format == reading.format for _, known in self.outputs)
+_Instance = list[_Output]
+"""All that one process of the load generator wrote, the most exact first."""
 
 
 def merge_results(
-    run_id: str, files: Sequence[File], exit_code: int | None, doubts: list[FileWarning]
+    run_id: str, files: Sequence[File], exit_code: int | None, notes: Notes
 ) -> tuple[LoadReport | Gap | None, tuple[RawSamples, ...]]:
     """The run's report, or why it cannot be read, and each instance's raw samples. None where it left no result."""
-    instances = _instances(run_id, files, doubts)
+    instances = _instances(run_id, files, notes)
     if lost := next((file for file in files if not file.readings and _is_lost_instance(file, instances)), None):
         return Gap("unreadable", lost.complaint, (lost.name,)), ()
-    outputs = [[reading for _, reading in instance.outputs] for instance in instances]
+    outputs = [[reading for _, reading in instance] for instance in instances]
     if not (outputs and (generator := generator_of(outputs[0][0]))):
         return _unreadable_result(files), ()
-    raw = tuple(filter(None, (instance.raw for instance in instances)))
+    # One file of each, although it may have written both NDJSON and CSV.
+    raw = tuple(filter(None, (next((file.raw for file, _ in own if file.raw), None) for own in instances)))
     pooled = merged_summary(raw) if len(raw) == len(instances) > 1 else None
-    sources = tuple(sorted({file.name for instance in instances for file, _ in instance.outputs}))
+    sources = tuple(sorted({file.name for instance in instances for file, _ in instance}))
     report = generator.report(Execution(outputs, pooled, exit_code))
     return replace(report, instances=max(report.instances, len(instances)), sources=sources), raw
 
 
 def files_by_process(files: Sequence[File]) -> list[list[File]]:
     """The files that each process of the load generator wrote, the most exact first."""
-    return [list(dict.fromkeys(file for file, _ in instance.outputs)) for instance in _instances("", files, [])]
+    return [list(dict.fromkeys(file for file, _ in instance)) for instance in _instances("", files, Notes())]
 
 
 def _is_lost_instance(file: File, instances: Sequence[_Instance]) -> bool:
     """Beside a readable file of its kind, a damaged one is another instance, without which every count is too low."""
-    readable = [known for instance in instances for known, _ in instance.outputs]
+    readable = [known for instance in instances for known, _ in instance]
     alike = any(known.format == file.format or names.shape(known.name) == names.shape(file.name) for known in readable)
     return alike or (file.is_result and not readable)
 
@@ -80,26 +76,24 @@ def _unreadable_result(files: Sequence[File]) -> Gap | None:
     return next((Gap("unreadable", file.complaint, (file.name,)) for file in of_a_tool + summaries), None)
 
 
-def _instances(run_id: str, files: Sequence[File], doubts: list[FileWarning]) -> list[_Instance]:
-    outputs = [(file, reading) for file in files for reading in file.readings if generator_of(reading)]
+def _instances(run_id: str, files: Sequence[File], notes: Notes) -> list[_Instance]:
+    outputs = [_Output(file, reading) for file in files for reading in file.readings if generator_of(reading)]
     instances: list[_Instance] = []
-    for file, reading in sorted(outputs, key=lambda output: rank(output[1])):
-        lacking = [instance for instance in instances if not instance.has(reading)]
-        twin = next((instance for instance in lacking if same_execution(instance.outputs[0][1], reading)), None)
-        if twin := twin or next(
-            (instance for instance in lacking if not _can_tell_apart(instance.outputs[0][1], reading)), None
-        ):
-            twin.outputs.append((file, reading))
-        elif lacking and not all(_is_another_instance(file, instance.outputs[0][0]) for instance in lacking):
-            kept = [instance.outputs[0][0].name for instance in lacking]
-            tool = tool_of(lacking[0].outputs[0][1])
+    for output in sorted(outputs, key=lambda output: rank(output.reading)):
+        file, reading = output
+        lacking = [own for own in instances if all(known.reading.format != reading.format for known in own)]
+        twins = [own for own in lacking if same_execution(own[0].reading, reading)]
+        if twins := twins or [own for own in lacking if not _can_tell_apart(own[0].reading, reading)]:
+            twins[0].append(output)
+        elif all(_is_another_instance(file, own[0].file) for own in lacking):
+            instances.append([output])
+        else:
+            kept, tool = [own[0].file.name for own in lacking], tool_of(lacking[0][0].reading)
             message = (
                 f"{file.name} does not agree with {listed(kept)}, so run {run_id} leaves it out. If it is another "
                 f"{tool} instance, save every instance in one format; if it is another run, list it in the manifest."
             )
-            doubts.append(FileWarning("outputs_disagree", message, run_id, (file.name, *kept)))
-        else:
-            instances.append(_Instance([(file, reading)]))
+            notes.doubt("outputs_disagree", message, run_id, (file.name, *kept))
     return instances
 
 

@@ -45,7 +45,7 @@ def as_logs(contents: Mapping[Path, FileReading], zone: tzinfo | None) -> dict[P
 
 
 def _is_one_scrape(path: Path, content: FileReading) -> bool:
-    if len(content.readings) != 1 or names.phase_and_origin(path.name, "")[0]:
+    if len(content.readings) != 1 or names.phase(path.name):
         return False
     return bool(content.readings[0].packed) and not content.readings[0].phase
 

@@ -82,6 +82,26 @@ def test_k6_instances_add_their_counts_and_never_average_percentiles(folder, nam
     assert (run["thresholds"][0]["passed"], document["verdict"]) == (None, "unknown")
 
 
+@pytest.mark.parametrize(
+    ("labels", "lasted_s", "iterations"),
+    [
+        (("10", "50"), None, [600, 390]),
+        (("1", "2"), 30, [600, 390]),
+        (("10", "50"), 13, [990]),
+        (("a", "b"), None, [990]),
+    ],
+)
+@pytest.mark.parametrize("name", ["summary-{}.json", "summary-node-{}.json"])
+def test_numbered_results_are_added_up_only_if_they_ran_at_once(folder, name, labels, lasted_s, iterations):
+    """Each lasts 12 s. Readings may as well enclose two runs in a row, and 10 and 50 count no two generators."""
+    folder.write("m1/app-before.prom", BEFORE).write("m1/app-after.prom", AFTER)
+    if lasted_s:
+        folder.write("m1/times.tsv", f"start\t{START_S}\nend\t{START_S + lasted_s}\n")
+    for label, count in zip(labels, (600, 390), strict=True):
+        folder.write(f"m1/{name.format(label)}", summary(count))
+    assert [run["load"]["iterations"] for run in folder.result()["runs"]] == iterations
+
+
 def test_a_lost_instance_leaves_the_counts_unknown_rather_than_low(folder):
     folder.write("m1/summary-node1.json", summary(500)).write("m1/summary-node2.json", summary(500)[:150])
     assert missing(folder.result()["runs"][0], "load.iterations")[0] == "unreadable"

@@ -34,3 +34,16 @@ def test_raw_samples_put_a_runs_local_times_right(tmp_path, hours):
     document = folder.write("m1/backlog.csv", backlog(raw.START_S + 10)).result()
     assert "moved to the generator's clock" in finding(document, "time_zone_needed")["message"]
     assert document["runs"][0]["drain"]["settled_s"] == 10
+
+
+@pytest.mark.parametrize(
+    ("first_s", "hours", "placed_s"),
+    [(0, 0, 0), (0, 9, 0), (-500, 9, -500), (-500, 5.5, -500), (900, 0, 900)],
+)
+def test_lists_of_sessions_are_moved_only_by_a_zone_in_which_they_meet_the_load(tmp_path, first_s, hours, placed_s):
+    """Lists that were begun a quarter of an hour after the load show an idle database, and are not the load's."""
+    times_s = [START_S + first_s + 3600 * hours + 260 * n for n in range(3)]
+    lists = "".join(f"--- {iso(time_s)}\ndb\tstate\tcount\nshop\tupdating\t3\n" for time_s in times_s)
+    (run,) = Folder(tmp_path).run("m1").write("m1/processlist.tsv", lists).assess().session.runs
+    (sessions,) = run.series_of("mysql.threads")
+    assert sessions.times_s[0] == START_S + placed_s

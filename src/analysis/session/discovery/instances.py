@@ -1,20 +1,25 @@
-"""Whether several results are one run's load generators, or several runs. A name such as `node-2` cannot say."""
+"""Whether several results are one run's load generators, or several runs. A name such as `node-2` cannot say.
+
+They are added up only if something shows that they ran at once: their clocks, else the plan or one set of readings.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import isclose
+from os.path import commonprefix
 
+from analysis.phrases import listed
+from analysis.readers.generators.registry import tool_of
 from analysis.readers.generators.report import LoadReport
 from analysis.session import names
 from analysis.session.copies import find_copies
 from analysis.session.discovery.owners import FoundRun
-from analysis.session.folder import File
+from analysis.session.folder import File, stated_in
 from analysis.session.manifest.keys import Manifest
+from analysis.session.model import Span
+from analysis.session.notes import Notes
 from analysis.session.results import files_by_process, merge_results
-
-Span = tuple[float, float]
-"""A start and an end, in Unix seconds."""
 
 _MIN_SHARED_TIME = 0.5
 """Generators that are started together share most of their time, and runs in a row share none."""
@@ -22,44 +27,109 @@ _PLAN_TOLERANCE = 0.05
 """Wide enough for a late start, and far from the half that one of two instances offers."""
 
 
-def parted(run: FoundRun, files: Sequence[File], manifest: Manifest) -> list[FoundRun]:
-    """The run, or one for each process that wrote its results, unless something shows that those ran at once."""
+def parted(run: FoundRun, files: Sequence[File], manifest: Manifest, notes: Notes) -> list[FoundRun]:
+    """The run, or one for each process that wrote its results, unless those ran at once."""
     if any(entry.id in (run.path, run.name, run.home.rpartition("/")[2]) for entry in manifest.runs):
         return [run]
     parts = _named_apart(run) or _counted_apart(run)
-    reports = _reports(parts)
     # With one of them unreadable, the counts are unknown and nothing is added.
-    if len(parts) < 2 or len(reports) < len(parts):
+    if len(parts) < 2 or not all(map(_report, parts)):
         return [run]
-    at_once = clocks_overlap(parts, files)
-    if at_once is None:
-        at_once = _make_up_the_plan(reports, manifest) or _share_readings(run, reports, files)
-    if not at_once:
-        claimed = {file for part in parts for file in part.files}
-        rest = [file for file in run.files if file not in claimed]
-        return [*parts, FoundRun(run.home, run.stem, rest)] if rest else parts
-    return [run]
-
-
-def clocks_overlap(runs: Sequence[FoundRun], files: Sequence[File]) -> bool | None:
-    """Whether they ran at once, by the generators' clocks or each one's stated times. None if one has neither."""
-    reports = _reports(runs)
-    spans = [
-        span
-        for run, report in zip(runs, reports, strict=False)
-        if (span := _own_span(report) or _stated_span([file for file in files if _is_named_alike(file, run)]))
+    instances = {names.instance_words(file.name) for file in run.files} - {()}
+    ends = [
+        file
+        for file in files
+        if file.readings and not file.is_result and file.is_of_a_runs_ends
+        if names.home(file.name) == run.home or file.name.startswith(f"{run.home}/")
     ]
-    return overlap(spans) if len(spans) == len(runs) else None
+    is_shared = not any(names.instance_words(file.name) in instances for file in ends)
+    if _ran_at_once(parts, [instance[-1] for instance in instances], ends if is_shared else [], files, manifest):
+        return [run]
+    if rest := [file for file in run.files if not any(file in part.files for part in parts)]:
+        parts.append(FoundRun(run.home, run.stem, rest))
+    _note_apart(
+        f"Nothing shows that {listed(part.path for part in parts if part.path)} ran at once, so they", run, notes
+    )
+    return parts
 
 
-def overlap(spans: Sequence[Span]) -> bool:
-    starts_s, ends_s = zip(*spans, strict=True)
+def with_simultaneous_joined(runs: Iterable[FoundRun]) -> list[FoundRun]:
+    """Logs in one folder whose own clocks show the same load window are instances of one run, by any name."""
+    joined: list[FoundRun] = []
+    for run in runs:
+        if twin := next((other for other in joined if other.home == run.home and _logged_together(other, run)), None):
+            twin.files += run.files
+            twin.stem = names.stem(commonprefix([twin.stem, run.stem]))  # noqa: RUF071 (stems, not paths)
+        else:
+            joined.append(run)
+    return joined
+
+
+def with_numbered_joined(
+    runs: list[FoundRun], files: Sequence[File], manifest: Manifest, notes: Notes
+) -> list[FoundRun]:
+    """`summary-1.json` and `summary-2.json` may be instances, in a folder whose other files are named for neither."""
+    by_home: dict[str, list[FoundRun]] = defaultdict(list)
+    for run in runs:
+        by_home[run.home].append(run)
+    for home, parts in by_home.items():
+        stems = [part.stem.lower() for part in parts]
+        if len(parts) < 2 or not all(re.fullmatch(r"\d{1,2}|[a-z]", stem) for stem in stems):
+            continue
+        beside = [file for file in files if file.name.rpartition("/")[0] == home and not file.is_result]
+        named = {word for file in beside for word in names.words(names.bare(file.name))}
+        # Further down, only a whole name counts: `2/` or `2.prom` is run 2's, and `app-2.prom` a replica's.
+        for file in (file for file in files if file.name.startswith(f"{home}/") and not file.is_result):
+            named |= {*file.name.removeprefix(home).lower().split("/"), names.bare(file.name).lower()}
+        ends = [file for file in beside if file.is_of_a_runs_ends]
+        whole = FoundRun(home, "", [file for part in parts for file in part.files])
+        if home and ends and named.isdisjoint(stems) and _ran_at_once(parts, stems, ends, files, manifest):
+            runs = [*(run for run in runs if run not in parts), whole]
+        elif home or ends:
+            _note_apart(listed(file.name for file in whole.files), whole, notes)
+    return runs
+
+
+def _note_apart(subject: str, whole: FoundRun, notes: Notes) -> None:
+    notes.guess(
+        f"{subject} were taken as separate runs. If they are {tool_of(*whole.readings)} instances of one run, list "
+        "them under one run's `files` in the manifest."
+    )
+
+
+def _ran_at_once(
+    parts: Sequence[FoundRun], labels: Collection[str], ends: Sequence[File], files: Sequence[File], manifest: Manifest
+) -> bool:
+    """`labels` are what the parts are called, and `ends` the readings and times that stand for them all."""
+    reports = list(filter(None, map(_report, parts)))
+    clocks = zip(parts, reports, strict=True) if len(reports) == len(parts) else ()
+    spans_s = list(filter(None, (_span_s(part, report, files) for part, report in clocks)))
+    if len(spans_s) == len(parts):
+        return _overlap(spans_s)
+    planned = (manifest.load.rate_per_s or 0) * (manifest.load.duration_s or 0)
+    offered = sum((report.completed or 0) + (report.dropped or 0) for report in reports)
+    if planned and isclose(offered, planned, rel_tol=_PLAN_TOLERANCE):
+        return True
+    durations_s = [report.times.duration_s for report in reports if report.times.duration_s]
+    if (span_s := _stated_span_s(ends)) and len(durations_s) == len(parts):
+        return span_s[1] - span_s[0] < sum(durations_s)  # there was no room for them in a row
+    # Readings may also enclose two runs. Generators are counted off, while versions and sizes are not.
+    numbers = [int(number) for label in labels for number in re.findall(r"\d+", label)]
+    return bool(ends) and max(numbers, default=0) <= len(labels)
+
+
+def _logged_together(one: FoundRun, other: FoundRun) -> bool:
+    ours, theirs = (next((file.raw for file in run.files if file.raw), None) for run in (one, other))
+    if not (ours and theirs) or ours.digest == theirs.digest:
+        return False
+    facts_s = [(raw.fact("load_started_s"), raw.fact("load_ended_s")) for raw in (ours, theirs)]
+    spans_s = [(start_s, end_s) for start_s, end_s in facts_s if start_s is not None and end_s is not None]
+    return len(spans_s) == 2 and _overlap(spans_s)
+
+
+def _overlap(spans_s: Sequence[Span]) -> bool:
+    starts_s, ends_s = zip(*spans_s, strict=True)
     return bool(min(ends_s) - max(starts_s) > _MIN_SHARED_TIME * (max(ends_s) - min(starts_s)))
-
-
-def is_of_a_runs_ends(file: File) -> bool:
-    """Whether it gives a run's times, or is named as a reading from before or after one."""
-    return file.format == "times" or bool(names.phase_and_origin(file.name, "")[0])
 
 
 def _named_apart(run: FoundRun) -> list[FoundRun]:
@@ -90,56 +160,26 @@ def _counted_apart(run: FoundRun) -> list[FoundRun]:
     ]
 
 
-def _reports(runs: Sequence[FoundRun]) -> list[LoadReport]:
-    merged = (merge_results(run.id, run.files, None, [])[0] for run in runs)
-    return [report for report in merged if isinstance(report, LoadReport)]
+def _report(part: FoundRun) -> LoadReport | None:
+    merged, _ = merge_results(part.id, part.files, None, Notes())
+    return merged if isinstance(merged, LoadReport) else None
 
 
-def _own_span(report: LoadReport) -> Span | None:
-    times = report.times
-    return times.load_span_s or ((times.started_s, times.ended_s) if times.started_s and times.ended_s else None)
-
-
-def _is_named_alike(file: File, run: FoundRun) -> bool:
-    """Whether it bears the instance's name that the run's results do."""
-    result = run.files[0].given_name
-    instance = names.instance_words(result)
-    return bool(instance) and (names.home(file.name), names.instance_words(file.name)) == (names.home(result), instance)
-
-
-def _stated_span(files: Sequence[File]) -> Span | None:
-    stated = {
-        sample.metric: sample.value
-        for file in files
-        if file.format == "times"
-        for reading in file.readings
-        for sample in reading.samples
-        if isinstance(sample.value, float)
-    }
-    return (stated["run.start_s"], stated["run.end_s"]) if {"run.start_s", "run.end_s"} <= stated.keys() else None
-
-
-def _make_up_the_plan(reports: Sequence[LoadReport], manifest: Manifest) -> bool:
-    """Whether their iterations, added up, are those that the manifest plans for one run."""
-    planned = (manifest.load.rate_per_s or 0) * (manifest.load.duration_s or 0)
-    offered = sum((report.completed or 0) + (report.dropped or 0) for report in reports)
-    return bool(planned) and isclose(offered, planned, rel_tol=_PLAN_TOLERANCE)
-
-
-def _share_readings(run: FoundRun, reports: Sequence[LoadReport], files: Sequence[File]) -> bool:
-    """Whether one run's readings stand for them all. Its times, if stated, leave no room for them in a row."""
-    instances = {names.instance_words(file.name) for file in run.files} - {()}
-    beside = [
+def _span_s(part: FoundRun, report: LoadReport, files: Sequence[File]) -> Span | None:
+    """By the generator's clock, or else by the times that bear the same instance's name."""
+    times, result = report.times, part.files[0].given_name
+    if times.load_span_s:
+        return times.load_span_s
+    if times.started_s and times.ended_s:
+        return times.started_s, times.ended_s
+    home, instance = names.home(result), names.instance_words(result)
+    return _stated_span_s(
         file
         for file in files
-        if file.readings and not file.is_result and is_of_a_runs_ends(file)
-        if names.home(file.name) == run.home or file.name.startswith(f"{run.home}/")
-    ]
-    if not beside or any(names.instance_words(file.name) in instances for file in beside):
-        return False
-    durations_s = [report.times.duration_s or 0 for report in reports]
-    if (span := _stated_span(beside)) and all(durations_s):
-        return span[1] - span[0] < sum(durations_s)
-    # Readings may also enclose two runs. Generators are counted off, while versions and sizes are not.
-    numbers = [int(number) for instance in instances for number in re.findall(r"\d+", instance[-1])]
-    return max(numbers, default=0) <= len(instances)
+        if instance and names.instance_words(file.name) == instance and names.home(file.name) == home
+    )
+
+
+def _stated_span_s(files: Iterable[File]) -> Span | None:
+    stated = stated_in(files)
+    return (stated["run.start_s"], stated["run.end_s"]) if {"run.start_s", "run.end_s"} <= stated.keys() else None

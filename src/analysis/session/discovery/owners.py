@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from analysis.readers.sample import Reading
 from analysis.session import names
-from analysis.session.folder import File
+from analysis.session.folder import File, readings_in
 
 Words = tuple[str, ...]
 Pattern = tuple[str, ...]
@@ -31,6 +32,21 @@ class FoundRun:
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+    @property
+    def readings(self) -> list[Reading]:
+        return readings_in(self.files)
+
+    @property
+    def logs(self) -> list[File]:
+        """Its files of raw samples."""
+        return [file for file in self.files if file.raw]
+
+    @property
+    def part_number(self) -> int:
+        """Which of the runs in its file this is, or 0 for a whole file."""
+        part = re.search(r"#run(\d+)$", self.files[0].name)
+        return int(part[1]) if part else 0
 
     @property
     def is_named_as_a_copy(self) -> bool:
@@ -89,19 +105,6 @@ class Owners:
         return {tuple(parts) for parts in found if len(parts) > 1}
 
 
-def with_damaged_outputs_joined(runs: Sequence[FoundRun]) -> list[FoundRun]:
-    """An empty `r3/orders.json` is part of the run beside it if `r1/orders.json` is part of r1."""
-    sound = [run for run in runs if any(file.readings for file in run.files)]
-    owners, joined = Owners(sound), set()
-    usual = set().union(*(owners.patterns(run, run.files) for run in sound if len(run.files) > 1))
-    for damaged in (run for run in runs if run not in owners.aliases):
-        hosts = [run for run in owners.of(damaged.files[0]) if usual & owners.patterns(run, damaged.files)]
-        if len(hosts) == 1:
-            hosts[0].files += damaged.files
-            joined.add(damaged)
-    return [run for run in runs if run not in joined]
-
-
 def lost_runs(files: Sequence[File], runs: Sequence[FoundRun]) -> Iterator[FoundRun]:
     """Files named as another run's are, for a run with no result. They must not be taken for their neighbour's."""
     if not runs:
@@ -113,7 +116,7 @@ def lost_runs(files: Sequence[File], runs: Sequence[FoundRun]) -> Iterator[Found
     patterns = {
         (pattern, file.format)
         for file, owned_by in [*named.items(), *((file, [run]) for run in runs for file in run.files)]
-        if len(owned_by) == 1 and (file.is_result or file.format == "times" or names.phase_and_origin(file.name, "")[0])
+        if len(owned_by) == 1 and (file.is_result or file.is_of_a_runs_ends)
         for pattern in owners.patterns(owned_by[0], [file])
     }
     lost: dict[tuple[str, str], list[File]] = defaultdict(list)

@@ -1,15 +1,19 @@
 """When each run happened: its times, its load window and its place in the session."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from math import inf, isclose
 
 from analysis.errors import InputError
+from analysis.phrases import listed, runs_named
 from analysis.readers.generators.report import Times
 from analysis.readers.parsing.clock import parse_time
+from analysis.session.evidence import zones
+from analysis.session.folder import File, stated_in
 from analysis.session.model import Run, Window
+from analysis.session.notes import Notes
 
 
 def typed_time(text: str, zone: tzinfo | None, key: str) -> tuple[float, bool]:
@@ -18,6 +22,45 @@ def typed_time(text: str, zone: tzinfo | None, key: str) -> tuple[float, bool]:
         return parse_time(text, zone)
     except ValueError as error:
         raise InputError(f"The manifest's {key}: {str(error).rstrip('.')}.") from None
+
+
+def on_generators_clock(run: Run, notes: Notes) -> Run:
+    """The run, with its stated times moved back if they are a zone's offset from those that its generator logged."""
+    logged_s = run.report.times.started_s if run.report else None
+    if run.zoneless or logged_s is None or run.started_s is None:
+        return run
+    if not (offset_s := zones.offset_between_s(run.started_s, logged_s)):
+        return run
+    message = (
+        f"The times stated for run {run.id} are {zones.apart(offset_s)} its load generator's own, as local times "
+        f"written with a Z would be. They were moved to the generator's clock. {zones.WRONG_Z_ADVICE}"
+    )
+    notes.doubt("time_zone_needed", message, run.id)
+    return replace(run, started_s=run.started_s - offset_s, ended_s=run.ended_s and run.ended_s - offset_s)
+
+
+def is_zoneless(runs: Sequence[Run], notes: Notes) -> bool:
+    """Whether most of the runs that have a clock name no zone."""
+    timed = sum(run.started_s is not None for run in runs)
+    zoneless = sorted(run.id for run in runs if run.zoneless)
+    if 0 < len(zoneless) < timed:
+        message = (
+            f"The times of {runs_named(zoneless)} name no zone and the others' do, so the order of the runs may be "
+            "wrong. They were read as UTC; set `timezone` in the manifest."
+        )
+        notes.doubt("time_zone_needed", message)
+    return 2 * len(zoneless) > timed
+
+
+def doubt_zones(sources: Collection[str], zoneless: bool, notes: Notes) -> None:
+    """These files name a zone and the runs, being `zoneless`, do not, or the other way round."""
+    if sources := sorted(sources):
+        culprit = "The runs' times" if zoneless else f"The times in {listed(sources)}"
+        message = (
+            f"{culprit} name no zone, so {listed(sources) if zoneless else 'they'} cannot be matched to the runs. "
+            "Set `timezone` in the manifest, such as UTC or Asia/Seoul."
+        )
+        notes.doubt("time_zone_needed", message, sources=sources)
 
 
 def with_window(run: Run) -> Run:
@@ -74,9 +117,10 @@ def _scraped_s(run: Run) -> float | None:
     return before.time_s if None in parts else sum(filter(None, parts))
 
 
-def with_neighbours(runs: Sequence[Run], unlisted_s: Sequence[float]) -> list[Run]:
+def with_neighbours(runs: Sequence[Run], unclaimed: Sequence[File]) -> list[Run]:
     """Mark how far before and after each run the system had no other load, listed or not."""
-    starts_s = sorted([*unlisted_s, *(run.started_s for run in runs if run.started_s is not None)])
+    unlisted_s = (stated_in([file]).get("run.start_s") for file in unclaimed)
+    starts_s = sorted(start_s for start_s in (*unlisted_s, *(run.started_s for run in runs)) if start_s is not None)
     placed = []
     for previous, run, following in zip([None, *runs], runs, [*runs[1:], None], strict=False):
         if run.started_s is not None:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from math import isclose
 
 from analysis.noun import Noun
-from analysis.phrases import listed, number
+from analysis.phrases import listed, number, runs_named
 from analysis.readers.generators.report import LoadReport
 from analysis.session import names
 from analysis.session.manifest.keys import Manifest
 from analysis.session.model import Run, tool_in
+from analysis.session.notes import Notes
 
 _GOOD = re.compile(r"accept|succe|^ok$|created|complete|placed|confirmed|committed")
 _BAD = re.compile(r"fail|err|reject|drop|timeout|retr|conflict|denied|refused|^(not?|non|un.*|[45]\d\d|[45]xx)$")
@@ -55,25 +56,31 @@ def _counts_a_branch(counter: str, reports: Sequence[LoadReport]) -> bool:
     )
 
 
-def guess_accepted(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
+def guess_accepted(runs: Sequence[Run], notes: Notes) -> list[Run]:
     """The runs, each with its counter of accepted iterations: the manifest's, or else one guessed for its script."""
     open_to_guess = [run for run in runs if not run.accepted_metric]
     counters = {
-        script: _success_counter([run.report for run in open_to_guess if run.script == script and run.report], guesses)
+        script: _success_counter([run.report for run in open_to_guess if run.script == script and run.report], notes)
         for script in dict.fromkeys(run.script for run in open_to_guess)
     }
 
     def guessed(run: Run) -> Run:
-        report = run.report
-        # With no metric of its own and no failed request, nothing says that its script has the counter.
-        lacks_it = report and not report.script_metrics and report.requests.failed_share == 0
-        metric = "iterations" if lacks_it and not (report and report.checked.failed_share) else counters[run.script]
+        metric = "iterations" if run.report and _shows_no_counter(run.report) else counters[run.script]
         return replace(run, accepted_metric=metric, accepted_is_guessed=True)
 
+    typed = [run for run in open_to_guess if not run.report and "iterations" in run.cells]
+    uncounted = [run for run in typed if counters[run.script] == "iterations"]
+    if ids := [run.id for run in uncounted if "accepted" not in (*run.cells, *run.cell_gaps)]:
+        notes.guess(f"Every iteration of {runs_named(ids)} was taken as accepted. Add an `accepted` column if not.")
     return [run if run.accepted_metric else guessed(run) for run in runs]
 
 
-def _success_counter(results: Sequence[LoadReport], guesses: list[str]) -> str:
+def _shows_no_counter(report: LoadReport) -> bool:
+    """With no metric of its own and no failure, nothing says that its script has the others' counter."""
+    return not report.script_metrics and report.requests.failed_share == 0 and not report.checked.failed_share
+
+
+def _success_counter(results: Sequence[LoadReport], notes: Notes) -> str:
     """The one counter that is named for success and never exceeds the iterations, else the iterations."""
     counters = sorted({metric for result in results for metric in result.counters})
     fitting = [
@@ -86,13 +93,13 @@ def _success_counter(results: Sequence[LoadReport], guesses: list[str]) -> str:
     ]
     fitting = [metric for metric in fitting if "accept" in metric.lower()] or fitting
     if len(fitting) == 1:
-        guesses.append(
+        notes.guess(
             f"The {results[0].tool} counter {fitting[0]} was taken to count the iterations that were accepted. "
             "Set `load.accepted` if not."
         )
         return fitting[0]
     if offered := fitting or counters:
-        guesses.append(
+        notes.guess(
             f"No counter was taken to count the iterations that were accepted. Set `load.accepted` to "
             f"{listed(offered, last='or')} if {'it' if len(offered) == 1 else 'one of them'} does."
         )
@@ -108,7 +115,7 @@ def guess_unit(runs: Sequence[Run], manifest: Manifest) -> Noun:
     return Noun(manifest.load.unit or ("order" if of_orders else units.pop() if len(units) == 1 else "iteration"))
 
 
-def guess_plan(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
+def guess_plan(runs: Sequence[Run], notes: Notes) -> list[Run]:
     """A banner's plan also serves the runs without one that were offered just as many iterations."""
     banners = [run.report.plan for run in runs if run.report]
     plans = {(plan.rate_per_s, plan.duration_s) for plan in banners if plan.rate_per_s is not None}
@@ -125,7 +132,7 @@ def guess_plan(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
         return agrees and long_enough and isclose(offered, rate_per_s * duration_s, rel_tol=0.01)
 
     if borrowers := [run.id for run in runs if fits(run)]:
-        guesses.append(
+        notes.guess(
             f"The plan in {tool_in(runs)}'s banner, {number(rate_per_s)} iterations/s for {number(duration_s)} s, was "
             f"also taken for {listed(borrowers)}, whose counts fit it. Set `load.rate` and `load.duration` if not."
         )

@@ -17,7 +17,8 @@ from analysis.readers.metrics.conventions import (
     sense_of,
 )
 from analysis.readers.sample import Labels
-from analysis.session.model import FileWarning, Run, Series, Snapshot, instance_of
+from analysis.session.model import Run, Series, Snapshot, instance_of
+from analysis.session.notes import Notes
 
 _SAME_USE = 2
 """A sampled gauge and a timer agree within this factor. A wrong unit or meaning is off by far more."""
@@ -26,9 +27,7 @@ _SAMPLING_SLACK = 1
 _MOSTLY = 0.5
 
 
-def with_meanings(
-    runs: Sequence[Run], stated: Mapping[str, Quantity], guesses: list[str], doubts: list[FileWarning]
-) -> list[Run]:
+def with_meanings(runs: Sequence[Run], stated: Mapping[str, Quantity], notes: Notes) -> list[Run]:
     """The runs, with each metric that is understood under our name too. A guessed pool must obey the laws in all."""
     senses = _senses({metric for run in runs for metric in _metrics(run)}, stated)
     understood = [_understood(run, senses) for run in runs]
@@ -39,13 +38,13 @@ def with_meanings(
     lines = "`metrics: {" + ", ".join(f"{name}: {quantity}" for name, quantity in families.items()) + "}`"
     breach = next((breach for run in understood for breach in _breaches(run)), None)
     if not breach and any(map(_shows_use, understood)):
-        guesses.append(f"By their names and values, {listed(families, 6)} are the pool's. If not, set `metrics`.")
+        notes.guess(f"By their names and values, {listed(families, 6)} are the pool's. If not, set `metrics`.")
         return understood
     message = (
         f"{listed(families, 6)} may be a connection pool's, but {breach or 'no scrape during a load bears that out'}, "
         f"so they are not used. Correct this and put it in session.yml: {lines}."
     )
-    doubts.append(FileWarning("unmapped_metrics", message))
+    notes.doubt("unmapped_metrics", message)
     return [_understood(run, {name: sense for name, sense in senses.items() if name not in guessed}) for run in runs]
 
 
@@ -60,8 +59,7 @@ def _typed(metric: str) -> str:
 
 
 def _metrics(run: Run) -> set[str]:
-    scrapes = run.pair("scrape")
-    read = (metric for side in (scrapes.before, scrapes.after) if side for metric in side.values)
+    read = (metric for side in run.pair("scrape").sides for metric in side.values)
     return {*read, *(series.metric for series in run.series)}
 
 

@@ -17,19 +17,21 @@ from analysis.readers.vocabulary import topic_of
 from analysis.session import names
 from analysis.session.evidence.pools import PoolKey, pool_key
 from analysis.session.folder import File
-from analysis.session.model import ORIGIN, FileWarning, ReadingPair, Snapshot
+from analysis.session.model import ORIGIN, ReadingPair, Snapshot
+from analysis.session.notes import Notes
+
+_UPTIMES = ("process.uptime_s", *(engine.metric("db.uptime_s") for engine in ENGINES))
 
 
 @dataclass(eq=False)
 class _Part:
     """What one output holds of one family."""
 
-    source: str
+    file: File
     origin: str
     phase: Phase | None
     time_s: float | None
     values: dict[str, dict[Labels, float | None]] = field(default_factory=dict)
-
     repeats: bool = False
     """It gives two values for one of the pool's counters."""
 
@@ -38,12 +40,11 @@ class _Part:
         return found[0] if len(found) == 1 else None
 
     @property
-    def uptime_s(self) -> float | None:
-        return self.only(*_uptimes())
+    def pool_metrics(self) -> list[str]:
+        return [metric for metric in self.values if metric.startswith("pool.")]
 
-
-def _uptimes() -> list[str]:
-    return ["process.uptime_s", *(engine.metric("db.uptime_s") for engine in ENGINES)]
+    def pool_key(self, labels: Labels) -> PoolKey:
+        return pool_key((*labels, (ORIGIN, self.origin)))
 
 
 def is_snapshot(reading: Reading) -> bool:
@@ -54,19 +55,16 @@ def is_snapshot(reading: Reading) -> bool:
     return len(timed) == len(set(timed))
 
 
-def pair_readings(
-    run_id: str, files: Sequence[File], guesses: list[str], doubts: list[FileWarning]
-) -> dict[Family, ReadingPair]:
+def pair_readings(run_id: str, files: Sequence[File], notes: Notes) -> dict[Family, ReadingPair]:
     """Before and after are told by heading or name, else by order within a file, else by uptime."""
     parts: dict[Family, list[_Part]] = defaultdict(list)
     top = commonpath([file.name.rpartition("/")[0] for file in files] or [""])
     named = {file: names.phase_and_origin(file.name.removeprefix(f"{top}/"), run_id) for file in files}
     for file, (phase, origin) in named.items():
         for reading in filter(is_snapshot, file.readings):
-            for family, part in _split(reading, file.name, origin, reading.phase or phase).items():
+            for family, part in _split(reading, file, origin, reading.phase or phase).items():
                 parts[family].append(part)
-    _drop_pools_also_scraped(parts["scrape"], files)
-    _drop_pools_of_a_second_exporter(parts["scrape"], files)
+    _drop_second_sources(parts["scrape"])
     damaged = _damaged(named, parts)
     for part in parts["scrape"]:
         if not part.phase and not part.time_s and part.values.keys() == {"pool.size"}:
@@ -76,17 +74,16 @@ def pair_readings(
         if family == "lag" and len(parts[family]) == 1:
             parts[family][0].phase = parts[family][0].phase or "after"
         if not any(part.phase for part in parts[family]):
-            _tell_apart(run_id, parts[family], damaged[family], guesses, doubts)
-        before, after = (_side(parts[family], phase) for phase in ("before", "after"))
+            _tell_apart(run_id, parts[family], damaged[family], notes)
+        before, after = ([part for part in parts[family] if part.phase == phase] for phase in ("before", "after"))
         if len(before) == len(after) == 1 and not damaged[family]:
             after[0].origin = before[0].origin
         if repeated := _repeating(before) or _repeating(after):
-            reason = (
-                f"{repeated.source} is not the only reading of its pool at that moment, and no label tells them apart"
-            )
+            source = repeated.file.name
+            reason = f"{source} is not the only reading of its pool at that moment, and no label tells them apart"
             message = f"In run {run_id}, {reason}. Save each replica in its own file, such as app-1-before.prom."
-            doubts.append(FileWarning("ambiguous_pairing", message, run_id, (repeated.source,)))
-            damaged[family][repeated.origin] = Gap("void", reason, (repeated.source,))
+            notes.doubt("ambiguous_pairing", message, run_id, (source,))
+            damaged[family][repeated.origin] = Gap("void", reason, (source,))
         pairs[family] = ReadingPair(_snapshot(before), _snapshot(after), damaged[family])
     return pairs
 
@@ -97,13 +94,13 @@ def _family(metric: str) -> Family | None:
     return topic.family if topic else None
 
 
-def _split(reading: Reading, source: str, origin: str, phase: Phase | None) -> dict[Family, _Part]:
+def _split(reading: Reading, file: File, origin: str, phase: Phase | None) -> dict[Family, _Part]:
     parts: dict[Family, _Part] = {}
     for metric, _, labels, time_s, value in reading.samples:
         family = _family(metric) or reading.family
         if family and not isinstance(value, str):
             if family not in parts:
-                parts[family] = _Part(source, origin, phase, reading.time or time_s)
+                parts[family] = _Part(file, origin, phase, reading.time or time_s)
             series = parts[family].values.setdefault(metric, {})
             key = _in_order(*labels.items())
             if key in series and metric == "pool.hold_count":
@@ -118,36 +115,22 @@ def _in_order(*labels: tuple[str, str]) -> Labels:
     return tuple(sorted(labels))
 
 
-def _drop_pools_also_scraped(parts: list[_Part], files: Sequence[File]) -> None:
-    """A pool that was both scraped and asked through an API is one pool, not two replicas."""
-    scrapes = {file.name for file in files if file.format in SCRAPE_FORMATS}
-    scraped = (metric for part in parts if part.source in scrapes and part.phase for metric in part.values)
-    if any(metric.startswith("pool.") for metric in scraped):
-        asked = {file.name for file in files if file.format in ASKED_FORMATS}
-        for part in (part for part in parts if part.source in asked):
-            part.values = {
-                metric: by_labels for metric, by_labels in part.values.items() if not metric.startswith("pool.")
-            }
+def _drop_second_sources(parts: Sequence[_Part]) -> None:
+    """Replicas are exported alike, so a pool in two kinds of source is one pool.
 
-
-def _drop_pools_of_a_second_exporter(parts: list[_Part], files: Sequence[File]) -> None:
-    """Replicas are exported alike. A pool in its own names in one file and in OpenTelemetry's in another is one."""
-    preferred = {file.name for file in files if in_own_names(file.content.readings)}
-
-    def key(part: _Part, labels: Labels) -> PoolKey:
-        return pool_key((*labels, (ORIGIN, part.origin)))
-
-    timed = {
-        key(part, labels)
-        for part in parts
-        if part.source in preferred and part.phase
-        for labels in part.values.get("pool.hold_count", ())
-    }
-    for part in (part for part in parts if part.source not in preferred):
-        for metric in (metric for metric in part.values if metric.startswith("pool.")):
-            part.values[metric] = {
-                labels: value for labels, value in part.values[metric].items() if key(part, labels) not in timed
-            }
+    A scrape outranks an API's reply, and the names of the pool's own library outrank OpenTelemetry's.
+    """
+    if any(part.file.format in SCRAPE_FORMATS and part.phase and part.pool_metrics for part in parts):
+        for part in (part for part in parts if part.file.format in ASKED_FORMATS):
+            for metric in part.pool_metrics:
+                del part.values[metric]
+    preferred = {file for file in {part.file for part in parts} if in_own_names(file.content.readings)}
+    sides = (part for part in parts if part.file in preferred and part.phase)
+    timed = {part.pool_key(labels) for part in sides for labels in part.values.get("pool.hold_count", ())}
+    for part in (part for part in parts if part.file not in preferred):
+        for metric in part.pool_metrics:
+            series = part.values[metric].items()
+            part.values[metric] = {labels: value for labels, value in series if part.pool_key(labels) not in timed}
 
 
 def _repeating(side: Sequence[_Part]) -> _Part | None:
@@ -179,35 +162,29 @@ def _damaged(
     return damaged
 
 
-def _tell_apart(
-    run_id: str, parts: list[_Part], damaged: dict[str, Gap], guesses: list[str], doubts: list[FileWarning]
-) -> None:
+def _tell_apart(run_id: str, parts: list[_Part], damaged: dict[str, Gap], notes: Notes) -> None:
     by_source: dict[str, list[_Part]] = defaultdict(list)
     for part in parts:
-        by_source[part.source].append(part)
+        by_source[part.file.name].append(part)
     if repeated := [own for own in by_source.values() if len(own) > 1]:
         # Timed snapshots are a series, and are cut to the run by the clock.
         for own in repeated:
-            if own[0].time_s is None and own[0].uptime_s is not None:
+            if own[0].time_s is None and own[0].only(*_UPTIMES) is not None:
                 own[0].phase, own[-1].phase = "before", "after"
         return
     if len(parts) < 2 or all(part.time_s for part in parts):
         return
-    uptimes_s = [uptime_s for part in parts if (uptime_s := part.uptime_s) is not None]
+    uptimes_s = [uptime_s for part in parts if (uptime_s := part.only(*_UPTIMES)) is not None]
     one_process = len({part.only("process.start_s") for part in parts}) == 1
     if one_process and len(set(uptimes_s)) == len(parts) == 2:
         first, last = parts if uptimes_s[0] < uptimes_s[1] else reversed(parts)
         first.phase, last.phase = "before", "after"
-        guesses.append(f"By their uptimes, {first.source} was taken before run {run_id} and {last.source} after it.")
-    elif any(part.values.keys() & {"pool.hold_count", "disk.path_bytes", *_uptimes()} for part in parts):
+        notes.guess(f"By their uptimes, {first.file.name} was taken before run {run_id} and {last.file.name} after it.")
+    elif any(part.values.keys() & {"pool.hold_count", "disk.path_bytes", *_UPTIMES} for part in parts):
         reason = f"nothing says which of {listed(by_source)} came before the load and which after"
         damaged[parts[0].origin] = Gap("void", reason, tuple(by_source))
         message = f"In run {run_id}, {reason}. Put `before` and `after` in their names."
-        doubts.append(FileWarning("ambiguous_pairing", message, run_id, tuple(by_source)))
-
-
-def _side(parts: Sequence[_Part], phase: str) -> list[_Part]:
-    return [part for part in parts if part.phase == phase]
+        notes.doubt("ambiguous_pairing", message, run_id, tuple(by_source))
 
 
 def _snapshot(parts: Sequence[_Part]) -> Snapshot | None:
@@ -220,4 +197,4 @@ def _snapshot(parts: Sequence[_Part]) -> Snapshot | None:
             for labels, value in series.items():
                 values[metric][labels + origin] = value
     time_s = next((part.time_s for part in parts if part.time_s is not None), None)
-    return Snapshot(dict(values), time_s, tuple(dict.fromkeys(part.source for part in parts)))
+    return Snapshot(dict(values), time_s, tuple(dict.fromkeys(part.file.name for part in parts)))

@@ -8,10 +8,12 @@ from functools import cache
 
 from analysis.errors import InputError
 from analysis.phrases import listed
-from analysis.readers.metrics.pools import POOL_WORDS, PoolKinds
+from analysis.readers.metrics.pools import POOL_WORDS, pool_kinds
 from analysis.readers.sample import Labels
 from analysis.session import names
+from analysis.session.folder import File
 from analysis.session.model import ORIGIN, Run, service_of
+from analysis.session.notes import Notes
 
 PoolKey = tuple[str, str]
 
@@ -38,19 +40,22 @@ def its_pool(run: Run) -> Callable[[Labels], bool]:
     return lambda labels: pool_key(labels) in run.pool_keys
 
 
-def with_pools(runs: Sequence[Run], kinds: PoolKinds, guesses: list[str]) -> list[Run]:
+def with_pools(runs: Sequence[Run], files: Sequence[File], notes: Notes) -> list[Run]:
     """Give each run the pool that the manifest names, as `name` or `service/name`, or else the busiest."""
-    rankings = [ranking for ranking in (_scraped(runs), _charted(runs)) if ranking]
-    if not rankings:
+    scraped, charted = _scraped(runs), _charted(runs)
+    if not (scraped or charted):
         return list(runs)
     # Where no run has a choice of pools, files or pools that were renamed along the way are still the one pool.
-    renamed = all(len(_scraped([run])) < 2 for run in runs) and len(scraped := _scraped(runs)) > 1
-    if renamed and not any(run.pool_name for run in runs):
-        rankings = [ranking for ranking in (scraped[:1], _charted(runs)) if ranking]
-    chosen = {name: _choose(name, rankings, guesses) for name in dict.fromkeys(run.pool_name for run in runs)}
-    for name, (spelling, keys) in chosen.items() if renamed else ():
+    is_renamed = len(scraped) > 1 and all(len(_scraped([run])) < 2 for run in runs)
+    wanted = dict.fromkeys(run.pool_name for run in runs)
+    rankings = [scraped[:1] if is_renamed and not any(wanted) else scraped, charted]
+    chosen = {name: _choose(name, rankings, notes) for name in wanted}
+    for name, (spelling, keys) in chosen.items() if is_renamed else ():
         alike = {key for key in scraped if not name or key[1] in {pool for _, pool in keys}}
         chosen[name] = (spelling if len({pool for _, pool in alike}) == 1 else None, keys | alike)
+    # Scrapes of one layout name the same pools.
+    readings = {id(reading.layout or reading): reading for file in files for reading in file.content.readings}
+    kinds = pool_kinds(readings.values())
 
     def with_pool(run: Run) -> Run:
         name, keys = chosen[run.pool_name]
@@ -60,7 +65,7 @@ def with_pools(runs: Sequence[Run], kinds: PoolKinds, guesses: list[str]) -> lis
 
 
 def _choose(
-    wanted: str | None, rankings: Sequence[list[PoolKey]], guesses: list[str]
+    wanted: str | None, rankings: Sequence[list[PoolKey]], notes: Notes
 ) -> tuple[str | None, frozenset[PoolKey]]:
     known = {key: _spelling(key, ranking) for ranking in reversed(rankings) for key in ranking}
     ranked = [key for ranking in rankings for key in ranking]
@@ -84,11 +89,11 @@ def _choose(
     others = sorted({known[key] for key in fitting if key not in keys})
     if others:
         adding = f", or to '*/{best[1]}' to add them up as replicas" if "/" in known[best] else ""
-        guesses.append(
+        notes.guess(
             f"The pool is {known[best]}, which was busier than {listed(others)}. Set `pool.name` to another{adding}."
         )
     elif not wanted and best[1]:
-        guesses.append(f"The pool is {best[1]}, the only one in the evidence.")
+        notes.guess(f"The pool is {best[1]}, the only one in the evidence.")
     return known[best] or wanted, keys
 
 

@@ -7,10 +7,12 @@ from itertools import filterfalse
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from analysis.formulas.path_words import unnumbered
 from analysis.phrases import runs_named
 from analysis.readers.generators.report import Closed, LoadReport, Open
 from analysis.session.evidence.guesses import names_a_failure
 from analysis.session.model import Run, tool_in
+from analysis.session.notes import Notes
 
 _ALWAYS_BUSY = 0.9
 """Looping users are always at work. The rest allows for their start and stop."""
@@ -39,8 +41,8 @@ def traits_of(report: LoadReport | None) -> Traits | None:
     if not report:
         return None
     return Traits(
-        _unnumbered(report.script_file or (report.tool if report.unit == "request" else "")),
-        frozenset(_unnumbered(each.metric) for each in report.thresholds),
+        unnumbered(report.script_file or (report.tool if report.unit == "request" else "")),
+        frozenset(unnumbered(each.metric) for each in report.thresholds),
         report.omits_thresholds,
         frozenset(_checks(report)),
         report.script_metrics.difference(report.counters),
@@ -64,7 +66,7 @@ def are_alike(one: Traits | None, other: Traits | None) -> bool:
     return bool(one.checks & other.checks or one.own & other.own) or not (one.own and other.own)
 
 
-def with_scripts(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
+def with_scripts(runs: Sequence[Run], notes: Notes) -> list[Run]:
     """The runs, each with its script and any workload that its counts give away."""
     scripts: dict[str, list[Run]] = {}
     shown: dict[str, set[Traits | None]] = {}
@@ -78,7 +80,7 @@ def with_scripts(runs: Sequence[Run], guesses: list[str]) -> list[Run]:
     if len(scripts) > 1:
         called = dict(zip(scripts, script_names(list(scripts.values())), strict=True))
         placed = [replace(run, script=called[run.script]) for run in placed]
-        guesses.append(
+        notes.guess(
             f"By their metrics, checks, thresholds and file names, the runs are of {len(scripts)} scripts, which are "
             f"never pooled: {'; '.join(runs_named((run.id for run in own), 3) for own in scripts.values())}."
         )
@@ -128,10 +130,6 @@ def _only_file(runs: Sequence[Run]) -> str:
 def _checks(report: LoadReport) -> set[str]:
     """Their names, less the ids and measurements that some scripts put in them. A status code stays."""
     return {re.sub(r"\d{4,}|\d+\.\d+", "#", check.name) for check in report.checks}
-
-
-def _unnumbered(name: str) -> str:
-    return re.sub(r"\d+", "#", name)
 
 
 def _dropped(run: Run) -> float | None:

@@ -1,47 +1,54 @@
-"""Timed lists of the database's sessions, as series."""
+"""Lists of the database's sessions: which are a run's, and the timed ones as series."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from analysis.readers.sample import Labels
+from analysis.readers.sample import Labels, Sample
 from analysis.readers.topics import THREADS
+from analysis.session.evidence import zones
 from analysis.session.folder import File
 from analysis.session.model import Run, Series
 
-_ZONE_STEP_S = 900
-"""Every time zone is a whole number of quarter hours from UTC."""
-_MOST_ZONE_OFFSET_S = 14 * 3600
+
+def with_session_lists(runs: Sequence[Run], files: Sequence[File], shared: Collection[str]) -> list[Run]:
+    """The runs, each with the lists in its own files, or else those of the `shared` files that fall in its load."""
+    lists = {
+        file.name: [sample for reading in readings for sample in reading.samples]
+        for file in files
+        if (readings := [reading for reading in file.readings if reading.topic is THREADS])
+    }
+
+    def with_lists(run: Run) -> Run:
+        own = {name: lists[name] for name in run.files if name in lists}
+        if not any(own.values()) and run.load_span_s:
+            own = {name: _during(run.load_span_s, samples) for name, samples in lists.items() if name in shared}
+        run = replace(run, threads=tuple(sample for samples in own.values() for sample in samples))
+        source = next((name for name, samples in own.items() if samples), "")
+        return replace(run, series=(*run.series, *_series(run, source)))
+
+    return list(map(with_lists, runs)) if lists else list(runs)
 
 
-def with_session_series(runs: Sequence[Run], files: Sequence[File]) -> list[Run]:
-    """The runs, each with a series for the sessions in each state. A list that lacks a state counts none in it."""
-    sources = [file.name for file in files if any(reading.topic is THREADS for reading in file.readings)]
-    return [_with_series(run, sources) if run.threads else run for run in runs]
+def _during(span_s: tuple[float, float], samples: Iterable[Sample]) -> list[Sample]:
+    return [sample for sample in samples if sample.time and span_s[0] <= sample.time <= span_s[1]]
 
 
-def _with_series(run: Run, sources: Sequence[str]) -> Run:
-    source = next((name for name in run.files if name in sources), sources[0])
+def _series(run: Run, source: str) -> list[Series]:
+    """One for the sessions in each state. A list that lacks a state counts none in it."""
     metric, of_each_list = run.engine.metric("db.threads"), run.engine.metric("db.threads_seen")
     listed_s = sorted({sample.time for sample in run.threads if sample.metric == of_each_list and sample.time})
     if len(listed_s) < 2 or not run.load_span_s:
-        return run
+        return []
     counts: defaultdict[Labels, Counter[float]] = defaultdict(Counter)
     for sample in run.threads:
         if sample.metric == metric and sample.time and isinstance(sample.value, float):
             counts[tuple(sorted(sample.labels.items()))][sample.time] += round(sample.value)
-    offset_s = _zone_offset_s(listed_s[0], listed_s[-1], *run.load_span_s)
+    # A client prints its local time, so lists that miss their own run's load take the zone in which they meet it.
+    span_s, load_s = (listed_s[0], listed_s[-1]), [run.load_span_s]
+    offset_s = 0 if zones.meets(span_s, load_s) else zones.offset_to_meet_s(span_s, load_s) or 0
     times_s = tuple(time_s - offset_s for time_s in listed_s)
-    series = (
+    return [
         Series(metric, labels, source, times_s, tuple(float(count[time_s]) for time_s in listed_s))
         for labels, count in counts.items()
-    )
-    return replace(run, series=(*run.series, *series))
-
-
-def _zone_offset_s(first_s: float, last_s: float, start_s: float, end_s: float) -> float:
-    """A client prints its local time. Lists that miss their own run's load are moved by the zone that suits them."""
-    if first_s <= end_s and last_s >= start_s:
-        return 0
-    offset_s = round((first_s - start_s) / _ZONE_STEP_S) * _ZONE_STEP_S
-    return offset_s if abs(offset_s) <= _MOST_ZONE_OFFSET_S else 0
+    ]

@@ -58,7 +58,7 @@ def _kinds(files: Iterable[File]) -> Iterator[str]:
 def unmapped_tables(files: Sequence[File]) -> Iterator[str]:
     """For each table with a header that suggests a figure of ours, a sentence with the mapping to write."""
     for file in files:
-        for table in (reading.table for reading in file.readings if reading.format == "table" and reading.table):
+        for table in file.tables:
             headers = [redact(header) for header in table.header if header]
             columns: dict[str, str] = {}
             for header in headers:

@@ -8,7 +8,7 @@ from analysis.readers.sample import Labels, Sample
 from analysis.readers.topics import THREADS
 from analysis.session.evidence import zones
 from analysis.session.folder import File
-from analysis.session.model import Run, Series
+from analysis.session.model import Run, Series, Span
 
 
 def with_session_lists(runs: Sequence[Run], files: Sequence[File], shared: Collection[str]) -> list[Run]:
@@ -30,7 +30,7 @@ def with_session_lists(runs: Sequence[Run], files: Sequence[File], shared: Colle
     return list(map(with_lists, runs)) if lists else list(runs)
 
 
-def _during(span_s: tuple[float, float], samples: Iterable[Sample]) -> list[Sample]:
+def _during(span_s: Span, samples: Iterable[Sample]) -> list[Sample]:
     return [sample for sample in samples if sample.time and span_s[0] <= sample.time <= span_s[1]]
 
 

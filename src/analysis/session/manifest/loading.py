@@ -11,7 +11,7 @@ from analysis.errors import InputError
 from analysis.readers.parsing.redact import redact_prose
 from analysis.readers.parsing.text import decode
 from analysis.session.manifest.keys import FORMAT, Column, Manifest
-from analysis.session.manifest.typed_yaml import Place, parse_yaml
+from analysis.session.manifest.section import Place
 
 NAMES = ("session.yml", "session.yaml")
 MAX_BYTES = 1 << 20
@@ -48,13 +48,19 @@ def manifest_from(path: Path | None, settings: Sequence[str] = ()) -> Manifest:
         raise InputError(redact_prose("\n".join(problems))) from None
 
 
+def _parse_yaml(text: str) -> tuple[Any, dict[Place, int]]:
+    from analysis.session.manifest.typed_yaml import parse_yaml  # slow to load, and most folders have no manifest
+
+    return parse_yaml(text)
+
+
 def _read(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise ValueError("it is larger than 1 MiB, the limit for a manifest. Check that it is the right file")
-        document, lines = parse_yaml(decode(data))
+        document, lines = _parse_yaml(decode(data))
     except OSError as error:
         raise InputError(f"Cannot read the manifest {path}: {error.strerror}. Check the path.") from None
     except ValueError as error:
@@ -70,7 +76,7 @@ def _apply(setting: str, document: dict[str, Any]) -> Place:
     if not equals or not dotted.strip():
         raise InputError(f"--set {dotted} has no value. Write it like --set load.rate=170.")
     try:
-        value = parse_yaml(text)[0] if text.lstrip().startswith(("[", "{")) else text.strip() or None
+        value = _parse_yaml(text)[0] if text.lstrip().startswith(("[", "{")) else text.strip() or None
     except ValueError as error:
         raise InputError(f"--set {dotted}: {error}.") from None
     names = dotted.strip().split(".")

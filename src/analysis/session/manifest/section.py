@@ -4,6 +4,8 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
+Place = tuple[str | int, ...]
+"""The keys and positions that lead to a value."""
 ONE_OR_MORE = BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed, str | list[str])
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import yaml
 
+from analysis.session.manifest.section import Place
+
 MAX_DEPTH = 20
 """Far past any real manifest, and short of what exhausts the stack."""
 MAX_VALUES = 200_000
 """Aliases can blow a small file up. Two thousand runs need far fewer."""
-
-Place = tuple[str | int, ...]
 
 
 def parse_yaml(text: str) -> tuple[Any, dict[Place, int]]:

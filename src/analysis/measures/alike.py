@@ -16,6 +16,7 @@ from analysis.measures.runs import Configuration, Factor, MeasuredRun
 from analysis.phrases import listed
 from analysis.session.manifest.keys import Manifest
 
+_Run = TypeVar("_Run")
 _Key = TypeVar("_Key", bound=Hashable)
 _BASELINE = re.compile(r"(?i)(?<![a-z])(?:base(?:line)?|before|pre|default|original|old)(?![a-z])")
 
@@ -43,8 +44,8 @@ def repeats(runs: Iterable[MeasuredRun]) -> list[list[MeasuredRun]]:
     return list(split(runs, lambda run: (run.configuration, run.load_level)).values())
 
 
-def split(runs: Iterable[MeasuredRun], key: Callable[[MeasuredRun], _Key]) -> dict[_Key, list[MeasuredRun]]:
-    parts: dict[_Key, list[MeasuredRun]] = defaultdict(list)
+def split(runs: Iterable[_Run], key: Callable[[_Run], _Key]) -> dict[_Key, list[_Run]]:
+    parts: dict[_Key, list[_Run]] = defaultdict(list)
     for run in runs:
         parts[key(run)].append(run)
     return dict(parts)

@@ -45,9 +45,8 @@ def _by_requests(runs: Sequence[Run], of_all: Mapping[str, Asked]) -> list[list[
     if len({own.operations for own in asked.values()} - {frozenset()}) < 2:
         asked = {run: replace(own, operations=frozenset()) for run, own in asked.items()}
     parts: dict[str, set[str]] = {}
-    for run in sorted(
-        runs, key=lambda run: (run.role != "measured", not asked[run.id].counts, asked[run.id].has_failed)
-    ):
+    clearest_first = sorted(runs, key=lambda run: (not asked[run.id].counts, asked[run.id].has_failed))
+    for run in sorted(clearest_first, key=lambda run: run.role != "measured"):
         new = asked[run.id]
         near = [first for first in parts if are_one_test(new, asked[first])]
         if run.role != "measured":

@@ -72,7 +72,7 @@ def _session(name: str, folder: Path, manifest: Manifest, files: list[File]) -> 
     order_is_known = by_clock or bool(manifest.runs) or not discovery.runs
     if not order_is_known:
         notes.guess("Runs with no times were ordered by name. List them under `runs` if that is wrong.")
-    runs = with_commits(with_pattern(runs, manifest.experiment.pattern), files, manifest)
+    runs = with_commits(with_pattern(runs, manifest.experiment.pattern), files)
     claimed = {name for run in runs for name in (*run.files, *run.copies)}
     runs = with_neighbours(with_scripts(runs, notes), [file for file in files if file.name not in claimed])
 

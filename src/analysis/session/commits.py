@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 from analysis.formulas.dated_names import commit_in
 from analysis.readers.parsing.text import decode
 from analysis.session.folder import File
-from analysis.session.manifest.keys import Manifest
 from analysis.session.model import Run
 
 _NAME = re.compile(r"(?i)(?<![a-z])(?:build|commit|git|sha|rev|revision|version|meta|metadata)(?:info)?(?![a-z])")
@@ -24,17 +23,14 @@ _ALONE = re.compile(r"(?i)\A\s*([0-9a-f]{7,40}|v?\d[\d.]{0,15})\s*\Z")
 _BUILD = re.compile(rf"{_KEY}(?:build(?:[._-]?(?:id|number))?|version){_IS}(v?\d[\w.+-]{{0,39}})")
 
 
-def with_commits(runs: Sequence[Run], files: Sequence[File], manifest: Manifest) -> list[Run]:
+def with_commits(runs: Sequence[Run], files: Sequence[File]) -> list[Run]:
     """A file speaks for the runs in or under its folder, or of its name where several such files share a folder."""
-    stated = {entry.id: entry.commit for entry in manifest.runs}
     notes = {file.name: commit for file in files if (commit := _commit_stated_in(file))}
     by_folder: dict[PurePosixPath, list[str]] = {}
     for name in notes:
         by_folder.setdefault(PurePosixPath(name).parent, []).append(name)
 
     def placed(run: Run) -> Run:
-        if stated.get(run.id):
-            return replace(run, commit=stated[run.id])
         folders = PurePosixPath(run.files[0]).parents if run.files else ()
         near = next((by_folder[folder] for folder in folders if folder in by_folder), [])
         named = [name for name in near if re.search(rf"(?<![^\W_]){re.escape(run.id)}(?![^\W_])", name)]
@@ -43,7 +39,7 @@ def with_commits(runs: Sequence[Run], files: Sequence[File], manifest: Manifest)
             return replace(run, commit=notes[source], commit_source=source)
         return replace(run, commit=commit_in(run.path or run.id))
 
-    return [placed(run) for run in runs]
+    return [run if run.commit else placed(run) for run in runs]
 
 
 def _commit_stated_in(file: File) -> str | None:

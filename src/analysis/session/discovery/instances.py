@@ -47,9 +47,8 @@ def parted(run: FoundRun, files: Sequence[File], manifest: Manifest, notes: Note
         return [run]
     if rest := [file for file in run.files if not any(file in part.files for part in parts)]:
         parts.append(FoundRun(run.home, run.stem, rest))
-    _note_apart(
-        f"Nothing shows that {listed(part.path for part in parts if part.path)} ran at once, so they", run, notes
-    )
+    paths = listed(part.path for part in parts if part.path)
+    _note_apart(f"Nothing shows that {paths} ran at once, so they", run, notes)
     return parts
 
 
@@ -101,16 +100,15 @@ def _ran_at_once(
     parts: Sequence[FoundRun], labels: Collection[str], ends: Sequence[File], files: Sequence[File], manifest: Manifest
 ) -> bool:
     """`labels` are what the parts are called, and `ends` the readings and times that stand for them all."""
-    reports = list(filter(None, map(_report, parts)))
-    clocks = zip(parts, reports, strict=True) if len(reports) == len(parts) else ()
-    spans_s = list(filter(None, (_span_s(part, report, files) for part, report in clocks)))
+    reports = {part: report for part in parts if (report := _report(part))}
+    spans_s = [span_s for part, report in reports.items() if (span_s := _span_s(part, report, files))]
     if len(spans_s) == len(parts):
         return _overlap(spans_s)
     planned = (manifest.load.rate_per_s or 0) * (manifest.load.duration_s or 0)
-    offered = sum((report.completed or 0) + (report.dropped or 0) for report in reports)
+    offered = sum((report.completed or 0) + (report.dropped or 0) for report in reports.values())
     if planned and isclose(offered, planned, rel_tol=_PLAN_TOLERANCE):
         return True
-    durations_s = [report.times.duration_s for report in reports if report.times.duration_s]
+    durations_s = [report.times.duration_s for report in reports.values() if report.times.duration_s]
     if (span_s := _stated_span_s(ends)) and len(durations_s) == len(parts):
         return span_s[1] - span_s[0] < sum(durations_s)  # there was no room for them in a row
     # Readings may also enclose two runs. Generators are counted off, while versions and sizes are not.
@@ -173,11 +171,8 @@ def _span_s(part: FoundRun, report: LoadReport, files: Sequence[File]) -> Span |
     if times.started_s and times.ended_s:
         return times.started_s, times.ended_s
     home, instance = names.home(result), names.instance_words(result)
-    return _stated_span_s(
-        file
-        for file in files
-        if instance and names.instance_words(file.name) == instance and names.home(file.name) == home
-    )
+    named_alike = (file for file in files if instance and names.instance_words(file.name) == instance)
+    return _stated_span_s(file for file in named_alike if names.home(file.name) == home)
 
 
 def _stated_span_s(files: Iterable[File]) -> Span | None:

@@ -49,6 +49,7 @@ def gather(member: Member, manifest: Manifest, generator: Generator | None, note
         role=entry.role or recorded_role or row.role or member.named_role,
         group=entry.group or str(stated.get("run.group") or "") or row.group or member.named_group,
         path=member.path,
+        commit=entry.commit,
         factors={name: level_of(level) for name, level in entry.factors.items()},
         rate_per_s=entry.load.rate_per_s
         or figures.get("run.rate_per_s")

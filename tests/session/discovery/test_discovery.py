@@ -152,6 +152,8 @@ def test_a_run_that_left_only_its_times_is_still_a_run(folder):
     [
         ({"checkoutSuccess": 990, "checkout_failed": 10}, 990),
         ({"not_accepted": 10}, 1000),
+        ({"orders_incomplete": 0}, 1000),
+        ({"orders_completed": 990, "orders_incomplete": 0, "items_replaced": 0}, 990),
         ({"items_created": 2500}, 1000),
         ({"cart_ok": 995, "pay_ok": 990}, 1000),
     ],

@@ -13,8 +13,10 @@ from analysis.session.manifest.keys import Manifest
 from analysis.session.model import Run, tool_in
 from analysis.session.notes import Notes
 
-_GOOD = re.compile(r"accept|succe|^ok$|created|complete|placed|confirmed|committed")
-_BAD = re.compile(r"fail|err|reject|drop|timeout|retr|conflict|denied|refused|^(not?|non|un.*|[45]\d\d|[45]xx)$")
+_GOOD = re.compile(r"accept|succe|^ok$|created|complete|(?<!re)placed|confirmed|committed")
+_BAD = re.compile(
+    r"fail|err|reject|drop|timeout|retr|conflict|denied|refused|incomplete|misplaced|^(not?|non|un.*|[45]\d\d|[45]xx)$"
+)
 _EXPLAINED_SHARE = 0.5
 """Failures that come to half of a shortfall are no coincidence."""
 _NEARLY_ALL = 0.95

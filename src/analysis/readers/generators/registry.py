@@ -31,15 +31,11 @@ UNNAMED_TOOL = "the load generator"
 
 
 def usual_generator(readings: Iterable[Reading]) -> Generator | None:
-    """The generator that wrote most of these, or else the one that a times file names."""
-    seen, named = Counter[str](), Counter[str]()
-    for reading in readings:
-        if generator := generator_of(reading):
-            seen[generator.name] += 1
-        elif reading.format == "times":
-            named.update(str(sample.value) for sample in reading.samples if sample.metric == "run.tool")
-    tools = [name for name, _ in (seen or named).most_common()]
-    return next((generator for name in tools for generator in GENERATORS if generator.name == name), None)
+    """The generator that wrote most of these."""
+    seen = Counter(generator.name for reading in readings if (generator := generator_of(reading)))
+    return next(
+        (generator for name, _ in seen.most_common() for generator in GENERATORS if generator.name == name), None
+    )
 
 
 def blank_report(generator: Generator | None, exit_code: int | None) -> LoadReport:

@@ -62,3 +62,9 @@ def test_check_fits_a_screen_and_verbose_adds_the_rest(name):
     brief, whole = (loadbook("check", shared(name), *more).stdout for more in ((), ("--verbose",)))
     assert len(brief.splitlines()) <= 24
     assert "accepted" in whole and "\nguess " not in brief and "invalid" not in brief
+
+
+@pytest.mark.parametrize(("manifest", "tone"), [("", "plain"), ("objective: {p95: 200s}\n", "valid")])
+def test_a_pass_is_green_only_against_the_users_own_limits(tmp_path, manifest, tone):
+    summary = summary_of(Folder(tmp_path, manifest).run("m1", median_ms=35_000, **requests(1000)).assess())
+    assert (summary.verdict, summary.tone) == ("Pass", tone)

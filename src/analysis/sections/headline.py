@@ -11,7 +11,7 @@ from analysis.sections.experiment import words as experiment_words
 from analysis.sections.history import words as history_words
 from analysis.sections.load import words as load_words
 
-Tone = Literal["valid", "invalid", "unknown", "warning", "main"]
+Tone = Literal["valid", "invalid", "unknown", "warning", "main", "plain"]
 VERDICTS = {"pass": "Pass", "fail": "Fail", "unknown": "Cannot tell"}
 _TONES: dict[str, Tone] = {"pass": "valid", "fail": "invalid", "unknown": "unknown"}
 
@@ -47,8 +47,16 @@ def headline(load: LoadResult, capacity: Capacity) -> Headline:
     opening, grounds = load_words.headline_parts(load)
     if capacity.is_ladder and (capacity.held or capacity.broke):
         grounds = _joined(grounds, " ".join(capacity_words.headline_parts(capacity)))
-    is_qualified = load.verdict == "pass" and (load.marginal or load.failed_checks_share)
-    return Headline(opening, grounds, "warning" if is_qualified else _TONES[load.verdict])
+    return Headline(opening, grounds, _tone_of(load))
+
+
+def _tone_of(load: LoadResult) -> Tone:
+    """Green is for meeting the user's own limits. Without any, a p95 of a minute passes too."""
+    if load.verdict != "pass":
+        return _TONES[load.verdict]
+    if load.marginal or load.failed_checks_share:
+        return "warning"
+    return "valid" if load_words.limits_applied(load) else "plain"
 
 
 def experiment_headline(load: LoadResult, experiment: Experiment) -> Headline:

@@ -48,7 +48,7 @@ def limits(load: LoadResult) -> str:
     """What a pass was judged against, and any crossed threshold that the grounds do not name."""
     said = [_judged_against(load)] if load.verdict == "pass" else []
     runs, names = _crossings(load)
-    if said and names and names == _limits_applied(load):
+    if said and names and names == limits_applied(load):
         return f"It was judged against {listed(names, 3)}, which {len(runs)} of the rest crossed."
     if load.verdict == "pass" and load.failed_checks_share:
         said.append(f"No threshold judged its checks, of which {percent(load.failed_checks_share)} failed.")
@@ -77,13 +77,13 @@ def _crossings(load: LoadResult) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(run for run, _ in pairs)), sorted({name for _, name in pairs})
 
 
-def _limits_applied(load: LoadResult) -> list[str]:
+def limits_applied(load: LoadResult) -> list[str]:
     """The thresholds and the objective. Every run's first two rules are those on drops and on failures."""
     return sorted({rule.name for run in load.measured if run.passed for rule in run.rules[2:]})
 
 
 def _judged_against(load: LoadResult) -> str:
-    if names := _limits_applied(load):
+    if names := limits_applied(load):
         return f"It was judged against {listed(names, 3)}."
     shares = [f"{percent(load.manifest.max_failed)} failed"]
     if load.planned:

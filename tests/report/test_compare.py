@@ -53,6 +53,11 @@ def test_a_phone_shows_what_got_worse_without_scrolling(tmp_path, visit):
     assert len(boxes) == 8 and all(box["x"] + box["width"] <= 360 for box in boxes)
 
 
+def test_a_list_of_runs_may_be_longer_than_a_folders_name_can_be(grouped):
+    many = ",".join(["a1", "a2", "a3"] * 30)
+    assert compare_sessions(f"{grouped}:{many}", f"{grouped}:b1,b2,b3").verdict == "worse"
+
+
 def test_only_the_command_names_flags(grouped):
     assert "--group BASELINE" in loadbook("compare", f"{grouped}:old").stderr
     with pytest.raises(InputError, match=r"two sides[^-]*groups=[^-]*$"):

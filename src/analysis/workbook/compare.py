@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
@@ -176,8 +177,11 @@ def folder_and_group(given: str | PathLike[str] | None) -> tuple[Path, str | Non
     if not typed:
         raise InputError("A session's folder is an empty text. Give its path.")
     splits = [(typed, ""), *((typed[:at], typed[at + 1 :]) for at in range(len(typed) - 1, 0, -1) if typed[at] == ":")]
-    folder, group = next((split for split in splits if located(split[0]).is_dir()), splits[0])
-    return located(folder), group or None
+    for folder, group in splits:
+        with suppress(OSError):  # with a list of many runs, it is too long for a folder's name
+            if located(folder).is_dir():
+                return located(folder), group or None
+    return located(typed), None
 
 
 def _wanted(

@@ -6,12 +6,12 @@ Prints the table in docs/comparing.md. The tests run the same simulation with fe
 from collections import Counter
 from collections.abc import Mapping
 
-import pandas as pd
 from numpy.random import default_rng
 
 from analysis.answers.compare.figures import compare
 from analysis.answers.compare.measures import FAILED, HOLD, MEDIAN, P95, THROUGHPUT, Measure
-from analysis.answers.compare.sides import Conditions, Side
+from analysis.answers.compare.runs import ComparedRun, keyed
+from analysis.answers.compare.sides import Side
 from analysis.readers.metrics.pools import HIKARI
 from analysis.tables.figures import FigureRow
 
@@ -36,29 +36,22 @@ CASES = (
 def shares(changed: Mapping[Measure, float], runs: int, trials: int, noisier: float = 1) -> dict[str, float]:
     """Each verdict's share. `changed` holds the candidate's factors, and its share of failures."""
     random = default_rng(1)
-    ids = [f"m{number}" for number in range(runs)]
-    looping = Conditions(loops=True, users=10, hold_bias_ms=HIKARI.hold_bias_ms)
-    valid = pd.DataFrame([looping] * runs, index=ids).assign(
-        script="m0", role="measured", verdict="valid", faulted=False
-    )
 
-    def figures(run: str, changed: Mapping[Measure, float]) -> list[FigureRow]:
+    def run(name: str, changed: Mapping[Measure, float]) -> ComparedRun:
         values = {
             measure: USUAL[measure] * changed.get(measure, 1) * random.lognormal(0, noise * noisier)
             for measure, noise in NOISE.items()
         }
         values[FAILED] = random.binomial(REQUESTS, changed.get(FAILED, USUAL[FAILED])) / REQUESTS
-        return [FigureRow(run, None, None, measure.column, value, events=REQUESTS) for measure, value in values.items()]
+        figures = keyed(
+            FigureRow(name, None, None, measure.column, value, events=REQUESTS) for measure, value in values.items()
+        )
+        looping = {"loops": True, "users": 10, "hold_bias_ms": HIKARI.hold_bias_ms}
+        return ComparedRun(id=name, script="m0", verdict="valid", figures=figures, **looping)
 
     def side(name: str, changed: Mapping[Measure, float]) -> Side:
-        return Side(
-            label=name,
-            session=name,
-            evidence=frozenset({name}),
-            max_rejected=0.05,
-            runs=valid,
-            figures=pd.DataFrame([row for run in ids for row in figures(run, changed)], dtype=object),
-        )
+        repeats = [run(f"m{number}", changed) for number in range(runs)]
+        return Side(label=name, session=name, evidence=frozenset({name}), max_rejected=0.05, runs=repeats)
 
     verdicts = Counter(compare([side("old", {}), side("new", changed)]).verdict for _ in range(trials))
     return {verdict: verdicts[verdict] / trials for verdict in VERDICTS}

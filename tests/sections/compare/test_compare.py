@@ -152,7 +152,9 @@ def test_a_copy_is_called_the_same_runs(session):
 def test_holds_near_hikaris_resolution_decide_nothing(session):
     comparison = comparison_of(session("old", (0.1,) * 4), session("newer", (0.13,) * 4))
     assert (comparison.verdict, comparison.decider.gate.cause) == ("cannot tell", "hold_bias")
-    exact = [side.assign(hold_bias_ms=OTHER_POOL.hold_bias_ms) for side in comparison.sides]
+    exact = [
+        side.with_each(lambda run: replace(run, hold_bias_ms=OTHER_POOL.hold_bias_ms)) for side in comparison.sides
+    ]
     assert outcome(compare(exact), "hold_ms") == ("worse", None)
     assert compared(session("a", (0,) * 4), session("bb", (0,) * 4))["gate"] == "latency_median_ms"
 
@@ -209,9 +211,10 @@ def test_a_counter_that_rises_from_zero_has_no_percentage(session, failures, ver
 def test_the_runs_used_are_the_warm_ones_valid_or_not():
     measured = assessed(LAB_ORDERS).measured
     whole, few = side_of(measured, "whole"), part_of(measured, "few", "M1, m3")
-    assert whole.used == ["w4", "m1", "m2", "m3", "m4", "m5", "p5", "p20"]
+    assert [run.id for run in whole.used] == ["w4", "m1", "m2", "m3", "m4", "m5", "p5", "p20"]
     assert (whole.valid_runs, len(whole.tried), few.valid_share) == (5, 9, 0.5)
-    assert (whole.left_out["restart"], whole.left_out["w3"]) == ("fault", "cold")
+    left_out = {run.id: run.left_out for run in whole.runs}
+    assert (left_out["restart"], left_out["w3"]) == ("fault", "cold")
 
     comparison = compare([part_of(measured, "some", "m1,m2"), part_of(measured, "all", "measured")])
     document = comparison_document(comparison)
@@ -370,8 +373,9 @@ def test_rejections_are_no_worse_than_a_baselines_that_are_unknown(session):
     failed = {"passes": 400, "fails": 600, "value": 0.4}
     plan = "load: {rate: 100, duration: 10s, accepted: iterations}\n"
     old, new = comparison_of(session("old", manifest=plan), session("new", QUICK, plan, http_req_failed=failed)).sides
-    document = comparison_document(
-        compare([replace(old, figures=old.figures.query("measure != 'refused_share'")), new])
+    uncounted = old.with_each(
+        lambda run: replace(run, figures={key: row for key, row in run.figures.items() if key[0] != "refused_share"})
     )
+    document = comparison_document(compare([uncounted, new]))
     assert document["verdict"] == "cannot tell"
     assert document["headline"].endswith("new rejected 40% of its load, and nothing shows how much old did.")

@@ -181,8 +181,9 @@ def _doubt_of_leap(measure: Measure, pair: Pair) -> Cause | None:
 
 def _unbiased(side: Side, measure: Measure) -> Spread:
     """The spread with what the pool's timer cuts from each hold put back, which matters when holds are short."""
-    holds_ms, values = side.by_run(HOLD), []
-    for run, value in side.by_run(measure).items():
-        whole_ms = holds_ms[run] + side.column("hold_bias_ms")[run]
-        values.append(whole_ms if measure == HOLD else value * holds_ms[run] / whole_ms)
+    values = []
+    for run in side.used:
+        if (value := run.value(measure)) is not None and (hold_ms := run.value(HOLD)) is not None:
+            whole_ms = hold_ms + run.hold_bias_ms
+            values.append(whole_ms if measure == HOLD else value * hold_ms / whole_ms)
     return spread_of(values)

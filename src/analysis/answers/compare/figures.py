@@ -7,21 +7,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from analysis.answers.compare.changes import Change, ChangeVerdict, change_in, settled_together
-from analysis.answers.compare.loads import Part, paired
-from analysis.answers.compare.measures import MEASURES, OF_SUCCESSES, Measure, of_endpoint, of_trend
-from analysis.answers.compare.pairs import Load, Pair
-from analysis.answers.compare.sides import Side
+from analysis.answers.compare.loads import paired
+from analysis.answers.compare.measures import (
+    ENDPOINT_P95,
+    FAILED,
+    MEASURES,
+    OF_SUCCESSES,
+    Measure,
+    of_endpoint,
+    of_trend,
+)
+from analysis.answers.compare.pairs import Pair
+from analysis.answers.compare.sides import Load, Side
 from analysis.answers.compare.verdict import AtLoad, Decider, changes_among, deciding, guards_of
 from analysis.answers.history.figures import History, history_of
+from analysis.answers.history.series import Move
 from analysis.formulas.change import SMALLEST_CHANGE
 from analysis.measures.nights import Night
 from analysis.measures.stacking import Source, stacked
-
-if TYPE_CHECKING:
-    from analysis.answers.history.series import Move
 
 
 @dataclass(eq=False)
@@ -50,7 +56,7 @@ class Comparison:
     """Of several loads, the one that decided. With none in common, the whole sides."""
     loads: Sequence[AtLoad]
     """Each load that both sides ran, lightest first."""
-    unmatched: Sequence[Part]
+    unmatched: Sequence[Side]
     """The loads that only one side ran."""
     history: History
     """With each side as a night. Two sides are no history."""
@@ -97,16 +103,17 @@ class Comparison:
         )
         return "no material change" if is_open else None
 
-    def _matters(self, moves: Sequence["Move"]) -> bool:
+    def _matters(self, moves: Sequence[Move]) -> bool:
         smallest = self.pair.smallest_change
         return any(move.is_worse and (move.change is None or abs(move.change) >= smallest) for move in moves)
 
     @cached_property
     def endpoints(self) -> list[EndpointChange]:
         """The worse first, then the better, each by the size of its change."""
-        columns = [measure.column for measure in of_endpoint("")]
+        columns = (ENDPOINT_P95.column, FAILED.column)
         ours, theirs = (
-            side.figures["subject"][side.figures["measure"].isin(columns)].dropna().tolist() for side in self.pair.sides
+            [name for run in side.used for column, name in run.figures if column in columns and name is not None]
+            for side in self.pair.sides
         )
         names = dict.fromkeys(ours + theirs) if ours and theirs else {}
         changes = changes_among([measure for name in names for measure in of_endpoint(name)], self.pair)
@@ -118,7 +125,7 @@ class Comparison:
         return sorted(found, key=lambda endpoint: (rank.get(endpoint.decider.verdict, 2), -endpoint.decider.factor))
 
     def unmatched_in(self, side: Side) -> list[Load]:
-        return [part.load for part in self.unmatched if part.side.label == side.label]
+        return [lone.load for lone in self.unmatched if lone.label == side.label]
 
 
 def compare(
@@ -133,7 +140,7 @@ def compare(
     baseline = sides[0]
     if _ends_with(history, sides[-1]):
         baseline = next((side for side in sides[:-1] if _holds(side, history.reference)), sides[-2])
-    whole = Pair(baseline, sides[-1], None, smallest_change=smallest_change)
+    whole = Pair(baseline, sides[-1], "unmatched", smallest_change=smallest_change)
     named = _named(gate, whole) if gate else None
     found, unmatched = paired(*whole.sides)
     pairs = [replace(pair, smallest_change=smallest_change, loads_compared=len(found)) for pair in found]
@@ -154,7 +161,7 @@ def _holds(side: Side, night: Night) -> bool:
 
 
 def _counters(pair: Pair) -> list[Measure]:
-    counters = {counter for side in pair.sides for own in side.column("counters").values() for counter in own}
+    counters = {counter for run in pair.used for counter in run.counters}
     return sorted(counters, key=lambda measure: (not measure.good, measure.key))
 
 

@@ -50,6 +50,7 @@ FAILED = Measure("failed_share", "requests_failed_share", "down", "share", _FAIL
 FAILED_CHECKS = Measure("failed_checks_share", "checks_failed_share", "down", "share", _FAILURES)
 OK_MEDIAN = Measure("ok_median_ms", "requests_ok_median_ms", "down", "latency", _MIDDLE)
 OK_P95 = Measure("ok_p95_ms", "requests_ok_p95_ms", "down", "latency", _TAIL)
+ENDPOINT_P95 = P95._replace(column="requests_p95_ms")
 
 MEASURES = (ACCEPTED, MEDIAN, P95, HOLD, CAPACITY, ACQUISITIONS, BYTES, FAILED, FAILED_CHECKS, THROUGHPUT)
 OF_SUCCESSES = {MEDIAN: OK_MEDIAN, P95: OK_P95}
@@ -61,7 +62,7 @@ POOL_SIZE, ACCEPTED_COUNT, REFUSED = (Measure(name, name) for name in ("pool_siz
 
 def of_endpoint(name: str) -> tuple[Measure, Measure]:
     """An endpoint's p95 and its failures."""
-    return P95._replace(column="requests_p95_ms", subject=name), FAILED._replace(subject=name)
+    return ENDPOINT_P95._replace(subject=name), FAILED._replace(subject=name)
 
 
 def of_counter(count: CounterGrowth) -> Measure:

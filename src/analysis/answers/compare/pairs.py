@@ -1,14 +1,15 @@
 """Two sides at one load, and the ways in which they may differ by more than the change under test."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isclose
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from analysis.answers.compare import measures as m
 from analysis.answers.compare.measures import Measure
-from analysis.answers.compare.sides import Side
+from analysis.answers.compare.runs import ComparedRun
+from analysis.answers.compare.sides import Load, Side
 from analysis.formulas.change import SMALLEST_CHANGE
 from analysis.measures.workload import Workload
 
@@ -28,22 +29,12 @@ Obstacle = Literal[
 """What no number of runs would cure."""
 
 
-class Load(NamedTuple):
-    """Looping users, or else what was offered a second. `variant` is a script or settings, where a side has several."""
-
-    amount: float | None
-    is_users: bool = False
-    variant: str = ""
-
-
 @dataclass(frozen=True, eq=False)
 class Pair:
     baseline: Side
     candidate: Side
-    load: Load | None
-    """None for two whole sides that have no load in common."""
-    scope: Literal["runs", "stage", "whole"] = "runs"
-    """`whole` is staged runs from end to end, beside the pairs of their stages."""
+    scope: Literal["runs", "stage", "whole", "unmatched"] = "runs"
+    """`whole` is staged runs from end to end, beside their stages. `unmatched` is sides with no load in common."""
     cut_to_s: float | None = None
     """The figures are of this many seconds of each run, and not of the whole."""
     uneven_s: tuple[float | None, float | None] = (None, None)
@@ -56,31 +47,44 @@ class Pair:
     def sides(self) -> tuple[Side, Side]:
         return self.baseline, self.candidate
 
+    @property
+    def load(self) -> Load:
+        return self.baseline.load
+
+    @property
+    def is_matched(self) -> bool:
+        return self.scope != "unmatched"
+
+    @property
+    def used(self) -> list[ComparedRun]:
+        return self.baseline.used + self.candidate.used
+
+    def with_each(self, changed: Callable[[ComparedRun], ComparedRun]) -> "Pair":
+        return replace(self, baseline=self.baseline.with_each(changed), candidate=self.candidate.with_each(changed))
+
     @cached_property
     def extremes(self) -> list["Pair"]:
         """The pair with its bounded figures as far apart as they can be, in each direction."""
-        return [
-            replace(self, baseline=self.baseline.at_bound(before), candidate=self.candidate.at_bound(after))
-            for before, after in (("low", "high"), ("high", "low"))
-        ]
+        low, high = self.with_each(lambda run: run.at_bound("low")), self.with_each(lambda run: run.at_bound("high"))
+        return [replace(low, candidate=high.candidate), replace(high, candidate=low.candidate)]
 
-    def differs_in(self, column: str) -> bool:
-        """Whether both sides have values in this column of `runs`, and not the same ones."""
-        before, after = (set(side.column(column).values()) for side in self.sides)
+    def differs_in(self, field: str) -> bool:
+        """Whether the runs of both sides have values in this field, and not the same ones."""
+        before, after = (set(side.distinct(field)) for side in self.sides)
         return bool(before and after and before != after)
 
     @cached_property
     def shared_runs(self) -> list[str]:
-        is_one_session = self.baseline.evidence == self.candidate.evidence
-        return [run for run in self.baseline.used if is_one_session and run in self.candidate.used]
+        before, after = (side.distinct("id") for side in self.sides)
+        return [run for run in before if run in after] if self.baseline.evidence == self.candidate.evidence else []
 
     @property
     def same_runs(self) -> bool:
         return 0 < len(self.shared_runs) == len(self.baseline.used) == len(self.candidate.used)
 
-    @cached_property
+    @property
     def loops(self) -> bool:
-        return any(any(side.column("loops").values()) for side in self.sides)
+        return any(run.loops for run in self.used)
 
     @property
     def same_rates(self) -> bool:
@@ -88,12 +92,7 @@ class Pair:
 
     @property
     def same_users(self) -> bool:
-        """Whether all looped one number of users, or none may have looped."""
-        by_side = [list(side.column("users").values()) for side in self.sides if side.used]
-        if self.loops and not all(by_side):
-            return not any(by_side)
-        users = [count for counts in by_side for count in counts]
-        return not users or isclose(min(users), max(users), rel_tol=_SAME_USERS)
+        return have_same_users(self.baseline.used, self.candidate.used)
 
     @cached_property
     def same_load(self) -> bool:
@@ -106,18 +105,14 @@ class Pair:
         lengths_s = [side.length_s for side in self.sides if side.length_s]
         if len(lengths_s) < 2 or max(lengths_s) <= _SAME_LENGTH * min(lengths_s):
             return False
-        offered = [count for side in self.sides for count in side.runs["offered"]]
-        is_counted = all(count is not None and count > 0 for count in offered)
-        return not (is_counted and isclose(min(offered), max(offered), rel_tol=_SAME_COUNT))
+        offered = [run.offered or 0 for side in self.sides for run in side.runs]
+        return not (min(offered) > 0 and isclose(min(offered), max(offered), rel_tol=_SAME_COUNT))
 
     @property
     def ended_early(self) -> bool:
         """Whether the candidate ran for under half as long, as a run does that died."""
         before_s, after_s = self.uneven_s
         return bool(before_s and after_s and 2 * after_s < before_s)
-
-    def has(self, measure: Measure) -> bool:
-        return all(side.values(measure) for side in self.sides)
 
     def is_negligible(self, measure: Measure) -> bool:
         """Whether it is a share of failures, and next to nothing on both sides."""
@@ -139,19 +134,19 @@ class Pair:
     @cached_property
     def is_down_to_length(self) -> bool:
         """Whether failures differ, and the runs' lengths may be why. Times and throughput then follow the failures."""
-        shares = [measure for measure in (m.REFUSED, m.FAILED) if self.has(measure)]
+        shares = [measure for measure in (m.REFUSED, m.FAILED) if all(side.values(measure) for side in self.sides)]
         return bool(shares) and self.fail_unequally and all(map(self._length_may_explain, shares))
 
     def obstacle_to(self, measure: Measure) -> Obstacle | None:
         """What keeps the measure from being compared, if anything."""
         is_rate = measure in (m.THROUGHPUT, m.ACCEPTED)
-        if not self.load or (is_rate and not self.same_load):
+        if not self.is_matched or (is_rate and not self.same_load):
             return "loads_differ"
         if measure.kind == "share" and self._length_may_explain(measure):
             return "lengths_differ"
         if (is_rate or measure.kind == "latency") and self.is_down_to_length:
             return "lengths_differ"
-        if is_rate and len({basis for side in self.sides for basis in side.column("includes_setup").values()}) > 1:
+        if is_rate and {True, False} <= {run.includes_setup for run in self.used}:
             return "setup_included"
         if measure == m.THROUGHPUT and self.loops and self.fail_unequally:
             return "failures_differ"
@@ -176,6 +171,15 @@ class Pair:
         if shorter.grain(measure) and longer.grain(measure):
             times = max(times, shorter.grain(measure) / longer.grain(measure))  # a ramp has few of its requests early
         return 1 - (1 - long_share) * times <= short_share <= long_share * times
+
+
+def have_same_users(ours: Sequence[ComparedRun], theirs: Sequence[ComparedRun]) -> bool:
+    """Whether all looped one number of users, or none may have looped."""
+    by_side = [[run.users for run in runs if run.users is not None] for runs in (ours, theirs) if runs]
+    if any(run.loops for run in (*ours, *theirs)) and not all(by_side):
+        return not any(by_side)
+    users = [count for counts in by_side for count in counts]
+    return not users or isclose(min(users), max(users), rel_tol=_SAME_USERS)
 
 
 def are_same_rates(ours: Sequence[Workload], theirs: Sequence[Workload]) -> bool:

@@ -42,11 +42,13 @@ class AtLoad:
 
     @property
     def verdict(self) -> ChangeVerdict:
-        return (self.by_rejections or self.by_valid_runs or self.gate.verdict) if self.pair.load else "cannot tell"
+        if not self.pair.is_matched:
+            return "cannot tell"
+        return self.by_rejections or self.by_valid_runs or self.gate.verdict
 
     @property
     def decided_by(self) -> Decider:
-        if not self.pair.load:
+        if not self.pair.is_matched:
             return "loads"
         return "rejections" if self.by_rejections else "valid_runs" if self.by_valid_runs else "gate"
 
@@ -92,7 +94,7 @@ class AtLoad:
         # A load generator may leave out a counter that never counted.
         if baseline.values(m.ACCEPTED_COUNT) and not candidate.values(m.ACCEPTED_COUNT) and not self._fails_less:
             return m.ACCEPTED_COUNT
-        has_own_counter = set(candidate.column("accepted_metric").values()) != {"iterations"}
+        has_own_counter = candidate.distinct("accepted_metric") != ["iterations"]
         is_counted = has_own_counter or candidate.values(m.FAILED) or candidate.values(m.FAILED_CHECKS)
         # Failures are quick, so with no count of them on either side, a gain may be nothing else.
         return m.FAILED if self.gate.verdict == "better" and not is_counted else None

@@ -4,7 +4,6 @@ from typing import Any
 
 from analysis.answers.compare.changes import Change
 from analysis.answers.compare.figures import Comparison, EndpointChange
-from analysis.answers.compare.pairs import Load
 from analysis.answers.compare.sides import Side
 from analysis.answers.compare.verdict import AtLoad
 from analysis.formulas.change import CONFIDENCE
@@ -30,11 +29,11 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
         "smallest_change": at.pair.smallest_change,
         "confidence": CONFIDENCE,
         "sides": [_side(side) for side in comparison.sides],
-        "load": at.pair.load.amount if at.pair.load else None,
+        "load": at.pair.load.amount,
         "loads": [_load(load) for load in comparison.loads],
         "unmatched_loads": [
-            {**_named(part.load, part.side), "side": part.side.label, "runs": list(part.side.runs.index)}
-            for part in comparison.unmatched
+            {**_load_of(side), "side": side.label, "runs": [run.id for run in side.runs]}
+            for side in comparison.unmatched
         ],
         "measures": [_change(change) for change in at.changes],
         "endpoints": [_endpoint(endpoint) for endpoint in comparison.endpoints],
@@ -44,20 +43,20 @@ def comparison_document(comparison: Comparison) -> dict[str, Any]:
     return dict(plain(document))
 
 
-def _named(load: Load, side: Side) -> dict[str, Any]:
-    unit = "users" if load.is_users else f"{side.unit.plural}/s"
-    return {"load": load.amount, "unit": unit, "variant": load.variant or None}
+def _load_of(side: Side) -> dict[str, Any]:
+    unit = "users" if side.load.is_users else f"{side.unit.plural}/s"
+    return {"load": side.load.amount, "unit": unit, "variant": side.load.variant or None}
 
 
 def _load(at: AtLoad) -> dict[str, Any]:
     return {
-        **_named(at.pair.load or Load(None), at.pair.baseline),
+        **_load_of(at.pair.baseline),
         "verdict": at.verdict,
         "gate": at.gate.measure.key,
         "decided_by": at.decided_by,
         "scope": at.pair.scope,
         "compared_s": at.pair.cut_to_s,
-        "runs": [side.used for side in at.pair.sides],
+        "runs": [side.distinct("id") for side in at.pair.sides],
         "measures": [_change(change) for change in at.guards],
     }
 
@@ -67,7 +66,7 @@ def _side(side: Side) -> dict[str, Any]:
         **pick(side, ("label", "session", "group", "digest")),
         **pick(side, ("valid_runs", "valid_share", "rejected_share", "rates_per_s", "pool_sizes")),
         "tried_runs": len(side.tried),
-        "used": side.used,
+        "used": side.distinct("id"),
         "left_out": why_left_out(side),
     }
 

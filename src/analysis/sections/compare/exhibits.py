@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from analysis.answers.compare.changes import Change, ChangeVerdict
 from analysis.answers.compare.figures import Comparison, EndpointChange
@@ -14,7 +13,6 @@ from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
 from analysis.drawing.table import Column, Table
 from analysis.drawing.theme import HEAT, Tone
 from analysis.formulas.change import CONFIDENCE, Interval, Spread
-from analysis.measures.load import RunVerdict
 from analysis.phrases import listed, number, percent, sentence
 from analysis.sections.compare.changes import movement, reason, why
 from analysis.sections.compare.names import between, figure, load_name, name_of, signed, unit_of
@@ -36,11 +34,6 @@ _MOST_COUNTERS = 8
 _MOST_ENDPOINTS = 12
 _TOP = 1.5
 """Latency under saturation grows many times over, which would flatten every other change."""
-
-
-class _Run(NamedTuple):
-    id: str
-    verdict: RunVerdict
 
 
 def present(comparison: Comparison, words: Words) -> Exhibits:
@@ -235,9 +228,9 @@ def _runs_plot(comparison: Comparison) -> Iterator[Plot]:
         name, scale = f"{name} (%)", 100
     points = []
     for at, side in enumerate(sides):
-        values = side.by_run(gate.measure)
-        for order, (run_id, value) in enumerate(values.items()):
-            run, beside = _Run(run_id, side.column("verdict")[run_id]), 0.3 * ((order + 0.5) / len(values) - 0.5)
+        values = {run: value for run in side.used if (value := run.value(gate.measure)) is not None}
+        for order, (run, value) in enumerate(values.items()):
+            beside = 0.3 * ((order + 0.5) / len(values) - 0.5)
             about = tip(run, {"Side": side.label, name: scale * value})
             points.append((run, Datum(at + beside, scale * value, tip=about)))
     if len(points) > 2:  # two points say no more than the headline

@@ -60,7 +60,7 @@ def _about_the_runs(comparison: Comparison) -> Iterator[tuple[str, str]]:
         yield "mixed_scripts", f"Scripts are mixed within a side ({mixed})."
     elif not same_script(pair.baseline.report, pair.candidate.report):
         yield "scripts_differ", "By their metrics, checks, thresholds or file names, the sides ran different scripts."
-    if pair.load and comparison.unmatched:
+    if pair.is_matched and comparison.unmatched:
         alone = _each(pair, lambda side: map(load_name, comparison.unmatched_in(side)))
         yield "no_counterpart", f"These loads have no counterpart, and were left out: {alone}."
     if uneven := next((at.pair for at in comparison.loads if at.pair.lengths_differ), None):
@@ -90,7 +90,7 @@ def _about_the_runs(comparison: Comparison) -> Iterator[tuple[str, str]]:
         yield "mixed_rates", f"Rates are mixed within a side ({mixed})."
     if mixed := _each(pair, lambda side: side.pool_sizes, fewest=2):
         yield "mixed_pool_sizes", f"Pool sizes are mixed within a side ({mixed})."
-    elif mixed := _each(pair, lambda side: map(str, dict.fromkeys(side.column("settings").values())), fewest=2):
+    elif mixed := _each(pair, lambda side: map(str, side.distinct("settings")), fewest=2):
         yield "mixed_settings", f"Settings are mixed within a side ({mixed})."
     if pair.differs_in("accepted_metric"):
         counters = _each(pair, _distinct("accepted_metric"))
@@ -103,7 +103,7 @@ def _about_the_evidence(comparison: Comparison) -> Iterator[tuple[str, str]]:
     if empty := [side.label for side in pair.sides if not side.used]:
         yield "no_usable_run", f"No run of {listed(empty, last='or')} was both warm and free of faults."
     has_holds = any(side.values(HOLD) for side in pair.sides)
-    if has_holds and pair.load and not comparison.named_gate and HOLD not in comparison.decider.guarding:
+    if has_holds and pair.is_matched and not comparison.named_gate and HOLD not in comparison.decider.guarding:
         yield "gate_fallback", "Hold time cannot be compared, so the verdict rests on the rest."
     if not empty and not (gate.before and gate.after):
         which = " Latency is that of the trend named by `load.latency`." if gate.measure in (MEDIAN, P95) else ""
@@ -145,8 +145,8 @@ def _each(pair: Pair, values_of: Callable[[Side], Iterable[float | str]], fewest
     return "; ".join(told)
 
 
-def _distinct(column: str) -> Callable[[Side], list[float | str]]:
-    return lambda side: sorted(set(side.column(column).values()))
+def _distinct(field: str) -> Callable[[Side], list[float | str]]:
+    return lambda side: sorted(side.distinct(field))
 
 
 def _rates(side: Side) -> list[float]:

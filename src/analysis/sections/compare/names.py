@@ -1,7 +1,7 @@
 """What each compared measure is called, and how its figures are written."""
 
 from analysis.answers.compare.measures import Measure
-from analysis.answers.compare.pairs import Load
+from analysis.answers.compare.sides import Load
 from analysis.formulas.change import Interval
 from analysis.noun import Noun
 from analysis.phrases import counted, number, percent
@@ -36,10 +36,10 @@ def unit_of(measure: Measure, load_unit: Noun) -> str:
     return _NAMES_AND_UNITS[measure.column][1].format(one=load_unit, many=load_unit.plural)
 
 
-def load_name(load: Load | None) -> str:
+def load_name(load: Load) -> str:
     """`200 users`, or `30/s (pool=8)`."""
-    if not (load and load.amount):
-        return load.variant if load and load.variant else "an unknown load"
+    if not load.amount:
+        return load.variant or "an unknown load"
     amount = counted(load.amount, "user") if load.is_users else f"{number(load.amount)}/s"
     return f"{amount} ({load.variant})" if load.variant else amount
 

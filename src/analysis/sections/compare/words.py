@@ -39,7 +39,7 @@ def grounds(comparison: Comparison) -> str:
         return f"no result can be read from {listed(lost, 3)} of {side}, so the worst of it may be missing."
     if comparison.by_history:
         return f"{_by_history(comparison)} {sentence(_of_the_pair(comparison))}"
-    if not comparison.pair.load:
+    if not comparison.pair.is_matched:
         ran = (
             f"{side.label} ran {listed(map(load_name, comparison.unmatched_in(side)))}"
             for side in comparison.pair.sides
@@ -65,7 +65,7 @@ def grounds(comparison: Comparison) -> str:
 def where(comparison: Comparison) -> str:
     """` at 200 users`, where the figures are of one load among others."""
     pair = comparison.pair
-    if not pair.load or len(comparison.loads) + len(comparison.unmatched) < 2:
+    if not pair.is_matched or len(comparison.loads) + len(comparison.unmatched) < 2:
         return ""
     return " over the whole runs" if pair.scope == "whole" else f" at {load_name(pair.load)}"
 
@@ -84,11 +84,11 @@ def unknown_gate(error: UnknownGateError) -> str:
 
 
 def used(side: Side) -> str:
-    return listed(side.used, 12) or "none"
+    return listed(side.distinct("id"), 12) or "none"
 
 
 def why_left_out(side: Side) -> dict[str, str]:
-    return {run: "environment fault" if cause == "fault" else cause for run, cause in side.left_out.items()}
+    return {run.id: run.left_out.replace("fault", "environment fault") for run in side.runs if run.left_out}
 
 
 def left_out(side: Side) -> str:

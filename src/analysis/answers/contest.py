@@ -1,19 +1,15 @@
 """Two configurations of one script, load for load: which is the better, by what, and by how much."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from statistics import fmean
-from typing import Literal, NamedTuple, get_args
-
-import pandas as pd
+from typing import NamedTuple, get_args
 
 from analysis.answers.capacity.figures import Capacity, by_configuration
-from analysis.answers.points import points
+from analysis.answers.points import Measure, Point, points
 from analysis.formulas.noise import differ, pooled_noise
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
-
-Measure = Literal["failed_share", "goodput_per_s", "p95_ms", "p99_ms", "median_ms", "mean_ms"]
 
 _USUAL_NOISE: dict[Measure, float] = {
     "goodput_per_s": 0.03,
@@ -33,14 +29,6 @@ _MOST_SHARED_FAILURES = 0.25
 """With more, even the median says little of the requests that worked."""
 _ROUNDED_MS = 1
 """Some tools give whole milliseconds, and 1 against 2 may be 1.49 against 1.51."""
-
-
-class _Extent(NamedTuple):
-    """How much one configuration did at one load. What is unknown is NaN."""
-
-    length_s: float
-    requests: float
-    failed_share: float
 
 
 class Edge(NamedTuple):
@@ -66,79 +54,85 @@ class Edge(NamedTuple):
 class Contest:
     """The points of one script."""
 
-    def __init__(self, rows: pd.DataFrame, capacities: Mapping[Configuration, Capacity]) -> None:
-        self._rows, self.capacities = rows, capacities
-        self._values: dict[str, dict[int, dict[Measure, list[float]]]] = {}
-        self._extents: dict[tuple[str, int], _Extent] = {}
+    def __init__(self, points: Iterable[Point], capacities: Mapping[Configuration, Capacity]) -> None:
+        self.capacities = capacities
+        self.points: dict[Configuration, dict[int, list[Point]]] = {configuration: {} for configuration in capacities}
+        """By configuration, and then by level, the lightest first."""
         self._loads: dict[int, float | None] = {}
-        for row in rows.to_dict("records"):
-            own = self._values.setdefault(row["configuration"], {}).setdefault(row["level"], {})
-            self._loads[row["level"]] = None if pd.isna(row["load"]) else row["load"]
-            self._extents[row["configuration"], row["level"]] = _Extent(
-                row["length_s"], row["requests"], row["failed_share"]
-            )
-            for measure in get_args(Measure):
-                if not pd.isna(row[measure]):
-                    own.setdefault(measure, []).append(row[measure])
+        for point in sorted(points, key=lambda point: point.level):
+            self.points[point.step.of.configuration].setdefault(point.level, []).append(point)
+            self._loads[point.level] = point.load
+
+    def values(self, configuration: Configuration, measure: Measure, level: int | None) -> list[float]:
+        """Those that are known of its repeats at that load."""
+        repeats = () if level is None else self.points[configuration].get(level, ())
+        return [value for point in repeats if (value := point.value(measure)) is not None]
+
+    def mean(self, configuration: Configuration, measure: Measure, level: int | None) -> float | None:
+        values = self.values(configuration, measure, level)
+        return fmean(values) if values else None
+
+    def best(self, configuration: Configuration) -> float | None:
+        """Its highest goodput at any load."""
+        means = (self.mean(configuration, "goodput_per_s", level) for level in self.points[configuration])
+        return max((mean for mean in means if mean is not None), default=None)
+
+    def _repeats(self, measure: Measure) -> list[list[float]]:
+        return [self.values(own, measure, level) for own, levels in self.points.items() for level in levels]
 
     @cached_property
     def latencies(self) -> list[Measure]:
         """The tail and the middle, each by the statistic that most points have."""
-        counts = self._rows.count()
+        counts = {measure: sum(map(len, self._repeats(measure))) for measure in _USUAL_NOISE}
         choices: tuple[tuple[Measure, ...], ...] = (("p95_ms", "p99_ms"), ("median_ms", "mean_ms"))
         best = (max(names, key=lambda name: counts[name]) for names in choices)
         return [name for name in best if counts[name]]
 
     @cached_property
     def _noise(self) -> dict[Measure, float]:
-        cells = [cell for own in self._values.values() for cell in own.values()]
-        return {
-            measure: pooled_noise((cell.get(measure, ()) for cell in cells), usual)
-            for measure, usual in _USUAL_NOISE.items()
-        }
+        return {measure: pooled_noise(self._repeats(measure), usual) for measure, usual in _USUAL_NOISE.items()}
 
     def has(self, configuration: Configuration) -> bool:
-        return any(self._values.get(str(configuration), {}).values())
+        levels = self.points[configuration]
+        return any(self.values(configuration, measure, level) for level in levels for measure in get_args(Measure))
 
-    def fails_often(self, configuration: Configuration, level: int) -> bool:
+    def fails_often(self, configuration: Configuration, level: int | None) -> bool:
         """Whether its latency may have been passed over for that."""
-        return self._extents[str(configuration), level].failed_share > _FLATTERING_FAILURES
+        share = self.mean(configuration, "failed_share", level)
+        return share is not None and share > _FLATTERING_FAILURES
+
+    def load(self, level: int | None) -> float | None:
+        return None if level is None else self._loads[level]
 
     def was_at(self, configuration: Configuration, load: float) -> bool:
-        return any(self._loads[level] == load for level in self._values.get(str(configuration), ()))
+        return load in map(self.load, self.points[configuration])
+
+    def heaviest(self, configuration: Configuration) -> float | None:
+        return max(filter(None, map(self.load, self.points[configuration])), default=None)
 
     def shared_levels(self, *configurations: Configuration) -> list[int]:
         """The loads that all of them were put under, the heaviest first."""
-        levels = [set(self._values.get(str(configuration), ())) for configuration in configurations]
-        shared = (level for level in set.intersection(*levels) if self._are_comparable(configurations, level))
-        return sorted(shared, reverse=True)
+        shared = set.intersection(*(set(self.points[configuration]) for configuration in configurations))
+        return sorted((level for level in shared if self._are_comparable(configurations, level)), reverse=True)
+
+    def heaviest_shared(self, *configurations: Configuration) -> int | None:
+        return max(self.shared_levels(*configurations), default=None) if configurations else None
 
     def _are_comparable(self, configurations: Sequence[Configuration], level: int) -> bool:
         """A failing system is not steady, so a run of it that was cut short says nothing beside a longer one."""
-        lengths_s, counts, failed = zip(*(self._extents[str(own), level] for own in configurations), strict=True)
-        is_failing = any(share > DEFAULT_MAX_FAILED for share in failed)
-        return not (is_failing and all(max(sizes) > _UNLIKE_LENGTH * min(sizes) for sizes in (lengths_s, counts)))
-
-    def load(self, level: int) -> float | None:
-        return self._loads[level]
-
-    def heaviest(self, configuration: Configuration) -> float | None:
-        return max(filter(None, map(self.load, self.shared_levels(configuration))), default=None)
+        shares = filter(None, (self.mean(own, "failed_share", level) for own in configurations))
+        if not any(share > DEFAULT_MAX_FAILED for share in shares):
+            return True
+        sides = [[point.step.of for point in self.points[own][level]] for own in configurations]
+        lengths_s = ([run.load.window_s for run in runs] for runs in sides)
+        counts = ([run.requests.count for run in runs] for runs in sides)
+        return not (_are_unlike(lengths_s) and _are_unlike(counts))
 
     def unmatched_loads(self, configuration: Configuration, field: Sequence[Configuration]) -> list[float]:
         """Its loads at which no other of the field has a comparable run, the lightest first."""
         others = (other for other in field if other != configuration)
         matched = {level for other in others for level in self.shared_levels(configuration, other)}
-        return sorted(filter(None, (self.load(own) for own in self.shared_levels(configuration) if own not in matched)))
-
-    def mean(self, configuration: Configuration, measure: Measure, level: int) -> float | None:
-        values = self._values.get(str(configuration), {}).get(level, {}).get(measure)
-        return fmean(values) if values else None
-
-    def best(self, configuration: Configuration, measure: Measure = "goodput_per_s") -> float | None:
-        """Its highest mean at any load."""
-        means = (self.mean(configuration, measure, level) for level in self.shared_levels(configuration))
-        return max((mean for mean in means if mean is not None), default=None)
+        return sorted(filter(None, map(self.load, self.points[configuration].keys() - matched)))
 
     def edge(self, first: Configuration, second: Configuration) -> Edge | None:
         """By the load held, then throughput, then latency. None if noise explains it, or they share no load.
@@ -163,13 +157,9 @@ class Contest:
     def _fails_far_less(self, first: Configuration, second: Configuration, level: int) -> Edge | None:
         """One that works is better than one that fails. Many failures outweigh all else, and a few decide a tie."""
         for winner, loser in ((first, second), (second, first)):
-            ours, theirs = (self._values[str(side)][level].get("failed_share") for side in (winner, loser))
-            if (
-                ours
-                and theirs
-                and max(ours) <= DEFAULT_MAX_FAILED
-                and min(theirs) > max(_STRAY_FAILURES, _FAR_MORE * max(ours))
-            ):
+            ours, theirs = (self.values(side, "failed_share", level) for side in (winner, loser))
+            is_sound = bool(ours) and max(ours) <= DEFAULT_MAX_FAILED
+            if is_sound and theirs and min(theirs) > max(_STRAY_FAILURES, _FAR_MORE * max(ours)):
                 runs = min(len(ours), len(theirs))
                 return Edge(winner, loser, "failed_share", self._loads[level], fmean(ours), fmean(theirs), runs)
         return None
@@ -194,7 +184,7 @@ class Contest:
     def _edges(self, first: Configuration, second: Configuration, level: int) -> Iterator[Edge]:
         measures: list[Measure] = ["goodput_per_s", *self.latencies]
         for measure in measures:
-            ours, theirs = (self._values[str(side)][level].get(measure) for side in (first, second))
+            ours, theirs = (self.values(side, measure, level) for side in (first, second))
             if not (ours and theirs and differ(ours, theirs, self._noise[measure])):
                 continue
             is_time, means = measure.endswith("_ms"), (fmean(ours), fmean(theirs))
@@ -209,25 +199,28 @@ class Contest:
 
     def _is_flattered(self, quicker: Configuration, other: Configuration, level: int) -> bool:
         """Whether failures could explain its lower latency. A few that both sides have cannot."""
-        ours, theirs = (self._extents[str(side), level].failed_share for side in (quicker, other))
-        is_shared = ours <= _MOST_SHARED_FAILURES and ours - theirs <= _FLATTERING_FAILURES
-        return ours > _FLATTERING_FAILURES and not is_shared
+        ours, theirs = (self.mean(side, "failed_share", level) for side in (quicker, other))
+        if ours is None or ours <= _FLATTERING_FAILURES:
+            return False
+        return theirs is None or ours > min(_MOST_SHARED_FAILURES, theirs + _FLATTERING_FAILURES)
 
     def _at_their_best(self, holder: Configuration, other: Configuration) -> Edge | None:
         better, worse = self.best(holder), self.best(other)
-        if (
-            better is None
-            or worse is None
-            or better < worse
-            or not differ([better], [worse], self._noise["goodput_per_s"])
-        ):
+        if better is None or worse is None or better < worse:
             return None
-        return Edge(holder, other, "goodput_per_s", None, better, worse, 1)
+        is_clear = differ([better], [worse], self._noise["goodput_per_s"])
+        return Edge(holder, other, "goodput_per_s", None, better, worse, 1) if is_clear else None
+
+
+def _are_unlike(sizes: Iterable[Sequence[float | None]]) -> bool:
+    """Given each side's repeats, whether one side's are far larger than another's."""
+    means = [fmean(filter(None, repeats)) for repeats in sizes if any(repeats)]
+    return bool(means) and max(means) > _UNLIKE_LENGTH * min(means)
 
 
 @once
 def contests(measured: Measurements) -> dict[str, Contest]:
     """By script."""
-    rows, capacities = points(measured), by_configuration(measured)
+    capacities = by_configuration(measured)
     scripts = dict.fromkeys(configuration.script for configuration in capacities)
-    return {script: Contest(rows[rows["script"] == script], capacities) for script in scripts}
+    return {script: Contest(points(measured, script), capacities) for script in scripts}

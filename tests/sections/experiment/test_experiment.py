@@ -12,14 +12,15 @@ from analysis.errors import InputError
 from analysis.resources import EXAMPLES
 
 
-def sweep(path, runs, manifest=""):
+def sweep(path, runs, manifest="", failed_shares=None):
     """Summaries of ten seconds of looping users, from {path: (users, requests a second, median ms)}."""
     folder = Folder(path, manifest)
     for at, (name, (users, per_s, median_ms)) in enumerate(runs.items()):
         count, gauge = round(10 * per_s), {"value": users, "min": users, "max": users}
+        failed = round(count * (failed_shares or {}).get(name, 0))
         metrics = {
             "http_reqs": {"count": count, "rate": count / 10},
-            "http_req_failed": {"passes": 0, "fails": count, "value": 0},
+            "http_req_failed": {"passes": failed, "fails": count - failed, "value": failed / count},
             "iteration_duration": dict.fromkeys(("avg", "min", "med", "max"), 1000 * users / per_s),
             "data_sent": {"count": 5000 + at, "rate": 500},
             "vus": gauge,
@@ -55,6 +56,16 @@ def test_a_sweep_of_pool_by_rate_by_repeat():
 @pytest.mark.parametrize(("load", "verdict"), [(36, "pass"), (50, "unknown")])
 def test_an_experiment_passes_when_some_configuration_holds_the_load(load, verdict):
     assert result(shared("sessions/sweep-pool"), f"objective.load={load}")["verdict"] == verdict
+
+
+@pytest.mark.parametrize("clean", ["rep1", "rep3"])
+def test_quick_failures_win_nothing_whichever_repeat_was_free_of_them(tmp_path, clean):
+    """Each run has 100 successes a second. Two of three runs of `hasty` fail as many requests again."""
+    repeats = ("rep1", "rep2", "rep3")
+    runs = {f"careful/{rep}": (50, 100, 80) for rep in repeats}
+    runs |= {f"hasty/{rep}": (50, 100 if rep == clean else 200, 30) for rep in repeats}
+    failed_shares = {f"hasty/{rep}": 0.5 for rep in repeats if rep != clean}
+    assert result(sweep(tmp_path, runs, failed_shares=failed_shares).path)["experiment"]["best"] is None
 
 
 def test_two_servers_have_a_capacity_each():

@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-import pandas as pd
-
 from analysis.answers.bottleneck.figures import Bottleneck, bottleneck_of
 from analysis.answers.capacity.figures import Capacity, by_configuration
-from analysis.answers.contest import Contest, Edge, contests
+from analysis.answers.contest import Contest, contests
 from analysis.answers.experiment.ranking import Ranking, rankings
 from analysis.answers.load.figures import Verdict
-from analysis.answers.points import points
+from analysis.answers.points import Point
 from analysis.measures.alike import split
 from analysis.measures.runs import Configuration, Factor, MeasuredRun, Measurements, once
 
@@ -32,8 +30,8 @@ class Overall(NamedTuple):
     """How the choices fared across the tests, and the levels of the conditions."""
 
     rankings: tuple[Ranking, ...]
-    wins: Mapping[Configuration, list[Edge]]
-    """By choice, its edge over the runner-up wherever it was the best. The choice with most comes first."""
+    wins: Mapping[Configuration, list[Ranking]]
+    """By choice, those in which it beat another and was the best. The choice with most comes first."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +44,17 @@ class Experiment:
     rankings: tuple[Ranking, ...]
     """By script, the baseline's first, and then by condition."""
     baseline: Configuration
-    points: pd.DataFrame = field(repr=False, compare=False)
-    contests: Mapping[str, Contest] = field(repr=False, compare=False)
-    """By script."""
+
+    @property
+    def contests(self) -> dict[str, Contest]:
+        """By script."""
+        return {ranking.script: ranking.contest for ranking in self.rankings}
+
+    @property
+    def points(self) -> list[Point]:
+        """By variant, and then by load."""
+        by_level = (ranking.contest.points[own] for ranking in self.rankings for own in ranking.order)
+        return [point for levels in by_level for repeats in levels.values() for point in repeats]
 
     @property
     def settings(self) -> list[Factor]:
@@ -75,10 +81,10 @@ class Experiment:
             if ranking.script == main.script or len(choices.intersection(map(self.choice_of, ranking.field))) > 1
         }
         ranked = tuple(own for own in self.rankings if own is by_occasion.get((own.script, own.conditions)))
-        wins: dict[Configuration, list[Edge]] = defaultdict(list)
+        wins: dict[Configuration, list[Ranking]] = defaultdict(list)
         for ranking in ranked:
             if ranking.best and ranking.edges:
-                wins[self.choice_of(ranking.best)].append(ranking.edges[0])
+                wins[self.choice_of(ranking.best)].append(ranking)
         most_first = dict(sorted(wins.items(), key=lambda item: -len(item[1])))
         return Overall(ranked, most_first) if len(ranked) > 1 and wins else None
 
@@ -126,7 +132,7 @@ class Experiment:
 def figures(measured: Measurements) -> Experiment:
     capacities, baseline = by_configuration(measured), measured.baseline
     if len(capacities) < 2:
-        return Experiment(measured.factors, (), (), baseline, pd.DataFrame(), {})
+        return Experiment(measured.factors, (), (), baseline)
     settings = [factor for factor in measured.factors if factor.role == "setting"]
     ranked = [
         ranking
@@ -134,11 +140,6 @@ def figures(measured: Measurements) -> Experiment:
         for ranking in rankings(contest, [own for own in capacities if own.script == script], settings)
     ]
     runs = split(measured.runs, lambda run: run.configuration)
-    variants = (
-        Variant(
-            configuration, tuple(runs[configuration]), capacities[configuration], bottleneck_of(measured, configuration)
-        )
-        for ranking in ranked
-        for configuration in ranking.order
-    )
-    return Experiment(measured.factors, tuple(variants), tuple(ranked), baseline, points(measured), contests(measured))
+    in_order = (configuration for ranking in ranked for configuration in ranking.order)
+    variants = (Variant(own, tuple(runs[own]), capacities[own], bottleneck_of(measured, own)) for own in in_order)
+    return Experiment(measured.factors, tuple(variants), tuple(ranked), baseline)

@@ -1,52 +1,30 @@
-"""One script's configurations in order, with what each setting bought."""
+"""One script's configurations in order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from functools import cached_property
+from itertools import combinations
 from math import inf
-from statistics import median
-from typing import NamedTuple
 
-from analysis.answers.contest import Contest, Edge, Measure
+from analysis.answers.contest import Contest, Edge
+from analysis.answers.points import Measure
 from analysis.formulas.path_columns import Level
 from analysis.measures.runs import Configuration, Factor
 
-
-class Increment(NamedTuple):
-    """One step up in a numeric setting, with the others as the leader has them."""
-
-    setting: str
-    lower: Configuration
-    higher: Configuration
-    edge: Edge | None
-    is_level: bool
-    """Without an edge, whether they tie. Otherwise they were not tried under loads that could part them."""
-
-    @property
-    def paid(self) -> bool:
-        return self.edge is not None and self.edge.winner == self.higher
+Conditions = tuple[tuple[str, Level | None], ...]
 
 
-class Effect(NamedTuple):
-    """How far a setting moves a measure with all else equal: its best level over its worst, as a median."""
-
-    setting: str
-    measure: Measure
-    factor: float
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ranking:
     """Configurations that can be set against each other: of one script, under one condition, and meeting at a load."""
 
-    script: str
-    conditions: tuple[tuple[str, Level | None], ...]
-    level: int | None
-    """The heaviest load that all of the field were put under, as a level of the points."""
-    load: float | None
-    is_parted: bool
-    """Whether any of them beats another."""
+    contest: Contest
+    conditions: Conditions
+    choices: Sequence[Factor]
+    """The settings that are no conditions."""
+    parted_by: frozenset[Measure]
+    """The measures by which any of them beats another."""
     order: tuple[Configuration, ...]
     field: tuple[Configuration, ...]
     """Those that were ranked. The others end the order."""
@@ -56,9 +34,23 @@ class Ranking:
     """Those within noise of the leader, itself included. Empty if it stands alone."""
     edges: tuple[Edge, ...]
     """What the best has over each that it beats, in their order."""
-    increments: tuple[Increment, ...]
-    effects: tuple[Effect, ...]
-    """Where there are several settings, the one that matters most first."""
+
+    @property
+    def script(self) -> str:
+        return self.order[0].script
+
+    @cached_property
+    def level(self) -> int | None:
+        """The heaviest load that all of the field were put under, as a level of the points."""
+        return self.contest.heaviest_shared(*self.field)
+
+    @property
+    def load(self) -> float | None:
+        return self.contest.load(self.level)
+
+    @property
+    def is_parted(self) -> bool:
+        return bool(self.parted_by)
 
     @property
     def is_even(self) -> bool:
@@ -70,16 +62,12 @@ class Ranking:
         """Whether it has a winner or a tie, and is no mere list."""
         return bool(self.edges or self.ties or self.is_even)
 
-    @property
-    def rests_on_one_run(self) -> bool:
-        return bool(self.edges) and self.edges[0].runs == 1
-
 
 def rankings(contest: Contest, configurations: Sequence[Configuration], settings: Sequence[Factor]) -> list[Ranking]:
     """One script's configurations, ranked apart at each level of the conditions, and where their loads never meet."""
     names = [factor.name for factor in settings if factor.is_condition]
     choices = [factor for factor in settings if not factor.is_condition]
-    alike: dict[tuple[tuple[str, Level | None], ...], list[Configuration]] = defaultdict(list)
+    alike: dict[Conditions, list[Configuration]] = defaultdict(list)
     for configuration in configurations:
         alike[tuple(setting for setting in configuration.settings if setting[0] in names)].append(configuration)
     return [
@@ -105,16 +93,14 @@ def _leagues(contest: Contest, configurations: Sequence[Configuration]) -> list[
 
 
 def _rank(
-    contest: Contest,
-    configurations: Sequence[Configuration],
-    settings: Sequence[Factor],
-    conditions: tuple[tuple[str, Level | None], ...],
+    contest: Contest, configurations: Sequence[Configuration], settings: Sequence[Factor], conditions: Conditions
 ) -> Ranking:
     """By the load held, then throughput, then latency. A stray trial run is listed last, and decides nothing."""
     known = [configuration for configuration in configurations if contest.has(configuration)]
     whole = [configuration for configuration in known if not configuration.is_stray]
     field = whole if len(whole) > 1 and all(factor.is_numeric for factor in _lacking(known, settings)) else known
-    order = _ordered(contest, field)
+    every_edge = [edge for pair in combinations(field, 2) if (edge := contest.edge(*pair))]
+    order = _ordered(contest, field, every_edge)
     ties = [other for other in order if other == order[0] or contest.are_level(order[0], other)]
     # A smaller one that is as quick on average, yet broke where another held, is no saving.
     holding = [tie for tie in ties if not any(contest.outlasts(other, tie) for other in ties)] or ties
@@ -123,20 +109,16 @@ def _rank(
     if not edges and not (len(ties) > 1 and _smallest(ties, settings)):
         best = None
     rest = [configuration for configuration in configurations if configuration not in order]
-    level = next(iter(contest.shared_levels(*order)), None) if order else None
     return Ranking(
-        script=configurations[0].script,
-        conditions=conditions,
-        level=level,
-        load=None if level is None else contest.load(level),
-        is_parted=any(contest.edge(*pair) for pair in combinations(order, 2)),
+        contest,
+        conditions,
+        choices=settings,
+        parted_by=frozenset(edge.measure for edge in every_edge),
         order=(*order, *rest),
         field=tuple(order),
         best=best,
         ties=tuple(ties) if len(ties) > 1 else (),
         edges=tuple(edges),
-        increments=tuple(_increments(contest, order, best or next(iter(order), None), settings)),
-        effects=tuple(sorted(_effects(contest, field, settings), key=lambda effect: -effect.factor)),
     )
 
 
@@ -145,15 +127,14 @@ def _lacking(configurations: Sequence[Configuration], settings: Sequence[Factor]
     return [factor for factor in settings if any(dict(own.settings)[factor.name] is None for own in configurations)]
 
 
-def _ordered(contest: Contest, field: Sequence[Configuration]) -> list[Configuration]:
-    edges = [edge for pair in combinations(field, 2) if (edge := contest.edge(*pair))]
+def _ordered(contest: Contest, field: Sequence[Configuration], edges: Sequence[Edge]) -> list[Configuration]:
     wins, losses = Counter(edge.winner for edge in edges), Counter(edge.loser for edge in edges)
-    shared = contest.shared_levels(*field)[:1] if field else []
+    level = contest.heaviest_shared(*field)
     is_paced = all(contest.capacities[configuration].unit == "iterations/s" for configuration in field)
 
     def standing(configuration: Configuration) -> tuple[float, ...]:
         held, goodput = contest.capacities[configuration].held, contest.best(configuration)
-        times_ms = [contest.mean(configuration, name, level) for level in shared for name in contest.latencies]
+        times_ms = [contest.mean(configuration, name, level) for name in contest.latencies]
         figures = [-goodput if goodput else 0, *(inf if ms is None else ms for ms in times_ms)]
         # All that hold a set rate deliver it alike, so latency says more than the last digits of throughput.
         if is_paced and contest.capacities[configuration].broke is None:
@@ -170,44 +151,10 @@ def _smallest(ties: Sequence[Configuration], settings: Sequence[Factor]) -> Conf
     varied = [factor for factor in settings if len({dict(tie.settings)[factor.name] for tie in ties}) > 1]
     if not varied or not all(factor.is_numeric for factor in varied):
         return None
-    return min(ties, key=lambda tie: [_number(tie, factor) for factor in varied])
+    return min(ties, key=lambda tie: [amount_of(tie, factor) for factor in varied])
 
 
-def _number(configuration: Configuration, factor: Factor) -> float:
+def amount_of(configuration: Configuration, factor: Factor) -> float:
+    """Its level of a numeric setting. One that has none comes last."""
     level = dict(configuration.settings)[factor.name]
     return level if isinstance(level, float) else inf
-
-
-def _others(configuration: Configuration, factor: Factor) -> tuple[object, ...]:
-    return tuple(setting for setting in configuration.settings if setting[0] != factor.name)
-
-
-def _increments(
-    contest: Contest, field: Sequence[Configuration], leader: Configuration | None, settings: Sequence[Factor]
-) -> Iterator[Increment]:
-    for factor in (factor for factor in settings if factor.is_numeric and leader):
-        row = [own for own in field if leader and _others(own, factor) == _others(leader, factor)]
-        row = sorted((own for own in row if _number(own, factor) < inf), key=lambda own: _number(own, factor))
-        for lower, higher in pairwise(row):
-            is_level = contest.are_level(higher, lower) and contest.are_level(lower, higher)
-            is_level = is_level and not contest.outlasts(higher, lower)
-            yield Increment(factor.name, lower, higher, contest.edge(lower, higher), is_level)
-
-
-def _effects(contest: Contest, field: Sequence[Configuration], settings: Sequence[Factor]) -> Iterator[Effect]:
-    """All by one measure: throughput if it parts any two configurations, and else latency."""
-    measures = {edge.measure for pair in combinations(field, 2) if (edge := contest.edge(*pair))} - {"failed_share"}
-    if len(settings) < 2 or not measures:
-        return
-    measure: Measure = "goodput_per_s" if "goodput_per_s" in measures else contest.latencies[0]
-    for factor in settings:
-        rows: dict[tuple[object, ...], list[Configuration]] = defaultdict(list)
-        for configuration in field:
-            rows[_others(configuration, factor)].append(configuration)
-        means = [
-            [mean for own in row if (mean := contest.mean(own, measure, level))]
-            for row in rows.values()
-            for level in contest.shared_levels(*row)[:1]
-        ]
-        if factors := [max(own) / min(own) for own in means if len(own) > 1]:
-            yield Effect(factor.name, measure, median(factors))

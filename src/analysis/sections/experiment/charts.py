@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from statistics import fmean
 
-from analysis.answers.contest import Measure
 from analysis.answers.experiment.figures import Experiment
 from analysis.answers.experiment.ranking import Ranking
+from analysis.answers.points import Measure
 from analysis.drawing.layouts import Bar, small_multiples, sorted_bars
 from analysis.drawing.plot import PANEL_HEIGHT_PX, Axis, Datum, Marks, Panel, Plot
 from analysis.drawing.theme import SERIES, Tone
@@ -28,37 +28,27 @@ _MOST_MARKED_LOADS = 12
 _LOG_FROM = 30
 """Over a wider ratio than this, a linear axis flattens all but the largest values."""
 
-
-class _Spread(NamedTuple):
-    """One figure over the repeats at one load."""
-
-    mean: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return span((self.low, self.high))
+_Curves = Mapping[Configuration, Sequence[Datum]]
+_Facets = Mapping[str, Mapping[Configuration, str]]
+"""By panel, its variants and their lines' names."""
 
 
 class Charts:
     """The charts of one ranking's script. Each is None where the files lack its figures."""
 
     def __init__(self, experiment: Experiment, ranking: Ranking) -> None:
-        self._experiment, self._ranking = experiment, ranking
-        self._contest = experiment.contests[ranking.script]
+        self._experiment, self._ranking, self._contest = experiment, ranking, ranking.contest
         self._capacity = experiment.variant(ranking.order[0]).capacity
         same_script = [own for own in experiment.rankings if own.script == ranking.script and own.field]
         named = [own for own in same_script if None not in dict(own.conditions).values()]
         self._rankings = [own for own in named if len(own.field) > 1] or [ranking]
-        self._latency = next(iter(self._contest.latencies), None)
-        loads = (len(self._at_loads(own, _THROUGHPUT)) for own in ranking.field)
-        self._has_lines = max(loads, default=0) > 1
+        self._has_lines = any(len(self._by_load(own, _THROUGHPUT)) > 1 for own in ranking.field)
 
     def plots(self) -> list[Plot]:
         """Throughput, latency, and one against the other."""
         plots = [self._plot("experiment-throughput", _THROUGHPUT)]
-        if self._latency:
-            plots += [self._plot("experiment-latency", self._latency), self._trade_off(self._latency)]
+        for latency in self._contest.latencies[:1]:
+            plots += [self._plot("experiment-latency", latency), self._trade_off(latency)]
         return [plot for plot in plots if plot]
 
     def proof(self, claim: str) -> Plot | None:
@@ -103,19 +93,18 @@ class Charts:
             caption.append(f"This shows {_MOST_PANELS} of {len(self._rankings)} groups; the tables have all.")
         return Plot(name, title, f"{title}.", panels, " ".join(caption)) if panels else None
 
-    def _spreads(self, configuration: Configuration, measure: Measure) -> dict[int, _Spread]:
-        """By level of load, the lightest first."""
-        points = self._experiment.points
-        rows = points[points["configuration"] == str(configuration)].dropna(subset=measure)
-        figures = rows.groupby("level")[measure].agg(["mean", "min", "max"]) * (100 if measure == _FAILURES else 1)
-        return {level: _Spread(*map(float, values)) for level, *values in figures.itertuples()}
+    def _values(self, configuration: Configuration, measure: Measure) -> dict[int, list[float]]:
+        """The repeats at each level of load, the lightest first, and with failures in percent."""
+        scale, levels = 100 if measure == _FAILURES else 1, self._contest.points[configuration]
+        repeats = {level: self._contest.values(configuration, measure, level) for level in levels}
+        return {level: [scale * value for value in values] for level, values in repeats.items() if values}
 
-    def _at_loads(self, configuration: Configuration, measure: Measure) -> dict[float, _Spread]:
-        spreads = self._spreads(configuration, measure).items()
-        return {load: spread for level, spread in spreads if (load := self._contest.load(level))}
+    def _by_load(self, configuration: Configuration, measure: Measure) -> dict[float, list[float]]:
+        by_level = self._values(configuration, measure).items()
+        return {load: values for level, values in by_level if (load := self._contest.load(level))}
 
-    def _facets(self) -> dict[str, dict[Configuration, str]]:
-        """By panel, its variants and their lines' names. A condition, or else a second setting, makes the panels."""
+    def _facets(self) -> _Facets:
+        """A condition, or else a second setting, makes the panels."""
         experiment = self._experiment
         if len(self._rankings) > 1:
             return {
@@ -134,7 +123,7 @@ class Charts:
                 facets[f"no {second.name}" if level is None else level_named(second.name, level)][side] = label(rest)
         return facets
 
-    def _tones(self, facets: Mapping[str, Mapping[Configuration, str]]) -> dict[str, Tone]:
+    def _tones(self, facets: _Facets) -> dict[str, Tone]:
         """By name, so that a variant has one colour in every panel. Of too many, the best and the baseline get one."""
         named = {side: name for names in facets.values() for side, name in names.items()}
         ranked = list(dict.fromkeys(named[side] for side in (*self._ranking.field, *named) if side in named))
@@ -143,21 +132,15 @@ class Charts:
             chosen[-1] = baseline
         return dict(zip(chosen, SERIES, strict=False))
 
-    def _against_load(self, measure: Measure, facets: Mapping[str, Mapping[Configuration, str]]) -> list[Panel]:
+    def _against_load(self, measure: Measure, facets: _Facets) -> list[Panel]:
         unit = "Users" if self._capacity.unit == "users" else f"{sentence(self._capacity.counted)}/s asked for"
-        title = self._axis_title(measure)
-        curves = {
-            side: [
-                Datum(load, spread.mean, tip={"Variant": label(side), unit: number(load), title: str(spread)})
-                for load, spread in self._at_loads(side, measure).items()
-            ]
-            for names in facets.values()
-            for side in names
-        }
-        ranges = {
-            side: [Datum(load, own.high, own.low) for load, own in self._at_loads(side, measure).items()]
-            for side in curves
-        }
+        title, curves, ranges = self._axis_title(measure), defaultdict(list), defaultdict(list)
+        for side in (side for names in facets.values() for side in names):
+            for load, values in self._by_load(side, measure).items():
+                tip = {"Variant": label(side), unit: number(load), title: span(values)}
+                curves[side].append(Datum(load, fmean(values), tip=tip))
+                if min(values) < max(values):
+                    ranges[side].append(Datum(load, max(values), min(values)))
         y = Axis(title) if measure == _THROUGHPUT else _fitted(title, curves)
         return self._lines(Axis(unit), y, facets, curves, ranges)
 
@@ -166,35 +149,28 @@ class Charts:
         if not self._has_lines:
             return None
         facets, x_title, y_title = self._facets(), self._axis_title(_THROUGHPUT), self._axis_title(latency)
-        curves: dict[Configuration, list[Datum]] = {}
+        curves = defaultdict(list)
         for side in (side for names in facets.values() for side in names):
-            rates, curves[side] = self._at_loads(side, _THROUGHPUT), []
-            for load, time_ms in self._at_loads(side, latency).items():
-                if rate := rates.get(load):
-                    tip = {"Variant": label(side), "Load": number(load), x_title: str(rate), y_title: str(time_ms)}
-                    curves[side].append(Datum(rate.mean, time_ms.mean, tip=tip))
+            goodputs = self._by_load(side, _THROUGHPUT)
+            for load, times_ms in self._by_load(side, latency).items():
+                if rates := goodputs.get(load):
+                    tip = {"Variant": label(side), "Load": number(load), x_title: span(rates), y_title: span(times_ms)}
+                    curves[side].append(Datum(fmean(rates), fmean(times_ms), tip=tip))
         panels = self._lines(Axis(x_title), _fitted(y_title, curves), facets, curves, {})
         return self._titled("experiment-trade-off", f"{_called(latency)} against throughput, as the load rises", panels)
 
-    def _lines(
-        self,
-        x: Axis,
-        y: Axis,
-        facets: Mapping[str, Mapping[Configuration, str]],
-        curves: Mapping[Configuration, Sequence[Datum]],
-        ranges: Mapping[Configuration, Sequence[Datum]],
-    ) -> list[Panel]:
+    def _lines(self, x: Axis, y: Axis, facets: _Facets, curves: _Curves, ranges: _Curves) -> list[Panel]:
         tones, is_sparse = self._tones(facets), max(map(len, curves.values()), default=0) <= _MOST_MARKED_LOADS
         marks: dict[str, list[Marks]] = defaultdict(list)
         for subtitle, names in facets.items():
             # Grey lines go first, so that they cover no other.
             for side, name in sorted(names.items(), key=lambda item: item[1] in tones):
-                if not (curve := curves[side]):
+                if not (curve := curves.get(side)):
                     continue
                 tone = tones.get(name, "muted")
                 marks[subtitle].append(Marks("line", curve, tone, name if name in tones else ""))
-                if name in tones and (spans := [own for own in ranges.get(side, ()) if own.start < own.y]):
-                    marks[subtitle].append(Marks("spans", spans, tone))
+                if name in tones and side in ranges:
+                    marks[subtitle].append(Marks("spans", ranges[side], tone))
                 if len(curve) == 1 or (name in tones and is_sparse):
                     marks[subtitle].append(Marks("points", curve, tone))
         return small_multiples(x, y, marks, PANEL_HEIGHT_PX if len(marks) == 1 else 150) if marks else []
@@ -205,16 +181,16 @@ class Charts:
         """At the heaviest load that all share. Where there is none, each is at its own heaviest, and says so."""
         bars, title = [], self._axis_title(measure)
         for side in shown:
-            spreads = self._spreads(side, measure)
-            level = max(spreads, default=None) if ranking.level is None else ranking.level
-            if level is None or not (spread := spreads.get(level)):
+            by_level = self._values(side, measure)
+            level = max(by_level, default=None) if ranking.level is None else ranking.level
+            if level is None or not (values := by_level.get(level)):
                 continue
-            name, value = label(self._experiment.choice_of(side)), number(spread.mean)
+            name, value = label(self._experiment.choice_of(side)), number(fmean(values))
             if ranking.level is None and (load := self._contest.load(level)):
                 value += f" at {load_named(self._capacity, load)}"
             tone: Tone = "main" if side == ranking.best or (ranking.best and side in ranking.ties) else "muted"
-            tip = {"Variant": label(side), title: str(spread)}
-            bars.append(Bar(name, spread.mean, value, (spread.low, spread.high), tone, tip))
+            tip = {"Variant": label(side), title: span(values)}
+            bars.append(Bar(name, fmean(values), value, (min(values), max(values)), tone, tip))
         if bars:
             at = f" at {load_named(self._capacity, ranking.load)}" if ranking.load else ""
             panel = sorted_bars(Axis(f"{title}{at}"), bars, largest_first=measure == _THROUGHPUT)
@@ -230,7 +206,7 @@ def _called(measure: Measure) -> str:
     return {_THROUGHPUT: "Throughput", _FAILURES: "Failed requests"}.get(measure) or f"{latency_named(measure)} latency"
 
 
-def _fitted(title: str, curves: Mapping[Configuration, Sequence[Datum]]) -> Axis:
+def _fitted(title: str, curves: _Curves) -> Axis:
     values = [datum.y for curve in curves.values() for datum in curve]
     is_wide = bool(values) and 0 < _LOG_FROM * min(values) < max(values)
     return Axis(title, scale="log" if is_wide else "linear")

@@ -1,7 +1,5 @@
 """What a ranking claims, as its title: who beats whom, by how much, and in which test."""
 
-from collections import defaultdict
-
 from analysis.answers.capacity.baselines import FOLLOWS
 from analysis.answers.contest import Edge
 from analysis.answers.experiment.figures import Experiment, Overall
@@ -29,15 +27,11 @@ def title(experiment: Experiment, ranking: Ranking) -> str:
 
 def _undecided(experiment: Experiment, ranking: Ranking) -> str:
     if level := ranking.field if ranking.is_even else ranking.ties:
-        names = (
-            listed(label(experiment.choice_of(own)) for own in level)
-            if len(level) < MOST_NAMED
-            else f"{len(level)} variants"
-        )
-        contest = experiment.contests[ranking.script]
-        if all(contest.best(own) == 0 for own in level):
+        is_few = len(level) < MOST_NAMED
+        names = listed(label(experiment.choice_of(own)) for own in level) if is_few else f"{len(level)} variants"
+        if all(ranking.contest.best(own) == 0 for own in level):
             return f"no request to {names} succeeded, so they cannot be ranked"
-        is_ragged = len({contest.heaviest(own) for own in level}) > 1
+        is_ragged = len({ranking.contest.heaviest(own) for own in level}) > 1
         return f"no clear difference between {names}{' under the loads that they share' if is_ragged else ''}"
     if not ranking.field:
         return f"the {len(ranking.order)} variants left no figures to rank them by"
@@ -51,9 +45,13 @@ def among(experiment: Experiment, ranking: Ranking) -> str:
         parts += [f"no {name}" if level is None else level_named(name, level) for name, level in ranking.conditions]
     peers = [own for own in experiment.rankings if (own.script, own.conditions) == (ranking.script, ranking.conditions)]
     if any(own is not ranking and len(own.field) > 1 for own in peers):
-        capacity = experiment.variant(ranking.order[0]).capacity
-        parts.append(load_named(capacity, ranking.load) if ranking.load else "other loads")
+        parts.append(shared_load(ranking) or "other loads")
     return ", ".join(parts)
+
+
+def shared_load(ranking: Ranking) -> str:
+    """`50 users`: the heaviest load that all of the field met. Empty if there is none, or it is unknown."""
+    return load_named(ranking.contest.capacities[ranking.order[0]], ranking.load) if ranking.load else ""
 
 
 def latency_named(measure: str) -> str:
@@ -64,8 +62,7 @@ def latency_named(measure: str) -> str:
 
 def main_edge(experiment: Experiment, ranking: Ranking) -> Edge | None:
     """The best against the baseline where that is a size or the only rival, and else against the next best."""
-    choices = [factor for factor in experiment.settings if not factor.is_condition]
-    is_sized = len(choices) == 1 and choices[0].is_numeric
+    is_sized = len(ranking.choices) == 1 and ranking.choices[0].is_numeric
     against_baseline = [edge for edge in ranking.edges if edge.loser == experiment.baseline and is_sized]
     # With several settings, a rival that differs in a word is a choice, and one that differs in a number may be none.
     rivals = sorted(ranking.edges, key=_differences)
@@ -81,15 +78,15 @@ def _differences(edge: Edge) -> tuple[int, int]:
 
 def overall_title(experiment: Experiment, overall: Overall) -> str:
     """`webflux beats mvc at 10 ms and 100 ms, with 2.5–3.6 times the throughput`."""
-    (winner, edges), count = next(iter(overall.wins.items())), len(overall.rankings)
+    winner, count = next(iter(overall.wins)), len(overall.rankings)
+    edges = [ranking.edges[0] for ranking in overall.wins[winner]]
     has_tests = len({ranking.script for ranking in overall.rankings}) > 1
     conditions = "the test" if has_tests else listed(name for name, _ in overall.rankings[0].conditions)
     if 2 * (even := sum(not ranking.edges and ranking.is_decided for ranking in overall.rankings)) >= count:
         where = counted(even, "other test") if has_tests else f"{counted(even, 'other level')} of {conditions}"
         return f"{opening(_exceptions(experiment, overall, None), winner)}, with no clear difference in {where}"
     if len(overall.wins) > 1 and 2 * len(edges) <= count:
-        won = _won_in(experiment, overall)
-        bests = (f"{label(best)} with {won[best][0]}" for best in overall.wins)
+        bests = (f"{label(best)} with {among(experiment, won[0])}" for best, won in overall.wins.items())
         return f"The best variant depends on {conditions}: {listed(bests, 3)}"
     rivals = {experiment.choice_of(own) for ranking in overall.rankings for own in ranking.field} - {winner}
     wins = verb(winner, "beat", "beats") if len(rivals) == 1 else verb(winner, "are the best", "is the best")
@@ -103,19 +100,11 @@ def overall_title(experiment: Experiment, overall: Overall) -> str:
     return f"{claim}, with {span(factors, 2)} times the throughput" if len(factors) == count else claim
 
 
-def _won_in(experiment: Experiment, overall: Overall) -> dict[Configuration, list[str]]:
-    """By choice, the tests or conditions in which it won."""
-    won: dict[Configuration, list[str]] = defaultdict(list)
-    for ranking in overall.rankings:
-        if ranking.best and ranking.edges:
-            won[experiment.choice_of(ranking.best)].append(among(experiment, ranking))
-    return won
-
-
 def _exceptions(experiment: Experiment, overall: Overall, usual: Configuration | None) -> str:
     """`before wins in cart`: where a choice other than the usual winner won, which a tally alone would hide."""
-    others = ((best, where) for best, where in _won_in(experiment, overall).items() if best != usual)
-    return listed((f"{verb(best, 'win', 'wins')} in {listed(where, 2)}" for best, where in others), 2)
+    others = {best: [among(experiment, own) for own in won] for best, won in overall.wins.items() if best != usual}
+    in_order = sorted(others, key=lambda best: overall.rankings.index(overall.wins[best][0]))
+    return listed((f"{verb(best, 'win', 'wins')} in {listed(others[best], 2)}" for best in in_order), 2)
 
 
 def verb(configuration: Configuration, plural: str, singular: str) -> str:

@@ -1,14 +1,12 @@
 """An experiment's tables, and its charts for a write-up."""
 
 from collections.abc import Callable, Iterator
-from operator import attrgetter
+from operator import methodcaller
 from typing import NamedTuple
-
-import pandas as pd
 
 from analysis.answers.experiment.figures import Experiment, Variant
 from analysis.answers.experiment.ranking import Ranking
-from analysis.answers.points import PointRow
+from analysis.answers.points import Measure, Point
 from analysis.drawing.table import Column, Table
 from analysis.measures.runs import Configuration
 from analysis.phrases import percent, span
@@ -26,11 +24,11 @@ NAMES = Names(
 
 
 class _Entry(NamedTuple):
-    """A variant in its ranking, with its points at the load on which that ranking is shown."""
+    """A variant in its ranking, with the level of load on which that ranking is shown."""
 
     ranking: Ranking
     variant: Variant
-    points: pd.DataFrame
+    level: int | None
 
     @property
     def rank(self) -> int | None:
@@ -40,11 +38,12 @@ class _Entry(NamedTuple):
             return None
         return 1 if own in ranking.ties or ranking.is_even else 1 + ranking.field.index(own)
 
-    def mean(self, measure: str) -> float | None:
-        return float(self.points[measure].mean()) if self.points[measure].count() else None
+    def mean(self, measure: Measure) -> float | None:
+        return self.ranking.contest.mean(self.variant.configuration, measure, self.level)
 
-    def range_of(self, measure: str) -> str:
-        return span(self.points[measure].dropna()) if self.points[measure].count() > 1 else ""
+    def range_of(self, measure: Measure) -> str:
+        values = self.ranking.contest.values(self.variant.configuration, measure, self.level)
+        return span(values) if len(values) > 1 else ""
 
 
 def present(experiment: Experiment, words: Words) -> Exhibits:
@@ -57,17 +56,15 @@ def present(experiment: Experiment, words: Words) -> Exhibits:
 
 
 def _entries(experiment: Experiment) -> Iterator[_Entry]:
-    points = experiment.points
     for ranking in experiment.rankings:
         for configuration in ranking.order:
-            own = points[points["configuration"] == str(configuration)]
             is_shared = configuration in ranking.field and ranking.level is not None
-            level = ranking.level if is_shared else own["level"].max()
-            yield _Entry(ranking, experiment.variant(configuration), own[own["level"] == level])
+            level = ranking.level if is_shared else ranking.contest.heaviest_shared(configuration)
+            yield _Entry(ranking, experiment.variant(configuration), level)
 
 
 def _ranking(experiment: Experiment, ranking: Ranking, entries: list[_Entry]) -> Table:
-    latency = next(iter(experiment.contests[ranking.script].latencies), "p95_ms")
+    latency: Measure = next(iter(ranking.contest.latencies), "p95_ms")
     columns: list[Column[_Entry]] = [
         Column("variant", "Variant", lambda entry: label(experiment.choice_of(entry.variant.configuration))),
         Column("among", "With", lambda entry: among(experiment, entry.ranking)),
@@ -76,7 +73,7 @@ def _ranking(experiment: Experiment, ranking: Ranking, entries: list[_Entry]) ->
         Column("broke", "Breaks at", lambda entry: entry.variant.capacity.broke),
         Column("ceiling_per_s", "Levels off at (/s)", lambda entry: entry.variant.capacity.ceiling_per_s),
         Column("bottleneck", "Bottleneck", lambda entry: _cause(entry.variant)),
-        Column("load", "Compared at", lambda entry: entry.mean("load")),
+        Column("load", "Compared at", lambda entry: entry.ranking.contest.load(entry.level)),
         Column("goodput_per_s", "Successful (/s)", lambda entry: entry.mean("goodput_per_s")),
         Column("goodput_range", "Range (/s)", lambda entry: entry.range_of("goodput_per_s")),
         Column(latency, f"{latency_named(latency)} (ms)", lambda entry: entry.mean(latency)),
@@ -110,20 +107,13 @@ def _by_script(experiment: Experiment, entries: list[_Entry]) -> Iterator[Table]
 
 
 def _points(experiment: Experiment) -> Table:
-    labels = {str(variant.configuration): label(variant.configuration) for variant in experiment.variants}
-    known = experiment.points.astype(object).where(experiment.points.notna(), None)
-    places = list(labels)
-    rows = sorted(
-        (PointRow(*values) for values in known.itertuples(index=False)),
-        key=lambda row: (places.index(row.configuration), row.level),
-    )
-    columns: list[Column[PointRow]] = [
-        Column("variant", "Variant", lambda row: labels[row.configuration]),
-        Column("load", "Load", attrgetter("load")),
-        Column("run", "Run", attrgetter("run")),
-        Column("holds", "Held", attrgetter("holds")),
-        Column("goodput_per_s", "Successful (/s)", attrgetter("goodput_per_s")),
-        Column("failed_share", "Failed", attrgetter("failed_share"), percent),
-        *(Column(measure, f"{latency_named(measure)} (ms)", attrgetter(measure)) for measure in STATISTICS),
+    columns: list[Column[Point]] = [
+        Column("variant", "Variant", lambda point: label(point.step.of.configuration)),
+        Column("load", "Load", lambda point: point.load),
+        Column("run", "Run", lambda point: point.step.run),
+        Column("holds", "Held", lambda point: point.holds),
+        Column("goodput_per_s", "Successful (/s)", lambda point: point.value("goodput_per_s")),
+        Column("failed_share", "Failed", lambda point: point.value("failed_share"), percent),
+        *(Column(measure, f"{latency_named(measure)} (ms)", methodcaller("value", measure)) for measure in STATISTICS),
     ]
-    return Table.of("experiment-points", "Every variant at every load", rows, columns)
+    return Table.of("experiment-points", "Every variant at every load", experiment.points, columns)

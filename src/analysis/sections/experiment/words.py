@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from analysis.answers.capacity.figures import Capacity
+from analysis.answers.experiment.effects import Increment, effects, increments
 from analysis.answers.experiment.figures import Experiment, Variant
-from analysis.answers.experiment.ranking import Increment, Ranking
+from analysis.answers.experiment.ranking import Ranking
+from analysis.answers.points import Measure
 from analysis.finding import Finding
 from analysis.formulas.noise import NEVER_NOISE
 from analysis.formulas.path_columns import spelled
 from analysis.measures.runs import Configuration, Factor
-from analysis.phrases import listed, number, percent, runs_named, sentence, span
+from analysis.phrases import listed, number, percent, percent_span, runs_named, sentence, span
 from analysis.sections.capacity.limits import load_named
 from analysis.sections.experiment.claims import (
     MOST_NAMED,
@@ -19,6 +21,7 @@ from analysis.sections.experiment.claims import (
     main_edge,
     opening,
     overall_title,
+    shared_load,
     title,
     verb,
 )
@@ -56,7 +59,7 @@ def inferred(experiment: Experiment) -> str:
     line = f"The runs differ in {listed(differences)}"
     if conditions := [factor.name for factor in experiment.settings if factor.is_condition]:
         return f"{line}, and are ranked separately for each value of {listed(conditions)}."
-    if experiment.ranking and experiment.ranking.rests_on_one_run:
+    if (ranking := experiment.ranking) and ranking.edges and ranking.edges[0].runs == 1:
         return f"{line}, and the ranking rests on one run a side."
     return f"{line}, with repeats." if "repeat" in roles else f"{line}."
 
@@ -77,24 +80,16 @@ def _setting_named(factor: Factor) -> str:
 
 
 def _support(experiment: Experiment, ranking: Ranking) -> list[str]:
-    parts = [
-        _holdings(experiment, ranking),
-        *_ties(ranking),
-        *_increments(experiment, ranking),
-        *_effects(experiment, ranking),
-    ]
-    return [*_objection(experiment, ranking), *(list(filter(None, parts)) or _method(experiment, ranking))]
-
-
-def _objection(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     edge = main_edge(experiment, ranking)
-    if edge and (against := experiment.contests[ranking.script].objection(edge)):
-        yield f"But {advantage(experiment, against)}."
+    against = ranking.contest.objection(edge) if edge else None
+    objection = [f"But {advantage(experiment, against)}."] if against else []
+    parts = [*_holdings(experiment, ranking), *_settings(experiment, ranking), *_effects(ranking)]
+    return [*objection, *(parts or _method(experiment, ranking))]
 
 
 def _left_out(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     """The runs and the loads that had no say in the ranking."""
-    contest, ranked = experiment.contests[ranking.script], set(experiment.points["run"])
+    contest, ranked = ranking.contest, {point.step.run for point in experiment.points}
     measured = [run for variant in experiment.variants for run in variant.runs if run.load.role == "measured"]
     if ids := [run.id for run in measured if run.id not in ranked]:
         yield f"Left out for a cold start, a fault, a load generator that broke or an unknown load: {runs_named(ids)}."
@@ -113,20 +108,20 @@ def _left_out(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
 
 def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     """What was compared, and how far each was pushed where that differs."""
-    contest, capacity = experiment.contests[ranking.script], experiment.variant(ranking.order[0]).capacity
+    contest, capacity = ranking.contest, experiment.variant(ranking.order[0]).capacity
     heaviest = {own: load for own in ranking.field if (load := contest.heaviest(own))}
     if ranking.is_even:
-        at = f"At {load_named(capacity, ranking.load)}, " if ranking.load else ""
-        is_failing = ranking.level is not None and any(contest.fails_often(own, ranking.level) for own in ranking.field)
+        at = f"At {shared_load(ranking)}, " if ranking.load else ""
+        is_failing = any(contest.fails_often(own, ranking.level) for own in ranking.field)
         why = "which noise or quick failures could explain" if is_failing else "which is within the noise between runs"
-        yield sentence(f"{at}{listed(_ranges(experiment, ranking))}, {why}.")
+        yield sentence(f"{at}{listed(_ranges(ranking))}, {why}.")
     elif len(ranking.edges) > 1:
         yield f"Against the last of them, {advantage(experiment, ranking.edges[-1])}."
         return
     elif (ranking.edges or ranking.ties) and not heaviest:
         yield "The files do not show their loads, so the ranking holds only if those were the same."
     elif ranking.edges or ranking.ties:
-        yield from _latencies(experiment, ranking)
+        yield _latencies(experiment, ranking)
     elif not heaviest:
         yield "Their loads are unknown."
     if len(set(heaviest.values())) > 1 or (heaviest and ranking.level is None):
@@ -134,34 +129,31 @@ def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
         yield f"The heaviest loads tried were {listed(tried)}."
 
 
-def _latencies(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
+def _latencies(experiment: Experiment, ranking: Ranking) -> str:
     """The two sides' times beside each other, less the one that the title has."""
-    edge, contest = main_edge(experiment, ranking), experiment.contests[ranking.script]
+    edge, contest = main_edge(experiment, ranking), ranking.contest
     sides = (edge.winner, edge.loser) if edge else ranking.ties[:2]
     pairs = []
-    for level in contest.shared_levels(*sides)[:1]:
-        for measure in contest.latencies:
-            ours, theirs = (contest.mean(side, measure, level) for side in sides)
-            if ours is not None and theirs is not None and not (edge and edge.measure == measure):
-                pairs.append(f"{STATISTICS[measure]} latency was {number(ours)} ms against {number(theirs)} ms")
+    for measure in contest.latencies:
+        ours, theirs = (contest.mean(side, measure, contest.heaviest_shared(*sides)) for side in sides)
+        if ours is not None and theirs is not None and not (edge and edge.measure == measure):
+            pairs.append(f"{STATISTICS[measure]} latency was {number(ours)} ms against {number(theirs)} ms")
     first, second = (label(experiment.choice_of(side)) for side in sides)
-    if pairs:
-        yield f"For {first} against {second}, {listed(pairs)}."
-    else:
-        yield "They were compared under the same load."
+    return f"For {first} against {second}, {listed(pairs)}." if pairs else "They were compared under the same load."
 
 
-def _ranges(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
+def _ranges(ranking: Ranking) -> Iterator[str]:
     """Each measure over the field, at the heaviest load that all share."""
-    points = experiment.points
-    rows = points[points["configuration"].isin(map(str, ranking.field)) & (points["level"] == ranking.level)]
-    if len(rates := rows["goodput_per_s"].dropna()):
+
+    def values(measure: Measure) -> list[float]:
+        return [value for own in ranking.field for value in ranking.contest.values(own, measure, ranking.level)]
+
+    if rates := values("goodput_per_s"):
         yield f"throughput was {span(rates)}/s"
-    for measure in experiment.contests[ranking.script].latencies:
-        if len(times_ms := rows[measure].dropna()):
-            yield f"{STATISTICS[measure]} latency was {span(times_ms)} ms"
-    if len(shares := rows["failed_share"].dropna()):
-        yield f"{span(100 * shares, 2)}% of requests failed"
+    for measure in filter(values, ranking.contest.latencies):
+        yield f"{STATISTICS[measure]} latency was {span(values(measure))} ms"
+    if shares := values("failed_share"):
+        yield f"{percent_span(shares)} of requests failed"
 
 
 def _loads_named(variant: Variant, loads: Sequence[float]) -> str:
@@ -171,16 +163,15 @@ def _loads_named(variant: Variant, loads: Sequence[float]) -> str:
     return listed([*map(number, loads[:-1]), heaviest])
 
 
-def _holdings(experiment: Experiment, ranking: Ranking) -> str:
+def _holdings(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     """The load that each holds, where some broke and they differ."""
     variants = [experiment.variant(configuration) for configuration in ranking.field]
     # Looping users break only against a lighter load, so one load alone is not known to hold as a ladder's does.
     variants = [own for own in variants if own.capacity.is_ladder or own.capacity.broke or own.capacity.unit != "users"]
     brackets = {(variant.capacity.held, variant.capacity.broke) for variant in variants}
-    if not ranking.edges or len(variants) > MOST_NAMED or len(brackets) < 2 or not any(broke for _, broke in brackets):
-        return ""
-    holdings = (_holding(experiment.choice_of(own.configuration), own.capacity) for own in variants)
-    return f"{opening('; '.join(filter(None, holdings)), variants[0].configuration)}."
+    if ranking.edges and len(variants) <= MOST_NAMED and len(brackets) > 1 and any(broke for _, broke in brackets):
+        holdings = (_holding(experiment.choice_of(own.configuration), own.capacity) for own in variants)
+        yield f"{opening('; '.join(filter(None, holdings)), variants[0].configuration)}."
 
 
 def _holding(configuration: Configuration, capacity: Capacity) -> str:
@@ -192,43 +183,40 @@ def _holding(configuration: Configuration, capacity: Capacity) -> str:
     return f"{holds} {number(capacity.held)} and {breaks} at {number(capacity.broke)}"
 
 
-def _ties(ranking: Ranking) -> Iterator[str]:
-    stepped = {step.higher for step in ranking.increments if step.is_level}
-    others = [tie for tie in ranking.ties if tie != ranking.best and tie not in stepped]
-    if ranking.edges and others:
+def _settings(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
+    """The leader's ties, and what each step up in a setting bought, unless the title has told the only one."""
+    by_setting = {setting.name: list(increments(ranking, setting)) for setting in ranking.choices}
+    told = {ranking.best, *(step.higher for steps in by_setting.values() for step in steps if not step.edge)}
+    if ranking.edges and (others := [tie for tie in ranking.ties if tie not in told]):
         yield f"Within noise of it: {listed(map(label, others), MOST_NAMED)}."
-
-
-def _increments(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
-    """What each step up in a setting bought, unless the title has told the only one."""
-    for setting in dict.fromkeys(step.setting for step in ranking.increments):
-        steps = [step for step in ranking.increments if step.setting == setting and (step.edge or step.is_level)]
+    for setting, steps in by_setting.items():
         if len(steps) > 1 or (steps and steps[0].edge != main_edge(experiment, ranking) and ranking.edges):
-            yield f"Going {listed(map(_bought, steps), 2 * MOST_NAMED)}."
+            yield f"Going {listed((_bought(setting, step) for step in steps), 2 * MOST_NAMED)}."
 
 
-def _bought(step: Increment) -> str:
-    lower, higher = (dict(side.settings)[step.setting] or 0.0 for side in (step.lower, step.higher))
-    going = f"from {level_named(step.setting, lower)} to {spelled(higher)}"
+def _bought(setting: str, step: Increment) -> str:
+    lower, higher = (dict(side.settings)[setting] or 0.0 for side in (step.lower, step.higher))
+    going = f"from {level_named(setting, lower)} to {spelled(higher)}"
     if not (edge := step.edge):
         return f"{going} added nothing"
-    before, after = (edge.worse, edge.better) if step.paid else (edge.better, edge.worse)
+    has_paid = edge.winner == step.higher
+    before, after = (edge.worse, edge.better) if has_paid else (edge.better, edge.worse)
     if edge.measure == "failed_share":
         return f"{going} took failures from {percent(before)} to {percent(after)}"
     if edge.measure != "goodput_per_s":
-        moved = "cut" if step.paid else "raised"
+        moved = "cut" if has_paid else "raised"
         return f"{going} {moved} the {STATISTICS[edge.measure]} from {number(before)} to {number(after)} ms"
     change = percent(round(abs(after / before - 1), 2)) if before else "all its"
-    return f"{going} {'added' if step.paid else 'lost'} {change} throughput"
+    return f"{going} {'added' if has_paid else 'lost'} {change} throughput"
 
 
-def _effects(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
-    if len(ranking.effects) > 1:
-        first, second = ranking.effects[:2]
-        called = {factor.name: _choice_named(factor) for factor in experiment.settings}
+def _effects(ranking: Ranking) -> Iterator[str]:
+    if len(found := effects(ranking)) > 1:
+        first, second = found[:2]
         yield (
-            f"With all else equal, {called[first.setting]} moves {STATISTICS.get(first.measure, 'throughput')} by a "
-            f"factor of {number(first.factor, 2)}, and {called[second.setting]} by {number(second.factor, 2)}."
+            f"With all else equal, {_choice_named(first.setting)} moves {STATISTICS.get(first.measure, 'throughput')} "
+            f"by a factor of {number(first.factor, 2)}, and {_choice_named(second.setting)} by "
+            f"{number(second.factor, 2)}."
         )
 
 

@@ -1,0 +1,65 @@
+"""What each setting of a ranking bought, with all else equal."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from math import inf
+from statistics import median
+from typing import NamedTuple
+
+from analysis.answers.contest import Edge
+from analysis.answers.experiment.ranking import Ranking, amount_of
+from analysis.answers.points import Measure
+from analysis.measures.runs import Configuration, Factor
+
+
+class Increment(NamedTuple):
+    """One step up in a numeric setting. Without an edge, the two tie."""
+
+    lower: Configuration
+    higher: Configuration
+    edge: Edge | None
+
+
+class Effect(NamedTuple):
+    """How far a setting moves a measure: its best level over its worst, as a median."""
+
+    setting: Factor
+    measure: Measure
+    factor: float
+
+
+def increments(ranking: Ranking, setting: Factor) -> Iterator[Increment]:
+    """With the other settings as the leader has them. Two that no load could have parted make no step."""
+    if not (setting.is_numeric and ranking.field):
+        return
+    contest, leader = ranking.contest, ranking.best or ranking.field[0]
+    row = next(row for row in _rows(ranking, setting) if leader in row)
+    row = sorted((own for own in row if amount_of(own, setting) < inf), key=lambda own: amount_of(own, setting))
+    for lower, higher in pairwise(row):
+        edge = contest.edge(lower, higher)
+        is_level = contest.are_level(higher, lower) and contest.are_level(lower, higher)
+        if edge or (is_level and not contest.outlasts(higher, lower)):
+            yield Increment(lower, higher, edge)
+
+
+def effects(ranking: Ranking) -> list[Effect]:
+    """The greatest first, and all by one measure: throughput if it parts any two configurations, and else latency."""
+    contest, found = ranking.contest, []
+    if not ranking.parted_by - {"failed_share"}:
+        return []
+    measure: Measure = "goodput_per_s" if "goodput_per_s" in ranking.parted_by else contest.latencies[0]
+    for setting in ranking.choices:
+        rows = ((row, contest.heaviest_shared(*row)) for row in _rows(ranking, setting))
+        means = [[mean for own in row if (mean := contest.mean(own, measure, level))] for row, level in rows]
+        if factors := [max(own) / min(own) for own in means if len(own) > 1]:
+            found.append(Effect(setting, measure, median(factors)))
+    return sorted(found, key=lambda effect: -effect.factor)
+
+
+def _rows(ranking: Ranking, setting: Factor) -> list[list[Configuration]]:
+    """The field in sets that differ in nothing but this setting."""
+    rows = defaultdict(list)
+    for configuration in ranking.field:
+        rows[tuple(other for other in configuration.settings if other[0] != setting.name)].append(configuration)
+    return list(rows.values())

@@ -1,6 +1,7 @@
 """`loadbook history`: what changed from night to night, as a gate."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ from analysis.cli.check import EXIT_CODES
 from analysis.cli.options import AsJson, ManifestFile, Settings
 from analysis.cli.terminal import say, say_json, warn, wrapped
 from analysis.errors import InputError
+from analysis.phrases import counted
 
 if TYPE_CHECKING:
     from analysis.answers.history.figures import History
@@ -35,7 +37,7 @@ def history(
     from analysis.sections.headline import history_headline
     from analysis.sections.history.keys import history_object
     from analysis.sections.history.saved import read_history
-    from analysis.sections.history.words import tell
+    from analysis.sections.history.words import grounds, tell
     from analysis.sections.result_keys import FORMAT
 
     found, skipped = read_history(paths, manifest, settings or ())
@@ -45,36 +47,31 @@ def history(
         from analysis.cli.junit import write_history_junit
 
         write_history_junit(found, "history", junit)
+    headline, words = str(history_headline(found)), tell(found)
     if as_json:
-        told = {"verdict": found.verdict, "headline": str(history_headline(found))}
+        told = {"verdict": found.verdict, "headline": headline}
         say_json({"format": FORMAT, **told, "history": history_object(found), "skipped": skipped})
+    elif markdown:
+        say("\n\n".join(_markdown(found, headline, grounds(found), words, skipped)))
     else:
-        say("\n\n".join(_markdown(found, tell(found), skipped)) if markdown else "\n".join(_lines(found, tell(found))))
+        say("\n".join(_lines(headline, grounds(found), words)))
     raise typer.Exit(EXIT_CODES[found.verdict])
 
 
-def _lines(found: "History", words: "Words") -> Iterator[str]:
-    from analysis.sections.headline import history_headline
-    from analysis.sections.history.words import grounds
-
-    yield from (wrapped("", text, 0) for text in (str(history_headline(found)), words.answer, grounds(found)))
+def _lines(headline: str, grounds: str, words: "Words") -> Iterator[str]:
+    yield from (wrapped("", text, 0) for text in (headline, words.answer, grounds))
     yield from (wrapped("note", note) for note in words.notes)
     yield from (wrapped(finding.severity, finding.message) for finding in words.findings)
     if words.todo:
         yield wrapped("Next", words.todo)
 
 
-def _markdown(found: "History", words: "Words", skipped: Sequence[str]) -> Iterator[str]:
-    from dataclasses import replace
-
+def _markdown(found: "History", headline: str, grounds: str, words: "Words", skipped: Sequence[str]) -> Iterator[str]:
     from analysis.drawing.text import markdown
-    from analysis.phrases import counted
-    from analysis.sections.headline import history_headline
     from analysis.sections.history.exhibits import changes_table
-    from analysis.sections.history.words import grounds
 
-    yield f"### {markdown(str(history_headline(found)))}"
-    yield markdown(" ".join([words.answer, grounds(found), *words.notes]))
+    yield f"### {markdown(headline)}"
+    yield markdown(" ".join([words.answer, grounds, *words.notes]))
     if (table := changes_table(found)).rows:
         yield replace(table, rows=table.rows[:_MOST_ROWS]).markdown().strip()
     if rest := table.rows[_MOST_ROWS:]:

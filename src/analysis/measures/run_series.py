@@ -11,6 +11,7 @@ import numpy as np
 from analysis.formulas.episodes import Signals, Values
 from analysis.formulas.movement import Candidate, moves
 from analysis.measures import time_tables
+from analysis.readers.meanings import meaning_of
 from analysis.readers.symptoms import restates_the_symptom
 from analysis.session.model import INSTANCE_LABELS, Series
 from analysis.store.raw.course import Course
@@ -80,8 +81,7 @@ class RunSeries:
 def run_series(names: Mapping[Series, str], course: Course) -> RunSeries:
     """Those of the named series that were watched during the course."""
     edges_s = course.start_s + np.array([0, *(step.to_s for step in course.steps)])
-    catalogue = time_tables.catalogue(names)
-    kinds = dict(zip(catalogue["series"].to_pylist(), catalogue["kind"].to_pylist(), strict=True))
+    metrics = {series.metric for series in names}
     labels = _short_names(names)
     tracks: list[Track] = []
     values = np.empty((len(names), len(course.steps)))
@@ -91,7 +91,8 @@ def run_series(names: Mapping[Series, str], course: Course) -> RunSeries:
         times_s, samples = np.asarray(series.times_s[near], float), np.asarray(series.values[near], float)
         if len(times_s) < 2:
             continue
-        is_rate = kinds[name] != "gauge" if kinds[name] else _is_running_total(samples)
+        kind = meaning_of(series.metric, metrics, series.kind).kind
+        is_rate = kind != "gauge" if kind else _is_running_total(samples)
         values[len(tracks)] = per_step(times_s, samples, edges_s, is_counter=is_rate)
         if np.isfinite(values[len(tracks)]).any():
             tracks.append(Track(series, name, labels[series], is_rate, series.metric.endswith("_bucket")))

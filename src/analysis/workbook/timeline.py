@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from analysis import phrases
+from analysis.answers.timeline.figures import seconds_of
 from analysis.drawing.theme import Theme
 from analysis.errors import InputError
 from analysis.measures.histograms import means_and_quantiles
@@ -76,9 +77,11 @@ class TimelineView(ChapterView):
         """
         timeline = timeline_called(self.result, run or self._what_ifs.get("run"))
         watched = self.result.series(timeline)
-        frame: pd.DataFrame = self.result.aligned(timeline, watched)
-        derived = pd.DataFrame(means_and_quantiles(watched))
-        return pd.concat([frame, derived.drop(columns=frame.columns, errors="ignore")], axis=1)
+        columns = {track.name: values for track, values in zip(watched.tracks, watched.values, strict=True)}
+        frame = pd.concat(
+            [seconds_of(timeline), pd.DataFrame(columns), pd.DataFrame(means_and_quantiles(watched))], axis=1
+        )
+        return frame.loc[:, ~frame.columns.duplicated()]
 
 
 def samples_of(session: Session, run_id: str) -> Samples:

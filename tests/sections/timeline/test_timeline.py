@@ -5,7 +5,7 @@ import pytest
 from support import LAB_ORDERS, shared
 from support.raw import RECORDED, START_S, iteration, point
 
-from analysis.answers.timeline.figures import figures
+from analysis.answers.timeline.figures import figures, seconds_of
 from analysis.formulas.batch_means import estimate
 from analysis.measures import timeline as timeline_module
 from analysis.measures.measuring import measure
@@ -44,7 +44,7 @@ def lab(tmp_path_factory):
 
 def test_the_seconds_add_up_to_the_runs_own_counts(lab):
     for run, accepted, dropped in zip(lab.runs, (1499, 3001), (1502, 0), strict=True):
-        seconds = lab.aligned(run)
+        seconds = seconds_of(run)
         assert (seconds.requests.sum(), seconds.dropped.sum()) == (accepted, dropped)  # without setup's request
         assert (seconds.started + seconds.dropped)[:20].tolist() == pytest.approx([150] * 20, abs=2)
 
@@ -57,7 +57,7 @@ def test_the_recorded_runs_steady_states(lab):
     assert (w1.steady.kind, w1.creep < -0.1) == ("warmup", True)
     assert "so a longer run may tell otherwise" in describe(w1)[1]
     assert (w1.steady_part.from_s, w1.steady_part.median_ms.interval) == (5.5, pytest.approx((453, 505), abs=0.5))
-    assert {"pool.active", "queue.backlog", "db.threads_running"} < set(lab.aligned(m1))
+    assert {"pool.active", "queue.backlog", "db.threads_running"} < set(seconds_of(m1))
 
 
 def test_dropped_load_is_coordinated_omission(lab):
@@ -123,7 +123,7 @@ def test_replicas_add_up_on_the_runs_own_clock(tmp_path):
         lines = (f'hikaricp_connections_active{{pool="p"}} {replica + s} {(START_S + s) * 1000}\n' for s in (1, 2))
         (tmp_path / f"a/app-{replica}-gauges.prom").write_text("".join(lines))
     result = figures_of(tmp_path)
-    in_use = result.aligned(result.runs[0])["pool.active"].round(2)
+    in_use = seconds_of(result.runs[0])["pool.active"].round(2)
     assert in_use.dropna().to_dict() == {1: 5, 2: 7}
 
 

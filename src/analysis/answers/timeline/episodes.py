@@ -6,9 +6,10 @@ from typing import NamedTuple
 from analysis.measures import time_tables
 from analysis.measures.episodes import Episode, episodes_in, signals_of
 from analysis.measures.requests import course_of
-from analysis.measures.run_series import run_series
+from analysis.measures.run_series import RunSeries, run_series
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.session.model import Series
+from analysis.store.raw.course import Course
 
 
 class Disturbed(NamedTuple):
@@ -36,8 +37,14 @@ def disturbed_runs(measured: Measurements) -> dict[str, Disturbed]:
     return {own.run.id: own for own in found}
 
 
+def watched_in(measured: Measurements, run: MeasuredRun, course: Course) -> RunSeries:
+    """Every series that was watched during the run."""
+    names = _series_names(measured)
+    return run_series({series: names[series] for series in run.evidence.series}, course)
+
+
 @once
-def series_names(measured: Measurements) -> dict[Series, str]:
+def _series_names(measured: Measurements) -> dict[Series, str]:
     return time_tables.named_series(measured.session)
 
 
@@ -50,8 +57,7 @@ def _disturbed(run: MeasuredRun, measured: Measurements) -> Disturbed | None:
     signals = signals_of(run, course)
     if not (episodes := episodes_in(course, signals)):
         return None
-    names = series_names(measured)
-    watched = run_series({series: names[series] for series in run.evidence.series}, course)
+    watched = watched_in(measured, run, course)
     spans = [(round(episode.from_s / course.step_s), round(episode.to_s / course.step_s)) for episode in episodes]
     ranked = zip(episodes, watched.moved(spans, signals), strict=True)
     return Disturbed(run, tuple(replace(episode, moved=moved) for episode, moved in ranked), len(watched.tracks))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import nan
 from typing import NamedTuple
 
 import pandas as pd
 
-from analysis.answers.timeline.episodes import Disturbed, disturbed_runs, series_names
+from analysis.answers.timeline.episodes import Disturbed, disturbed_runs, watched_in
 from analysis.measures import time_tables
 from analysis.measures.growth import series_for
 from analysis.measures.run_series import RunSeries, run_series
@@ -15,7 +16,7 @@ from analysis.measures.timeline import Timeline, timeline_of
 from analysis.session.evidence.pools import its_pool
 from analysis.session.model import Run, Series
 
-GAUGES = ("pool.size", "pool.active", "pool.pending", "db.threads_running", "queue.backlog", "queue.lag")
+_GAUGES = ("pool.size", "pool.active", "pool.pending", "db.threads_running", "queue.backlog", "queue.lag")
 """What a run's timeline shows of the system."""
 _SETTLING_SHARE = 0.1
 """A shorter warm-up hardly moves a run's median."""
@@ -58,19 +59,17 @@ class TimelineFigures:
         return next((by_id[run] for run in self.disturbed if run in by_id), None) or max(self.runs, key=_interest)
 
     def series(self, timeline: Timeline) -> RunSeries:
-        """Every series that was watched during the run."""
-        names = series_names(self.measured)
-        return run_series({series: names[series] for series in timeline.run.evidence.series}, timeline.course)
+        return watched_in(self.measured, timeline.run, timeline.course)
 
-    def aligned(self, timeline: Timeline, watched: RunSeries | None = None) -> pd.DataFrame:
-        """The run's seconds, with a column for each series, and one for each of `GAUGES` that adds up its replicas."""
-        watched = watched or self.series(timeline)
-        seconds: pd.DataFrame = time_tables.seconds({timeline.id: timeline.course}).to_pandas()
-        for gauge in GAUGES:
-            if replicas := {own: str(at) for at, own in enumerate(_replicas(timeline.run.evidence, gauge))}:
-                each = _frame(run_series(replicas, timeline.course)).reindex(columns=list(replicas.values()))
-                seconds[gauge] = each.sum(axis=1, skipna=False)
-        return pd.concat([seconds, _frame(watched).drop(columns=seconds.columns, errors="ignore")], axis=1)
+
+def seconds_of(timeline: Timeline) -> pd.DataFrame:
+    """The run's rows of `seconds`, with a column for each of `_GAUGES` that adds up its replicas."""
+    seconds: pd.DataFrame = time_tables.seconds({timeline.id: timeline.course}).to_pandas()
+    for gauge in _GAUGES:
+        if replicas := {own: str(at) for at, own in enumerate(_replicas(timeline.run.evidence, gauge))}:
+            watched = run_series(replicas, timeline.course)
+            seconds[gauge] = watched.values.sum(axis=0) if len(watched.tracks) == len(replicas) else nan
+    return seconds
 
 
 @once
@@ -95,10 +94,6 @@ def figures(measured: Measurements) -> TimelineFigures:
         settled_late=tuple(filter(_settled_late, judged)),
         unsettled=tuple(filter(_is_unsettled, judged)),
     )
-
-
-def _frame(watched: RunSeries) -> pd.DataFrame:
-    return pd.DataFrame(watched.values.T, columns=[track.name for track in watched.tracks])
 
 
 def _replicas(run: Run, gauge: str) -> list[Series]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from analysis.answers.history.figures import History
+from analysis.answers.history.series import Change, Move, Series, Track
 from analysis.drawing.layouts import small_multiples
 from analysis.drawing.plot import Axis, Band, Datum, Marks, Panel, Plot, Rule
 from analysis.drawing.table import Column, Table
@@ -14,9 +14,6 @@ from analysis.measures.records import Key, Measure
 from analysis.phrases import percent
 from analysis.sections.history.words import CALLED, amount, commit_of, leading_change, opening, shown
 from analysis.sections.words import Exhibits, Named, Names, Words
-
-if TYPE_CHECKING:
-    from analysis.answers.history.series import Change, Move, Series, Track
 
 NAMES = Names(
     charts=("history", "history-endpoints", "history-proof"),
@@ -109,7 +106,7 @@ def _marks(history: History, key: Key, *, as_share: bool = False) -> Drawn:
     return marks
 
 
-def _levels(series: "Series", track: "Track", scale: float) -> Iterator[Marks | Rule]:
+def _levels(series: Series, track: Track, scale: float) -> Iterator[Marks | Rule]:
     fit, reach = track.fit, _BAND_DEVIATIONS * track.fit.noise.sd
     sittings = [series.nights[place].sitting for place in track.places]
     steps = [shift.first for shift in fit.shifts if shift.first == shift.last]
@@ -131,7 +128,7 @@ def _levels(series: "Series", track: "Track", scale: float) -> Iterator[Marks | 
             yield Rule("x", change.night.sitting - 0.5, label, "invalid" if move.is_worse else "valid")
 
 
-def _points(series: "Series", key: Key, scale: float) -> Iterator[Marks]:
+def _points(series: Series, key: Key, scale: float) -> Iterator[Marks]:
     def datum(night: Night) -> Datum:
         value = night.readings[key].value
         tip = {"Run": night.run, "Commit": commit_of(night), opening(CALLED[key.measure]): shown(key.measure, value)}
@@ -157,7 +154,7 @@ def changes_table(history: History) -> Table:
         Column("after", "After", lambda row: shown(row[1].measure, row[1].after)),
         Column("change", "Change", lambda row: row[1].change, lambda share: percent(share, signed=True)),
     ]
-    rows = [(change, move) for change in reversed(history.changes) for move in change.measures if history.is_ordered]
+    rows = [(change, move) for change in reversed(history.changes) for move in change.measures]
     return Table.of("history", "What changed, latest first", rows, columns)
 
 

@@ -26,15 +26,13 @@ def history_object(history: History) -> dict[str, Any] | None:
             "commit": change.night.commit,
         }
         for change in history.changes
-        if history.is_ordered
     ]
-    return HistoryAnswer.model_validate(
-        {
-            "points": points,
-            "changes": changes,
-            "outliers": [night.run for night in history.outliers],
-            "unconfirmed": [series.nights[-1].run for series in history.current if series.unconfirmed],
-            "runs_needed": history.needed,
-            "verdict": history.verdict,
-        }
-    ).model_dump()
+    answer = {
+        "points": points,
+        "changes": changes,
+        "outliers": [night.run for night in history.outliers],
+        "unconfirmed": [series.nights[-1].run for series in history.current if series.unconfirmed],
+        "runs_needed": history.needed,
+        "verdict": history.verdict,
+    }
+    return HistoryAnswer.model_validate(answer).model_dump()

@@ -7,7 +7,7 @@ from math import ceil
 import pandas as pd
 
 from analysis.answers.timeline.episodes import Disturbed
-from analysis.answers.timeline.figures import GAUGES, TimelineFigures
+from analysis.answers.timeline.figures import TimelineFigures, seconds_of
 from analysis.drawing.plot import Axis, Band, Datum, Kind, Marks, Panel, Plot, Rule
 from analysis.drawing.table import Column, Table
 from analysis.drawing.theme import Tone
@@ -20,7 +20,6 @@ from analysis.sections.timeline import episodes
 from analysis.sections.timeline.series_list import MOST_POINTS, extremes, titled
 from analysis.sections.timeline.words import between, describe, seconds
 from analysis.sections.words import Exhibits, Names, Words
-from analysis.tables.timeline import SecondRow
 
 NAMES = Names(charts=("timeline",), tables=("timeline-steady", "timeline-episodes", "timeline-moved"))
 
@@ -44,7 +43,7 @@ def present(
     title, answer = (episodes.claim(disturbed), episodes.support(disturbed)) if disturbed else describe(timeline)
     watched = figures.series(timeline)
     tracks = _matching(watched, series) if series else _leading(timeline)
-    points = _shortened(figures.aligned(timeline, watched), timeline.course.load_s)
+    points = _shortened(seconds_of(timeline), timeline.course.load_s)
     x = _seconds(timeline, points)
     latency = _latency(timeline, points, x)
     chosen = [_series(track, watched, points, x) for track in tracks]
@@ -90,19 +89,14 @@ def _leading(timeline: Timeline) -> list[Track]:
     return list({m.series: m.track for m in moved}.values())[:_MOST_SERIES]
 
 
-def _shortened(aligned: pd.DataFrame, load_s: float) -> pd.DataFrame:
+def _shortened(by_second: pd.DataFrame, load_s: float) -> pd.DataFrame:
     """Counts as rates, in at most `MOST_POINTS` rows. Each is the worst of its seconds, so that a spike survives."""
-    frame = aligned.filter([*SecondRow._fields, *GAUGES]).drop(columns=["run", "time"])
+    frame = by_second.drop(columns=["run", "time"])
     frame[_COUNTS] = frame[_COUNTS].div(frame["length_s"], axis=0)
     # What finishes after the load is a remainder, and no fall in throughput.
     frame.loc[frame["elapsed_s"] + frame["length_s"] > load_s + 0.01, ["requests", "iterations", "dropped"]] = None
-    worst = dict.fromkeys(frame, "max") | {
-        "elapsed_s": "min",
-        "length_s": "sum",
-        "requests": "min",
-        "iterations": "min",
-    }
-    return frame.groupby(frame.index // ceil(len(frame) / MOST_POINTS)).agg(worst)
+    exceptions = {"elapsed_s": "min", "length_s": "sum", "requests": "min", "iterations": "min"}
+    return frame.groupby(frame.index // ceil(len(frame) / MOST_POINTS)).agg(dict.fromkeys(frame, "max") | exceptions)
 
 
 def _shaded(panels: Sequence[Panel], timeline: Timeline) -> list[Panel]:

@@ -369,13 +369,24 @@ def test_failing_fast_does_not_beat_an_overloaded_baseline(session):
     assert compared(overloaded, session("broken", QUICK, COUNTED, accepted=10))["verdict"] == "worse"
 
 
+def without_rejections(side):
+    return side.with_each(
+        lambda run: replace(run, figures={key: row for key, row in run.figures.items() if key[0] != "refused_share"})
+    )
+
+
 def test_rejections_are_no_worse_than_a_baselines_that_are_unknown(session):
     failed = {"passes": 400, "fails": 600, "value": 0.4}
     plan = "load: {rate: 100, duration: 10s, accepted: iterations}\n"
     old, new = comparison_of(session("old", manifest=plan), session("new", QUICK, plan, http_req_failed=failed)).sides
-    uncounted = old.with_each(
-        lambda run: replace(run, figures={key: row for key, row in run.figures.items() if key[0] != "refused_share"})
-    )
-    document = comparison_document(compare([uncounted, new]))
+    document = comparison_document(compare([without_rejections(old), new]))
     assert document["verdict"] == "cannot tell"
     assert document["headline"].endswith("new rejected 40% of its load, and nothing shows how much old did.")
+
+
+def test_a_slower_candidate_that_rejects_does_not_beat_an_overloaded_baseline_whose_rejections_are_unknown(session):
+    failed = {"passes": 400, "fails": 600, "value": 0.4}
+    plan = "load: {rate: 100, duration: 10s, accepted: iterations}\n"
+    overloaded = session("old", manifest=plan, iterations=800, dropped=200)
+    old, new = comparison_of(overloaded, session("new", SLOWER, plan, http_req_failed=failed)).sides
+    assert compare([without_rejections(old), new]).verdict == "cannot tell"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from analysis.answers.compare import measures as m
 from analysis.answers.compare.changes import Change, ChangeVerdict, change_in
@@ -11,6 +11,14 @@ from analysis.answers.compare.measures import Measure
 from analysis.answers.compare.pairs import Pair
 
 Decider = Literal["history", "loads", "rejections", "valid_runs", "gate"]
+Doubt = Literal["rejections_unknown", "lost_count", "no_valid_run"]
+
+
+class Outcome(NamedTuple):
+    verdict: ChangeVerdict
+    decided_by: Decider
+    doubt: Doubt | None = None
+    """Why the runs cannot tell, whatever the gate says."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +48,39 @@ class AtLoad:
         """The guard that decided."""
         return deciding(self.main, self.guards)
 
+    @cached_property
+    def outcome(self) -> Outcome:
+        """A side with no valid run is the worse, as is a candidate that rejects more. Else the gate decides."""
+        pair, (baseline, candidate) = self.pair, self.pair.sides
+        if not pair.is_matched:
+            return Outcome("cannot tell", "loads")
+        found = Outcome(self.gate.verdict, "gate")
+        # Runs that were cut were judged on other seconds than these.
+        if not (pair.cut_to_s or pair.is_down_to_length):
+            if baseline.valid_runs and candidate.never_delivered and not candidate.valid_runs:
+                return Outcome("worse", "valid_runs")
+            if candidate.valid_runs and baseline.never_delivered:
+                found = Outcome("better", "valid_runs")
+        if pair.rejects_more(candidate) and baseline.rejected_share is not None and not pair.is_down_to_length:
+            return Outcome("worse", "rejections")
+        # What follows is no proof that it got worse, and no pass.
+        if found.verdict == "worse":
+            return found
+        if pair.rejects_more(candidate):
+            return Outcome("cannot tell", "rejections", "rejections_unknown")
+        if baseline.valid_runs and not candidate.valid_runs:
+            return Outcome("cannot tell", "valid_runs", "no_valid_run")
+        if found.verdict != "cannot tell" and self.lost_count:
+            return Outcome("cannot tell", "rejections", "lost_count")
+        return found
+
     @property
     def verdict(self) -> ChangeVerdict:
-        if not self.pair.is_matched:
-            return "cannot tell"
-        return self.by_rejections or self.by_valid_runs or self.gate.verdict
+        return self.outcome.verdict
 
     @property
     def decided_by(self) -> Decider:
-        if not self.pair.is_matched:
-            return "loads"
-        return "rejections" if self.by_rejections else "valid_runs" if self.by_valid_runs else "gate"
+        return self.outcome.decided_by
 
     @property
     def is_suspect(self) -> bool:
@@ -58,39 +88,13 @@ class AtLoad:
         is_near = self.pair.is_down_to_length or any(guard.is_suspect for guard in self.guards)
         return self.verdict == "cannot tell" and (is_near or self.decided_by != "gate")
 
-    @cached_property
-    def by_valid_runs(self) -> ChangeVerdict | None:
-        """The verdict, where the valid runs decide it: a side with none, against one with some, is the worse."""
-        baseline, candidate = self.pair.sides
-        is_fair = not (self.pair.cut_to_s or self.pair.is_down_to_length)
-        if baseline.valid_runs and not candidate.valid_runs:
-            if is_fair and candidate.never_delivered:
-                return "worse"
-            # Its runs were lost or faulted, or judged on other seconds than these. That is no proof, and no pass.
-            return None if self.gate.verdict == "worse" else "cannot tell"
-        return "better" if is_fair and candidate.valid_runs and baseline.never_delivered else None
-
-    @cached_property
-    def by_rejections(self) -> ChangeVerdict | None:
-        """The verdict, where the candidate may be fast only because it fails."""
-        baseline, candidate = self.pair.sides
-        if self.by_valid_runs != "worse" and self.pair.rejects_more(candidate):
-            if baseline.rejected_share is not None and not self.pair.is_down_to_length:
-                return "worse"
-            # The baseline may have rejected as much.
-            return None if self.gate.verdict == "worse" else "cannot tell"
-        passes = (self.by_valid_runs or self.gate.verdict) in ("better", "no material change")
-        return "cannot tell" if passes and self.lost_count else None
-
     @property
     def lost_count(self) -> Measure | None:
         """A count that would show the candidate's failures, and that it lacks."""
         baseline, candidate = self.pair.sides
-        lost = [
-            count for count in (m.FAILED, m.FAILED_CHECKS) if baseline.values(count) and not candidate.values(count)
-        ]
-        if lost:
-            return lost[0]
+        for count in (m.FAILED, m.FAILED_CHECKS):
+            if baseline.values(count) and not candidate.values(count):
+                return count
         # A load generator may leave out a counter that never counted.
         if baseline.values(m.ACCEPTED_COUNT) and not candidate.values(m.ACCEPTED_COUNT) and not self._fails_less:
             return m.ACCEPTED_COUNT

@@ -133,22 +133,22 @@ def _labelled(side: Side) -> str:
 
 
 def _by_runs(at: AtLoad, opening: str) -> str:
-    (baseline, candidate), gate = at.pair.sides, at.gate
-    if at.verdict == "cannot tell" and at.pair.is_down_to_length:
+    (baseline, candidate), gate, doubt = at.pair.sides, at.gate, at.outcome.doubt
+    if doubt and at.pair.is_down_to_length:
         return f"{opening}. The sides fail unequally, but their runs differ in length, which may be all that moved it."
-    if at.by_rejections == "cannot tell" and at.pair.rejects_more(candidate):
+    if doubt == "rejections_unknown":
         return f"{opening}. But {rejections(candidate, baseline)}, and nothing shows how much {baseline.label} did."
-    if at.by_rejections == "cannot tell" and at.lost_count == ACCEPTED_COUNT:
+    if doubt == "lost_count" and at.lost_count == ACCEPTED_COUNT:
         accepted = f"accepted any {baseline.unit}"
         return f"{opening}. But nothing shows that {candidate.label} {accepted}. Check `load.accepted`."
-    if at.by_rejections == "cannot tell" and at.lost_count:
+    if doubt == "lost_count" and at.lost_count:
         uncounted = f"nothing counts the {name_of(at.lost_count)} of {candidate.label}"
         return f"{opening}. {sentence(movement(gate))}, but {uncounted}, and failures make a system look fast."
-    if at.by_rejections:
+    if at.decided_by == "rejections":
         return f"{opening}. But {rejections(candidate, baseline)}, which decides it: failures make a system look fast."
-    if at.by_valid_runs == "cannot tell" and candidate.never_delivered:
+    if doubt == "no_valid_run" and candidate.never_delivered:
         return f"{opening}, but only a part of them can be compared. {sentence(movement(gate))}."
-    if at.by_valid_runs == "cannot tell":
+    if doubt == "no_valid_run":
         return f"{opening}. Faults or missing evidence keep {candidate.label} from showing that it carries the load."
     return f"{opening}, which decides it." + (f" {sentence(movement(gate))}." if gate.before and gate.after else "")
 

@@ -45,7 +45,7 @@ def points(measured: Measurements, script: str) -> Iterator[Point]:
     levels = by_load(step for step in steps if step.of not in bursts)
     yield from (_at_unknown_load(run, len(levels)) for run in bursts)
     for level, alike in enumerate(levels):
-        load = max(step.load for step in alike)
+        load = float(max(step.load for step in alike))
         for step in alike:
             # A test of one load is quoted by its whole run's figures, so it is ranked by them.
             yield Point(whole_run(step.of, step.load) if counts[step.of] == 1 else step, level, load, step.holds)

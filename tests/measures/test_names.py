@@ -137,7 +137,7 @@ def test_an_archive_inside_the_results_is_a_side_of_its_own(tmp_path):
     folder = folder_of(tmp_path, {"results/home": wrk("/", 3000), "results/archive/home": wrk("/", 1000)})
     assert summary_of(folder.assess()).title.endswith("3 times what archive does")
     comparison = compare_sessions(tmp_path / "results/archive", tmp_path / "results").comparison
-    assert (comparison.verdict, comparison.sides[1].used) == ("better", ["home"])
+    assert (comparison.verdict, [run.id for run in comparison.sides[1].used]) == ("better", ["home"])
 
 
 def test_versions_that_a_shell_listed_are_put_in_order(tmp_path):

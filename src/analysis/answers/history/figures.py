@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from analysis.answers.history.series import Change, Series, judged, names
 from analysis.answers.load.figures import Verdict
 from analysis.formulas.dated_names import FEWEST_NIGHTS
 from analysis.measures.nights import Night, is_unordered, series_of
 from analysis.measures.records import Record, records_of
 from analysis.measures.runs import Measurements, once
+
+if TYPE_CHECKING:
+    from analysis.answers.history.series import Change, Series
 
 Cause = Literal["unordered", "regression", "latest_failed", "latest_undecided", "unconfirmed", "too_short", "steady"]
 _VERDICTS: dict[Cause, Verdict] = {"regression": "fail", "latest_failed": "fail", "steady": "pass"}
@@ -19,7 +21,7 @@ _VERDICTS: dict[Cause, Verdict] = {"regression": "fail", "latest_failed": "fail"
 class History:
     """With no series, the runs are no history."""
 
-    series: tuple[Series, ...] = ()
+    series: tuple["Series", ...] = ()
     is_ordered: bool = True
     unmatched: tuple[str, ...] = ()
     """The manifest's accepted changes that name no night."""
@@ -39,7 +41,7 @@ class History:
         return [night for night in nights if night.sitting == nights[-1].sitting]
 
     @property
-    def current(self) -> list[Series]:
+    def current(self) -> list["Series"]:
         """The series that are still run: at the last sitting, or by turns with one that was."""
         last = self.latest
         since = min(series.nights[-2:][0].sitting for series in self.series if series.nights[-1] in last)
@@ -51,13 +53,13 @@ class History:
         return [series for series in going if not all(night.is_gap for night in series.nights)] or going
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list["Change"]:
         """None can be told where the order of the runs is unknown."""
         found = [change for series in self.series for change in series.changes] if self.is_ordered else []
         return sorted(found, key=lambda change: change.night.sitting)
 
     @property
-    def standing(self) -> list[Change]:
+    def standing(self) -> list["Change"]:
         """The regressions that fail it. Those of a series that has ended can no longer be seen to be fixed."""
         current = [change for series in self.current for change in series.changes]
         return [change for change in self.changes if change.state == "standing" and change in current]
@@ -117,6 +119,8 @@ class History:
 
 def history_of(records: Sequence[Record], accepted: Sequence[str] = ()) -> History:
     """The history of these runs, however short. `accepted` names the nights of regressions that are to pass."""
+    from analysis.answers.history.series import judged, names  # most sessions never need the search
+
     series = series_of(records)
     searched = max(1, sum(len(nights) >= FEWEST_NIGHTS for nights in series))
     every_night = [night for nights in series for night in nights]

@@ -1,15 +1,18 @@
 """A history in sentences."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from analysis.answers.history.figures import History
-from analysis.answers.history.series import Change, Move
 from analysis.finding import Finding
 from analysis.formulas.dated_names import FEWEST_NIGHTS
 from analysis.measures.nights import Night
 from analysis.measures.records import Measure
 from analysis.phrases import counted, listed, number, percent, sentence, size
 from analysis.sections.words import Words
+
+if TYPE_CHECKING:
+    from analysis.answers.history.series import Change, Move
 
 CALLED: dict[Measure, str] = {
     "latency_p95_ms": "p95",
@@ -47,7 +50,7 @@ def tell(history: History) -> Words:
     )
 
 
-def leading_change(history: History) -> Change | None:
+def leading_change(history: History) -> "Change | None":
     """The one in the title: the latest regression that stands, or in a history that passes, the latest of all."""
     changes = {"regression": history.standing, "steady": history.changes}.get(history.cause)
     return changes[-1] if changes else None
@@ -88,7 +91,7 @@ def shown(measure: Measure, value: float) -> str:
     return f"{number(value)}/s" if measure == "requests_per_s" else f"{number(value)} ms"
 
 
-def amount(move: Move, *, signed: bool = False) -> str:
+def amount(move: "Move", *, signed: bool = False) -> str:
     """`15%`. A share's change is told by its two ends, since 0.1% to 0.2% is hardly 100% worse."""
     if move.change is None or move.measure == "failed_share":
         return f"from {shown(move.measure, move.before)} to {shown(move.measure, move.after)}"
@@ -119,7 +122,7 @@ def title(history: History) -> str:
     }[history.cause]
 
 
-def changed(history: History, change: Change) -> str:
+def changed(history: History, change: "Change") -> str:
     move, where = change.measures[0], _where(history, change.night, change.measures)
     has_risen, ending = move.after > move.before, _ENDINGS.get(change.state, "")
     if change.state == "standing" and change not in history.standing:
@@ -140,7 +143,7 @@ def _on(history: History, night: Night) -> str:
     return f"{place}, at {kind} {commit}" if commit and commit not in place else place
 
 
-def _where(history: History, night: Night, moves: Sequence[Move]) -> str:
+def _where(history: History, night: Night, moves: Sequence["Move"]) -> str:
     series = next(series for series in history.series if night in series.nights)
     moved = dict.fromkeys(move.endpoint for move in moves if move.endpoint and move.is_worse == moves[0].is_worse)
     variant = f", with {night.runs[0].configuration}" if _has_variants(history, night) else ""
@@ -159,7 +162,7 @@ def _own_failure(history: History) -> str:
     return f"It crossed {listed(crossed, 3)}." if crossed else "It did not carry its load within its limits."
 
 
-def _levels(change: Change) -> str:
+def _levels(change: "Change") -> str:
     move, *rest = change.measures
     whose = f" on “{move.endpoint}”" if move.endpoint else ""
     ends = f"from {shown(move.measure, move.before)} to {shown(move.measure, move.after)}"

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from analysis.answers.compare.figures import Comparison, UnknownGateError, compare
+from analysis.answers.compare.figures import Comparison, compare
 from analysis.answers.compare.sides import Side, side_of
 from analysis.drawing import text
 from analysis.errors import InputError
@@ -20,7 +20,7 @@ from analysis.phrases import listed, sentence
 from analysis.resources import EXAMPLE_SESSION
 from analysis.sections.compare.document import comparison_document
 from analysis.sections.compare.exhibits import present
-from analysis.sections.compare.words import grounds, tell, unknown_gate
+from analysis.sections.compare.words import grounds, tell
 from analysis.sections.history.saved import accepted_in
 from analysis.sections.topics import Chapter
 from analysis.sections.words import Exhibits, Words
@@ -90,7 +90,7 @@ class ComparisonView(ChapterView):
         # The sides hold no trend or sub-metric but the one that they were read for.
         is_held = gate in (None, was.named_gate, *(change.measure.key for change in was.decider.changes))
         sides = was.sides if is_held else self._read(gate)
-        return ComparisonView(_compare(sides, gate or was.named_gate, share, was.accepted), self._read)
+        return ComparisonView(compare(sides, gate or was.named_gate, share, was.accepted), self._read)
 
     def markdown(self) -> str:
         """The verdict, warnings and tables, for a pull request."""
@@ -149,14 +149,7 @@ def compare_sessions(
     smallest = _share(smallest_change)
     sides, folders = sides_for(gate), [folder_and_group(session)[0] for session in sessions]
     accepted = accepted_in(folders, manifest_file, assignments(settings)) if len(sides) > 2 else ()
-    return ComparisonView(_compare(sides, gate, smallest, accepted), sides_for)
-
-
-def _compare(sides: Sequence[Side], gate: str | None, smallest_change: float, accepted: Sequence[str]) -> Comparison:
-    try:
-        return compare(sides, gate, smallest_change, accepted)
-    except UnknownGateError as error:
-        raise InputError(unknown_gate(error)) from None
+    return ComparisonView(compare(sides, gate, smallest, accepted), sides_for)
 
 
 def hand_over(view: ComparisonView, file: Path) -> str:

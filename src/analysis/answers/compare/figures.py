@@ -25,18 +25,11 @@ from analysis.answers.compare.sides import Load, Side
 from analysis.answers.compare.verdict import AtLoad, Decider, changes_among, deciding, guards_of
 from analysis.answers.history.figures import History, history_of
 from analysis.answers.history.series import Move
+from analysis.errors import InputError
 from analysis.formulas.change import SMALLEST_CHANGE
 from analysis.measures.nights import Night
 from analysis.measures.stacking import Source, stacked
-
-
-@dataclass(eq=False)
-class UnknownGateError(LookupError):
-    """The gate names none of the measures' `keys`, and none of the `trends` that the runs have."""
-
-    gate: str
-    keys: Sequence[str]
-    trends: Sequence[str]
+from analysis.phrases import listed
 
 
 class EndpointChange(NamedTuple):
@@ -213,4 +206,7 @@ def _named(gate: str, pair: Pair) -> Measure:
         for (metric, tags), stats in report.metrics.items()
         if "p(95)" in stats and (tags or metric in report.script_metrics)
     }
-    raise UnknownGateError(gate, [measure.key for measure in usable.values()], sorted(trends))
+    choices = listed((measure.key for measure in usable.values()), 18, "or")
+    if trends:
+        choices += f"; or a trend or sub-metric that the runs have, such as {listed(sorted(trends), 6, 'or')}"
+    raise InputError(f"The gate cannot rest on {gate!r}. Choose {choices}.")

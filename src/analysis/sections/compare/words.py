@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from analysis.answers.compare.changes import ChangeVerdict
-from analysis.answers.compare.figures import Comparison, UnknownGateError
+from analysis.answers.compare.figures import Comparison
 from analysis.answers.compare.measures import ACCEPTED_COUNT
 from analysis.answers.compare.sides import Side
 from analysis.answers.compare.verdict import AtLoad
@@ -74,13 +74,6 @@ def endpoints_that_got(verdict: ChangeVerdict, comparison: Comparison) -> str:
     """`“login” got worse`, or nothing if none did."""
     names = [f"“{endpoint.name}”" for endpoint in comparison.endpoints if endpoint.decider.verdict == verdict]
     return f"{listed(names, 3)} got {verdict}" if names else ""
-
-
-def unknown_gate(error: UnknownGateError) -> str:
-    choices = listed(error.keys, 18, "or")
-    if error.trends:
-        choices += f"; or a trend or sub-metric that the runs have, such as {listed(error.trends, 6, 'or')}"
-    return f"The gate cannot rest on {error.gate!r}. Choose {choices}."
 
 
 def used(side: Side) -> str:

@@ -8,7 +8,7 @@ _INTERRUPTED = 130
 
 def main() -> None:
     """Run the command line. Bad input ends in its message and exit code 2, and Ctrl-C in 130, with no traceback."""
-    gc.set_threshold(100_000)  # a session is many small records that all stay, so looking for garbage often is wasted
+    gc.set_threshold(500_000)  # a session is many small records that all stay, so looking for garbage often is wasted
     try:
         _run()
     except KeyboardInterrupt:

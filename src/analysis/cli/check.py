@@ -21,7 +21,6 @@ def check(
 ) -> None:
     """Print the answer in a screenful. Exits 0 for a pass, 1 for a fail and 3 if it cannot tell."""
     from analysis.sections.assessment import assess
-    from analysis.sections.result_json import result_document
     from analysis.session import read_session
 
     assessment = assess(read_session(session, manifest, settings or ()))
@@ -30,6 +29,8 @@ def check(
 
         write_junit(assessment, junit)
     if as_json:
+        from analysis.sections.result_json import result_document
+
         say_json(result_document(assessment))
     else:
         from analysis.cli.printout import printout

@@ -12,7 +12,7 @@ from analysis.readers.sample import Check, Labels
 from analysis.session.manifest.expression import split_metric
 from analysis.session.model import Run
 from analysis.store.raw.course import Course
-from analysis.store.raw.requests import SampledRequests, sample_together, sampled_requests, shares_by, timed_by
+from analysis.store.raw.requests import SampledRequests, Trend, sample_together, sampled_requests, shares_by, timed_by
 
 _NEARLY_ALL = 0.9
 """Of a run's failures. The rest may follow from the same shortage, as timeouts do."""
@@ -202,7 +202,16 @@ def shares_of(run: Run, name: str) -> list[Tally] | None:
 def prepare_requests(runs: Sequence[Run]) -> None:
     """Query small runs' samples together, which is many times quicker than `measure_requests` is for each."""
     spans_s = ((run, _sampled_span_s(run)) for run in runs if len(run.raw) == 1)
-    sample_together((run.raw[0], span_s[0], span_s[1] - span_s[0]) for run, span_s in spans_s if span_s)
+    sample_together(
+        (run.raw[0], span_s[0], span_s[1] - span_s[0], _own_trend(run)) for run, span_s in spans_s if span_s
+    )
+
+
+def _own_trend(run: Run) -> Trend | None:
+    """What `load.latency` names, where that is sampled and is not the requests' own time."""
+    metric, tags = split_metric(run.latency_metric)
+    is_usual = run.report and (metric, tags) == (run.report.latency_metric, ())
+    return (metric, dict(tags)) if not is_usual and _is_sampled(run, metric, tags, "med") else None
 
 
 def _history(run: Run) -> Course | None:

@@ -55,7 +55,8 @@ def each_block(parse: Callable[[bytes], Parsed], blocks: Iterable[bytes]) -> Ite
 
 def plain(head: bytes) -> bytes:
     """A file's first bytes as ASCII would have them, whatever its encoding and its line ends."""
-    return re.sub(rb"\r+\n?", b"\n", head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe"))
+    text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    return re.sub(rb"\r+\n?", b"\n", text) if b"\r" in text else text  # every file of a folder comes through here
 
 
 class Blocks:

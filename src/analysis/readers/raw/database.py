@@ -2,10 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from threading import Lock
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
 if TYPE_CHECKING:
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
 
 THREADS = min(4, os.cpu_count() or 1)
 """Memory grows with threads, and past four the reading thread is the limit."""
+RowsByRun = defaultdict[int, list[tuple[Any, ...]]]
+_Item = TypeVar("_Item")
+_Done = TypeVar("_Done")
 
 
 def engine(threads: int = THREADS) -> "Connection":
@@ -39,17 +44,26 @@ def engine(threads: int = THREADS) -> "Connection":
 def small_database() -> Iterator["Connection"]:
     """An empty database for little data, worked on in the calling thread. It is gone afterwards."""
     name = f"scratch_{uuid4().hex}"
-    with _shared_engine().cursor() as cursor:
+    with _shared_cursor() as cursor:
         try:
             yield cursor.execute(f"ATTACH ':memory:' AS {name}; USE {name}")
         finally:
             cursor.execute(f"USE memory; DETACH DATABASE IF EXISTS {name}")
 
 
-@cache
-def _shared_engine() -> "Connection":
+def _shared_cursor() -> "Connection":
     """Starting an engine takes longer than querying a small file, and on so few rows more threads only cost time."""
-    return engine(threads=1)
+    with _STARTING:
+        return _shared_engine(threads=1).cursor()
+
+
+_shared_engine, _STARTING = cache(engine), Lock()
+
+
+def side_by_side(work: Callable[[_Item], _Done], items: Iterable[_Item]) -> list[_Done]:
+    """`work` on each, in order. DuckDB, Arrow and gzip let go of Python's lock, so small files can share the cores."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(work, items))
 
 
 def literal(text: str) -> str:
@@ -78,7 +92,7 @@ def row(connection: "Connection", query: str) -> tuple[Any, ...]:
     return connection.execute(query).fetchall()[0]
 
 
-def rows_by_run(connection: "Connection", query: str) -> defaultdict[int, list[tuple[Any, ...]]]:
+def rows_by_run(connection: "Connection", query: str) -> RowsByRun:
     """The rows of a query whose first column is `run_of(instance)`, without that column."""
     found = defaultdict(list)
     for whole in connection.execute(query).fetchall():
@@ -86,8 +100,20 @@ def rows_by_run(connection: "Connection", query: str) -> defaultdict[int, list[t
     return found
 
 
+def each_by_run(connection: "Connection", queries: Mapping[str, str]) -> dict[str, RowsByRun]:
+    """`rows_by_run` of each query. Those that create a table go first, and the rest run side by side."""
+    (database,) = row(connection, "SELECT current_database()")
+
+    def answer(name: str) -> tuple[str, RowsByRun]:
+        with connection.cursor() as cursor:
+            return name, rows_by_run(cursor.execute(f"USE {database}"), queries[name])
+
+    found = dict(answer(name) for name, query in queries.items() if query.startswith("CREATE"))
+    return found | dict(side_by_side(answer, [name for name in queries if name not in found]))
+
+
 def select(table: "pa.Table", query: str) -> "pa.Table":
     """The answer of a query on an Arrow table, which it knows as `rows`, worked out in the calling thread."""
-    with _shared_engine().cursor() as cursor:
+    with _shared_cursor() as cursor:
         # As a bare stream, because for a table DuckDB imports pandas, which takes longer than a small file.
         return cursor.register("rows", table.__arrow_c_stream__()).sql(query).to_arrow_table()

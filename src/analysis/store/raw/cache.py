@@ -18,7 +18,7 @@ from typing import Any
 
 from analysis import phrases
 from analysis.progress import progress
-from analysis.readers.raw.database import rows_by_run
+from analysis.readers.raw.database import each_by_run, side_by_side
 from analysis.readers.raw.format import Declaration
 from analysis.readers.sample import Reading, Sample
 from analysis.store.atomic import locked, replacing
@@ -28,8 +28,8 @@ from analysis.store.raw.views import batches, over, over_each, raw_format_of
 
 _PROGRESS_FROM_BYTES = 200 * 2**20
 """Smaller files convert in a few seconds."""
-_SMALL_BYTES = 4 * 2**20
-"""Of a smaller file, planning the queries takes longer than running them."""
+_SMALL_BYTES = 16 * 2**20
+"""Unpacked. Of a smaller file, planning the queries takes longer than running them, and several fit in memory."""
 _GZIP_RATIO = 25
 """About how much raw samples shrink when they are packed."""
 _MOST_ROWS_COMPARED = 500_000
@@ -57,19 +57,33 @@ def open_raw(path: Path, file_format: str, derived: Path) -> RawSamples:
 
 def convert_together(paths: Sequence[Path], derived: Path) -> None:
     """Do for many small files at once what `open_raw` would for each. One that is faulty is left for it to explain."""
-    small = {_parquet_of(path, derived): path for path in paths if (_stamp(path) or [0])[0] < _SMALL_BYTES}
-    waiting = {parquet: path for parquet, path in small.items() if not _kept(path, parquet)}
+    places = {_parquet_of(path, derived): path for path in paths}
+    waiting = {parquet: path for parquet, path in places.items() if not _kept(path, parquet) and _is_small(path)}
     if len(waiting) < 2:
         return
+    stamps = {parquet: _stamp(path) for parquet, path in waiting.items()}
+
+    def without_summary(parquet: Path) -> RawSamples | None:
+        with suppress(ValueError), _replacing_parquet(waiting[parquet], parquet) as partial:
+            return replace(_converted(waiting[parquet], partial, with_summary=False), parquet=parquet)
+        return None
+
     with locked(derived.absolute() / "raw"):
-        converted, stamps = [], {}
-        for parquet, path in waiting.items():
-            stamps[parquet] = _stamp(path)
-            with suppress(ValueError), _replacing_parquet(path, parquet) as partial:
-                converted.append(replace(_converted(path, partial, with_summary=False), parquet=parquet))
-        for batch in batches(converted):
+        for batch in batches(filter(None, side_by_side(without_summary, waiting))):
             for raw, summary in summarise_each(batch):
                 _keep(replace(raw, summary=summary), stamps[raw.parquet])
+
+
+def _is_small(path: Path) -> bool:
+    with suppress(OSError):
+        return _unpacked_bytes(path) < _SMALL_BYTES
+    return False
+
+
+def _unpacked_bytes(path: Path) -> int:
+    """About how large its text is."""
+    with path.open("rb") as file:
+        return path.stat().st_size * (_GZIP_RATIO if file.read(2) == b"\x1f\x8b" else 1)
 
 
 def runs_in(raw: RawSamples, zone: tzinfo | None) -> list[RawSamples]:
@@ -168,7 +182,7 @@ def answer_together(runs: Sequence[tuple[RawSamples, float]], topic: str, querie
     waiting = [raw for raw, _ in runs if _read_note(*notes[_name(raw)]) is None]
     for batch in batches(waiting) if len(waiting) > 1 else ():
         with over_each(batch, [zeros_s[_name(raw)] for raw in batch]) as connection:
-            found = {name: rows_by_run(connection, sql) for name, sql in queries.items()}
+            found = each_by_run(connection, queries)
         with locked(batch[0].parquet.parent):
             for run, raw in enumerate(batch, 1):
                 own = {name: [[1, *row] for row in rows[run]] for name, rows in found.items()}
@@ -233,9 +247,7 @@ def _converted(path: Path, parquet: Path, *, with_summary: bool = True) -> RawSa
     from analysis.store.raw.convert import convert
 
     try:
-        with path.open("rb") as file:
-            size_bytes = path.stat().st_size
-            unpacked_bytes = size_bytes * (_GZIP_RATIO if file.read(2) == b"\x1f\x8b" else 1)
+        size_bytes, unpacked_bytes = path.stat().st_size, _unpacked_bytes(path)
     except OSError as error:
         raise ValueError(f"cannot be opened: {error.strerror}") from error
     with ExitStack() as stack:

@@ -27,6 +27,8 @@ _LONGEST_TAIL_S = 600
 _SHARES = [percent / 100 for percent in PERCENTS]
 _MOST_ERRORS = 1000
 
+Trend = tuple[str, Mapping[str, str]]
+"""A metric of times, and the tags that choose among its samples."""
 Rows = list[list[Any]]
 
 
@@ -93,13 +95,18 @@ def _requests(parts: Sequence[RawSamples], start_s: float, load_s: float) -> Sam
     )
 
 
-def sample_together(runs: Iterable[tuple[RawSamples, float, float]]) -> None:
-    """Ask at once what `sampled_requests` would of each run, given as its one file, `start_s` and `load_s`."""
+def sample_together(runs: Iterable[tuple[RawSamples, float, float, Trend | None]]) -> None:
+    """Ask at once what `sampled_requests` would of each run, and `timed_by` where it is timed by another trend.
+
+    A run is given as its one file, `start_s`, `load_s` and that trend.
+    """
     alike = defaultdict(list)
-    for raw, start_s, load_s in runs:
-        alike[tuple(_queries([raw], load_s).items())].append((raw, start_s))
-    for queries, asked in alike.items():
-        answer_together(asked, "requests", dict(queries))
+    for raw, start_s, load_s, trend in runs:
+        alike["requests", tuple(_queries([raw], load_s).items())].append((raw, start_s))
+        if trend:
+            alike[matching(*trend), tuple(_trend_queries(*trend, _step_s(load_s)).items())].append((raw, start_s))
+    for (topic, queries), asked in alike.items():
+        answer_together(asked, topic, dict(queries))
 
 
 def _step_s(load_s: float) -> int:
@@ -120,14 +127,18 @@ def timed_by(
     parts: Sequence[RawSamples], course: Course, metric: str, tags: Mapping[str, str]
 ) -> tuple[Latency, Course]:
     """The load's times in any trend or sub-metric, and the course with those in place of the requests' times."""
-    source = _timed_samples(metric, tags)
-    queries = {"whole": f"SELECT 1, {_times()} FROM {source}", **_timings(Cut(0, course.step_s), source)}
+    queries = _trend_queries(metric, tags, course.step_s)
     found = _of_one_run(answers(parts, course.start_s, matching(metric, tags), queries))
     times = _times_by_step(found)
     steps = (
         replace(step, **times.get(n, {"latency": Latency(), "histogram": {}})) for n, step in enumerate(course.steps)
     )
-    return Latency(*found["whole"][0][0]), replace(course, steps=tuple(steps))
+    return Latency(*found["whole"][0][0]) if found["whole"] else Latency(), replace(course, steps=tuple(steps))
+
+
+def _trend_queries(metric: str, tags: Mapping[str, str], step_s: int) -> dict[str, str]:
+    source = _timed_samples(metric, tags)
+    return {"whole": f"SELECT {_RUN}, {_times()} FROM {source} GROUP BY 1", **_timings(Cut(0, step_s), source)}
 
 
 def timed_in(

@@ -9,7 +9,7 @@ from analysis.readers.generators.generator import facts_of
 from analysis.readers.generators.stats import samples_of
 from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.parsing.redact import ID
-from analysis.readers.raw.database import literal, matching, row, total
+from analysis.readers.raw.database import literal, matching, row, side_by_side, total
 from analysis.readers.raw.format import Declaration, RawFormat
 from analysis.readers.sample import RUN_FACTS, Reading, Sample
 from analysis.store.raw.load_window import load_window
@@ -77,7 +77,7 @@ def _metric_by_metric(connection: "Connection", parts: Sequence[RawSamples]) -> 
 def summarise_each(batch: Sequence[RawSamples]) -> Iterator[tuple[RawSamples, Reading]]:
     """Each file with its own summary. One that has no request is left out."""
     if not (summary := raw_format_of(batch).summary):
-        yield from ((raw, summarise([raw])) for raw in batch)
+        yield from side_by_side(lambda raw: (raw, summarise([raw])), batch)
         return
     with over_each(batch, [0] * len(batch)) as connection:
         stated = summary(connection)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from analysis.readers.databases.mysql.client import columns, result_sets
 from analysis.readers.output import Output, about, cut_short, sample, snapshots
@@ -80,6 +81,7 @@ def read_binary_logs(output: Output) -> list[Reading]:
     return readings
 
 
+@lru_cache(2**12)  # most of a list is the same in the next
 def _value(name: str, text: str = "") -> float | str | None:
     """Of text, only single words are kept: the rest is keys, paths, SQL and passwords."""
     if text.isdecimal() and not name.islower():

@@ -27,7 +27,7 @@ _SIGNS = (
     "max duration (incl. graceful stop)",
     "TOTAL RESULTS",
 )
-_MARK = r"[?\x80-\U0010ffff]{1,4}"  # a tick or a block, or what a shell made of it
+_MARK = r"(?:\?|[^\0-\x7f]){1,4}"  # a tick or a block, or what a shell made of it
 _ROW = re.compile(rf"(?:({_MARK})\s*)?" r"(\{ .* \}|[^\s.][^\s{]*?)\.{2,}:\s*(.*)")
 _THRESHOLD = re.compile(r"([^\s']{1,4}) ?'(.*)'(?: ([\w().]+)=(.*))?")
 _PASSED_CHECK = re.compile(r"✓ (?!.*\.\.: )(.+)")

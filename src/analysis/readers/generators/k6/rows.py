@@ -57,5 +57,5 @@ def parse_amount(text: str) -> float:
     if not text.endswith("s"):
         raise ValueError(text)
     # Only the micro sign is not ASCII, so whatever a shell made of it stands for it.
-    seconds = parse_seconds(re.sub(r"[?\x80-\U0010ffff]+", "µ", text.removeprefix("-")))
+    seconds = parse_seconds(re.sub(r"(?:\?|[^\0-\x7f])+", "µ", text.removeprefix("-")))
     return round(seconds * (-1000 if text.startswith("-") else 1000), 9)

@@ -1,5 +1,6 @@
 """`loadbook check`: the verdict and findings, with no kernel and no charts."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,9 @@ def check(
     settings: Settings = None,
 ) -> None:
     """Print the answer in a screenful. Exits 0 for a pass, 1 for a fail and 3 if it cannot tell."""
+    # A verdict needs neither pydantic's search of every package for plugins, nor threads for linear algebra.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from analysis.sections.assessment import assess
     from analysis.session import read_session
 

@@ -146,9 +146,9 @@ class Contest:
         if sound and sound.worse > _FLATTERING_FAILURES:
             return edges[0] if edges and edges[0].winner == sound.winner else sound
         for holder, other in ((first, second), (second, first)):
-            if not (self.outlasts(holder, other) and (broke := self.capacities[other].broke)):
+            if not (self.outlasts(holder, other) and (breaking := self.capacities[other].breaking)):
                 continue
-            parted = [level for level in shared if (load := self._loads[level]) and load >= broke]
+            parted = [level for level in shared if (load := self._loads[level]) and load >= breaking.load]
             found = (edge for level in parted for edge in self._edges(first, second, level) if edge.winner == holder)
             if edge := next(found, None) if parted else self._at_their_best(holder, other):
                 return edge
@@ -172,8 +172,8 @@ class Contest:
 
     def outlasts(self, holder: Configuration, other: Configuration) -> bool:
         """Whether it held a load at which the other broke."""
-        held, broke = self.capacities[holder].held, self.capacities[other].broke
-        return held is not None and broke is not None and held >= broke
+        held, breaking = self.capacities[holder].held, self.capacities[other].breaking
+        return held is not None and breaking is not None and held >= breaking.load
 
     def are_level(self, leader: Configuration, other: Configuration) -> bool:
         """Whether nothing parts them, although the other was tried at the most that the leader held."""

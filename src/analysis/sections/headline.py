@@ -40,12 +40,12 @@ def headline(load: LoadResult, capacity: Capacity) -> Headline:
     is_explained = load.verdict == "pass" or (bool(broken) and broken >= set(load.decision.runs))
     if capacity.is_ladder and is_explained and (capacity.held or load.verdict == "pass"):
         opening, grounds = capacity_words.headline_parts(capacity)
-        tone: Tone = "main" if capacity.held else "invalid" if capacity.broke else "unknown"
+        tone: Tone = "main" if capacity.held else "invalid" if capacity.breaking else "unknown"
         if load.verdict == "pass":
             return Headline(opening, _joined(grounds, load_words.crossed(load)), tone, is_verdict=False)
         return Headline(opening, _joined(grounds, load_words.headline(load)), _TONES[load.verdict], is_verdict=False)
     opening, grounds = load_words.headline_parts(load)
-    if capacity.is_ladder and (capacity.held or capacity.broke):
+    if capacity.is_ladder and (capacity.held or capacity.breaking):
         grounds = _joined(grounds, " ".join(capacity_words.headline_parts(capacity)))
     return Headline(opening, grounds, _tone_of(load))
 

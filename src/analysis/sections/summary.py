@@ -125,8 +125,7 @@ def _grounds(assessment: Assessment, lead: Lead) -> str:
             is_long = load.decision.cause == "run_failed" and len(load.decision.runs) > 1
             why.insert(0, f"{load_words.failures(load) if is_long else sentence(load_words.grounds(load))}.")
         return " ".join(filter(None, [required, *why, experiment_words.inferred(experiment)]))
-    is_bracketed = capacity.is_ladder and not capacity.failing_at_any_load
-    if is_bracketed and lead != "capacity" and not requests_answer.figures(assessment.measured).side_by_side:
+    if capacity.is_ladder and lead != "capacity" and not requests_answer.figures(assessment.measured).side_by_side:
         parts.append(_bracket(capacity, names_its_limit=not load_words.crossed(load)))
     if capacity.verdict:
         parts += [_required(capacity), load_words.crossed(load)]

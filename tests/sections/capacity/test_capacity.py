@@ -104,7 +104,7 @@ def test_failures_at_every_load_are_no_sign_of_load_and_still_fail_the_session(t
 
 
 def test_no_load_holds_where_a_third_of_the_requests_always_fail(tmp_path):
-    assert bracket(users(tmp_path, ("u10", 10, 100, 0.33), ("u20", 20, 100, 0.33)).result()) == (None, 10)
+    assert bracket(users(tmp_path, ("u10", 10, 100, 0.33), ("u20", 20, 100, 0.33)).result()) == (None, None)
 
 
 def test_a_run_and_its_step_have_one_limit_on_failures(tmp_path):

@@ -23,6 +23,9 @@ def test_the_same_share_of_failures_at_every_load_is_no_capacity(tmp_path):
     found = folder.assess()
     assert found.words["capacity"].title == "Capacity unknown since 70% of requests failed at every load tried"
     assert "broke" not in summary_of(found).lead
+    capacity = folder.result()["capacity"]
+    assert (capacity["held"], capacity["broke"]) == (None, None)
+    assert folder.result("objective.load=20")["verdict"] == "fail"
 
 
 def test_failures_that_both_sides_share_do_not_hide_a_difference_in_latency(tmp_path):

@@ -74,7 +74,8 @@ class Capacity:
 
     @property
     def broke(self) -> float | None:
-        return self.breaking.load if self.breaking else None
+        """Unknown where every load failed alike, since load is then not what broke it."""
+        return self.breaking.load if self.breaking and not self.failing_at_any_load else None
 
     @property
     def binding(self) -> Limit | None:
@@ -109,7 +110,7 @@ class Capacity:
             return is_timed and mostly_ok and breached <= {"failed"}
 
         loads = [level.load for level in takewhile(lambda level: all(map(is_quick, level.steps)), self.above)]
-        return loads[-1] if loads and self.broke and loads[-1] > self.broke else None
+        return loads[-1] if loads and self.breaking and loads[-1] > self.breaking.load else None
 
     @property
     def peak_per_s(self) -> float | None:
@@ -171,7 +172,7 @@ class Capacity:
             return "fail"
         if any(level.holds for level in tried) or (self.held and self.held >= required):
             return "pass"
-        return "fail" if self.broke and self.broke <= required else "unknown"
+        return "fail" if self.breaking and self.breaking.load <= required else "unknown"
 
     @cached_property
     def law(self) -> Scalability | None:

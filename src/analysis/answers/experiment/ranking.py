@@ -137,7 +137,7 @@ def _ordered(contest: Contest, field: Sequence[Configuration], edges: Sequence[E
         times_ms = [contest.mean(configuration, name, level) for name in contest.latencies]
         figures = [-goodput if goodput else 0, *(inf if ms is None else ms for ms in times_ms)]
         # All that hold a set rate deliver it alike, so latency says more than the last digits of throughput.
-        if is_paced and contest.capacities[configuration].broke is None:
+        if is_paced and contest.capacities[configuration].breaking is None:
             figures = [*figures[1:], figures[0]]
         return losses[configuration] - wins[configuration], -held if held else 0, *figures
 

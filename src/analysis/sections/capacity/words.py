@@ -42,10 +42,10 @@ def headline_parts(capacity: Capacity) -> tuple[str, str]:
     """`Holds 45 users` and `within p95 < 500 ms; breaks at 80.`"""
     held, broke, tries = capacity.held, capacity.broke, _tries(capacity.breaking)
     if held is None:
-        if broke is None:
-            return "Capacity unknown", "since no step could be judged."
         if shares := capacity.failing_at_any_load:
             return "Capacity unknown", f"since {percent_span(shares)} of requests failed at every load tried."
+        if broke is None:
+            return "Capacity unknown", "since no step could be judged."
         lightest = "the lightest load that could be judged" if len(capacity.levels) > 1 else "the only load tried"
         return f"Breaks at {load_named(capacity, broke)}", f"already{tries}, {lightest}."
     within = _within(capacity)

@@ -1,9 +1,12 @@
 """What a ranking claims, as its title: who beats whom, by how much, and in which test."""
 
+from collections.abc import Sequence
+
 from analysis.answers.capacity.baselines import FOLLOWS
 from analysis.answers.contest import Edge
 from analysis.answers.experiment.figures import Experiment, Overall
 from analysis.answers.experiment.ranking import Ranking
+from analysis.grouping import grouped
 from analysis.measures.runs import Configuration
 from analysis.phrases import counted, listed, number, percent, sentence, span
 from analysis.sections.capacity.limits import load_named
@@ -84,27 +87,40 @@ def overall_title(experiment: Experiment, overall: Overall) -> str:
     conditions = "the test" if has_tests else listed(name for name, _ in overall.rankings[0].conditions)
     if 2 * (even := sum(not ranking.edges and ranking.is_decided for ranking in overall.rankings)) >= count:
         where = counted(even, "other test") if has_tests else f"{counted(even, 'other level')} of {conditions}"
-        return f"{opening(_exceptions(experiment, overall, None), winner)}, with no clear difference in {where}"
+        return f"{opening(_exceptions(experiment, overall.rankings), winner)}, with no clear difference in {where}"
     if len(overall.wins) > 1 and 2 * len(edges) <= count:
         bests = (f"{label(best)} with {among(experiment, won[0])}" for best, won in overall.wins.items())
         return f"The best variant depends on {conditions}: {listed(bests, 3)}"
-    rivals = {experiment.choice_of(own) for ranking in overall.rankings for own in ranking.field} - {winner}
-    wins = verb(winner, "beat", "beats") if len(rivals) == 1 else verb(winner, "are the best", "is the best")
-    claim = f"{opening(wins, winner)} {label(rivals.pop())}" if len(rivals) == 1 else opening(wins, winner)
-    if len(edges) < count or count >= MOST_NAMED:
-        tally = f"all {count}" if len(edges) == count else f"{len(edges)} of {count}"
+    # A test that it was not run in is none that it lost.
+    entered = [ranking for ranking in overall.rankings if winner in map(experiment.choice_of, ranking.field)]
+    claim = _winning(experiment, winner, entered)
+    is_tallied = len(edges) < len(entered) or len(entered) >= MOST_NAMED
+    if is_tallied:
+        tally = f"all {len(entered)}" if len(edges) == len(entered) else f"{len(edges)} of {len(entered)}"
         claim += f" in {tally} tests" if has_tests else f" at {tally} levels of {conditions}"
-        return f"{claim}, but {others}" if (others := _exceptions(experiment, overall, winner)) else claim
-    claim += f" {'in' if has_tests else 'at'} {listed(among(experiment, ranking) for ranking in overall.rankings)}"
+    else:
+        claim += f" {'in' if has_tests else 'at'} {listed(among(experiment, ranking) for ranking in entered)}"
+    if others := _exceptions(experiment, [own for own in overall.rankings if own not in overall.wins[winner]]):
+        return f"{claim}, {'but' if len(edges) < len(entered) else 'and'} {others}"
     factors = [edge.factor for edge in edges if edge.factor and edge.measure == "goodput_per_s"]
-    return f"{claim}, with {span(factors, 2)} times the throughput" if len(factors) == count else claim
+    is_clear = not is_tallied and len(factors) == len(entered) and not any(ranking.ties for ranking in entered)
+    return f"{claim}, with {span(factors, 2)} times the throughput" if is_clear else claim
 
 
-def _exceptions(experiment: Experiment, overall: Overall, usual: Configuration | None) -> str:
-    """`before wins in cart`: where a choice other than the usual winner won, which a tally alone would hide."""
-    others = {best: [among(experiment, own) for own in won] for best, won in overall.wins.items() if best != usual}
-    in_order = sorted(others, key=lambda best: overall.rankings.index(overall.wins[best][0]))
-    return listed((f"{verb(best, 'win', 'wins')} in {listed(others[best], 2)}" for best in in_order), 2)
+def _winning(experiment: Experiment, winner: Configuration, rankings: Sequence[Ranking]) -> str:
+    """`webflux beats mvc`, or with more rivals that it is the best. A lead within noise is only a share of that."""
+    rivals = {experiment.choice_of(own) for ranking in rankings for own in ranking.field} - {winner}
+    if len(rivals) == 1:
+        return f"{opening(verb(winner, 'beat', 'beats'), winner)} {label(rivals.pop())}"
+    is_shared = any(winner in map(experiment.choice_of, ranking.ties) for ranking in rankings if ranking.edges)
+    return f"{opening(verb(winner, 'are', 'is'), winner)} {'among the best' if is_shared else 'the best'}"
+
+
+def _exceptions(experiment: Experiment, rankings: Sequence[Ranking]) -> str:
+    """`before wins in cart`: who won these, which a tally alone would hide."""
+    decided = (ranking for ranking in rankings if ranking.edges)
+    wins = grouped((experiment.choice_of(ranking.edges[0].winner), among(experiment, ranking)) for ranking in decided)
+    return listed((f"{verb(best, 'win', 'wins')} in {listed(where, 2)}" for best, where in wins.items()), 2)
 
 
 def verb(configuration: Configuration, plural: str, singular: str) -> str:

@@ -36,12 +36,12 @@ def tell(experiment: Experiment) -> Words:
     others = [other for other in experiment.rankings if len(other.field) > 1]
     if overall := experiment.overall:
         told = overall.rankings[: MOST_NAMED - 1]
-        claim, answer = overall_title(experiment, overall), [f"{title(experiment, own)}." for own in told]
+        claim, answer = overall_title(experiment, overall), [_in_brief(experiment, own) for own in told]
     else:
         told = (ranking, *[other for other in others if other is not ranking][:1])
         claim = title(experiment, ranking)
-        answer = [*_support(experiment, ranking), *(f"{title(experiment, other)}." for other in told[1:])]
-    notes = [f"{title(experiment, other)}." for other in others if other not in told]
+        answer = [*_support(experiment, ranking), *(_in_brief(experiment, other) for other in told[1:])]
+    notes = [_in_brief(experiment, other) for other in others if other not in told]
     return Words(
         known=True,
         title=claim,
@@ -50,6 +50,15 @@ def tell(experiment: Experiment) -> Words:
         notes=(*notes, *_left_out(experiment, ranking)),
         findings=tuple(_findings(experiment)),
     )
+
+
+def _in_brief(experiment: Experiment, ranking: Ranking) -> str:
+    """Its title, with those that came too close to the best to be named in it."""
+    told, best = title(experiment, ranking), ranking.best
+    close = [label(experiment.choice_of(tie)) for tie in ranking.ties if tie != best]
+    if not (best and ranking.edges and close):
+        return f"{told}."
+    return f"{told}; {verb(experiment.choice_of(best), 'tie', 'ties')} with {listed(close, MOST_NAMED)}."
 
 
 def inferred(experiment: Experiment) -> str:
@@ -116,7 +125,7 @@ def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
         why = "which noise or quick failures could explain" if is_failing else "which is within the noise between runs"
         yield sentence(f"{at}{listed(_ranges(ranking))}, {why}.")
     elif len(ranking.edges) > 1:
-        yield f"Against the last of them, {advantage(experiment, ranking.edges[-1])}."
+        yield f"Against the worst, {advantage(experiment, ranking.edges[-1])}."
         return
     elif (ranking.edges or ranking.ties) and not heaviest:
         yield "The files do not show their loads, so the ranking holds only if those were the same."
@@ -167,15 +176,20 @@ def _holdings(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     """The load that each holds, where some broke and they differ."""
     variants = [experiment.variant(configuration) for configuration in ranking.field]
     # Looping users break only against a lighter load, so one load alone is not known to hold as a ladder's does.
-    variants = [own for own in variants if own.capacity.is_ladder or own.capacity.broke or own.capacity.unit != "users"]
+    variants = [
+        own for own in variants if own.capacity.is_ladder or own.capacity.breaking or own.capacity.unit != "users"
+    ]
     brackets = {(variant.capacity.held, variant.capacity.broke) for variant in variants}
-    if ranking.edges and len(variants) <= MOST_NAMED and len(brackets) > 1 and any(broke for _, broke in brackets):
+    is_strained = any(variant.capacity.breaking for variant in variants)
+    if ranking.edges and len(variants) <= MOST_NAMED and len(brackets) > 1 and is_strained:
         holdings = (_holding(experiment.choice_of(own.configuration), own.capacity) for own in variants)
         yield f"{opening('; '.join(filter(None, holdings)), variants[0].configuration)}."
 
 
 def _holding(configuration: Configuration, capacity: Capacity) -> str:
     holds, breaks = verb(configuration, "hold", "holds"), "break" if is_plural(configuration) else "breaks"
+    if capacity.failing_at_any_load:
+        return f"{verb(configuration, 'fail', 'fails')} at every load"
     if capacity.held is None:
         return f"{label(configuration)} {breaks} at {load_named(capacity, capacity.broke)}" if capacity.broke else ""
     if capacity.broke is None:
@@ -191,7 +205,10 @@ def _settings(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
         yield f"Within noise of it: {listed(map(label, others), MOST_NAMED)}."
     for setting, steps in by_setting.items():
         if len(steps) > 1 or (steps and steps[0].edge != main_edge(experiment, ranking) and ranking.edges):
-            yield f"Going {listed((_bought(setting, step) for step in steps), 2 * MOST_NAMED)}."
+            # A step may buy far less with the other settings at other levels.
+            rest = tuple(own for own in experiment.choice_of(steps[0].lower).settings if own[0] != setting)
+            going = f"With {label(Configuration(settings=rest))}, going" if any(dict(rest).values()) else "Going"
+            yield f"{going} {listed((_bought(setting, step) for step in steps), 2 * MOST_NAMED)}."
 
 
 def _bought(setting: str, step: Increment) -> str:
@@ -230,7 +247,7 @@ def _next_step(experiment: Experiment, ranking: Ranking) -> str:
     if not ranking.edges:
         if not ranking.ties:
             return "Run the variants under one load."
-        is_strained = any(experiment.variant(tie).capacity.broke for tie in ranking.ties)
+        is_strained = any(experiment.variant(tie).capacity.breaking for tie in ranking.ties)
         return "" if is_strained else "Raise the load until one of them breaks, since only a limit can part them."
     if (edge := main_edge(experiment, ranking)) and edge.runs == 1 and edge.factor and edge.factor < NEVER_NOISE:
         winner, loser = (label(experiment.choice_of(side)) for side in (edge.winner, edge.loser))

@@ -43,7 +43,7 @@ def write_history_junit(history: History, title: str, path: Path) -> None:
     suite = ElementTree.Element("testsuite", name=_text(title))
     _case(suite, "history", "verdict", _OUTCOMES[history.verdict], str(history_headline(history)))
     for change in history.changes:
-        if change.direction == "worse" and history.is_ordered:
+        if change.direction == "worse":
             outcome = "failure" if change in history.standing else "skipped"
             _case(suite, "history", f"change in {change.night.run}", outcome, f"{changed(history, change)}.")
     _write(suite, path)

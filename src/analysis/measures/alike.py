@@ -4,13 +4,14 @@ A configuration is one script with one level of each setting. Runs of one config
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from analysis.errors import InputError
 from analysis.formulas.path_columns import level_of
+from analysis.grouping import grouped
 from analysis.measures.factor_roles import MAY_BE_USERS, RATES, USERS, names_the_load
 from analysis.measures.runs import Configuration, Factor, MeasuredRun
 from analysis.phrases import listed
@@ -45,10 +46,7 @@ def repeats(runs: Iterable[MeasuredRun]) -> list[list[MeasuredRun]]:
 
 
 def split(runs: Iterable[_Run], key: Callable[[_Run], _Key]) -> dict[_Key, list[_Run]]:
-    parts: dict[_Key, list[_Run]] = defaultdict(list)
-    for run in runs:
-        parts[key(run)].append(run)
-    return dict(parts)
+    return grouped((key(run), run) for run in runs)
 
 
 def baseline_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> Configuration:

@@ -7,14 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from analysis.measures.alike import split
-from analysis.measures.asked import Asked, are_one_test, are_unrelated, asked_in, unshared
+from analysis.measures.asked import Asked, are_one_test, asked_in, unshared
 from analysis.measures.requests import RunRequests
 from analysis.measures.workload import workload_of
 from analysis.phrases import runs_named
 from analysis.session.evidence.scripts import script_names
 from analysis.session.model import Run, Session
-
-__all__ = ["Asked", "are_one_test", "are_unrelated", "asked_in", "parted_by_requests"]
 
 
 def parted_by_requests(session: Session, requests: Mapping[str, RunRequests]) -> Session:

@@ -12,6 +12,7 @@ from analysis.sections.run_marks import value_or_gap
 from analysis.session.model import Session, Source
 
 _USES = ("unreadable", "unused", "used")
+_TONES = {"unreadable": "invalid"}
 
 
 def runs(measured: Measurements) -> Table:
@@ -30,7 +31,7 @@ def runs(measured: Measurements) -> Table:
         Column(
             "verdict",
             "Verdict",
-            lambda run: run.load.verdict + ", failed" * failed(run),
+            lambda run: "valid, failed" if failed(run) else run.load.verdict,
             tone=lambda run: "warning" if failed(run) else run.load.verdict,
         ),
         Column("deviations", "Deviation", lambda run: " ".join(run.load.deviations)),
@@ -54,7 +55,7 @@ def sources(session: Session) -> Table:
     tally = ", ".join(f"{uses[use]:,} {use}" for use in reversed(_USES) if uses[use])
     columns: list[Column[Source]] = [
         Column("path", "File", lambda source: source.path),
-        Column("use", "Use", lambda source: source.use, tone=lambda source: "invalid" * (source.use == _USES[0])),
+        Column("use", "Use", lambda source: source.use, tone=lambda source: _TONES.get(source.use, "")),
         Column("format", "Read as", lambda source: source.format or ""),
         Column("run", "Run", lambda source: source.run or ""),
         Column("note", "Note", lambda source: source.note),

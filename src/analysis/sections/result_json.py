@@ -32,7 +32,7 @@ def result_document(assessment: Assessment) -> dict[str, Any]:
         "headline": assessment.headline,
         "answers": {chapter.name: words.told for chapter, words in assessment.leading},
         "runs": [_run(run, measured) for run in measured.runs],
-        **{one.name: one.figures(measured) for one in CHAPTERS if one.name in Result.model_fields},
+        **{topic.name: topic.figures(measured) for topic in CHAPTERS if topic.name in Result.model_fields},
         "bottleneck": _bottleneck(bottleneck.figures(measured)),
         "experiment": _experiment(experiment.figures(measured)),
         "history": history_object(history.figures(measured)),
@@ -107,7 +107,7 @@ def _run(run: MeasuredRun, measured: Measurements) -> Run:
             "resources": resources_of(run, measured.faults),
             "queues": run.queues.drains,
             "closing_lag": run.drain.closing_lag,
-            "messaging": [one for one in queues.figures(measured).exchanges if one.run == run.id],
+            "messaging": [exchange for exchange in queues.figures(measured).exchanges if exchange.run == run.id],
             "episodes": disturbed.episodes if disturbed else [],
             "missing": [],
         }
@@ -125,5 +125,6 @@ def _missing(run: MeasuredRun, entry: Run, explained: Mapping[str, Any]) -> Iter
                 yield Missing(field=f"{section}.{key}", state=gap.state, reason=gap.reason)
     if gap := run.counters.gap:
         yield Missing(field="counters", state=gap.state, reason=gap.reason)
-    for one in (one for one in run.load.thresholds if one.passed is None):
-        yield Missing(field="thresholds", state="absent", reason=f"{one}: {one.reason}")
+    for threshold in run.load.thresholds:
+        if threshold.passed is None:
+            yield Missing(field="thresholds", state="absent", reason=f"{threshold}: {threshold.reason}")

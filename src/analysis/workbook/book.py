@@ -166,7 +166,7 @@ def write_derived(book: Workbook, name: str | None = None) -> None:
         "requests": lambda: time_tables.requests(book.assessment.measured.runs),
     }
     folder = DERIVED / (name or session.name)
-    write_tables(folder, tables, session.digest, {one.path: one.digest for one in session.sources})
+    write_tables(folder, tables, session.digest, {source.path: source.digest for source in session.sources})
 
 
 class _Findings:
@@ -177,7 +177,7 @@ class _Findings:
         return str(text.snippets().findings(self._findings)) if self._findings else repr(self)
 
     def __repr__(self) -> str:
-        return "\n".join(f"{one.severity}: {one.message}" for one in self._findings) or "There are no findings."
+        return "\n".join(f"{found.severity}: {found.message}" for found in self._findings) or "There are no findings."
 
 
 def _frame(records: Sequence[rows.Row], columns: tuple[str, ...] | None = None) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -67,7 +67,7 @@ class ChapterView:
         """The descriptions of the chapter's plots and tables, each with its `name`."""
         return self.topic.present(self._figures, self.words, **self._what_ifs) if self.words.known else Exhibits()
 
-    def what_if(self, **assumptions: Any) -> "ChapterView":
+    def what_if(self, **assumptions: Any) -> Self:
         """The chapter under other assumptions, which its own help (`book.pool?`) lists.
 
         >>> book.pool.what_if(pool_size=12)
@@ -85,7 +85,7 @@ class ChapterView:
             except ValidationError as error:
                 cause = error.errors()[0]["msg"].removeprefix("Value error, ").replace("Input ", "it ")
                 raise InputError(f"{name}={value!r} cannot be used: {cause}.") from None
-        return ChapterView(self.topic, self._assessment, self._source, self._what_ifs | checked)
+        return type(self)(self.topic, self._assessment, self._source, self._what_ifs | checked)
 
     def chart(
         self, name: str | None = None, *, title: str | None = None, theme: Theme = "light"

@@ -69,9 +69,9 @@ ENDPOINT_KEYS = ("run", *_OF_ENDPOINTS[:-2], *_TIMES, *_OF_ENDPOINTS[-2:])
 def endpoints(measured: Measurements) -> list[Row]:
     """Every endpoint of every run, those that took the most time first."""
     return [
-        {"run": run.id} | pick(one, _OF_ENDPOINTS) | one.latency._asdict()
+        {"run": run.id} | pick(endpoint, _OF_ENDPOINTS) | endpoint.latency._asdict()
         for run in measured.runs
-        for one in run.requests.endpoints
+        for endpoint in run.requests.endpoints
     ]
 
 

@@ -47,9 +47,6 @@ class TimelineView(ChapterView):
             answer = f"The raw samples could not be analysed ({type(error).__name__})."
             return Words(known=True, title="Not analysed", answer=answer)
 
-    def what_if(self, **assumptions: Any) -> "TimelineView":
-        return TimelineView(self.topic, self._assessment, self._source, super().what_if(**assumptions)._what_ifs)
-
     def chart(
         self, name: str | None = None, *, title: str | None = None, theme: Theme = "light"
     ) -> "alt.VConcatChart | None":

@@ -10,7 +10,7 @@ from analysis.answers.compare import measures as m
 from analysis.answers.compare.pairs import Pair, are_same_rates, have_same_users
 from analysis.answers.compare.runs import ComparedRun, keyed
 from analysis.answers.compare.sides import Load, Side, rates_of
-from analysis.measures.scripts import are_one_test, are_unrelated
+from analysis.measures.asked import are_one_test, are_unrelated
 from analysis.session.evidence.scripts import same_script
 from analysis.tables.figures import FigureRow
 

@@ -8,10 +8,10 @@ from typing import Literal
 from analysis.answers.compare.measures import ENDPOINT_P95, Measure, of_counter, of_trend
 from analysis.formulas.path_columns import numbers_in
 from analysis.measures.alike import with_named_load
+from analysis.measures.asked import Asked, asked_in
 from analysis.measures.load import RunVerdict
 from analysis.measures.requests import course_of, latency_of
 from analysis.measures.runs import Configuration, Factor, MeasuredRun, Measurements, Warmth
-from analysis.measures.scripts import Asked, asked_in
 from analysis.measures.steps import steps_of
 from analysis.measures.tabulation import figures_table
 from analysis.measures.workload import Workload

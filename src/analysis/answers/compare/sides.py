@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from analysis.answers.compare.measures import ACCEPTED_COUNT, POOL_SIZE, REFUSED, Measure
 from analysis.answers.compare.runs import ComparedRun, compared_runs
+from analysis.measures.asked import Asked
 from analysis.measures.records import Record, records_of
 from analysis.measures.runs import MeasuredRun, Measurements
-from analysis.measures.scripts import Asked
 from analysis.measures.workload import Workload
 from analysis.noun import ITERATION, Noun
 from analysis.readers.generators.report import LoadReport

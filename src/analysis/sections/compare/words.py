@@ -8,7 +8,7 @@ from analysis.answers.compare.figures import Comparison
 from analysis.answers.compare.measures import ACCEPTED_COUNT
 from analysis.answers.compare.sides import Side
 from analysis.answers.compare.verdict import AtLoad
-from analysis.measures.scripts import are_unrelated
+from analysis.measures.asked import are_unrelated
 from analysis.phrases import counted, duration, listed, percent, sentence
 from analysis.sections.compare.changes import bound, movement, reason, runs_needed
 from analysis.sections.compare.findings import findings, rejections

@@ -49,8 +49,8 @@ def by_the_clock(measured: Measurements) -> Table:
 def _loads(measured: Measurements) -> Iterator[str]:
     runs, tool = measured.runs, tool_in(measured.session.runs)
     if rates := [run.workload.rate_per_s for run in runs if run.workload.rate_per_s]:
-        about = "about " * any(run.workload.estimated for run in runs if run.workload.rate_per_s)
-        mean = " on average" * any(run.evidence.ramps for run in runs)
+        about = "about " if any(run.workload.estimated for run in runs if run.workload.rate_per_s) else ""
+        mean = " on average" if any(run.evidence.ramps for run in runs) else ""
         yield (
             f"With {tool}, the test offered {about}{span(rates)} {measured.unit.plural} a second{mean}, however "
             "slowly the system answered."
@@ -66,10 +66,11 @@ def _runs(measured: Measurements) -> Iterator[str]:
     runs = measured.runs
     roles = Counter(_ROLES[run.load.role] for run in runs)
     told = "There was one run" if len(runs) == 1 else f"There were {len(runs)} runs"
-    told += f" ({listed(f'{count} {role}' for role, count in roles.items())})" * (len(roles) > 1)
+    if len(roles) > 1:
+        told += f" ({listed(f'{count} {role}' for role, count in roles.items())})"
     lengths_s = [run.evidence.load_s for run in runs if run.evidence.load_s]
     if len(lengths_s) == len(runs):
-        told += f" of {duration_span(lengths_s)}" + " each" * (len(runs) > 1)
+        told += f" of {duration_span(lengths_s)}{' each' if len(runs) > 1 else ''}"
     yield f"{told}{_when(runs, measured.session.zoneless)}."
 
 
@@ -78,8 +79,8 @@ def _when(runs: Sequence[MeasuredRun], zoneless: bool) -> str:
     if len(times_s) < 2 * len(runs):
         return ""
     first_s, last_s = min(times_s), max(times_s)
-    start = _spelled(first_s, "%H:%M") + " UTC" * (not zoneless)
-    return f", on {_date(first_s)} from {start}" + f", over {duration(round(last_s - first_s))}" * (len(runs) > 1)
+    began = _spelled(first_s, ", on %Y-%m-%d from %H:%M" if zoneless else ", on %Y-%m-%d from %H:%M UTC")
+    return f"{began}, over {duration(round(last_s - first_s))}" if len(runs) > 1 else began
 
 
 def _system(measured: Measurements) -> Iterator[str]:
@@ -88,7 +89,7 @@ def _system(measured: Measurements) -> Iterator[str]:
     engine = measured.session.engine.name if any(run.evidence.pair("status").sources for run in runs) else ""
     if sizes:
         pool = f"a pool of {listed(map(number, sizes), last='or')} connections"
-        yield f"The service had {pool}{f' to {engine}' * bool(engine)}."
+        yield f"The service had {pool} to {engine}." if engine else f"The service had {pool}."
     elif engine:
         yield f"The database was {engine}."
 
@@ -100,7 +101,7 @@ def _load_of(run: MeasuredRun) -> str | None:
 
 
 def _verdict(run: MeasuredRun) -> str:
-    return run.load.verdict + ", failed" * (run.load.verdict == "valid" and run.load.passed is False)
+    return "valid, failed" if run.load.verdict == "valid" and run.load.passed is False else run.load.verdict
 
 
 def _date(time_s: float) -> str:

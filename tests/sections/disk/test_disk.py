@@ -135,6 +135,7 @@ def test_du_outranks_a_table(folder):
     document = folder.write("runs.csv", "run,disk_before_bytes\nm1,1000\nm2,2000\n").result()
     assert document["disk"]["fixed_bytes"] == 1000 * KIB
     assert "Check the table's unit" in finding(document, "table_disagrees")["message"]
+    assert folder.assess().words["trust"].title == "Some sources disagree"
 
 
 def test_the_disk_needed_is_the_inverse_of_the_runs_that_fit():

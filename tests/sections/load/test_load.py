@@ -190,6 +190,7 @@ def test_a_table_gives_way_to_k6_and_the_disagreement_is_a_finding(folder):
     document = folder.run("m1").write("runs.csv", "run,accepted,hold_ms\nm1,900,25.1\n").result()
     assert runs_of(document)["m1"]["load"]["accepted"] == 1000
     assert "runs.csv says 900 and the raw evidence gives 1,000" in finding(document, "table_disagrees")["message"]
+    assert folder.assess().words["trust"].title == "Some sources disagree"
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,12 @@ def disagreements(run: Run, row: object, names: Sequence[str], tolerance: float)
             yield Disagreement(run.id, name, cell, ours)
 
 
+def disagreeing_counts(measured: Measurements) -> list[Disagreement]:
+    """Where a table counts otherwise than the generator did."""
+    counts = ("iterations", "dropped", "accepted")
+    return [cell for run in measured.runs for cell in disagreements(run.evidence, run.load, counts, tolerance=0)]
+
+
 def may_include_setup(run: Run) -> bool:
     """Whether the load's duration is unknown, so that its rates divide by the generator's whole run.
 

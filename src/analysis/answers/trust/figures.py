@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 from analysis.answers.bottleneck import figures as bottleneck
 from analysis.answers.capacity import figures as capacity
+from analysis.answers.load.doubts import disagreeing_counts
 from analysis.answers.load.users import Growth, growth_of
+from analysis.answers.pool import figures as pool
 from analysis.answers.trust.timeline import Mark, Span, marks_of, spans_of
 from analysis.grouping import grouped
 from analysis.measures.alike import repeats
@@ -48,6 +50,8 @@ class TrustResult:
     excess_retries: Sequence[str]
     """The runs that were retried more often than the rules allow. A ladder is meant to break, so it has none."""
     laws: Sequence[LawTally]
+    has_overruled_source: bool
+    """A table gave way to raw readings, or du to df. The topic whose figure it is gives the case."""
 
     @property
     def silent_gaps(self) -> list[Span]:
@@ -72,6 +76,14 @@ def figures(measured: Measurements) -> TrustResult:
             LawTally(law.statement, law.needs, **grouped((check.outcome, check.run) for check in checks))
             for law, checks in grouped((check.law, check) for check in measured.checks).items()
         ],
+        has_overruled_source=_has_overruled_source(measured),
+    )
+
+
+def _has_overruled_source(measured: Measurements) -> bool:
+    of_the_pool = any(pool.figures(measured).troubles.tables.values())
+    return bool(
+        of_the_pool or disagreeing_counts(measured) or measured.volume.against_table or measured.volume.against_du
     )
 
 

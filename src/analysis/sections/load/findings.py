@@ -26,8 +26,6 @@ from analysis.phrases import (
 from analysis.sections.alike_findings import as_one
 from analysis.sections.load.reasons import objected, reason, worded
 
-_COUNTS = ("iterations", "dropped", "accepted")
-
 
 def findings(load: LoadResult) -> Iterator[Finding]:
     """The gravest first. A lone run's failure is the answer itself."""
@@ -39,8 +37,7 @@ def findings(load: LoadResult) -> Iterator[Finding]:
     yield from as_one(_about_loop(loop) for loop in map(loop_of, runs) if loop and not loop.adds_up)
     yield from _about_plans(load.measurements, load.tool)
     yield from _about_evidence(load.measurements, load.tool)
-    cells = (cell for run in runs for cell in doubts.disagreements(run.evidence, run.load, _COUNTS, tolerance=0))
-    yield from as_one(map(about_table, cells))
+    yield from as_one(map(about_table, doubts.disagreeing_counts(load.measurements)))
 
 
 def about_table(cell: doubts.Disagreement) -> Finding:

@@ -11,10 +11,12 @@ def tell(trust: TrustResult) -> Words:
     """Whether the sources agree, and what befell the session. The findings have each case."""
     checked = [law for law in trust.laws if law.held or law.broken]
     broken = [law for law in checked if law.broken]
-    title, agreement = "No figure has a second source", ""
-    if checked:
-        title = "Some sources disagree" if broken else "The sources agree"
-        agreement = f"{len(checked) - len(broken)} of {counted(len(checked), 'cross-check')} passed."
+    title = "The sources agree" if checked else "No figure has a second source"
+    agreement = f"{len(checked) - len(broken)} of {counted(len(checked), 'cross-check')} passed." if checked else ""
+    if trust.has_overruled_source:
+        agreement = f"A figure was set aside for a better source's. {agreement}".strip()
+    if broken or trust.has_overruled_source:
+        title = "Some sources disagree"
     return Words(
         known=bool(trust.spans or checked),
         title=title,

@@ -100,3 +100,10 @@ def test_a_small_pool_is_told_briefly_and_only_the_bottleneck_advises_on_it(topi
     words = getattr(open_session(shared("sessions/shop-pool")), topic).words
     said = " ".join([words.title, words.answer, words.todo, *(finding.message for finding in words.findings)])
     assert len(said.split()) <= most_words and ("try a pool of 12" in said) == (topic == "bottleneck")
+
+
+def test_a_limit_below_a_rate_that_held_is_a_collapse_and_no_cap():
+    """It held 8 a second, and finished 7.8 of the 70 that were then asked."""
+    book = open_session(shared("sessions/shop-gc"))
+    assert book.bottleneck.words.title == "Garbage collection cuts throughput to about 7.8 iterations/s under overload"
+    assert book.capacity.exhibits.proof.title == "Throughput stops following the load"

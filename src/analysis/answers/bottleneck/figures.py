@@ -75,6 +75,13 @@ class Bottleneck:
         return self.limits_per_s.get(self.resource)
 
     @property
+    def collapsed(self) -> bool:
+        """Whether the overloaded system did less than a lighter rate that held, so that its limit is no ceiling."""
+        held = (point.usage.step for point in self.points if point.holds and point not in self.peers)
+        rates_per_s = [step.load for step in held if step and step.of.workload.model == "open"]
+        return bool(self.limit_per_s and rates_per_s and self.limit_per_s < max(rates_per_s))
+
+    @property
     def next(self) -> Name | None:
         """Of the other resources that were measured, the one with the lowest limit."""
         others = [name for name in self.limits_per_s if name != self.resource]

@@ -81,10 +81,8 @@ def figures(measured: Measurements) -> TrustResult:
 
 
 def _has_overruled_source(measured: Measurements) -> bool:
-    of_the_pool = any(pool.figures(measured).troubles.tables.values())
-    return bool(
-        of_the_pool or disagreeing_counts(measured) or measured.volume.against_table or measured.volume.against_du
-    )
+    volume, of_the_pool = measured.volume, any(pool.figures(measured).troubles.tables.values())
+    return bool(of_the_pool or disagreeing_counts(measured) or volume.against_table or volume.against_du)
 
 
 def _users_exhausted(report: LoadReport | None) -> float | None:

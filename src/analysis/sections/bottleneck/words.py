@@ -69,12 +69,14 @@ def tell(found: Bottleneck) -> Words:
 def _title(found: Bottleneck, case: Case) -> str:
     if found.resource == "unknown":
         return f"The cause of the trouble in {step_named(case.heavy)} is unknown"
-    cause, verb = called(found), "cap" if found.limit_per_s else "limit"
+    cause, verb, where = called(found), "limit", ""
+    if found.limit_per_s:
+        rate = f"about {_rate(found, found.limit_per_s)}"
+        verb, where = ("cut", f" to {rate} under overload") if found.collapsed else ("cap", f" at {rate}")
     if not found.confirmed:
         verb = f"may {verb}"
     elif not cause.endswith("s"):
         verb += "s"
-    where = f" at about {_rate(found, found.limit_per_s)}" if found.limit_per_s else ""
     # Where repeats carried that load, the limit is only that run's.
     whose = f" in run {case.heavy.of.id}" if any(peer.holds for peer in found.peers) else ""
     return f"{sentence(cause)} {verb} throughput{where}{whose}"

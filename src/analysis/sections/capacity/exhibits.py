@@ -107,6 +107,8 @@ def _proof(capacity: Capacity, words: Words) -> Plot | None:
         title = "Throughput stops following the load"
     elif all(level.holds for level in capacity.levels):
         title = "Every load that was tried held"
+    elif capacity.breaking and capacity.breaking.fell_behind:
+        title = "Throughput stops following the load"
     elif capacity.broke is not None:
         title = "It breaks before throughput is seen to level off"
     panel = Panel(_load_axis(capacity), Axis(f"{_rate_title(capacity)} delivered"), [*marks, *points])

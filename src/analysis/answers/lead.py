@@ -44,13 +44,13 @@ def lead_of(measured: Measurements) -> Lead:
         disturbed
         and is_explained
         and (is_widespread or load.verdict != "pass")
-        and not (capacity.is_ladder and capacity.broke)
+        and not (capacity.is_ladder and capacity.breaking)
     ):
         return "timeline"
     if cause.confirmed and (is_systems or (cause.resource == "load_generator" and capacity.is_ladder)):
         return "bottleneck"
     broken = {step.run for step in capacity.steps if step.holds is False}
-    tells_all = (capacity.broke or is_mostly_baseline) and broken >= set(load.decision.runs)
+    tells_all = (capacity.breaking or is_mostly_baseline) and broken >= set(load.decision.runs)
     if capacity.is_ladder and capacity.held and (capacity.verdict or tells_all):
         return "capacity"
     if is_tight:
@@ -65,7 +65,7 @@ def _is_ranking_the_news(measured: Measurements) -> bool:
     if not ((ranking := experiment.ranking) and ranking.is_decided):
         return False
     is_aside = measured.baseline not in ranking.order or (measured.baseline.is_stray and not ranking.is_parted)
-    if is_aside and not experiment.overall and capacity.is_ladder and capacity.broke:
+    if is_aside and not experiment.overall and capacity.is_ladder and capacity.breaking:
         return False
     is_tied = bool(ranking.ties) and not all(run.requests.failed_share == 1 for run in measured.runs)
     is_telling = (ranking.is_parted or is_tied) and experiment.ranks_most_runs

@@ -105,7 +105,7 @@ def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigu
         elif measure in STATISTICS:
             yield KeyFigure(f"{latency_named(measure)}, {name}", number(value), "ms")
         else:
-            is_open_ended = edge and capacity.is_ladder and capacity.broke is None and not capacity.ceiling_per_s
+            is_open_ended = edge and capacity.is_ladder and not capacity.breaking and not capacity.ceiling_per_s
             yield KeyFigure(f"Throughput, {name}", f"≥ {number(value)}" if is_open_ended else number(value), "/s")
 
 

@@ -49,8 +49,7 @@ def test_a_lock_has_the_colour_inside_the_opened_hold_and_the_pool_is_a_victim(t
     (lock,) = strips(proof, "invalid")
     names = proof.panels[0].y.names
     assert (names[lock.y], lock.x) == ("lock wait", approx(80))
-    assert rows(proof)["pool queue (victim)"] == (0, "+300 as a result")
-    assert proof.caption.startswith("UPDATE stock SET n = ?\nRuled out: ")
+    assert proof.caption.startswith("UPDATE stock SET n = ?\nAs a result: pool queue (victim) +300 ms\nRuled out: ")
     on_a_phone = labels.place(proof.panels[0], 170, proof.panels[0].height_px)
     assert len(on_a_phone) == len(names) and list(map(labels.shortened, names)) == names
 
@@ -59,7 +58,7 @@ def test_a_full_cpu_is_proved_by_how_busy_each_resource_was(tmp_path):
     light, heavy = LIGHT | {"cpu": 25, "rest": 25}, SLOW | {"cpu": 25, "rest": 200, "acquire": 100}
     proof = open_session(service(tmp_path, light, heavy).path).bottleneck.exhibits.proof
     (cpu,) = strips(proof, "invalid")
-    assert proof.panels[0].y.names[cpu.y] == "CPU" and "pool (victim)" in proof.panels[0].y.names
+    assert proof.panels[0].y.names[cpu.y] == "CPU" and "pool (victim)" in proof.caption
 
 
 def test_other_pool_sizes_are_the_evidence_and_are_not_advised_as_an_experiment():
@@ -107,3 +106,27 @@ def test_a_limit_below_a_rate_that_held_is_a_collapse_and_no_cap():
     book = open_session(shared("sessions/shop-gc"))
     assert book.bottleneck.words.title == "Garbage collection cuts throughput to about 7.8 iterations/s under overload"
     assert book.capacity.exhibits.proof.title == "Throughput stops following the load"
+
+
+def test_a_system_that_does_as_much_under_overload_is_capped(tmp_path):
+    folder = Folder(tmp_path, "load: {duration: 10s}\n").run("rate100", iterations=1000)
+    folder.run("rate200", iterations=1990, dropped=10, hold_ms=25.05)
+    folder.run("rate300", iterations=1990, dropped=1010, hold_ms=25.05, median_ms=200)
+    assert folder.assess().words["bottleneck"].title == "The connection pool caps throughput at about 196 orders/s"
+
+
+def test_a_larger_pool_that_changed_nothing_is_not_blamed_where_requests_fail_at_every_load(tmp_path):
+    folder = Folder(tmp_path, "load: {duration: 10s}\n")
+    for size, rate, done, hold_ms in [
+        (10, 100, 1000, 25),
+        (10, 300, 1960, 25),
+        (20, 100, 1000, 25),
+        (20, 300, 1970, 50),
+    ]:
+        requests = {
+            "http_reqs": {"count": done, "rate": done / 12},
+            "http_req_failed": {"passes": 0.6 * done, "fails": 0.4 * done, "value": 0.6},
+        }
+        counts = {"iterations": done, "dropped": 10 * rate - done, "median_ms": 60 if rate == 100 else 900}
+        folder.run(f"pool{size}-rate{rate}", size=size, hold_ms=hold_ms, **counts, **requests)
+    assert folder.result()["bottleneck"]["resource"] == "unknown"

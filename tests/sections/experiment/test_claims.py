@@ -3,6 +3,8 @@
 from support.printed import wrk
 from support.sessions import Folder
 
+from analysis.sections.summary import summary_of
+
 
 def told(path, rates_per_s):
     """From {variant: {endpoint: requests a second}}."""
@@ -36,3 +38,18 @@ def test_what_a_step_bought_names_the_other_settings(tmp_path):
     }.items():
         folder.write(f"{name}.txt", wrk("/", per_s))
     assert "With bun, going from 4 workers to 8 added 100% throughput." in folder.assess().words["experiment"].answer
+
+
+def test_where_the_best_depends_on_the_test_a_tie_names_both(tmp_path):
+    rates_per_s = {"go": {"cart": 1009, "feed": 300}, "java": {"cart": 1006, "feed": 300}}
+    words = told(tmp_path, rates_per_s | {"node": {"cart": 400, "feed": 1000}})
+    assert words.title == "The best variant depends on the test: go or java with /cart and node with /feed"
+
+
+def test_a_variant_that_fails_at_every_load_has_no_open_ended_throughput(tmp_path):
+    folder = Folder(tmp_path, None)
+    for name, per_user in {"old": 10, "new": 30}.items():
+        for users in (20, 100):
+            failures = f"  Non-2xx or 3xx responses: {7 * per_user * users}\n"
+            folder.write(f"{name}-c{users}.txt", wrk("/", per_user * users, users) + failures)
+    assert [figure.value for figure in summary_of(folder.assess()).figures][:2] == ["900", "300"]

@@ -3,7 +3,7 @@
 from support.raw import iteration
 
 from analysis.store.raw import cache, convert_together, open_raw
-from analysis.store.raw.requests import sample_together, sampled_requests
+from analysis.store.raw.requests import sample_together, sampled_requests, timed_by
 
 HEADER = "timeStamp,elapsed,label,responseCode,threadName,success,allThreads\n"
 
@@ -26,10 +26,12 @@ def test_runs_that_are_queried_together_keep_their_own_figures(tmp_path, monkeyp
 
     def asked(derived):
         raws = [open_raw(path, "", tmp_path / derived) for path in paths]
-        return [(raw, raw.fact("started_s"), 3) for raw in raws]
+        trends = [None, None, *[("iteration_duration", {})] * 2]
+        return [(raw, raw.fact("started_s"), 3, trend) for raw, trend in zip(raws, trends, strict=True)]
 
     def figures(runs):
-        return [(raw.summary, sampled_requests([raw], start_s, load_s)) for raw, start_s, load_s in runs]
+        sampled = [(raw, sampled_requests([raw], start_s, load_s), trend) for raw, start_s, load_s, trend in runs]
+        return [(raw.summary, own, trend and timed_by([raw], own.course, *trend)[0]) for raw, own, trend in sampled]
 
     alone = figures(asked("alone"))
     convert_together([empty, *paths], tmp_path / "together")
@@ -37,4 +39,5 @@ def test_runs_that_are_queried_together_keep_their_own_figures(tmp_path, monkeyp
     monkeypatch.setattr(cache, "over", None)
     sample_together(asked("together"))
     assert figures(asked("together")) == alone
-    assert [requests.whole.failed for _, requests in alone[:2]] == [0, 2]
+    assert [requests.whole.failed for _, requests, _ in alone[:2]] == [0, 2]
+    assert [latency.median_ms for *_, latency in alone[2:]] == [20, 70]

@@ -24,6 +24,8 @@ _EVERYTHING: tuple[Name, ...] = (*ENLARGEABLE, "dependency", *_INSIDE_HOLD)
 _WHERE_MEASURED: tuple[Name, ...] = ("event_loop", "host_cpu")
 _ROOMY = 0.7
 """Below this share of use, queueing adds little to a time."""
+_LESS_DONE = 0.98
+"""A step loses a percent or two of its throughput at its ends."""
 _NEAR = 2
 """A limit within twice the first one spoils the usual remedy, which is to double it."""
 
@@ -76,10 +78,10 @@ class Bottleneck:
 
     @property
     def collapsed(self) -> bool:
-        """Whether the overloaded system did less than a lighter rate that held, so that its limit is no ceiling."""
-        held = (point.usage.step for point in self.points if point.holds and point not in self.peers)
-        rates_per_s = [step.load for step in held if step and step.of.workload.model == "open"]
-        return bool(self.limit_per_s and rates_per_s and self.limit_per_s < max(rates_per_s))
+        """Whether the overloaded system got less done than under a lighter load, so that its limit is no ceiling."""
+        held = [point.usage.per_s for point in self.points if point.holds and point not in self.peers]
+        rates_per_s = (self.limit_per_s, self.case.heavy.per_s if self.case else None)
+        return all(per_s and per_s < _LESS_DONE * max(filter(None, held), default=0) for per_s in rates_per_s)
 
     @property
     def next(self) -> Name | None:

@@ -53,9 +53,10 @@ def trials_of(measured: Measurements, configuration: Configuration) -> tuple[Tri
             if not (breaking and shared) or (load := contest.load(shared[0])) is None or load < breaking.load:
                 continue
             rates = [contest.mean(side, "goodput_per_s", shared[0]) for side in (small, large)]
-            edge, broke = contest.edge(small, large), contest.capacities[large].broke
+            edge, larger_breaking = contest.edge(small, large), contest.capacities[large].breaking
             followed = edge is not None and edge.winner == large and edge.measure == "goodput_per_s"
-            is_futile = not (edge and edge.winner == large) and broke is not None and broke <= load
+            broke_too = larger_breaking is not None and larger_breaking.load <= load
+            is_futile = broke_too and not (edge and edge.winner == large)
             if rates[0] and rates[1] and (followed or is_futile):
                 nearest.setdefault(resource, Trial(resource, low, high, rates[0], rates[1], followed))
     return tuple(nearest.values())

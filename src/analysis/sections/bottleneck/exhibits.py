@@ -76,14 +76,14 @@ def _where_the_wait_starts(found: Bottleneck, case: Case, words: Words) -> Plot 
     if case.light and before_ms.keys() == bars.keys():
         axis = replace(axis, title=f"{axis.title}, against {load_named(case.light)}")
         bars = {part: _grown(bar, before_ms[part]) for part, bar in bars.items()}
-    results = [_as_a_result(bars.pop(part)) for part, name in _QUEUES.items() if name in found.victims and part in bars]
+    queues = [bars.pop(part) for part, name in _QUEUES.items() if name in found.victims and part in bars]
     if found.resource in IN_DATABASE or "pool" in found.victims:
         # The cause lies in the hold. What lies outside it may be a queue for a connection that nothing timed.
         bars = {part: bar for part, bar in bars.items() if part in (*IN_HOLD, found.resource)}
     title = f"The wait starts at {called(found)}"
     if found.victims:
         title += f", and backs up into {all_called(found.victims[:1])}"
-    return _proof(found, case, words, title, axis, [*bars.values(), *results])
+    return _proof(found, case, words, title, axis, [*bars.values()], [f"{bar.name} {bar.label} ms" for bar in queues])
 
 
 def _how_busy(found: Bottleneck, case: Case, words: Words) -> Plot | None:
@@ -92,13 +92,15 @@ def _how_busy(found: Bottleneck, case: Case, words: Words) -> Plot | None:
     if not shares:
         return None
     bars = {name: _bar(found, name, _SHORT_NAMES[name], 100 * share, percent(share)) for name, share in shares.items()}
-    title, results = f"Nothing measured was more than {percent(max(shares.values()))} busy", []
+    title, victims = f"Nothing measured was more than {percent(max(shares.values()))} busy", []
     if (own := shares.get(found.resource)) is not None:
         title = f"{sentence(CALLED[found.resource])} was at work for {percent(own)} of the time"
         filled = (name for name in shares if name in found.victims or is_filled_by(found.resource, name))
-        results = [_as_a_result(bars.pop(name)) for name in filled if found.confirmed and shares[name] >= own]
+        victims = [bars.pop(name) for name in filled if found.confirmed and shares[name] >= own]
     axis = Axis(f"Busy at {load_named(case.heavy)} (%)", ticks=(0, 50, 100), limits=(0, 140))
-    return _proof(found, case, words, title, axis, [*bars.values(), *results])
+    return _proof(
+        found, case, words, title, axis, [*bars.values()], [f"{bar.name} {bar.label} busy" for bar in victims]
+    )
 
 
 def _grown(bar: Bar, before_ms: float) -> Bar:
@@ -106,15 +108,23 @@ def _grown(bar: Bar, before_ms: float) -> Bar:
     return bar._replace(value=added_ms, label=f"+{number(added_ms)}" if added_ms else "did not grow")
 
 
-def _as_a_result(bar: Bar) -> Bar:
-    """The figure without its bar. A queue grows for as long as an overload lasts, and would dwarf its cause."""
-    return bar._replace(value=0, label=f"{bar.label} as a result")
+def _proof(
+    found: Bottleneck,
+    case: Case,
+    words: Words,
+    title: str,
+    axis: Axis,
+    bars: Sequence[Bar],
+    victims: Sequence[str] = (),
+) -> Plot:
+    """Its caption has the statement or callee at fault, the victims, and what was ruled out.
 
-
-def _proof(found: Bottleneck, case: Case, words: Words, title: str, axis: Axis, bars: Sequence[Bar]) -> Plot:
-    """Its caption has the statement or callee at fault, and what was ruled out."""
+    A victim's queue grows for as long as an overload lasts, so as a bar it would dwarf its cause.
+    """
     cause = case.resources.get(found.resource)
     caption = [quoted(cause.detail).strip("`")] if cause and cause.detail and cause.servers is None else []
+    if victims:
+        caption.append(f"As a result: {', '.join(victims)}")
     if cleared := [_SHORT_NAMES[name] for name in found.ruled_out if name in case.resources]:
         caption.append(f"Ruled out: {', '.join(cleared)}")
     return Plot("bottleneck-proof", title, f"{title}. {words.answer}", [named_bars(axis, bars)], "\n".join(caption))

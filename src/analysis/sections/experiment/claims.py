@@ -89,7 +89,7 @@ def overall_title(experiment: Experiment, overall: Overall) -> str:
         where = counted(even, "other test") if has_tests else f"{counted(even, 'other level')} of {conditions}"
         return f"{opening(_exceptions(experiment, overall.rankings), winner)}, with no clear difference in {where}"
     if len(overall.wins) > 1 and 2 * len(edges) <= count:
-        bests = (f"{label(best)} with {among(experiment, won[0])}" for best, won in overall.wins.items())
+        bests = (f"{_leaders(experiment, won[0])} with {among(experiment, won[0])}" for won in overall.wins.values())
         return f"The best variant depends on {conditions}: {listed(bests, 3)}"
     # A test that it was not run in is none that it lost.
     entered = [ranking for ranking in overall.rankings if winner in map(experiment.choice_of, ranking.field)]
@@ -118,9 +118,21 @@ def _winning(experiment: Experiment, winner: Configuration, rankings: Sequence[R
 
 def _exceptions(experiment: Experiment, rankings: Sequence[Ranking]) -> str:
     """`before wins in cart`: who won these, which a tally alone would hide."""
-    decided = (ranking for ranking in rankings if ranking.edges)
-    wins = grouped((experiment.choice_of(ranking.edges[0].winner), among(experiment, ranking)) for ranking in decided)
-    return listed((f"{verb(best, 'win', 'wins')} in {listed(where, 2)}" for best, where in wins.items()), 2)
+    decided = [ranking for ranking in rankings if ranking.edges]
+    wins = grouped((experiment.choice_of(ranking.edges[0].winner), ranking) for ranking in decided)
+
+    def told(best: Configuration, won: Sequence[Ranking]) -> str:
+        is_shared = any(ranking.ties for ranking in won)
+        claim = verb(best, "share the lead", "shares the lead") if is_shared else verb(best, "win", "wins")
+        return f"{claim} in {listed((among(experiment, ranking) for ranking in won), 2)}"
+
+    return listed((told(best, won) for best, won in wins.items()), 2)
+
+
+def _leaders(experiment: Experiment, ranking: Ranking) -> str:
+    """`go`, or `go or java` where they tie."""
+    leaders = dict.fromkeys((ranking.edges[0].winner, *ranking.ties))
+    return listed((label(experiment.choice_of(leader)) for leader in leaders), 3, "or")
 
 
 def verb(configuration: Configuration, plural: str, singular: str) -> str:

@@ -125,7 +125,7 @@ def _method(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
         why = "which noise or quick failures could explain" if is_failing else "which is within the noise between runs"
         yield sentence(f"{at}{listed(_ranges(ranking))}, {why}.")
     elif len(ranking.edges) > 1:
-        yield f"Against the worst, {advantage(experiment, ranking.edges[-1])}."
+        yield f"Against the last in the ranking, {advantage(experiment, ranking.edges[-1])}."
         return
     elif (ranking.edges or ranking.ties) and not heaviest:
         yield "The files do not show their loads, so the ranking holds only if those were the same."

@@ -148,6 +148,7 @@ def test_a_load_that_broke_in_some_of_its_runs_says_so(tmp_path):
         ("/x?code=482913&key=7351&cvv=123", "/x"),
         ("/x?code=123&key=1000&smsCode=100000&cvc=512&pin=1024&q7Zk2Px9Lm=1&n=5", "/x (n=5)"),
         ("/cards/7/cvv/123", "/cards/{id}/cvv/{id} (7)"),
+        ("/gen?key_size=1024&api_key=2048", "/gen (key_size=1024)"),
         ("/token/1024", "/token/{id}"),
         ("/reset-password/email/500000", "/reset-password/email/{id}"),
         ("/ping/100?keys=20&page_size=50", "/ping/{id} (100, keys=20, page_size=50)"),

@@ -181,3 +181,9 @@ def test_secrets_stay_in_the_file(read, content):
 def test_counters_that_differed_only_by_a_secret_are_added(read):
     reading = only(read('hits_total{uri="/pay?id=1"} 2\nhits_total{uri="/pay?id=2"} 3\n'))
     assert [(sample.labels, sample.value) for sample in reading.samples] == [({"uri": "/pay"}, 5)]
+
+
+@pytest.mark.parametrize(("above", "state"), [("Load test,,\n,,\n", "bulk"), ("The samples look so:\n\n", "unknown")])
+def test_raw_samples_may_have_a_title_but_a_note_that_quotes_them_is_none(tmp_path, above, state):
+    (path := tmp_path / "README.txt").write_text(f"{above}metric_name,timestamp,metric_value\nvus,1800000000,1\n")
+    assert read_file(path).state == state

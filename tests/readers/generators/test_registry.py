@@ -79,8 +79,8 @@ def test_k6_reports_in_neutral_terms(tmp_path):
     assert (run.report.latency.median_ms, run.report.workload, run.workload) == (50, None, Open())
 
 
-@pytest.mark.parametrize(("other_s", "plan"), [(60, (200, 60)), (30, (None, None))])
-def test_k6s_instances_make_one_plan_only_if_they_ran_equally_long(other_s, plan):
+@pytest.mark.parametrize(("other_s", "plan"), [(60, (200, 60)), (30, (150, 60))])
+def test_k6s_instances_plan_as_many_iterations_together_as_apart(other_s, plan):
     def banner(duration_s):
         labels = {"scenario": "buy", "executor": "constant-arrival-rate"}
         facts = {"planned_rate_per_s": 100.0, "planned_duration_s": float(duration_s)}

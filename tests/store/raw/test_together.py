@@ -1,5 +1,8 @@
 """Small files are queried together, and each gets the answers that it would alone."""
 
+import subprocess
+import sys
+
 from support.raw import iteration
 
 from analysis.store.raw import cache, convert_together, open_raw
@@ -41,3 +44,23 @@ def test_runs_that_are_queried_together_keep_their_own_figures(tmp_path, monkeyp
     assert figures(asked("together")) == alone
     assert [requests.whole.failed for _, requests, _ in alone[:2]] == [0, 2]
     assert [latency.median_ms for *_, latency in alone[2:]] == [20, 70]
+
+
+FORKING = """
+from multiprocessing import get_context
+from pathlib import Path
+from analysis.store.raw import open_raw
+
+def rows(name):
+    return open_raw(Path(name), "", Path("derived")).fact("rows")
+
+first = rows("a.jtl")
+with get_context("fork").Pool(1) as pool:
+    print(first, pool.apply_async(rows, ["b.jtl"]).get(30))
+"""
+
+
+def test_a_forked_process_queries_on_an_engine_of_its_own(tmp_path):
+    for run, name in enumerate(("a.jtl", "b.jtl")):
+        (tmp_path / name).write_text(jtl(run))
+    assert subprocess.check_output([sys.executable, "-c", FORKING], cwd=tmp_path, text=True) == "30.0 30.0\n"

@@ -125,11 +125,19 @@ def joint(parts: Sequence[Facts], stat: str, combine: Callable[[list[float]], fl
 
 
 def joint_plan(parts: Sequence[Facts]) -> Plan:
-    """Instances, and scenarios, make one plan only where they run side by side for the same time."""
-    if len({(part.get("start_offset_s", 0), part.get("planned_duration_s")) for part in parts}) != 1:
+    """Of instances or scenarios that start together. Where their lengths differ, its rate is the mean over the longest.
+
+    Ten a second for 5 s beside ten a second for 10 s plan 150 iterations, which is 15 a second for 10 s.
+    """
+    if len({part.get("start_offset_s", 0) for part in parts}) != 1:
         return Plan()
     rate_per_s, most, first = (joint(parts, stat, sum) for stat in ("planned_rate_per_s", "max_vus", "first_vus"))
-    return Plan(rate_per_s, parts[0].get("planned_duration_s") or None, most, first)
+    longest_s = joint(parts, "planned_duration_s", max) or None
+    if len({part.get("planned_duration_s") for part in parts}) > 1:
+        if not (rate_per_s and longest_s):
+            return Plan()
+        rate_per_s = sum(part["planned_rate_per_s"] * part["planned_duration_s"] for part in parts) / longest_s
+    return Plan(rate_per_s, longest_s, most, first)
 
 
 def stated_marks(family: str, tolerances: Mapping[tuple[str, str], float], reading: Reading) -> dict[str, Mark]:

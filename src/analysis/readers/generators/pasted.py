@@ -29,6 +29,7 @@ _LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(
 """What a script echoes before a test: `Testing express...` or `100 users`, but not `403 Forbidden`."""
 _AMOUNT = re.compile(r"\d{1,3}|\d000?|\d{1,3}0{3,4}|" + "|".join(str(2**power) for power in range(10, 24)))
 """An amount of work is small, round or a power of two. Any other number may be an account or a one-time code."""
+_AMOUNT_WORD = re.compile(r"(?i)size|count|len(?:gth)?|bits|bytes|limit")
 _CODE_WORD = re.compile(
     r"(?i)(?:pin|sms|auth)?code|key|pin|[th]?otp|mfa|cv[cv]|pass|pw|sid|sig|session|nonce|verify|confirm|reset|unlock"
 )
@@ -108,8 +109,10 @@ def url_name(url: str) -> str:
 
 
 def _names_a_code(name: str) -> bool:
+    """`api_key` and `reset-password` do, and `key_size` names an amount."""
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", unquote(name))
-    return is_a_secrets_name(name) or any(map(_CODE_WORD.fullmatch, words))
+    is_amount = bool(words and _AMOUNT_WORD.fullmatch(words[-1]))
+    return is_a_secrets_name(name) or (any(map(_CODE_WORD.fullmatch, words)) and not is_amount)
 
 
 def _label(above: str) -> list[str]:

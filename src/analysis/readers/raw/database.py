@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 THREADS = min(4, os.cpu_count() or 1)
 """Memory grows with threads, and past four the reading thread is the limit."""
+_STARTING = Lock()
 RowsByRun = defaultdict[int, list[tuple[Any, ...]]]
 _Item = TypeVar("_Item")
 _Done = TypeVar("_Done")
@@ -54,10 +55,13 @@ def small_database() -> Iterator["Connection"]:
 def _shared_cursor() -> "Connection":
     """Starting an engine takes longer than querying a small file, and on so few rows more threads only cost time."""
     with _STARTING:
-        return _shared_engine(threads=1).cursor()
+        return _engine_of(os.getpid()).cursor()
 
 
-_shared_engine, _STARTING = cache(engine), Lock()
+@cache
+def _engine_of(_process_id: int) -> "Connection":
+    """A forked process would wait for ever on its parent's."""
+    return engine(threads=1)
 
 
 def side_by_side(work: Callable[[_Item], _Done], items: Iterable[_Item]) -> list[_Done]:

@@ -201,11 +201,15 @@ def _times(instances: Sequence[Facts]) -> Times:
 
 
 def _scenarios(outputs: Sequence[Reading]) -> list[Facts]:
-    """Those that an instance's banner lists, or else one of which nothing is known."""
+    """Those that an instance's banner lists, or else one of which nothing is known.
+
+    Scenarios of unlike lengths are a load that changes on purpose, which no one rate describes.
+    """
     names = dict.fromkeys(
         s.labels["scenario"] for r in outputs for s in r.samples if s.metric == RUN_FACTS and s.labels
     )
-    return [facts_of(*outputs, scenario=name) for name in names] or [{}]
+    scenarios = [facts_of(*outputs, scenario=name) for name in names]
+    return scenarios if len({scenario.get("planned_duration_s") for scenario in scenarios}) == 1 else [{}]
 
 
 def _trouble(instances: Sequence[Facts], stat: str) -> float | None:

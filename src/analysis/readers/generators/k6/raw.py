@@ -68,23 +68,25 @@ _FROM_CSV = rf"""
     END AS time_us, concat_ws('{CELL_BREAK}', {{tags}}) AS tags
     FROM (SELECT *, if(contains(time, '.') OR contains(time, '+'), NULL, TRY_CAST(time AS BIGINT)) AS unix FROM rows)
     WHERE lower(metric) NOT IN ('', 'metric_name') OR lower(time) NOT IN ('', 'timestamp')"""
-_HEADER = re.compile(
-    rb'\s*+(?:(?![#`]).*\n){0,7}?("?metric_name"?([,;\t])"?timestamp"?\2"?metric_value\b.*)\n?', re.IGNORECASE
-)
-"""With any title that a spreadsheet has above it, but not as a note in Markdown quotes it."""
-_ROW_START = rb'"?\w+"?[,;\t]"?\d{4}'
+_HEADER = re.compile(rb'(?im)^[ \t]*("?metric_name"?([,;\t])"?timestamp"?\2"?metric_value\b.*)\n?')
+_HEADER_WITHIN_BYTES = 2**12
+_TITLES = re.compile(rb"(?:(?:.*[,;\t])?\n)*")
+"""A spreadsheet pads a title above the header with empty cells. A note or a script that quotes the header does not."""
+_ROW_START = rb'"?[\w.-]+"?[,;\t]"?(?:\d{4}|timestamp)'
 
 
 def _format_of(head: bytes) -> str | None:
-    first = plain(head).lstrip().partition(b"\n")[0]
+    text = plain(head).lstrip()
+    first = text.partition(b"\n")[0]
     if first.startswith(b"{") and re.search(rb'"type": ?"(?:Metric|Point)"', first) and b'"data"' in first:
         return NDJSON
-    return CSV if _HEADER.match(plain(head)) else None
+    header = _HEADER.search(text, endpos=_HEADER_WITHIN_BYTES)
+    return CSV if header and _TITLES.fullmatch(text, endpos=header.start()) else None
 
 
 def _read(blocks: Iterator[bytes], _: FileFacts) -> Iterator[Parsed]:
     first = next(blocks)
-    if not (header := _HEADER.match(first)):
+    if not (header := _HEADER.search(first, endpos=_HEADER_WITHIN_BYTES)):
         return each_block(_parse_ndjson, chain([first], blocks))
     separator = header[2].decode()
     tags = [name.strip().strip('"').lower() for name in header[1].decode().split(separator)][3:]

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -67,7 +67,9 @@ def _engine_of(_process_id: int) -> "Connection":
 def side_by_side(work: Callable[[_Item], _Done], items: Iterable[_Item]) -> list[_Done]:
     """`work` on each, in order. DuckDB, Arrow and gzip let go of Python's lock, so small files can share the cores."""
     with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(work, items))
+        done = pool.map(work, items)
+        _shared_cursor().close()  # the engine starts meanwhile, and not when the work first needs it
+        return list(done)
 
 
 def literal(text: str) -> str:
@@ -104,16 +106,16 @@ def rows_by_run(connection: "Connection", query: str) -> RowsByRun:
     return found
 
 
-def each_by_run(connection: "Connection", queries: Mapping[str, str]) -> dict[str, RowsByRun]:
-    """`rows_by_run` of each query. Those that create a table go first, and the rest run side by side."""
+def each_by_run(connection: "Connection", queries: Sequence[str]) -> dict[str, RowsByRun]:
+    """By query, its `rows_by_run`. Those that create a table go first, and the rest run side by side."""
     (database,) = row(connection, "SELECT current_database()")
 
-    def answer(name: str) -> tuple[str, RowsByRun]:
+    def answer(query: str) -> tuple[str, RowsByRun]:
         with connection.cursor() as cursor:
-            return name, rows_by_run(cursor.execute(f"USE {database}"), queries[name])
+            return query, rows_by_run(cursor.execute(f"USE {database}"), query)
 
-    found = dict(answer(name) for name, query in queries.items() if query.startswith("CREATE"))
-    return found | dict(side_by_side(answer, [name for name in queries if name not in found]))
+    found = dict(answer(query) for query in queries if query.startswith("CREATE"))
+    return found | dict(side_by_side(answer, [query for query in queries if query not in found]))
 
 
 def select(table: "pa.Table", query: str) -> "pa.Table":

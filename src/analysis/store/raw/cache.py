@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime, tzinfo
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,8 @@ _PROGRESS_FROM_BYTES = 200 * 2**20
 """Smaller files convert in a few seconds."""
 _SMALL_BYTES = 16 * 2**20
 """Unpacked. Of a smaller file, planning the queries takes longer than running them, and several fit in memory."""
+_WORTH_A_THREAD_BYTES = 2**20
+"""A smaller file's time goes in Python, where threads only wait for each other."""
 _GZIP_RATIO = 25
 """About how much raw samples shrink when they are packed."""
 _MOST_ROWS_COMPARED = 500_000
@@ -58,9 +60,11 @@ def open_raw(path: Path, file_format: str, derived: Path) -> RawSamples:
 def convert_together(paths: Sequence[Path], derived: Path) -> None:
     """Do for many small files at once what `open_raw` would for each. One that is faulty is left for it to explain."""
     places = {_parquet_of(path, derived): path for path in paths}
-    waiting = {parquet: path for parquet, path in places.items() if not _kept(path, parquet) and _is_small(path)}
+    sizes_bytes = {parquet: _small_bytes(path) for parquet, path in places.items() if not _kept(path, parquet)}
+    waiting = {parquet: places[parquet] for parquet, size_bytes in sizes_bytes.items() if size_bytes}
     if len(waiting) < 2:
         return
+    each = side_by_side if sum(sizes_bytes.values()) / len(waiting) >= _WORTH_A_THREAD_BYTES else map
     stamps = {parquet: _stamp(path) for parquet, path in waiting.items()}
 
     def without_summary(parquet: Path) -> RawSamples | None:
@@ -69,15 +73,17 @@ def convert_together(paths: Sequence[Path], derived: Path) -> None:
         return None
 
     with locked(derived.absolute() / "raw"):
-        for batch in batches(filter(None, side_by_side(without_summary, waiting))):
+        for batch in batches(filter(None, each(without_summary, waiting))):
             for raw, summary in summarise_each(batch):
                 _keep(replace(raw, summary=summary), stamps[raw.parquet])
 
 
-def _is_small(path: Path) -> bool:
+def _small_bytes(path: Path) -> int:
+    """0 for a file that is large, or cannot be read."""
     with suppress(OSError):
-        return _unpacked_bytes(path) < _SMALL_BYTES
-    return False
+        if (size_bytes := _unpacked_bytes(path)) < _SMALL_BYTES:
+            return size_bytes
+    return 0
 
 
 def _unpacked_bytes(path: Path) -> int:
@@ -172,21 +178,24 @@ def answers(
     return found
 
 
-def answer_together(runs: Sequence[tuple[RawSamples, float]], topic: str, queries: Mapping[str, str]) -> None:
-    """Keep the `answers` of many runs, each of one small file and with its own zero, from one query for them all.
+def answer_together(runs: Sequence[tuple[RawSamples, float]], topics: Mapping[str, Mapping[str, str]]) -> None:
+    """Keep the `answers` on each topic of many runs, each of one small file and with its own zero, from one query.
 
     Every query's first column is `run_of(instance)`.
     """
-    notes = {_name(raw): _answers_note([raw], zero_s, topic, queries) for raw, zero_s in runs}
     zeros_s = {_name(raw): zero_s for raw, zero_s in runs}
-    waiting = [raw for raw, _ in runs if _read_note(*notes[_name(raw)]) is None]
+
+    def note(raw: RawSamples, topic: str) -> tuple[Path, str]:
+        return _answers_note([raw], zeros_s[_name(raw)], topic, topics[topic])
+
+    waiting = [raw for raw, _ in runs if any(_read_note(*note(raw, topic)) is None for topic in topics)]
     for batch in batches(waiting) if len(waiting) > 1 else ():
         with over_each(batch, [zeros_s[_name(raw)] for raw in batch]) as connection:
-            found = each_by_run(connection, queries)
+            found = each_by_run(connection, [query for queries in topics.values() for query in queries.values()])
         with locked(batch[0].parquet.parent):
-            for run, raw in enumerate(batch, 1):
-                own = {name: [[1, *row] for row in rows[run]] for name, rows in found.items()}
-                _write_note(*notes[_name(raw)], own)
+            for (run, raw), (topic, queries) in product(enumerate(batch, 1), topics.items()):
+                own = {name: [[1, *row] for row in found[query][run]] for name, query in queries.items()}
+                _write_note(*note(raw, topic), own)
 
 
 def _answers_note(

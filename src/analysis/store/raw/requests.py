@@ -1,5 +1,6 @@
 """What a run's raw samples say of its requests. It is asked of the neutral views once, and kept."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -102,11 +103,12 @@ def sample_together(runs: Iterable[tuple[RawSamples, float, float, Trend | None]
     """
     alike = defaultdict(list)
     for raw, start_s, load_s, trend in runs:
-        alike["requests", tuple(_queries([raw], load_s).items())].append((raw, start_s))
+        topics = {"requests": _queries([raw], load_s)}
         if trend:
-            alike[matching(*trend), tuple(_trend_queries(*trend, _step_s(load_s)).items())].append((raw, start_s))
-    for (topic, queries), asked in alike.items():
-        answer_together(asked, topic, dict(queries))
+            topics[matching(*trend)] = _trend_queries(*trend, _step_s(load_s))
+        alike[json.dumps(topics)].append((raw, start_s))
+    for asked, own in alike.items():
+        answer_together(own, json.loads(asked))
 
 
 def _step_s(load_s: float) -> int:

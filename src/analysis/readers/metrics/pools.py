@@ -58,7 +58,8 @@ class PoolKinds(NamedTuple):
 def pool_kinds(readings: Collection[Reading]) -> PoolKinds:
     """Hikari cuts its holds behind OpenTelemetry too. There its default name or its instrumentation's scope tells."""
     neutral, hikari = set[str](), set[str]()
-    for sample in (sample for reading in readings for sample in reading.samples):
+    of_services = (reading for reading in readings if not reading.topic or reading.topic.subject == "service")
+    for sample in (sample for reading in of_services for sample in reading.samples):
         if sample.metric.startswith(("db_client_", "db.client.", "hikaricp")):
             is_hikari = "hikari" in " ".join([sample.metric, *sample.labels.values()]).lower()
             (hikari if is_hikari else neutral).add(translate(sample, "").labels.get("pool", ""))

@@ -190,3 +190,10 @@ def test_the_aggregate_report_gives_failures_from_their_share(tmp_path):
 def test_a_log_with_bare_carriage_returns_is_read(tmp_path):
     (run,) = runs(tmp_path, (HEADER + row(0, 10) + row(10, 30)).replace("\n", "\r").encode())
     assert (run.requests.count, run.requests.mean_ms) == (2, 20)
+
+
+@pytest.mark.parametrize("users", [2, 3])
+def test_unnamed_threads_that_keep_step_are_not_each_others_sub_results(tmp_path, users):
+    rows = [f"{START_MS + 100 * n},50,home,200,true\n" for n in range(10) for _ in range(users)]
+    (run,) = runs(tmp_path, "timeStamp,elapsed,label,responseCode,success\n" + "".join(rows))
+    assert counts(run) == {"home": 10 * users}

@@ -171,9 +171,14 @@ def _parents(rows: Timeline, is_transaction: Flags, labels: pa.Array, *, by_time
 
 
 def _end_with_their_parents(rows: Timeline, parents: Numbers, chosen: Flags) -> bool:
-    """A request lasts until its last sub-result ends. Requests that were sent side by side end when they will."""
-    ends_ms = np.empty_like(rows.end_ms)
-    ends_ms[rows.place] = rows.end_ms
-    is_last = (parents != rows.place) & (rows.end_ms >= ends_ms[parents] - _ROUNDING_MS)
+    """A request lasts until its last sub-result ends, and longer than one of them.
+
+    Requests that were sent side by side end when they will or, if their threads keep step, all take as long.
+    """
+    in_place = rows.only(np.argsort(rows.place))
+    parent, is_child = in_place.only(parents), parents != rows.place
+    is_last = is_child & (rows.end_ms >= parent.end_ms - _ROUNDING_MS)
+    is_shorter = is_child & (rows.end_ms - rows.start_ms < parent.end_ms - parent.start_ms - _ROUNDING_MS)
     families = np.unique(parents[chosen])
-    return bool(2 * np.isin(families, parents[is_last]).sum() > len(families))
+    is_borne_out = np.isin(families, parents[is_last]) & np.isin(families, parents[is_shorter])
+    return bool(2 * is_borne_out.sum() > len(families))

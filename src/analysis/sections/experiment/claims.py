@@ -130,9 +130,9 @@ def _exceptions(experiment: Experiment, rankings: Sequence[Ranking]) -> str:
 
 
 def _leaders(experiment: Experiment, ranking: Ranking) -> str:
-    """`go`, or `go or java` where they tie."""
-    leaders = dict.fromkeys((ranking.edges[0].winner, *ranking.ties))
-    return listed((label(experiment.choice_of(leader)) for leader in leaders), 3, "or")
+    """`go`, `go or java`, or `a tie of 3`, which would be lost in a list of lists."""
+    leaders = [label(experiment.choice_of(own)) for own in dict.fromkeys((ranking.edges[0].winner, *ranking.ties))]
+    return " or ".join(leaders) if len(leaders) <= 2 else f"a tie of {len(leaders)}"
 
 
 def verb(configuration: Configuration, plural: str, singular: str) -> str:

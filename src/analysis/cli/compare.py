@@ -95,7 +95,7 @@ def _lines(view: "ComparisonView") -> Iterator[str]:
         yield from (*_aligned(table), "") if table.rows else ()
     yield from (wrapped("warning", finding.message) for finding in view.words.findings)
     for side in view.comparison.sides:
-        rest = f" Left out: {left_out(side)}." if left_out(side) else ""
+        rest = f" Left out: {omitted}." if (omitted := left_out(side)) else ""
         yield wrapped("runs", f"{side.label}: {used(side)}.{rest}")
     yield from (wrapped("note", note) for note in view.words.notes)
 

@@ -1,13 +1,13 @@
 """What something that varies between paths is: the load, a repeat, the time, or else a setting."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import isclose
 
 from analysis.formulas.dated_names import CLOCK_WORDS
 from analysis.formulas.path_columns import ORDINALS, Column, Level
+from analysis.grouping import grouped
 from analysis.measures.runs import MeasuredRun
 from analysis.measures.workload import Workload
 from analysis.session.manifest.keys import FactorRole
@@ -117,9 +117,7 @@ def _amounts(column: Column, workloads: Mapping[str, Workload]) -> list[str]:
 
 def _tracks_the_load(column: Column, workloads: Mapping[str, Workload]) -> bool:
     """Whether each level has one load, and no two levels have the same."""
-    by_level: dict[Level, list[Workload]] = defaultdict(list)
-    for run in _amounts(column, workloads):
-        by_level[column.levels[run]].append(replace(workloads[run], script=""))
+    by_level = grouped((column.levels[run], replace(workloads[run], script="")) for run in _amounts(column, workloads))
     firsts = [own[0] for own in by_level.values()]
     is_steady = all(own[0].same_load(workload) for own in by_level.values() for workload in own)
     are_apart = not any(first.same_load(other) for at, first in enumerate(firsts) for other in firsts[:at])

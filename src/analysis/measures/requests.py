@@ -203,15 +203,19 @@ def prepare_requests(runs: Sequence[Run]) -> None:
     """Query small runs' samples together, which is many times quicker than `measure_requests` is for each."""
     spans_s = ((run, _sampled_span_s(run)) for run in runs if len(run.raw) == 1)
     sample_together(
-        (run.raw[0], span_s[0], span_s[1] - span_s[0], _own_trend(run)) for run, span_s in spans_s if span_s
+        (run.raw[0], span_s[0], span_s[1] - span_s[0], _sampled_trend(run)) for run, span_s in spans_s if span_s
     )
 
 
-def _own_trend(run: Run) -> Trend | None:
-    """What `load.latency` names, where that is sampled and is not the requests' own time."""
-    metric, tags = split_metric(run.latency_metric)
-    is_usual = run.report and (metric, tags) == (run.report.latency_metric, ())
-    return (metric, dict(tags)) if not is_usual and _is_sampled(run, metric, tags, "med") else None
+def _sampled_trend(run: Run, name: str | None = None) -> Trend | None:
+    """The trend so named, by default `load.latency`, if raw samples have it and it is not the requests' own time."""
+    metric, tags = split_metric(name or run.latency_metric)
+    is_sampled = not _is_requests_time(run, name) and _is_sampled(run, metric, tags, "med")
+    return (metric, dict(tags)) if is_sampled else None
+
+
+def _is_requests_time(run: Run, name: str | None) -> bool:
+    return run.report is not None and split_metric(name or run.latency_metric) == (run.report.latency_metric, ())
 
 
 def _history(run: Run) -> Course | None:
@@ -239,10 +243,10 @@ def _are_all(sampled: SampledRequests, report: LoadReport) -> bool:
 
 
 def _timed(run: Run, sampled: SampledRequests, name: str | None) -> tuple[Latency, Course] | None:
-    metric, tags = split_metric(name or run.latency_metric)
-    if run.report and (metric, tags) == (run.report.latency_metric, ()):
+    if _is_requests_time(run, name):
         return sampled.whole.latency, sampled.course
-    return timed_by(run.raw, sampled.course, metric, dict(tags)) if _is_sampled(run, metric, tags, "med") else None
+    trend = _sampled_trend(run, name)
+    return timed_by(run.raw, sampled.course, *trend) if trend else None
 
 
 def _is_sampled(run: Run, metric: str, tags: Labels, stat: str) -> bool:

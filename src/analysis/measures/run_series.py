@@ -10,6 +10,7 @@ import numpy as np
 
 from analysis.formulas.episodes import Signals, Values
 from analysis.formulas.movement import Candidate, moves
+from analysis.grouping import grouped
 from analysis.measures import time_tables
 from analysis.readers.meanings import meaning_of
 from analysis.readers.symptoms import restates_the_symptom
@@ -136,9 +137,7 @@ def _fill_absent(values: Values, tracks: Sequence[Track], spans: Sequence[tuple[
     calm = np.ones(values.shape[1], bool)
     for start, end in spans:
         calm[start:end] = False
-    by_source = defaultdict(list)
-    for row, track in enumerate(tracks):
-        by_source[track.series.source].append(row)
+    by_source = grouped((track.series.source, row) for row, track in enumerate(tracks))
     filled = []
     for rows in by_source.values():
         watched = known[rows].any(axis=0)

@@ -10,6 +10,7 @@ from analysis.answers.compare import measures as m
 from analysis.answers.compare.pairs import Pair, are_same_rates, have_same_users
 from analysis.answers.compare.runs import ComparedRun, keyed
 from analysis.answers.compare.sides import Load, Side, rates_of
+from analysis.grouping import grouped
 from analysis.measures.asked import are_one_test, are_unrelated
 from analysis.session.evidence.scripts import same_script
 from analysis.tables.figures import FigureRow
@@ -63,9 +64,7 @@ def _order(at: Pair | Side) -> tuple[str, bool, float]:
 
 def _at_each_load(side: Side, by_settings: bool) -> Iterator[Side]:
     """A load that only warm-ups ran is not under test."""
-    levels = defaultdict(list)
-    for run in side.runs:
-        levels[run.level, str(run.settings) if by_settings else ""].append(run)
+    levels = grouped(((run.level, str(run.settings) if by_settings else ""), run) for run in side.runs)
     has_scripts = len({run.script for run in side.runs}) > 1
     for (_, settings), runs in levels.items():
         if any(run in side.tried for run in runs):

@@ -1,6 +1,5 @@
 """What each setting of a ranking bought, with all else equal."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from math import inf
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from analysis.answers.contest import Edge
 from analysis.answers.experiment.ranking import Ranking, amount_of
 from analysis.answers.points import Measure
+from analysis.grouping import grouped
 from analysis.measures.runs import Configuration, Factor
 
 
@@ -59,7 +59,5 @@ def effects(ranking: Ranking) -> list[Effect]:
 
 def _rows(ranking: Ranking, setting: Factor) -> list[list[Configuration]]:
     """The field in sets that differ in nothing but this setting."""
-    rows = defaultdict(list)
-    for configuration in ranking.field:
-        rows[tuple(other for other in configuration.settings if other[0] != setting.name)].append(configuration)
+    rows = grouped((tuple(other for other in own.settings if other[0] != setting.name), own) for own in ranking.field)
     return list(rows.values())

@@ -1,6 +1,6 @@
 """Which variant is best, and how much does each hold?"""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +12,7 @@ from analysis.answers.contest import Contest, contests
 from analysis.answers.experiment.ranking import Ranking, rankings
 from analysis.answers.load.figures import Verdict
 from analysis.answers.points import Point
+from analysis.grouping import grouped
 from analysis.measures.alike import split
 from analysis.measures.runs import Configuration, Factor, MeasuredRun, Measurements, once
 
@@ -81,10 +82,7 @@ class Experiment:
             if ranking.script == main.script or len(choices.intersection(map(self.choice_of, ranking.field))) > 1
         }
         ranked = tuple(own for own in self.rankings if own is by_occasion.get((own.script, own.conditions)))
-        wins: dict[Configuration, list[Ranking]] = defaultdict(list)
-        for ranking in ranked:
-            if ranking.best and ranking.edges:
-                wins[self.choice_of(ranking.best)].append(ranking)
+        wins = grouped((self.choice_of(ranking.best), ranking) for ranking in ranked if ranking.best and ranking.edges)
         most_first = dict(sorted(wins.items(), key=lambda item: -len(item[1])))
         return Overall(ranked, most_first) if len(ranked) > 1 and wins else None
 

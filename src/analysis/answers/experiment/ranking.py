@@ -1,6 +1,6 @@
 """One script's configurations in order."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +10,7 @@ from math import inf
 from analysis.answers.contest import Contest, Edge
 from analysis.answers.points import Measure
 from analysis.formulas.path_columns import Level
+from analysis.grouping import grouped
 from analysis.measures.runs import Configuration, Factor
 
 Conditions = tuple[tuple[str, Level | None], ...]
@@ -67,9 +68,7 @@ def rankings(contest: Contest, configurations: Sequence[Configuration], settings
     """One script's configurations, ranked apart at each level of the conditions, and where their loads never meet."""
     names = [factor.name for factor in settings if factor.is_condition]
     choices = [factor for factor in settings if not factor.is_condition]
-    alike: dict[Conditions, list[Configuration]] = defaultdict(list)
-    for configuration in configurations:
-        alike[tuple(setting for setting in configuration.settings if setting[0] in names)].append(configuration)
+    alike = grouped((tuple(setting for setting in own.settings if setting[0] in names), own) for own in configurations)
     return [
         _rank(contest, league, choices, conditions)
         for conditions in sorted(alike, key=lambda own: [_in_order(level) for _, level in own])

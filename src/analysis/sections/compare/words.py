@@ -1,6 +1,5 @@
 """A comparison in sentences: its verdict, the grounds for that, and what it rests on."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from analysis.answers.compare.changes import ChangeVerdict
@@ -8,6 +7,7 @@ from analysis.answers.compare.figures import Comparison
 from analysis.answers.compare.measures import ACCEPTED_COUNT
 from analysis.answers.compare.sides import Side
 from analysis.answers.compare.verdict import AtLoad
+from analysis.grouping import grouped
 from analysis.measures.asked import are_unrelated
 from analysis.phrases import counted, duration, listed, percent, sentence
 from analysis.sections.compare.changes import bound, movement, reason, runs_needed
@@ -53,9 +53,7 @@ def grounds(comparison: Comparison) -> str:
         return told
     if len(comparison.loads) < 2:
         return f"{place}, the only load in common, {told}"
-    by_verdict = defaultdict(list)
-    for at in comparison.loads:
-        by_verdict[at.verdict].append(load_name(at.pair.load))
+    by_verdict = grouped((at.verdict, load_name(at.pair.load)) for at in comparison.loads)
     if list(by_verdict) == [comparison.verdict]:
         return f"at {listed(by_verdict[comparison.verdict])}. {sentence(place)}, {told}"
     each = "; ".join(f"{verdict} at {listed(names)}" for verdict, names in by_verdict.items())
@@ -86,9 +84,7 @@ def why_left_out(side: Side) -> dict[str, str]:
 
 def left_out(side: Side) -> str:
     """`w1 and w2 (cold); c3 (environment fault)`."""
-    by_cause = defaultdict(list)
-    for run, cause in why_left_out(side).items():
-        by_cause[cause].append(run)
+    by_cause = grouped((cause, run) for run, cause in why_left_out(side).items())
     return "; ".join(f"{listed(runs)} ({cause})" for cause, runs in by_cause.items())
 
 

@@ -4,11 +4,11 @@ They are added up only if something shows that they ran at once: their clocks, e
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from math import isclose
 from os.path import commonprefix
 
+from analysis.grouping import grouped
 from analysis.phrases import listed
 from analysis.readers.generators.registry import tool_of
 from analysis.readers.generators.report import LoadReport
@@ -68,10 +68,7 @@ def with_numbered_joined(
     runs: list[FoundRun], files: Sequence[File], manifest: Manifest, notes: Notes
 ) -> list[FoundRun]:
     """`summary-1.json` and `summary-2.json` may be instances, in a folder whose other files are named for neither."""
-    by_home: dict[str, list[FoundRun]] = defaultdict(list)
-    for run in runs:
-        by_home[run.home].append(run)
-    for home, parts in by_home.items():
+    for home, parts in grouped((run.home, run) for run in runs).items():
         stems = [part.stem.lower() for part in parts]
         if len(parts) < 2 or not all(re.fullmatch(r"\d{1,2}|[a-z]", stem) for stem in stems):
             continue
@@ -132,10 +129,7 @@ def _overlap(spans_s: Sequence[Span]) -> bool:
 
 def _named_apart(run: FoundRun) -> list[FoundRun]:
     """One for each instance's name, if there are several."""
-    by_instance: dict[tuple[str, ...], list[File]] = defaultdict(list)
-    for file in run.files:
-        if instance := names.instance_words(file.name):
-            by_instance[instance].append(file)
+    by_instance = grouped((instance, file) for file in run.files if (instance := names.instance_words(file.name)))
     parts = [FoundRun(*names.place_with_instance(own[0].given_name), own) for own in by_instance.values()]
     return parts if len(parts) > 1 else []
 

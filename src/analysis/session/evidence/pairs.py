@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from posixpath import commonpath
 
 from analysis.gap import Gap
+from analysis.grouping import grouped
 from analysis.phrases import listed
 from analysis.readers.databases.engines import ENGINES
 from analysis.readers.metrics.pools import ASKED_FORMATS, in_own_names
@@ -163,9 +164,7 @@ def _damaged(
 
 
 def _tell_apart(run_id: str, parts: list[_Part], damaged: dict[str, Gap], notes: Notes) -> None:
-    by_source: dict[str, list[_Part]] = defaultdict(list)
-    for part in parts:
-        by_source[part.file.name].append(part)
+    by_source = grouped((part.file.name, part) for part in parts)
     if repeated := [own for own in by_source.values() if len(own) > 1]:
         # Timed snapshots are a series, and are cut to the run by the clock.
         for own in repeated:

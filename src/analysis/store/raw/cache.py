@@ -59,12 +59,15 @@ def open_raw(path: Path, file_format: str, derived: Path) -> RawSamples:
 
 def convert_together(paths: Sequence[Path], derived: Path) -> None:
     """Do for many small files at once what `open_raw` would for each. One that is faulty is left for it to explain."""
-    places = {_parquet_of(path, derived): path for path in paths}
-    sizes_bytes = {parquet: _small_bytes(path) for parquet, path in places.items() if not _kept(path, parquet)}
-    waiting = {parquet: places[parquet] for parquet, size_bytes in sizes_bytes.items() if size_bytes}
+    waiting, total_bytes = {}, 0
+    for parquet, path in {_parquet_of(path, derived): path for path in paths}.items():
+        with suppress(OSError):
+            if not _kept(path, parquet) and (size_bytes := _unpacked_bytes(path)) < _SMALL_BYTES:
+                waiting[parquet] = path
+                total_bytes += size_bytes
     if len(waiting) < 2:
         return
-    each = side_by_side if sum(sizes_bytes.values()) / len(waiting) >= _WORTH_A_THREAD_BYTES else map
+    each = side_by_side if total_bytes / len(waiting) >= _WORTH_A_THREAD_BYTES else map
     stamps = {parquet: _stamp(path) for parquet, path in waiting.items()}
 
     def without_summary(parquet: Path) -> RawSamples | None:
@@ -76,14 +79,6 @@ def convert_together(paths: Sequence[Path], derived: Path) -> None:
         for batch in batches(filter(None, each(without_summary, waiting))):
             for raw, summary in summarise_each(batch):
                 _keep(replace(raw, summary=summary), stamps[raw.parquet])
-
-
-def _small_bytes(path: Path) -> int:
-    """0 for a file that is large, or cannot be read."""
-    with suppress(OSError):
-        if (size_bytes := _unpacked_bytes(path)) < _SMALL_BYTES:
-            return size_bytes
-    return 0
 
 
 def _unpacked_bytes(path: Path) -> int:

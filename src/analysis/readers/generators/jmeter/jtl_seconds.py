@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from os.path import commonprefix
 from typing import Any
 
+from analysis.grouping import grouped
 from analysis.readers.generators import request_log, tally
 from analysis.readers.raw.format import FileFacts, Parsed
 
@@ -110,9 +111,7 @@ def _injectors(groups: Collection[str]) -> dict[str, str]:
 
     One JMeter gives each group its own number, so `a-Shop 1` and `b-Shop 1` ran on two.
     """
-    alike = defaultdict(list)
-    for group in groups:
-        alike[group.rpartition("-")[2]].append(group)
+    alike = grouped((group.rpartition("-")[2], group) for group in groups)
     prefixes = {found[0] for group in groups if (found := _ADDRESS.match(group))}
     for ending, same in alike.items():
         if len(same) > 1 and re.search(r" \d+$", ending):

@@ -18,7 +18,7 @@ def test_verbose_has_the_summary_then_the_answers_then_the_runs(tmp_path):
     done = loadbook("check", folder.path, "--set", "disk.usable=1Gi", "--verbose")
     assert (done.returncode, done.stderr) == (0, "")
     opening, answers, table, *_ = (" ".join(part.split()) for part in done.stdout.split("\n\n"))
-    assert opening.startswith("금요일 test · 2 runs · k6 · 15 January 2027 Pass: ")
+    assert opening.startswith("금요일 test · 1 run and 1 warm-up · k6 · 15 January 2027 Pass: ")
     assert "Pool The pool of 10" in answers and "Capacity " not in answers.partition("Pool ")[0]
     assert table == (
         "run role verdict accepted dropped p95 ms pool hold ms capacity/s "

@@ -68,3 +68,29 @@ def test_check_fits_a_screen_and_verbose_adds_the_rest(name):
 def test_a_pass_is_green_only_against_the_users_own_limits(tmp_path, manifest, tone):
     summary = summary_of(Folder(tmp_path, manifest).run("m1", median_ms=35_000, **requests(1000)).assess())
     assert (summary.verdict, summary.tone) == ("Pass", tone)
+
+
+def test_the_examples_first_screen_counts_its_runs_one_way():
+    summary = summary_of(assessed(LAB_ORDERS))
+    assert " · 9 runs and 4 warm-ups · " in summary.about
+    assert summary.lead == (
+        "5 of 9 measured runs delivered the planned load, and those passed. "
+        "It was judged against drops ≤ 30 and failures < 1%, which the rest missed."
+    )
+    assert summary.figures[1][:3] == ("Demand at 150 orders/s", "304", "acquisitions/s")
+
+
+def test_a_pass_with_no_limit_on_latency_says_so_in_its_badge(tmp_path):
+    folder = Folder(tmp_path).run("m1", median_ms=35_000, **requests(1000))
+    assert summary_of(folder.assess()).badge == "Pass, latency not judged"
+    assert summary_of(folder.assess("objective.p95=80s")).badge == "Pass"
+
+
+def test_only_the_runs_that_missed_a_further_threshold_are_counted(tmp_path):
+    def timed(p95_ms, max_ms):
+        missed = {"p(95)<100": p95_ms >= 100, "max<900": max_ms >= 900, "med<50": p95_ms >= 100}
+        return {"avg": 60, "min": 1, "med": p95_ms / 2, "max": max_ms, "p(95)": p95_ms, "thresholds": missed}
+
+    folder = Folder(tmp_path).run("m1", http_req_duration=timed(200, 400), **requests(1000))
+    folder.run("m2", http_req_duration=timed(80, 1000), **requests(1000))
+    assert folder.assess().headline.endswith("Run m2 also missed the threshold max < 900 ms.")

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 from statistics import fmean
 from typing import NamedTuple, get_args
 
 from analysis.answers.capacity.figures import Capacity, by_configuration
 from analysis.answers.points import Measure, Point, points
+from analysis.formulas.looping import Pace, shows_other_users
 from analysis.formulas.noise import differ, pooled_noise
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
@@ -119,7 +121,14 @@ class Contest:
         return max(self.shared_levels(*configurations), default=None) if configurations else None
 
     def _are_comparable(self, configurations: Sequence[Configuration], level: int) -> bool:
-        """A failing system is not steady, so a run of it that was cut short says nothing beside a longer one."""
+        """A failing system is not steady, so a run of it that was cut short says nothing beside a longer one.
+
+        Runs that do not record their load are taken to share one, unless their figures show otherwise.
+        """
+        if self._loads[level] is None:
+            paces = [self._pace(own, level) for own in configurations]
+            if any(shows_other_users(*pair) for pair in combinations(paces, 2)):
+                return False
         shares = filter(None, (self.mean(own, "failed_share", level) for own in configurations))
         if not any(share > DEFAULT_MAX_FAILED for share in shares):
             return True
@@ -127,6 +136,10 @@ class Contest:
         lengths_s = ([run.load.window_s for run in runs] for runs in sides)
         counts = ([run.requests.count for run in runs] for runs in sides)
         return not (_are_unlike(lengths_s) and _are_unlike(counts))
+
+    def _pace(self, configuration: Configuration, level: int) -> Pace:
+        rates_per_s = [rate for point in self.points[configuration][level] if (rate := point.step.requests_per_s)]
+        return Pace(fmean(rates_per_s) if rates_per_s else None, self.mean(configuration, "mean_ms", level))
 
     def unmatched_loads(self, configuration: Configuration, field: Sequence[Configuration]) -> list[float]:
         """Its loads at which no other of the field has a comparable run, the lightest first."""

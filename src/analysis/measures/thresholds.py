@@ -1,9 +1,10 @@
 """Thresholds: the script's own as its generator judged them, and the manifest's, judged here on any metric."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isclose
 from statistics import fmean
+from typing import Literal
 
 from analysis.gap import Gap
 from analysis.measures.differences import Keep
@@ -18,6 +19,7 @@ from analysis.session.manifest.expression import Expression, parse_expression, s
 from analysis.session.model import Run
 from analysis.store.raw import statistic
 
+Subject = Literal["latency", "failed", "dropped"]
 _SYNONYMS = {"med": "p(50)", "p(50)": "med", "p(100)": "max", "p(0)": "min"}
 _STATS = frozenset(("count", "rate", "value", "avg", "min", "med", "max"))
 
@@ -33,6 +35,8 @@ class JudgedThreshold:
     reason: str = ""
     cause: str | None = None
     """`no_samples`, or `not_recorded` for one of the script's."""
+    on: Subject | None = None
+    """What it limits, if that is a figure of the whole run that every generator has."""
 
     @property
     def observed(self) -> float | None:
@@ -57,7 +61,18 @@ def judge_thresholds(
                 judged.append(JudgedThreshold(name, text, None, reason=value))
             else:
                 judged.append(JudgedThreshold(name, text, expression.holds_for(value), value))
-    return tuple(judged)
+    return tuple(replace(threshold, on=_subject(threshold.metric, run.report)) for threshold in judged)
+
+
+def _subject(metric: str, report: LoadReport | None) -> Subject | None:
+    if not report:
+        return None
+    subjects: dict[str, Subject] = {
+        report.latency_metric: "latency",
+        report.failures_metric: "failed",
+        report.drops_metric: "dropped",
+    }
+    return subjects.get(metric)
 
 
 def _as_recorded(report: LoadReport) -> list[JudgedThreshold]:

@@ -58,8 +58,9 @@ def _of_pool(pool: pool_answer.PoolResult) -> Iterator[KeyFigure]:
     if not (margin := pool.margin):
         return
     capacities = [run.capacity_per_s for run in pool.compared if run.capacity_per_s]
-    yield KeyFigure(f"Capacity N/W, pool of {pool.size}", span(capacities), "/s", bool(margin.short))
-    yield KeyFigure("Demand", number(margin.demand_per_s), "/s")
+    yield KeyFigure(f"Capacity N/W, pool of {pool.size}", span(capacities), "acquisitions/s", bool(margin.short))
+    at = f" at {number(pool.rate_per_s)} {pool.unit.plural}/s" if pool.rate_per_s else ""
+    yield KeyFigure(f"Demand{at}", number(margin.demand_per_s), "acquisitions/s")
     yield KeyFigure("Hold time W", span(pool.holds_ms.values()), "ms", bool(margin.short))
     yield KeyFigure("Boundary", number(margin.boundary_ms), "ms")
 

@@ -1,5 +1,6 @@
 """The first screen: the answer, the figures and charts that prove it, and the next step."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -19,6 +20,7 @@ from analysis.sections.headline import VERDICTS, Tone
 from analysis.sections.history import words as history_words
 from analysis.sections.key_figures import KeyFigure, key_figures
 from analysis.sections.load import words as load_words
+from analysis.session.manifest.keys import Role
 
 _PROOFS: dict[Lead, tuple[str, ...]] = {
     "history": ("history",),
@@ -30,6 +32,7 @@ _PROOFS: dict[Lead, tuple[str, ...]] = {
     "requests": ("timeline", "requests", "capacity"),
     "verdict": ("timeline", "requests", "capacity"),
 }
+_ROLES: dict[Role, str] = {"measured": "run", "warmup": "warm-up", "control": "control"}
 _VERDICT_CODES = ("run_failed", "run_undecided", "marginal", "stopped_short", "pool_saturated")
 _MOST_CAUTION_WORDS = 36
 """A longer finding would take a third of the first screen. It stays in its section."""
@@ -62,7 +65,12 @@ class Summary:
 
     @property
     def badge(self) -> str:
-        """The verdict beside the title. `Fail` above a ranking would seem to be said of its winner."""
+        """The verdict beside the title.
+
+        A bare `Pass` would seem to approve of any p95, and `Fail` above a ranking to be said of its winner.
+        """
+        if self.tone == "plain":
+            return f"{self.verdict}, latency not judged"
         is_of_the_runs = self.is_ranking and not self.has_required_load
         return "Some runs failed" if is_of_the_runs and self.verdict == VERDICTS["fail"] else self.verdict
 
@@ -97,13 +105,19 @@ def _about(measured: Measurements) -> str:
     session = measured.session
     tools = [run.report.tool for run in session.runs if run.report]
     tools += [run.evidence.engine.name for run in measured.runs if run.database.engine]
-    parts = [session.title, counted(len(session.runs), "run"), ", ".join(dict.fromkeys(tools))]
+    parts = [session.title, _runs_counted(measured), ", ".join(dict.fromkeys(tools))]
     if history := history_answer.figures(measured).nights:
         parts.append(f"{history_words.when(history[0])} to {history_words.when(history[-1])}")
     elif started_s := min((run.started_s for run in session.runs if run.started_s), default=None):
         day = datetime.fromtimestamp(started_s, session.manifest.zone or UTC)
         parts.append(f"{day.day} {day:%B %Y}")
     return " · ".join(filter(None, parts))
+
+
+def _runs_counted(measured: Measurements) -> str:
+    """`9 runs and 4 warm-ups`, so that the first count is the one that the verdict is out of."""
+    roles = Counter(run.load.role for run in measured.runs)
+    return listed(counted(roles[role], noun) for role, noun in _ROLES.items() if roles[role])
 
 
 def _title(assessment: Assessment, lead: Lead) -> str:

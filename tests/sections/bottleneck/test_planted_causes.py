@@ -33,6 +33,12 @@ def test_the_planted_cause_is_confirmed_and_no_advice_goes_against_it(name):
     assert ("heap_growing" in [one["code"] for one in book.result["findings"]]) == (name == "leak")
 
 
+@pytest.mark.parametrize("name", ["go-hot-row", "node-cpu"])
+def test_a_victim_that_was_never_timed_at_leisure_is_not_the_next_limit(name):
+    found = result(shared(f"sessions/{name}"))["bottleneck"]
+    assert (found["victims"], found["next"], found["next_limit_per_s"]) == (["pool"], None, None)
+
+
 @pytest.mark.parametrize(
     ("name", "cause", "per_s"),
     [

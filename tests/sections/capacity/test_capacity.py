@@ -117,7 +117,7 @@ def test_a_run_and_its_step_have_one_limit_on_failures(tmp_path):
 def test_a_ladder_that_fails_says_so_and_names_the_thresholds_that_it_crossed():
     assessment = assessed(shared("cases/endpoints-before"))
     assert assessment.headline.startswith("Holds 30 users with failures < 1%; breaks at 35. Fail: ")
-    assert "http_req_failed rate<0.01" in assessment.headline
+    assert "It also missed the thresholds failures < 1%, " in assessment.headline
     assert (assessment.banner.tone, summary_of(assessment).in_brief) == ("invalid", "fail: holds 30 users")
 
 

@@ -87,7 +87,7 @@ def gatling_block(label, per_s):
 ================================================================================
 ---- Global Information --------------------------------------------------------
 > request count                                       1000 (OK=1000   KO=0     )
-> mean response time                                   {per_s} (OK={per_s}    KO=-     )
+> mean response time                                   {20_000 // per_s} (OK={20_000 // per_s}    KO=-     )
 > mean requests/sec                                    {per_s} (OK={per_s}    KO=-     )
 ---- Response Time Distribution ------------------------------------------------
 > failed                                                 0 (  0%)

@@ -42,7 +42,7 @@ def test_another_pool_hears_nothing_of_hikari(tmp_path):
 def test_a_saturated_pool_is_sized_as_the_plan_sizes_it(tmp_path):
     # 2,000 acquisitions a second × 1.2 ms keep 2.4 connections busy, which is 80% of 3.
     book = session(tmp_path, hold_ms=1.2, dropped=1700)
-    assert "try a pool of 3." in book.bottleneck.words.todo
+    assert "try a pool of 3 instead of 2." in book.bottleneck.words.todo
     assert book.plan.result.pool_size_needed == 3
 
 

@@ -30,8 +30,11 @@ def limits_per_s(cause: Cause, case: Case, basis: Usage) -> dict[Name, float]:
     for name, row in basis.resources.items():
         is_stretched = stretches_others and name in ENLARGEABLE and name != cause.resource
         before = case.light.resources.get(name) if case.light and is_stretched else None
-        own = [row.limit_per_s, before.limit_per_s if before else None]
-        if any(own) and not is_filled_by(cause.resource, name):
+        before_per_s = before.limit_per_s if before else None
+        own = [row.limit_per_s, before_per_s]
+        # A victim is as slow as its cause makes it, so its own N ÷ D under load only repeats the throughput.
+        is_echo = is_stretched and not before_per_s and is_victim(cause, case, name)
+        if any(own) and not is_echo and not is_filled_by(cause.resource, name):
             limits[name] = max(basis.per_s, *filter(None, own))  # none is below what was reached
     # A whole run's mean includes its start and end. A resource that was always full shows the rate in between.
     busiest = max(
@@ -63,7 +66,7 @@ def is_filled_by(cause: Name, name: Name) -> bool:
 
 def is_victim(cause: Cause, case: Case, name: Name) -> bool:
     """Whether requests queued for it only because of something inside it."""
-    if name == cause.resource or (name == "pool" and cause.resource == "request_threads"):
+    if cause.resource in (name, "none") or (name == "pool" and cause.resource == "request_threads"):
         return False
     if cause.resource == "unknown" and cause.ground not in ("hold_grew", "rest_grew", "stuck"):
         return False

@@ -58,6 +58,7 @@ OF_SUCCESSES = {MEDIAN: OK_MEDIAN, P95: OK_P95}
 
 # These describe a side, and are not compared.
 POOL_SIZE, ACCEPTED_COUNT, REFUSED = (Measure(name, name) for name in ("pool_size", "accepted", "refused_share"))
+REQUEST_MEAN = Measure("requests_mean_ms", "requests_mean_ms")
 
 
 def of_endpoint(name: str) -> tuple[Measure, Measure]:

@@ -11,6 +11,7 @@ from analysis.answers.compare.measures import Measure
 from analysis.answers.compare.runs import ComparedRun
 from analysis.answers.compare.sides import Load, Side
 from analysis.formulas.change import SMALLEST_CHANGE
+from analysis.formulas.looping import Pace, shows_other_users
 from analysis.measures.workload import Workload
 
 NEGLIGIBLE_SHARE = 0.001
@@ -92,7 +93,13 @@ class Pair:
 
     @property
     def same_users(self) -> bool:
-        return have_same_users(self.baseline.used, self.candidate.used)
+        return have_same_users(self.baseline.used, self.candidate.used) and not self.shows_other_users
+
+    @cached_property
+    def shows_other_users(self) -> bool:
+        """Whether users looped whose number is not on record, and the figures show that it changed."""
+        paces = (Pace(side.mean(m.THROUGHPUT), side.mean(m.REQUEST_MEAN)) for side in self.sides)
+        return self.loops and not any(run.users for run in self.used) and shows_other_users(*paces)
 
     @cached_property
     def same_load(self) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.formulas.episodes import Flags
-from analysis.formulas.room import runs_that_fit
+from analysis.formulas.room import run_that_fills, runs_that_fit
 from analysis.gap import Gap
 from analysis.measures.disk import RunDisk
 from analysis.measures.faults import Fault
@@ -128,7 +128,7 @@ def figures(measured: Measurements) -> DiskResult:
         runs_that_fit(usable, fixed, price, per_run) for price in outlook if usable and per_run and fixed is not None
     ]
     fills_in = [
-        _fills_in_run(len(rows), runs_that_fit(usable, used, price, per_run))
+        run_that_fills(len(rows), runs_that_fit(usable, used, price, per_run))
         for price in outlook
         if usable and per_run and filled is None and (used := _used_at_end(rows, price)) is not None
     ]
@@ -190,11 +190,6 @@ def _orders_per_run(runs: pd.DataFrame) -> float | None:
     sizes = runs["planned"].where(runs["planned"] > 0, runs["iterations"])
     usual = sizes[sizes.gt(0) & runs["role"].ne("warmup")].tolist() or sizes[sizes > 0].tolist()
     return median_high(usual) if usual else None
-
-
-def _fills_in_run(runs_done: int, runs_left: float) -> int:
-    """With room for 3.5 more runs after run 2, it fills in run 6. With none, it did in the last."""
-    return runs_done + (floor(runs_left) + 1 if runs_left else 0)
 
 
 def _used_at_end(rows: Sequence[RunDisk], bytes_per_order: float) -> float | None:

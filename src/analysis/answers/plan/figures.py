@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from math import ceil, floor, isfinite
+from math import ceil, isfinite
 from statistics import median_high
 
 from analysis.answers.bottleneck.figures import figures as bottleneck_figures
@@ -15,7 +15,7 @@ from analysis.answers.plan.pool_fit import fit_pool, stated_pool
 from analysis.answers.plan.precautions import hindsight_of
 from analysis.answers.pool.figures import figures as pool_figures
 from analysis.formulas.little import boundary_hold_ms, demand_per_s
-from analysis.formulas.room import bytes_needed, runs_that_fit
+from analysis.formulas.room import bytes_needed, run_that_fills, runs_that_fit
 from analysis.measures.runs import Measurements, once
 from analysis.session.model import Run
 
@@ -177,7 +177,7 @@ def _fills_in_run(disk: DiskResult, volume_bytes: float, bytes_per_order: float,
     if disk.used_at_end_bytes is None or disk.filled_in_run:
         return None
     left = runs_that_fit(volume_bytes, disk.used_at_end_bytes, bytes_per_order, orders)
-    return len(disk.runs) + (floor(left) + 1 if left else 0)
+    return run_that_fills(len(disk.runs), left)
 
 
 def _with_length(plan: Plan, past: Measurements | None, wishes: PlanInputs) -> Plan:

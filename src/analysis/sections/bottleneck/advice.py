@@ -75,7 +75,9 @@ def _about_the_pool(found: Bottleneck) -> str:
     is_enough = needed is not None and size is not None and needed <= size
     if is_enough and not found.confirmed:
         return "The pool can carry the mean rate, so look for a stall or a peak before enlarging it"
-    larger = f"a pool of {needed}" if needed and not is_enough else "a larger pool"
+    larger = "a larger pool"
+    if needed and not is_enough:
+        larger = f"a pool of {needed} instead of {size}" if size else f"a pool of {needed}"
     return f"Shorten the holds, or try {larger}" if found.confirmed else f"As an experiment, try {larger}"
 
 

@@ -4,10 +4,8 @@ from analysis.answers.capacity.figures import Capacity
 from analysis.answers.capacity.levels import JudgedStep
 from analysis.answers.capacity.objective import Limit, Outcome
 from analysis.phrases import counted, listed, number, percent
+from analysis.sections.thresholds import sign_of, statistic_of
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
-
-_OPERATORS = {"<=": "≤", ">=": "≥", "===": "=", "==": "="}
-_STATS = {"avg": "mean", "med": "median"}
 
 
 def load_named(capacity: Capacity, load: float) -> str:
@@ -21,15 +19,14 @@ def limit_named(limit: Limit) -> str:
         return "throughput following the load"
     if limit.background > DEFAULT_MAX_FAILED:
         return f"no more failures than the {percent(limit.background)} that fail at any load"
-    operator = _OPERATORS.get(limit.test.operator, limit.test.operator)
-    return f"{subject(limit)} {operator} {_amount(limit, limit.test.limit)}"
+    return f"{subject(limit)} {sign_of(limit.test)} {_amount(limit, limit.test.limit)}"
 
 
 def subject(limit: Limit) -> str:
     """`p95`, `failures`, or `p95 of order_ms`."""
     if limit.on != "latency":
         return limit.metric or {"failed": "failures", "dropped": "drops"}.get(limit.on, "throughput")
-    stat = _STATS.get(limit.test.stat, limit.test.stat).replace("(", "").replace(")", "")
+    stat = statistic_of(limit.test)
     return f"{stat} of {limit.metric}" if limit.metric else stat
 
 

@@ -80,7 +80,9 @@ def _about_the_runs(comparison: Comparison) -> Iterator[tuple[str, str]]:
         if not any(rate.model for rate in rates):
             fact += " If users looped, the rate is a result: put their number in the names, as in `100users`."
         yield "rate_differs", fact
-    if not pair.same_users:
+    if pair.shows_other_users:
+        yield "vus_differ", "Throughput moved more than latency can explain, so the sides' looping users differ."
+    elif not pair.same_users:
         users = _each(pair, lambda side: [count or "some" for count in _distinct("users")(side)] or ["none on record"])
         yield "vus_differ", f"The runs differ in looping users ({users})."
     before, after = (side.pool_sizes for side in pair.sides)

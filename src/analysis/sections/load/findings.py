@@ -25,6 +25,7 @@ from analysis.phrases import (
 )
 from analysis.sections.alike_findings import as_one
 from analysis.sections.load.reasons import objected, reason, worded
+from analysis.sections.thresholds import threshold_named
 
 
 def findings(load: LoadResult) -> Iterator[Finding]:
@@ -95,7 +96,7 @@ def _about_verdicts(load: LoadResult) -> Iterator[Finding]:
 def _about_deciding_thresholds(load: LoadResult) -> Iterator[Finding]:
     causes = {run.id: run.rejections.cause for run in load.runs if run.passed}
     left = {run: cause for run, cause in causes.items() if isinstance(cause, LeftToThreshold)}
-    for threshold, ids in grouped((str(cause.threshold), run) for run, cause in left.items()).items():
+    for threshold, ids in grouped((threshold_named(cause.threshold), run) for run, cause in left.items()).items():
         fact = (
             f"In {runs_named(ids)}, {percent_span(left[run].share for run in ids)} did not succeed. That passes "
             f"because the threshold {threshold} holds, which outranks the default limit."

@@ -1,6 +1,5 @@
 """Why a run got its verdict, in a few words."""
 
-import re
 from collections.abc import Iterable
 
 from analysis.gap import Gap
@@ -9,9 +8,7 @@ from analysis.measures.load import AppliedRule, RunLoad
 from analysis.measures.load_causes import Cause, CheckFailed, LeftToThreshold, Rejected
 from analysis.measures.thresholds import JudgedThreshold
 from analysis.phrases import counted, listed, number, percent
-
-_TIMED = re.compile(r"^\w*_duration(\{|$)")
-"""A load generator keeps a metric of this name in milliseconds."""
+from analysis.sections.thresholds import amount, threshold_named
 
 
 def reason(load: RunLoad) -> str:
@@ -42,11 +39,10 @@ def worded(cause: Cause) -> str:
         case LeftToThreshold(threshold):
             return worded(threshold)
         case JudgedThreshold(passed=None):
-            return f"the threshold {cause} is unknown ({cause.reason})"
+            return f"the threshold {threshold_named(cause)} is unknown ({cause.reason})"
         case JudgedThreshold(passed=passed, value=value):
-            in_ms = " ms" if _TIMED.search(cause.metric) and not cause.expression.startswith("count") else ""
-            measured = "" if value is None else f" at {number(value)}{in_ms}"
-            return f"the threshold {cause} {'held' if passed else 'failed'}{measured}"
+            measured = "" if value is None else f" at {amount(cause, value)}"
+            return f"the threshold {threshold_named(cause)} {'held' if passed else 'failed'}{measured}"
         case Gap():
             return cause.reason
         case _:

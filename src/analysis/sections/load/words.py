@@ -11,6 +11,7 @@ from analysis.measures.load import RunLoad
 from analysis.phrases import counted, listed, number, percent, percent_span, runs_named, sentence
 from analysis.sections.load.findings import findings, has_failed, what_next
 from analysis.sections.load.reasons import clause, objected
+from analysis.sections.thresholds import rule_named, threshold_named
 from analysis.sections.words import Words
 
 _OBJECTIONS_SHOWN = 2
@@ -49,37 +50,45 @@ def limits(load: LoadResult) -> str:
     said = [_judged_against(load)] if load.verdict == "pass" else []
     runs, names = _crossings(load)
     if said and names and names == limits_applied(load):
-        return f"It was judged against {listed(names, 3)}, which {len(runs)} of the rest crossed."
+        return f"It was judged against {listed(names, 3)}, which {_the_rest(load, runs)} missed."
     if load.verdict == "pass" and load.failed_checks_share:
         said.append(f"No threshold judged its checks, of which {percent(load.failed_checks_share)} failed.")
     told = _blamed(load).objections[:_OBJECTIONS_SHOWN] if load.decision.cause == "run_failed" else ()
-    return " ".join(filter(None, [*said, crossed(load, {rule.name for rule in told})]))
+    return " ".join(filter(None, [*said, crossed(load, set(map(rule_named, told)))]))
 
 
 def crossed(load: LoadResult, told: Collection[str] = ()) -> str:
     """The thresholds that measured runs crossed, less those that have been `told`."""
-    runs, names = _crossings(load)
-    if not (untold := [name for name in names if name not in told]):
+    runs, names = _crossings(load, told)
+    if not names:
         return ""
     who = "It" if len(load.runs) == 1 else f"Run {runs[0]}" if len(runs) == 1 else counted(len(runs), "run")
     is_shared = all(
-        str(limit) not in untold or limit.passed is False
+        threshold_named(limit) not in names or limit.passed is False
         for run in load.measured
         if run.id in runs
         for limit in run.thresholds
     )
-    return f"{who} {'also crossed' if told else 'crossed'} {listed(untold, 4, last='and' if is_shared else 'or')}."
+    noun = "thresholds" if len(names) > 1 and is_shared else "threshold"
+    which = listed(names, 4, last="and" if is_shared else "or")
+    return f"{who} {'also missed' if told else 'missed'} the {noun} {which}."
 
 
-def _crossings(load: LoadResult) -> tuple[list[str], list[str]]:
-    """The measured runs that crossed a threshold, and those thresholds."""
-    pairs = [(run.id, str(limit)) for run in load.measured for limit in run.thresholds if limit.passed is False]
+def _the_rest(load: LoadResult, runs: Collection[str]) -> str:
+    others = sum(not run.passed for run in load.measured)
+    return f"{len(runs)} of the rest" if len(runs) < others else "the rest" if others > 1 else runs_named(runs)
+
+
+def _crossings(load: LoadResult, told: Collection[str] = ()) -> tuple[list[str], list[str]]:
+    """The measured runs that crossed a threshold other than those `told`, and those thresholds."""
+    missed = ((run.id, limit) for run in load.measured for limit in run.thresholds if limit.passed is False)
+    pairs = [(run, name) for run, limit in missed if (name := threshold_named(limit)) not in told]
     return list(dict.fromkeys(run for run, _ in pairs)), sorted({name for _, name in pairs})
 
 
 def limits_applied(load: LoadResult) -> list[str]:
     """The thresholds and the objective. Every run's first two rules are those on drops and on failures."""
-    return sorted({rule.name for run in load.measured if run.passed for rule in run.rules[2:]})
+    return sorted({rule_named(rule) for run in load.measured if run.passed for rule in run.rules[2:]})
 
 
 def _judged_against(load: LoadResult) -> str:

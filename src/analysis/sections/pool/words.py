@@ -126,9 +126,9 @@ def _against_demand(pool: PoolResult, margin: Margin) -> Words:
             title += f", and was {percent_span(pool.busy_shares)} busy"
     elif len(margin.short) < len(pool.compared):
         title = f"{name} fell short when hold time passed {boundary}"
-        reading = f"It fell short in {len(margin.short)} of {counted(len(pool.compared), _RUNS_BY_WARMTH[pool.warmth])}"
-        reading += f" ({listed(margin.short)})"
-        reading += ", and no other broke." if pool.separates["common_demand"] else "."
+        others = f"the other {_RUNS_BY_WARMTH[pool.warmth]}{'s' if len(pool.compared) - len(margin.short) > 1 else ''}"
+        reading = f"It fell short in {runs_named(margin.short)}, and met demand in {others}"
+        reading += ", which kept up." if pool.separates["common_demand"] else "."
     elif "pool" in pool.bottleneck.victims:
         title = f"{name} fell short of demand, as a victim"
         reading = "Its holds were stretched by the bottleneck, and would grow with its size."

@@ -1,0 +1,26 @@
+"""JMeter's Aggregate Report does not say how many users looped, but Little's law can show that their number changed."""
+
+import pytest
+from support.sessions import Folder
+
+from analysis import compare_sessions
+
+HEADER = "Label,# Samples,Average,Median,90% Line,95% Line,99% Line,Min,Max,Error %,Throughput,Received KB/sec\n"
+
+
+def side(path, per_s, mean_ms):
+    folder = Folder(path, "")
+    for repeat in range(3):
+        ms, rate = mean_ms + repeat, per_s + repeat
+        cells = f"{60 * rate},{ms},{ms},{2 * ms},{3 * ms},{4 * ms},1,900,0.000%,{rate}.0,1\n"
+        folder.write(f"run{repeat + 1}.csv", f"{HEADER}home,{cells}TOTAL,{cells}")
+    return path
+
+
+@pytest.mark.parametrize(("per_s", "mean_ms", "is_a_gain"), [(200, 50, True), (200, 100, False), (200, 150, False)])
+def test_more_throughput_counts_only_as_far_as_latency_fell(tmp_path, per_s, mean_ms, is_a_gain):
+    root = tmp_path / "results"
+    verdict = compare_sessions(side(root / "old", 100, 100), side(root / "new", per_s, mean_ms))
+    assert (verdict.verdict == "better") == is_a_gain
+    assert ("vus_differ" in [finding["code"] for finding in verdict.document["findings"]]) != is_a_gain
+    assert (Folder(root, "").result()["experiment"]["best"] is not None) == is_a_gain

@@ -20,6 +20,10 @@ from analysis.formulas.path_columns import columns_of
         ("old-10 old-20 new-10", [("", ["old", "old", "new"]), ("", [10, 20, 10])]),
         ("go-pg go-mysql js-pg", [("", ["go", "go", "js"]), ("", ["pg", "mysql", "pg"])]),
         ("a-only-test b-only-test a-and-b-test c-d-test", [("", ["a-only", "b-only", "a-and-b", "c-d"])]),
+        (
+            "io/a/mvc io/a/flux db/mvc/b2",
+            [("", ["io", "io", "db"]), ("", ["a", "a", "b2"]), ("", ["mvc", "flux", "mvc"])],
+        ),
         ("t4c100 t8c200", [("t", [4, 8]), ("c", [100, 200])]),
         ("heap-2g heap-4g", [("heap", [2, 4])]),
         ("heap-512m heap-1g", [("heap_m", [512, 1024])]),

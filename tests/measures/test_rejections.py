@@ -54,3 +54,10 @@ def test_a_counter_of_what_a_check_found_gives_way_to_the_scripts_thresholds(tmp
     checks = {"passes": 2400, "fails": 600, "value": 0.8}
     folder = Folder(tmp_path).run("m1", accepted=400, checks=checks, http_req_duration=times, **requests(0))
     assert folder.result()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("failed", "verdict"), [(400, "pass"), (250, "fail")])
+def test_a_threshold_on_failures_decides_for_a_guessed_counter_that_they_explain(tmp_path, failed, verdict):
+    metrics = requests(failed) | {"orders_rejected": {"count": 400, "rate": 40}}
+    metrics["http_req_failed"]["thresholds"] = {"rate<0.7": False}
+    assert Folder(tmp_path).run("m1", accepted=600, **metrics).result()["verdict"] == verdict

@@ -1,5 +1,7 @@
 """Runs that asked for different things are different tests, and names that differ at one load are variants."""
 
+from itertools import product
+
 import pytest
 from support.printed import hey, wrk
 from support.sessions import PLAN, Folder
@@ -174,3 +176,42 @@ def test_a_missed_load_is_not_blamed_on_the_runs(tmp_path):
     }
     first = summary_of(assessed(tmp_path, files | {"session.yml": "objective: {load: 50}"}))
     assert (first.is_ranking, first.badge) == (True, "Fail")
+
+
+def labelled(started_s, label, took_ms):
+    return jtl(started_s).replace(",home,", f",{label},").replace(",20,", f",{took_ms},")
+
+
+def test_a_time_in_the_name_makes_no_run_a_revision_of_another(tmp_path):
+    files = {
+        f"{side}/2022-03-27-1{at}:00:00.jtl": labelled(1000 * at, label, 20 + at)
+        for at, (side, label) in enumerate(product(("before", "after"), ("add-one", "add-message")))
+    }
+    runs = assessed(tmp_path, files).measured.runs
+    assert [run.script for run in runs] == ["add-one", "add-message"] * 2
+    assert runs[0].id == "before/2022-03-27-10:00:00"
+
+
+def test_the_tools_own_log_joins_the_run_that_it_ends_with(tmp_path):
+    console = "summary =    100 in 00:00:10 =   10.0/s Avg:    22 Min:    20 Max:    26 Err:     0 (0.00%)\n"
+    files = {"logs/a.jtl": jtl(0, 50), "logs/b.jtl": jtl(100), "jmeter.log": console}
+    assert [run.id for run in assessed(tmp_path, files).measured.runs] == ["a", "b"]
+
+
+def test_one_url_is_one_test_although_a_runs_name_repeats_a_part_of_it(tmp_path):
+    files = {"enterprise-go.txt": wrk("/enterprise/process", 500), "java.txt": wrk("/enterprise/process", 400)}
+    assert len({run.script for run in assessed(tmp_path, files).measured.runs}) == 1
+
+
+def test_a_number_that_counts_the_requests_is_a_condition(tmp_path):
+    files = {
+        f"{count}.vs.delay/{name}.txt": wrk("/", per_s).replace(f" {10 * per_s} requests", f" {count} requests")
+        for count in (5000, 20_000)
+        for name, per_s in (("go", 1000), ("node", 500))
+    }
+    assert title(assessed(tmp_path, files)).startswith("go beats node at 5000 requests and 20000 requests")
+
+
+def test_a_setting_of_many_workers_is_no_warm_up(tmp_path):
+    found = assessed(tmp_path, {"c50.txt": wrk("/", 100), "c50-w250.txt": wrk("/", 200)})
+    assert [run.load.role for run in found.measured.runs] == ["measured", "measured"]

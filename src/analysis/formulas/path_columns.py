@@ -69,6 +69,7 @@ def _lined_up(paths: Mapping[str, str]) -> list[dict[str, str]]:
     parts = {run: path.split("/") for run, path in paths.items()}
     depths = Counter(map(len, parts.values()))
     depth = max(depths, key=lambda length: (depths[length], length), default=0)
+    parts |= _in_one_order({run: own for run, own in parts.items() if len(own) == depth})
     whole = [own for own in parts.values() if len(own) == depth]
     shapes = [{unnumbered(own[at].lower()) for own in whole} for at in range(depth)]
     lined: list[dict[str, str]] = [dict.fromkeys(paths, "") for _ in range(depth)]
@@ -83,6 +84,18 @@ def _lined_up(paths: Mapping[str, str]) -> list[dict[str, str]]:
     return lined
 
 
+def _in_one_order(parts: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """One name is one factor's, so `multi/mvc/3times` beside `sleep/3ms/mvc` is read as `multi/3times/mvc`."""
+    places = Counter((part, at) for own in parts.values() for at, part in enumerate(own) if part.isalpha())
+    usual = {part: at for (part, at), _ in reversed(places.most_common())}
+    ordered = {run: list(own) for run, own in parts.items()}
+    for own in ordered.values():
+        for at, part in enumerate(own):
+            if (place := usual.get(part, at)) != at and usual.get(own[place]) != place:
+                own[at], own[place] = own[place], part
+    return ordered
+
+
 def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -> Iterator[Column]:
     stamps: dict[str, Level] = {}
     assigned: dict[str, dict[str, Level]] = defaultdict(dict)
@@ -92,7 +105,7 @@ def _columns_in(segments: Mapping[str, str], tests: Sequence[Collection[str]]) -
         for key, value in _ASSIGNED.findall(text):
             assigned[key][run] = level_of(value)
         text = _PER_SECOND.sub("rps", _ASSIGNED.sub(" ", _COPY.sub("", text)))
-        words = re.split(r"[-_ ,+#()]+", _STAMP.sub(" ", text))
+        words = re.split(r"[-_ ,+#()]+|(?<=\d\d)\.(?=[^\W\d])", _STAMP.sub(" ", text))
         if marks := _STAMP.findall(text) + list(filter(_HASH.fullmatch, words)):
             stamps[run] = " ".join(marks)
         parted[run] = [word for word in words if word and not _HASH.fullmatch(word)]

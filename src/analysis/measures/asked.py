@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from analysis.formulas.dated_names import STAMP
 from analysis.measures.requests import RunRequests
 from analysis.readers.generators.endpoints import UNNAMED
 from analysis.session import names
@@ -32,7 +33,7 @@ _OF_A_DESIGN = re.compile(r"(?i)(read|write)[-_ ]?(through|back|behind|ahead|asi
 """These name a way to build a system, and no operation."""
 _WAY_OF_SERVING = re.compile(
     r"(?i)a?sync|(non)?blocking|reactive|virtual|platform|(no|un)?cached?|slow|fast|naive|(un)?optimi[sz]ed|old|new"
-    r"|no|with(out)?|v\d"
+    r"|no|with(out)?|v\d|mono|(web)?flux|mvc"
 )
 """A service that offers one thing in two ways often tells them apart by such a word in the path."""
 _ANY_PATH = {"get", "post", "api", "id"}
@@ -58,18 +59,20 @@ class Asked:
     """Its kind of test, if its name has one."""
 
 
-def asked_in(run: Run, requests: RunRequests) -> Asked:
+def asked_in(run: Run, requests: RunRequests, common_words: Collection[str] = ()) -> Asked:
+    """`common_words` are in endpoints that runs of any name call, so they never say who served a request."""
     path = run.path or run.id
     spelled = names.words(path)
     versions = [word for word in spelled if _VERSION.fullmatch(word)]
     plain = names.words(_OF_A_DESIGN.sub("", path))
     counts: Counter[str] = Counter()
+    own_words = set(spelled).difference(common_words)
     for endpoint in (own for own in requests.endpoints if own.name != UNNAMED):
-        counts[_as_any_variant_has_it(endpoint.name, spelled)] += round(endpoint.count or 0)
+        counts[_as_any_variant_has_it(endpoint.name, own_words)] += round(endpoint.count or 0)
     is_shown = bool(requests.count) and counts.total() >= _LEAST_NAMED_SHARE * (requests.count or 0)
     return Asked(
         frozenset(word for word in spelled if word.isalpha() and word not in versions),
-        (*versions, *re.findall(r"\d+", path)) if versions else (),
+        (*versions, *re.findall(r"\d+", re.sub(STAMP, "", path))) if versions else (),
         frozenset(filter(_OPERATION.fullmatch, plain)) or frozenset(filter(_OPERATION_OR_PART.fullmatch, plain)),
         +counts if is_shown else Counter(),
         has_failed=(requests.failed_share or 0) > DEFAULT_MAX_FAILED,
@@ -83,8 +86,13 @@ def _as_any_variant_has_it(endpoint: str, run_words: Collection[str]) -> str:
     if segments and segments[-1].isalpha():
         prefixes = (own for own in segments[:-1] if own.lower() not in run_words or _OPERATION.fullmatch(own))
         segments = [*prefixes, segments[-1]]
-    plain = ("-".join(word for word in own.split("-") if not _WAY_OF_SERVING.fullmatch(word)) for own in segments)
-    return "/".join([method, *filter(None, plain)]) or "/"
+    if not segments:  # a label
+        return _without_way_of_serving(method) or method or "/"
+    return "/".join([method, *filter(None, map(_without_way_of_serving, segments))]) or "/"
+
+
+def _without_way_of_serving(name: str) -> str:
+    return "-".join(word for word in name.split("-") if not _WAY_OF_SERVING.fullmatch(word))
 
 
 def are_one_test(one: Asked, other: Asked) -> bool:

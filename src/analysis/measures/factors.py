@@ -19,7 +19,7 @@ from analysis.session.names import stem
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
 _CONDITIONS = re.compile(
-    r"(?i)ms|s|h|size|bytes|kb|(.*_)?(delay|latency|rtt|payload|dataset|volume|rows|records|sessions?)(_.*)?"
+    r"(?i)ms|s|h|size|bytes|kb|requests|iterations|(.*_)?(delay|latency|rtt|payload|dataset|volume|rows|records|sessions?)(_.*)?"
 )
 _MOST_RAGGED_SETTINGS = 2
 """Two settings that most runs have only one of are two sweeps from one baseline. More are seldom meant."""
@@ -44,6 +44,7 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
         Factor(column.name, manifest.experiment.factors.get(column.name) or role_of(column, measured), column.levels)
         for column in columns
     ]
+    named = [factor._replace(name=factor.name or _as_work(factor, measured)) for factor in named]
     named += [own for factor in named if factor.role == "load" and (own := _beside_the_load(factor, workloads))]
     if not any(column.kind == "assigned" for column in columns):
         named = _by_folder_if_ragged(named, measured)
@@ -69,6 +70,12 @@ def _replicas(runs: Sequence[MeasuredRun]) -> dict[str, Level]:
 
 def _if_they_differ(levels: dict[str, Level]) -> dict[str, Level]:
     return levels if len(set(levels.values())) > 1 else {}
+
+
+def _as_work(factor: Factor, runs: Sequence[MeasuredRun]) -> str:
+    """The name of a setting that says how many requests each run sent, and else nothing."""
+    is_count = all(factor.levels.get(run.id) == run.requests.count is not None for run in runs)
+    return "requests" if is_count and factor.role == "setting" else ""
 
 
 def _beside_the_load(load: Factor, workloads: Mapping[str, Workload]) -> Factor | None:

@@ -55,11 +55,22 @@ def _on_iterations(
         guessed = f"{metric}, which was only guessed to count what was accepted"
         if (metric, ()) not in report.metrics:
             return None, f"it lacks {guessed}; set `load.accepted`"
+        if threshold := _on_the_same_failures(report, thresholds, share):
+            return threshold.passed, LeftToThreshold(threshold, share)
         if not is_borne_out(report, metric):
             short = f"is {percent(share)} short of the iterations, and no failure explains that"
             return None, f"{guessed}, {short}; set `load.accepted`"
     threw = (kind for kind in failures_in(report) if kind.kind == "iterations" and kind.share >= share - allowed)
     return False, next(threw, Rejected(share, metric if is_guess else ""))
+
+
+def _on_the_same_failures(
+    report: LoadReport, thresholds: Sequence[JudgedThreshold], rejected_share: float
+) -> JudgedThreshold | None:
+    """The script's threshold on failed requests, where there are enough of those to be all that was rejected."""
+    failed, completed = report.requests.failed, report.completed
+    is_explained = failed and completed and failed >= round(rejected_share * completed)
+    return deciding(thresholds, report.failures_metric) if is_explained else None
 
 
 def _on_replies(

@@ -3,6 +3,7 @@
 A login is not better than a search because it is quicker, so such runs are never ranked, and never make a ladder.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from analysis.measures.asked import Asked, are_one_test, asked_in, unshared
 from analysis.measures.requests import RunRequests
 from analysis.measures.workload import workload_of
 from analysis.phrases import runs_named
+from analysis.session import names
 from analysis.session.evidence.scripts import script_names
 from analysis.session.model import Run, Session
 
@@ -19,12 +21,15 @@ def parted_by_requests(session: Session, requests: Mapping[str, RunRequests]) ->
     """The session, with each script parted into those that its runs' requests show. `requests` are by run."""
     if any(run.factors for run in session.runs):
         return session  # the manifest says how they differ
-    asked = {run.id: asked_in(run, requests[run.id]) for run in session.runs}
+    common_words = {word for run in session.runs for word in _words_beyond_its_name(run, requests[run.id])}
+    asked = {run.id: asked_in(run, requests[run.id], common_words) for run in session.runs}
     scripts = split(session.runs, lambda run: run.script).values()
     parts = [own for runs in scripts for part in _by_requests(runs, asked) for own in _by_shape(part, asked)]
     if len(parts) == len(scripts):
         return session
-    called = script_names(parts, [_only_endpoint([asked[run.id] for run in part]) for part in parts])
+    calls = [sum((asked[run.id].counts for run in part), Counter[str]()) for part in parts]
+    only = [next(iter(own)) if len(own) == 1 < len(part) else "" for part, own in zip(parts, calls, strict=True)]
+    called = script_names(parts, only, [_own_endpoint(own, calls) for own in calls])
     renamed = {run.id: name for part, name in zip(parts, called, strict=True) for run in part}
     told = "; ".join(runs_named((run.id for run in part), 3) for part in parts)
     guess = (
@@ -33,6 +38,11 @@ def parted_by_requests(session: Session, requests: Mapping[str, RunRequests]) ->
     )
     runs = tuple(replace(run, script=renamed[run.id]) for run in session.runs)
     return replace(session, runs=runs, guesses=(*session.guesses, guess))
+
+
+def _words_beyond_its_name(run: Run, requests: RunRequests) -> set[str]:
+    called = {word for endpoint in requests.endpoints for word in names.words(endpoint.name)}
+    return called.difference(names.words(run.path or run.id))
 
 
 def _by_requests(runs: Sequence[Run], of_all: Mapping[str, Asked]) -> list[list[Run]]:
@@ -74,6 +84,7 @@ def _by_shape(runs: Sequence[Run], asked: Mapping[str, Asked]) -> list[list[Run]
     return list(split(runs, lambda run: asked[run.id].shape if is_apart.get(asked[run.id].shape) else "").values())
 
 
-def _only_endpoint(part: Sequence[Asked]) -> str:
-    endpoints = {name for own in part for name in own.counts}
-    return endpoints.pop() if len(endpoints) == 1 and len(part) > 1 else ""
+def _own_endpoint(own: Counter[str], of_each_test: Sequence[Counter[str]]) -> str:
+    """The busiest of a test's endpoints that no other test calls."""
+    others = {name for calls in of_each_test if calls is not own for name in calls}
+    return next((name for name, _ in own.most_common() if name not in others), "")

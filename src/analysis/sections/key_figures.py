@@ -124,8 +124,9 @@ def _of_ladder(capacity: Capacity, level: Level, cause: bottleneck_answer.Bottle
     load = load_named(capacity, level.load)
     is_closed = capacity.unit == "users"
     delivered = f"Throughput at {load}" if is_closed else f"Delivered, of {number(level.load)}/s asked"
+    unit = f"{capacity.counted}/s" if is_closed else "/s"
     is_short = bool(missed & {"dropped", "completed", "throughput"})
-    yield from _figure(delivered, [step.iterations_per_s for step in steps], span, "/s", is_short)
+    yield from _figure(delivered, [step.iterations_per_s for step in steps], span, unit, is_short)
     yield from _figure(
         f"p95 at {load}" if is_closed else "p95", [s.p95_ms for s in steps], span, "ms", "latency" in missed
     )

@@ -250,18 +250,25 @@ def _holds_no_evidence(folder: Path) -> bool:
 def _by_run(file: File, zone: tzinfo | None, derived: Path) -> list[File]:
     """The file with its raw samples converted. One that holds several runs gives `name#run1`, `name#run2` and so on."""
     content = file.content
+    results = list(filter(generator_of, content.readings))
     if content.state == "bulk":
         try:
             raws = runs_in(open_raw(file.path, content.readings[0].format, derived), zone)
         except ValueError as error:
             return [replace(file, content=replace(content, state="unreadable", reason=str(error)))]
         runs = [replace(file, content=FileReading("read", raw.digest, (raw.summary,)), raw=raw) for raw in raws]
-    elif len(content.readings) > 1 and are_several_runs(content.readings, in_note=is_note(file.path.name)):
+    elif len(results) > 1 and are_several_runs(results, in_note=is_note(file.path.name)):
         runs = [
             replace(file, content=replace(content, digest=f"{content.digest}-{n}", readings=(reading,)))
-            for n, reading in enumerate(content.readings)
+            for n, reading in enumerate(results)
         ]
     else:
         return [file]
     parts = names.of_the_parts(file.name, [run.content.readings[0] for run in runs])
-    return runs if len(runs) == 1 else [replace(run, name=name) for run, name in zip(runs, parts, strict=True)]
+    if len(runs) == 1:
+        return runs
+    runs = [replace(run, name=name) for run, name in zip(runs, parts, strict=True)]
+    if len(results) < len(content.readings):
+        reason = "holds other outputs among several runs' results; save those beside their own run"
+        runs.append(replace(file, content=FileReading("unknown", content.digest, reason=reason)))
+    return runs

@@ -35,7 +35,7 @@ _BOUNDS = {
     **dict.fromkeys(["end", "ended", "stop", "finish", "finished", "t1"], "run.end_s"),
 }
 _OF_A_CLOCK = {"run", "test", "time", "timestamp", "ts", "date", "at", "utc", "epoch"}
-_WARMUP = re.compile(_EDGE.format(r"(?:pre[-_]?warm|warm[-_ ]?ups?|warming)\d*|wu?\d+"), re.IGNORECASE)
+_WARMUP = re.compile(_EDGE.format(r"(?:pre[-_]?warm|warm[-_ ]?ups?|warming)\d*|wu\d+|w1?\d"), re.IGNORECASE)
 _NOT_WARMUP = re.compile(r"(?i)(?<![a-z])(?:non?|after|post|with(?:out)?|skip)[-_ ]?warm[-_ ]?up")
 _COPY = re.compile(r"(?i)(?<![a-z])(?:copy|backup|bak|latest|last|current)(?![a-z])|\(\d+\)")
 _CAMEL = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")

@@ -109,3 +109,10 @@ def test_no_string_survives_whatever_it_holds():
 def test_a_column_of_the_services_is_not_taken_for_the_observers():
     assert is_observer("select pid, datname, state, wait_event_type, wait_ev")
     assert not is_observer("select backend_type from attributes where id = $1")
+
+
+@pytest.mark.parametrize("total", ["total_ms", "total_time_ms"])
+def test_a_rounded_total_under_another_name_is_read(tmp_path, total):
+    (tmp_path / "top.csv").write_text(f"calls,mean_ms,{total},query\n4,2.5,10,select a from b\n")
+    (reading,) = read_file(tmp_path / "top.csv").readings
+    assert [sample.value for sample in reading.samples] == [1, 4, 10]

@@ -76,7 +76,7 @@ def test_groups_are_no_requests_and_tell_like_names_apart(tmp_path):
 def test_requests_that_could_not_be_built_are_a_finding_and_fail_the_run(tmp_path):
     unbuilt = f"ERROR\tpay: Failed to build request: No attribute named 'id' is defined \t{START_MS}\n"
     document = folder_of(tmp_path, RUN + request(0, 10) + unbuilt * 3).result()
-    assert "broke 3 times" in finding(document, "requests_not_sent")["message"]
+    assert "3 requests could not be sent" in finding(document, "requests_not_sent")["message"]
     assert (document["verdict"], document["runs"][0]["load"]["accepted"]) == ("fail", 1)
 
 
@@ -210,3 +210,8 @@ def test_a_log_with_bare_carriage_returns_is_whole(tmp_path):
     document = folder_of(tmp_path, (RUN + visit(0, 10) + visit(50, 30)).replace("\n", "\r").encode()).result()
     assert (document["runs"][0]["requests"]["count"], document["runs"][0]["requests"]["mean_ms"]) == (2, 20)
     assert "file_warning" not in codes(document)
+
+
+def test_users_of_one_request_each_who_nearly_all_queue_are_no_closed_model(tmp_path):
+    run = only_run(tmp_path, RUN + "".join(visit(100 * n, 20_000 + 170 * n) for n in range(100)))
+    assert run.workload.model == "open"

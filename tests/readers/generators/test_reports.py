@@ -4,6 +4,7 @@ import json
 
 import pytest
 from support import ROOT, shared
+from support.printed import wrk
 from support.sessions import Folder, result
 
 from analysis.errors import InputError
@@ -308,3 +309,76 @@ def test_artillerys_console_does_not_cost_the_history_in_its_json(folder):
     (both,) = reports(folder.write("m1/r.txt", (RECORDED / "artillery.txt").read_bytes())).values()
     assert len(both.sources) == 2
     assert both.history == alone.history != ()
+
+
+@pytest.mark.parametrize(
+    ("causes", "told"),
+    [(["too many open files"] * 2, "too many open files"), (["too many open files", "EOF"], "no reply")],
+)
+def test_vegetas_sole_error_names_the_requests_with_no_reply(folder, causes, told):
+    errors = "".join(f'Get "http://shop/{n}": {cause}\n' for n, cause in enumerate(causes))
+    text = f"{vegeta_text(codes='0:3  200:92  503:5')}503 Service Unavailable\n{errors}\nIt was a long day.\n"
+    (report,) = reports(folder.write("r.txt", text)).values()
+    assert [(error.cause, error.count) for error in report.errors] == [("503", 5), (told, 3)]
+
+
+def test_artillerys_console_is_timed_by_its_periods_and_not_by_their_mean_rate(folder):
+    periods = [("23:59:50", 2), ("00:00:00", 9.9), ("00:00:10", 8)]
+    console = "".join(f"Metrics for period to: {end}(+0000) (width: {width_s}s)\n" for end, width_s in periods)
+    (report,) = reports(folder.write("r.txt", console + (RECORDED / "artillery.txt").read_text())).values()
+    assert report.times.duration_s == 2 + 10 + 8
+
+
+def artillery_1(users, per_s, median_ms, errors=0):
+    return f"""Started phase 0, duration: 10s @ 20:57:52(-0800) 2020-11-16
+Report @ 20:58:02(-0800) 2020-11-16
+  Codes:
+    200: 7
+Summary report @ 20:59:01(-0800) 2020-11-16
+  Scenarios launched:  {users}
+  Requests completed:  {users - errors}
+  Mean response/sec: {per_s}
+  Response time (msec):
+    min: 20
+    median: {median_ms}
+    p95: {2 * median_ms}
+  Scenario counts:
+    0: {users} (100%)
+  Codes:
+    200: {users - errors}
+  Errors:
+    ETIMEDOUT: {errors}
+"""
+
+
+def test_the_console_of_artillery_1(folder):
+    (report,) = reports(folder.write("r.txt", artillery_1(500, 25, 900, errors=20))).values()
+    assert (report.requests.total, report.requests.failed, report.latency.p95_ms) == (500, 20, 1800)
+    assert (report.plan.rate_per_s, report.times.duration_s) == (50, 20)
+
+
+@pytest.mark.parametrize(("median_ms", "held"), [(7000, None), (100, 50)])
+def test_the_lightest_load_did_not_hold_if_its_arrivals_queued(folder, median_ms, held):
+    folder.write("rate-50.txt", artillery_1(500, 7, median_ms)).write("rate-100.txt", artillery_1(1000, 8, 40_000))
+    assert folder.result()["capacity"]["held"] == held
+
+
+def test_a_line_that_only_parts_the_reports_names_none(folder):
+    folder.write("go.txt", "--new-test--\n".join(wrk("/", 20 * users, users) for users in (1, 10, 100)))
+    assert list(reports(folder)) == ["go-run1", "go-run2", "go-run3"]
+
+
+def test_other_output_in_a_log_does_not_make_its_runs_simultaneous(folder):
+    disk = "== disk ==\nFilesystem 1K-blocks Used Available Use% Mounted on\n/dev/a 1000 400 600 40% /\n"
+    folder.write("all.txt", f"== go ==\n{wrk('/', 200)}== node ==\n{wrk('/', 100)}{disk}")
+    assert [report.requests.total for report in reports(folder).values()] == [2000, 1000]
+    (rest,) = [source for source in folder.assess().session.sources if source.use == "unused"]
+    assert (rest.path, rest.note[:19]) == ("all.txt", "holds other outputs")
+
+
+def test_abs_last_line_of_progress_is_no_end_time(folder):
+    printed = (RECORDED / "ab.txt").read_text()
+    progress = "".join(f"Completed {n}000 requests\n" for n in range(1, 10)) + "Finished 10000 requests\n"
+    folder.write("r.txt", f"== jetty ==\n{progress}{printed}")
+    assert [source.use for source in folder.assess().session.sources] == ["used"]
+    assert "mistyped" not in str(folder.result())

@@ -53,3 +53,9 @@ def test_a_variant_that_fails_at_every_load_has_no_open_ended_throughput(tmp_pat
             failures = f"  Non-2xx or 3xx responses: {7 * per_user * users}\n"
             folder.write(f"{name}-c{users}.txt", wrk("/", per_user * users, users) + failures)
     assert [figure.value for figure in summary_of(folder.assess()).figures][:2] == ["900", "300"]
+
+
+def test_the_best_does_not_depend_on_the_test_if_one_leads_or_ties_in_all(tmp_path):
+    rates_per_s = {"gin": {"json": 2000, "text": 2000}, "echo": {"json": 1000, "text": 2020}}
+    words = told(tmp_path, rates_per_s | {"flask": {"json": 100, "text": 200}})
+    assert words.title == "gin is among the best in /json and /text"

@@ -302,7 +302,8 @@ def test_one_burst_is_compared_as_whole_runs(tmp_path):
     for name, counts, failed in (("1server", (500, 500, 2500, 2500), 0), ("2servers", (500, 500, 1500, 3500), 3000)):
         periods = [period(10 * at, 10, sent, failed if at == 3 else 0) for at, sent in enumerate(counts)]
         folder.write(f"{name}.json", json.dumps({"aggregate": period(0, 40, 6000, failed), "intermediate": periods}))
-    assert open_session(tmp_path).experiment.words.title == "1 server carries 150 requests/s, 2 times what 2 servers do"
+    title = open_session(tmp_path).experiment.words.title
+    assert title == "1 server carries 150 successful requests/s, 2 times what 2 servers do"
 
 
 def test_checks_that_pass_under_no_load_break_none(tmp_path):

@@ -248,3 +248,16 @@ def test_a_table_with_its_own_headers_gets_a_mapping_that_works():
 
 def test_a_manifest_may_still_call_a_run_by_its_file():
     assert result(CASES / "all-checks-fail", "runs=[{id: k6}]")["runs"][0]["load"]["iterations"] == 101
+
+
+def test_drops_among_timeouts_are_not_the_generators_doing(tmp_path):
+    failed = "    http_req_failed......: 50.00% 241 out of 482\n    dropped_iterations"
+    text = log_of("k6-prealloc").replace("    dropped_iterations", failed)
+    assert "The system may have had a part." in finding(from_log(tmp_path, text), "too_few_preallocated")["message"]
+
+
+@pytest.mark.parametrize(("other", "verdict"), [({"search_time": {"avg": 5, "med": 5}}, "fail"), ({}, "pass")])
+def test_one_tests_pass_does_not_excuse_the_collapse_of_another(tmp_path, other, verdict):
+    folder = Folder(tmp_path).run("m1", order_time={"avg": 5, "med": 5}, http_req_failed=rate(0, 1000))
+    folder.run("m2", iterations=900, dropped=100, http_req_failed=rate(800, 900), **other)
+    assert folder.result()["verdict"] == verdict

@@ -78,7 +78,15 @@ def _carried_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, boo
     share, median_ms = step.iterations_per_s / step.load, step.latency.median_ms
     lighter_ms = [other.latency.median_ms for other in steps if other.load < step.load and other.latency.median_ms]
     has_slowed = bool(lighter_ms and median_ms and median_ms >= GROWN * min(lighter_ms))
-    return share, share >= KEEPS_UP or not has_slowed
+    return share, share >= KEEPS_UP or not (has_slowed or _queued_by_itself(step))
+
+
+def _queued_by_itself(step: Step) -> bool:
+    """Whether the median request waited far longer than the quickest, and for much of the time that arrivals lasted."""
+    latency, count = step.latency, step.of.requests.count
+    if not (latency.median_ms and latency.min_ms and count):
+        return False
+    return latency.median_ms >= max(GROWN * latency.min_ms, (1 - KEEPS_UP) * 1000 * count / step.load)
 
 
 def _per_user(step: Step) -> float | None:

@@ -32,7 +32,7 @@ class Overall(NamedTuple):
 
     rankings: tuple[Ranking, ...]
     wins: Mapping[Configuration, list[Ranking]]
-    """By choice, those in which it beat another and was the best. The choice with most comes first."""
+    """By choice, those that had a winner, and that it led. The choice with most comes first."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,18 @@ class Experiment:
         by_occasion = {
             (ranking.script, ranking.conditions): ranking
             for ranking in reversed(self.rankings)
-            if len(ranking.field) > 1 and None not in dict(ranking.conditions).values()
+            if ranking.is_decided and None not in dict(ranking.conditions).values()
             if ranking.script == main.script or len(choices.intersection(map(self.choice_of, ranking.field))) > 1
         }
         ranked = tuple(own for own in self.rankings if own is by_occasion.get((own.script, own.conditions)))
-        wins = grouped((self.choice_of(ranking.best), ranking) for ranking in ranked if ranking.best and ranking.edges)
+        leaders = {
+            ranking: [self.choice_of(own) for own in dict.fromkeys((ranking.best, *ranking.ties))]
+            for ranking in ranked
+            if ranking.best and ranking.edges
+        }
+        # A lead within noise goes to whichever of those that share it leads most often.
+        leads = Counter(choice for choices in leaders.values() for choice in choices)
+        wins = grouped((max(choices, key=leads.__getitem__), ranking) for ranking, choices in leaders.items())
         most_first = dict(sorted(wins.items(), key=lambda item: -len(item[1])))
         return Overall(ranked, most_first) if len(ranked) > 1 and wins else None
 

@@ -84,7 +84,11 @@ def _unjudged_check_failures(measured: Measurements) -> Iterator[float]:
 
 def _decide(measured: Sequence[RunLoad], needed: int) -> Decision:
     valid = [load for load in measured if load.verdict == "valid"]
-    if failed := [load.id for load in measured if load.verdict != "invalid" and load.passed is False]:
+    # Falling behind is what a ladder's top is for. But another test's pass does not excuse one that only collapsed.
+    passed = {load.workload.script for load in measured if load.passed}
+    collapsed = [load for load in measured if passed and load.objections and load.workload.script not in passed]
+    judged = (load for load in measured if load.verdict != "invalid" or load in collapsed)
+    if failed := [load.id for load in judged if load.passed is False]:
         return Decision("fail", "run_failed", failed)
     undecided = [load.id for load in valid if load.passed is None]
     if undecided and sum(load.passed is not False for load in measured) >= needed:

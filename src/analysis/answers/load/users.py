@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from analysis.measures.runs import MeasuredRun
 from analysis.readers.generators.report import Closed
+from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 _FEWEST_BUSY, _MOST_BUSY = 0.8, 1.1
 """Starting and stopping idle some users, so the law holds only this closely."""
@@ -58,7 +59,9 @@ def growth_of(run: MeasuredRun) -> Growth | None:
     if not (report and dropped and run.evidence.is_open and (users := report.users.allocated)) or run.load.faults:
         return None
     first, most, times = report.plan.first_users, report.plan.max_users, report.iteration_time
-    steady = bool(times.p95_ms and times.median_ms and times.p95_ms <= _STEADY_TAIL * times.median_ms)
+    is_tight = bool(times.p95_ms and times.median_ms and times.p95_ms <= _STEADY_TAIL * times.median_ms)
+    # A timeout cuts every slow request to one length, which is tight too.
+    is_failing = (share := report.requests.failed_share) is not None and share > DEFAULT_MAX_FAILED
     if first is None or most is None or first >= users or (users >= most and dropped > users - first):
         return None
-    return Growth(run.id, dropped, first, users, steady, report.advice.first_users)
+    return Growth(run.id, dropped, first, users, is_tight and not is_failing, report.advice.first_users)

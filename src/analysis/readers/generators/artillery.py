@@ -15,10 +15,14 @@ from analysis.readers.generators.stats import latency_in, percentiles_in
 from analysis.readers.generators.statuses import OF_REPLIES, Totals, counts_in, succeeded, total
 from analysis.readers.output import Output, cut_short
 from analysis.readers.parsing.cells import finite
+from analysis.readers.parsing.clock import since_midnight_s
 from analysis.readers.sample import Reading, Tick
 
 JSON, TEXT = "artillery-json", "artillery-text"
 
+_SUMMARY = "Summary report @"
+_PERIOD = re.compile(r"Metrics for period to: (\d\d:\d\d:\d\d)\S* \(width: (\d+(?:\.\d+)?)s\)")
+_PERIOD_S = 10
 _BY_ENDPOINT = "plugins.metrics-by-endpoint."
 _TIMES = ("mean", "median", "p95", "p99", "p90", "min", "max")
 """The rows of a timer that it prints."""
@@ -29,10 +33,11 @@ _ROW = re.compile(r"((?:errors|plugins)\..*?|\S+): \.* ?(\d[\d.]*)(?:/sec)?$|(pl
 class _Period:
     """The counters and times of one period, or of the whole run."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, length_ms: float | None = None) -> None:
         self.counters = counts_in(_renamed(document.get("counters")))
         self.summaries = _renamed(document.get("summaries"))
         self.first_ms, self.last_ms = finite(document.get("firstMetricAt")), finite(document.get("lastMetricAt"))
+        self.length_ms = self.last_ms - self.first_ms if self.first_ms and self.last_ms else length_ms
         self.errors = self.under("errors.")
 
     def under(self, prefix: str) -> dict[str, float]:
@@ -48,7 +53,7 @@ class _Period:
             errors={cause: count for cause, count in self.errors.items() if cause in unanswered},
             unsent=unsent | {"a user was skipped at maxVusers": self.counters.get("vusers.skipped", 0)},
             times_ms={name.replace("p999", "p99.9"): time_ms for name, time_ms in times_ms.items()},
-            duration_ms=self.last_ms - self.first_ms if self.first_ms and self.last_ms else duration_ms,
+            duration_ms=duration_ms if self.length_ms is None else self.length_ms,
             started_s=self.first_ms and self.first_ms / 1000,
         )
 
@@ -56,7 +61,7 @@ class _Period:
 def read_json(document: Document) -> list[Reading]:
     aggregate = mapping(document.get("aggregate"))
     if "scenariosCreated" in aggregate and "summaries" not in aggregate:
-        return [_of_version_1(aggregate)]
+        return [_of_version_1(JSON, aggregate)]
     run = _Period(aggregate)
     if not run.under("vusers."):
         return []
@@ -64,12 +69,29 @@ def read_json(document: Document) -> list[Reading]:
 
 
 def read_text(output: Output) -> list[Reading]:
-    if "Summary report @" not in output.text or "vusers." not in output.text:
+    if _SUMMARY not in output.text:
         return []
-    return [printed.titled(_printed(printed)) for printed in reports(output.text, "Summary report @")]
+    summaries = zip(reports(output.text, _SUMMARY), output.text.split(_SUMMARY), strict=False)
+    if "vusers." in output.text:
+        return [printed.titled(_printed(printed, _length_ms(before))) for printed, before in summaries]
+    return [
+        printed.titled(_of_version_1(TEXT, _printed_by_version_1(printed, before)))
+        for printed, before in summaries
+        if "Scenarios launched:" in printed.text
+    ]
 
 
-def _printed(printed: Pasted) -> Reading:
+def _length_ms(console: str) -> float | None:
+    """By the periods that it printed. The summary's rate is their plain mean, which a short one skews."""
+    if len(periods := _PERIOD.findall(console)) < 2:
+        return None
+    (first_end, first_s), *_, (last_end, last_s) = periods
+    first_end_s = since_midnight_s(first_end, 0)
+    between_s = since_midnight_s(last_end, first_end_s) - first_end_s - _PERIOD_S
+    return 1000 * (float(first_s) + between_s + float(last_s))
+
+
+def _printed(printed: Pasted, length_ms: float | None) -> Reading:
     counters: dict[str, str] = {}
     summaries: dict[str, dict[str, str]] = {}
     timer: dict[str, str] = {}
@@ -81,7 +103,7 @@ def _printed(printed: Pasted) -> Reading:
                 (timer if row[1] in _TIMES else counters).setdefault(row[1], row[2])
     if "vusers.created" not in counters:
         return cut_short(TEXT, "its summary stops early; save the file of `artillery run --output`")[0]
-    return _reading(TEXT, _Period({"counters": counters, "summaries": summaries}))
+    return _reading(TEXT, _Period({"counters": counters, "summaries": summaries}, length_ms))
 
 
 def _reading(file_format: str, run: _Period, periods: Sequence[_Period] = ()) -> Reading:
@@ -141,7 +163,32 @@ def _ticks(periods: Sequence[_Period], unanswered: Collection[str]) -> Iterator[
         yield from (tick if is_timed else tick._replace(took_ms=None) for tick in (opening, totals))
 
 
-def _of_version_1(aggregate: Document) -> Reading:
+def _printed_by_version_1(printed: Pasted, console: str) -> Document:
+    """Its summary, in the shape of its JSON. A test of one phase launched its users in that phase's time."""
+
+    summary = printed._replace(text=printed.text.partition("\nReport @")[0])
+
+    def under(heading: str) -> dict[str, str]:
+        rows = summary.find(rf"(?:{heading}):\s*\n((?: +\w+: +[\d.]+ *\n?)+)")
+        return dict(re.findall(r"(\w+): +([\d.]+)", rows or ""))
+
+    codes, errors = under("Codes"), under("Errors")
+    sent = sum(counts_in(codes).values()) + sum(count for cause, count in counts_in(errors).items() if cause.isupper())
+    users, phases_s = (
+        summary.number("Scenarios launched:"),
+        re.findall(r"Started phase .*duration: ([1-9]\d*)s", console),
+    )
+    return {
+        "scenariosCreated": users,
+        "phases": [{"arrivalRate": users / int(phases_s[0])}] if users and len(phases_s) == 1 else [],
+        "codes": codes,
+        "errors": errors,
+        "latency": under(r"Response time \(msec\)|Request latency"),
+        "rps": {"count": sent, "mean": summary.number("(?:Mean response/sec|RPS sent):")},
+    }
+
+
+def _of_version_1(file_format: str, aggregate: Document) -> Reading:
     """It has no mean time, and gives its length only as a rate."""
     codes, errors, times_ms, rate = (counts_in(aggregate.get(key)) for key in ("codes", "errors", "latency", "rps"))
     totals = Totals(
@@ -152,7 +199,7 @@ def _of_version_1(aggregate: Document) -> Reading:
         duration_ms=tally.duration_ms(rate.get("count"), rate.get("mean")),
     )
     return totals.reading(
-        JSON, arrivals=True, facts={"planned_rate_per_s": _offered_per_s(aggregate, rate.get("count"))}
+        file_format, arrivals=True, facts={"planned_rate_per_s": _offered_per_s(aggregate, rate.get("count"))}
     )
 
 

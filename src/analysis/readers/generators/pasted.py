@@ -71,8 +71,12 @@ def reports(text: str, first_line: str) -> Iterator[Pasted]:
     """The text, cut wherever the pattern for a report's first line is found, or else at the group that it names."""
     starts = [found.start(found.lastgroup or 0) for found in re.finditer(first_line, text, re.MULTILINE)]
     by_depth: dict[int, str] = {}
+    banners = [words for marks, words in _HEADING.findall(text) if not marks] if starts else []
+    separator = banners[0] if len(banners) > 1 and len(set(banners)) == 1 else None  # such as `-- next test --`
     for previous, start, end in zip([0, *starts], starts, [*starts[1:], len(text)], strict=False):
         for marks, words in _HEADING.findall(text, previous, start):
+            if words == separator:
+                continue
             depth = len(marks) or 7
             by_depth = {outer: title for outer, title in by_depth.items() if outer < depth} | {depth: words}
         above = text[max(previous, start - _PREAMBLE_CHARACTERS) : start]

@@ -6,7 +6,7 @@ Its `rate` is what it sent, and its `throughput` is the successes over the attac
 import csv
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from math import isclose
@@ -31,6 +31,8 @@ RESULTS_JSON, RESULTS_CSV, JSON, TEXT = "vegeta-results-json", "vegeta-results-c
 _POD = re.compile(r"(?i)\bpod(?:: *|/)([\w.-]+)")
 _SAME_ATTACK = 0.02
 """One attack keeps its rate, and its length on each pod, to within this share."""
+_ERROR_SET = r"Error Set:\s*\n((?:[ \t]*(?:\d{3} [A-Z]|[A-Z][a-z]+ \"?https?://).*\n?)+)"
+"""Each of its lines is a status, or a Go error that opens with the method and the URL."""
 _FIRST_JSON = re.compile(rb'\s*\{(?=.*"seq": ?\d)(?=.*"code": ?\d)(?=.*"latency":)')
 _FIRST_CSV = re.compile(rb"\d{19},\d{1,3},\d+,\d+,\d+,")
 
@@ -42,17 +44,25 @@ class _Attack(NamedTuple):
     rate_per_s: float
 
 
-def _attack(codes: Mapping[str, float], times_ms: Stats, sent_per_s: float | None, wait_ms: float | None) -> _Attack:
+def _attack(
+    codes: Mapping[str, float], errors: Iterable[str], times_ms: Stats, sent_per_s: float | None, wait_ms: float | None
+) -> _Attack:
     count = sum(codes.values())
     length_ms = tally.duration_ms(count, sent_per_s) or 0  # the text rounds a long duration to whole seconds
     # It divides N requests by the N − 1 intervals between them, so 100 at 50 a second show as 50.51.
     per_s = (sent_per_s or 0) * (count - 1) / count if count else 0
     totals = statuses.Totals(  # it times a request with no reply too, and gives it the status 0
-        statuses={statuses.NO_REPLY if code == "0" else code: number for code, number in codes.items()},
+        statuses={_why_unanswered(errors) if code == "0" else code: number for code, number in codes.items()},
         times_ms=times_ms,
         duration_ms=length_ms and length_ms + (wait_ms or 0),
     )
     return _Attack(totals, length_ms, round(per_s, 0 if per_s >= 10 else 1) or per_s)
+
+
+def _why_unanswered(errors: Iterable[str]) -> str:
+    """Its set of errors has no counts, so only a sole cause accounts for all the requests with no reply."""
+    causes = {cause_of(error) for error in errors if not re.match(r"\s*\d{3} ", error)}
+    return causes.pop() if len(causes) == 1 else statuses.NO_REPLY
 
 
 def read_text(output: Output) -> list[Reading]:
@@ -77,7 +87,8 @@ def read_json(document: Document) -> list[Reading]:
         return []
     times_ms = {name: _ms(time_ns) for name, time_ns in mapping(document["latencies"]).items()}
     codes = statuses.counts_in(document["status_codes"])
-    attack = _attack(codes, times_ms, finite(document.get("rate")), _ms(document.get("wait")))
+    errors = map(str, listed) if isinstance(listed := document.get("errors"), list) else ()
+    attack = _attack(codes, errors, times_ms, finite(document.get("rate")), _ms(document.get("wait")))
     return [_reading(JSON, [attack], tally.unix_s(document.get("earliest")))]
 
 
@@ -93,7 +104,8 @@ def _printed(printed: Pasted) -> _Attack | None:
     if sum(codes.values()) != finite(requests.get("total")):
         return None
     times_ms = {name: milliseconds(time) for name, time in row("Latencies").items()}
-    return _attack(codes, times_ms, finite(requests.get("rate")), milliseconds(row("Duration").get("wait")))
+    errors = (printed.find(_ERROR_SET) or "").splitlines()
+    return _attack(codes, errors, times_ms, finite(requests.get("rate")), milliseconds(row("Duration").get("wait")))
 
 
 def _ran_at_once(printed: Sequence[Pasted], attacks: Sequence[_Attack]) -> bool:

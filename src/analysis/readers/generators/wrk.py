@@ -20,8 +20,8 @@ _FIRST_LINE = rf"{up_to('Thread Stats +Avg', _OPENING, 'Running |threads and')}|
 _UNABLE = re.compile(r"(?m)^unable to (?:connect to|resolve) \S+:\w+ ")
 _PERCENTILE = re.compile(rf"(?<![\d.])(\d{{1,3}}(?:\.\d+)?)% +({TIME})\s*$", re.MULTILINE)
 _SOCKET_ERRORS = re.compile(r"Socket errors: connect (\d+), read (\d+), write (\d+), timeout (\d+)")
-_ONE_FOR_EACH_REPLY = 0.02
-"""Errors that keep step with the replies so closely come from a server that closes each connection unannounced."""
+_ONE_FOR_EACH_REPLY = 0.05
+"""Errors that keep step with the replies come from a server that closes each connection. Reconnecting adds a few."""
 
 
 def read(output: Output) -> list[Reading]:

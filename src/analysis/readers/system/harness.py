@@ -25,6 +25,8 @@ _KEYS = {
     "group": "run.group",
 }
 _MOMENTS = ("run.start_s", "run.end_s")
+_A_COUNT = re.compile(r"\d+ [a-z]{4,}s")
+"""As in `Finished 10000 requests`, which is no time."""
 _UNKNOWN = ("", "-")
 _POD_COUNT = re.compile(r'"?([a-z][\w./-]*)"?[\s,;]+"?(\d{1,6})(?:\.0)?"?')
 _POD_NAME = re.compile(r"[a-z][a-z0-9./-]*-(?:[a-z0-9]{5}|\d+)")
@@ -69,7 +71,7 @@ def read_times(output: Output) -> list[Reading]:
         return []
     matches = [_PAIR.fullmatch(line[:500]) for line in output.lines]
     pairs = [(_KEYS.get(re.sub(r"[ -]", "_", m[1].lower()), m[1]), m[2].strip()) for m in matches if m]
-    moments = [text for key, text in pairs if key in _MOMENTS]
+    moments = [text for key, text in pairs if key in _MOMENTS and not _A_COUNT.fullmatch(text)]
     if len(pairs) < len(matches) / 2 or not any(re.search(r"\d{4}", text) for text in moments):
         return []
     if len(moments) > len({key for key, _ in pairs if key in _MOMENTS}):

@@ -56,8 +56,8 @@ def _doubts(capacity: Capacity) -> Iterator[Finding]:
     mixed = [step for step in capacity.steps if step.averaged and step.holds is not False]
     if ids := [step.run for step in mixed if not highest or step.load >= highest.load]:
         fact = (
-            f"For part of {runs_named(ids)}, fewer than {load_named(capacity, mixed[-1].load)} were at work, and a "
-            "summary mixes that part in. Latency at the peak may be worse."
+            f"For part of {runs_named(ids)} the load was below its peak, and a summary mixes that part in. Latency at "
+            "the peak may be worse."
         )
         yield about(ids, "peak_not_isolated", "warning", fact, todo="Keep raw samples to judge the peak alone.")
     if breaking and (ids := list(dict.fromkeys(step.run for step in breaking.broken if step.of.warmth == "cold"))):

@@ -112,7 +112,8 @@ def _fate(capacity: Capacity, level: Level) -> str:
     if level.starved:
         return f"At {load}, {why_broken(step)} while latency hardly moved: the load generator broke, not the system."
     if (delivered := level.delivered_per_s) is None:
-        return f"At {load}, {why_broken(step)}."
+        which = f" in run {step.run}" if len({own.run for own in level.steps}) > 1 else ""
+        return f"At {load}{which}, {why_broken(step)}."
     others = tuple(breach for breach in step.breaches if breach.limit.on not in BEHIND)
     also = f", and {why_broken(replace(step, outcomes=others))}" if others else ""
     return f"At {number(level.load)}/s the service fell behind: it delivered {number(delivered)}/s{also}."

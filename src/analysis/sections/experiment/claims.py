@@ -11,6 +11,7 @@ from analysis.measures.runs import Configuration
 from analysis.phrases import counted, listed, number, percent, sentence, span
 from analysis.sections.capacity.limits import load_named
 from analysis.sections.labels import is_plural, label, level_named
+from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 STATISTICS = {"p95_ms": "p95", "p99_ms": "p99", "median_ms": "median", "mean_ms": "mean"}
 MOST_NAMED = 4
@@ -38,7 +39,9 @@ def _undecided(experiment: Experiment, ranking: Ranking) -> str:
         return f"no clear difference between {names}{' under the loads that they share' if is_ragged else ''}"
     if not ranking.field:
         return f"the {len(ranking.order)} variants left no figures to rank them by"
-    return f"the {len(ranking.order)} variants were tried under different loads, so they cannot be ranked"
+    is_known = all(map(ranking.contest.heaviest, ranking.field))
+    loads = "were tried under different loads" if is_known else "are not known to have had one load"
+    return f"the {len(ranking.order)} variants {loads}, so they cannot be ranked"
 
 
 def among(experiment: Experiment, ranking: Ranking) -> str:
@@ -149,7 +152,11 @@ def advantage(experiment: Experiment, edge: Edge) -> str:
     if edge.measure != "goodput_per_s":
         figures = f"{STATISTICS[edge.measure]} {number(edge.better)} ms{at}, against {number(edge.worse)} ms"
         return f"{verb(winner, 'are', 'is')} quicker: {figures} for {label(loser)}"
-    carries = f"{verb(winner, 'carry', 'carries')} {number(edge.better)} {variant.bottleneck.unit.plural}/s"
+    # Failures are left out, so the figure is then lower than the one that the generator printed.
+    sides = (run for side in (edge.winner, edge.loser) for run in experiment.variant(side).runs)
+    is_net = any((share := run.requests.failed_share) and share > DEFAULT_MAX_FAILED for run in sides)
+    unit = f"{'successful ' if is_net else ''}{variant.bottleneck.unit.plural}/s"
+    carries = f"{verb(winner, 'carry', 'carries')} {number(edge.better)} {unit}"
     # A rival that did better under another load is behind by this much only here.
     if (peak_per_s := experiment.contests[edge.loser.script].best(edge.loser)) and edge.worse < FOLLOWS * peak_per_s:
         carries += at

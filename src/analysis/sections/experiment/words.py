@@ -91,7 +91,7 @@ def _setting_named(factor: Factor) -> str:
 def _support(experiment: Experiment, ranking: Ranking) -> list[str]:
     edge = main_edge(experiment, ranking)
     against = ranking.contest.objection(edge) if edge else None
-    objection = [f"But {advantage(experiment, against)}."] if against else []
+    objection = [f"On the other hand, {advantage(experiment, against)}."] if against else []
     parts = [*_holdings(experiment, ranking), *_settings(experiment, ranking), *_effects(ranking)]
     return [*objection, *(parts or _method(experiment, ranking))]
 
@@ -202,7 +202,8 @@ def _settings(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     by_setting = {setting.name: list(increments(ranking, setting)) for setting in ranking.choices}
     told = {ranking.best, *(step.higher for steps in by_setting.values() for step in steps if not step.edge)}
     if ranking.edges and (others := [tie for tie in ranking.ties if tie not in told]):
-        yield f"Within noise of it: {listed(map(label, others), MOST_NAMED)}."
+        best = label(ranking.edges[0].winner)
+        yield f"The gap between {best} and {listed(map(label, others), MOST_NAMED, last='or')} is within noise."
     for setting, steps in by_setting.items():
         if len(steps) > 1 or (steps and steps[0].edge != main_edge(experiment, ranking) and ranking.edges):
             # A step may buy far less with the other settings at other levels.
@@ -251,7 +252,7 @@ def _next_step(experiment: Experiment, ranking: Ranking) -> str:
         return "" if is_strained else "Raise the load until one of them breaks, since only a limit can part them."
     if (edge := main_edge(experiment, ranking)) and edge.runs == 1 and edge.factor and edge.factor < NEVER_NOISE:
         winner, loser = (label(experiment.choice_of(side)) for side in (edge.winner, edge.loser))
-        return f"Repeat {winner} and {loser} before quoting the margin."
+        return f"To be sure of the margin, repeat {winner} and {loser}."
     leader = experiment.variant(ranking.edges[0].winner)
     if leader.capacity.held and not leader.capacity.above:
         return f"Try {label(leader.configuration)} under heavier loads, to find where it breaks."

@@ -129,7 +129,8 @@ def _tally(load: LoadResult) -> str:
 
 def failures(load: LoadResult) -> str:
     """`3 of 56 measured runs failed`, with the others that went badly, which that count alone would hide."""
-    behind = sum(run.verdict == "invalid" and not run.faults for run in load.measured)
+    others = (run for run in load.measured if run.id not in load.decision.runs)
+    behind = sum(run.verdict == "invalid" and not run.faults for run in others)
     more = f", and {behind} more did not carry {'its' if behind == 1 else 'their'} load" if behind else ""
     return f"{len(load.decision.runs)} of {len(load.measured)} measured runs failed{more}"
 
@@ -139,7 +140,7 @@ def _why_failed(load: LoadResult) -> str:
     if len(load.measured) == 1:
         return _trouble(worst)
     shares = [_failed_share(run) for run in load.measured if run.id in load.decision.runs]
-    if len(shares) > 1 and all(shares) and all(run.verdict == "valid" for run in load.measured):
+    if len(shares) > 1 and all(shares):
         return f"{failures(load)}, with {percent_span(shares)} of their requests failing"
     return f"{failures(load)}. In {worst.id}, {_trouble(worst)}"
 

@@ -61,10 +61,11 @@ def range_across_tests(figures: RequestsFigures) -> str:
     """`Across 3 tests, p95 ran from 35 ms in health to 412 ms in search`. Empty unless the runs stand side by side."""
     if not (figures.side_by_side and (statistic := figures.shared_statistic)):
         return ""
-    times_ms = {run.id: getattr(run.requests, statistic) for run in figures.side_by_side}
+    times_ms = {run.id: ms for run in figures.judged if (ms := getattr(run.requests, statistic)) is not None}
     ends = (f"{number(times_ms[run])} ms in {run}" for run in sorted(times_ms, key=times_ms.__getitem__))
     quickest, *_, slowest_of_all = ends
-    return f"Across {len(times_ms)} tests, {STATISTICS[statistic]} latency ran from {quickest} to {slowest_of_all}"
+    tests = len(figures.side_by_side)
+    return f"Across {tests} tests, {STATISTICS[statistic]} latency ran from {quickest} to {slowest_of_all}"
 
 
 def describe(run: MeasuredRun, *, with_error: bool = True, is_named: bool = False) -> str:
@@ -186,10 +187,10 @@ def _findings(figures: RequestsFigures) -> Iterator[Finding]:
     if unsent := {run: report.unsent for run in figures.runs if (report := run.evidence.report) and report.unsent}:
         run, errors = next(iter(unsent.items()))
         fact = (
-            f"In run {run.id}, the script broke {counted(sum(error.count for error in errors), 'time')} before it "
-            f"could send a request, most often with {named(errors[0].cause)}, so the load was lighter than it meant."
+            f"In run {run.id}, {counted(sum(error.count for error in errors), 'request')} could not be sent, most "
+            f"often with {named(errors[0].cause)}, so the load was lighter than was meant."
         )
-        yield warning(list(unsent), "requests_not_sent", fact, "Mend the script, or the failure before it.")
+        yield warning(list(unsent), "requests_not_sent", fact, "Mend that, or the failure before it, and run again.")
     if pair := figures.before_and_after:
         first, second = (run.id for run in pair)
         todo = f"To judge the change, run `loadbook compare` on this folder with `--group {first} --group {second}`."

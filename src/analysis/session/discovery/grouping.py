@@ -106,7 +106,7 @@ def _name(runs: Sequence[FoundRun]) -> None:
     for run, parts in paths.items():
         choices = ("/".join(parts[start:]) for start in reversed(range(len(parts))))
         run.id = next((choice for choice in choices if endings[choice] == 1), "/".join(parts))
-        if names.is_clock(run.id):
+        if all(map(names.is_clock, names.words(run.id))):
             run.id = "/".join([*(part for part in parts[:-1] if part not in everywhere), run.id])
         if run.id in taken:
             run.id = run.files[0].name

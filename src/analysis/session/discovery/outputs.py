@@ -83,7 +83,11 @@ def with_reports_joined(runs: Sequence[FoundRun]) -> list[FoundRun]:
         namesakes = (run for run in consoles if names.words(names.stem(report.path)) == names.words(run.path))
         return _agreeing(report, logged, same_execution) or _agreeing(report, namesakes, _count_alike)
 
-    return _joined(runs, reports, hosts)
+    def logs(console: FoundRun, _: list[FoundRun]) -> list[FoundRun]:
+        return _agreeing(console, _agreeing(console, logged, same_execution), agree_on_the_slowest)
+
+    # A tool's own log has no name but the tool's, and lies where the tool was started.
+    return _joined(_joined(runs, reports, hosts), [run for run in consoles if not run.path], logs)
 
 
 def without_copies(runs: Sequence[FoundRun]) -> list[FoundRun]:

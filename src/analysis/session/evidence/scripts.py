@@ -91,8 +91,10 @@ def with_scripts(runs: Sequence[Run], notes: Notes) -> list[Run]:
     ]
 
 
-def script_names(scripts: Sequence[Sequence[Run]], hints: Sequence[str] = ()) -> list[str]:
-    """For each script, the first that tells it from the others: its tool, its file, its hint, or its runs' words."""
+def script_names(
+    scripts: Sequence[Sequence[Run]], sole_endpoints: Sequence[str] = (), own_endpoints: Sequence[str] = ()
+) -> list[str]:
+    """For each script, the first that tells it from the others: its tool, its file, an endpoint or its runs' words."""
     tools = [tool_in(runs) for runs in scripts]
     if len(set(tools)) == len(tools):
         return tools
@@ -101,15 +103,14 @@ def script_names(scripts: Sequence[Sequence[Run]], hints: Sequence[str] = ()) ->
     most = sorted(map(len, scripts))[-2]
     candidates = [
         [_only_file(runs) for runs in scripts],
-        hints or [""] * len(scripts),
+        sole_endpoints or [""] * len(scripts),
         [
             "-".join(word for word in words if word not in common) if len(runs) > 1 else ""
             for runs, words in zip(scripts, spelled, strict=True)
         ],
-        [
-            runs[0].id if len(runs) == 1 else "the main test" if len(runs) > most else f"the test of {runs[0].id}"
-            for runs in scripts
-        ],
+        [runs[0].id if len(runs) == 1 else "the main test" if len(runs) > most else "" for runs in scripts],
+        [name and f"the test of {name}" for name in own_endpoints] or [""] * len(scripts),
+        [f"the test of {runs[0].id}" for runs in scripts],
     ]
     called = [
         next(kind[at] for kind in candidates if kind[at] and kind.count(kind[at]) == 1) for at in range(len(scripts))

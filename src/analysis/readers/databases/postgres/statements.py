@@ -8,7 +8,8 @@ from analysis.readers.sample import Reading
 from analysis.readers.topics import STATEMENTS
 
 FORMAT = "postgres-statements"
-_TOTALS = ("total_exec_time", "total_time")
+_TOTALS = ("total_exec_time", "total_time", "total_exec_time_ms", "total_time_ms", "total_exec_ms", "total_ms")
+"""The column's own names, and what people call it once they have rounded it."""
 _MEANS = ("mean_exec_time", "mean_time")
 _MASKED = "<insufficient privilege>"
 

@@ -34,7 +34,7 @@ def log_format(head: bytes) -> str | None:
 def _read(blocks: Iterator[bytes], file_facts: FileFacts) -> Iterator[Parsed]:
     found = (records.in_binary if file_facts.format == BINARY else records.in_text)(blocks, file_facts)
     starts_ms, ends_ms, runs_ms = array("q"), array("q"), []
-    last_ms = 0
+    last_ms = requests = 0
     while some := list(islice(found, _AT_ONCE)):
         points: list[Point] = []
         for point in filter(None, some):
@@ -43,17 +43,20 @@ def _read(blocks: Iterator[bytes], file_facts: FileFacts) -> Iterator[Parsed]:
                 (starts_ms if metric == records.USER_STARTS else ends_ms).append(time_ms)
             elif metric != records.RUN_STARTS:
                 points.append(point)
-                last_ms = max(last_ms, time_ms) if metric == tally.TIME else last_ms
+                if metric == tally.TIME:
+                    last_ms, requests = max(last_ms, time_ms), requests + 1
             elif last_ms and time_ms > last_ms:  # logs of injectors that ran together are often joined too
                 runs_ms.append(time_ms)
         yield request_log.parsed(points, some.count(None))
     file_facts.breaks_us = [start_ms * 1000 for start_ms in runs_ms]
     if starts_ms and last_ms:
-        users = list(_users(sorted(starts_ms), sorted(ends_ms), last_ms, file_facts))
+        users = list(_users(sorted(starts_ms), sorted(ends_ms), last_ms, requests, file_facts))
         yield request_log.parsed(users)._replace(is_derived=True)
 
 
-def _users(starts_ms: list[int], ends_ms: list[int], last_ms: int, file_facts: FileFacts) -> Iterable[Point]:
+def _users(
+    starts_ms: list[int], ends_ms: list[int], last_ms: int, requests: int, file_facts: FileFacts
+) -> Iterable[Point]:
     """Each second's usual number of active users. `file_facts` learns whether they arrived at a rate.
 
     Users who stay, or who each start as another ends, are a closed model. Where they start so thick that any would
@@ -76,7 +79,9 @@ def _users(starts_ms: list[int], ends_ms: list[int], last_ms: int, file_facts: F
         return float(np.mean(upper > lower))
 
     replaced, by_chance = replacing(0), replacing(_BY_CHANCE_MS)
-    if most >= _TOGETHER * len(starts) or replaced > 0.9 > 2 * by_chance:
+    # Users who come one after another, each to send one request, are together only because they queue.
+    are_queueing = requests <= len(starts) and starts_ms[-1] - starts_ms[0] > step_ms
+    if (most >= _TOGETHER * len(starts) and not are_queueing) or replaced > 0.9 > 2 * by_chance:
         file_facts.stats["arrivals"] = 0
     elif replaced < 0.9:
         file_facts.stats["arrivals"] = 1

@@ -212,3 +212,13 @@ def test_no_accident_changes_a_headline_figure_in_silence(tmp_path, session):
     outcomes = list(trials(session(tmp_path), count=18, seed=1))
     assert [one for one in outcomes if one[1] == "silent"] == []
     assert {"same", "unknown"} <= {outcome for _, outcome, _ in outcomes}
+
+
+@pytest.mark.parametrize(("served", "advice"), [(1000, None), (2000, "Other traffic"), (400, "scrape every replica")])
+def test_the_service_counts_the_requests_that_the_generator_sent(tmp_path, served, advice):
+    folder = Folder(tmp_path).run("m1", hold_ms=None, http_reqs={"count": 1000, "rate": 80})
+    for side, count in (("before", 50), ("after", 50 + served)):
+        timer = (f'http_server_requests_seconds_{part}{{uri="/orders"}} {count}\n' for part in ("count", "sum"))
+        folder.write(f"m1/app-{side}.prom", "".join(timer))
+    told = [own["message"] for own in folder.result()["findings"] if own["code"] == "requests_disagree"]
+    assert [advice in message for message in told] == ([True] if advice else [])

@@ -242,3 +242,8 @@ def test_df_that_shows_what_du_does_adds_nothing_to_it(folder):
 def test_the_cost_until_full_needs_every_runs_orders(folder):
     disk = folder.write("m1/summary.json", "").result("disk.usable=4000KiB")["disk"]
     assert (disk["filled_in_run"], disk["bytes_per_order_until_full"]) == ("m2", None)
+
+
+@pytest.mark.parametrize(("usable", "is_told"), [("900KiB", True), ("1GiB", False)])
+def test_a_volume_said_to_be_smaller_than_its_first_reading_is_doubted(folder, usable, is_told):
+    assert ("usable_too_small" in codes(folder.result(f"disk.usable={usable}"))) == is_told

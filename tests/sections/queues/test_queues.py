@@ -195,3 +195,9 @@ def test_a_consumer_that_has_caught_up_is_no_finding(folder):
 def test_after_a_long_teardown_the_drain_counts_from_the_end_of_the_load(folder):
     (run,) = read_session(folder.write("m1/drain.tsv", backlog((5, 9), (40, 0))).path).runs
     assert [queues_of(replace(run, ended_s=END_S + late_s)).drains[0].settled_s for late_s in (1, 30)] == [39, 40]
+
+
+def test_a_named_backlog_may_be_in_local_time(folder):
+    rows = "".join(f"{iso(END_S + at_s).rstrip('Z')},{depth}\n" for at_s, depth in [(-1, 90), (10, 40), (20, 0)])
+    document = folder.write("m1/jobs.csv", f"time,jobs_due\n{rows}").result("queues.backlog=jobs_due", "timezone=UTC")
+    assert (document["runs"][0]["drain"]["peak"], document["runs"][0]["drain"]["first_zero_s"]) == (90, 20)

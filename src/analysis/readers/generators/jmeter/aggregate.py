@@ -44,7 +44,8 @@ def read(output: Output) -> list[Reading]:
 
 def _english_titles(opening: str) -> dict[str, str] | None:
     """By the titles of a report in another language, the English ones. None if no line is such a header."""
-    for line in filter(_BANDWIDTH.search, opening.split("\n")):
+    with_a_share = (line for line in opening.split("\n") if "%" in line)  # far quicker than the pattern
+    for line in filter(_BANDWIDTH.search, with_a_share):
         separator = max(",;\t", key=line.count)
         titles = [" ".join(title.split()) for title in next(csv.reader([line], delimiter=separator))]
         lines = [title for title in titles if _percent(title)]

@@ -75,7 +75,7 @@ def test_the_examples_first_screen_counts_its_runs_one_way():
     assert " · 9 runs and 4 warm-ups · " in summary.about
     assert summary.lead == (
         "5 of 9 measured runs delivered the planned load, and those passed. "
-        "It was judged against drops ≤ 30 and failures < 1%, which the rest missed."
+        "A pass meant drops ≤ 30 and failures < 1%, which the rest missed."
     )
     assert summary.figures[1][:3] == ("Demand at 150 orders/s", "304", "acquisitions/s")
 

@@ -261,3 +261,9 @@ def test_one_tests_pass_does_not_excuse_the_collapse_of_another(tmp_path, other,
     folder = Folder(tmp_path).run("m1", order_time={"avg": 5, "med": 5}, http_req_failed=rate(0, 1000))
     folder.run("m2", iterations=900, dropped=100, http_req_failed=rate(800, 900), **other)
     assert folder.result()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("median_ms", "advice"), [(5000, "as timeouts are"), (2, "check that the service was up")])
+def test_the_advice_on_failures_tells_timeouts_from_refusals(tmp_path, median_ms, advice):
+    folder = Folder(tmp_path).run("m1", accepted=0, median_ms=median_ms, http_req_failed=rate(1000, 1000))
+    assert advice in finding(folder.result(), "run_failed")["message"]

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from analysis.answers.bottleneck.case import reaches
 from analysis.answers.load import doubts
 from analysis.answers.load.figures import LoadResult
 from analysis.answers.load.users import Loop, loop_of
 from analysis.finding import Finding, Severity, about
 from analysis.grouping import grouped
-from analysis.measures.failures import Failures
+from analysis.measures.failures import MOST, Failures
 from analysis.measures.load import RunLoad
 from analysis.measures.load_causes import CheckFailed, LeftToThreshold, Rejected
 from analysis.measures.runs import Measurements
@@ -26,6 +27,9 @@ from analysis.phrases import (
 from analysis.sections.alike_findings import as_one
 from analysis.sections.load.reasons import objected, reason, worded
 from analysis.sections.thresholds import threshold_named
+
+_TIMEOUT_MS = 1000
+"""A refusal comes at once, and no client gives up sooner than this."""
 
 
 def findings(load: LoadResult) -> Iterator[Finding]:
@@ -62,6 +66,8 @@ def what_next(run: RunLoad) -> str:
             return "Read the exceptions in the run's log, mend the script or what it expects, and run it again."
         case Failures(kind="checks") | CheckFailed():
             return "Find out why the replies are not what the script expects, before you quote their latency."
+        case Failures(share=share) if share > MOST and reaches(run.latency_median_ms, _TIMEOUT_MS):
+            return "The failures were slow, as timeouts are. Find what the service waited for, or try a lighter load."
         case Failures() | Rejected() if run.accepted == 0:
             return "Nothing was accepted: check that the service was up, the address and the login."
         case Failures(metric=metric):

@@ -50,7 +50,7 @@ def limits(load: LoadResult) -> str:
     said = [_judged_against(load)] if load.verdict == "pass" else []
     runs, names = _crossings(load)
     if said and names and names == limits_applied(load):
-        return f"It was judged against {listed(names, 3)}, which {_the_rest(load, runs)} missed."
+        return f"A pass meant {listed(names, 3)}, which {_the_rest(load, runs)} missed."
     if load.verdict == "pass" and load.failed_checks_share:
         said.append(f"No threshold judged its checks, of which {percent(load.failed_checks_share)} failed.")
     told = _blamed(load).objections[:_OBJECTIONS_SHOWN] if load.decision.cause == "run_failed" else ()

@@ -215,3 +215,27 @@ def test_a_number_that_counts_the_requests_is_a_condition(tmp_path):
 def test_a_setting_of_many_workers_is_no_warm_up(tmp_path):
     found = assessed(tmp_path, {"c50.txt": wrk("/", 100), "c50-w250.txt": wrk("/", 200)})
     assert [run.load.role for run in found.measured.runs] == ["measured", "measured"]
+
+
+def test_a_few_trial_requests_are_not_ranked_beside_real_runs(tmp_path):
+    def few(per_s):
+        return wrk("/", per_s, 1).replace(f" {10 * per_s} requests", " 20 requests")
+
+    files = {"preflight/c1.txt": few(5), "real/c1.txt": few(30), "real/c10.txt": wrk("/", 250, 10)}
+    assert "preflight does" not in title(assessed(tmp_path, files))
+
+
+def test_a_number_in_exact_step_with_the_requests_is_no_variant(tmp_path):
+    found = assessed(tmp_path, {f"{n}.txt": wrk("/", 120).replace(" 1200 req", f" {3 * n} req") for n in (100, 300)})
+    assert [(factor.name, factor.is_condition) for factor in found.measured.factors] == [("volume", True)]
+
+
+def test_runs_that_outnumber_the_rest_are_no_controls(tmp_path):
+    files = {f"ctrl-{gain}.txt": wrk("/", 100 + gain) for gain in (2, 3, 5)} | {"fixed.txt": wrk("/", 100)}
+    assert {run.load.role for run in assessed(tmp_path, files).measured.runs} == {"measured"}
+
+
+def test_a_file_that_no_reader_knows_may_hold_what_is_missing(tmp_path):
+    assert summary_of(assessed(tmp_path, {"go.txt": wrk("/", 100)})).missing.startswith("Not in this folder: ")
+    found = assessed(tmp_path, {"pool.json": '{"pool": {"active": [1, 2]}}'})
+    assert summary_of(found).missing.startswith("Not in the files read: ")

@@ -37,7 +37,8 @@ def lead_of(measured: Measurements) -> Lead:
         return "verdict"
     is_systems = cause.resource not in ("none", "unknown", "load_generator")
     disturbed = {run for run, own in disturbed_runs(measured).items() if own.is_measured}
-    is_explained = load.verdict == "pass" or (not cause.confirmed and disturbed >= set(load.decision.runs))
+    failed_by_it = {run for run, own in disturbed_runs(measured).items() if own.may_decide}
+    is_explained = load.verdict == "pass" or (not cause.confirmed and failed_by_it >= set(load.decision.runs))
     # One run's episode is no answer for a folder of several tests.
     is_widespread = 2 * len(disturbed) >= len({(run.configuration, run.load_level) for run in measured.runs})
     if (

@@ -9,10 +9,12 @@ from typing import Literal, NamedTuple
 from analysis.answers.capacity.figures import by_configuration
 from analysis.answers.capacity.levels import JudgedStep
 from analysis.measures.runs import MeasuredRun, Measurements
-from analysis.measures.steps import Step, by_load, whole_run
+from analysis.measures.steps import Step, by_load, steps_of, whole_run
 
 Measure = Literal["failed_share", "goodput_per_s", "p95_ms", "p99_ms", "median_ms", "mean_ms"]
 
+_HANDFUL, _THOUSANDS = 30, 2000
+"""So few requests time the start of a run more than the system."""
 _SAME_ARRIVALS = 0.01
 """Runs of one plan start the same number of iterations, to within a few at the end."""
 
@@ -36,27 +38,49 @@ class Point(NamedTuple):
 
 
 def points(measured: Measurements, script: str) -> Iterator[Point]:
-    """What failed for want of the generator's sockets says nothing of a variant, and is left out."""
+    """A trial, a run that was cut short and one that lacked sockets say nothing of a variant, and are left out."""
     capacities = [capacity for own, capacity in by_configuration(measured).items() if own.script == script]
     steps = [step for capacity in capacities for step in _telling(capacity.steps)]
     with_steps = {step.of.configuration for step in steps}
-    steps = [step for step in steps if not _is_starved(step.of)]
-    counts, bursts = Counter(step.of for step in steps), _of_one_burst(steps)
+    runs = [run for run in measured.runs if run.script == script]
+    telling = {run for run in runs if not (_is_starved(run) or _is_a_trial(run, runs) or _is_cut_short(run))}
+    steps = [step for step in steps if step.of in telling]
+    bursts = _of_one_burst(steps)
     levels = by_load(step for step in steps if step.of not in bursts)
+    loads_by_run = Counter(run for alike in levels for run in {step.of for step in alike})
     yield from (_at_unknown_load(run, len(levels)) for run in bursts)
     for level, alike in enumerate(levels):
         load = float(max(step.load for step in alike))
-        for step in alike:
+        if all(loads_by_run[step.of] == 1 for step in alike):
             # A test of one load is quoted by its whole run's figures, so it is ranked by them.
-            yield Point(whole_run(step.of, step.load) if counts[step.of] == 1 else step, level, load, step.holds)
-    for run in measured.runs:
-        is_usable = run.load.role == "measured" and run.sound and not _is_starved(run)
-        if is_usable and run.script == script and run.configuration not in with_steps:
+            worst = {step.of: step for step in sorted(alike, key=lambda step: step.holds is False)}
+            yield from (Point(whole_run(run, step.load), level, load, step.holds) for run, step in worst.items())
+        else:
+            yield from (Point(part, level, load, step.holds) for step in alike for part in _at_its_load(step))
+    for run in runs:
+        is_usable = run.load.role == "measured" and run.sound and run in telling
+        if is_usable and run.configuration not in with_steps:
             yield _at_unknown_load(run, -1 - run.load_level)
 
 
 def _is_starved(run: MeasuredRun) -> bool:
     return bool(run.requests.out_of_sockets) and not run.load.passed
+
+
+def _is_a_trial(run: MeasuredRun, runs: Sequence[MeasuredRun]) -> bool:
+    """Whether it sent a handful of requests to see that the script works, beside runs that sent thousands."""
+    count = run.requests.count
+    return count is not None and count <= _HANDFUL and any((own.requests.count or 0) >= _THOUSANDS for own in runs)
+
+
+def _is_cut_short(run: MeasuredRun) -> bool:
+    return run.load.verdict == "unknown" and bool(run.evidence.report and run.evidence.report.cut_short)
+
+
+def _at_its_load(step: Step) -> list[Step]:
+    """Beside another run's stage, a whole run counts only for the time that it spent at that load."""
+    stages = [] if step.stretch else [own for own in steps_of(step.of) if own.kind == "stage" and own.same_load(step)]
+    return stages or [step]
 
 
 def _telling(steps: Sequence[JudgedStep]) -> list[JudgedStep]:

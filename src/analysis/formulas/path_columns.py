@@ -21,7 +21,9 @@ _STAMP = re.compile(rf"(?<![\d.])(?:{STAMP}|[0-2]\d[.:][0-5]\d[.:][0-5]\d|\d{{10
 _ASSIGNED = re.compile(r"([^\W\d_][^\W_]*(?:_[^\W\d_]+)*)=([^\W_]+(?:\.[^\W_]+)*)")
 _PER_SECOND = re.compile(r"(?i)(?<![a-z])(?:reqs?|requests)[-_ ](?:per[-_ ])?s(?:ec(?:ond)?)?(?![a-z])")
 _HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,40}")
-_AMOUNTS = re.compile(r"load|vus|users|rate|volume|rows|records|size|payload|pool|threads|workers|cpus?|cores|ratio")
+_AMOUNTS = re.compile(
+    r"load|vus|users|rate|[rqt]ps|volume|rows|records|size|payload|pool|threads|workers|cpus?|cores|ratio"
+)
 """These say what their numbers count, however few paths have them."""
 _SIZED = ("payload", "dataset", "size", "volume")
 """Words such as `small` and `large` that follow one of these are its levels."""

@@ -76,9 +76,10 @@ def with_named_load(run: MeasuredRun, loads: Sequence[Factor], *, has_settings: 
             continue
         name = factor.name.lower()
         is_users = USERS.fullmatch(name) or (workload.model == "closed" and MAY_BE_USERS.fullmatch(name))
+        is_rate = RATES.fullmatch(name) or (name == "r" and workload.model == "open")  # wrk2's flag
         if is_users and workload.model != "open" and not (workload.model and workload.users):
             workload = replace(workload, model="closed", users=level)
-        elif RATES.fullmatch(name) and workload.model != "closed" and names_the_load(level, workload):
+        elif is_rate and workload.model != "closed" and names_the_load(level, workload):
             is_stated = workload.rate_per_s and not workload.estimated
             if has_settings and not is_stated:
                 workload = replace(workload, model="open", rate_per_s=level, estimated=True)

@@ -73,9 +73,12 @@ def _if_they_differ(levels: dict[str, Level]) -> dict[str, Level]:
 
 
 def _as_work(factor: Factor, runs: Sequence[MeasuredRun]) -> str:
-    """The name of a setting that says how many requests each run sent, and else nothing."""
-    is_count = all(factor.levels.get(run.id) == run.requests.count is not None for run in runs)
-    return "requests" if is_count and factor.role == "setting" else ""
+    """The name of a setting that is each run's count of requests, or an exact part of it. Otherwise nothing."""
+    pairs = [(run.requests.count, factor.levels.get(run.id)) for run in runs]
+    ratios = {count / level if count and level and isinstance(level, float) else None for count, level in pairs}
+    if factor.role != "setting" or len(ratios) > 1 or None in ratios:
+        return ""
+    return "requests" if ratios == {1} else "volume"
 
 
 def _beside_the_load(load: Factor, workloads: Mapping[str, Workload]) -> Factor | None:

@@ -31,6 +31,7 @@ from analysis.readers.sample import FileReading, Reading
 from analysis.readers.secrets import without_secrets
 from analysis.readers.series import table_reading
 
+UNKNOWN_FORMAT = "is in no format that Loadbook reads"
 _BLOCK_BYTES = 2**20
 _PROGRESS_FROM_BYTES = 200 * 2**20
 _NOTE = re.compile(r"readme(?:\.txt)?|.*\.(?:md|rst)", re.IGNORECASE)
@@ -134,7 +135,7 @@ def _read_file(path: Path, zone: tzinfo | None, packer: Packer | None) -> FileRe
         # One odd file must not cost the whole report.
         return FileReading("unreadable", digest, reason=f"made a reader fail ({type(error).__name__})")
     if not readings:
-        return FileReading("unknown", digest, reason=looks_like(head) or "is in no format that Loadbook reads")
+        return FileReading("unknown", digest, reason=looks_like(head) or UNKNOWN_FORMAT)
     if all(reading.problem for reading in readings):
         return FileReading("unreadable", digest, readings, readings[0].problem or "")
     return FileReading("read", digest, readings)

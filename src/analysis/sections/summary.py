@@ -13,6 +13,7 @@ from analysis.answers.load import figures as load_answer
 from analysis.finding import Finding
 from analysis.measures.runs import Measurements
 from analysis.phrases import counted, listed, number, sentence
+from analysis.readers.files import UNKNOWN_FORMAT
 from analysis.sections.assessment import Assessment
 from analysis.sections.capacity.limits import limit_named, load_named
 from analysis.sections.experiment import words as experiment_words
@@ -192,4 +193,6 @@ def _next_step(assessment: Assessment, lead: Lead, warning: Finding | None) -> s
 
 def _missing(assessment: Assessment) -> str:
     lacking = dict.fromkeys(words.missing for _, words in assessment.leading if not words.answered and words.missing)
-    return f"Not in this folder: {listed(lacking)}." if lacking and not assessment.history else ""
+    is_all_read = not any(source.note == UNKNOWN_FORMAT for source in assessment.session.sources)
+    where = "in this folder" if is_all_read else "in the files read"
+    return f"Not {where}: {listed(lacking)}." if lacking and not assessment.history else ""

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from analysis.errors import InputError
-from analysis.readers.files import is_note
+from analysis.readers.files import UNKNOWN_FORMAT, is_note
 from analysis.readers.generators.generator import Mark
 from analysis.readers.generators.registry import (
     are_several_runs,
@@ -85,7 +85,7 @@ class File:
     @property
     def complaint(self) -> str:
         """Its problem as a clause that starts with its name."""
-        return f"{self.name} {self.problem.rstrip('.') or 'is in no format that Loadbook reads'}"
+        return f"{self.name} {self.problem.rstrip('.') or UNKNOWN_FORMAT}"
 
     @property
     def tables(self) -> list[Sheet]:

@@ -157,7 +157,9 @@ def roles(paths: Sequence[str]) -> list[Role]:
     """From names such as `warmup/`, `w1` or `control`, where the other names do not give those another meaning."""
     named = [_role(path) for path in paths]
     # A control beside a treatment is one arm of an experiment, and `flow-control` in every name is what is tested.
-    if set(named) == {"control"} or any(map(_TREATMENT.search, paths)):
+    # Nor do controls outnumber the runs that they are a check on: those are named after a controller.
+    are_most = set(named) == {"control"} or named.count("control") > 2 * named.count("measured") > 0
+    if are_most or any(map(_TREATMENT.search, paths)):
         named = ["measured" if role == "control" else role for role in named]
     # A folder of warm-ups alone has `w1` and `w2`, while `uvicorn-w1` and `uvicorn-w2` count workers.
     if len(paths) > 1 and all(_WORKERS.search(path) and "warm" not in path.lower() for path in paths):

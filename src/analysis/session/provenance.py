@@ -11,7 +11,7 @@ from analysis.session import names
 from analysis.session.evidence.gather import times_in
 from analysis.session.evidence.pairs import is_snapshot
 from analysis.session.folder import File
-from analysis.session.model import Session, Source
+from analysis.session.model import Session, Source, counts_requests
 from analysis.session.notes import Notes
 
 _RUN_SETTINGS = (
@@ -25,7 +25,7 @@ _MOST_TOLD_APART = 3
 def with_provenance(session: Session, files: Sequence[File], tables: Collection[File], notes: Notes) -> Session:
     """The session with what became of each file, all that was noticed, and its digest."""
     described = _describe_sources(session, files, tables)
-    _doubt_files(described, notes)
+    _doubt_files(described, {run.id for run in session.runs if run.raw and counts_requests([run])}, notes)
     # Each scrape that was joined to an earlier one shares its fate.
     later = [own._replace(path=name, digest=digest) for file, own in described.items() for name, digest in file.later]
     session = replace(
@@ -86,8 +86,8 @@ def _why_unused(file: File, run: str | None) -> str:
     return "it belongs to no run"
 
 
-def _doubt_files(sources: Mapping[File, Source], notes: Notes) -> None:
-    """Damaged files, and the readers' warnings."""
+def _doubt_files(sources: Mapping[File, Source], logged: Collection[str], notes: Notes) -> None:
+    """Damaged files, and the readers' warnings. Those on a summary do not matter in the runs that are `logged`."""
     warned: dict[str, list[Source]] = defaultdict(list)
     alike: dict[tuple[str, str], list[str]] = defaultdict(list)
     for source in sources.values():
@@ -100,7 +100,8 @@ def _doubt_files(sources: Mapping[File, Source], notes: Notes) -> None:
         elif source.use == "unreadable" or (source.use == "used" and source.note):
             message = f"{file.complaint}. No value is taken from {'it' if source.use == 'unreadable' else 'that part'}."
             notes.doubt("unreadable_file", message, source.run, [file.name])
-        if source.use == "used" or not any(reading.samples for reading in file.readings):
+        is_superseded = source.run in logged and file.is_result and not file.raw
+        if not is_superseded and (source.use == "used" or not any(reading.samples for reading in file.readings)):
             for warning in (warning for reading in file.readings for warning in reading.warnings):
                 warned[warning].append(source)
     for warning, about in warned.items():

@@ -81,7 +81,7 @@ def _instances(run_id: str, files: Sequence[File], notes: Notes) -> list[_Instan
     instances: list[_Instance] = []
     for output in sorted(outputs, key=lambda output: rank(output.reading)):
         file, reading = output
-        lacking = [own for own in instances if all(known.reading.format != reading.format for known in own)]
+        lacking = [own for own in instances if all(_kind(known.reading) != _kind(reading) for known in own)]
         twins = [own for own in lacking if same_execution(own[0].reading, reading)]
         if twins := twins or [own for own in lacking if not _can_tell_apart(own[0].reading, reading)]:
             twins[0].append(output)
@@ -95,6 +95,11 @@ def _instances(run_id: str, files: Sequence[File], notes: Notes) -> list[_Instan
             )
             notes.doubt("outputs_disagree", message, run_id, (file.name, *kept))
     return instances
+
+
+def _kind(reading: Reading) -> tuple[str, bool]:
+    """A process writes each kind once. One format may be saved both with and without percentiles."""
+    return reading.format, bool(reading.percents)
 
 
 def _can_tell_apart(one: Reading, other: Reading) -> bool:

@@ -5,7 +5,7 @@ import json
 import pytest
 from support import ROOT, shared
 from support.printed import wrk
-from support.sessions import Folder, result
+from support.sessions import Folder, result, summary
 
 from analysis.errors import InputError
 from analysis.readers.generators.report import Open
@@ -382,3 +382,14 @@ def test_abs_last_line_of_progress_is_no_end_time(folder):
     folder.write("r.txt", f"== jetty ==\n{progress}{printed}")
     assert [source.use for source in folder.assess().session.sources] == ["used"]
     assert "mistyped" not in str(folder.result())
+
+
+def test_errors_that_differ_only_in_a_time_are_one(folder):
+    errors = {f"took too long: 1.{n}5 seconds": 2 for n in range(3)}
+    (report,) = reports(folder.write("r.json", oha_json({"200": 94}, errors))).values()
+    assert [(error.cause, error.count) for error in report.errors] == [("took too long: {n} seconds", 6)]
+
+
+def test_a_k6_summary_may_be_saved_under_a_key(folder):
+    (report,) = reports(folder.write("r.json", f'{{"variant": "after", "k6": {summary(1234)}}}')).values()
+    assert report.completed == 1234

@@ -1,4 +1,4 @@
-"""JMeter's Aggregate Report does not say how many users looped, but Little's law can show that their number changed."""
+"""JMeter's reports, which say neither which run they are of nor how many users looped."""
 
 import pytest
 from support.sessions import Folder
@@ -24,3 +24,12 @@ def test_more_throughput_counts_only_as_far_as_latency_fell(tmp_path, per_s, mea
     assert (verdict.verdict == "better") == is_a_gain
     assert ("vus_differ" in [finding["code"] for finding in verdict.document["findings"]]) != is_a_gain
     assert (Folder(root, "").result()["experiment"]["best"] is not None) == is_a_gain
+
+
+def test_a_runs_aggregate_and_summary_reports_are_one_run(tmp_path):
+    row = "6000,100,{}0.000%,100.0,1\n"
+    aggregate = HEADER + "".join(f"{label},{row.format('90,200,300,400,1,900,')}" for label in ("home", "TOTAL"))
+    plain = "Label,# Samples,Average,Min,Max,Std. Dev.,Error %,Throughput,Received KB/sec\n"
+    plain += "".join(f"{label},{row.format('1,900,12.5,')}" for label in ("home", "TOTAL"))
+    (run,) = Folder(tmp_path, "").write("aggregate_a.csv", aggregate).write("summary_a.csv", plain).result()["runs"]
+    assert (run["requests"]["count"], run["requests"]["p95_ms"]) == (6000, 300)

@@ -59,3 +59,10 @@ def test_the_best_does_not_depend_on_the_test_if_one_leads_or_ties_in_all(tmp_pa
     rates_per_s = {"gin": {"json": 2000, "text": 2000}, "echo": {"json": 1000, "text": 2020}}
     words = told(tmp_path, rates_per_s | {"flask": {"json": 100, "text": 200}})
     assert words.title == "gin is among the best in /json and /text"
+
+
+def test_effects_with_all_else_equal_need_most_of_a_grid(tmp_path):
+    folder = Folder(tmp_path, None)
+    for name, per_s in {"a-workers4": 1000, "a-workers8": 2000, "b-workers4": 500, "c-workers16": 900}.items():
+        folder.write(f"{name}.txt", wrk("/", per_s))
+    assert "all else equal" not in folder.assess().words["experiment"].answer

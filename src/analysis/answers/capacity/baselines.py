@@ -39,7 +39,7 @@ def followed_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, boo
     usual: list[Step] = []
     for lighter in steps:
         is_lighter = lighter.load < step.load and not lighter.same_load(step)
-        if is_lighter and _per_user(lighter) and (not usual or _measured(lighter, usual) >= FOLLOWS):
+        if is_lighter and _per_user(lighter) and (not usual or _is_usual(lighter, usual)):
             usual.append(lighter)
     if not usual:
         return None, True
@@ -47,12 +47,21 @@ def followed_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, boo
         return None, None
     # Each may follow the ones before it while all drift down together, so the lighter half is the yardstick.
     usual = usual[: (len(usual) + 1) // 2]
-    measured, by_waiting = _measured(step, usual), _by_waiting(step, usual)
+    measured = _measured(step, usual)
     if measured >= FOLLOWS:
         return measured, True
-    if by_waiting is None or by_waiting <= (1 + measured) / 2:
-        return measured, False
-    return measured, step.averaged or None
+    return measured, False if _waited(step, usual) else step.averaged or None
+
+
+def _is_usual(step: Step, usual: Sequence[Step]) -> bool:
+    """A ramp's first slice is swollen by each new user's first request, so those after it need only not have waited."""
+    return _measured(step, usual) >= FOLLOWS or (step.kind == "slice" and not _waited(step, usual))
+
+
+def _waited(step: Step, usual: Sequence[Step]) -> bool:
+    """Whether longer waits explain half of what each user lost, as they may where they are unknown."""
+    by_waiting = _by_waiting(step, usual)
+    return by_waiting is None or by_waiting <= (1 + _measured(step, usual)) / 2
 
 
 def completed_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, bool]:

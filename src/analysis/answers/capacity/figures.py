@@ -23,6 +23,8 @@ _AS_STATED = 0.03
 """A load that was estimated may be this far from the one that was meant."""
 _SAME_SHARE = 0.9
 """An overloaded system fails far more of twice the load, so shares this close have another cause."""
+_SAME_THROUGHPUT = 0.95
+"""Like runs differ by a few percent."""
 _STILL_CLIMBING = 0.5
 """Throughput that gains half of what its load did has yet to level off."""
 
@@ -83,6 +85,15 @@ class Capacity:
         broken = self.breaking.broken if self.breaking else []
         missed = {outcome.limit for step in broken for outcome in step.breaches}
         return min(self.judged_by.limits, key=lambda limit: limit not in missed, default=None)
+
+    @property
+    def is_saturated_throughout(self) -> bool:
+        """Whether the lightest load held only for want of a lighter one to judge it by, and was at the peak too."""
+        lightest, peak_per_s = self.highest, self.peak_per_s
+        if not (lightest and peak_per_s and self.breaking and self.binding and self.binding.on == "throughput"):
+            return False
+        is_at_the_peak = (lightest.iterations_per_s or 0) >= _SAME_THROUGHPUT * peak_per_s
+        return lightest is self.levels[0] and lightest.load > 1 and is_at_the_peak
 
     @property
     def lapses(self) -> list[Level]:

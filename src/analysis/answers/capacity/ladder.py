@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
+from analysis.measures.failures import ALL_FAILED, MOST
 from analysis.measures.runs import Configuration, MeasuredRun
 from analysis.measures.steps import Step, by_load, steps_of
 
-Omission = Literal["warmup", "control", "fault", "cold", "no_load", "other_script", "other_setting"]
+Omission = Literal["warmup", "control", "fault", "cold", "outage", "no_load", "other_script", "other_setting"]
 
 
 def ladder(runs: Sequence[MeasuredRun], configuration: Configuration) -> tuple[list[Step], dict[Omission, list[str]]]:
@@ -37,7 +38,16 @@ def ladder(runs: Sequence[MeasuredRun], configuration: Configuration) -> tuple[l
         if not step.of.warm and any(warm.load > step.load or warm.same_load(step) for warm in carried)
     ]
     steps = keep([step for step in steps if not any(step is cold for cold in retried)], "cold")
+    steps = keep([step for step in steps if not _is_an_outage(step, steps)], "outage")
     # The ramps up to several steady loads add nothing to them.
     if len(by_load(step for step in steps if step.kind != "slice")) > 1:
         steps = [step for step in steps if not step.leads_in]
     return sorted(steps, key=lambda step: step.load), {cause: ids for cause, ids in left_out.items() if ids}
+
+
+def _is_an_outage(step: Step, steps: Sequence[Step]) -> bool:
+    """Whether nothing worked in a whole run although a heavier load was served, so that load was not the cause."""
+    if step.stretch or step.failed_share is None or step.failed_share < ALL_FAILED:
+        return False
+    heavier = (other for other in steps if other.load > step.load and not other.same_load(step))
+    return any(other.failed_share is not None and other.failed_share < MOST for other in heavier)

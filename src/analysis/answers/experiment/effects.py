@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from math import inf
+from math import inf, prod
 from statistics import median
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ from analysis.answers.experiment.ranking import Ranking, amount_of
 from analysis.answers.points import Measure
 from analysis.grouping import grouped
 from analysis.measures.runs import Configuration, Factor
+
+_MOST_OF_A_GRID = 0.7
+"""Three of four combinations still vary each setting by itself."""
 
 
 class Increment(NamedTuple):
@@ -46,7 +49,7 @@ def increments(ranking: Ranking, setting: Factor) -> Iterator[Increment]:
 def effects(ranking: Ranking) -> list[Effect]:
     """The greatest first, and all by one measure: throughput if it parts any two configurations, and else latency."""
     contest, found = ranking.contest, []
-    if not ranking.parted_by - {"failed_share"}:
+    if not (ranking.parted_by - {"failed_share"} and _is_a_grid(ranking)):
         return []
     measure: Measure = "goodput_per_s" if "goodput_per_s" in ranking.parted_by else contest.latencies[0]
     for setting in ranking.choices:
@@ -55,6 +58,12 @@ def effects(ranking: Ranking) -> list[Effect]:
         if factors := [max(own) / min(own) for own in means if len(own) > 1]:
             found.append(Effect(setting, measure, median(factors)))
     return sorted(found, key=lambda effect: -effect.factor)
+
+
+def _is_a_grid(ranking: Ranking) -> bool:
+    """Whether most combinations of the settings were tried. Otherwise few runs have all else equal."""
+    levels = ({dict(own.settings)[setting.name] for own in ranking.field} for setting in ranking.choices)
+    return len(ranking.field) > _MOST_OF_A_GRID * prod(map(len, levels))
 
 
 def _rows(ranking: Ranking, setting: Factor) -> list[list[Configuration]]:

@@ -28,6 +28,11 @@ class Disturbed(NamedTuple):
     def is_measured(self) -> bool:
         return self.run.load.role == "measured"
 
+    @property
+    def may_decide(self) -> bool:
+        """Whether its episodes can be why it failed. A slowdown does not explain requests that fail all along."""
+        return self.run.load.rejections.held is not False or any(episode.is_failing for episode in self.episodes)
+
 
 @once
 def disturbed_runs(measured: Measurements) -> dict[str, Disturbed]:

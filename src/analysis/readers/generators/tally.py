@@ -51,6 +51,8 @@ SUCCEEDED = ("ok", "true")
 
 _TIME_LOW, _TIME_HIGH = "response_time_at_least", "response_time_at_most"
 _STATS = ("avg", "med", "p(95)", "p(99)", "p(90)", "min", "max")
+_MEASURED = re.compile(r"(?<![\w.:])\d+\.\d+(?= ?(?:m?s|sec(?:ond)?s?)\b)")
+"""A time in an error's message, which would make each failure an error of its own."""
 _HEADER_WITHIN = 4096
 """Characters: room for a few title lines above the widest header."""
 _COUNTS: dict[tuple[str, str], float] = {(REQUESTS, "count"): 0, (FAILURES, "matches"): 0}
@@ -194,7 +196,7 @@ def _totals(endpoint: Endpoint) -> Iterator[Sample]:
 def _by_cause(metric: str, errors: Iterable[RequestError]) -> Iterator[Sample]:
     counts: Counter[tuple[str, str]] = Counter()
     for endpoint, cause, count, _ in errors:
-        counts[endpoint_name(endpoint or ""), without_ids(cause)] += int(count)
+        counts[endpoint_name(endpoint or ""), _MEASURED.sub("{n}", without_ids(cause))] += int(count)
     for (name, cause), count in counts.items():
         yield from samples_of(metric, {"count": count}, {"cause": cause} | ({"name": name} if name else {}))
 

@@ -18,6 +18,7 @@ _OMITTED: dict[Omission, str] = {
     "control": "control",
     "fault": "a fault of the environment",
     "cold": "not yet warm",
+    "outage": "nothing worked, although a heavier load did",
     "no_load": "no known steady load",
     "other_script": "another script",
 }
@@ -48,6 +49,8 @@ def headline_parts(capacity: Capacity) -> tuple[str, str]:
             return "Capacity unknown", "since no step could be judged."
         lightest = "the lightest load that could be judged" if len(capacity.levels) > 1 else "the only load tried"
         return f"Breaks at {load_named(capacity, broke)}", f"already{tries}, {lightest}."
+    if capacity.is_saturated_throughout:
+        return f"Saturated at {load_named(capacity, held)}", "already: more users added no throughput."
     within = _within(capacity)
     if broke is not None:
         return f"Holds {load_named(capacity, held)}", f"{within}; breaks at {number(broke)}{tries}."
@@ -120,6 +123,8 @@ def _fate(capacity: Capacity, level: Level) -> str:
 
 
 def _next_load(capacity: Capacity) -> str:
+    if capacity.is_saturated_throughout:
+        return "Try fewer users, to find where the waiting begins."
     if capacity.held is not None and capacity.broke is not None:
         return (
             f"To narrow it down, try a load between {number(capacity.held)} and {load_named(capacity, capacity.broke)}."

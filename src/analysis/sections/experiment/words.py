@@ -101,7 +101,7 @@ def _left_out(experiment: Experiment, ranking: Ranking) -> Iterator[str]:
     contest, ranked = ranking.contest, {point.step.run for point in experiment.points}
     measured = [run for variant in experiment.variants for run in variant.runs if run.load.role == "measured"]
     if ids := [run.id for run in measured if run.id not in ranked]:
-        yield f"Left out for a cold start, a fault, a load generator that broke or an unknown load: {runs_named(ids)}."
+        yield f"Left out as cold, disturbed, cut short, too small or of unknown load: {runs_named(ids)}."
     lone = {own: contest.unmatched_loads(own, ranking.field) for own in ranking.field if ranking.level is not None}
     named = [f"{label(own)} at {_loads_named(experiment.variant(own), loads)}" for own, loads in lone.items() if loads]
     alone = [

@@ -87,7 +87,7 @@ def with_reports_joined(runs: Sequence[FoundRun]) -> list[FoundRun]:
         return _agreeing(console, _agreeing(console, logged, same_execution), agree_on_the_slowest)
 
     # A tool's own log has no name but the tool's, and lies where the tool was started.
-    return _joined(_joined(runs, reports, hosts), [run for run in consoles if not run.path], logs)
+    return _joined(_joined(runs, reports, hosts), [run for run in consoles if not run.stem], logs)
 
 
 def without_copies(runs: Sequence[FoundRun]) -> list[FoundRun]:

@@ -15,6 +15,9 @@ from analysis.session.folder import File, stated_in
 from analysis.session.model import Run, Window
 from analysis.session.notes import Notes
 
+_OVERRUN = 1.1
+"""Up to this, the planned duration is nearer the truth than a whole run that may include setup."""
+
 
 def typed_time(text: str, zone: tzinfo | None, key: str) -> tuple[float, bool]:
     """A time from the manifest in Unix seconds, and whether it names no zone."""
@@ -63,6 +66,15 @@ def doubt_zones(sources: Collection[str], zoneless: bool, notes: Notes) -> None:
         notes.doubt("time_zone_needed", message, sources=sources)
 
 
+def _overran(run: Run) -> bool:
+    """Whether looping users finished their last iterations so long after the plan's end that it is no load window."""
+    report = run.report
+    if not (report and run.duration_s and report.busy_users and report.users.peak) or run.is_open or report.dropped:
+        return False
+    at_work_s = (report.times.duration_s or 0) * report.busy_users / report.users.peak
+    return at_work_s > _OVERRUN * run.duration_s
+
+
 def with_window(run: Run) -> Run:
     """From raw samples; else the planned duration, ending when the generator ends; else its whole run."""
     times = run.report.times if run.report else Times()
@@ -84,6 +96,8 @@ def with_window(run: Run) -> Run:
         as_planned = run.duration_s and isclose(measured_s, run.duration_s, rel_tol=0.01, abs_tol=1.05)
         length_s = run.duration_s if run.duration_s and as_planned else measured_s
         window = Window(length_s, first_s, first_s + length_s, "samples")
+    elif whole_s and _overran(run):
+        window = Window(whole_s, None if ended_s is None else ended_s - whole_s, ended_s, "whole run")
     elif length_s := min(filter(None, [run.duration_s, whole_s]), default=0):
         # The generator may stop early, and then its whole run is the most that the load can have lasted.
         planned = bool(run.duration_s and length_s >= 0.99 * run.duration_s)

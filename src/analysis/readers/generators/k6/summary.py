@@ -13,6 +13,8 @@ _STAT = re.compile(r"count|rate|value|avg|min|med|max|matches|total|passes|fails
 
 
 def read(document: Document) -> list[Reading]:
+    if "metrics" not in document:  # `handleSummary()` often saves its data beside the script's own settings
+        document = next((own for own in map(mapping, document.values()) if "root_group" in own), document)
     results = mapping(document.get("results"))
     if any("values" in metric for metric in objects(results.get("metrics"))):
         return [_machine_readable(document, results)]

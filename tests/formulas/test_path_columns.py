@@ -21,9 +21,10 @@ from analysis.formulas.path_columns import columns_of
         ("go-pg go-mysql js-pg", [("", ["go", "go", "js"]), ("", ["pg", "mysql", "pg"])]),
         ("a-only-test b-only-test a-and-b-test c-d-test", [("", ["a-only", "b-only", "a-and-b", "c-d"])]),
         (
-            "io/a/mvc io/a/flux db/mvc/b2",
-            [("", ["io", "io", "db"]), ("", ["a", "a", "b2"]), ("", ["mvc", "flux", "mvc"])],
+            "io/a/mvc io/a/flux db/mvc/3x",
+            [("", ["io", "io", "db"]), ("", ["a", "a", "3x"]), ("", ["mvc", "flux", "mvc"])],
         ),
+        ("go/java java/go go/go", [("", ["go", "java", "go"]), ("", ["java", "go", "go"])]),
         ("t4c100 t8c200", [("t", [4, 8]), ("c", [100, 200])]),
         ("heap-2g heap-4g", [("heap", [2, 4])]),
         ("heap-512m heap-1g", [("heap_m", [512, 1024])]),

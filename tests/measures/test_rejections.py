@@ -56,8 +56,11 @@ def test_a_counter_of_what_a_check_found_gives_way_to_the_scripts_thresholds(tmp
     assert folder.result()["verdict"] == verdict
 
 
-@pytest.mark.parametrize(("failed", "verdict"), [(400, "pass"), (250, "fail")])
-def test_a_threshold_on_failures_decides_for_a_guessed_counter_that_they_explain(tmp_path, failed, verdict):
-    metrics = requests(failed) | {"orders_rejected": {"count": 400, "rate": 40}}
-    metrics["http_req_failed"]["thresholds"] = {"rate<0.7": False}
+@pytest.mark.parametrize(
+    ("failed", "total", "limit", "verdict"),
+    [(400, 1000, 0.7, "pass"), (250, 1000, 0.7, "fail"), (400, 50_000, 0.01, "fail")],
+)
+def test_a_threshold_on_failures_decides_for_the_rejections_that_it_allows(tmp_path, failed, total, limit, verdict):
+    metrics = requests(failed, total) | {"orders_rejected": {"count": 400, "rate": 40}}
+    metrics["http_req_failed"]["thresholds"] = {f"rate<{limit}": False}
     assert Folder(tmp_path).run("m1", accepted=600, **metrics).result()["verdict"] == verdict

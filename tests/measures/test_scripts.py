@@ -215,14 +215,13 @@ def test_a_number_that_counts_the_requests_is_a_condition(tmp_path):
 def test_a_setting_of_many_workers_is_no_warm_up(tmp_path):
     found = assessed(tmp_path, {"c50.txt": wrk("/", 100), "c50-w250.txt": wrk("/", 200)})
     assert [run.load.role for run in found.measured.runs] == ["measured", "measured"]
+    assert assessed(tmp_path, {"w01.txt": wrk("/", 50)}).measured.runs[0].load.role == "warmup"
 
 
-def test_a_few_trial_requests_are_not_ranked_beside_real_runs(tmp_path):
-    def few(per_s):
-        return wrk("/", per_s, 1).replace(f" {10 * per_s} requests", " 20 requests")
-
-    files = {"preflight/c1.txt": few(5), "real/c1.txt": few(30), "real/c10.txt": wrk("/", 250, 10)}
-    assert "preflight does" not in title(assessed(tmp_path, files))
+@pytest.mark.parametrize(("per_s", "is_ranked"), [(20, False), (2, True)])
+def test_a_few_requests_are_ranked_only_if_they_took_the_usual_time(tmp_path, per_s, is_ranked):
+    few = wrk("/", per_s).replace(f" {10 * per_s} requests", " 20 requests")
+    assert ("flask does" in title(assessed(tmp_path, {"flask.txt": few, "go.txt": wrk("/", 250)}))) == is_ranked
 
 
 def test_a_number_in_exact_step_with_the_requests_is_no_variant(tmp_path):
@@ -230,8 +229,8 @@ def test_a_number_in_exact_step_with_the_requests_is_no_variant(tmp_path):
     assert [(factor.name, factor.is_condition) for factor in found.measured.factors] == [("volume", True)]
 
 
-def test_runs_that_outnumber_the_rest_are_no_controls(tmp_path):
-    files = {f"ctrl-{gain}.txt": wrk("/", 100 + gain) for gain in (2, 3, 5)} | {"fixed.txt": wrk("/", 100)}
+def test_a_controllers_settings_are_no_controls(tmp_path):
+    files = {f"ctrl-0.{gain}.txt": wrk("/", 100 + gain) for gain in (2, 3, 5)} | {"fixed.txt": wrk("/", 100)}
     assert {run.load.role for run in assessed(tmp_path, files).measured.runs} == {"measured"}
 
 

@@ -139,7 +139,11 @@ class Contest:
 
     def _pace(self, configuration: Configuration, level: int) -> Pace:
         rates_per_s = [rate for point in self.points[configuration][level] if (rate := point.step.requests_per_s)]
-        return Pace(fmean(rates_per_s) if rates_per_s else None, self.mean(configuration, "mean_ms", level))
+        mean_ms, failed_share = (
+            self.mean(configuration, "mean_ms", level),
+            self.mean(configuration, "failed_share", level),
+        )
+        return Pace(fmean(rates_per_s) if rates_per_s else None, mean_ms, failed_share)
 
     def unmatched_loads(self, configuration: Configuration, field: Sequence[Configuration]) -> list[float]:
         """Its loads at which no other of the field has a comparable run, the lightest first."""

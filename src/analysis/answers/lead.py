@@ -36,9 +36,9 @@ def lead_of(measured: Measurements) -> Lead:
     if any(run.requests.out_of_sockets for run in measured.runs if run.id in load.decision.runs):
         return "verdict"
     is_systems = cause.resource not in ("none", "unknown", "load_generator")
-    disturbed = {run for run, own in disturbed_runs(measured).items() if own.is_measured}
-    failed_by_it = {run for run, own in disturbed_runs(measured).items() if own.may_decide}
-    is_explained = load.verdict == "pass" or (not cause.confirmed and failed_by_it >= set(load.decision.runs))
+    disturbed = {run: own for run, own in disturbed_runs(measured).items() if own.is_measured}
+    with_a_say = {run for run, own in disturbed.items() if own.may_decide}
+    is_explained = load.verdict == "pass" or (not cause.confirmed and with_a_say >= set(load.decision.runs))
     # One run's episode is no answer for a folder of several tests.
     is_widespread = 2 * len(disturbed) >= len({(run.configuration, run.load_level) for run in measured.runs})
     if (

@@ -13,8 +13,8 @@ from analysis.measures.steps import Step, by_load, steps_of, whole_run
 
 Measure = Literal["failed_share", "goodput_per_s", "p95_ms", "p99_ms", "median_ms", "mean_ms"]
 
-_HANDFUL, _THOUSANDS = 30, 2000
-"""So few requests time the start of a run more than the system."""
+_HANDFUL, _FAR_MORE = 30, 4
+"""So few requests, in so small a part of the usual time, measure the start of a run more than the system."""
 _SAME_ARRIVALS = 0.01
 """Runs of one plan start the same number of iterations, to within a few at the end."""
 
@@ -38,12 +38,12 @@ class Point(NamedTuple):
 
 
 def points(measured: Measurements, script: str) -> Iterator[Point]:
-    """A trial, a run that was cut short and one that lacked sockets say nothing of a variant, and are left out."""
+    """A stump of a run, and one that lacked sockets, say nothing of a variant and are left out."""
     capacities = [capacity for own, capacity in by_configuration(measured).items() if own.script == script]
     steps = [step for capacity in capacities for step in _telling(capacity.steps)]
     with_steps = {step.of.configuration for step in steps}
     runs = [run for run in measured.runs if run.script == script]
-    telling = {run for run in runs if not (_is_starved(run) or _is_a_trial(run, runs) or _is_cut_short(run))}
+    telling = {run for run in runs if not (_is_starved(run) or _is_a_stump(run, runs))}
     steps = [step for step in steps if step.of in telling]
     bursts = _of_one_burst(steps)
     levels = by_load(step for step in steps if step.of not in bursts)
@@ -67,14 +67,13 @@ def _is_starved(run: MeasuredRun) -> bool:
     return bool(run.requests.out_of_sockets) and not run.load.passed
 
 
-def _is_a_trial(run: MeasuredRun, runs: Sequence[MeasuredRun]) -> bool:
-    """Whether it sent a handful of requests to see that the script works, beside runs that sent thousands."""
-    count = run.requests.count
-    return count is not None and count <= _HANDFUL and any((own.requests.count or 0) >= _THOUSANDS for own in runs)
-
-
-def _is_cut_short(run: MeasuredRun) -> bool:
-    return run.load.verdict == "unknown" and bool(run.evidence.report and run.evidence.report.cut_short)
+def _is_a_stump(run: MeasuredRun, runs: Sequence[MeasuredRun]) -> bool:
+    """Whether it was cut short or sent a handful of requests, beside a run that was far longer and sent far more."""
+    length_s, report, count = run.load.window_s, run.evidence.report, run.requests.count
+    if length_s is None or count is None or not (count <= _HANDFUL or (report and report.cut_short)):
+        return False
+    sizes = ((own.load.window_s or 0, own.requests.count or 0) for own in runs)
+    return any(own_s >= _FAR_MORE * length_s and sent >= _FAR_MORE * count for own_s, sent in sizes)
 
 
 def _at_its_load(step: Step) -> list[Step]:

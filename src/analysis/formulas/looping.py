@@ -11,6 +11,7 @@ _ROUNDED_MS = 1
 class Pace(NamedTuple):
     requests_per_s: float | None
     mean_ms: float | None
+    failed_share: float | None
 
 
 def shows_other_users(one: Pace, other: Pace) -> bool:
@@ -19,7 +20,9 @@ def shows_other_users(one: Pace, other: Pace) -> bool:
     N users who wait R and think Z send N ÷ (R + Z) a second, so throughput rises at most as far as R falls. Going from
     100/s at 100 ms to 200/s at 50 ms may be a fix. Going to 200/s at 100 ms takes more users, or shorter pauses.
     """
-    (rate_per_s, mean_ms), (other_per_s, other_ms) = one, other
+    (rate_per_s, mean_ms, failed), (other_per_s, other_ms, other_failed) = one, other
+    if failed or other_failed:
+        return False  # a timeout keeps its user waiting, and some tools leave it out of their mean
     if not (rate_per_s and other_per_s and mean_ms and other_ms):
         return False
     (low_per_s, low_ms), (high_per_s, high_ms) = sorted([(rate_per_s, mean_ms), (other_per_s, other_ms)])

@@ -87,14 +87,17 @@ def _lined_up(paths: Mapping[str, str]) -> list[dict[str, str]]:
 
 
 def _in_one_order(parts: Mapping[str, list[str]]) -> dict[str, list[str]]:
-    """One name is one factor's, so `multi/mvc/3times` beside `sleep/3ms/mvc` is read as `multi/3times/mvc`."""
+    """One name is one factor's, so `multi/mvc/3times` beside `sleep/3ms/mvc` is read as `multi/3times/mvc`.
+
+    Only an amount gives up its place: `go/java` and `java/go` may be a client and a server.
+    """
     places = Counter((part, at) for own in parts.values() for at, part in enumerate(own) if part.isalpha())
     usual = {part: at for (part, at), _ in reversed(places.most_common())}
     ordered = {run: list(own) for run, own in parts.items()}
-    for own in ordered.values():
+    for run, own in parts.items():
         for at, part in enumerate(own):
-            if (place := usual.get(part, at)) != at and usual.get(own[place]) != place:
-                own[at], own[place] = own[place], part
+            if ordered[run][place := usual.get(part, at)][:1].isdecimal() and place != at:
+                ordered[run][at], ordered[run][place] = ordered[run][place], part
     return ordered
 
 

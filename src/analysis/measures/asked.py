@@ -86,13 +86,8 @@ def _as_any_variant_has_it(endpoint: str, run_words: Collection[str]) -> str:
     if segments and segments[-1].isalpha():
         prefixes = (own for own in segments[:-1] if own.lower() not in run_words or _OPERATION.fullmatch(own))
         segments = [*prefixes, segments[-1]]
-    if not segments:  # a label
-        return _without_way_of_serving(method) or method or "/"
-    return "/".join([method, *filter(None, map(_without_way_of_serving, segments))]) or "/"
-
-
-def _without_way_of_serving(name: str) -> str:
-    return "-".join(word for word in name.split("-") if not _WAY_OF_SERVING.fullmatch(word))
+    plain = ("-".join(word for word in own.split("-") if not _WAY_OF_SERVING.fullmatch(word)) for own in segments)
+    return "/".join([method, *filter(None, plain)]) or "/"
 
 
 def are_one_test(one: Asked, other: Asked) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, permutations
+from math import isclose
 from os.path import commonprefix
 
 from analysis.errors import InputError
@@ -19,10 +20,12 @@ from analysis.session.names import stem
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
 _CONDITIONS = re.compile(
-    r"(?i)ms|s|h|size|bytes|kb|requests|iterations|(.*_)?(delay|latency|rtt|payload|dataset|volume|rows|records|sessions?)(_.*)?"
+    r"(?i)ms|s|h|size|bytes|kb|(.*_)?(delay|latency|rtt|payload|dataset|volume|rows|records|sessions?)(_.*)?"
 )
 _MOST_RAGGED_SETTINGS = 2
 """Two settings that most runs have only one of are two sweeps from one baseline. More are seldom meant."""
+_SAME_RATE = 0.05
+"""Like runs differ by a few percent."""
 _CHANGED = 2
 """A system that is left alone is not twice as slow on another day."""
 _UNNAMED = {"setting": "variant", "load": "load", "repeat": "repeat", "time": "time"}
@@ -44,7 +47,7 @@ def factors_of(runs: Sequence[MeasuredRun], manifest: Manifest) -> list[Factor]:
         Factor(column.name, manifest.experiment.factors.get(column.name) or role_of(column, measured), column.levels)
         for column in columns
     ]
-    named = [factor._replace(name=factor.name or _as_work(factor, measured)) for factor in named]
+    named = [_as_work(factor, measured) for factor in named]
     named += [own for factor in named if factor.role == "load" and (own := _beside_the_load(factor, workloads))]
     if not any(column.kind == "assigned" for column in columns):
         named = _by_folder_if_ragged(named, measured)
@@ -72,13 +75,20 @@ def _if_they_differ(levels: dict[str, Level]) -> dict[str, Level]:
     return levels if len(set(levels.values())) > 1 else {}
 
 
-def _as_work(factor: Factor, runs: Sequence[MeasuredRun]) -> str:
-    """The name of a setting that is each run's count of requests, or an exact part of it. Otherwise nothing."""
+def _as_work(factor: Factor, runs: Sequence[MeasuredRun]) -> Factor:
+    """A setting that only says how much work each run did is a condition, and no choice.
+
+    It is each run's count of requests, or an exact part of that count where the rate stayed the same.
+    """
     pairs = [(run.requests.count, factor.levels.get(run.id)) for run in runs]
     ratios = {count / level if count and level and isinstance(level, float) else None for count, level in pairs}
+    rates_per_s = [run.requests.per_s or 0 for run in runs]
     if factor.role != "setting" or len(ratios) > 1 or None in ratios:
-        return ""
-    return "requests" if ratios == {1} else "volume"
+        return factor
+    if ratios == {1}:
+        return factor._replace(name=factor.name or "requests", is_condition=True)
+    is_paced = not factor.name and isclose(min(rates_per_s), max(rates_per_s), rel_tol=_SAME_RATE)
+    return factor._replace(name="volume", is_condition=True) if is_paced else factor
 
 
 def _beside_the_load(load: Factor, workloads: Mapping[str, Workload]) -> Factor | None:
@@ -131,6 +141,7 @@ def _with_conditions(factors: Sequence[Factor], stated: Sequence[str] | None) ->
         known = listed(settings) or "none"
         raise InputError(f"`experiment.conditions` names {listed(unknown)}, but the runs' settings are {known}.")
     names = set(filter(_CONDITIONS.fullmatch, settings) if stated is None else stated)
+    names |= {factor.name for factor in factors if factor.is_condition and stated is None}
     if len(names) == len(settings):
         names.discard("size")  # alone, it is more likely a pool's or a batch's
     marked = (factor._replace(is_condition=factor.name in names) for factor in factors)

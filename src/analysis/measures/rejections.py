@@ -1,6 +1,7 @@
 """Whether enough of a run's work succeeded. A guess never fails a run, and never excuses a failure."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from analysis.measures.counts import IterationCounts
 from analysis.measures.failures import ALL_FAILED, MOST, deciding, failures_in
@@ -9,6 +10,7 @@ from analysis.measures.thresholds import JudgedThreshold
 from analysis.phrases import percent
 from analysis.readers.generators.report import LoadReport
 from analysis.session.evidence.guesses import is_borne_out
+from analysis.session.manifest.expression import parse_expression
 from analysis.session.manifest.keys import Manifest
 from analysis.session.model import Run
 
@@ -55,7 +57,7 @@ def _on_iterations(
         guessed = f"{metric}, which was only guessed to count what was accepted"
         if (metric, ()) not in report.metrics:
             return None, f"it lacks {guessed}; set `load.accepted`"
-        if threshold := _on_the_same_failures(report, thresholds, share):
+        if threshold := _allowing(report, thresholds, share):
             return threshold.passed, LeftToThreshold(threshold, share)
         if not is_borne_out(report, metric):
             short = f"is {percent(share)} short of the iterations, and no failure explains that"
@@ -64,13 +66,21 @@ def _on_iterations(
     return False, next(threw, Rejected(share, metric if is_guess else ""))
 
 
-def _on_the_same_failures(
+def _allowing(
     report: LoadReport, thresholds: Sequence[JudgedThreshold], rejected_share: float
 ) -> JudgedThreshold | None:
-    """The script's threshold on failed requests, where there are enough of those to be all that was rejected."""
-    failed, completed = report.requests.failed, report.completed
-    is_explained = failed and completed and failed >= round(rejected_share * completed)
-    return deciding(thresholds, report.failures_metric) if is_explained else None
+    """The script's threshold on failed requests, if those are all that was rejected and it allows such a share."""
+    failed, completed, threshold = (
+        report.requests.failed,
+        report.completed,
+        deciding(thresholds, report.failures_metric),
+    )
+    if not (failed and completed and threshold and threshold.passed) or failed < round(rejected_share * completed):
+        return None
+    with suppress(ValueError):
+        test = parse_expression(threshold.expression)
+        return threshold if test.stat == "rate" and test.holds_for(rejected_share) else None
+    return None
 
 
 def _on_replies(

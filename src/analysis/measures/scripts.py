@@ -28,7 +28,8 @@ def parted_by_requests(session: Session, requests: Mapping[str, RunRequests]) ->
     if len(parts) == len(scripts):
         return session
     calls = [sum((asked[run.id].counts for run in part), Counter[str]()) for part in parts]
-    only = [next(iter(own)) if len(own) == 1 < len(part) else "" for part, own in zip(parts, calls, strict=True)]
+    # A lone run goes by its own name.
+    only = [min(own) if len(own) == 1 and len(part) > 1 else "" for part, own in zip(parts, calls, strict=True)]
     called = script_names(parts, only, [_own_endpoint(own, calls) for own in calls])
     renamed = {run.id: name for part, name in zip(parts, called, strict=True) for run in part}
     told = "; ".join(runs_named((run.id for run in part), 3) for part in parts)

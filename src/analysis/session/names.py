@@ -35,11 +35,12 @@ _BOUNDS = {
     **dict.fromkeys(["end", "ended", "stop", "finish", "finished", "t1"], "run.end_s"),
 }
 _OF_A_CLOCK = {"run", "test", "time", "timestamp", "ts", "date", "at", "utc", "epoch"}
-_WARMUP = re.compile(_EDGE.format(r"(?:pre[-_]?warm|warm[-_ ]?ups?|warming)\d*|wu\d+|w1?\d"), re.IGNORECASE)
+_WARMUP = re.compile(_EDGE.format(r"(?:pre[-_]?warm|warm[-_ ]?ups?|warming)\d*|wu\d+|w0*1?\d"), re.IGNORECASE)
 _NOT_WARMUP = re.compile(r"(?i)(?<![a-z])(?:non?|after|post|with(?:out)?|skip)[-_ ]?warm[-_ ]?up")
 _COPY = re.compile(r"(?i)(?<![a-z])(?:copy|backup|bak|latest|last|current)(?![a-z])|\(\d+\)")
 _CAMEL = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
-_CONTROL = re.compile(_EDGE.format(r"(?:controls?|ctrl)\d*"), re.IGNORECASE)
+_CONTROL = re.compile(_EDGE.format(r"(?:controls?|ctrl)\d*(?![-_]?\d+\.\d)"), re.IGNORECASE)
+"""With a fraction after it, it is a controller and its setting."""
 _TREATMENT = re.compile(_EDGE.format(r"treatments?|treated|experiment(?:al)?|candidate|canary"), re.IGNORECASE)
 _WORKERS = re.compile(r"(?i)[^\W_][-_]w\d+(?![^\W_])")
 _STAMP = re.compile(_EDGE.format(STAMP))
@@ -157,9 +158,7 @@ def roles(paths: Sequence[str]) -> list[Role]:
     """From names such as `warmup/`, `w1` or `control`, where the other names do not give those another meaning."""
     named = [_role(path) for path in paths]
     # A control beside a treatment is one arm of an experiment, and `flow-control` in every name is what is tested.
-    # Nor do controls outnumber the runs that they are a check on: those are named after a controller.
-    are_most = set(named) == {"control"} or named.count("control") > 2 * named.count("measured") > 0
-    if are_most or any(map(_TREATMENT.search, paths)):
+    if set(named) == {"control"} or any(map(_TREATMENT.search, paths)):
         named = ["measured" if role == "control" else role for role in named]
     # A folder of warm-ups alone has `w1` and `w2`, while `uvicorn-w1` and `uvicorn-w2` count workers.
     if len(paths) > 1 and all(_WORKERS.search(path) and "warm" not in path.lower() for path in paths):

@@ -322,11 +322,14 @@ def test_vegetas_sole_error_names_the_requests_with_no_reply(folder, causes, tol
     assert [(error.cause, error.count) for error in report.errors] == [("503", 5), (told, 3)]
 
 
-def test_artillerys_console_is_timed_by_its_periods_and_not_by_their_mean_rate(folder):
-    periods = [("23:59:50", 2), ("00:00:00", 9.9), ("00:00:10", 8)]
-    console = "".join(f"Metrics for period to: {end}(+0000) (width: {width_s}s)\n" for end, width_s in periods)
-    (report,) = reports(folder.write("r.txt", console + (RECORDED / "artillery.txt").read_text())).values()
-    assert report.times.duration_s == 2 + 10 + 8
+@pytest.mark.parametrize(("first", "length_s"), [(0, 2 + 10 + 8), (1, 40 / 19)])
+def test_artillerys_console_is_timed_by_its_periods_if_all_are_there(folder, first, length_s):
+    periods = [("23:59:50", 2, 4), ("00:00:00", 9.9, 20), ("00:00:10", 8, 16)][first:]
+    lines = (
+        f"Metrics for period to: {end} (width: {width}s)\nhttp.requests: ... {sent}\n" for end, width, sent in periods
+    )
+    (report,) = reports(folder.write("r.txt", "".join(lines) + (RECORDED / "artillery.txt").read_text())).values()
+    assert report.times.duration_s == pytest.approx(length_s)
 
 
 def artillery_1(users, per_s, median_ms, errors=0):
@@ -357,7 +360,7 @@ def test_the_console_of_artillery_1(folder):
     assert (report.plan.rate_per_s, report.times.duration_s) == (50, 20)
 
 
-@pytest.mark.parametrize(("median_ms", "held"), [(7000, None), (100, 50)])
+@pytest.mark.parametrize(("median_ms", "held"), [(7000, None), (800, 50)])
 def test_the_lightest_load_did_not_hold_if_its_arrivals_queued(folder, median_ms, held):
     folder.write("rate-50.txt", artillery_1(500, 7, median_ms)).write("rate-100.txt", artillery_1(1000, 8, 40_000))
     assert folder.result()["capacity"]["held"] == held
@@ -393,3 +396,8 @@ def test_errors_that_differ_only_in_a_time_are_one(folder):
 def test_a_k6_summary_may_be_saved_under_a_key(folder):
     (report,) = reports(folder.write("r.json", f'{{"variant": "after", "k6": {summary(1234)}}}')).values()
     assert report.completed == 1234
+
+
+def test_two_k6_summaries_in_one_file_are_not_taken_for_the_first(folder):
+    with pytest.raises(InputError, match="No run was found"):
+        reports(folder.write("r.json", f'{{"before": {summary(1234)}, "after": {summary(99)}}}'))

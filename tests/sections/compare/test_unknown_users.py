@@ -33,3 +33,8 @@ def test_a_runs_aggregate_and_summary_reports_are_one_run(tmp_path):
     plain += "".join(f"{label},{row.format('1,900,12.5,')}" for label in ("home", "TOTAL"))
     (run,) = Folder(tmp_path, "").write("aggregate_a.csv", aggregate).write("summary_a.csv", plain).result()["runs"]
     assert (run["requests"]["count"], run["requests"]["p95_ms"]) == (6000, 300)
+
+
+def test_half_the_throughput_at_one_latency_is_no_pass(tmp_path):
+    old, new = side(tmp_path / "results/old", 200, 100), side(tmp_path / "results/new", 100, 100)
+    assert compare_sessions(old, new).verdict == "cannot tell"

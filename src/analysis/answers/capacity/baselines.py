@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean, median
 
 from analysis.formulas.slowdown import GROWN, STEADY
+from analysis.measures.failures import MOST
 from analysis.measures.steps import Step, by_load
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
@@ -91,11 +92,11 @@ def _carried_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, boo
 
 
 def _queued_by_itself(step: Step) -> bool:
-    """Whether the median request waited far longer than the quickest, and for much of the time that arrivals lasted."""
+    """Whether the median request waited far longer than the quickest, and for most of the time that arrivals lasted."""
     latency, count = step.latency, step.of.requests.count
     if not (latency.median_ms and latency.min_ms and count):
         return False
-    return latency.median_ms >= max(GROWN * latency.min_ms, (1 - KEEPS_UP) * 1000 * count / step.load)
+    return latency.median_ms >= max(GROWN * latency.min_ms, MOST * 1000 * count / step.load)
 
 
 def _per_user(step: Step) -> float | None:

@@ -14,6 +14,7 @@ from analysis.answers.capacity.objective import MOSTLY_FAILED, Limit, Objective,
 from analysis.answers.load.figures import Verdict
 from analysis.formulas.scalability import Scalability, fit_scalability
 from analysis.measures.drift import Drift, drifts
+from analysis.measures.failures import MOST
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.measures.steps import Step, whole_run
 from analysis.session.manifest.keys import Manifest
@@ -23,7 +24,7 @@ _AS_STATED = 0.03
 """A load that was estimated may be this far from the one that was meant."""
 _SAME_SHARE = 0.9
 """An overloaded system fails far more of twice the load, so shares this close have another cause."""
-_SAME_THROUGHPUT = 0.95
+_SAME_THROUGHPUT = 1.05
 """Like runs differ by a few percent."""
 _STILL_CLIMBING = 0.5
 """Throughput that gains half of what its load did has yet to level off."""
@@ -88,12 +89,16 @@ class Capacity:
 
     @property
     def is_saturated_throughout(self) -> bool:
-        """Whether the lightest load held only for want of a lighter one to judge it by, and was at the peak too."""
-        lightest, peak_per_s = self.highest, self.peak_per_s
-        if not (lightest and peak_per_s and self.breaking and self.binding and self.binding.on == "throughput"):
+        """Whether the lightest load held only for want of a lighter one, and the next load did just as much."""
+        lightest, following = self.highest, self.breaking
+        if not (lightest and following and self.binding and self.binding.on == "throughput"):
             return False
-        is_at_the_peak = (lightest.iterations_per_s or 0) >= _SAME_THROUGHPUT * peak_per_s
-        return lightest is self.levels[0] and lightest.load > 1 and is_at_the_peak
+        per_s, next_per_s = lightest.iterations_per_s, following.iterations_per_s
+        is_flat = bool(per_s and next_per_s and FOLLOWS * per_s <= next_per_s <= _SAME_THROUGHPUT * per_s)
+        # By Little's law. Users who mostly pause are not waiting for the system.
+        step = lightest.steps[0]
+        waiting = (step.requests_per_s or 0) * (step.mean_ms or 0) / 1000
+        return lightest is self.levels[0] and lightest.load > 1 and is_flat and waiting > MOST * lightest.load
 
     @property
     def lapses(self) -> list[Level]:

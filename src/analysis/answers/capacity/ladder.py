@@ -46,7 +46,7 @@ def ladder(runs: Sequence[MeasuredRun], configuration: Configuration) -> tuple[l
 
 
 def _is_an_outage(step: Step, steps: Sequence[Step]) -> bool:
-    """Whether nothing worked in a whole run although a heavier load was served, so that load was not the cause."""
+    """Whether nothing worked in a whole run although most did under a heavier load, so that load was not the cause."""
     if step.stretch or step.failed_share is None or step.failed_share < ALL_FAILED:
         return False
     heavier = (other for other in steps if other.load > step.load and not other.same_load(step))

@@ -98,7 +98,7 @@ class Pair:
     @cached_property
     def shows_other_users(self) -> bool:
         """Whether users looped whose number is not on record, and the figures show that it changed."""
-        paces = (Pace(side.mean(m.THROUGHPUT), side.mean(m.REQUEST_MEAN)) for side in self.sides)
+        paces = (Pace(side.mean(m.THROUGHPUT), side.mean(m.REQUEST_MEAN), side.mean(m.FAILED)) for side in self.sides)
         return self.loops and not any(run.users for run in self.used) and shows_other_users(*paces)
 
     @cached_property
@@ -147,7 +147,7 @@ class Pair:
     def obstacle_to(self, measure: Measure) -> Obstacle | None:
         """What keeps the measure from being compared, if anything."""
         is_rate = measure in (m.THROUGHPUT, m.ACCEPTED)
-        if not self.is_matched or (is_rate and not self.same_load):
+        if not self.is_matched or self.shows_other_users or (is_rate and not self.same_load):
             return "loads_differ"
         if measure.kind == "share" and self._length_may_explain(measure):
             return "lengths_differ"

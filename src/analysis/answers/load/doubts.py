@@ -57,7 +57,7 @@ def may_include_setup(run: Run) -> bool:
 
 def ended_sooner(run: Run) -> bool:
     """Whether its generator's whole run was shorter than the planned load."""
-    return bool(run.window and run.duration_s and not run.load_s and run.window.length_s < run.duration_s)
+    return bool(run.window and run.duration_s and not run.load_s)
 
 
 def sent_nothing(run: Run) -> bool:

@@ -21,7 +21,9 @@ from analysis.readers.sample import Reading, Tick
 JSON, TEXT = "artillery-json", "artillery-text"
 
 _SUMMARY = "Summary report @"
+_FIRST_PHASE = re.compile(r"(?=Phase started: .*index: 0\b|Started phase 0\b)")
 _PERIOD = re.compile(r"Metrics for period to: (\d\d:\d\d:\d\d)\S* \(width: (\d+(?:\.\d+)?)s\)")
+_SENT = re.compile(r"http\.requests: \.* ?(\d{1,15})")
 _PERIOD_S = 10
 _BY_ENDPOINT = "plugins.metrics-by-endpoint."
 _TIMES = ("mean", "median", "p95", "p99", "p90", "min", "max")
@@ -71,9 +73,11 @@ def read_json(document: Document) -> list[Reading]:
 def read_text(output: Output) -> list[Reading]:
     if _SUMMARY not in output.text:
         return []
-    summaries = zip(reports(output.text, _SUMMARY), output.text.split(_SUMMARY), strict=False)
+    # Each test's console begins with its first phase, after the summary of the test before.
+    consoles = (_FIRST_PHASE.split(text)[-1] for text in output.text.split(_SUMMARY))
+    summaries = zip(reports(output.text, _SUMMARY), consoles, strict=False)
     if "vusers." in output.text:
-        return [printed.titled(_printed(printed, _length_ms(before))) for printed, before in summaries]
+        return [printed.titled(_printed(printed, before)) for printed, before in summaries]
     return [
         printed.titled(_of_version_1(TEXT, _printed_by_version_1(printed, before)))
         for printed, before in summaries
@@ -81,17 +85,21 @@ def read_text(output: Output) -> list[Reading]:
     ]
 
 
-def _length_ms(console: str) -> float | None:
-    """By the periods that it printed. The summary's rate is their plain mean, which a short one skews."""
-    if len(periods := _PERIOD.findall(console)) < 2:
+def _length_ms(console: str, requests: float | None) -> float | None:
+    """By the periods that it printed, if they are all there. The summary's rate is their plain mean.
+
+    Periods end on the clock's tens of seconds, so only the first and the last are filled in part.
+    """
+    periods = _PERIOD.findall(console)
+    if len(periods) < 2 or sum(map(int, _SENT.findall(console))) != requests:
         return None
-    (first_end, first_s), *_, (last_end, last_s) = periods
+    (first_end, first_width_s), *_, (last_end, last_width_s) = periods
     first_end_s = since_midnight_s(first_end, 0)
-    between_s = since_midnight_s(last_end, first_end_s) - first_end_s - _PERIOD_S
-    return 1000 * (float(first_s) + between_s + float(last_s))
+    between_s = since_midnight_s(last_end, first_end_s) - _PERIOD_S - first_end_s
+    return 1000 * (float(first_width_s) + between_s + float(last_width_s))
 
 
-def _printed(printed: Pasted, length_ms: float | None) -> Reading:
+def _printed(printed: Pasted, console: str) -> Reading:
     counters: dict[str, str] = {}
     summaries: dict[str, dict[str, str]] = {}
     timer: dict[str, str] = {}
@@ -103,6 +111,7 @@ def _printed(printed: Pasted, length_ms: float | None) -> Reading:
                 (timer if row[1] in _TIMES else counters).setdefault(row[1], row[2])
     if "vusers.created" not in counters:
         return cut_short(TEXT, "its summary stops early; save the file of `artillery run --output`")[0]
+    length_ms = _length_ms(console, finite(counters.get("http.requests")))
     return _reading(TEXT, _Period({"counters": counters, "summaries": summaries}, length_ms))
 
 

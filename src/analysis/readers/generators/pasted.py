@@ -25,6 +25,7 @@ _HEADING = re.compile(
     re.MULTILINE,
 )
 """Markdown's, a folded block's, or a script's banner. One that has options is a command at root's prompt."""
+_SEPARATOR = re.compile(r"(?i)(?:new|next|another)[-_ ](?:test|run|round|benchmark)")
 _LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(?: [a-z][\w/]*)?)[:. ]*")
 """What a script echoes before a test: `Testing express...` or `100 users`, but not `403 Forbidden`."""
 _AMOUNT = re.compile(r"\d{1,3}|\d000?|\d{1,3}0{3,4}|" + "|".join(str(2**power) for power in range(10, 24)))
@@ -71,11 +72,9 @@ def reports(text: str, first_line: str) -> Iterator[Pasted]:
     """The text, cut wherever the pattern for a report's first line is found, or else at the group that it names."""
     starts = [found.start(found.lastgroup or 0) for found in re.finditer(first_line, text, re.MULTILINE)]
     by_depth: dict[int, str] = {}
-    banners = [words for marks, words in _HEADING.findall(text) if not marks] if starts else []
-    separator = banners[0] if len(banners) > 1 and len(set(banners)) == 1 else None  # such as `-- next test --`
     for previous, start, end in zip([0, *starts], starts, [*starts[1:], len(text)], strict=False):
         for marks, words in _HEADING.findall(text, previous, start):
-            if words == separator:
+            if _SEPARATOR.fullmatch(words):
                 continue
             depth = len(marks) or 7
             by_depth = {outer: title for outer, title in by_depth.items() if outer < depth} | {depth: words}

@@ -16,7 +16,7 @@ from analysis.session.model import Run, Window
 from analysis.session.notes import Notes
 
 _OVERRUN = 1.1
-"""Up to this, the planned duration is nearer the truth than a whole run that may include setup."""
+"""Every loop ends a little after its plan. Within this, the planned duration is the figure that people know."""
 
 
 def typed_time(text: str, zone: tzinfo | None, key: str) -> tuple[float, bool]:
@@ -66,13 +66,13 @@ def doubt_zones(sources: Collection[str], zoneless: bool, notes: Notes) -> None:
         notes.doubt("time_zone_needed", message, sources=sources)
 
 
-def _overran(run: Run) -> bool:
-    """Whether looping users finished their last iterations so long after the plan's end that it is no load window."""
+def _overrun_s(run: Run) -> float | None:
+    """How long looping users were at work, by Little's law, if their last iterations ended well after the plan."""
     report = run.report
     if not (report and run.duration_s and report.busy_users and report.users.peak) or run.is_open or report.dropped:
-        return False
+        return None
     at_work_s = (report.times.duration_s or 0) * report.busy_users / report.users.peak
-    return at_work_s > _OVERRUN * run.duration_s
+    return at_work_s if at_work_s > _OVERRUN * run.duration_s else None
 
 
 def with_window(run: Run) -> Run:
@@ -96,8 +96,8 @@ def with_window(run: Run) -> Run:
         as_planned = run.duration_s and isclose(measured_s, run.duration_s, rel_tol=0.01, abs_tol=1.05)
         length_s = run.duration_s if run.duration_s and as_planned else measured_s
         window = Window(length_s, first_s, first_s + length_s, "samples")
-    elif whole_s and _overran(run):
-        window = Window(whole_s, None if ended_s is None else ended_s - whole_s, ended_s, "whole run")
+    elif at_work_s := _overrun_s(run):
+        window = Window(at_work_s, None if ended_s is None else ended_s - at_work_s, ended_s, "duration")
     elif length_s := min(filter(None, [run.duration_s, whole_s]), default=0):
         # The generator may stop early, and then its whole run is the most that the load can have lasted.
         planned = bool(run.duration_s and length_s >= 0.99 * run.duration_s)

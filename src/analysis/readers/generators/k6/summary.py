@@ -13,8 +13,10 @@ _STAT = re.compile(r"count|rate|value|avg|min|med|max|matches|total|passes|fails
 
 
 def read(document: Document) -> list[Reading]:
-    if "metrics" not in document:  # `handleSummary()` often saves its data beside the script's own settings
-        document = next((own for own in map(mapping, document.values()) if "root_group" in own), document)
+    # `handleSummary()` often saves its data beside the script's own settings.
+    nested = [own for own in map(mapping, document.values()) if "root_group" in own]
+    if "metrics" not in document and len(nested) == 1:
+        (document,) = nested
     results = mapping(document.get("results"))
     if any("values" in metric for metric in objects(results.get("metrics"))):
         return [_machine_readable(document, results)]

@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 from analysis.answers.capacity.figures import Capacity, by_configuration
 from analysis.answers.points import Measure, Point, points
 from analysis.formulas.looping import Pace, shows_other_users
-from analysis.formulas.noise import differ, pooled_noise
+from analysis.formulas.noise import Noise, differ
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
@@ -29,6 +29,8 @@ _STRAY_FAILURES, _FAR_MORE = 0.002, 5
 """Failures come in bursts, so a smaller share, or a smaller multiple of another run's, may be chance."""
 _MOST_SHARED_FAILURES = 0.25
 """With more, even the median says little of the requests that worked."""
+_COLLAPSED = 0.05
+"""Of its own best throughput. An overloaded system that still works keeps far more."""
 _ROUNDED_MS = 1
 """Some tools give whole milliseconds, and 1 against 2 may be 1.49 against 1.51."""
 
@@ -91,8 +93,8 @@ class Contest:
         return [name for name in best if counts[name]]
 
     @cached_property
-    def _noise(self) -> dict[Measure, float]:
-        return {measure: pooled_noise(self._repeats(measure), usual) for measure, usual in _USUAL_NOISE.items()}
+    def _noises(self) -> dict[Measure, Noise]:
+        return {measure: Noise.of(self._repeats(measure), usual) for measure, usual in _USUAL_NOISE.items()}
 
     def has(self, configuration: Configuration) -> bool:
         levels = self.points[configuration]
@@ -124,11 +126,14 @@ class Contest:
         """A failing system is not steady, so a run of it that was cut short says nothing beside a longer one.
 
         Runs that do not record their load are taken to share one, unless their figures show otherwise.
+        Where all have collapsed, what is left of their throughput is chance.
         """
         if self._loads[level] is None:
             paces = [self._pace(own, level) for own in configurations]
             if any(shows_other_users(*pair) for pair in combinations(paces, 2)):
                 return False
+        if len(configurations) > 1 and all(self._has_collapsed(own, level) for own in configurations):
+            return False
         shares = filter(None, (self.mean(own, "failed_share", level) for own in configurations))
         if not any(share > DEFAULT_MAX_FAILED for share in shares):
             return True
@@ -136,6 +141,10 @@ class Contest:
         lengths_s = ([run.load.window_s for run in runs] for runs in sides)
         counts = ([run.requests.count for run in runs] for runs in sides)
         return not (_are_unlike(lengths_s) and _are_unlike(counts))
+
+    def _has_collapsed(self, configuration: Configuration, level: int) -> bool:
+        per_s, best_per_s = self.mean(configuration, "goodput_per_s", level), self.best(configuration)
+        return per_s is not None and best_per_s is not None and per_s < _COLLAPSED * best_per_s
 
     def _pace(self, configuration: Configuration, level: int) -> Pace:
         rates_per_s = [rate for point in self.points[configuration][level] if (rate := point.step.requests_per_s)]
@@ -202,7 +211,7 @@ class Contest:
         measures: list[Measure] = ["goodput_per_s", *self.latencies]
         for measure in measures:
             ours, theirs = (self.values(side, measure, level) for side in (first, second))
-            if not (ours and theirs and differ(ours, theirs, self._noise[measure])):
+            if not (ours and theirs and differ(ours, theirs, self._noises[measure].between(ours, theirs))):
                 continue
             is_time, means = measure.endswith("_ms"), (fmean(ours), fmean(theirs))
             if is_time and all(ms.is_integer() for ms in (*ours, *theirs)) and abs(means[0] - means[1]) <= _ROUNDED_MS:
@@ -225,7 +234,7 @@ class Contest:
         better, worse = self.best(holder), self.best(other)
         if better is None or worse is None or better < worse:
             return None
-        is_clear = differ([better], [worse], self._noise["goodput_per_s"])
+        is_clear = differ([better], [worse], self._noises["goodput_per_s"].of_all)
         return Edge(holder, other, "goodput_per_s", None, better, worse, 1) if is_clear else None
 
 

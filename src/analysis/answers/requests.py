@@ -11,6 +11,7 @@ from analysis.answers.experiment import figures as experiment_answer
 from analysis.formulas.histogram import GROWTH, added, percentile_ms
 from analysis.formulas.noise import NEVER_NOISE
 from analysis.measures.alike import repeats, split
+from analysis.measures.failures import ALL_FAILED
 from analysis.measures.requests import Figures, RunRequests
 from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.readers.generators.report import Latency, RequestError
@@ -103,7 +104,7 @@ class RequestsFigures:
         def is_flattered(seen: RunRequests) -> bool:
             if not (seen.failed_share and seen.median_ms is not None and seen.ok_median_ms):
                 return False
-            return seen.failed_share >= _FAILING_SHARE and seen.ok_median_ms > _FLATTERING * seen.median_ms
+            return _FAILING_SHARE <= seen.failed_share < ALL_FAILED and seen.ok_median_ms > _FLATTERING * seen.median_ms
 
         return [run for run in self.judged if is_flattered(run.requests)]
 

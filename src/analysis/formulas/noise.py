@@ -1,8 +1,9 @@
 """Whether two sets of runs differ by more than runs of one system do."""
 
 from collections.abc import Iterable, Sequence
-from math import log, sqrt
-from statistics import fmean
+from math import inf, log, sqrt
+from statistics import fmean, median, stdev
+from typing import NamedTuple, Self
 
 _STANDARD_ERRORS = 2.6
 """Chance goes this far once in a hundred tries, which leaves room for several measures to be tried."""
@@ -12,6 +13,31 @@ NEVER_NOISE = 2.5
 """However the repeats scatter, sides differ if the worst of one is this many times the best of the other."""
 _FEW_REPEATS = 4
 """With 1, 2 and 6 degrees of freedom, this widens the noise 2.3, 2 and 1.5 times."""
+_WILD, _FEWEST_SETS = 5, 6
+"""Repeats that scatter this many times more than is typical of so many sets come from another kind of system."""
+
+
+class Noise(NamedTuple):
+    """The scatter of several sets of repeats, with and without those that scatter wildly."""
+
+    of_all: float
+    of_the_steady: float
+    wild_from: float
+
+    @classmethod
+    def of(cls, repeats: Sequence[Sequence[float]], usual: float) -> Self:
+        scatters = [scatter for values in repeats if (scatter := _scatter(values))]
+        wild_from = _WILD * max(usual, median(scatters)) if len(scatters) >= _FEWEST_SETS else inf
+        steady = (values for values in repeats if _scatter(values) < wild_from)
+        return cls(pooled_noise(repeats, usual), pooled_noise(steady, usual), wild_from)
+
+    def between(self, *sides: Sequence[float]) -> float:
+        """One wild variant does not blur the gap between two others."""
+        return self.of_the_steady if max(map(_scatter, sides)) < self.wild_from else self.of_all
+
+
+def _scatter(values: Sequence[float]) -> float:
+    return stdev(map(log, values)) if len(values) > 1 and min(values) > 0 else 0
 
 
 def pooled_noise(repeats: Iterable[Sequence[float]], usual: float) -> float:

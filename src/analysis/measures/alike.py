@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
+from math import isclose
 from typing import TypeVar
 
 from analysis.errors import InputError
@@ -19,6 +20,9 @@ from analysis.session.manifest.keys import Manifest
 
 _Run = TypeVar("_Run")
 _Key = TypeVar("_Key", bound=Hashable)
+_ROUND_COUNT = 50
+_SAME_LENGTH = 0.1
+"""Runs of a set time end this close together."""
 _BASELINE = re.compile(r"(?i)(?<![a-z])(?:base(?:line)?|before|pre|default|original|old)(?![a-z])")
 
 
@@ -95,6 +99,8 @@ def _load_levels(runs: Sequence[MeasuredRun], loads: Sequence[Factor]) -> list[i
         named = [(factor.levels.get(run.id), factor.levels.get(other.id)) for factor in loads]
         if named := [pair for pair in named if None not in pair]:
             return run.script == other.script and all(ours == theirs for ours, theirs in named)
+        if _are_of_two_plans(run, other):
+            return False
         ours, theirs = run.workload, other.workload
         # With no sign of a set rate, the rate reached is a result. As many requests are then the same work.
         is_same_work = ours.script == theirs.script and ours.offered == theirs.offered
@@ -107,3 +113,11 @@ def _load_levels(runs: Sequence[MeasuredRun], loads: Sequence[Factor]) -> list[i
         if levels[run] == len(firsts):
             firsts.append(run)
     return [levels[run] for run in runs]
+
+
+def _are_of_two_plans(*runs: MeasuredRun) -> bool:
+    """Whether each was set another round number of requests. A count that a set time gave is seldom round."""
+    counts = [count for run in runs if (count := run.requests.count) and not count % _ROUND_COUNT]
+    lengths_s = [run.load.window_s for run in runs if run.load.window_s]
+    is_timed = len(lengths_s) == len(runs) and isclose(*lengths_s, rel_tol=_SAME_LENGTH)
+    return len(set(counts)) == len(runs) and not is_timed

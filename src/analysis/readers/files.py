@@ -38,7 +38,7 @@ _NOTE = re.compile(r"readme(?:\.txt)?|.*\.(?:md|rst)", re.IGNORECASE)
 # Scripts and settings often quote a tool's output without being it.
 _NOT_EVIDENCE = re.compile(
     r"(?:readme|licen[sc]e|makefile|dockerfile)(?:\.\w+)?"
-    r"|.*\.(?:ipynb|ya?ml|toml|ini|cnf|env|py|sh|bash|ps1|bat|m?js|ts|java|go|sql|svg|css|xml)"
+    r"|(?!stats\.js$).*\.(?:ipynb|ya?ml|toml|ini|cnf|env|py|sh|bash|ps1|bat|m?js|ts|java|go|sql|svg|css|xml)"
     r"|.*\.(?:lock|[jt]sx|cjs|exs?|rb|rs|php|lua|kts?|scala|c|h|cpp|cs|tf|hcl|conf)|[jt]sconfig.*\.json",
     re.IGNORECASE,
 )

@@ -37,6 +37,7 @@ class KeyFigure(NamedTuple):
 def key_figures(measured: Measurements, lead: Lead) -> tuple[KeyFigure, ...]:
     """N/W against demand, or the two loads that bracket a capacity, or what users saw in the worst run's repeats."""
     capacity = capacity_answer.figures(measured)
+    is_by_load = capacity.is_ladder and not capacity.failing_at_any_load
     if lead == "pool":
         figures = _of_pool(pool_answer.figures(measured))
     elif lead == "history":
@@ -47,7 +48,7 @@ def key_figures(measured: Measurements, lead: Lead) -> tuple[KeyFigure, ...]:
         figures = _of_episode(next(iter(disturbed_runs(measured).values())).worst)
     elif lead in ("verdict", "requests") and (seen := requests_answer.figures(measured)).side_by_side:
         figures = _of_tests(seen, measured.session.manifest.max_failed)
-    elif capacity.is_ladder and (level := capacity.breaking or (capacity.highest if lead != "verdict" else None)):
+    elif is_by_load and (level := capacity.breaking or (capacity.highest if lead != "verdict" else None)):
         figures = _of_ladder(capacity, level, bottleneck_answer.figures(measured) if lead == "bottleneck" else None)
     else:
         figures = _of_runs(measured, capacity)

@@ -215,3 +215,28 @@ def test_a_log_with_bare_carriage_returns_is_whole(tmp_path):
 def test_users_of_one_request_each_who_nearly_all_queue_are_no_closed_model(tmp_path):
     run = only_run(tmp_path, RUN + "".join(visit(100 * n, 20_000 + 170 * n) for n in range(100)))
     assert run.workload.model == "open"
+
+
+def stats_js():
+    def figures(name):
+        counts = {"total": "100", "ok": "97", "ko": "3"}
+        rate = {"meanNumberOfRequestsPerSecond": {"total": "10"}}
+        return json.dumps({"name": name, "numberOfRequests": counts, "percentiles3": {"total": "70"}, **rate}, indent=4)
+
+    request = f'"req_home": {{\n    type: "REQUEST",\nname: "home: top",\nstats: {figures("home")}\n}}'
+    whole = f'type: "GROUP",\nname: "All Requests",\nstats: {figures("All Requests")},\ncontents: {{\n{request}\n}}'
+    return f"var stats = {{\n    {whole}\n}}\n\nfunction fillStats(stat){{\n}}\n"
+
+
+def test_a_report_that_has_only_stats_js(tmp_path):
+    seen = only_run(tmp_path, stats_js(), "shop/js/stats.js").requests
+    assert (seen.count, seen.failed, seen.p95_ms, seen.per_s) == (100, 3, 70, 10)
+    assert [endpoint.name for endpoint in seen.endpoints] == ["home: top"]
+
+
+def test_stats_js_beside_stats_json_counts_once(tmp_path):
+    same = {"numberOfRequests": {"total": 100, "ok": 97, "ko": 3}, "meanNumberOfRequestsPerSecond": {"total": 10}}
+    folder = folder_of(tmp_path, stats_js(), "shop/js/stats.js").write(
+        "shop/js/stats.json", json.dumps({"stats": same})
+    )
+    assert [run["requests"]["count"] for run in folder.result()["runs"]] == [100]

@@ -401,3 +401,30 @@ def test_a_k6_summary_may_be_saved_under_a_key(folder):
 def test_two_k6_summaries_in_one_file_are_not_taken_for_the_first(folder):
     with pytest.raises(InputError, match="No run was found"):
         reports(folder.write("r.json", f'{{"before": {summary(1234)}, "after": {summary(99)}}}'))
+
+
+def test_a_heading_without_its_space_still_ends_the_one_before(folder):
+    folder.write("r.md", f"# go\n{wrk('/', 200)}#node\n{wrk('/', 100)}")
+    assert list(reports(folder)) == ["r-go", "r-node"]
+
+
+def test_k6s_summaries_in_a_note_need_no_banner_between_them(folder):
+    def pasted(count):
+        rows = {"http_reqs": f"{count} 10/s", "iterations": f"{count} 10/s", "data_sent": "1 kB 100 B/s"}
+        return "  █ TOTAL RESULTS\n" + "".join(f"    {name}.......: {text}\n" for name, text in rows.items())
+
+    folder.write("r.md", f"{pasted(100)}\nAnd again:\n{pasted(200)}")
+    assert sorted(report.completed for report in reports(folder).values()) == [100, 200]
+
+
+def test_a_console_that_cuts_a_long_time_to_seconds_is_still_of_its_run(folder):
+    rows = (
+        "iteration_duration...: avg=1m7s min=1s med=1m7s max=2m0s\niterations...: 231 1.4/s\ndata_sent...: 1 kB 6 B/s\n"
+    )
+    folder.write("res.txt", f"█ TOTAL RESULTS\n{rows}").write("saved.json", summary(231, median_ms=67_900))
+    assert len(reports(folder)) == 1
+
+
+def test_a_zip_archive_is_named_as_such(folder):
+    with pytest.raises(InputError, match="looks like a zip archive; unpack it"):
+        reports(folder.write("results.zip", b"PK\x03\x04\0\0\0\0summary.json"))

@@ -4,6 +4,7 @@ import pytest
 from support.printed import wrk
 from support.sessions import START_S, Folder, summary
 
+from analysis.answers.capacity import figures as capacity_answer
 from analysis.sections.summary import summary_of
 
 HISTORY = "Timestamp,User Count,Type,Name,Total Request Count,Total Failure Count,Total Average Response Time\n"
@@ -81,3 +82,12 @@ def test_a_slowdown_is_not_given_as_why_a_run_failed_that_failed_all_along(tmp_p
     assessment = written(tmp_path, {"r_stats_history.csv": HISTORY + "".join(rows)}).assess()
     assert "episode" in [finding.code for finding in assessment.findings]
     assert summary_of(assessment).title == "720 of 12,000 requests failed"
+
+
+def test_a_ramp_levels_off_at_its_usual_slice_and_not_its_luckiest(tmp_path):
+    def second(users):
+        sent = 115 if 120 <= users < 131 else min(2 * users, 100)
+        return users, sent, 0
+
+    assessment = written(tmp_path, {"r_stats_history.csv": history(map(second, range(1, 201)))}).assess()
+    assert capacity_answer.figures(assessment.measured).ceiling_per_s == pytest.approx(100, abs=1)

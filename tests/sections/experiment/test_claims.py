@@ -66,3 +66,34 @@ def test_effects_with_all_else_equal_need_most_of_a_grid(tmp_path):
     for name, per_s in {"a-workers4": 1000, "a-workers8": 2000, "b-workers4": 500, "c-workers16": 900}.items():
         folder.write(f"{name}.txt", wrk("/", per_s))
     assert "all else equal" not in folder.assess().words["experiment"].answer
+
+
+def written(path, files):
+    folder = Folder(path, None)
+    for name, text in files.items():
+        folder.write(name, text)
+    return folder.assess()
+
+
+def test_the_margin_is_not_taken_where_both_collapsed(tmp_path):
+    rates_per_s = {"cache/c10": 1400, "cache/c50": 15, "plain/c10": 500, "plain/c50": 1}
+    found = written(tmp_path, {f"{name}.txt": wrk("/", per_s, int(name[-2:])) for name, per_s in rates_per_s.items()})
+    assert summary_of(found).title == "cache carries 1,400 requests/s, 2.8 times what plain does"
+
+
+def test_one_variants_scatter_does_not_blur_two_steady_ones(tmp_path):
+    rates_per_s = {"kore": (1150, 1151, 1152), "micro": (1000, 1001, 1002), "lua": (100, 200, 400)}
+    rates_per_s |= {name: (per_s, per_s + 1, per_s + 2) for name, per_s in (("go", 700), ("java", 600), ("php", 500))}
+    files = {
+        f"{name}-run{n}.txt": wrk("/", per_s) for name, own in rates_per_s.items() for n, per_s in enumerate(own, 1)
+    }
+    assert summary_of(written(tmp_path, files)).title == "kore carries 1,151 requests/s, 15% more than micro"
+
+
+def test_runs_of_different_set_counts_are_no_repeats(tmp_path):
+    def sent(count, length_s):
+        figures = f" Total: {length_s} secs\n Average: 0.01 secs\n Requests/sec: {count / length_s}\n"
+        return f"Summary:\n{figures} [200] {count} responses\n"
+
+    files = {"run1.txt": sent(200, 1), "run2.txt": sent(5000, 4), "run3.txt": sent(5000, 5)}
+    assert [run.load_level for run in written(tmp_path, files).measured.runs] == [0, 1, 1]

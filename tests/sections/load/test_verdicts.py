@@ -257,9 +257,9 @@ def test_drops_among_timeouts_are_not_the_generators_doing(tmp_path):
 
 
 @pytest.mark.parametrize(("other", "verdict"), [({"search_time": {"avg": 5, "med": 5}}, "fail"), ({}, "pass")])
-def test_one_tests_pass_does_not_excuse_the_collapse_of_another(tmp_path, other, verdict):
+def test_one_scripts_pass_does_not_excuse_another_that_fell_behind(tmp_path, other, verdict):
     folder = Folder(tmp_path).run("m1", order_time={"avg": 5, "med": 5}, http_req_failed=rate(0, 1000))
-    folder.run("m2", iterations=900, dropped=100, http_req_failed=rate(800, 900), **other)
+    folder.run("m2", iterations=900, dropped=100, http_req_failed=rate(0, 900), **other)
     assert folder.result()["verdict"] == verdict
 
 

@@ -158,7 +158,12 @@ class Capacity:
             return None
         load, per_s = next((point for point in reversed(points) if point[0] <= FOLLOWS * top_load), points[0])
         is_flat = top_per_s / per_s - 1 < _STILL_CLIMBING * (top_load / load - 1) and top_per_s * FOLLOWS < per_s
-        return self.peak_per_s if sound[-1].fell_behind or (is_flat and load <= FOLLOWS * top_load) else None
+        if not (sound[-1].fell_behind or (is_flat and load <= FOLLOWS * top_load)):
+            return None
+        at = max(range(len(points)), key=lambda at: points[at][1])
+        if next(level for level in sound if level.load == points[at][0]).steady:
+            return self.peak_per_s
+        return median(per_s for _, per_s in points[at:])  # of many short slices, the highest is a lucky one
 
     @property
     def is_ladder(self) -> bool:

@@ -1,6 +1,6 @@
 """What each setting of a ranking bought, with all else equal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import inf, prod
 from statistics import median
@@ -25,11 +25,11 @@ class Increment(NamedTuple):
 
 
 class Effect(NamedTuple):
-    """How far a setting moves a measure: its best level over its worst, as a median."""
+    """How far a setting moves a measure: its best level over its worst, at each level of the others."""
 
     setting: Factor
     measure: Measure
-    factor: float
+    factors: Sequence[float]
 
 
 def increments(ranking: Ranking, setting: Factor) -> Iterator[Increment]:
@@ -56,8 +56,8 @@ def effects(ranking: Ranking) -> list[Effect]:
         rows = ((row, contest.heaviest_shared(*row)) for row in _rows(ranking, setting))
         means = [[mean for own in row if (mean := contest.mean(own, measure, level))] for row, level in rows]
         if factors := [max(own) / min(own) for own in means if len(own) > 1]:
-            found.append(Effect(setting, measure, median(factors)))
-    return sorted(found, key=lambda effect: -effect.factor)
+            found.append(Effect(setting, measure, factors))
+    return sorted(found, key=lambda effect: -median(effect.factors))
 
 
 def _is_a_grid(ranking: Ranking) -> bool:

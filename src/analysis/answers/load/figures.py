@@ -85,14 +85,10 @@ def _unjudged_check_failures(measured: Measurements) -> Iterator[float]:
 def _decide(measured: Sequence[RunLoad], needed: int) -> Decision:
     valid = [load for load in measured if load.verdict == "valid"]
     # Falling behind is what a ladder's top is for, and fails a session below only if too few runs are left.
-    # Such a run has an objection only if most of it failed, and another script's pass does not make up for that.
+    # But another script's pass does not make up for one that never passed.
     passed = {load.workload.script for load in measured if load.passed}
     unexcused = {load.workload.script for load in measured} - passed if passed else set()
-    judged = (
-        load
-        for load in measured
-        if load.verdict != "invalid" or (load.objections and load.workload.script in unexcused)
-    )
+    judged = (load for load in measured if load.verdict != "invalid" or load.workload.script in unexcused)
     if failed := [load.id for load in judged if load.passed is False]:
         return Decision("fail", "run_failed", failed)
     undecided = [load.id for load in valid if load.passed is None]

@@ -21,12 +21,15 @@ _UNITS_MS |= {"sec": 1e3, "secs": 1e3, "min": 6e4, "hr": 3.6e6}
 _PREAMBLE_CHARACTERS = 2000
 """Room for a heading, a few sentences and a command."""
 _HEADING = re.compile(
-    r"^(?:(#{1,6}) (?!of samples)|[=*-]{2,} ?(?=\w)| *<summary>)(?!.* --?[a-zA-Z])(.{1,80}?)(?:</summary>)?[ :=*#-]*$",
+    r"^(?:(#{1,6})(?: (?!of samples)|(?=[^\W\d]))|[=*-]{2,} ?(?=\w)| *<summary>)"
+    r"(?!.* --?[a-zA-Z])(.{1,80}?)(?:</summary>)?[ :=*#-]*$",
     re.MULTILINE,
 )
 """Markdown's, a folded block's, or a script's banner. One that has options is a command at root's prompt."""
 _SEPARATOR = re.compile(r"(?i)(?:new|next|another)[-_ ](?:test|run|round|benchmark)")
-_LABEL = re.compile(r"(?!Error Set)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(?: [a-z][\w/]*)?)[:. ]*")
+_LABEL = re.compile(
+    r"(?!Error Set|All requests done)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(?: [a-z][\w/]*)?)[:. ]*"
+)
 """What a script echoes before a test: `Testing express...` or `100 users`, but not `403 Forbidden`."""
 _AMOUNT = re.compile(r"\d{1,3}|\d000?|\d{1,3}0{3,4}|" + "|".join(str(2**power) for power in range(10, 24)))
 """An amount of work is small, round or a power of two. Any other number may be an account or a one-time code."""

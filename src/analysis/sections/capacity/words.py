@@ -103,6 +103,8 @@ def _answer(capacity: Capacity) -> Iterator[str]:
         yield f"Throughput levels off near {number(ceiling)} {capacity.counted}/s."
     elif capacity.falls_past_its_peak and capacity.peak_per_s:
         yield f"Throughput peaked at {number(capacity.peak_per_s)} {capacity.counted}/s, and fell under more load."
+    if capacity.highest and not capacity.highest.steady:
+        yield "The load that held was only passed on a ramp, and queues take time to build."
 
 
 def _fate(capacity: Capacity, level: Level) -> str:
@@ -166,8 +168,6 @@ def _notes(capacity: Capacity) -> Iterator[str]:
         yield f"Only a whole run can be judged by {listed(map(limit_named, objective.left_out), 3)}, so no step is."
     if capacity.breaking and capacity.above[0] is not capacity.breaking:
         yield _fate(capacity, capacity.above[0])
-    if capacity.highest and not capacity.highest.steady:
-        yield "This is read from a ramp, and queues take time to build. Confirm it by holding that load."
     # The title says which configuration this is, and the others have their own capacities.
     if left_out := {cause: ids for cause, ids in capacity.left_out.items() if cause != "other_setting"}:
         told = "; ".join(f"{runs_named(ids, 4)} ({_OMITTED[cause]})" for cause, ids in left_out.items())

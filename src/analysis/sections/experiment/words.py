@@ -233,8 +233,8 @@ def _effects(ranking: Ranking) -> Iterator[str]:
         first, second = found[:2]
         yield (
             f"With all else equal, {_choice_named(first.setting)} moves {STATISTICS.get(first.measure, 'throughput')} "
-            f"by a factor of {number(first.factor, 2)}, and {_choice_named(second.setting)} by "
-            f"{number(second.factor, 2)}."
+            f"by a factor of {span(first.factors, 2)}, and {_choice_named(second.setting)} by "
+            f"{span(second.factors, 2)}."
         )
 
 

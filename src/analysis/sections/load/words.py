@@ -63,12 +63,12 @@ def crossed(load: LoadResult, told: Collection[str] = ()) -> str:
     if not names:
         return ""
     who = "It" if len(load.runs) == 1 else f"Run {runs[0]}" if len(runs) == 1 else counted(len(runs), "run")
-    is_shared = all(
-        threshold_named(limit) not in names or limit.passed is False
+    missed = (
+        {threshold_named(own) for own in run.thresholds if own.passed is False}
         for run in load.measured
         if run.id in runs
-        for limit in run.thresholds
     )
+    is_shared = all(own.issuperset(names) for own in missed)
     noun = "thresholds" if len(names) > 1 and is_shared else "threshold"
     which = listed(names, 4, last="and" if is_shared else "or")
     return f"{who} {'also missed' if told else 'missed'} the {noun} {which}."
@@ -198,6 +198,8 @@ def _of_several(load: LoadResult) -> Words:
     drop = f"dropped more than {percent(load.manifest.rules.max_dropped)} of the load"
     short = grouped((_fate(run, drop), run.id) for run in runs if run.verdict != "valid")
     title = f"{sum(run.verdict == 'valid' for run in runs)} of {counted(len(runs), noun)} {_carried(load)}"
+    if "cannot be judged" in short:
+        title = f"At least {title}"
     fates = "; ".join(f"{runs_named(ids, 4)} {fate}" for fate, ids in short.items())
     all_well = f"none was cut short or {drop}" if load.planned else "none was cut short"
     return Words(known=True, title=title, answer=f"{sentence(fates or all_well)}.")

@@ -1,5 +1,6 @@
-"""Gatling's own totals: its report's stats.json, and the closing summary of its console in either layout."""
+"""Gatling's own totals: its report's stats.json or stats.js, and its console's closing summary in either layout."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -17,11 +18,14 @@ from analysis.readers.parsing.names import endpoint_name
 from analysis.readers.sample import Reading
 
 STATS, GLOBAL_STATS, CONSOLE = "gatling-stats", "gatling-global-stats", "gatling-console"
+SCRIPT = "gatling-stats-js"
 
 _TIMES = {"mean": "meanResponseTime", "min": "minResponseTime", "max": "maxResponseTime"}
 _TIMES |= {"50": "percentiles1", "95": "percentiles3", "99": "percentiles4"}
 _WITH_P75 = _TIMES | {"90": "percentiles2"}
 """`Latency` has no p75, so it travels in the place of p90. Added-up rows go without: it would skew their bounds."""
+_SCRIPT_OPENING = "var stats ="
+_BARE_KEY = re.compile(r"(?m)^([ \t]*)(\w+):")
 _PERCENTILE = re.compile(r"(\d+(?:[.,]\d+)?)(?:st|nd|rd|th) percentile")
 _PRINTED_TIMES = ("mean", "50th", "95th", "99th", "90th", "min", "max")
 _SUMMARY = r"^(?=.{0,99}?request count +[|\d])"
@@ -59,6 +63,18 @@ def read_stats(document: Document) -> list[Reading]:
         for sample in reading.samples
     )
     return [replace(reading, samples=tuple(samples))]
+
+
+def read_script(output: Output) -> list[Reading]:
+    """`js/stats.js`, which is all that later versions keep of stats.json. It is that, with a few keys unquoted."""
+    if not output.text.lstrip().startswith(_SCRIPT_OPENING):
+        return []
+    literal = output.text.partition(_SCRIPT_OPENING)[2].partition("\nfunction ")[0]
+    try:
+        document = mapping(json.loads(_BARE_KEY.sub(r'\1"\2":', literal), strict=False))
+    except (ValueError, RecursionError):
+        return cut_short(SCRIPT, "its statistics stop early; copy Gatling's report again")
+    return [replace(reading, format=SCRIPT) for reading in read_stats(document)]
 
 
 def read_console(output: Output) -> list[Reading]:

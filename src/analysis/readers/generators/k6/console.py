@@ -48,7 +48,11 @@ _EXECUTORS = {
     "per-vu-iterations": r"\d+ iterations for each of (?P<vus>\d+) VUs",
 }
 _LOGGED_JSON = re.compile(r'(?:msg=(?="\{)|^(?:INFO\[\d+\] )?(?=\{))', re.MULTILINE)
-_OPENING = r"\A|^(?:#{1,6} | *<summary>).*\n(?P<below>)|^(?= *execution: )"
+_TITLE, _BANNER = r"#{1,6} | *<summary>", r" *execution: "
+_NEXT_SUMMARY = (
+    rf"^ *data_sent\.\..*\n(?:(?!{_TITLE}|{_BANNER}).*\n){{0,99}}?(?P<next>) *█ (?:THRESHOLDS|TOTAL RESULTS)"
+)
+_OPENING = rf"\A|^(?:{_TITLE}).*\n(?P<below>)|^(?={_BANNER})|{_NEXT_SUMMARY}"
 _SEVERAL = "holds the summaries of several k6 runs; save each run in its own file"
 _TOTALS = "TOTAL RESULTS"
 _COUNTS = ("iterations", "dropped_iterations")
@@ -96,7 +100,7 @@ def read(output: Output) -> list[Reading]:
 
 
 def read_pasted(output: Output) -> list[Reading]:
-    """The whole summaries in a note. Each heading, and each banner, opens another run."""
+    """The whole summaries in a note. Each heading, banner and further summary opens another run."""
     if not is_k6(output.text):
         return []
     return [

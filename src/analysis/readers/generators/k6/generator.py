@@ -43,6 +43,7 @@ _BUILT_IN = re.compile(
 _OFTEN_ZERO = ("http_req_blocked", "http_req_connecting", "http_req_tls_handshaking")
 _CONSOLE_PRECISION = 0.011  # the console cuts 1.009 s to 1s
 _RATE_ROUNDING = 0.005
+_MINUTE_MS = 60_000
 _MARKS = {
     ("iterations", "count"): 0,
     ("http_reqs", "count"): 0,
@@ -150,7 +151,10 @@ def marks(reading: Reading) -> dict[str, Mark]:
     """The counts, and the times as far as the console prints them. One with no summary counts its iterations."""
     completed = facts_of(reading).get("completed")
     counted = {} if completed is None else {"k6 iterations count": Mark(completed)}
-    return stated_marks("k6", _MARKS, reading) or counted
+    stated = stated_marks("k6", _MARKS, reading)
+    # From a minute on, the console cuts a time to whole seconds.
+    in_minutes = {name: mark for name, mark in stated.items() if mark.tolerance and mark.value >= _MINUTE_MS}
+    return stated | {name: mark._replace(tolerance=1000 / _MINUTE_MS) for name, mark in in_minutes.items()} or counted
 
 
 def _checks(execution: Execution) -> Iterator[Check]:

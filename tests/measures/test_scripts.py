@@ -32,7 +32,7 @@ def title(assessment):
 def test_different_endpoints_stand_side_by_side(tmp_path):
     found = assessed(tmp_path, {"home.txt": wrk("/", 1000), "report.txt": wrk("/orders/report", 100)})
     assert len({run.script for run in found.measured.runs}) == 2
-    assert title(found) == "Across 2 tests, mean latency ran from 50 ms in home to 500 ms in report"
+    assert title(found) == "Across 2 tests, mean latency ranged from 50 ms in home to 500 ms in report"
     assert list(open_session(tmp_path).requests.exhibits.proof.panels[0].y.names) == ["report", "home"]
 
 

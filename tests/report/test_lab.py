@@ -103,7 +103,7 @@ def test_jupyterlab_draws_our_charts_and_the_users_with_no_network(lab, visit):
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
     page.wait_for_function("document.querySelectorAll('.vega-embed canvas, .vega-embed > svg').length == 3")
     shown = page.inner_text(".jp-Notebook")
-    assert "fell short when hold time passed 28.0 ms" in shown
+    assert "fell short when hold time exceeded 28.0 ms" in shown
     assert "a pool of 12 would meet demand in 7 of 7 runs" in shown
     assert "a session of 12 full runs needs 1.75 GiB" in shown
     assert re.search(r"pool_size +connections, over all replicas", shown)

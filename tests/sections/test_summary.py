@@ -83,6 +83,7 @@ def test_the_examples_first_screen_counts_its_runs_one_way():
 def test_a_pass_with_no_limit_on_latency_says_so_in_its_badge(tmp_path):
     folder = Folder(tmp_path).run("m1", median_ms=35_000, **requests(1000))
     assert summary_of(folder.assess()).badge == "Pass, latency not judged"
+    assert summary_of(folder.assess()).next_step.startswith("Requests took over 10 s. If that is too slow, set ")
     assert summary_of(folder.assess("objective.p95=80s")).badge == "Pass"
 
 

@@ -12,7 +12,7 @@ from analysis.answers.lead import Lead, lead_of
 from analysis.answers.load import figures as load_answer
 from analysis.finding import Finding
 from analysis.measures.runs import Measurements
-from analysis.phrases import counted, listed, number, sentence
+from analysis.phrases import counted, duration, listed, number, sentence
 from analysis.readers.files import UNKNOWN_FORMAT
 from analysis.sections.assessment import Assessment
 from analysis.sections.capacity.limits import limit_named, load_named
@@ -35,6 +35,8 @@ _PROOFS: dict[Lead, tuple[str, ...]] = {
 }
 _ROLES: dict[Role, str] = {"measured": "run", "warmup": "warm-up", "control": "control"}
 _VERDICT_CODES = ("run_failed", "run_undecided", "marginal", "stopped_short", "pool_saturated")
+_TRYING_MS = 10_000
+"""Few users wait this long, so a pass that did not judge latency should not be left at that."""
 _MOST_CAUTION_WORDS = 36
 """A longer finding would take a third of the first screen. It stays in its section."""
 
@@ -187,8 +189,16 @@ def _next_step(assessment: Assessment, lead: Lead, warning: Finding | None) -> s
     cause = words["bottleneck"].todo if words["bottleneck"].answered and lead != "verdict" else ""
     errors = [finding.todo for finding in assessment.findings if finding.severity == "error"]
     undecided = [finding.todo for finding in assessment.findings if assessment.verdict == "unknown"]
-    steps = [cause, *errors, *undecided, warning.todo if warning else "", words["capacity"].todo]
+    steps = [cause, *errors, *undecided, _on_a_slow_pass(assessment), warning.todo if warning else ""]
+    steps.append(words["capacity"].todo)
     return next(filter(None, steps), "")
+
+
+def _on_a_slow_pass(assessment: Assessment) -> str:
+    seen = requests_answer.figures(assessment.measured)
+    is_slow = any((p95_ms := run.requests.p95_ms) and p95_ms > _TRYING_MS for run in seen.judged)
+    advice = f"Requests took over {duration(_TRYING_MS / 1000)}. If that is too slow, set `objective.p95` to judge it."
+    return advice if is_slow and assessment.banner.tone == "plain" else ""
 
 
 def _missing(assessment: Assessment) -> str:

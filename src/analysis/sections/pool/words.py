@@ -125,7 +125,7 @@ def _against_demand(pool: PoolResult, margin: Margin) -> Words:
         if pool.busy_shares:
             title += f", and was {percent_span(pool.busy_shares)} busy"
     elif len(margin.short) < len(pool.compared):
-        title = f"{name} fell short when hold time passed {boundary}"
+        title = f"{name} fell short when hold time exceeded {boundary}"
         others = f"the other {_RUNS_BY_WARMTH[pool.warmth]}{'s' if len(pool.compared) - len(margin.short) > 1 else ''}"
         reading = f"It fell short in {runs_named(margin.short)}, and met demand in {others}"
         reading += ", which kept up." if pool.separates["common_demand"] else "."

@@ -58,14 +58,14 @@ def _totals(run: MeasuredRun) -> str:
 
 
 def range_across_tests(figures: RequestsFigures) -> str:
-    """`Across 3 tests, p95 ran from 35 ms in health to 412 ms in search`. Empty unless the runs stand side by side."""
+    """`Across 3 tests, p95 ranged from 35 ms in health to 412 ms in search`. Empty unless the runs stand side by side."""
     if not (figures.side_by_side and (statistic := figures.shared_statistic)):
         return ""
     times_ms = {run.id: ms for run in figures.judged if (ms := getattr(run.requests, statistic)) is not None}
     ends = (f"{number(times_ms[run])} ms in {run}" for run in sorted(times_ms, key=times_ms.__getitem__))
     quickest, *_, slowest_of_all = ends
     tests = len(figures.side_by_side)
-    return f"Across {tests} tests, {STATISTICS[statistic]} latency ran from {quickest} to {slowest_of_all}"
+    return f"Across {tests} tests, {STATISTICS[statistic]} latency ranged from {quickest} to {slowest_of_all}"
 
 
 def describe(run: MeasuredRun, *, with_error: bool = True, is_named: bool = False) -> str:

@@ -215,7 +215,7 @@ def test_a_number_that_counts_the_requests_is_a_condition(tmp_path):
 def test_a_setting_of_many_workers_is_no_warm_up(tmp_path):
     found = assessed(tmp_path, {"c50.txt": wrk("/", 100), "c50-w250.txt": wrk("/", 200)})
     assert [run.load.role for run in found.measured.runs] == ["measured", "measured"]
-    assert assessed(tmp_path, {"w01.txt": wrk("/", 50)}).measured.runs[0].load.role == "warmup"
+    assert assessed(tmp_path / "other", {"w01.txt": wrk("/", 50)}).measured.runs[0].load.role == "warmup"
 
 
 @pytest.mark.parametrize(("per_s", "is_ranked"), [(20, False), (2, True)])
@@ -229,9 +229,17 @@ def test_a_number_in_exact_step_with_the_requests_is_no_variant(tmp_path):
     assert [(factor.name, factor.is_condition) for factor in found.measured.factors] == [("volume", True)]
 
 
-def test_a_controllers_settings_are_no_controls(tmp_path):
-    files = {f"ctrl-0.{gain}.txt": wrk("/", 100 + gain) for gain in (2, 3, 5)} | {"fixed.txt": wrk("/", 100)}
-    assert {run.load.role for run in assessed(tmp_path, files).measured.runs} == {"measured"}
+@pytest.mark.parametrize(
+    ("names", "role"),
+    [
+        ("ctrl-0.2 ctrl-0.5", "measured"),
+        ("flow-control-8 flow-control-32", "measured"),
+        ("control-1 control-2", "control"),
+    ],
+)
+def test_a_number_that_counts_no_runs_makes_a_setting_of_a_control(tmp_path, names, role):
+    files = {f"{name}.txt": wrk("/", 100 + at) for at, name in enumerate(["fixed", *names.split()])}
+    assert {run.load.role for run in assessed(tmp_path, files).measured.runs if run.id != "fixed"} == {role}
 
 
 def test_a_file_that_no_reader_knows_may_hold_what_is_missing(tmp_path):

@@ -144,7 +144,8 @@ class Contest:
 
     def _has_collapsed(self, configuration: Configuration, level: int) -> bool:
         per_s, best_per_s = self.mean(configuration, "goodput_per_s", level), self.best(configuration)
-        return per_s is not None and best_per_s is not None and per_s < _COLLAPSED * best_per_s
+        is_left_little = per_s is not None and best_per_s is not None and per_s < _COLLAPSED * best_per_s
+        return is_left_little and self.fails_often(configuration, level)
 
     def _pace(self, configuration: Configuration, level: int) -> Pace:
         rates_per_s = [rate for point in self.points[configuration][level] if (rate := point.step.requests_per_s)]

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 _SLACK = 1.25
 """A ramp, or the wait for the last replies, may take this much off a whole run's throughput."""
+_TIMEOUT_MS = 60_000
+"""Each failure may have kept its user waiting this long, and some tools leave that out of their mean."""
 _ROUNDED_MS = 1
 """Some tools cut a mean to whole milliseconds."""
 
@@ -20,10 +22,8 @@ def shows_other_users(one: Pace, other: Pace) -> bool:
     N users who wait R and think Z send N ÷ (R + Z) a second, so throughput rises at most as far as R falls. Going from
     100/s at 100 ms to 200/s at 50 ms may be a fix. Going to 200/s at 100 ms takes more users, or shorter pauses.
     """
-    (rate_per_s, mean_ms, failed), (other_per_s, other_ms, other_failed) = one, other
-    if failed or other_failed:
-        return False  # a timeout keeps its user waiting, and some tools leave it out of their mean
-    if not (rate_per_s and other_per_s and mean_ms and other_ms):
+    slow, quick = sorted((one, other), key=lambda pace: pace.requests_per_s or 0)
+    if not (slow.requests_per_s and quick.requests_per_s and slow.mean_ms and quick.mean_ms):
         return False
-    (low_per_s, low_ms), (high_per_s, high_ms) = sorted([(rate_per_s, mean_ms), (other_per_s, other_ms)])
-    return high_per_s / low_per_s > _SLACK * max(1, (low_ms + _ROUNDED_MS) / high_ms)
+    longest_ms = slow.mean_ms + _ROUNDED_MS + (slow.failed_share * _TIMEOUT_MS if slow.failed_share else 0)
+    return quick.requests_per_s / slow.requests_per_s > _SLACK * max(1, longest_ms / quick.mean_ms)

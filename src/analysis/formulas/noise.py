@@ -9,6 +9,8 @@ _STANDARD_ERRORS = 2.6
 """Chance goes this far once in a hundred tries, which leaves room for several measures to be tried."""
 _PRIOR_RUNS = 2
 """The usual noise counts for as much as this many repeats."""
+SAME_THROUGHPUT = 0.05
+"""Like runs differ in it by less than this share."""
 NEVER_NOISE = 2.5
 """However the repeats scatter, sides differ if the worst of one is this many times the best of the other."""
 _FEW_REPEATS = 4
@@ -32,7 +34,7 @@ class Noise(NamedTuple):
         return cls(pooled_noise(repeats, usual), pooled_noise(steady, usual), wild_from)
 
     def between(self, *sides: Sequence[float]) -> float:
-        """One wild variant does not blur the gap between two others."""
+        """The noise to judge these sides by, which leaves out the wild sets unless one of them is a side."""
         return self.of_the_steady if max(map(_scatter, sides)) < self.wild_from else self.of_all
 
 

@@ -96,7 +96,8 @@ def _in_one_order(parts: Mapping[str, list[str]]) -> dict[str, list[str]]:
     ordered = {run: list(own) for run, own in parts.items()}
     for run, own in parts.items():
         for at, part in enumerate(own):
-            if ordered[run][place := usual.get(part, at)][:1].isdecimal() and place != at:
+            place = usual.get(part, at)
+            if place != at and ordered[run][place][:1].isdecimal():
                 ordered[run][at], ordered[run][place] = ordered[run][place], part
     return ordered
 

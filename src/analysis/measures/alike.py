@@ -115,9 +115,9 @@ def _load_levels(runs: Sequence[MeasuredRun], loads: Sequence[Factor]) -> list[i
     return [levels[run] for run in runs]
 
 
-def _are_of_two_plans(*runs: MeasuredRun) -> bool:
+def _are_of_two_plans(one: MeasuredRun, other: MeasuredRun) -> bool:
     """Whether each was set another round number of requests. A count that a set time gave is seldom round."""
-    counts = [count for run in runs if (count := run.requests.count) and not count % _ROUND_COUNT]
-    lengths_s = [run.load.window_s for run in runs if run.load.window_s]
-    is_timed = len(lengths_s) == len(runs) and isclose(*lengths_s, rel_tol=_SAME_LENGTH)
-    return len(set(counts)) == len(runs) and not is_timed
+    counts = {count for run in (one, other) if (count := run.requests.count) and not count % _ROUND_COUNT}
+    ours_s, theirs_s = one.load.window_s, other.load.window_s
+    is_timed = bool(ours_s and theirs_s and isclose(ours_s, theirs_s, rel_tol=_SAME_LENGTH))
+    return len(counts) > 1 and not is_timed

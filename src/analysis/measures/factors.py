@@ -9,6 +9,7 @@ from os.path import commonprefix
 
 from analysis.errors import InputError
 from analysis.formulas.dated_names import FEWEST_NIGHTS, time_in
+from analysis.formulas.noise import SAME_THROUGHPUT
 from analysis.formulas.path_columns import Column, Level, columns_of
 from analysis.measures.alike import split
 from analysis.measures.factor_roles import names_the_length, role_of, without_load_words
@@ -16,6 +17,7 @@ from analysis.measures.runs import Factor, MeasuredRun
 from analysis.measures.workload import Workload
 from analysis.phrases import listed
 from analysis.session.manifest.keys import Manifest
+from analysis.session.model import counts_requests
 from analysis.session.names import stem
 
 _RESOURCES = {"pool": re.compile(r"(?i).*pool.*|db_?conn.*"), "request_threads": re.compile(r"(?i)(max_?)?threads?")}
@@ -24,8 +26,6 @@ _CONDITIONS = re.compile(
 )
 _MOST_RAGGED_SETTINGS = 2
 """Two settings that most runs have only one of are two sweeps from one baseline. More are seldom meant."""
-_SAME_RATE = 0.05
-"""Like runs differ by a few percent."""
 _CHANGED = 2
 """A system that is left alone is not twice as slow on another day."""
 _UNNAMED = {"setting": "variant", "load": "load", "repeat": "repeat", "time": "time"}
@@ -78,16 +78,19 @@ def _if_they_differ(levels: dict[str, Level]) -> dict[str, Level]:
 def _as_work(factor: Factor, runs: Sequence[MeasuredRun]) -> Factor:
     """A setting that only says how much work each run did is a condition, and no choice.
 
-    It is each run's count of requests, or an exact part of that count where the rate stayed the same.
+    It is each run's count of iterations, or an exact part of that count where the rate stayed the same.
     """
-    pairs = [(run.requests.count, factor.levels.get(run.id)) for run in runs]
+    pairs = [(run.load.iterations, factor.levels.get(run.id)) for run in runs]
     ratios = {count / level if count and level and isinstance(level, float) else None for count, level in pairs}
     rates_per_s = [run.requests.per_s or 0 for run in runs]
     if factor.role != "setting" or len(ratios) > 1 or None in ratios:
         return factor
     if ratios == {1}:
-        return factor._replace(name=factor.name or "requests", is_condition=True)
-    is_paced = not factor.name and isclose(min(rates_per_s), max(rates_per_s), rel_tol=_SAME_RATE)
+        return factor._replace(
+            name=factor.name or ("requests" if counts_requests(run.evidence for run in runs) else "iterations"),
+            is_condition=True,
+        )
+    is_paced = not factor.name and isclose(min(rates_per_s), max(rates_per_s), rel_tol=SAME_THROUGHPUT)
     return factor._replace(name="volume", is_condition=True) if is_paced else factor
 
 

@@ -7,7 +7,7 @@ _KINDS = {
     rb'^\W{0,4}(?:\d{19}|1[.,]\d+[eE]\+18)"?[,;\t] ?"?\d{1,3}"?[,;\t]': (
         "vegeta's CSV after a spreadsheet or an editor changed it; save it as vegeta wrote it"
     ),
-    rb"^PK\x03\x04": "a zip archive; unpack it",
+    rb"(?s)^PK\x03\x04(?!.*(?:Content_Types|mimetype|xl/|word/))": "a zip archive; unpack it",
     rb"^starttime\tseconds\tctime|^Percentage served,Time": "a table that ab made for a plot; save what ab prints",
     rb"Metrics for period to": "Artillery's console without its summary; save the file of `artillery run --output`",
     rb"(?is)<(?:!doctype html|html).*\bk6\b": "an HTML report of k6; save `k6 run --summary-export summary.json` too",

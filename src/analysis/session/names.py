@@ -35,12 +35,14 @@ _BOUNDS = {
     **dict.fromkeys(["end", "ended", "stop", "finish", "finished", "t1"], "run.end_s"),
 }
 _OF_A_CLOCK = {"run", "test", "time", "timestamp", "ts", "date", "at", "utc", "epoch"}
-_WARMUP = re.compile(_EDGE.format(r"(?:pre[-_]?warm|warm[-_ ]?ups?|warming)\d*|wu\d+|w0*1?\d"), re.IGNORECASE)
+_WARMUP = re.compile(_EDGE.format(r"(?:pre[-_]?warm|warm[-_ ]?ups?|warming)\d*|wu?\d+"), re.IGNORECASE)
 _NOT_WARMUP = re.compile(r"(?i)(?<![a-z])(?:non?|after|post|with(?:out)?|skip)[-_ ]?warm[-_ ]?up")
 _COPY = re.compile(r"(?i)(?<![a-z])(?:copy|backup|bak|latest|last|current)(?![a-z])|\(\d+\)")
 _CAMEL = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
-_CONTROL = re.compile(_EDGE.format(r"(?:controls?|ctrl)\d*(?![-_]?\d+\.\d)"), re.IGNORECASE)
-"""With a fraction after it, it is a controller and its setting."""
+_CONTROL = re.compile(_EDGE.format(r"(?:controls?|ctrl)\d*"), re.IGNORECASE)
+_NUMBERED_ROLE = re.compile(_EDGE.format(r"(?:w|(?:controls?|ctrl)[-_]?)(\d{1,4}(?:\.\d+)?)"), re.IGNORECASE)
+_MOST_OF_A_ROLE = 20
+"""Warm-ups and controls are counted off, and nobody has more. `w250` and `ctrl-0.5` are settings."""
 _TREATMENT = re.compile(_EDGE.format(r"treatments?|treated|experiment(?:al)?|candidate|canary"), re.IGNORECASE)
 _WORKERS = re.compile(r"(?i)[^\W_][-_]w\d+(?![^\W_])")
 _STAMP = re.compile(_EDGE.format(STAMP))
@@ -160,10 +162,20 @@ def roles(paths: Sequence[str]) -> list[Role]:
     # A control beside a treatment is one arm of an experiment, and `flow-control` in every name is what is tested.
     if set(named) == {"control"} or any(map(_TREATMENT.search, paths)):
         named = ["measured" if role == "control" else role for role in named]
+    settings = {role for path, role in zip(paths, named, strict=True) if _has_a_setting(path)}
+    named = [
+        "measured" if role in settings and "warm" not in path.lower() else role
+        for path, role in zip(paths, named, strict=True)
+    ]
     # A folder of warm-ups alone has `w1` and `w2`, while `uvicorn-w1` and `uvicorn-w2` count workers.
     if len(paths) > 1 and all(_WORKERS.search(path) and "warm" not in path.lower() for path in paths):
         return ["measured"] * len(paths)
     return named
+
+
+def _has_a_setting(path: str) -> bool:
+    """Whether a role's word has a number that counts no runs."""
+    return any("." in number or int(number) > _MOST_OF_A_ROLE for number in _NUMBERED_ROLE.findall(path))
 
 
 def _role(path: str) -> Role:

@@ -1,5 +1,6 @@
 """A ranking's sentences claim no more than the runs show."""
 
+import pytest
 from support.printed import wrk
 from support.sessions import Folder
 
@@ -75,10 +76,14 @@ def written(path, files):
     return folder.assess()
 
 
-def test_the_margin_is_not_taken_where_both_collapsed(tmp_path):
-    rates_per_s = {"cache/c10": 1400, "cache/c50": 15, "plain/c10": 500, "plain/c50": 1}
-    found = written(tmp_path, {f"{name}.txt": wrk("/", per_s, int(name[-2:])) for name, per_s in rates_per_s.items()})
-    assert summary_of(found).title == "cache carries 1,400 requests/s, 2.8 times what plain does"
+@pytest.mark.parametrize(("failed", "told"), [(50, "1,400 successful requests/s, 2.8 times"), (0, "15 successful")])
+def test_the_margin_is_not_taken_where_both_collapsed(tmp_path, failed, told):
+    def failing(per_s, count):
+        return wrk("/", per_s).replace("Requests/sec", f"Non-2xx or 3xx responses: {count}\nRequests/sec")
+
+    files = {"cache/c10.txt": wrk("/", 1400, 10), "plain/c10.txt": wrk("/", 500, 10)}
+    files |= {"cache/c50.txt": failing(15, failed), "plain/c50.txt": failing(1, 9)}
+    assert summary_of(written(tmp_path, files)).title.startswith(f"cache carries {told}")
 
 
 def test_one_variants_scatter_does_not_blur_two_steady_ones(tmp_path):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from statistics import fmean, median
 
 from analysis.formulas.slowdown import GROWN, STEADY
-from analysis.measures.failures import MOST
 from analysis.measures.steps import Step, by_load
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
@@ -12,6 +11,8 @@ FOLLOWS = 1 / STEADY
 """Throughput follows the users while each completes this share of what each did under lighter load."""
 KEEPS_UP = 0.95
 """Of the arrivals in a stage or a slice. A little less is lost at its two ends."""
+_QUEUED_SHARE = 0.25
+"""Of the time that arrivals lasted. The median request waits so long where half as much again arrives as is served."""
 _MOST_BACKGROUND = 0.25
 """Where more than this fails at every load, nobody would say that any load held."""
 _RAMP_PARTS = 3
@@ -92,11 +93,11 @@ def _carried_share(step: Step, steps: Sequence[Step]) -> tuple[float | None, boo
 
 
 def _queued_by_itself(step: Step) -> bool:
-    """Whether the median request waited far longer than the quickest, and for most of the time that arrivals lasted."""
+    """Whether the median request waited far longer than the quickest, and for much of the time that arrivals lasted."""
     latency, count = step.latency, step.of.requests.count
     if not (latency.median_ms and latency.min_ms and count):
         return False
-    return latency.median_ms >= max(GROWN * latency.min_ms, MOST * 1000 * count / step.load)
+    return latency.median_ms >= max(GROWN * latency.min_ms, _QUEUED_SHARE * 1000 * count / step.load)
 
 
 def _per_user(step: Step) -> float | None:

@@ -12,9 +12,9 @@ from analysis.answers.capacity.ladder import Omission, ladder
 from analysis.answers.capacity.levels import JudgedStep, Level, levels_of
 from analysis.answers.capacity.objective import MOSTLY_FAILED, Limit, Objective, objective_of
 from analysis.answers.load.figures import Verdict
+from analysis.formulas.noise import SAME_THROUGHPUT
 from analysis.formulas.scalability import Scalability, fit_scalability
 from analysis.measures.drift import Drift, drifts
-from analysis.measures.failures import MOST
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.measures.steps import Step, whole_run
 from analysis.session.manifest.keys import Manifest
@@ -24,8 +24,6 @@ _AS_STATED = 0.03
 """A load that was estimated may be this far from the one that was meant."""
 _SAME_SHARE = 0.9
 """An overloaded system fails far more of twice the load, so shares this close have another cause."""
-_SAME_THROUGHPUT = 1.05
-"""Like runs differ by a few percent."""
 _STILL_CLIMBING = 0.5
 """Throughput that gains half of what its load did has yet to level off."""
 
@@ -94,11 +92,11 @@ class Capacity:
         if not (lightest and following and self.binding and self.binding.on == "throughput"):
             return False
         per_s, next_per_s = lightest.iterations_per_s, following.iterations_per_s
-        is_flat = bool(per_s and next_per_s and FOLLOWS * per_s <= next_per_s <= _SAME_THROUGHPUT * per_s)
+        is_flat = bool(per_s and next_per_s and FOLLOWS * per_s <= next_per_s <= (1 + SAME_THROUGHPUT) * per_s)
         # By Little's law. Users who mostly pause are not waiting for the system.
         step = lightest.steps[0]
         waiting = (step.requests_per_s or 0) * (step.mean_ms or 0) / 1000
-        return lightest is self.levels[0] and lightest.load > 1 and is_flat and waiting > MOST * lightest.load
+        return lightest is self.levels[0] and lightest.load > 1 and is_flat and 2 * waiting > lightest.load
 
     @property
     def lapses(self) -> list[Level]:
@@ -160,10 +158,11 @@ class Capacity:
         is_flat = top_per_s / per_s - 1 < _STILL_CLIMBING * (top_load / load - 1) and top_per_s * FOLLOWS < per_s
         if not (sound[-1].fell_behind or (is_flat and load <= FOLLOWS * top_load)):
             return None
-        at = max(range(len(points)), key=lambda at: points[at][1])
-        if next(level for level in sound if level.load == points[at][0]).steady:
+        peak = max(sound, key=lambda level: level.iterations_per_s or 0)
+        if peak.steady:
             return self.peak_per_s
-        return median(per_s for _, per_s in points[at:])  # of many short slices, the highest is a lucky one
+        # Of many short slices, the highest is a lucky one.
+        return median(per_s for load, per_s in points if load >= peak.load)
 
     @property
     def is_ladder(self) -> bool:

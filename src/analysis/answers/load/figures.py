@@ -84,10 +84,10 @@ def _unjudged_check_failures(measured: Measurements) -> Iterator[float]:
 
 def _decide(measured: Sequence[RunLoad], needed: int) -> Decision:
     valid = [load for load in measured if load.verdict == "valid"]
-    # Falling behind is what a ladder's top is for, and fails a session below only if too few runs are left.
-    # But another script's pass does not make up for one that never passed.
+    # A ladder's top is meant to fall behind, so such a run fails nothing. But a script that never passed does,
+    # even where another script's pass would be enough.
     passed = {load.workload.script for load in measured if load.passed}
-    unexcused = {load.workload.script for load in measured} - passed if passed else set()
+    unexcused = {load.workload.script for load in measured if passed and load.workload.script not in passed}
     judged = (load for load in measured if load.verdict != "invalid" or load.workload.script in unexcused)
     if failed := [load.id for load in judged if load.passed is False]:
         return Decision("fail", "run_failed", failed)

@@ -21,12 +21,12 @@ _UNITS_MS |= {"sec": 1e3, "secs": 1e3, "min": 6e4, "hr": 3.6e6}
 _PREAMBLE_CHARACTERS = 2000
 """Room for a heading, a few sentences and a command."""
 _HEADING = re.compile(
-    r"^(?:(#{1,6})(?: (?!of samples)|(?=[^\W\d]))|[=*-]{2,} ?(?=\w)| *<summary>)"
+    r"^(?:(#{1,6})(?: (?!of samples)|(?=[^\W\d]\w*$))|[=*-]{2,} ?(?=\w)| *<summary>)"
     r"(?!.* --?[a-zA-Z])(.{1,80}?)(?:</summary>)?[ :=*#-]*$",
     re.MULTILINE,
 )
 """Markdown's, a folded block's, or a script's banner. One that has options is a command at root's prompt."""
-_SEPARATOR = re.compile(r"(?i)(?:new|next|another)[-_ ](?:test|run|round|benchmark)")
+_SEPARATOR = re.compile(r"(?i)(?:new|next|another)[-_ ](?:test|run|round|benchmark)|done|end|finished")
 _LABEL = re.compile(
     r"(?!Error Set|All requests done)([^\W\d][\w .=+/-]{0,50}?|\d[\w.=+/-]{0,30}?(?: [a-z][\w/]*)?)[:. ]*"
 )

@@ -198,7 +198,7 @@ def _of_several(load: LoadResult) -> Words:
     drop = f"dropped more than {percent(load.manifest.rules.max_dropped)} of the load"
     short = grouped((_fate(run, drop), run.id) for run in runs if run.verdict != "valid")
     title = f"{sum(run.verdict == 'valid' for run in runs)} of {counted(len(runs), noun)} {_carried(load)}"
-    if "cannot be judged" in short:
+    if any(run.verdict == "unknown" for run in runs):
         title = f"At least {title}"
     fates = "; ".join(f"{runs_named(ids, 4)} {fate}" for fate, ids in short.items())
     all_well = f"none was cut short or {drop}" if load.planned else "none was cut short"
@@ -223,5 +223,7 @@ def _notes(load: LoadResult) -> Iterator[str]:
         yield f"{sentence(runs_named(looped))} used every user at once, so those are taken to be looping users."
     runs = load.measurements.session.runs
     if inferred := [run.id for run in runs if run.window and run.window.basis == "duration" and run.ended_s]:
+        overran = any(run.duration_s and run.load_s and run.load_s > run.duration_s for run in runs)
+        length = "the planned duration, or the time that users were at work" if overran else "the planned duration"
         which = "each run" if len(inferred) == len(load.runs) else listed(inferred, 4)
-        yield f"The load window of {which} is inferred: the planned duration, ending when {load.tool} ended."
+        yield f"The load window of {which} is inferred: {length}, ending when {load.tool} ended."

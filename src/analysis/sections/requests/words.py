@@ -58,7 +58,7 @@ def _totals(run: MeasuredRun) -> str:
 
 
 def range_across_tests(figures: RequestsFigures) -> str:
-    """`Across 3 tests, p95 ranged from 35 ms in health to 412 ms in search`. Empty unless the runs stand side by side."""
+    """`Across 3 tests, p95 ranged from 35 ms in home to 412 ms in search`. Empty unless the runs stand side by side."""
     if not (figures.side_by_side and (statistic := figures.shared_statistic)):
         return ""
     times_ms = {run.id: ms for run in figures.judged if (ms := getattr(run.requests, statistic)) is not None}

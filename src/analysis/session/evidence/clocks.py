@@ -76,7 +76,7 @@ def _overrun_s(run: Run) -> float | None:
 
 
 def with_window(run: Run) -> Run:
-    """From raw samples; else the planned duration, ending when the generator ends; else its whole run."""
+    """From raw samples; else the planned duration with any overrun, up to the generator's end; else its whole run."""
     times = run.report.times if run.report else Times()
     whole_s = times.duration_s
     started_s, ended_s = run.started_s, run.ended_s

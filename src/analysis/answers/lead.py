@@ -51,7 +51,8 @@ def lead_of(measured: Measurements) -> Lead:
     if cause.confirmed and (is_systems or (cause.resource == "load_generator" and capacity.is_ladder)):
         return "bottleneck"
     broken = {step.run for step in capacity.steps if step.holds is False}
-    tells_all = (capacity.breaking or is_mostly_baseline) and broken >= set(load.decision.runs)
+    is_all_well = is_mostly_baseline and not load.decision.runs
+    tells_all = (capacity.breaking or is_all_well) and broken >= set(load.decision.runs)
     if capacity.is_ladder and capacity.held and (capacity.verdict or tells_all):
         return "capacity"
     if is_tight:

@@ -125,7 +125,7 @@ def _by_counter(report: LoadReport, metric: str, counters: set[str]) -> float | 
 
 def _why_uncounted(run: Run) -> Gap:
     if run.report and not run.report.metrics:
-        reason = f"{run.report.tool}'s output has no summary. Add the file that the script wrote in its place"
+        reason = f"{run.report.tool}'s output has no summary. If the script wrote one elsewhere, add that file"
         return Gap("absent", reason, run.report.sources)
     if run.report_gap and run.report_gap.state != "absent":
         return run.report_gap

@@ -48,8 +48,8 @@ def _by_counts(run: Run, counts: IterationCounts, allowed: float) -> Delivery:
     unsent = sum(error.count for error in report.unsent) if report else 0
     if report and unsent <= (report.requests.failed or 0):
         unsent = 0  # a failed reply stops the steps after it, and it is the failures that tell
-    if iterations is not None and (short := _unfinished(unsent, iterations + unsent, allowed)):
-        return short
+    if unsent and iterations is not None and (share := unsent / (iterations + unsent)) > allowed:
+        return _stopped_short(f"{percent(share)} of its requests could not be sent")
     if planned is None and iterations is not None and (report or dropped is not None):
         # Looping users leave iterations unstarted only when a set number of them outlasts its time limit.
         return _unfinished(dropped or 0, iterations + (dropped or 0), allowed) or _finished(run, counts)

@@ -69,6 +69,8 @@ def _within(step: Step) -> Drift | None:
         return None
     if any(part.dropped for part in parts[: _PARTS // 2]):
         return None  # overloaded from the start
+    if parts[0].started and not parts[-2].started:
+        return None  # one burst, whose queue is draining
     for stat in _FACTORS:
         times_ms = np.array([getattr(part.latency, f"{stat}_ms") for part in parts], float)
         early_ms, late_ms = times_ms[: _PARTS // 2], times_ms[-2:].min()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.formulas.episodes import Signals, Span, Values, episodes, is_near
+from analysis.formulas.slowdown import STEADY
 from analysis.measures.run_series import Moved
 from analysis.measures.runs import MeasuredRun
 from analysis.store.raw.course import Course, Stretch, joined
@@ -63,14 +64,22 @@ class Episode:
     @property
     def rise(self) -> Rise | None:
         """The p95 if it doubled. A slow endpoint can hide an episode from it, and a few frozen users can too."""
+        return next((rise for rise in self._rises if rise.during_ms >= 2 * rise.usual_ms), None)
+
+    @property
+    def is_as_usual(self) -> bool:
+        """Whether its requests, taken together, were no slower. A mix of quick and slow ones scatters seconds."""
+        return bool(self._rises) and all(rise.during_ms <= STEADY * rise.usual_ms for rise in self._rises)
+
+    @property
+    def _rises(self) -> list[Rise]:
         usual, during = self.usual.latency, self.during.latency
         pairs = {
             "p95": (usual.p95_ms, during.p95_ms),
             "the median": (usual.median_ms, during.median_ms),
             "the mean": (usual.mean_ms, during.mean_ms),
         }
-        rises = [Rise(name, before, then) for name, (before, then) in pairs.items() if before and then]
-        return next((rise for rise in rises if rise.during_ms >= 2 * rise.usual_ms), None)
+        return [Rise(name, before, then) for name, (before, then) in pairs.items() if before and then]
 
     @property
     def is_freeze(self) -> bool:
@@ -132,7 +141,7 @@ def episodes_in(course: Course, signals: Signals) -> tuple[Episode, ...]:
             has_ended=span.end < len(calm),
         )
 
-    return tuple(map(episode, spans))
+    return tuple(own for own in map(episode, spans) if own.is_failing or own.frozen_s or not own.is_as_usual)
 
 
 def _load(run: MeasuredRun, steps: Sequence[Stretch]) -> Values:

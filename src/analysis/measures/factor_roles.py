@@ -13,7 +13,7 @@ from analysis.measures.workload import Workload
 from analysis.session.manifest.keys import FactorRole
 
 USERS = re.compile(
-    r"u|vus?|users?|virtualusers|clients?|conc|concurrency|concurrent"
+    r"u|vus?|users?|usrs?|virtualusers|clients?|conc|concurrency|concurrent"
     r"|usu[aá]rios?|utilisateurs?|utent[ei]|(be)?nutzer|gebruikers?|pengguna|simult[aâá]ne[oa]s?|用户|并发|명"
 )
 RATES = re.compile(r"rate|[rqti]ps|reqs?|arrivals?")
@@ -66,6 +66,8 @@ def role_of(column: Column, runs: Sequence[MeasuredRun]) -> FactorRole:
     if USERS.fullmatch(name) or RATES.fullmatch(name) or (MAY_BE_USERS.fullmatch(name) and agreeing == amounts):
         return "load"
     if _COUNTING.fullmatch(name) and _tracks_the_load(column, workloads):
+        return "load"
+    if not amounts and name in ("thread", "threads") and _bounds_those_in_flight(column, runs):
         return "load"
     # Where no file shows a load, a bare number most likely is one, and to rank loads as variants would mislead.
     if not amounts and (not name or MAY_BE_USERS.fullmatch(name)) and not _leaves_the_load_alone(column, runs):
@@ -125,13 +127,28 @@ def _tracks_the_load(column: Column, workloads: Mapping[str, Workload]) -> bool:
 
 
 def _leaves_the_load_alone(column: Column, runs: Sequence[MeasuredRun]) -> bool:
-    """By Little's law, rate × mean time is the requests in flight. A load raises that, and a port does not."""
-    in_flight = [
-        run.requests.per_s * run.requests.mean_ms
+    """A load raises the requests in flight, and a port does not."""
+    in_flight = _in_flight(column, runs).values()
+    return len(in_flight) > 1 and isclose(min(in_flight), max(in_flight), rel_tol=_SAME_IN_FLIGHT)
+
+
+def _bounds_those_in_flight(column: Column, runs: Sequence[MeasuredRun]) -> bool:
+    """Whether threads are the generator's. The requests in flight then grow with them, and never outnumber them."""
+    in_flight = _in_flight(column, runs)
+    is_bound = all(
+        isinstance(level := column.levels[run], float) and count <= (1 + _SAME_IN_FLIGHT) * level
+        for run, count in in_flight.items()
+    )
+    return len(in_flight) > 1 and is_bound and not _leaves_the_load_alone(column, runs)
+
+
+def _in_flight(column: Column, runs: Sequence[MeasuredRun]) -> dict[str, float]:
+    """By run. By Little's law, it is rate × mean time."""
+    return {
+        run.id: run.requests.per_s * run.requests.mean_ms / 1000
         for run in runs
         if run.id in column.levels and run.requests.per_s and run.requests.mean_ms
-    ]
-    return len(in_flight) > 1 and isclose(min(in_flight), max(in_flight), rel_tol=_SAME_IN_FLIGHT)
+    }
 
 
 def names_the_length(column: Column, runs: Sequence[MeasuredRun]) -> bool:

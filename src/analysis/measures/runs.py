@@ -26,6 +26,8 @@ from analysis.session.model import Run, Session
 
 _Result = TypeVar("_Result")
 Warmth = Literal["cold", "probably cold", "taken as warm", "warm"]
+_LEAST_SPREAD = 1.02
+"""Nobody tries sizes that lie closer together than this."""
 _NUMBERED_NAMES = re.compile(r"(?i)v|ver|version|variante?|test|exp|experiment|case|scenario|config|session|option")
 
 
@@ -50,10 +52,11 @@ class Factor(NamedTuple):
 
     @property
     def is_numeric(self) -> bool:
-        """Whether its levels are amounts. The numbers of `variant_1` and `variant_2` are only names."""
-        return not _NUMBERED_NAMES.fullmatch(self.name) and all(
-            isinstance(level, float) for level in self.levels.values()
-        )
+        """Whether its levels are amounts. The numbers of `variant_1` and `variant_2` are only names, as ports are."""
+        amounts = [level for level in self.levels.values() if isinstance(level, float)]
+        if _NUMBERED_NAMES.fullmatch(self.name) or len(amounts) < len(self.levels):
+            return False
+        return len(set(amounts)) < 2 or max(amounts) > _LEAST_SPREAD * min(amounts)
 
 
 class Configuration(NamedTuple):

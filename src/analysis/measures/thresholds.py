@@ -51,7 +51,8 @@ def judge_thresholds(
 ) -> tuple[JudgedThreshold, ...]:
     """The script's thresholds, then the manifest's. No samples give unknown, as does a statistic that files lack."""
     judged = _as_recorded(run.report) if run.report else []
-    for name, texts in wanted.items():
+    declared = [] if judged else _declared_in_samples(run)
+    for name, texts in (*declared, *wanted.items()):
         key = split_metric(name)
         for text in texts:
             expression = parse_expression(text)
@@ -62,6 +63,20 @@ def judge_thresholds(
             else:
                 judged.append(JudgedThreshold(name, text, expression.holds_for(value), value))
     return tuple(replace(threshold, on=_subject(threshold.metric, run.report)) for threshold in judged)
+
+
+def _declared_in_samples(run: Run) -> list[tuple[str, list[str]]]:
+    """By metric. Raw samples state the script's thresholds, but not how they ended."""
+    if not (run.raw and run.report and run.report.omits_thresholds):
+        return []
+    return [(name, list(filter(_is_known, own.thresholds))) for name, own in run.raw[0].declared.items()]
+
+
+def _is_known(text: str) -> bool:
+    try:
+        return bool(parse_expression(text))
+    except ValueError:
+        return False
 
 
 def _subject(metric: str, report: LoadReport | None) -> Subject | None:

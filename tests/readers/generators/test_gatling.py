@@ -240,3 +240,8 @@ def test_stats_js_beside_stats_json_counts_once(tmp_path):
         "shop/js/stats.json", json.dumps({"stats": same})
     )
     assert [run["requests"]["count"] for run in folder.result()["runs"]] == [100]
+
+
+def test_a_burst_that_is_served_in_turn_is_no_drift(tmp_path):
+    log = RUN + "".join(visit(n // 2, 60 * n) for n in range(1000))
+    assert "drift" not in codes(folder_of(tmp_path, log).result())

@@ -40,8 +40,8 @@ def test_a_run_in_which_nothing_worked_is_no_break_below_a_load_that_was_served(
     ("heavier_per_s", "title"),
     [
         (100, "Saturated at 200 users already: more users added no throughput"),
-        (115, "Holds 200 users with throughput following the load; breaks at 400"),
-        (20, "Holds 200 users with throughput following the load; breaks at 400"),
+        (115, "Does not scale from 200 to 400 users since throughput stops following the load"),
+        (20, "Does not scale from 200 to 400 users since throughput stops following the load"),
     ],
 )
 def test_the_lightest_load_is_not_said_to_hold_if_more_users_added_nothing(tmp_path, heavier_per_s, title):

@@ -1,7 +1,7 @@
 """A ranking's sentences claim no more than the runs show."""
 
 import pytest
-from support.printed import wrk
+from support.printed import hey, wrk
 from support.sessions import Folder
 
 from analysis.sections.summary import summary_of
@@ -102,3 +102,13 @@ def test_runs_of_different_set_counts_are_no_repeats(tmp_path):
 
     files = {"run1.txt": sent(200, 1), "run2.txt": sent(5000, 4), "run3.txt": sent(5000, 5)}
     assert [run.load_level for run in written(tmp_path, files).measured.runs] == [0, 1, 1]
+
+
+def test_ports_are_no_amounts_to_step_through(tmp_path):
+    files = {f"br-{port}.txt": wrk("/", per_s) for port, per_s in ((8101, 100), (8102, 200), (8103, 400))}
+    assert "oing from" not in written(tmp_path, files).words["experiment"].answer
+
+
+def test_threads_that_are_as_many_as_the_requests_in_flight_are_the_load(tmp_path):
+    files = {f"threads{users}.txt": hey(per_s, connections=users) for users, per_s in ((1, 100), (5, 300))}
+    assert [factor.role for factor in written(tmp_path, files).measured.factors] == ["load"]

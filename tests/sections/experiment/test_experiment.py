@@ -100,7 +100,7 @@ def test_a_numeric_setting_says_what_each_step_bought_and_a_stray_is_not_ranked(
     book = open_session(sweep(tmp_path, runs).path)
     assert book.experiment.answer == (
         "8 threads carry 30 iterations/s, 2.3 times what 3 threads do. "
-        "Going from 3 threads to 8 added 131% throughput and from 8 threads to 24 added nothing."
+        "Going from 3 threads to 8 added 131% throughput and from 8 threads to 24 made no clear difference."
     )
     assert book.result["experiment"]["ties"] == ["threads=24", "threads=8"]
     assert book.runs.set_index("run")["threads"].dropna().to_dict() == {

@@ -1,10 +1,11 @@
 """Verdicts on real k6 output in which something went wrong, and on looping users."""
 
+import gzip
 import json
 import re
 
 import pytest
-from support import ROOT
+from support import LAB_ORDERS, ROOT
 from support.sessions import Folder, assessed, codes, finding, missing, result, runs_of, summary
 
 from analysis.answers.load.users import loop_of
@@ -267,3 +268,13 @@ def test_one_scripts_pass_does_not_excuse_another_that_fell_behind(tmp_path, oth
 def test_the_advice_on_failures_tells_timeouts_from_refusals(tmp_path, median_ms, advice):
     folder = Folder(tmp_path).run("m1", accepted=0, median_ms=median_ms, http_req_failed=rate(1000, 1000))
     assert advice in finding(folder.result(), "run_failed")["message"]
+
+
+@pytest.mark.parametrize(("expression", "verdict"), [("p(95)<50", "fail"), ("p(99.9)<500", "pass")])
+def test_the_thresholds_that_raw_samples_declare_are_judged(tmp_path, expression, verdict):
+    with gzip.open(LAB_ORDERS / "m1/samples.json.gz", "rt") as saved:
+        text = re.sub(r'("name":"http_req_duration",.*?"thresholds":\[)', rf'\1"{expression}"', saved.read(), count=1)
+    folder = Folder(tmp_path, None).write("samples.json", text)
+    for document in (folder.result(), folder.result()):  # the second is from the converted file
+        judged = {own["expression"] for own in document["runs"][0]["thresholds"]}
+        assert (document["verdict"], judged) == (verdict, {expression, "rate<0.01"})

@@ -29,6 +29,8 @@ class Case:
     dropped: bool
     slow: bool
     """It dropped load or missed a limit on latency. Otherwise only failures broke it."""
+    sent_all: bool = False
+    """Its generator counted no drop, so if it fell behind, it was not for want of users."""
 
     @property
     def resources(self) -> dict[Name, Resource]:

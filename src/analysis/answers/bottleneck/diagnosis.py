@@ -91,7 +91,8 @@ def _without_slowdown(case: Case) -> Cause | None:
     if now_ms is None or not (before_ms := light.client_ms):
         return None
     as_it_was = now_ms <= STEADY * before_ms
-    if case.dropped and (as_it_was or reaches(light.iteration_ms, (now_ms - before_ms) / MATERIAL)):
+    was_dropped = case.dropped and not case.sent_all
+    if was_dropped and (as_it_was or reaches(light.iteration_ms, (now_ms - before_ms) / MATERIAL)):
         is_sure = keeps_no_users_waiting(now_ms, before_ms, light.iteration_ms)
         return Cause("load_generator", is_sure, "as_it_was" if as_it_was else "users_idle")
     return _unknown("no_slowdown") if as_it_was else None

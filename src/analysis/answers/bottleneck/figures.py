@@ -251,7 +251,7 @@ def _points(measured: Measurements, configuration: Configuration) -> Iterator[Po
 def _case(point: Point, points: Sequence[Point], measured: Measurements) -> Case:
     heavy = point.usage
     whole = usage_of(heavy.of, measured.faults) if heavy.is_stage else heavy
-    return Case(heavy, _lighter(point, points), whole or heavy, point.dropped, point.slow)
+    return Case(heavy, _lighter(point, points), whole or heavy, point.dropped, point.slow, not heavy.of.load.dropped)
 
 
 def _lighter(point: Point, points: Sequence[Point]) -> Usage | None:

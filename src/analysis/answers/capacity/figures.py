@@ -86,6 +86,13 @@ class Capacity:
         return min(self.judged_by.limits, key=lambda limit: limit not in missed, default=None)
 
     @property
+    def only_stopped_scaling(self) -> bool:
+        """Whether all that broke the next load was that each user got less done."""
+        broken = self.breaking.broken if self.breaking else []
+        missed = {outcome.limit.on for step in broken for outcome in step.breaches}
+        return missed == {"throughput"} and not any(step.rejected for step in broken)
+
+    @property
     def is_saturated_throughout(self) -> bool:
         """Whether the lightest load held only for want of a lighter one, and the next load did just as much."""
         lightest, following = self.highest, self.breaking

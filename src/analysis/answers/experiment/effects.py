@@ -53,9 +53,11 @@ def effects(ranking: Ranking) -> list[Effect]:
         return []
     measure: Measure = "goodput_per_s" if "goodput_per_s" in ranking.parted_by else contest.latencies[0]
     for setting in ranking.choices:
-        rows = ((row, contest.heaviest_shared(*row)) for row in _rows(ranking, setting))
+        rows = ((row, contest.heaviest_shared(*row)) for row in _rows(ranking, setting) if len(row) > 1)
         means = [[mean for own in row if (mean := contest.mean(own, measure, level))] for row, level in rows]
-        if factors := [max(own) / min(own) for own in means if len(own) > 1]:
+        # A range over some of the rows would pass for a range over all.
+        if means and all(len(own) > 1 for own in means):
+            factors = [max(own) / min(own) for own in means]
             found.append(Effect(setting, measure, factors))
     return sorted(found, key=lambda effect: -median(effect.factors))
 

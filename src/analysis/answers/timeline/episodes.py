@@ -11,6 +11,9 @@ from analysis.measures.runs import MeasuredRun, Measurements, once
 from analysis.session.model import Series
 from analysis.store.raw.course import Course
 
+_LEAST_SHARE = 0.02
+"""Of a run's time. Less moves no p95."""
+
 
 class Disturbed(NamedTuple):
     """A run that had episodes."""
@@ -30,8 +33,11 @@ class Disturbed(NamedTuple):
 
     @property
     def may_decide(self) -> bool:
-        """Whether its episodes can be why it failed. A slowdown does not explain requests that fail all along."""
-        return self.run.load.rejections.held is not False or any(episode.is_failing for episode in self.episodes)
+        """Whether its episodes can be why it failed. A slowdown explains no failures, and a blip no percentile."""
+        if any(episode.is_failing for episode in self.episodes):
+            return True
+        slow_s = sum(episode.to_s - episode.from_s for episode in self.episodes)
+        return self.run.load.rejections.held is not False and slow_s >= _LEAST_SHARE * (self.run.load.window_s or 0)
 
 
 @once

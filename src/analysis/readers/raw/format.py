@@ -20,6 +20,8 @@ class Declaration:
 
     kind: str
     submetrics: tuple[Mapping[str, str], ...] = ()
+    thresholds: tuple[str, ...] = ()
+    """The script's, on the whole metric. Those on a sub-metric are not in the file."""
 
 
 class Parsed(NamedTuple):

@@ -51,6 +51,8 @@ def headline_parts(capacity: Capacity) -> tuple[str, str]:
         return f"Breaks at {load_named(capacity, broke)}", f"already{tries}, {lightest}."
     if capacity.is_saturated_throughout:
         return f"Saturated at {load_named(capacity, held)}", "already: more users added no throughput."
+    if broke is not None and capacity.only_stopped_scaling:
+        return _scaling(capacity, held, broke)
     within = _within(capacity)
     if broke is not None:
         return f"Holds {load_named(capacity, held)}", f"{within}; breaks at {number(broke)}{tries}."
@@ -59,6 +61,14 @@ def headline_parts(capacity: Capacity) -> tuple[str, str]:
         only = "only the load generator broke at" if capacity.above[0].starved else "nothing can be told of"
         rest = f"{only} {number(capacity.above[0].load)}"
     return f"Holds at least {load_named(capacity, held)}", f"{within}; {rest}."
+
+
+def _scaling(capacity: Capacity, held: float, broke: float) -> tuple[str, str]:
+    """Nothing failed and no limit was missed, so `breaks` would say too much. The lightest load follows no other."""
+    why = f"throughput stops following the load{_tries(capacity.breaking)}."
+    if capacity.highest is capacity.levels[0]:
+        return f"Does not scale from {number(held)} to {load_named(capacity, broke)}", f"since {why}"
+    return f"Scales to {load_named(capacity, held)}", f"but not to {number(broke)}, where {why}"
 
 
 def _tries(level: Level | None) -> str:

@@ -216,7 +216,7 @@ def _bought(setting: str, step: Increment) -> str:
     lower, higher = (dict(side.settings)[setting] or 0.0 for side in (step.lower, step.higher))
     going = f"from {level_named(setting, lower)} to {spelled(higher)}"
     if not (edge := step.edge):
-        return f"{going} added nothing"
+        return f"{going} made no clear difference"
     has_paid = edge.winner == step.higher
     before, after = (edge.worse, edge.better) if has_paid else (edge.better, edge.worse)
     if edge.measure == "failed_share":

@@ -9,7 +9,7 @@ from analysis.answers.load.figures import LoadResult
 from analysis.answers.load.users import Loop, loop_of
 from analysis.finding import Finding, Severity, about
 from analysis.grouping import grouped
-from analysis.measures.failures import MOST, Failures
+from analysis.measures.failures import MOST, Failures, deciding
 from analysis.measures.load import RunLoad
 from analysis.measures.load_causes import CheckFailed, LeftToThreshold, Rejected
 from analysis.measures.runs import Measurements
@@ -71,7 +71,8 @@ def what_next(run: RunLoad) -> str:
         case Failures() | Rejected() if run.accepted == 0:
             return "Nothing was accepted: check that the service was up, the address and the login."
         case Failures(metric=metric):
-            expected = f" If those replies are expected, a threshold on {metric} decides instead." if metric else ""
+            is_open = metric and not deciding(run.thresholds, metric)
+            expected = f" If those replies are expected, a threshold on {metric} decides instead." if is_open else ""
             return f"Find the cause of the failures before you quote latency, since they are often quick.{expected}"
         case Rejected(guessed_counter=counter) if counter:
             return f"That rests on a guess that {counter} counts them: set `load.accepted` to iterations if not."
@@ -156,7 +157,9 @@ def _about_plans(measured: Measurements, tool: str) -> Iterator[Finding]:
 def _about_evidence(measured: Measurements, tool: str) -> Iterator[Finding]:
     session = measured.session
     if ids := [run.id for run in session.runs if run.report and run.report.omits_thresholds and not run.ending]:
-        fact = f"The {tool} output of {runs_named(ids)} lacks the script's own thresholds, so the verdict omits them."
+        fact = (
+            f"The {tool} output of {runs_named(ids)} may lack thresholds of the script, which the verdict then omits."
+        )
         todo = "Repeat the script's thresholds under `thresholds` in the manifest."
         yield about(ids, "thresholds_not_recorded", "warning", fact, todo=todo)
     if (named := session.manifest.load.latency) and (trends := doubts.trends_instead(session)) is not None:

@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from datetime import UTC, datetime, tzinfo
 from itertools import pairwise, product
 from pathlib import Path
@@ -40,8 +40,8 @@ _CLOCKS_APART_US = 37_000
 """A shift that divides no usual period, so that only chance makes two requests match."""
 _MAX_MISSING_SHARE = 0.01
 """A cut may leave a few sub-results without their request, and they then count as requests."""
-_DIGEST = "sha256"
-"""In a note's key, because copies of a file are told by their digests, which must be of one kind."""
+_CONTENTS = "sha256, thresholds"
+"""In a note's key, so that one is made again if it has another kind of digest or lacks the thresholds."""
 
 
 def open_raw(path: Path, file_format: str, derived: Path) -> RawSamples:
@@ -212,10 +212,10 @@ def _parquet_of(path: Path, derived: Path) -> Path:
 
 
 def _kept(path: Path, parquet: Path) -> RawSamples | None:
-    kept = _read_note(parquet.with_suffix(".json"), [_stamp(path), _stamp(parquet), _DIGEST])
+    kept = _read_note(parquet.with_suffix(".json"), [_stamp(path), _stamp(parquet), _CONTENTS])
     if not kept:
         return None
-    declared = {name: Declaration(kind, tuple(submetrics)) for name, (kind, submetrics) in kept["declared"].items()}
+    declared = {name: Declaration(kind, *map(tuple, lists)) for name, (kind, *lists) in kept["declared"].items()}
     hidden_tags, breaks_us = tuple(kept["hidden_tags"]), tuple(kept.get("breaks_us", ()))
     return RawSamples(kept["digest"], parquet, _reading(kept["summary"]), declared, hidden_tags, breaks_us)
 
@@ -240,11 +240,11 @@ def _keep(raw: RawSamples, source_stamp: list[int] | None) -> None:
     content = {
         "digest": raw.digest,
         "summary": vars(raw.summary),
-        "declared": {name: [found.kind, found.submetrics] for name, found in raw.declared.items()},
+        "declared": {name: astuple(found) for name, found in raw.declared.items()},
         "hidden_tags": raw.hidden_tags,
         "breaks_us": raw.breaks_us,
     }
-    _write_note(raw.parquet.with_suffix(".json"), [source_stamp, _stamp(raw.parquet), _DIGEST], content)
+    _write_note(raw.parquet.with_suffix(".json"), [source_stamp, _stamp(raw.parquet), _CONTENTS], content)
 
 
 def _converted(path: Path, parquet: Path, *, with_summary: bool = True) -> RawSamples:

@@ -69,6 +69,7 @@ _FROM_CSV = rf"""
     FROM (SELECT *, if(contains(time, '.') OR contains(time, '+'), NULL, TRY_CAST(time AS BIGINT)) AS unix FROM rows)
     WHERE lower(metric) NOT IN ('', 'metric_name') OR lower(time) NOT IN ('', 'timestamp')"""
 _HEADER = re.compile(rb'(?im)^[ \t]*("?metric_name"?([,;\t])"?timestamp"?\2"?metric_value\b.*)\n?')
+_EXPRESSION = re.compile(r" *[a-z]{1,5}(?:\([\d.]{1,8}\))? *[<>=!]{1,3} *-?[\d.]{1,15} *")
 _HEADER_WITHIN_BYTES = 2**12
 _TITLES = re.compile(rb"(?:(?:.*[,;\t])?\n)*")
 """A spreadsheet pads a title above the header with empty cells. A note or a script that quotes the header does not."""
@@ -112,7 +113,10 @@ def _declaration(line: str) -> tuple[str, Declaration] | None:
         safe = [
             tags for tags in submetrics if all(endpoint_name(v) == v and not is_private(k) for k, v in tags.items())
         ]
-        return (name, Declaration(kind, tuple(safe))) if isinstance(name, str) and kind in _BUILT_IN else None
+        thresholds = tuple(text for text in data.get("thresholds") or () if _EXPRESSION.fullmatch(str(text)))
+        return (
+            (name, Declaration(kind, tuple(safe), thresholds)) if isinstance(name, str) and kind in _BUILT_IN else None
+        )
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
         return None
 

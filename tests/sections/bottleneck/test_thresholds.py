@@ -94,3 +94,9 @@ def test_an_untimed_wait_beside_a_steady_hold_is_suspected_once_a_connection_is_
 
     light, heavy = map(seen_by_the_database, (step(10, hold=hold), step(100, hold=hold, wait=300)))
     assert diagnose(Case(heavy, light, heavy, dropped=True, slow=True))[:2] == (resource, False)
+
+
+@pytest.mark.parametrize(("sent_all", "resource"), [(False, "load_generator"), (True, "unknown")])
+def test_a_generator_that_dropped_nothing_is_not_blamed(sent_all, resource):
+    heavy = step(100)
+    assert diagnose(Case(heavy, step(10), heavy, dropped=True, slow=True, sent_all=sent_all)).resource == resource

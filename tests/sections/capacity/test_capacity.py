@@ -341,5 +341,5 @@ def test_a_set_rate_that_broke_fell_behind_and_the_proof_shows_the_limit():
     capacity = open_session(shared("sessions/shop-hot-row")).capacity
     assert capacity.words.answer == "At 70/s the service fell behind: it delivered 44.3/s, and p95 was 791 ms."
     diagonal, limit, held, broke = capacity.exhibits.proof.panels[0].marks
-    assert (diagonal.data[-1].y, limit.label) == (70, "limit, 44.3/s")
+    assert (diagonal.data[-1].y, limit.label) == (70, "plateau, 44.3/s")
     assert (held.data[0].label, broke.data[0].label) == ("held: p95 31.6 ms", "broke: p95 791 ms")

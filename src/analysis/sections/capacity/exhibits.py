@@ -103,7 +103,7 @@ def _proof(capacity: Capacity, words: Words) -> Plot | None:
         marks.append(Rule("x", capacity.required, "must hold", "muted"))
     title = "Throughput at each load"
     if ceiling := capacity.ceiling_per_s:
-        marks.append(Rule("y", ceiling, f"limit, {number(ceiling)}/s", "invalid"))
+        marks.append(Rule("y", ceiling, f"plateau, {number(ceiling)}/s", "invalid"))
         title = "Throughput stops following the load"
     elif all(level.holds for level in capacity.levels):
         title = "Every load that was tried held"

@@ -9,7 +9,7 @@ import random
 import pytest
 from support import ROOT, documented
 from support.raw import iteration, point
-from support.sessions import Folder, codes
+from support.sessions import codes, written
 
 from analysis import compare_sessions, open_session
 
@@ -17,17 +17,10 @@ FROZEN = ROOT / "tests" / "fixtures" / "format-1"
 CASES = json.loads((FROZEN / "finding-codes.json").read_bytes())
 
 
-def written(path, files):
-    folder = Folder(path, manifest=None)
-    for name, text in files.items():
-        folder.write(name, text)
-    return path
-
-
 @pytest.mark.parametrize("code", [code for code in CASES if documented(code)])
 def test_a_code_is_still_given(tmp_path, code):
     arguments = CASES[code]["arguments"]
-    folders = [written(tmp_path / f"s{number}", files) for number, files in enumerate(CASES[code]["sessions"])]
+    folders = [written(tmp_path / f"s{number}", files).path for number, files in enumerate(CASES[code]["sessions"])]
     if len(folders) > 1 or "groups" in arguments:
         assert code in codes(compare_sessions(*folders, **arguments).document)
     else:
@@ -48,5 +41,5 @@ def test_a_code_about_raw_samples_is_still_given(tmp_path, code, latency_ms, dro
     chance = random.Random(1)
     lines = [iteration(n / 20, latency_ms(n / 20) * chance.gauss(1, 0.05)) for n in range(1200)]
     lines += [point("dropped_iterations", 30, 1)] * dropped
-    book = open_session(written(tmp_path, {"m1/samples.json": "".join(lines)}))
+    book = open_session(written(tmp_path, {"m1/samples.json": "".join(lines)}).path)
     assert code in [finding.code for finding in book.timeline.words.all_findings]

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 from support.printed import hey, wrk
-from support.sessions import PLAN, Folder
+from support.sessions import PLAN, Folder, written
 
 from analysis import open_session
 from analysis.sections.summary import summary_of
@@ -19,10 +19,7 @@ def jtl(started_s, count=100):
 
 
 def assessed(path, files):
-    folder = Folder(path, None)
-    for name, text in files.items():
-        folder.write(name, text)
-    return folder.assess()
+    return written(path, files).assess()
 
 
 def title(assessment):

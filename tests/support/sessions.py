@@ -93,6 +93,14 @@ class Folder:
         return result(self.path, *settings)
 
 
+def written(path, files):
+    """A folder of these files, by name, with no manifest."""
+    folder = Folder(path, None)
+    for name, text in files.items():
+        folder.write(name, text)
+    return folder
+
+
 def assessed(folder, *settings):
     return assess(read_session(folder, None, settings))
 

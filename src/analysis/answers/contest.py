@@ -10,6 +10,7 @@ from analysis.answers.capacity.figures import Capacity, by_configuration
 from analysis.answers.points import Measure, Point, points
 from analysis.formulas.looping import Pace, shows_other_users
 from analysis.formulas.noise import Noise, differ
+from analysis.measures.failures import is_over_default_limit
 from analysis.measures.runs import Configuration, Measurements, once
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
@@ -134,8 +135,7 @@ class Contest:
                 return False
         if len(configurations) > 1 and all(self._has_collapsed(own, level) for own in configurations):
             return False
-        shares = filter(None, (self.mean(own, "failed_share", level) for own in configurations))
-        if not any(share > DEFAULT_MAX_FAILED for share in shares):
+        if not any(is_over_default_limit(self.mean(own, "failed_share", level)) for own in configurations):
             return True
         sides = [[point.step.of for point in self.points[own][level]] for own in configurations]
         lengths_s = ([run.load.window_s for run in runs] for runs in sides)
@@ -143,16 +143,15 @@ class Contest:
         return not (_are_unlike(lengths_s) and _are_unlike(counts))
 
     def _has_collapsed(self, configuration: Configuration, level: int) -> bool:
+        if not self.fails_often(configuration, level):
+            return False
         per_s, best_per_s = self.mean(configuration, "goodput_per_s", level), self.best(configuration)
-        is_left_little = per_s is not None and best_per_s is not None and per_s < _COLLAPSED * best_per_s
-        return is_left_little and self.fails_often(configuration, level)
+        return per_s is not None and best_per_s is not None and per_s < _COLLAPSED * best_per_s
 
     def _pace(self, configuration: Configuration, level: int) -> Pace:
         rates_per_s = [rate for point in self.points[configuration][level] if (rate := point.step.requests_per_s)]
-        mean_ms, failed_share = (
-            self.mean(configuration, "mean_ms", level),
-            self.mean(configuration, "failed_share", level),
-        )
+        mean_ms = self.mean(configuration, "mean_ms", level)
+        failed_share = self.mean(configuration, "failed_share", level)
         return Pace(fmean(rates_per_s) if rates_per_s else None, mean_ms, failed_share)
 
     def unmatched_loads(self, configuration: Configuration, field: Sequence[Configuration]) -> list[float]:

@@ -21,6 +21,7 @@ from analysis.session.manifest.keys import Manifest
 _Run = TypeVar("_Run")
 _Key = TypeVar("_Key", bound=Hashable)
 _ROUND_COUNT = 50
+"""People ask for a multiple of this many requests, which a set time gives only once in so many runs."""
 _SAME_LENGTH = 0.1
 """Runs of a set time end this close together."""
 _BASELINE = re.compile(r"(?i)(?<![a-z])(?:base(?:line)?|before|pre|default|original|old)(?![a-z])")

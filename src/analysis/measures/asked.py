@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from analysis.formulas.dated_names import STAMP
+from analysis.measures.failures import is_over_default_limit
 from analysis.measures.requests import RunRequests
 from analysis.readers.generators.endpoints import UNNAMED
 from analysis.session import names
-from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 from analysis.session.model import Run
 
 _VERSION = re.compile(r"before|after|pre|old|new|baseline|original|optimi[sz]ed|fixed|(v|version|variante?)\d*")
@@ -75,7 +75,7 @@ def asked_in(run: Run, requests: RunRequests, common_words: Collection[str] = ()
         (*versions, *re.findall(r"\d+", re.sub(STAMP, "", path))) if versions else (),
         frozenset(filter(_OPERATION.fullmatch, plain)) or frozenset(filter(_OPERATION_OR_PART.fullmatch, plain)),
         +counts if is_shown else Counter(),
-        has_failed=(requests.failed_share or 0) > DEFAULT_MAX_FAILED,
+        has_failed=is_over_default_limit(requests.failed_share),
         shape=next((shape for shape, words in _SHAPES.items() if words.intersection(spelled)), ""),
     )
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from analysis.measures.thresholds import JudgedThreshold
 from analysis.readers.generators.report import LoadReport
+from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 MOST = 0.5
 """Past half, failing is what the run did, and its times are those of failures."""
@@ -48,3 +49,8 @@ def breakdown(report: LoadReport | None, thresholds: Sequence[JudgedThreshold], 
         if failures.share > max(MOST, allowed) and not (threshold and threshold.passed):
             return failures
     return None
+
+
+def is_over_default_limit(failed_share: float | None) -> bool:
+    """Whether more are known to have failed than load tests commonly allow."""
+    return failed_share is not None and failed_share > DEFAULT_MAX_FAILED

@@ -1,7 +1,6 @@
 """Whether enough of a run's work succeeded. A guess never fails a run, and never excuses a failure."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from analysis.measures.counts import IterationCounts
 from analysis.measures.failures import ALL_FAILED, MOST, deciding, failures_in
@@ -10,7 +9,7 @@ from analysis.measures.thresholds import JudgedThreshold
 from analysis.phrases import percent
 from analysis.readers.generators.report import LoadReport
 from analysis.session.evidence.guesses import is_borne_out
-from analysis.session.manifest.expression import parse_expression
+from analysis.session.manifest.expression import expression_in
 from analysis.session.manifest.keys import Manifest
 from analysis.session.model import Run
 
@@ -70,17 +69,12 @@ def _allowing(
     report: LoadReport, thresholds: Sequence[JudgedThreshold], rejected_share: float
 ) -> JudgedThreshold | None:
     """The script's threshold on failed requests, if those are all that was rejected and it allows such a share."""
-    failed, completed, threshold = (
-        report.requests.failed,
-        report.completed,
-        deciding(thresholds, report.failures_metric),
-    )
+    failed, completed = report.requests.failed, report.completed
+    threshold = deciding(thresholds, report.failures_metric)
     if not (failed and completed and threshold and threshold.passed) or failed < round(rejected_share * completed):
         return None
-    with suppress(ValueError):
-        test = parse_expression(threshold.expression)
-        return threshold if test.stat == "rate" and test.holds_for(rejected_share) else None
-    return None
+    test = expression_in(threshold.expression)
+    return threshold if test and test.stat == "rate" and test.holds_for(rejected_share) else None
 
 
 def _on_replies(

@@ -15,7 +15,7 @@ from analysis.readers.generators.report import LoadReport
 from analysis.readers.parsing.credentials import HIDDEN
 from analysis.readers.sample import Labels, Sample
 from analysis.readers.vocabulary import translate
-from analysis.session.manifest.expression import Expression, parse_expression, split_metric
+from analysis.session.manifest.expression import Expression, expression_in, parse_expression, split_metric
 from analysis.session.model import Run
 from analysis.store.raw import statistic
 
@@ -69,14 +69,7 @@ def _declared_in_samples(run: Run) -> list[tuple[str, list[str]]]:
     """By metric. Raw samples state the script's thresholds, but not how they ended."""
     if not (run.raw and run.report and run.report.omits_thresholds):
         return []
-    return [(name, list(filter(_is_known, own.thresholds))) for name, own in run.raw[0].declared.items()]
-
-
-def _is_known(text: str) -> bool:
-    try:
-        return bool(parse_expression(text))
-    except ValueError:
-        return False
+    return [(name, list(filter(expression_in, own.thresholds))) for name, own in run.raw[0].declared.items()]
 
 
 def _subject(metric: str, report: LoadReport | None) -> Subject | None:
@@ -94,10 +87,11 @@ def _as_recorded(report: LoadReport) -> list[JudgedThreshold]:
     reasons = {"no_samples": f"{report.tool} let it pass on no samples", "not_recorded": "its outcome is not recorded"}
     judged = []
     for metric, expression, passed, cause in report.thresholds:
-        value = _recorded(report, metric, expression)
+        test = expression_in(expression)
+        value = _recorded(report, metric, test.stat) if test else None
         # Where a shell mangled the tick, the figure beside it still tells, unless it was rounded onto the limit.
-        if cause == "not_recorded" and value is not None and _is_clear(value, parsed := parse_expression(expression)):
-            judged.append(JudgedThreshold(metric, expression, parsed.holds_for(value), value))
+        if cause == "not_recorded" and test and value is not None and _is_clear(value, test):
+            judged.append(JudgedThreshold(metric, expression, test.holds_for(value), value))
         else:
             judged.append(JudgedThreshold(metric, expression, passed, value, reasons.get(cause or "", ""), cause))
     return judged
@@ -107,13 +101,9 @@ def _is_clear(value: float, expression: Expression) -> bool:
     return expression.stat == "count" or not value or not isclose(value, expression.limit, rel_tol=0.011)
 
 
-def _recorded(report: LoadReport, name: str, expression: str) -> float | None:
+def _recorded(report: LoadReport, name: str, stat: str) -> float | None:
     """The figure that the generator judged, if its outputs hold it."""
     metric, tags = split_metric(name)
-    try:
-        stat = parse_expression(expression).stat
-    except ValueError:
-        return None
     stats = {} if (metric, tags) in report.unsampled else report.metrics.get((metric, tags), {})
     return stats.get(stat, stats.get(_SYNONYMS.get(stat, "")))
 

@@ -1,12 +1,11 @@
 """Thresholds as a write-up gives them, whatever the script calls their metrics."""
 
 import re
-from contextlib import suppress
 
 from analysis.measures.load import AppliedRule
 from analysis.measures.thresholds import JudgedThreshold
 from analysis.phrases import number, percent
-from analysis.session.manifest.expression import Expression, parse_expression
+from analysis.session.manifest.expression import Expression, expression_in
 
 _SIGNS = {"<=": "≤", ">=": "≥", "===": "=", "==": "="}
 _STATISTICS = {"avg": "mean", "med": "median"}
@@ -29,8 +28,7 @@ def rule_named(rule: AppliedRule) -> str:
 
 def threshold_named(threshold: JudgedThreshold) -> str:
     """`p95 < 500 ms`, `failures < 1%` or `drops ≤ 30`. One on any other metric stays as it was typed."""
-    with suppress(ValueError):
-        test = parse_expression(threshold.expression)
+    if test := expression_in(threshold.expression):
         limit = f"{sign_of(test)} {amount(threshold, test.limit)}"
         match threshold.on, test.stat:
             case ("failed", "rate"):

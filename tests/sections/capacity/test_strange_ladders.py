@@ -2,19 +2,12 @@
 
 import pytest
 from support.printed import wrk
-from support.sessions import START_S, Folder, summary
+from support.sessions import START_S, summary, written
 
 from analysis.answers.capacity import figures as capacity_answer
 from analysis.sections.summary import summary_of
 
 HISTORY = "Timestamp,User Count,Type,Name,Total Request Count,Total Failure Count,Total Average Response Time\n"
-
-
-def written(path, files):
-    folder = Folder(path, None)
-    for name, text in files.items():
-        folder.write(name, text)
-    return folder
 
 
 def history(seconds):

@@ -2,7 +2,7 @@
 
 import pytest
 from support.printed import hey, wrk
-from support.sessions import Folder
+from support.sessions import Folder, written
 
 from analysis.sections.summary import summary_of
 
@@ -69,13 +69,6 @@ def test_effects_with_all_else_equal_need_most_of_a_grid(tmp_path):
     assert "all else equal" not in folder.assess().words["experiment"].answer
 
 
-def written(path, files):
-    folder = Folder(path, None)
-    for name, text in files.items():
-        folder.write(name, text)
-    return folder.assess()
-
-
 @pytest.mark.parametrize(("failed", "told"), [(50, "1,400 successful requests/s, 2.8 times"), (0, "15 successful")])
 def test_the_margin_is_not_taken_where_both_collapsed(tmp_path, failed, told):
     def failing(per_s, count):
@@ -83,7 +76,7 @@ def test_the_margin_is_not_taken_where_both_collapsed(tmp_path, failed, told):
 
     files = {"cache/c10.txt": wrk("/", 1400, 10), "plain/c10.txt": wrk("/", 500, 10)}
     files |= {"cache/c50.txt": failing(15, failed), "plain/c50.txt": failing(1, 9)}
-    assert summary_of(written(tmp_path, files)).title.startswith(f"cache carries {told}")
+    assert summary_of(written(tmp_path, files).assess()).title.startswith(f"cache carries {told}")
 
 
 def test_one_variants_scatter_does_not_blur_two_steady_ones(tmp_path):
@@ -92,7 +85,7 @@ def test_one_variants_scatter_does_not_blur_two_steady_ones(tmp_path):
     files = {
         f"{name}-run{n}.txt": wrk("/", per_s) for name, own in rates_per_s.items() for n, per_s in enumerate(own, 1)
     }
-    assert summary_of(written(tmp_path, files)).title == "kore carries 1,151 requests/s, 15% more than micro"
+    assert summary_of(written(tmp_path, files).assess()).title == "kore carries 1,151 requests/s, 15% more than micro"
 
 
 def test_runs_of_different_set_counts_are_no_repeats(tmp_path):
@@ -101,14 +94,14 @@ def test_runs_of_different_set_counts_are_no_repeats(tmp_path):
         return f"Summary:\n{figures} [200] {count} responses\n"
 
     files = {"run1.txt": sent(200, 1), "run2.txt": sent(5000, 4), "run3.txt": sent(5000, 5)}
-    assert [run.load_level for run in written(tmp_path, files).measured.runs] == [0, 1, 1]
+    assert [run.load_level for run in written(tmp_path, files).assess().measured.runs] == [0, 1, 1]
 
 
 def test_ports_are_no_amounts_to_step_through(tmp_path):
     files = {f"br-{port}.txt": wrk("/", per_s) for port, per_s in ((8101, 100), (8102, 200), (8103, 400))}
-    assert "oing from" not in written(tmp_path, files).words["experiment"].answer
+    assert "oing from" not in written(tmp_path, files).assess().words["experiment"].answer
 
 
 def test_threads_that_are_as_many_as_the_requests_in_flight_are_the_load(tmp_path):
     files = {f"threads{users}.txt": hey(per_s, connections=users) for users, per_s in ((1, 100), (5, 300))}
-    assert [factor.role for factor in written(tmp_path, files).measured.factors] == ["load"]
+    assert [factor.role for factor in written(tmp_path, files).assess().measured.factors] == ["load"]

@@ -85,7 +85,7 @@ class Bottleneck:
 
     @property
     def next(self) -> Name | None:
-        """Of the other resources that were measured, the one with the lowest limit. A victim's may be any."""
+        """The other resource with the lowest limit. None if a victim's limit is unknown, since it may be lower."""
         others = [name for name in self.limits_per_s if name != self.resource]
         is_settled = (self.confirmed or self.ground == "full") and set(self.victims) <= set(others)
         return min(others, key=lambda name: self.limits_per_s[name], default=None) if is_settled else None

@@ -78,19 +78,22 @@ class Capacity:
         """Unknown where every load failed alike, since load is then not what broke it."""
         return self.breaking.load if self.breaking and not self.failing_at_any_load else None
 
+    @cached_property
+    def _missed(self) -> set[Limit]:
+        """The limits that the breaking load missed."""
+        broken = self.breaking.broken if self.breaking else []
+        return {outcome.limit for step in broken for outcome in step.breaches}
+
     @property
     def binding(self) -> Limit | None:
         """The first limit that the breaking load missed, or else the first of all."""
-        broken = self.breaking.broken if self.breaking else []
-        missed = {outcome.limit for step in broken for outcome in step.breaches}
-        return min(self.judged_by.limits, key=lambda limit: limit not in missed, default=None)
+        return min(self.judged_by.limits, key=lambda limit: limit not in self._missed, default=None)
 
     @property
     def only_stopped_scaling(self) -> bool:
         """Whether all that broke the next load was that each user got less done."""
-        broken = self.breaking.broken if self.breaking else []
-        missed = {outcome.limit.on for step in broken for outcome in step.breaches}
-        return missed == {"throughput"} and not any(step.rejected for step in broken)
+        is_rejecting = self.breaking and any(step.rejected for step in self.breaking.broken)
+        return {limit.on for limit in self._missed} == {"throughput"} and not is_rejecting
 
     @property
     def is_saturated_throughout(self) -> bool:
@@ -102,7 +105,9 @@ class Capacity:
         is_flat = bool(per_s and next_per_s and FOLLOWS * per_s <= next_per_s <= (1 + SAME_THROUGHPUT) * per_s)
         # By Little's law. Users who mostly pause are not waiting for the system.
         step = lightest.steps[0]
-        waiting = (step.requests_per_s or 0) * (step.mean_ms or 0) / 1000
+        if step.requests_per_s is None or step.mean_ms is None:
+            return False
+        waiting = step.requests_per_s * step.mean_ms / 1000
         return lightest is self.levels[0] and lightest.load > 1 and is_flat and 2 * waiting > lightest.load
 
     @property

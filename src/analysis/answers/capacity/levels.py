@@ -8,11 +8,10 @@ from statistics import median
 
 from analysis.answers.capacity.objective import Limit, Objective, Outcome
 from analysis.formulas.slowdown import keeps_no_users_waiting
-from analysis.measures.failures import Failures
+from analysis.measures.failures import Failures, is_over_default_limit
 from analysis.measures.load_causes import CheckFailed, LeftToThreshold
 from analysis.measures.steps import Step, by_load
 from analysis.readers.sample import Check
-from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 BEHIND = ("dropped", "completed")
 """The limits that a step breaks by not keeping up with a set rate."""
@@ -36,9 +35,8 @@ class JudgedStep(Step):
     @property
     def in_doubt(self) -> bool:
         """Whether it is part of a run that rejected too much, which no failed requests place in time."""
-        failed = self.of.requests.failed_share
         is_left = isinstance(self.of.load.rejections.cause, LeftToThreshold)
-        is_placed = self.fails_as_ever or is_left or bool(failed and failed > DEFAULT_MAX_FAILED)
+        is_placed = self.fails_as_ever or is_left or is_over_default_limit(self.of.requests.failed_share)
         return bool(self.stretch) and self.of.load.rejections.held is False and not is_placed
 
     def observed(self, limit: Limit) -> float | None:
@@ -56,8 +54,7 @@ class JudgedStep(Step):
     def failing(self) -> bool:
         """Whether too many requests failed for its throughput to count. Failures are quick."""
         met = [outcome.met for outcome in self.outcomes if outcome.limit.on == "failed"]
-        beyond_default = self.failed_share is not None and self.failed_share > DEFAULT_MAX_FAILED
-        return self.rejected or (False in met if met else beyond_default)
+        return self.rejected or (False in met if met else is_over_default_limit(self.failed_share))
 
 
 @dataclass(frozen=True)

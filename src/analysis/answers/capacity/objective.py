@@ -13,7 +13,7 @@ from analysis.measures.requests import Tally, course_of, shares_of
 from analysis.measures.runs import MeasuredRun
 from analysis.measures.steps import Step
 from analysis.measures.thresholds import JudgedThreshold
-from analysis.session.manifest.expression import Expression, parse_expression, split_metric
+from analysis.session.manifest.expression import Expression, expression_in, split_metric
 from analysis.session.manifest.keys import Manifest
 from analysis.store.raw.course import Course
 
@@ -139,13 +139,9 @@ def _thresholds(run: MeasuredRun) -> dict[Limit, JudgedThreshold]:
     """The thresholds that limit a time or a share. One on a count, or a floor under throughput, is no objective."""
     report, found = run.evidence.report, {}
     for threshold in run.load.thresholds:
-        try:
-            test = parse_expression(threshold.expression)
-        except ValueError:
-            continue
-        key = split_metric(threshold.metric)
+        key, test = split_metric(threshold.metric), expression_in(threshold.expression)
         stats = report.metrics.get(key) if report else None
-        if not report or stats is None or threshold.cause == "no_samples":
+        if not (report and test) or stats is None or threshold.cause == "no_samples":
             continue
         if "med" in stats and test.stat != "count" and test.operator in ("<", "<="):
             is_own = key == split_metric(run.evidence.latency_metric)

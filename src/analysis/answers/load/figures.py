@@ -87,7 +87,7 @@ def _decide(measured: Sequence[RunLoad], needed: int) -> Decision:
     # A ladder's top is meant to fall behind, so such a run fails nothing. But a script that never passed does,
     # even where another script's pass would be enough.
     passed = {load.workload.script for load in measured if load.passed}
-    unexcused = {load.workload.script for load in measured if passed and load.workload.script not in passed}
+    unexcused = {load.workload.script for load in measured} - passed if passed else set()
     judged = (load for load in measured if load.verdict != "invalid" or load.workload.script in unexcused)
     if failed := [load.id for load in judged if load.passed is False]:
         return Decision("fail", "run_failed", failed)

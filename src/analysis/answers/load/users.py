@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from analysis.measures.failures import is_over_default_limit
 from analysis.measures.runs import MeasuredRun
 from analysis.readers.generators.report import Closed
-from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 _FEWEST_BUSY, _MOST_BUSY = 0.8, 1.1
 """Starting and stopping idle some users, so the law holds only this closely."""
@@ -61,7 +61,7 @@ def growth_of(run: MeasuredRun) -> Growth | None:
     first, most, times = report.plan.first_users, report.plan.max_users, report.iteration_time
     is_tight = bool(times.p95_ms and times.median_ms and times.p95_ms <= _STEADY_TAIL * times.median_ms)
     # A timeout cuts every slow request to one length, which is tight too.
-    is_failing = (share := report.requests.failed_share) is not None and share > DEFAULT_MAX_FAILED
+    is_failing = is_over_default_limit(report.requests.failed_share)
     if first is None or most is None or first >= users or (users >= most and dropped > users - first):
         return None
     return Growth(run.id, dropped, first, users, is_tight and not is_failing, report.advice.first_users)

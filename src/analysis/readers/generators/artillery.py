@@ -183,10 +183,8 @@ def _printed_by_version_1(printed: Pasted, console: str) -> Document:
 
     codes, errors = under("Codes"), under("Errors")
     sent = sum(counts_in(codes).values()) + sum(count for cause, count in counts_in(errors).items() if cause.isupper())
-    users, phases_s = (
-        summary.number("Scenarios launched:"),
-        re.findall(r"Started phase .*duration: ([1-9]\d*)s", console),
-    )
+    users = summary.number("Scenarios launched:")
+    phases_s = re.findall(r"Started phase .*duration: ([1-9]\d*)s", console)
     return {
         "scenariosCreated": users,
         "phases": [{"arrivalRate": users / int(phases_s[0])}] if users and len(phases_s) == 1 else [],

@@ -7,11 +7,11 @@ from analysis.answers.contest import Edge
 from analysis.answers.experiment.figures import Experiment, Overall
 from analysis.answers.experiment.ranking import Ranking
 from analysis.grouping import grouped
+from analysis.measures.failures import is_over_default_limit
 from analysis.measures.runs import Configuration
 from analysis.phrases import counted, listed, number, percent, sentence, span
 from analysis.sections.capacity.limits import load_named
 from analysis.sections.labels import is_plural, label, level_named
-from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 STATISTICS = {"p95_ms": "p95", "p99_ms": "p99", "median_ms": "median", "mean_ms": "mean"}
 MOST_NAMED = 4
@@ -154,7 +154,7 @@ def advantage(experiment: Experiment, edge: Edge) -> str:
         return f"{verb(winner, 'are', 'is')} quicker: {figures} for {label(loser)}"
     # Failures are left out, so the figure is then lower than the one that the generator printed.
     sides = (run for side in (edge.winner, edge.loser) for run in experiment.variant(side).runs)
-    is_net = any((share := run.requests.failed_share) and share > DEFAULT_MAX_FAILED for run in sides)
+    is_net = any(is_over_default_limit(run.requests.failed_share) for run in sides)
     unit = f"{'successful ' if is_net else ''}{variant.bottleneck.unit.plural}/s"
     carries = f"{verb(winner, 'carry', 'carries')} {number(edge.better)} {unit}"
     # A rival that did better under another load is behind by this much only here.

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from analysis.answers.bottleneck.case import reaches
 from analysis.answers.load import doubts
 from analysis.answers.load.figures import LoadResult
 from analysis.answers.load.users import Loop, loop_of
@@ -66,7 +65,7 @@ def what_next(run: RunLoad) -> str:
             return "Read the exceptions in the run's log, mend the script or what it expects, and run it again."
         case Failures(kind="checks") | CheckFailed():
             return "Find out why the replies are not what the script expects, before you quote their latency."
-        case Failures(share=share) if share > MOST and reaches(run.latency_median_ms, _TIMEOUT_MS):
+        case Failures(share=share) if share > MOST and run.latency_median_ms and run.latency_median_ms >= _TIMEOUT_MS:
             return "The failures were slow, as timeouts are. Find what the service waited for, or try a lighter load."
         case Failures() | Rejected() if run.accepted == 0:
             return "Nothing was accepted: check that the service was up, the address and the login."

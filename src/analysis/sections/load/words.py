@@ -48,9 +48,9 @@ def grounds(load: LoadResult) -> str:
 def limits(load: LoadResult) -> str:
     """What a pass was judged against, and any crossed threshold that the grounds do not name."""
     said = [_judged_against(load)] if load.verdict == "pass" else []
-    runs, names = _crossings(load)
-    if said and names and names == limits_applied(load):
-        return f"A pass meant {listed(names, 3)}, which {_the_rest(load, runs)} missed."
+    missed = _missed(load)
+    if said and missed and (names := sorted(set().union(*missed.values()))) == limits_applied(load):
+        return f"A pass meant {listed(names, 3)}, which {_the_rest(load, missed)} missed."
     if load.verdict == "pass" and load.failed_checks_share:
         said.append(f"No threshold judged its checks, of which {percent(load.failed_checks_share)} failed.")
     told = _blamed(load).objections[:_OBJECTIONS_SHOWN] if load.decision.cause == "run_failed" else ()
@@ -59,16 +59,11 @@ def limits(load: LoadResult) -> str:
 
 def crossed(load: LoadResult, told: Collection[str] = ()) -> str:
     """The thresholds that measured runs crossed, less those that have been `told`."""
-    runs, names = _crossings(load, told)
-    if not names:
+    if not (missed := _missed(load, told)):
         return ""
+    runs, names = list(missed), sorted(set().union(*missed.values()))
     who = "It" if len(load.runs) == 1 else f"Run {runs[0]}" if len(runs) == 1 else counted(len(runs), "run")
-    missed = (
-        {threshold_named(own) for own in run.thresholds if own.passed is False}
-        for run in load.measured
-        if run.id in runs
-    )
-    is_shared = all(own.issuperset(names) for own in missed)
+    is_shared = all(own.issuperset(names) for own in missed.values())
     noun = "thresholds" if len(names) > 1 and is_shared else "threshold"
     which = listed(names, 4, last="and" if is_shared else "or")
     return f"{who} {'also missed' if told else 'missed'} the {noun} {which}."
@@ -79,11 +74,10 @@ def _the_rest(load: LoadResult, runs: Collection[str]) -> str:
     return f"{len(runs)} of the rest" if len(runs) < others else "the rest" if others > 1 else runs_named(runs)
 
 
-def _crossings(load: LoadResult, told: Collection[str] = ()) -> tuple[list[str], list[str]]:
-    """The measured runs that crossed a threshold other than those `told`, and those thresholds."""
-    missed = ((run.id, limit) for run in load.measured for limit in run.thresholds if limit.passed is False)
-    pairs = [(run, name) for run, limit in missed if (name := threshold_named(limit)) not in told]
-    return list(dict.fromkeys(run for run, _ in pairs)), sorted({name for _, name in pairs})
+def _missed(load: LoadResult, told: Collection[str] = ()) -> dict[str, set[str]]:
+    """By measured run that missed any, the names of the thresholds that it missed, less those `told`."""
+    by_run = {run.id: {threshold_named(own) for own in run.thresholds if own.passed is False} for run in load.measured}
+    return {run: untold for run, names in by_run.items() if (untold := names.difference(told))}
 
 
 def limits_applied(load: LoadResult) -> list[str]:

@@ -29,15 +29,21 @@ class Expression(NamedTuple):
         return _OPERATORS[self.operator](value, self.limit)
 
 
-def parse_expression(text: str) -> Expression:
-    """`p(95)<100`, or perfscale's `p95<100`."""
+def expression_in(text: str) -> Expression | None:
+    """`p(95)<100`, or perfscale's `p95<100`. None for any other text, which a script's thresholds may be."""
     match = _EXPRESSION.fullmatch("".join(text.lower().split()))
     if not match or float(match[2] or 0) > 100:
-        raise ValueError(
-            f"{text!r} is not a threshold; write a statistic, an operator and a number with no unit, "
-            "like p(95)<100, rate<0.01 or count>=10000"
-        )
+        return None
     return Expression(match[1] or f"p({float(match[2]):g})", match[3], float(match[4]))
+
+
+def parse_expression(text: str) -> Expression:
+    if expression := expression_in(text):
+        return expression
+    raise ValueError(
+        f"{text!r} is not a threshold; write a statistic, an operator and a number with no unit, "
+        "like p(95)<100, rate<0.01 or count>=10000"
+    )
 
 
 def split_metric(name: str) -> tuple[str, tuple[tuple[str, str], ...]]:

@@ -114,9 +114,8 @@ def _declaration(line: str) -> tuple[str, Declaration] | None:
             tags for tags in submetrics if all(endpoint_name(v) == v and not is_private(k) for k, v in tags.items())
         ]
         thresholds = tuple(text for text in data.get("thresholds") or () if _EXPRESSION.fullmatch(str(text)))
-        return (
-            (name, Declaration(kind, tuple(safe), thresholds)) if isinstance(name, str) and kind in _BUILT_IN else None
-        )
+        is_named = isinstance(name, str) and kind in _BUILT_IN
+        return (name, Declaration(kind, tuple(safe), thresholds)) if is_named else None
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
         return None
 

@@ -18,6 +18,11 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{max(0, digits - 1 - floor(log10(abs(value))))}f}"
 
 
+def as_set(value: float) -> str:
+    """A limit, with all the digits that the user gave it: 1.25, 1,500."""
+    return f"{value:,.10g}"
+
+
 def counted(count: float, noun: str, plural: str = "") -> str:
     """`1 run`, `3 runs`."""
     return f"{number(count)} {noun if count == 1 else plural or Noun(noun).plural}"

@@ -4,7 +4,7 @@ import re
 
 from analysis.measures.load import AppliedRule
 from analysis.measures.thresholds import JudgedThreshold
-from analysis.phrases import number, percent
+from analysis.phrases import as_set, number, percent
 from analysis.session.manifest.expression import Expression, expression_in
 
 _SIGNS = {"<=": "≤", ">=": "≥", "===": "=", "==": "="}
@@ -29,14 +29,13 @@ def rule_named(rule: AppliedRule) -> str:
 def threshold_named(threshold: JudgedThreshold) -> str:
     """`p95 < 500 ms`, `failures < 1%` or `drops ≤ 30`. One on any other metric stays as it was typed."""
     if test := expression_in(threshold.expression):
-        limit = f"{sign_of(test)} {amount(threshold, test.limit)}"
         match threshold.on, test.stat:
             case ("failed", "rate"):
-                return f"failures {limit}"
+                return f"failures {sign_of(test)} {as_set(100 * test.limit)}%"
             case ("dropped", "count"):
-                return f"drops {limit}"
+                return f"drops {sign_of(test)} {as_set(test.limit)}"
             case ("latency", stat) if stat != "count":
-                return f"{statistic_of(test)} {limit}"
+                return f"{statistic_of(test)} {sign_of(test)} {as_set(test.limit)} ms"
     return str(threshold)
 
 

@@ -3,7 +3,7 @@
 from analysis.answers.capacity.figures import Capacity
 from analysis.answers.capacity.levels import JudgedStep
 from analysis.answers.capacity.objective import Limit, Outcome
-from analysis.phrases import counted, listed, number, percent
+from analysis.phrases import as_set, counted, listed, number, percent
 from analysis.sections.thresholds import sign_of, statistic_of
 from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
@@ -19,7 +19,9 @@ def limit_named(limit: Limit) -> str:
         return "throughput following the load"
     if limit.background > DEFAULT_MAX_FAILED:
         return f"no more failures than the {percent(limit.background)} that fail at any load"
-    return f"{subject(limit)} {sign_of(limit.test)} {_amount(limit, limit.test.limit)}"
+    bound = limit.test.limit
+    as_given = f"{as_set(bound)} ms" if limit.on == "latency" else f"{as_set(100 * bound)}%"
+    return f"{subject(limit)} {sign_of(limit.test)} {percent(bound) if limit.background else as_given}"
 
 
 def subject(limit: Limit) -> str:
@@ -58,7 +60,7 @@ def _breach(outcome: Outcome) -> str:
     limit = outcome.limit
     if outcome.observed is None:
         return f"{limit_named(limit)} was not met"
-    amount = _amount(limit, outcome.observed)
+    amount = f"{number(outcome.observed)} ms" if limit.on == "latency" else percent(outcome.observed)
     told = {
         "failed": f"{amount} of requests failed",
         "dropped": f"{amount} of the load was dropped",
@@ -67,7 +69,3 @@ def _breach(outcome: Outcome) -> str:
         "rate": f"the rate of {limit.metric} was {amount}",
     }
     return told.get(limit.on, f"{subject(limit)} was {amount}")
-
-
-def _amount(limit: Limit, value: float) -> str:
-    return f"{number(value)} ms" if limit.on == "latency" else percent(value)

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 from support.printed import hey, wrk
-from support.sessions import PLAN, Folder, written
+from support.sessions import PLAN, Folder, summary, written
 
 from analysis import open_session
 from analysis.sections.summary import summary_of
@@ -243,3 +243,22 @@ def test_a_file_that_no_reader_knows_may_hold_what_is_missing(tmp_path):
     assert summary_of(assessed(tmp_path, {"go.txt": wrk("/", 100)})).missing.startswith("Not in this folder: ")
     found = assessed(tmp_path, {"pool.json": '{"pool": {"active": [1, 2]}}'})
     assert summary_of(found).missing.startswith("Not in the files read: ")
+
+
+def test_a_test_with_no_word_of_its_own_is_not_named_after_a_variant(tmp_path):
+    def limited(metric, iterations):
+        return summary(iterations, **{metric: {"value": 1, "thresholds": {"value>0": False}}})
+
+    files = {"before.json": limited("carts", 1000), "after.json": limited("carts", 3000)}
+    files |= {"board-before.json": limited("rows", 100), "board-after.json": limited("rows", 300)}
+    assert {run.script for run in assessed(tmp_path, files).measured.runs} == {"the unnamed test", "board"}
+
+
+def test_the_runs_that_cannot_be_judged_are_counted_beside_those_that_failed(tmp_path):
+    empty = jtl(0, count=0)
+    found = assessed(
+        tmp_path,
+        {"a.jtl": jtl(0).replace("200,Shop 1-1,true", "500,Shop 1-1,false"), "b.jtl": empty, "c.jtl": empty + "\n"},
+    )
+    assert title(found).startswith("1 of 3 measured runs failed, and 2 cannot be judged")
+    assert [finding.code for finding in found.findings].count("unreadable_file") == 1

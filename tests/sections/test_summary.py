@@ -41,7 +41,7 @@ def test_a_ladder_shows_the_load_that_broke_beside_the_one_that_held(tmp_path):
     folder = Folder(tmp_path, f"load: {{duration: 10s}}\nobjective: {{p95: 150ms}}\nruns: [{runs}]\n")
     for name, rate in rates.items():
         folder.run(name, iterations=10 * rate, median_ms=rate / 2, **requests(10 * rate))
-    expected = {"Delivered, of 200/s asked": "200", "p95": "200", "Failed requests": "0%"}
+    expected = {"Delivered, of 200/s asked": "200", "p95": "200", "Failed at that load": "0%"}
     assert shown(folder) == expected | {"p95 at 100 iterations/s": "100"}
 
 

@@ -82,7 +82,6 @@ def _as_work(factor: Factor, runs: Sequence[MeasuredRun]) -> Factor:
     """
     pairs = [(run.load.iterations, factor.levels.get(run.id)) for run in runs]
     ratios = {count / level if count and level and isinstance(level, float) else None for count, level in pairs}
-    rates_per_s = [run.requests.per_s or 0 for run in runs]
     if factor.role != "setting" or len(ratios) > 1 or None in ratios:
         return factor
     if ratios == {1}:
@@ -90,7 +89,10 @@ def _as_work(factor: Factor, runs: Sequence[MeasuredRun]) -> Factor:
             name=factor.name or ("requests" if counts_requests(run.evidence for run in runs) else "iterations"),
             is_condition=True,
         )
-    is_paced = not factor.name and isclose(min(rates_per_s), max(rates_per_s), rel_tol=SAME_THROUGHPUT)
+    rates_per_s = [rate_per_s for run in runs if (rate_per_s := run.requests.per_s)]
+    if factor.name or len(rates_per_s) < len(runs):
+        return factor
+    is_paced = isclose(min(rates_per_s), max(rates_per_s), rel_tol=SAME_THROUGHPUT)
     return factor._replace(name="volume", is_condition=True) if is_paced else factor
 
 

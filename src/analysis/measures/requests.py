@@ -14,6 +14,7 @@ from analysis.session.model import Run
 from analysis.store.raw.course import Course
 from analysis.store.raw.requests import SampledRequests, Trend, sample_together, sampled_requests, shares_by, timed_by
 
+_BEYOND_THE_P95 = 0.05
 _NEARLY_ALL = 0.9
 """Of a run's failures. The rest may follow from the same shortage, as timeouts do."""
 
@@ -98,6 +99,16 @@ class RunRequests(Figures):
     parts: Mapping[str, Latency] = field(default_factory=dict)
     sampled: SampledRequests | None = field(default=None, repr=False)
     history: Course | None = field(default=None, repr=False)
+    omits_timeouts: bool = False
+
+    @property
+    def hides_its_tail(self) -> bool:
+        """Whether so many requests timed out, and are in none of its times, that the true p95 is among them."""
+        return self.omits_timeouts and bool(self.count and self.timeouts > _BEYOND_THE_P95 * self.count)
+
+    @property
+    def timeouts(self) -> float:
+        return statuses.total(error for error in self.errors if statuses.is_a_timeout(error.cause))
 
     @property
     def out_of_sockets(self) -> list[RequestError]:
@@ -165,6 +176,7 @@ def measure_requests(run: Run) -> RunRequests:
         parts=timed.parts if timed and is_whole else report.request_parts,
         sampled=sampled,
         history=_history(run),
+        omits_timeouts=report.omits_timeouts,
     )
 
 

@@ -172,6 +172,8 @@ def _parts(run: MeasuredRun, course: Course) -> list[Step] | None:
         return []
     inner = loads[1:-1] or loads
     found = stages(loads, 0 if closed else _ARRIVAL_JITTER)
+    if closed:
+        found = [_as_counted(stage, during) for stage in found]
     steps = [_step(run, course, loads, *part) for part in _cut(found, course)]
     timed = [step for step in steps if step.load and step.mean_ms is not None]
     # A heavier stage in which nothing finished was still tried.
@@ -179,6 +181,12 @@ def _parts(run: MeasuredRun, course: Course) -> list[Step] | None:
     steps = timed + [step for step in steps if step.kind == "stage" and step.load > heaviest]
     usual = sum(load >= _NEARLY_ALL * max((step.load for step in steps), default=0) for load in inner)
     return None if steps and usual >= 0.95 * len(inner) else steps
+
+
+def _as_counted(stage: Stage, during: Sequence[Stretch]) -> Stage:
+    """It takes two counts of users to show that they stood level. A pause in a climb is filled in from one."""
+    counts = sum(step.users is not None for step in during[stage.start : stage.end])
+    return stage._replace(level=stage.level and counts > 1)
 
 
 def _stalled(course: Course, loaded: int) -> Sequence[Stretch]:

@@ -8,6 +8,7 @@ import stat
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
 from hashlib import file_digest, sha256
@@ -15,6 +16,7 @@ from io import BufferedIOBase
 from itertools import chain, islice
 from pathlib import Path
 
+from analysis.phrases import counted
 from analysis.progress import progress
 from analysis.readers.formats import read_text
 from analysis.readers.generators.generator import LongTable, requests_in
@@ -87,13 +89,17 @@ def is_note(name: str) -> bool:
 
 
 def _pasted_results(path: Path, zone: tzinfo | None) -> tuple[Reading, ...]:
-    """A report that was quoted in part is no damaged file, so it is passed over."""
+    """A report that was quoted in part is no damaged file. It is passed over, and told of only beside whole ones."""
     readers = [read for generator in GENERATORS if generator.appends for read in generator.log_readers]
     try:
         output = Output(decode(_unpacked(path)), zone)
-        counted = [reading for read in readers for reading in read(output) if requests_in(reading)]
+        found = [reading for read in readers for reading in read(output)]
+        whole = [reading for reading in found if requests_in(reading)]
+        if whole and (partial := sum(bool(reading.problem) for reading in found)):
+            warning = f"{counted(partial, 'incomplete report')} in the same note gave no run"
+            whole[0] = replace(whole[0], warnings=(*whole[0].warnings, warning))
         others = [reading for generator in GENERATORS for read in generator.note_readers for reading in read(output)]
-        return (*counted, *others)
+        return (*whole, *others)
     except (ValueError, ArithmeticError, LookupError, csv.Error):
         return ()
 

@@ -108,7 +108,8 @@ def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigu
             yield KeyFigure(f"{latency_named(measure)}, {name}", number(value), "ms")
         else:
             is_open_ended = edge and capacity.is_ladder and not capacity.breaking and not capacity.ceiling_per_s
-            yield KeyFigure(f"Throughput, {name}", f"≥ {number(value)}" if is_open_ended else number(value), "/s")
+            unit = f"{experiment.variant(configuration).bottleneck.unit.plural}/s"
+            yield KeyFigure(f"Throughput, {name}", f"≥ {number(value)}" if is_open_ended else number(value), unit)
 
 
 def _of_episode(episode: Episode) -> Iterator[KeyFigure]:
@@ -131,7 +132,7 @@ def _of_ladder(capacity: Capacity, level: Level, cause: bottleneck_answer.Bottle
     yield from _figure(
         f"p95 at {load}" if is_closed else "p95", [s.p95_ms for s in steps], span, "ms", "latency" in missed
     )
-    yield from _figure("Failed requests", [step.failed_share for step in steps], _shares, "", "failed" in missed)
+    yield from _figure("Failed at that load", [step.failed_share for step in steps], _shares, "", "failed" in missed)
     if cause and cause.next and cause.next_limit_per_s:
         yield KeyFigure(
             f"Next limit, {CALLED[cause.next].removeprefix('the ')}",
@@ -168,10 +169,11 @@ def _of_runs(measured: Measurements, capacity: Capacity) -> Iterator[KeyFigure]:
         run.load.passed is False and (share := run.requests.failed_share) and share > limit for run in runs
     )
     yield from _figure(f"Throughput{whose}", [own.per_s for own in requests], span, "requests/s")
-    yield from _figure("Median", [own.median_ms for own in requests], span, "ms")
-    yield from _figure("p95", [own.p95_ms for own in requests], span, "ms")
+    of = " of replies" if any(own.hides_its_tail for own in requests) else ""
+    yield from _figure(f"Median{of}", [own.median_ms for own in requests], span, "ms")
+    yield from _figure(f"p95{of}", [own.p95_ms for own in requests], span, "ms")
     yield from _figure("Failed requests", [own.failed_share for own in requests], _shares, "", is_failing)
-    yield from _figure("p99", [own.p99_ms for own in requests], span, "ms")
+    yield from _figure(f"p99{of}", [own.p99_ms for own in requests], span, "ms")
 
 
 def _figure(

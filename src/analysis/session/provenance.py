@@ -18,8 +18,6 @@ _RUN_SETTINGS = (
     "id", "role", "group", "rate_per_s", "duration_s", "accepted_metric", "latency_metric", "pool_name",
     "pool_size", "baseline_per_order", "started_s", "ended_s",
 )  # fmt: skip
-_MOST_TOLD_APART = 3
-"""More files with the same fault share one warning, so that they do not bury the others."""
 
 
 def with_provenance(session: Session, files: Sequence[File], tables: Collection[File], notes: Notes) -> Session:
@@ -93,7 +91,8 @@ def _doubt_files(sources: Mapping[File, Source], logged: Collection[str], notes:
     for source in sources.values():
         alike[source.use, source.note].append(source.path)
     for file, source in sources.items():
-        if source.use == "unreadable" and len(same := alike[source.use, source.note]) > _MOST_TOLD_APART:
+        if source.use == "unreadable" and len(same := alike[source.use, source.note]) > 1:
+            # Files with the same fault share one warning, so that they do not bury the others.
             if file.name == same[0]:
                 message = f"{file.complaint}. The same goes for {listed(same[1:], 3)}. No value is taken from them."
                 notes.doubt("unreadable_file", message, sources=same)

@@ -5,10 +5,11 @@ import json
 import pytest
 from support import ROOT, shared
 from support.printed import wrk
-from support.sessions import Folder, result, summary
+from support.sessions import Folder, codes, finding, result, summary
 
 from analysis.errors import InputError
 from analysis.readers.generators.report import Open
+from analysis.sections.summary import summary_of
 
 RECORDED = ROOT / "tests/fixtures/generators/small"
 
@@ -109,6 +110,30 @@ def test_artillery_fails_bad_statuses_and_gives_each_period_its_own_figures(fold
         (40, 20, 10, 90),
     ]
     assert steps[15].latency.mean_ms == pytest.approx(90)
+
+
+def test_no_second_of_artillery_mixes_two_periods(folder):
+    periods = [artillery_period(3.4, 9.99, 70, 10, _200=70), artillery_period(10.01, 19.99, 100, 900, _200=100)]
+    whole = artillery_period(3.4, 19.99, 170, 534, _200=170)
+    folder.write("r.json", json.dumps({"aggregate": whole, "intermediate": periods}))
+    (run,) = folder.assess().measured.runs
+    steps = run.requests.course.steps
+    assert [(step.requests, round(step.latency.mean_ms)) for step in steps] == [(10, 10)] * 7 + [(10, 900)] * 10
+
+
+@pytest.mark.parametrize(("timeouts", "is_hidden"), [(5, False), (6, True)])
+def test_a_p95_that_leaves_out_the_slowest_twentieth_is_only_that_of_the_replies(folder, timeouts, is_hidden):
+    whole = artillery_period(0, 10, 100, 10, _200=100 - timeouts, ETIMEDOUT=timeouts)
+    folder.write("r.json", json.dumps({"aggregate": whole}))
+    labels = [figure.label for figure in summary_of(folder.assess()).figures]
+    assert ("p95 of replies" if is_hidden else "p95") in labels
+    assert ("timeouts_not_timed" in codes(folder.result())) is is_hidden
+
+
+def test_an_incomplete_report_among_whole_ones_is_told_of(folder):
+    cut = wrk("/", 300).partition("  3000 requests")[0]
+    folder.write("notes.md", f"# go\n{wrk('/', 900)}# java\n{cut}# node\n{wrk('/', 500)}")
+    assert "1 incomplete report in the same note gave no run" in finding(folder.result(), "file_warning")["message"]
 
 
 def recorded(name):

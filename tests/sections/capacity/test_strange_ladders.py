@@ -84,3 +84,15 @@ def test_a_ramp_levels_off_at_its_usual_slice_and_not_its_luckiest(tmp_path):
 
     assessment = written(tmp_path, {"r_stats_history.csv": history(map(second, range(1, 201)))}).assess()
     assert capacity_answer.figures(assessment.measured).ceiling_per_s == pytest.approx(100, abs=1)
+
+
+def test_a_pause_in_a_climb_is_no_stage(tmp_path):
+    start_ms = 1000 * START_S
+    rows = [
+        "timeStamp,elapsed,label,responseCode,threadName,success,allThreads",
+        f"{start_ms},1700,home,200,T 1-1,true,20",
+    ]
+    rows += [f"{start_ms + 6000 + 10 * n},990,home,200,T 1-{n % 100},true,100" for n in range(3400)]
+    capacity = capacity_answer.figures(written(tmp_path, {"run.jtl": "\n".join([*rows, ""])}).assess().measured)
+    assert not capacity.is_ladder
+    assert capacity.held == 100

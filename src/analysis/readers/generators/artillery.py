@@ -6,6 +6,7 @@ It fails a user only on an error, so a 502 passes there. Here a request fails on
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from math import ceil, floor
 
 from analysis.readers.documents import Document, mapping, objects
 from analysis.readers.generators import tally
@@ -153,16 +154,16 @@ def _endpoints(run: _Period, unanswered: Collection[str]) -> Iterator[Endpoint]:
 
 
 def _ticks(periods: Sequence[_Period], unanswered: Collection[str]) -> Iterator[Tick]:
-    """The totals at both ends of each period, so that all of its seconds get its own percentiles."""
+    """The totals at both ends of each period, on whole seconds, so that each second gets one period's percentiles."""
     totals = Tick(0, None, 0, 0, 0, started=0)
     for period in sorted(periods, key=lambda period: period.first_ms or 0):
         if not (period.first_ms and period.last_ms):
             continue
         own = period.totals(unanswered)
         recent_ms = {percent: time_ms for percent, time_ms in percentiles_in(own.times_ms).items() if time_ms}
-        opening = totals._replace(time_s=max(totals.time_s, period.first_ms / 1000), recent_ms=recent_ms)
+        opening = totals._replace(time_s=max(totals.time_s, floor(period.first_ms / 1000)), recent_ms=recent_ms)
         totals = opening._replace(
-            time_s=max(opening.time_s, period.last_ms / 1000),
+            time_s=max(opening.time_s, ceil(period.last_ms / 1000)),
             requests=totals.requests + own.count,
             failed=totals.failed + total(own.failures),
             took_ms=(totals.took_ms or 0) + own.count * (own.times_ms.get("mean") or 0),
@@ -227,6 +228,7 @@ ARTILLERY = tally.generator(
     "Artillery",
     (JSON, TEXT),
     percentiles=f"up to 1% off, and {OF_REPLIES}",
+    omits_timeouts=True,
     log_readers=(read_text,),
     document_readers=(read_json,),
     traces={JSON: r'"aggregate"\s*:.{0,2000}"(?:vusers\.created|scenariosCreated)'},

@@ -121,6 +121,7 @@ AUTOCANNON = tally.generator(
     "autocannon",
     (JSON, TEXT),
     percentiles=f"in whole milliseconds, and {OF_REPLIES}",
+    omits_timeouts=True,
     # The tables round their counts, but give the times and the duration as the JSON does.
     marks=partial(stated_marks, "autocannon", tally.PRINTED_TIMES | {(RUN_FACTS, "duration_ms"): 0}),
     log_readers=(read_text,),

@@ -140,12 +140,14 @@ HEY = tally.generator(
     "hey",
     (HEY_CSV, HEY_TEXT),
     percentiles=OF_REPLIES,
+    omits_timeouts=True,
     log_readers=(read_text, partial(offsets.read, HEY_CSV, ("offset", "response-time", "status-code"))),
 )
 OHA = tally.generator(
     "oha",
     (OHA_CSV, OHA_JSON, OHA_TEXT),
     percentiles=OF_REPLIES,
+    omits_timeouts=True,
     log_readers=(partial(offsets.read, OHA_CSV, ("request-start", "request-duration", "status")),),
     document_readers=(read_json,),
     traces={OHA_JSON: r'"successRate".{0,400}"requestsPerSec"'},

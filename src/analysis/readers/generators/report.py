@@ -169,6 +169,8 @@ class LoadReport:
     """From a tool that keeps no raw samples."""
     percentiles: str = ""
     """How the tool came by those of its summary, if not from every request's exact time. Part of a sentence."""
+    omits_timeouts: bool = False
+    """A request that timed out is in none of its times."""
     checks: tuple[Check, ...] = ()
     request_parts: Mapping[str, Latency] = field(default_factory=dict)
     """The times of `blocked`, `connecting`, `tls`, `sending`, `waiting` and `receiving`."""

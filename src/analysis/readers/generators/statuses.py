@@ -23,6 +23,7 @@ _OUT_OF_SOCKETS = re.compile(
     r"(?i)EADDRNOTAVAIL|EADDRINUSE|E[MN]FILE|BindException|assign requested address|address already in use"
     r"|too many open files|only one usage of each socket"
 )
+_TIMEOUT = re.compile(r"(?i)time[d ]{0,2}out|deadline exceeded")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +101,10 @@ def succeeded(status: str) -> bool:
 def is_the_generators_own(cause: str) -> bool:
     """Whether a request failed for want of a port or a file descriptor on the machine that was to send it."""
     return bool(_OUT_OF_SOCKETS.search(cause))
+
+
+def is_a_timeout(cause: str) -> bool:
+    return bool(_TIMEOUT.search(cause))
 
 
 def counts_in(value: object) -> dict[str, float]:

@@ -60,15 +60,17 @@ PRINTED_TIMES = {(TIME, "avg"): 0.001, (TIME, "max"): 0.001}
 """Marks, since runs often count alike. Text gives a time to four digits or more, where JSON gives all of them."""
 
 
-def generator(name: str, formats: tuple[str, ...], *, percentiles: str = "", **parts: Any) -> Generator:
-    """A tool whose every summary is a whole run. `parts` are those of `Generator`, and `percentiles` of `LoadReport`.
+def generator(
+    name: str, formats: tuple[str, ...], *, percentiles: str = "", omits_timeouts: bool = False, **parts: Any
+) -> Generator:
+    """A tool whose every summary is a whole run. `parts` are those of `Generator`, and the rest of `LoadReport`.
 
     Its name stays in its runs' names, since people try several such tools on one service.
     """
     advice = Advice(raw_samples="a tool that saves each request")
     usual: dict[str, Any] = {
         "marks": partial(stated_marks, name, _COUNTS | PRINTED_TIMES),
-        "report": partial(report, name, percentiles=percentiles, advice=advice),
+        "report": partial(report, name, percentiles=percentiles, omits_timeouts=omits_timeouts, advice=advice),
     }
     return Generator(name=name, formats=formats, noise_words=(), appends=True, **(usual | parts))
 

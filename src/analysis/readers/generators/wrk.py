@@ -85,6 +85,7 @@ WRK = tally.generator(
     "wrk",
     (TEXT,),
     percentiles="without the replies that came after its timeout, and with the requests that a stall held back",
+    omits_timeouts=True,
     log_readers=(read,),
 )
 WRK2 = tally.generator("wrk2", (AT_A_RATE,), percentiles="timed from when each request was due to be sent")

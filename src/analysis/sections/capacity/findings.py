@@ -45,7 +45,7 @@ def _doubts(capacity: Capacity) -> Iterator[Finding]:
             f"{listed((number(level.load) for level in lapses), 5)}; at the last of those, "
             f"{why_broken(lapses[-1].broken[-1])}."
         )
-        todo = "Repeat the lighter loads that broke, and look for a cold start or scattered errors."
+        todo = "Repeat the lighter loads that broke, and look for a cold start, stray errors or a change to the system."
         yield Finding("lighter_step_broke", "warning", fact, todo=todo)
     if highest and (shares := [step.failed_share for step in highest.sound if step.failing and step.failed_share]):
         fact = (

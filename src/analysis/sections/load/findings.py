@@ -72,7 +72,7 @@ def what_next(run: RunLoad) -> str:
         case Failures(metric=metric):
             is_open = metric and not deciding(run.thresholds, metric)
             expected = f" If those replies are expected, a threshold on {metric} decides instead." if is_open else ""
-            return f"Find the cause of the failures before you quote latency, since they are often quick.{expected}"
+            return f"Find the cause of the failures before you quote latency, since they distort it.{expected}"
         case Rejected(guessed_counter=counter) if counter:
             return f"That rests on a guess that {counter} counts them: set `load.accepted` to iterations if not."
         case _:

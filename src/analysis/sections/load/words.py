@@ -123,9 +123,11 @@ def _tally(load: LoadResult) -> str:
 
 def failures(load: LoadResult) -> str:
     """`3 of 56 measured runs failed`, with the others that went badly, which that count alone would hide."""
-    others = (run for run in load.measured if run.id not in load.decision.runs)
+    others = [run for run in load.measured if run.id not in load.decision.runs]
     behind = sum(run.verdict == "invalid" and not run.faults for run in others)
     more = f", and {behind} more did not carry {'its' if behind == 1 else 'their'} load" if behind else ""
+    if undecided := sum(run.passed is None for run in others):
+        more += f", and {undecided} cannot be judged"
     return f"{len(load.decision.runs)} of {len(load.measured)} measured runs failed{more}"
 
 

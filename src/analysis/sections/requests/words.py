@@ -51,8 +51,9 @@ def _totals(run: MeasuredRun) -> str:
     seen = run.requests
     parts = [
         seen.per_s is not None and f"{number(seen.per_s)} requests/s",
-        seen.p95_ms is not None and f"p95 {number(seen.p95_ms)} ms",
+        seen.p95_ms is not None and f"p95 {'of replies ' if seen.hides_its_tail else ''}{number(seen.p95_ms)} ms",
         seen.failed_share is not None and _failed(seen),
+        not run.load.delivered and (dropped := run.load.dropped_share) and f"{percent(dropped)} of the load dropped",
     ]
     return ", ".join(part for part in parts if part) or "no requests counted"
 
@@ -91,7 +92,7 @@ def cause(error: RequestError) -> str:
 
 def _endpoints(seen: RunRequests) -> str:
     slow, costly = slowest(seen), costliest(seen)
-    if not (slow and (tail_ms := slow.bounds_ms())):
+    if not (slow and (tail_ms := slow.bounds_ms())) or seen.failed_share == 1:
         return ""
     told = f"{named(slow.name)} was the slowest endpoint, at a p95 of {span(tail_ms)} ms"
     if not (costly and costly.time_share):
@@ -168,6 +169,12 @@ def _findings(figures: RequestsFigures) -> Iterator[Finding]:
         sources = (source for run in runs if run.evidence.report for source in run.evidence.report.sources)
         return about(list(dict.fromkeys(run.id for run in runs)), code, "warning", fact, sources, todo)
 
+    if untimed := [run for run in figures.judged if run.requests.hides_its_tail]:
+        fact = (
+            f"In run {untimed[0].id}, {counted(untimed[0].requests.timeouts, 'request')} timed out. They are in none "
+            "of its latencies, so the p95 of all requests is at least the timeout."
+        )
+        yield warning(untimed, "timeouts_not_timed", fact, "Quote the timeouts beside any latency.")
     if starved := [run for run in figures.judged if run.requests.out_of_sockets]:
         fact = (
             f"The failures of {runs_named(run.id for run in starved)} came from the load generator's own machine, "
@@ -187,8 +194,8 @@ def _findings(figures: RequestsFigures) -> Iterator[Finding]:
     if unsent := {run: report.unsent for run in figures.runs if (report := run.evidence.report) and report.unsent}:
         run, errors = next(iter(unsent.items()))
         fact = (
-            f"In run {run.id}, {counted(sum(error.count for error in errors), 'request')} could not be sent, most "
-            f"often with {named(errors[0].cause)}, so the load was lighter than was meant."
+            f"In run {run.id}, the script broke off {counted(sum(error.count for error in errors), 'time')} before "
+            f"its next request, most often with {named(errors[0].cause)}, so the load was lighter than was meant."
         )
         yield warning(list(unsent), "requests_not_sent", fact, "Mend that, or the failure before it, and run again.")
     if pair := figures.before_and_after:

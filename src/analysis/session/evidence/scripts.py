@@ -101,15 +101,14 @@ def script_names(
     spelled = [_shared_words(runs) for runs in scripts]
     common = set.intersection(*map(set, spelled))
     most = sorted(map(len, scripts))[-2]
+    own_words = ["-".join(word for word in words if word not in common) for words in spelled]
     candidates = [
         [_only_file(runs) for runs in scripts],
         sole_endpoints or [""] * len(scripts),
-        [
-            "-".join(word for word in words if word not in common) if len(runs) > 1 else ""
-            for runs, words in zip(scripts, spelled, strict=True)
-        ],
+        [name if len(runs) > 1 else "" for runs, name in zip(scripts, own_words, strict=True)],
         [runs[0].id if len(runs) == 1 else "the main test" if len(runs) > most else "" for runs in scripts],
         [name and f"the test of {name}" for name in own_endpoints] or [""] * len(scripts),
+        ["" if name else "the unnamed test" for name in own_words],
         [f"the test of {runs[0].id}" for runs in scripts],
     ]
     called = [

@@ -14,8 +14,9 @@ from analysis.answers.lead import Lead
 from analysis.answers.pool import figures as pool_answer
 from analysis.answers.timeline.episodes import disturbed_runs
 from analysis.measures.episodes import Episode
+from analysis.measures.failures import MOST
 from analysis.measures.runs import Measurements
-from analysis.phrases import number, percent, span
+from analysis.phrases import number, percent, runs_named, span
 from analysis.sections.bottleneck.names import CALLED
 from analysis.sections.capacity.limits import load_named
 from analysis.sections.experiment.claims import STATISTICS, among, latency_named, main_edge
@@ -102,7 +103,9 @@ def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigu
         value = contest.best(configuration) if level is None else contest.mean(configuration, measure, level)
         if value is None or (level is None and measure != "goodput_per_s"):
             continue
-        if measure == "failed_share":
+        if measure in STATISTICS and (share := contest.mean(configuration, "failed_share", level)) and share > MOST:
+            yield KeyFigure(f"Failed, {name}", percent(share), "", is_bad=True)  # its times are those of failures
+        elif measure == "failed_share":
             yield KeyFigure(f"Failed, {name}", percent(value), "", is_bad=value > DEFAULT_MAX_FAILED)
         elif measure in STATISTICS:
             yield KeyFigure(f"{latency_named(measure)}, {name}", number(value), "ms")
@@ -163,7 +166,7 @@ def _of_runs(measured: Measurements, capacity: Capacity) -> Iterator[KeyFigure]:
     comparable = {step.run for step in capacity.steps}
     runs = [run for run in at_load if run.id in comparable] or [run for run in at_load if run.repeats(seen.worst)]
     requests = [run.requests for run in runs]
-    whose = f", run {runs[0].id}" if len(runs) == 1 < len(seen.judged) else ""
+    whose = f", {runs_named((run.id for run in runs), 2)}" if len(runs) < len(seen.judged) else ""
     limit = measured.session.manifest.max_failed
     is_failing = any(
         run.load.passed is False and (share := run.requests.failed_share) and share > limit for run in runs

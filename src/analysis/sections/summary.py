@@ -157,12 +157,17 @@ def _grounds(assessment: Assessment, lead: Lead) -> str:
 
 def _bracket(capacity: capacity_answer.Capacity, *, names_its_limit: bool) -> str:
     """`It held at 10/s and broke at 70/s.`"""
+    is_of_scaling = capacity.only_stopped_scaling
     fates = [
-        f"{fate} at {load_named(capacity, load)}" if capacity.unit == "users" else f"{fate} at {number(load)}/s"
-        for fate, load in (("held", capacity.held), ("broke", capacity.broke))
+        f"{fate} {load_named(capacity, load)}" if capacity.unit == "users" else f"{fate} {number(load)}/s"
+        for fate, load in (
+            ("held at", capacity.held),
+            ("stopped scaling by" if is_of_scaling else "broke at", capacity.broke),
+        )
         if load is not None
     ]
-    against = f", judged by {limit_named(capacity.binding)}" if capacity.binding and names_its_limit else ""
+    limit = capacity.binding if names_its_limit and not is_of_scaling else None
+    against = f", judged by {limit_named(limit)}" if limit else ""
     return f"It {listed(fates)}{against}." if fates else ""
 
 
@@ -203,6 +208,7 @@ def _on_a_slow_pass(assessment: Assessment) -> str:
 
 def _missing(assessment: Assessment) -> str:
     lacking = dict.fromkeys(words.missing for _, words in assessment.leading if not words.answered and words.missing)
-    is_all_read = not any(source.note == UNKNOWN_FORMAT for source in assessment.session.sources)
+    sources = assessment.session.sources
+    is_all_read = not any(source.note == UNKNOWN_FORMAT or source.use == "unreadable" for source in sources)
     where = "in this folder" if is_all_read else "in the files read"
     return f"Not {where}: {listed(lacking)}." if lacking and not assessment.history else ""

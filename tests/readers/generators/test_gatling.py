@@ -76,7 +76,7 @@ def test_groups_are_no_requests_and_tell_like_names_apart(tmp_path):
 def test_requests_that_could_not_be_built_are_a_finding_and_fail_the_run(tmp_path):
     unbuilt = f"ERROR\tpay: Failed to build request: No attribute named 'id' is defined \t{START_MS}\n"
     document = folder_of(tmp_path, RUN + request(0, 10) + unbuilt * 3).result()
-    assert "broke off 3 times before its next request" in finding(document, "requests_not_sent")["message"]
+    assert "3 requests never went out" in finding(document, "requests_not_sent")["message"]
     assert (document["verdict"], document["runs"][0]["load"]["accepted"]) == ("fail", 1)
 
 

@@ -105,7 +105,7 @@ def test_runs_are_named_by_their_prefix_and_empty_failures_make_no_copies(tmp_pa
 def test_tasks_that_threw_are_a_finding(tmp_path):
     folder = Folder(tmp_path, None).write("a_stats.csv", f"{STATS},Aggregated,100,0,10,10,20\n")
     folder.write("a_exceptions.csv", 'Count,Message,Traceback,Nodes\n40,no cart,"  File x\n  line 2",local\n')
-    assert "broke off 40 times before its next request" in finding(folder.result(), "requests_not_sent")["message"]
+    assert "40 requests never went out" in finding(folder.result(), "requests_not_sent")["message"]
 
 
 def test_statistics_cut_before_their_total_are_unreadable(tmp_path):

@@ -34,6 +34,7 @@ def test_a_run_in_which_nothing_worked_is_no_break_below_a_load_that_was_served(
     [
         (100, "Saturated at 200 users already: more users added no throughput"),
         (115, "Does not scale from 200 to 400 users since throughput stops following the load"),
+        (150, "Scales only in part from 200 to 400 users with 1.5 times the throughput"),
         (20, "Does not scale from 200 to 400 users since throughput stops following the load"),
     ],
 )
@@ -96,3 +97,17 @@ def test_a_pause_in_a_climb_is_no_stage(tmp_path):
     capacity = capacity_answer.figures(written(tmp_path, {"run.jtl": "\n".join([*rows, ""])}).assess().measured)
     assert not capacity.is_ladder
     assert capacity.held == 100
+
+
+def test_a_load_that_only_outgrew_a_ramp_did_not_break(tmp_path):
+    def ramp(users, per_s, mean_ms):
+        times = dict.fromkeys(("avg", "min", "med", "max", "p(95)"), mean_ms)
+        counted = {
+            "http_reqs": {"count": 10 * per_s, "rate": per_s},
+            "http_req_failed": {"passes": 0, "fails": 10 * per_s, "value": 0},
+        }
+        crowd = {name: {"value": users, "min": 1, "max": users} for name in ("vus", "vus_max")}
+        return summary(10 * per_s, whole_s=10, http_req_duration=times, iteration_duration=times, **counted, **crowd)
+
+    found = written(tmp_path, {"a/summary.json": ramp(20, 1000, 10), "b/summary.json": ramp(100, 1100, 50)}).assess()
+    assert found.words["capacity"].title.startswith("Does not scale from 20 to 100 users")

@@ -2,7 +2,7 @@
 
 import pytest
 from support.printed import hey, wrk
-from support.sessions import Folder, written
+from support.sessions import Folder, summary, written
 
 from analysis.sections.summary import summary_of
 
@@ -105,3 +105,24 @@ def test_ports_are_no_amounts_to_step_through(tmp_path):
 def test_threads_that_are_as_many_as_the_requests_in_flight_are_the_load(tmp_path):
     files = {f"threads{users}.txt": hey(per_s, connections=users) for users, per_s in ((1, 100), (5, 300))}
     assert [factor.role for factor in written(tmp_path, files).assess().measured.factors] == ["load"]
+
+
+def test_a_named_variant_is_ranked_although_it_lacks_the_others_number(tmp_path):
+    rates_per_s = {"bare": 2000, "istio-l4": 1000, "istio-l7": 500, "cilium-l4": 900, "cilium-l7": 400}
+    found = written(tmp_path, {f"{name}.txt": wrk("/", per_s) for name, per_s in rates_per_s.items()}).assess()
+    assert summary_of(found).title.startswith("bare carries 2,000 requests/s")
+
+
+def test_a_variant_that_mostly_failed_shows_that_in_place_of_its_latency(tmp_path):
+    def run(median_ms, failed):
+        return summary(
+            median_ms=median_ms, http_req_failed={"passes": failed, "fails": 1000 - failed, "value": failed / 1000}
+        )
+
+    files = {"go.json": run(50, 0), "java.json": run(200, 0), "node.json": run(1, 1000)}
+    figures = summary_of(written(tmp_path, files).assess()).figures
+    assert [(own.label, own.value) for own in figures] == [
+        ("p95, go", "100"),
+        ("p95, java", "400"),
+        ("Failed, node", "100%"),
+    ]

@@ -96,8 +96,7 @@ def _rank(
 ) -> Ranking:
     """By the load held, then throughput, then latency. A stray trial run is listed last, and decides nothing."""
     known = [configuration for configuration in configurations if contest.has(configuration)]
-    whole = [configuration for configuration in known if not configuration.is_stray]
-    field = whole if len(whole) > 1 and all(factor.is_numeric for factor in _lacking(known, settings)) else known
+    field = _without_trials(known, settings)
     every_edge = [edge for pair in combinations(field, 2) if (edge := contest.edge(*pair))]
     order = _ordered(contest, field, every_edge)
     ties = [other for other in order if other == order[0] or contest.are_level(order[0], other)]
@@ -121,9 +120,16 @@ def _rank(
     )
 
 
-def _lacking(configurations: Sequence[Configuration], settings: Sequence[Factor]) -> list[Factor]:
-    """The settings that some have no level of. Where that is a word, as in `run` beside `run-cached`, none is one."""
-    return [factor for factor in settings if any(dict(own.settings)[factor.name] is None for own in configurations)]
+def _without_trials(configurations: Sequence[Configuration], settings: Sequence[Factor]) -> Sequence[Configuration]:
+    """Less those that lack a number, where only numbers are swept.
+
+    To lack a word, as `run` does beside `run-cached`, is a variant. So is `bare` beside `istio-l4` and `cilium-l7`.
+    """
+    whole = [own for own in configurations if not own.is_stray]
+    words = [factor.name for factor in settings if not factor.is_numeric]
+    lacks_a_word = any(dict(own.settings)[name] is None for own in configurations for name in words)
+    are_named = any(len({dict(own.settings)[name] for own in whole}) > 1 for name in words)
+    return configurations if len(whole) < 2 or lacks_a_word or are_named else whole
 
 
 def _ordered(contest: Contest, field: Sequence[Configuration], edges: Sequence[Edge]) -> list[Configuration]:

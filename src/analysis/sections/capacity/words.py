@@ -7,6 +7,7 @@ from analysis.answers.capacity.figures import Capacity
 from analysis.answers.capacity.ladder import Omission
 from analysis.answers.capacity.levels import BEHIND, Level
 from analysis.finding import Finding
+from analysis.formulas.slowdown import GROWN
 from analysis.phrases import listed, number, percent, percent_span, runs_named
 from analysis.sections.capacity.findings import findings
 from analysis.sections.capacity.limits import limit_named, load_named, why_broken, why_unjudged
@@ -47,12 +48,14 @@ def headline_parts(capacity: Capacity) -> tuple[str, str]:
             return "Capacity unknown", f"since {percent_span(shares)} of requests failed at every load tried."
         if broke is None:
             return "Capacity unknown", "since no step could be judged."
+        if capacity.only_stopped_scaling:
+            return _scaling(capacity, capacity.levels[0], broke)
         lightest = "the lightest load that could be judged" if len(capacity.levels) > 1 else "the only load tried"
         return f"Breaks at {load_named(capacity, broke)}", f"already{tries}, {lightest}."
     if capacity.is_saturated_throughout:
         return f"Saturated at {load_named(capacity, held)}", "already: more users added no throughput."
-    if broke is not None and capacity.only_stopped_scaling:
-        return _scaling(capacity, held, broke)
+    if broke is not None and capacity.highest and capacity.only_stopped_scaling:
+        return _scaling(capacity, capacity.highest, broke)
     within = _within(capacity)
     if broke is not None:
         return f"Holds {load_named(capacity, held)}", f"{within}; breaks at {number(broke)}{tries}."
@@ -63,12 +66,16 @@ def headline_parts(capacity: Capacity) -> tuple[str, str]:
     return f"Holds at least {load_named(capacity, held)}", f"{within}; {rest}."
 
 
-def _scaling(capacity: Capacity, held: float, broke: float) -> tuple[str, str]:
+def _scaling(capacity: Capacity, lighter: Level, broke: float) -> tuple[str, str]:
     """Nothing failed and no limit was missed, so `breaks` would say too much. The lightest load follows no other."""
     why = f"throughput stops following the load{_tries(capacity.breaking)}."
-    if capacity.highest is capacity.levels[0]:
-        return f"Does not scale from {number(held)} to {load_named(capacity, broke)}", f"since {why}"
-    return f"Scales to {load_named(capacity, held)}", f"but not to {number(broke)}, where {why}"
+    if lighter is not capacity.levels[0]:
+        return f"Scales to {load_named(capacity, lighter.load)}", f"but not to {number(broke)}, where {why}"
+    between = f"from {number(lighter.load)} to {load_named(capacity, broke)}"
+    before_per_s, after_per_s = lighter.iterations_per_s, capacity.breaking and capacity.breaking.iterations_per_s
+    if before_per_s and after_per_s and after_per_s >= GROWN * before_per_s:
+        return f"Scales only in part {between}", f"with {number(after_per_s / before_per_s, 2)} times the throughput."
+    return f"Does not scale {between}", f"since {why}"
 
 
 def _tries(level: Level | None) -> str:

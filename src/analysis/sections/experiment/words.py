@@ -266,7 +266,8 @@ def _findings(experiment: Experiment) -> Iterator[Finding]:
             "ranking compares different requests."
         )
         yield Finding("other_endpoints", "warning", fact, todo="Check that those requests do the same work.")
-    unranked = [own for ranking in experiment.rankings for own in ranking.order if own not in ranking.field]
+    rankings = (ranking for ranking in experiment.rankings if ranking.field)
+    unranked = [own for ranking in rankings for own in ranking.order if own not in ranking.field]
     if ids := [run.id for own in unranked if own.is_stray for run in experiment.variant(own).runs]:
-        fact = f"The name of {runs_named(ids)} lacks a setting that the others have, so it is listed and not ranked."
-        yield Finding("run_not_ranked", "warning", fact, todo="State its `factors` under `runs` in the manifest.")
+        fact = f"The ranking leaves out {runs_named(ids)}, for want of a setting that the other names have."
+        yield Finding("run_not_ranked", "warning", fact, todo="State the `factors` under `runs` in the manifest.")

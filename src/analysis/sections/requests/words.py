@@ -194,8 +194,8 @@ def _findings(figures: RequestsFigures) -> Iterator[Finding]:
     if unsent := {run: report.unsent for run in figures.runs if (report := run.evidence.report) and report.unsent}:
         run, errors = next(iter(unsent.items()))
         fact = (
-            f"In run {run.id}, the script broke off {counted(sum(error.count for error in errors), 'time')} before "
-            f"its next request, most often with {named(errors[0].cause)}, so the load was lighter than was meant."
+            f"In run {run.id}, {counted(sum(error.count for error in errors), 'request')} never went out, most "
+            f"often because of {named(errors[0].cause)}, so the load was lighter than was meant."
         )
         yield warning(list(unsent), "requests_not_sent", fact, "Mend that, or the failure before it, and run again.")
     if pair := figures.before_and_after:

@@ -78,6 +78,7 @@ def test_old_console_layout():
         "planned_duration_s": 60,
         "max_vus": 60,
         "first_vus": 20,
+        "grace_s": 30,
     }
     assert reading.thresholds == (("dropped_iterations", "", False), ("http_req_duration", "", True))
 
@@ -91,6 +92,7 @@ def test_full_console_layout_counts_the_totals_once():
         "planned_duration_s": 30,
         "max_vus": 30,
         "first_vus": 30,
+        "grace_s": 30,
     }
 
 

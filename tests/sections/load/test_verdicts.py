@@ -8,6 +8,7 @@ import pytest
 from support import LAB_ORDERS, ROOT
 from support.sessions import Folder, assessed, codes, finding, missing, result, runs_of, summary
 
+from analysis import open_session
 from analysis.answers.load.users import loop_of
 from analysis.errors import InputError
 
@@ -168,6 +169,19 @@ def test_users_who_were_mostly_outside_iterations_do_not_add_up(tmp_path):
     text = log_of("negative-duration").replace("20.00 iterations/s for 5s (maxVUs: 20, ", "20 looping VUs for 5s (")
     message = finding(from_log(tmp_path, text), "users_do_not_add_up")["message"]
     assert "20 looping users, but 20.2 loops a second of 11.9 ms each keep 0.240 busy" in message
+
+
+@pytest.mark.parametrize(("grace", "window_s"), [("3s", 6.645), ("30s", 5)])
+def test_users_who_outlasted_the_grace_period_were_at_work_in_it(tmp_path, grace, window_s):
+    """Ten users share 15 × 3.43 s and 5 × 3 s. A run of 8 s cannot have waited for 30 s."""
+    text = log_of("interrupted-loops").replace("gracefulStop: 3s", f"gracefulStop: {grace}")
+    (run,) = from_log(tmp_path, text)["runs"]
+    assert run["load"]["window_s"] == pytest.approx(window_s)
+
+
+def test_no_count_of_runs_is_at_least_zero(tmp_path):
+    load = open_session(Folder(tmp_path).run("m1", **BAD).write("m2/summary.json", "").path).load
+    assert load.words.title == "Nothing shows that any measured run delivered the planned load"
 
 
 def test_one_summary_states_no_plan_and_no_workload():

@@ -137,7 +137,7 @@ def joint_plan(parts: Sequence[Facts]) -> Plan:
         if not (rate_per_s and longest_s):
             return Plan()
         rate_per_s = sum(part["planned_rate_per_s"] * part["planned_duration_s"] for part in parts) / longest_s
-    return Plan(rate_per_s, longest_s, most, first)
+    return Plan(rate_per_s, longest_s, most, first, joint(parts, "grace_s", min))
 
 
 def stated_marks(family: str, tolerances: Mapping[tuple[str, str], float], reading: Reading) -> dict[str, Mark]:

@@ -37,6 +37,8 @@ class Plan(NamedTuple):
     max_users: float | None = None
     first_users: float | None = None
     """Those ready at the start of a set rate. The tool adds more, up to `max_users`, as it needs them."""
+    grace_s: float | None = None
+    """How long after the duration an iteration may go on, before it is interrupted."""
     by_count: bool = False
     """Part of it ends after a number of iterations, and so may end before its time."""
 

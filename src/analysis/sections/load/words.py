@@ -193,9 +193,10 @@ def _of_several(load: LoadResult) -> Words:
     runs, noun = (load.measured, "measured run") if load.measured else (load.runs, "run")
     drop = f"dropped more than {percent(load.manifest.rules.max_dropped)} of the load"
     short = grouped((_fate(run, drop), run.id) for run in runs if run.verdict != "valid")
-    title = f"{sum(run.verdict == 'valid' for run in runs)} of {counted(len(runs), noun)} {_carried(load)}"
+    valid = sum(run.verdict == "valid" for run in runs)
+    title = f"{valid} of {counted(len(runs), noun)} {_carried(load)}"
     if any(run.verdict == "unknown" for run in runs):
-        title = f"At least {title}"
+        title = f"At least {title}" if valid else f"Nothing shows that any {noun} {_carried(load)}"
     fates = "; ".join(f"{runs_named(ids, 4)} {fate}" for fate, ids in short.items())
     all_well = f"none was cut short or {drop}" if load.planned else "none was cut short"
     return Words(known=True, title=title, answer=f"{sentence(fates or all_well)}.")

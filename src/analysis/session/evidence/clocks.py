@@ -71,7 +71,10 @@ def _overrun_s(run: Run) -> float | None:
     report = run.report
     if not (report and run.duration_s and report.busy_users and report.users.peak) or run.is_open or report.dropped:
         return None
-    at_work_s = (report.times.duration_s or 0) * report.busy_users / report.users.peak
+    whole_s, grace_s = report.times.duration_s or 0, report.plan.grace_s or 0
+    # An iteration that outlasted the grace period is in no mean, but it kept its user at work for that long.
+    outlasted = (report.interrupted or 0) if round(whole_s) >= run.duration_s + grace_s else 0
+    at_work_s = min(whole_s, (whole_s * report.busy_users + outlasted * grace_s) / report.users.peak)
     return at_work_s if at_work_s > _OVERRUN * run.duration_s else None
 
 

@@ -218,8 +218,10 @@ def _scenarios(lines: list[str]) -> Iterator[Sample]:
                 found = match.groupdict()
                 most = re.search(r"maxVUs: (?:(\d+)-)?(\d+)[,)]", plan)
                 delay = re.search(r"startTime: ([\w.]+)[,)]", plan)
+                grace = re.search(r"gracefulStop: ([\w.]+)[,)]", plan)
                 facts = run_facts(
                     start_offset_s=parse_seconds(delay[1]) if delay else None,
+                    grace_s=parse_seconds(grace[1]) if grace else None,
                     planned_rate_per_s=parse_amount(found["rate"]) if "rate" in found else None,
                     planned_duration_s=parse_seconds(found["time"]) if "time" in found else None,
                     max_vus=float(vus) if (vus := most[2] if most else found.get("vus")) else None,

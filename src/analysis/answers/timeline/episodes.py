@@ -22,6 +22,7 @@ class Disturbed(NamedTuple):
     episodes: tuple[Episode, ...]
     series_count: int
     """How many series were watched meanwhile."""
+    load_s: float
 
     @property
     def worst(self) -> Episode:
@@ -37,7 +38,7 @@ class Disturbed(NamedTuple):
         if any(episode.is_failing for episode in self.episodes):
             return True
         slow_s = sum(episode.to_s - episode.from_s for episode in self.episodes)
-        return self.run.load.rejections.held is not False and slow_s >= _LEAST_SHARE * (self.run.load.window_s or 0)
+        return self.run.load.rejections.held is not False and slow_s >= _LEAST_SHARE * self.load_s
 
 
 @once
@@ -71,4 +72,5 @@ def _disturbed(run: MeasuredRun, measured: Measurements) -> Disturbed | None:
     watched = watched_in(measured, run, course)
     spans = [(round(episode.from_s / course.step_s), round(episode.to_s / course.step_s)) for episode in episodes]
     ranked = zip(episodes, watched.moved(spans, signals), strict=True)
-    return Disturbed(run, tuple(replace(episode, moved=moved) for episode, moved in ranked), len(watched.tracks))
+    explained = tuple(replace(episode, moved=moved) for episode, moved in ranked)
+    return Disturbed(run, explained, len(watched.tracks), course.load_s)

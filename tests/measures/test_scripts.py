@@ -226,6 +226,12 @@ def test_a_number_in_exact_step_with_the_requests_is_no_variant(tmp_path):
     assert [(factor.name, factor.is_condition) for factor in found.measured.factors] == [("volume", True)]
 
 
+def test_runs_with_no_known_rate_are_not_taken_for_paced(tmp_path):
+    found = assessed(tmp_path, {f"{n}.json": summary(3 * n) for n in (100, 300)})
+    assert [run.requests.per_s for run in found.measured.runs] == [None, None]
+    assert [factor.is_condition for factor in found.measured.factors] == [False]
+
+
 @pytest.mark.parametrize(
     ("names", "role"),
     [

@@ -22,6 +22,14 @@ def test_repeats_give_a_range_without_the_warm_up(tmp_path):
     assert shown(folder) == {"Throughput": "100", "Median": "40–60", "p95": "80–120", "Failed requests": "0–0.5%"}
 
 
+def test_figures_of_only_some_runs_name_them(tmp_path):
+    """Half fail at either load, so there is no ladder to show."""
+    folder = Folder(tmp_path).run("m1", hold_ms=None, iterations=400, **requests(400, failed=192))
+    folder.run("m2", hold_ms=None, **requests(1000, failed=500))
+    figures = summary_of(folder.assess("runs=[{id: m1, load: {rate: 40}}, {id: m2}]")).figures
+    assert figures[0][:2] == ("Throughput, run m2", "100")
+
+
 def test_a_figure_that_one_of_the_runs_lacks_is_left_out(tmp_path):
     trend = {"avg": 50, "min": 1, "med": 50, "max": 200, "p(95)": 100, "p(99)": 150}
     folder = Folder(tmp_path).run("m1", **requests(1000)).run("m2", http_req_duration=trend, **requests(1000))

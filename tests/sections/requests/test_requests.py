@@ -228,3 +228,10 @@ def test_the_slowest_endpoint_is_named_beside_the_costliest(tmp_path):
     )
     assert coloured(requests.exhibits.proof) == [("pay", "300 ms")]
     assert coloured(requests.exhibits.plots[0]) == [("home", "60%")]
+
+
+def test_no_endpoint_is_the_slowest_where_every_request_failed(tmp_path):
+    lines = (iteration(n / 10, 5 + n % 2, name="pay" if n % 2 else "home", status="503") for n in range(100))
+    (tmp_path / "a.json").write_text("".join(lines))
+    answer = open_session(tmp_path).requests.words.answer
+    assert ("HTTP 503" in answer, "slowest" in answer) == (True, False)

@@ -30,6 +30,11 @@ def test_figures_of_only_some_runs_name_them(tmp_path):
     assert figures[0][:2] == ("Throughput, run m2", "100")
 
 
+def test_the_next_step_is_to_replace_a_result_that_cannot_be_read(tmp_path):
+    folder = Folder(tmp_path, "").write("summary.json", '{"metrics": {"iterations": ')
+    assert summary_of(folder.assess()).next_step == "Replace the result that cannot be read, or repeat its run."
+
+
 def test_a_figure_that_one_of_the_runs_lacks_is_left_out(tmp_path):
     trend = {"avg": 50, "min": 1, "med": 50, "max": 200, "p(95)": 100, "p(99)": 150}
     folder = Folder(tmp_path).run("m1", **requests(1000)).run("m2", http_req_duration=trend, **requests(1000))

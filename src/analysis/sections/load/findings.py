@@ -7,6 +7,7 @@ from analysis.answers.load import doubts
 from analysis.answers.load.figures import LoadResult
 from analysis.answers.load.users import Loop, loop_of
 from analysis.finding import Finding, Severity, about
+from analysis.gap import Gap
 from analysis.grouping import grouped
 from analysis.measures.failures import MOST, Failures, deciding
 from analysis.measures.load import RunLoad
@@ -86,8 +87,11 @@ def _about_failure(run: RunLoad) -> Finding:
 
 def _about_verdicts(load: LoadResult) -> Iterator[Finding]:
     undecided = (run for run in load.runs if run.passed is None and not run.faults)
+    unreadable = {run.id for run in load.runs if isinstance(run.cause, Gap) and run.cause.state == "unreadable"}
     for why, ids in grouped((objected(run.objections) or reason(run), run.id) for run in undecided).items():
-        yield about(ids, "run_undecided", "warning", f"{sentence(runs_named(ids))} cannot count as passed: {why}.")
+        fact = f"{sentence(runs_named(ids))} cannot count as passed: {why}."
+        todo = "Replace the result that cannot be read, or repeat its run." if unreadable.intersection(ids) else ""
+        yield about(ids, "run_undecided", "warning", fact, todo=todo)
     if short := [run for run in load.runs if run.stopped_short]:
         plan = "`load.rate` and `load.duration` are" if any(run.planned for run in short) else "`load.duration` is"
         fact = f"{sentence(listed((f'run {run.id} {worded(run.cause)}' for run in short), 3))}."

@@ -15,6 +15,7 @@ from analysis.store.raw.course import Course
 from analysis.store.raw.requests import SampledRequests, Trend, sample_together, sampled_requests, shares_by, timed_by
 
 _BEYOND_THE_P95 = 0.05
+"""Where more than this share timed out, the p95 of all requests is one of them."""
 _NEARLY_ALL = 0.9
 """Of a run's failures. The rest may follow from the same shortage, as timeouts do."""
 

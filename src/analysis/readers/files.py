@@ -95,8 +95,8 @@ def _pasted_results(path: Path, zone: tzinfo | None) -> tuple[Reading, ...]:
         output = Output(decode(_unpacked(path)), zone)
         found = [reading for read in readers for reading in read(output)]
         whole = [reading for reading in found if requests_in(reading)]
-        if whole and (partial := sum(bool(reading.problem) for reading in found)):
-            warning = f"{counted(partial, 'incomplete report')} in the same note gave no run"
+        if whole and (incomplete := sum(bool(reading.problem) for reading in found)):
+            warning = f"{counted(incomplete, 'incomplete report')} in the same note gave no run"
             whole[0] = replace(whole[0], warnings=(*whole[0].warnings, warning))
         others = [reading for generator in GENERATORS for read in generator.note_readers for reading in read(output)]
         return (*whole, *others)

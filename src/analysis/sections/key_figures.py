@@ -14,7 +14,7 @@ from analysis.answers.lead import Lead
 from analysis.answers.pool import figures as pool_answer
 from analysis.answers.timeline.episodes import disturbed_runs
 from analysis.measures.episodes import Episode
-from analysis.measures.failures import MOST
+from analysis.measures.failures import MOST, is_over_default_limit
 from analysis.measures.runs import Measurements
 from analysis.phrases import number, percent, runs_named, span
 from analysis.sections.bottleneck.names import CALLED
@@ -22,7 +22,6 @@ from analysis.sections.capacity.limits import load_named
 from analysis.sections.experiment.claims import STATISTICS, among, latency_named, main_edge
 from analysis.sections.history import words as history_words
 from analysis.sections.labels import label
-from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 _MOST_FIGURES = 4
 
@@ -106,7 +105,7 @@ def _of_experiment(experiment: experiment_answer.Experiment) -> Iterator[KeyFigu
         if measure in STATISTICS and (share := contest.mean(configuration, "failed_share", level)) and share > MOST:
             yield KeyFigure(f"Failed, {name}", percent(share), "", is_bad=True)  # its times are those of failures
         elif measure == "failed_share":
-            yield KeyFigure(f"Failed, {name}", percent(value), "", is_bad=value > DEFAULT_MAX_FAILED)
+            yield KeyFigure(f"Failed, {name}", percent(value), "", is_bad=is_over_default_limit(value))
         elif measure in STATISTICS:
             yield KeyFigure(f"{latency_named(measure)}, {name}", number(value), "ms")
         else:

@@ -3,9 +3,9 @@
 from analysis.answers.capacity.figures import Capacity
 from analysis.answers.capacity.levels import JudgedStep
 from analysis.answers.capacity.objective import Limit, Outcome
+from analysis.measures.failures import is_over_default_limit
 from analysis.phrases import as_set, counted, listed, number, percent
 from analysis.sections.thresholds import sign_of, statistic_of
-from analysis.session.manifest.keys import DEFAULT_MAX_FAILED
 
 
 def load_named(capacity: Capacity, load: float) -> str:
@@ -17,7 +17,7 @@ def limit_named(limit: Limit) -> str:
     """`p95 < 500 ms`, or `failures ≤ 1%`."""
     if limit.on in ("throughput", "completed"):
         return "throughput following the load"
-    if limit.background > DEFAULT_MAX_FAILED:
+    if is_over_default_limit(limit.background):
         return f"no more failures than the {percent(limit.background)} that fail at any load"
     bound = limit.test.limit
     as_given = f"{as_set(bound)} ms" if limit.on == "latency" else f"{as_set(100 * bound)}%"

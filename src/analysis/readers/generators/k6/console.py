@@ -217,17 +217,20 @@ def _scenarios(lines: list[str]) -> Iterator[Sample]:
             if match := re.match(pattern, plan):
                 found = match.groupdict()
                 most = re.search(r"maxVUs: (?:(\d+)-)?(\d+)[,)]", plan)
-                delay = re.search(r"startTime: ([\w.]+)[,)]", plan)
-                grace = re.search(r"gracefulStop: ([\w.]+)[,)]", plan)
                 facts = run_facts(
-                    start_offset_s=parse_seconds(delay[1]) if delay else None,
-                    grace_s=parse_seconds(grace[1]) if grace else None,
+                    start_offset_s=_option_s(plan, "startTime"),
+                    grace_s=_option_s(plan, "gracefulStop"),
                     planned_rate_per_s=parse_amount(found["rate"]) if "rate" in found else None,
                     planned_duration_s=parse_seconds(found["time"]) if "time" in found else None,
                     max_vus=float(vus) if (vus := most[2] if most else found.get("vus")) else None,
                     first_vus=float(most[1] or most[2]) if most else None,
                 )
                 yield from (fact._replace(labels={"scenario": name, "executor": executor}) for fact in facts)
+
+
+def _option_s(plan: str, name: str) -> float | None:
+    found = re.search(rf"{name}: ([\w.]+)[,)]", plan)
+    return parse_seconds(found[1]) if found else None
 
 
 def _ending(lines: list[str], metrics: dict[str, Stats]) -> list[Sample]:
